@@ -1,0 +1,21 @@
+//! The vocabulary that the engines, back ends and reports share.
+
+pub mod backend;
+pub mod error;
+pub mod id;
+pub mod mutant;
+pub mod observer;
+pub mod operator;
+pub mod process;
+pub mod report;
+pub mod source;
+pub mod suppression;
+pub mod verdict;
+pub mod worker;
+
+pub use error::{Error, ErrorKind, IoContext, Result};
+pub use id::MutantId;
+pub use mutant::Mutant;
+pub use operator::{Operator, Selection, Strength};
+pub use source::SourceFile;
+pub use verdict::{Judgement, Tier, Verdict};

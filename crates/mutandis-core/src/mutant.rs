@@ -1,0 +1,58 @@
+//! A mutant: one edit to one byte range of one file.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, MutantId, Operator, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Mutant {
+    pub id: MutantId,
+    /// Relative to the project root, with `/` between folders.
+    pub file: String,
+    pub line: usize,
+    /// The enclosing declaration, such as `Price.total`. Empty at top level.
+    pub function: String,
+    pub operator: Operator,
+    /// Byte offsets in the file as it is on disk.
+    pub start: usize,
+    pub end: usize,
+    pub original: String,
+    pub replacement: String,
+    /// Completes the sentence "tests pass even when …".
+    pub description: String,
+    /// The comment or rule that keeps this mutant from being tried.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ignored_by: Option<String>,
+}
+
+impl Mutant {
+    /// The program that this mutant stands for, given the text of its file.
+    pub fn apply(&self, text: &str) -> String {
+        [&text[..self.start], &self.replacement, &text[self.end..]].concat()
+    }
+}
+
+/// The one mutant whose id starts with `prefix`.
+pub fn by_id<'a>(mutants: &'a [Mutant], prefix: &str) -> Result<&'a Mutant> {
+    let matches: Vec<&Mutant> =
+        mutants.iter().filter(|mutant| mutant.id.as_str().starts_with(prefix)).collect();
+    match matches[..] {
+        [only] => Ok(only),
+        [] => Err(Error::input(format!("no mutant has the id `{prefix}`"))
+            .help("its code may have changed; `mutandis list` shows the current ids")),
+        [first, second, ..] => {
+            Err(Error::input(format!("{} mutants have an id that starts with `{prefix}`", matches.len()))
+                .help(format!("give more of the id, such as {} or {}", first.id, second.id)))
+        }
+    }
+}
+
+/// `code` on one line and cut to a length that fits in a sentence.
+pub fn excerpt(code: &str) -> String {
+    const LONGEST: usize = 48;
+    let line = code.lines().map(str::trim).collect::<Vec<_>>().join(" ").replace(char::is_control, " ");
+    match line.char_indices().nth(LONGEST) {
+        Some((cut, _)) => format!("{}…", line[..cut].trim_end()),
+        None => line,
+    }
+}

@@ -1,0 +1,95 @@
+//! Our end of a warden: starting a program under one, and waiting for it.
+
+use std::io::{ErrorKind, Read};
+use std::net::Shutdown;
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::Duration;
+
+use command_fds::{CommandFdExt, FdMapping};
+
+use super::capture::Capture;
+use super::interrupt::{check_interrupt, cut_on_interrupt};
+use super::{Exit, Invocation, warden};
+use crate::{Error, IoContext, Result};
+
+/// A running program. Dropping it ends the program and everything that the program started.
+pub struct Child {
+    warden: std::process::Child,
+    lifeline: Arc<UnixStream>,
+    output: Capture,
+}
+
+impl Child {
+    pub(super) fn start(invocation: &Invocation, mut descriptors: Vec<FdMapping>) -> Result<Self> {
+        let program = Path::new(&invocation.program);
+        let (ours, theirs) = UnixStream::pair().cannot("start", program)?;
+        let lifeline = Arc::new(ours);
+        cut_on_interrupt(&lifeline)?;
+        descriptors.push(FdMapping { parent_fd: theirs.into(), child_fd: warden::LIFELINE });
+        let (output, sink) = std::io::pipe().cannot("start", program)?;
+
+        let mut command = Command::new(own_executable().cannot("start", program)?);
+        if !invocation.inherits_environment {
+            command.env_clear();
+        }
+        command
+            .arg0(warden::NAME)
+            .arg(program)
+            .args(&invocation.arguments)
+            .current_dir(&invocation.folder)
+            .envs(invocation.environment.iter().cloned())
+            .stdin(Stdio::null())
+            .stdout(sink.try_clone().cannot("start", program)?)
+            .stderr(sink)
+            .fd_mappings(descriptors)
+            .cannot("start", program)?;
+        let warden = command.spawn().cannot("start", program)?;
+        Ok(Self { warden, lifeline, output: Capture::of(output) })
+    }
+
+    pub(super) fn wait(&mut self, limit: Option<Duration>) -> Result<Exit> {
+        let lost = |cause| Error::internal(format!("lost a child process: {cause}"));
+        self.lifeline.set_read_timeout(limit).map_err(lost)?;
+        let mut status = [0];
+        let read = (&*self.lifeline).read_exact(&mut status);
+        check_interrupt()?;
+        match read {
+            Ok(()) => Ok(Exit::Status(status[0])),
+            Err(cause) if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+                self.end();
+                Ok(Exit::OutOfTime)
+            }
+            Err(cause) => Err(lost(cause)),
+        }
+    }
+
+    /// Whether the program, or anything that it started, still runs.
+    pub fn is_running(&mut self) -> bool {
+        matches!(self.warden.try_wait(), Ok(None))
+    }
+
+    pub(super) fn final_output(&self) -> String {
+        self.output.await_end();
+        self.output.text()
+    }
+
+    pub(super) fn end(&mut self) {
+        let _ = self.lifeline.shutdown(Shutdown::Write);
+        let _ = self.warden.wait();
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.end();
+    }
+}
+
+/// On Linux this path still works after an upgrade has replaced the executable.
+fn own_executable() -> std::io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}

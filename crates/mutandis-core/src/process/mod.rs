@@ -1,0 +1,98 @@
+//! Child processes that cannot outlive the run. Each runs under a [`warden`].
+
+mod capture;
+mod channel;
+mod child;
+mod interrupt;
+pub mod warden;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use channel::{Channel, Received, decode_line, encode_line};
+pub use child::Child;
+pub use interrupt::{check_interrupt, interrupt};
+
+use crate::Result;
+
+/// A program to start, with its arguments, folder and environment.
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    pub program: OsString,
+    pub arguments: Vec<OsString>,
+    pub folder: PathBuf,
+    pub environment: Vec<(String, String)>,
+    /// Whether `environment` adds to our own variables, or is all that the program gets.
+    pub inherits_environment: bool,
+}
+
+impl Invocation {
+    pub fn new(program: impl Into<OsString>, folder: &Path) -> Self {
+        Self {
+            program: program.into(),
+            arguments: Vec::new(),
+            folder: folder.to_owned(),
+            environment: Vec::new(),
+            inherits_environment: true,
+        }
+    }
+
+    pub fn shell(command: &str, folder: &Path) -> Self {
+        Self::new("/bin/sh", folder).args(["-c", command])
+    }
+
+    pub fn arg(self, argument: impl Into<OsString>) -> Self {
+        self.args([argument])
+    }
+
+    pub fn args(mut self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
+        self.arguments.extend(arguments.into_iter().map(Into::into));
+        self
+    }
+
+    pub fn envs(mut self, variables: impl IntoIterator<Item = (String, String)>) -> Self {
+        self.environment.extend(variables);
+        self
+    }
+
+    /// Runs the program to its end, or until `limit` has passed.
+    pub fn run(&self, limit: Option<Duration>) -> Result<Finished> {
+        let started = Instant::now();
+        let mut child = Child::start(self, Vec::new())?;
+        let exit = child.wait(limit)?;
+        let duration = started.elapsed();
+        Ok(Finished { exit, duration, output: child.final_output(), leftovers: child })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    /// As in a shell, a signal's number is added to 128.
+    Status(u8),
+    OutOfTime,
+}
+
+pub struct Finished {
+    pub exit: Exit,
+    pub duration: Duration,
+    /// The last 1 MiB of standard output and standard error.
+    pub output: String,
+    /// Dropping this ends whatever the program left running, such as a build daemon.
+    pub leftovers: Child,
+}
+
+impl Finished {
+    pub fn succeeded(&self) -> bool {
+        self.exit == Exit::Status(0)
+    }
+}
+
+/// The lines of a command's output that most likely say why it failed.
+pub fn gist(output: &str) -> String {
+    let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    let signs = ["e: ", "[ERROR]", "* What went wrong", "error:", "ERROR:"];
+    let first = lines.iter().position(|line| signs.iter().any(|sign| line.starts_with(sign)));
+    let from = first.unwrap_or(lines.len().saturating_sub(12));
+    lines[from..].iter().take(12).copied().collect::<Vec<_>>().join("\n")
+}

@@ -1,0 +1,141 @@
+//! The result of a run, in the shape of `report.json`.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::source::Skipped;
+use crate::{Judgement, Mutant, Verdict};
+
+pub const SCHEMA: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Report {
+    pub schema: u32,
+    pub summary: Summary,
+    pub run: Run,
+    pub mutants: Vec<Judged>,
+    pub skipped: Vec<Skipped>,
+    pub flaky_tests: Vec<String>,
+    /// The BLAKE3 hash of each mutated file, which tells whether the offsets still hold.
+    pub files: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Judged {
+    #[serde(flatten)]
+    pub mutant: Mutant,
+    #[serde(flatten)]
+    pub judgement: Judgement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    Fast,
+    Reference,
+}
+
+/// What a would-be miss must pass before it is reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confirm {
+    Suite,
+    Covering,
+}
+
+/// How the verdicts were reached.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub engine: Engine,
+    /// Why the reference engine stood in for the fast one.
+    pub fallback: Option<String>,
+    pub confirm: Confirm,
+    pub threshold: f64,
+    pub passed: bool,
+    pub seconds: f64,
+    pub build_command: Option<String>,
+    pub test_command: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    pub caught: usize,
+    pub timeout: usize,
+    pub missed: usize,
+    pub uncovered: usize,
+    pub unviable: usize,
+    pub ignored: usize,
+    pub error: usize,
+    pub reused: usize,
+    /// A percentage to one decimal place. Absent when no mutant counts toward it.
+    pub score: Option<f64>,
+    pub coverage_display: String,
+}
+
+impl Summary {
+    pub fn of(verdicts: impl IntoIterator<Item = Verdict>) -> Self {
+        let mut summary = Self::default();
+        for verdict in verdicts {
+            *match verdict {
+                Verdict::Caught => &mut summary.caught,
+                Verdict::Timeout => &mut summary.timeout,
+                Verdict::Missed => &mut summary.missed,
+                Verdict::Uncovered => &mut summary.uncovered,
+                Verdict::Unviable => &mut summary.unviable,
+                Verdict::Ignored => &mut summary.ignored,
+                Verdict::Error => &mut summary.error,
+            } += 1;
+        }
+        // Rounding never turns a run with a miss into a perfect one.
+        let highest = if summary.noticed() == summary.scored() { 100.0 } else { 99.9 };
+        summary.score = summary.exact_score().map(|exact| ((exact * 10.0).round() / 10.0).min(highest));
+        summary.coverage_display = summary.score.map_or("n/a".to_owned(), |score| format!("{score:.1}%"));
+        summary
+    }
+
+    pub fn noticed(&self) -> usize {
+        self.caught + self.timeout
+    }
+
+    pub fn scored(&self) -> usize {
+        self.noticed() + self.missed + self.uncovered
+    }
+
+    fn exact_score(&self) -> Option<f64> {
+        (self.scored() > 0).then(|| 100.0 * self.noticed() as f64 / self.scored() as f64)
+    }
+
+    /// The score as shown is the one that is compared, so the output never contradicts itself.
+    pub fn reaches(&self, threshold: f64) -> bool {
+        self.score.is_some_and(|score| score >= threshold)
+    }
+}
+
+pub fn fingerprint(text: &str) -> String {
+    blake3::hash(text.as_bytes()).to_hex().to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use Verdict::*;
+
+    #[test]
+    fn only_tried_and_uncovered_mutants_count_toward_the_score() {
+        let summary = Summary::of([Caught, Timeout, Uncovered, Unviable, Ignored, Error]);
+        assert_eq!((summary.score, summary.coverage_display.as_str()), (Some(66.7), "66.7%"));
+    }
+
+    #[test]
+    fn one_miss_in_thousands_fails_a_threshold_of_100() {
+        let summary = Summary::of(std::iter::repeat_n(Caught, 9999).chain([Missed]));
+        assert_eq!(summary.score, Some(99.9));
+        assert!(!summary.reaches(100.0));
+    }
+
+    #[test]
+    fn nothing_to_score_reaches_no_threshold() {
+        assert!(!Summary::of([Unviable]).reaches(0.0));
+    }
+}

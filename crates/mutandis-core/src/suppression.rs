@@ -1,0 +1,129 @@
+//! What keeps a mutant from being tried: `nomut` comments, and named rules.
+
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::{Error, Operator, Result};
+
+/// A kind of code whose mutants say little about the tests. Back ends recognise it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    Logging,
+}
+
+impl Rule {
+    pub const ALL: &[Self] = &[Self::Logging];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Logging => "logging",
+        }
+    }
+
+    /// Reads rule names, of which `none` stands for no rule.
+    pub fn parse(names: &[String]) -> Result<Vec<Self>> {
+        let known: Vec<&str> = Self::ALL.iter().map(|rule| rule.name()).chain(["none"]).collect();
+        let named = |name: &String| {
+            let rule = Self::ALL.iter().find(|rule| rule.name() == name);
+            rule.copied().ok_or_else(|| Error::unknown_name("skip rule", name, &known))
+        };
+        names.iter().filter(|name| *name != "none").map(named).collect()
+    }
+}
+
+static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)(?:^|//|/\*|#)[\s*]*(?:pragma:\s*no mutate\b|nomut\b(?:\s*:\s*([\w-]+(?:\s*,\s*[\w-]+)*))?)",
+    )
+    .expect("a valid pattern")
+});
+
+/// The `nomut` comments of one file.
+#[derive(Debug, Default)]
+pub struct Suppressions {
+    /// Lines, with the one operator that is switched off on them, or `None` for all.
+    spans: Vec<(RangeInclusive<usize>, Option<Operator>)>,
+    /// Lines that name something that is no operator.
+    pub unknown_names: Vec<(usize, String)>,
+}
+
+impl Suppressions {
+    /// Reads a file's comments, each with its line, in source order.
+    pub fn from_comments<'a>(comments: impl IntoIterator<Item = (usize, &'a str)>) -> Self {
+        let mut found = Self::default();
+        let mut open = None;
+        for (line, comment) in comments {
+            let Some(directive) = DIRECTIVE.captures(comment) else { continue };
+            for name in directive.get(1).map_or("all", |names| names.as_str()).split(',').map(str::trim) {
+                match (name.to_lowercase().as_str(), Operator::named(name)) {
+                    ("all", _) => found.spans.push((line..=line, None)),
+                    ("start" | "on", _) => open = open.or(Some(line)),
+                    ("end" | "off", _) => found.spans.push((open.take().unwrap_or(line)..=line, None)),
+                    (_, Some(operator)) => found.spans.push((line..=line, Some(operator))),
+                    (_, None) => found.unknown_names.push((line, name.to_owned())),
+                }
+            }
+        }
+        found.spans.extend(open.map(|first| (first..=usize::MAX, None)));
+        found
+    }
+
+    /// Whether a comment covers any of the `lines` that a mutant spans.
+    pub fn covers(&self, lines: RangeInclusive<usize>, operator: Operator) -> bool {
+        self.spans.iter().any(|(span, only)| {
+            span.start() <= lines.end()
+                && lines.start() <= span.end()
+                && only.is_none_or(|only| only == operator)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn covered(comments: &[(usize, &str)], operator: Operator) -> Vec<usize> {
+        let suppressions = Suppressions::from_comments(comments.iter().copied());
+        (1..=6).filter(|&line| suppressions.covers(line..=line, operator)).collect()
+    }
+
+    #[test]
+    fn each_whole_line_form_covers_its_line() {
+        for comment in ["// nomut", "# nomut: all", "/* pragma: no mutate */", "//NOMUT", "# noqa # nomut"] {
+            assert_eq!(covered(&[(2, comment)], Operator::Literal), [2], "{comment}");
+        }
+    }
+
+    #[test]
+    fn prose_that_mentions_nomut_covers_nothing() {
+        assert!(
+            covered(&[(2, "// see nomut in the docs"), (3, "// nomutation")], Operator::Literal).is_empty()
+        );
+    }
+
+    #[test]
+    fn named_operators_are_the_only_ones_covered() {
+        let comments = [(2, "// nomut: Literal, call-removal")];
+        assert_eq!(covered(&comments, Operator::CallRemoval), [2]);
+        assert!(covered(&comments, Operator::Arithmetic).is_empty());
+    }
+
+    #[test]
+    fn a_range_includes_both_ends_and_an_open_one_runs_to_the_end() {
+        assert_eq!(covered(&[(2, "// nomut: start"), (4, "// nomut: end")], Operator::Literal), [2, 3, 4]);
+        assert_eq!(
+            covered(&[(1, "// nomut: on"), (2, "// nomut: off"), (5, "// nomut: on")], Operator::Literal),
+            [1, 2, 5, 6]
+        );
+    }
+
+    #[test]
+    fn a_mistyped_name_is_kept_for_the_report() {
+        assert_eq!(
+            Suppressions::from_comments([(3, "// nomut: litral")]).unknown_names,
+            [(3, "litral".into())]
+        );
+    }
+}

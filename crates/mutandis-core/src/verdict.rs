@@ -1,0 +1,102 @@
+//! What the tests made of a mutant, and how that was found out.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Caught,
+    Timeout,
+    Missed,
+    Uncovered,
+    Unviable,
+    Ignored,
+    Error,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Caught => "caught",
+            Self::Timeout => "timeout",
+            Self::Missed => "missed",
+            Self::Uncovered => "uncovered",
+            Self::Unviable => "unviable",
+            Self::Ignored => "ignored",
+            Self::Error => "error",
+        }
+    }
+
+    pub fn is_noticed(self) -> bool {
+        matches!(self, Self::Caught | Self::Timeout)
+    }
+
+    pub fn is_unnoticed(self) -> bool {
+        matches!(self, Self::Missed | Self::Uncovered)
+    }
+
+    /// Whether two engines say the same about the suite. The reference engine sees no coverage,
+    /// and where one test fails and another hangs, only their order picks `caught` or `timeout`.
+    pub fn agrees_with(self, other: Self) -> bool {
+        self == other
+            || (self.is_noticed() && other.is_noticed())
+            || (self.is_unnoticed() && other.is_unnoticed())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Tier {
+    /// The trace showed that no test reaches the site.
+    Trace,
+    /// Switched on in a process that had already run tests.
+    Warm,
+    /// Switched on with the project's code loaded anew.
+    Reloaded,
+    /// Switched on in a new process.
+    Fresh,
+    /// Compiled on its own.
+    Compiled,
+    /// Built and tested by the project's own commands.
+    Reference,
+}
+
+impl Tier {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Trace => "trace",
+            Self::Warm => "warm",
+            Self::Reloaded => "reloaded",
+            Self::Fresh => "fresh",
+            Self::Compiled => "compiled",
+            Self::Reference => "reference",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub caught_by: Option<String>,
+    /// Absent for an ignored mutant.
+    pub tier: Option<Tier>,
+    /// The cause of an `error` or of a crash.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+}
+
+impl Judgement {
+    pub const IGNORED: Self = Self { verdict: Verdict::Ignored, caught_by: None, tier: None, detail: None };
+
+    pub fn new(verdict: Verdict, tier: Tier) -> Self {
+        Self { verdict, caught_by: None, tier: Some(tier), detail: None }
+    }
+
+    pub fn caught(test: Option<String>, tier: Tier) -> Self {
+        Self { caught_by: test, ..Self::new(Verdict::Caught, tier) }
+    }
+
+    pub fn because(self, detail: impl Into<String>) -> Self {
+        Self { detail: Some(detail.into()), ..self }
+    }
+}

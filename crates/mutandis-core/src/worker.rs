@@ -1,0 +1,138 @@
+//! Workers, which run the woven program's tests for the fast engine.
+
+use std::time::Duration;
+
+use crate::Result;
+
+pub trait Worker: Send {
+    /// Runs the whole suite, unmutated, in a new process: once cold, then once more warm.
+    fn trace(&mut self) -> Result<Trace>;
+
+    /// Compiles a mutant that is not woven. Trials of it then use the result.
+    fn compile(&mut self, mutant: usize) -> Result<Compiled>;
+
+    /// Runs tests until the first one fails.
+    fn run(&mut self, trial: &Trial) -> Result<Ran>;
+
+    /// Forgets all warm state.
+    fn recycle(&mut self);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compiled {
+    Ready,
+    Unviable,
+    /// Only the project's own build can carry this change everywhere that it goes.
+    NeedsFullBuild,
+}
+
+/// The smallest part of a suite that a worker can run alone. Only the back end reads the text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TestKey(pub String);
+
+/// How often each mutant's site ran.
+pub type Hits = Vec<(usize, u64)>;
+
+#[derive(Debug, Default)]
+pub struct Trace {
+    pub cold: Pass,
+    pub warm: Pass,
+    /// The time for the cold pass, with the start of its processes.
+    pub duration: Duration,
+    /// What the tests printed.
+    pub output: String,
+}
+
+#[derive(Debug, Default)]
+pub struct Pass {
+    /// In suite order. A test's hits include those of the fixtures that it shares.
+    pub tests: Vec<TracedTest>,
+    /// Every hit, counted once, including those outside any test.
+    pub totals: Hits,
+    pub failures: Vec<Failure>,
+    /// The most laps that any loop made in one go.
+    pub longest_loop: u64,
+}
+
+#[derive(Debug)]
+pub struct TracedTest {
+    pub key: TestKey,
+    pub duration: Duration,
+    pub hits: Hits,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Failure {
+    /// Absent outside any test, and for the reference engine.
+    pub key: Option<TestKey>,
+    pub name: String,
+    pub output: String,
+}
+
+impl Failure {
+    /// Whether the test seems to have lost a port or a lock to another worker.
+    pub fn is_contention(&self) -> bool {
+        mentions_contention(&self.output)
+    }
+}
+
+pub fn mentions_contention(output: &str) -> bool {
+    [
+        "already in use",
+        "BindException",
+        "FileLockException",
+        "database is locked",
+        "Resource temporarily unavailable",
+    ]
+    .iter()
+    .any(|sign| output.contains(sign))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Isolation {
+    /// In a process that may have run other trials.
+    Warm,
+    /// The same, with the project's code loaded anew.
+    Reloaded,
+    /// In a new process.
+    Fresh,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Tests<'a> {
+    /// Roughly in this order.
+    Listed(&'a [TestKey]),
+    /// All of them, as the build would run them, in new processes.
+    Suite,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Trial<'a> {
+    /// Empty for an unmutated run.
+    pub mutants: &'a [usize],
+    pub tests: Tests<'a>,
+    pub isolation: Isolation,
+    /// The names of tests whose failures do not count.
+    pub flaky: &'a [String],
+    pub clock: Duration,
+    /// A loop that makes this many laps in one go is taken to be endless.
+    pub lap_limit: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Ran {
+    pub outcome: Outcome,
+    /// The tests that started, in order.
+    pub tests: Vec<TestKey>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    /// With the hits of the mutants that were switched on.
+    Passed(Hits),
+    Failed(Failure),
+    /// The process ended, or ran out of memory, in the named test.
+    Crashed(Failure),
+    Looped,
+    OutOfTime,
+}

@@ -1,0 +1,110 @@
+//! Finding a project's sources, and their mutants.
+
+use std::path::{Path, PathBuf};
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use mutandis_core::backend::{Backend, Findings};
+use mutandis_core::source::Skipped;
+use mutandis_core::suppression::Rule;
+use mutandis_core::{Error, Result, Selection, SourceFile};
+
+/// The files that a command is about.
+pub struct Scope {
+    paths: Vec<PathBuf>,
+    only: GlobSet,
+    exclude: GlobSet,
+}
+
+impl Scope {
+    /// `paths` are relative to the root. Without any, the scope is the whole project.
+    pub fn new(paths: Vec<PathBuf>, only: &[String], exclude: &[String]) -> Result<Self> {
+        Ok(Self { paths, only: at_any_depth(only)?, exclude: at_any_depth(exclude)? })
+    }
+
+    pub fn holds(&self, file: &str) -> bool {
+        (self.paths.is_empty() || self.paths.iter().any(|path| Path::new(file).starts_with(path)))
+            && (self.only.is_empty() || self.only.is_match(file))
+            && !self.exclude.is_match(file)
+    }
+}
+
+/// A pattern matches a file, or a folder with all that is in it, at any depth.
+fn at_any_depth(patterns: &[String]) -> Result<GlobSet> {
+    let mut set = GlobSetBuilder::new();
+    for pattern in patterns {
+        let bare = pattern.trim_start_matches("./").trim_matches('/');
+        for form in [format!("**/{bare}"), format!("**/{bare}/**")] {
+            let glob = GlobBuilder::new(&form).literal_separator(true).build().map_err(|cause| {
+                Error::input(format!("`{pattern}` is not a valid glob: {}", cause.kind()))
+                    .help("a glob looks like `Price*.kt` or `billing/**`")
+            })?;
+            set.add(glob);
+        }
+    }
+    set.build().map_err(|cause| Error::input(cause.to_string()))
+}
+
+pub struct Discovered {
+    /// All of the back end's sources, in scope or not.
+    pub sources: Vec<SourceFile>,
+    /// What was found in scope.
+    pub findings: Findings,
+}
+
+pub fn discover(
+    root: &Path,
+    backend: &dyn Backend,
+    scope: &Scope,
+    selection: &Selection,
+    rules: &[Rule],
+) -> Discovered {
+    let mut sources = Vec::new();
+    let mut unreadable: Vec<Skipped> = Vec::new();
+    for path in source_paths(root, backend) {
+        match SourceFile::read(root, &path) {
+            Ok(source) => sources.push(source),
+            Err(skipped) => unreadable.push(skipped),
+        }
+    }
+    let mut findings = backend.find(&sources, selection, rules);
+    findings.skipped.extend(unreadable);
+    findings.mutants.retain(|mutant| scope.holds(&mutant.file));
+    findings.skipped.retain(|skipped| scope.holds(&skipped.file));
+    Discovered { sources, findings }
+}
+
+/// Links are not followed, so that no edit can ever pass through one to the user's files.
+fn source_paths(root: &Path, backend: &dyn Backend) -> Vec<String> {
+    let walk = ignore::WalkBuilder::new(root).require_git(false).parents(false).git_global(false).build();
+    let mut paths: Vec<String> = walk
+        .flatten()
+        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
+        .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned()))
+        .filter(|path| backend.is_source(path))
+        .filter(|path| {
+            !Path::new(path).ancestors().skip(1).any(|folder| backend.is_build_output(&root.join(folder)))
+        })
+        .collect();
+    paths.sort();
+    paths
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn globs_match_files_and_folders_at_any_depth() {
+        let scope = Scope::new(vec![], &["billing".into(), "P*.kt".into()], &["**/Old.kt".into()]).unwrap();
+        assert!(
+            scope.holds("src/billing/tax/Vat.kt") && scope.holds("src/Price.kt") && scope.holds("Price.kt")
+        );
+        assert!(!scope.holds("src/billing/Old.kt") && !scope.holds("src/Parts/Cart.kt"));
+    }
+
+    #[test]
+    fn a_path_matches_whole_folder_names_only() {
+        let scope = Scope::new(vec!["src/a".into()], &[], &[]).unwrap();
+        assert!(scope.holds("src/a/B.kt") && !scope.holds("src/ab/B.kt"));
+    }
+}

@@ -1,0 +1,47 @@
+//! The woven program's unmutated runs, which serve as both baseline and trace.
+
+use mutandis_core::backend::Logs;
+use mutandis_core::worker::{Failure, Trace};
+use mutandis_core::{Error, Result};
+
+use super::coverage::Coverage;
+use super::reliability::Reliability;
+use super::seat::Seat;
+use crate::{Job, reference};
+
+pub fn establish(job: Job, seat: &mut Seat) -> Result<(Coverage, Reliability)> {
+    job.observer.step("running the tests to trace what they reach");
+    let mut traces = vec![seat.fresh()?.trace()?];
+    if !traces[0].cold.failures.is_empty() || !traces[0].warm.failures.is_empty() {
+        traces.push(seat.fresh()?.trace()?);
+    }
+    let fails_in =
+        |trace: &Trace, failure: &Failure| trace.cold.failures.iter().any(|other| other.name == failure.name);
+    let cold_failures = traces.iter().flat_map(|trace| &trace.cold.failures);
+    if let Some(failure) =
+        cold_failures.clone().find(|failure| traces.iter().all(|trace| fails_in(trace, failure)))
+    {
+        job.logs.write(
+            Logs::WOVEN_BASELINE,
+            &format!("{}\n{}\n{}", failure.name, failure.output, traces[0].output),
+        )?;
+        return Err(explain(job, &format!("{} fails under the fast engine alone", failure.name)));
+    }
+    if traces[0].cold.tests.is_empty() {
+        return Err(explain(job, "the fast engine finds no tests"));
+    }
+
+    let reliability = Reliability::with_flaky(
+        job.flaky_tests.iter().cloned().chain(cold_failures.map(|failure| failure.name.clone())),
+    );
+    // Such a test passes only once in a process, or is flaky. Only more fresh runs can tell.
+    traces.iter().flat_map(|trace| &trace.warm.failures).for_each(|failure| reliability.saw_erratic(failure));
+    reliability.take_newly_distrusted();
+    Ok((Coverage::of(&traces, job.mutants.len()), reliability))
+}
+
+/// The project's own build tells whether the fault is the project's or ours.
+fn explain(job: Job, ours: &str) -> Error {
+    job.observer.step("checking with the project's own build");
+    reference::check_unmutated(job).err().unwrap_or_else(|| Error::unsupported(ours))
+}

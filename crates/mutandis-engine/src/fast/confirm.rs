@@ -1,0 +1,172 @@
+//! The last word: the whole suite, in its own order, in new processes.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use mutandis_core::backend::Placement;
+use mutandis_core::worker::{Failure, Isolation, Outcome, Tests};
+use mutandis_core::{Judgement, Result, Tier, Verdict};
+
+use super::batch::{LARGEST_GROUP, Suspect, groups};
+use super::screen::{Screened, noticed};
+use super::seat::Seat;
+use super::{Ending, Trials, referred};
+use crate::pool::{Company, share};
+
+/// Misses are confirmed one by one if that takes no longer than this.
+const AFFORDABLE: Duration = Duration::from_secs(15);
+/// Unmutated runs that an erratic test must pass for its failures to count.
+const RUNS_FOR_ERRATIC: usize = 5;
+
+enum Progress<'a> {
+    Ended(usize, Ending),
+    Pending(Suspect<'a>),
+}
+
+impl Trials<'_> {
+    pub(super) fn confirm(
+        &self,
+        seats: &mut [Seat],
+        screened: Vec<(usize, Screened)>,
+    ) -> Result<Vec<(usize, Ending)>> {
+        let survivors =
+            screened.iter().filter(|(_, screened)| matches!(screened, Screened::Survived(_))).count();
+        let one_by_one = self.coverage.suite_time.mul_f64(survivors as f64 / seats.len() as f64);
+        let room = if one_by_one <= AFFORDABLE { 1 } else { LARGEST_GROUP };
+
+        let mut ended = Vec::new();
+        let mut suspects = Vec::new();
+        let mut hits_alone = HashMap::new();
+        for (mutant, screened) in screened {
+            let place = (self.mutant(mutant).file.as_str(), self.mutant(mutant).function.as_str());
+            match screened {
+                Screened::Ended(ending) => ended.push((mutant, ending)),
+                Screened::Doubtful => suspects.push(Suspect::new(mutant, place, 1)),
+                Screened::Survived(hits) => {
+                    hits_alone.insert(mutant, hits);
+                    suspects.push(Suspect::new(mutant, place, room));
+                }
+            }
+        }
+        while !suspects.is_empty() {
+            let round = groups(std::mem::take(&mut suspects));
+            for progress in share(seats, &round, |seat, group| self.try_group(seat, group, &hits_alone))?
+                .into_iter()
+                .flatten()
+            {
+                match progress {
+                    Progress::Ended(mutant, ending) => ended.push((mutant, ending)),
+                    Progress::Pending(suspect) => suspects.push(suspect),
+                }
+            }
+        }
+        Ok(ended)
+    }
+
+    fn try_group<'s>(
+        &self,
+        seat: &mut Seat,
+        group: &[Suspect<'s>],
+        hits_alone: &HashMap<usize, u64>,
+    ) -> Result<Vec<Progress<'s>>> {
+        let end = |mutant, ending| {
+            self.announce(mutant, &ending);
+            Progress::Ended(mutant, ending)
+        };
+        if let [only] = group {
+            return Ok(vec![end(only.mutant, self.try_single(seat, only.mutant).or_else(referred)?)]);
+        }
+        let mutants: Vec<usize> = group.iter().map(|suspect| suspect.mutant).collect();
+        let hits = match self.run_suite(seat, &mutants, Company::Together) {
+            Ok(Outcome::Passed(hits)) => hits,
+            Ok(_) => Vec::new(),
+            Err(error) => referred(error).map(|_| Vec::new())?,
+        };
+        let progress = group.iter().cloned().map(|mut suspect| {
+            let mutant = suspect.mutant;
+            let usual = [hits_alone[&mutant], self.coverage.hits(mutant)];
+            if !usual.iter().any(|&count| hits.contains(&(mutant, count))) {
+                suspect.disturbed_in(group);
+            } else if suspect.passed_in(group) {
+                return end(mutant, Ending::Judged(Judgement::new(Verdict::Missed, Tier::Fresh)));
+            }
+            Progress::Pending(suspect)
+        });
+        Ok(progress.collect())
+    }
+
+    fn try_single(&self, seat: &mut Seat, mutant: usize) -> Result<Ending> {
+        let tier = self.tier(mutant, Isolation::Fresh);
+        let mut company = Company::Together;
+        let mut earlier: Option<Failure> = None;
+        loop {
+            let outcome = self.run_suite(seat, &[mutant], company)?;
+            match &outcome {
+                Outcome::Passed(hits) => {
+                    if let Some(failure) = earlier {
+                        self.reliability.saw_erratic(&failure);
+                        self.passes_unmutated(seat, &failure)?;
+                    }
+                    let proven = !hits.is_empty() || self.program.placement(mutant) == Placement::Alone;
+                    return Ok(if proven {
+                        Ending::Judged(Judgement::new(Verdict::Missed, tier))
+                    } else {
+                        Ending::Referred("its site ran in the trace, but not in its trial".into())
+                    });
+                }
+                Outcome::OutOfTime if company == Company::Together => company = Company::Alone,
+                Outcome::Failed(failure) | Outcome::Crashed(failure) if earlier.is_none() => {
+                    if failure.is_contention() || self.reliability.is_erratic(&failure.name) {
+                        company = Company::Alone;
+                    }
+                    earlier = Some(failure.clone());
+                }
+                Outcome::Failed(failure) if failure.is_contention() && company == Company::Together => {
+                    company = Company::Alone
+                }
+                Outcome::Failed(failure) | Outcome::Crashed(failure)
+                    if !self.passes_unmutated(seat, failure)? =>
+                {
+                    if !self.reliability.flaky().contains(&failure.name)
+                        || matches!(outcome, Outcome::Crashed(_))
+                    {
+                        return Ok(Ending::Referred("the unmutated suite no longer runs to its end".into()));
+                    }
+                    earlier = None;
+                }
+                _ => return Ok(Ending::Judged(noticed(&outcome, tier).expect("the tests did not pass"))),
+            }
+        }
+    }
+
+    /// Whether the failed test passes unmutated. Any test that does not is recorded as flaky.
+    fn passes_unmutated(&self, seat: &mut Seat, failure: &Failure) -> Result<bool> {
+        let mut owed = match &failure.name {
+            name if self.reliability.flaky().contains(name) => return Ok(false),
+            name if self.reliability.is_vouched_for(name) => 0,
+            name if self.reliability.is_erratic(name) => RUNS_FOR_ERRATIC,
+            _ => 1,
+        };
+        while owed > 0 {
+            match self.run_suite(seat, &[], Company::Alone)? {
+                Outcome::Passed(_) => owed -= 1,
+                Outcome::Failed(other) if !self.reliability.flaky().contains(&other.name) => {
+                    self.reliability.saw_flaky(&other.name);
+                    if other.name == failure.name {
+                        return Ok(false);
+                    }
+                }
+                _ => return Ok(false),
+            }
+        }
+        self.reliability.vouch_for(&failure.name);
+        Ok(true)
+    }
+
+    fn run_suite(&self, seat: &mut Seat, mutants: &[usize], company: Company) -> Result<Outcome> {
+        self.turnstile.pass(company, || {
+            let flaky = self.reliability.flaky();
+            Ok(seat.fresh()?.run(&self.trial(mutants, Tests::Suite, Isolation::Fresh, &flaky))?.outcome)
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! A simulated program, for situations that real suites cannot be made to produce on demand.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use mutandis_core::backend::{Backend, Build, Findings, Logs, Placement, Program, WeaveJob, Workdir};
+use mutandis_core::id::IdMint;
+use mutandis_core::observer::Observer;
+use mutandis_core::report::Confirm;
+use mutandis_core::suppression::Rule;
+use mutandis_core::worker::{
+    Compiled, Failure, Outcome, Pass, Ran, TestKey, Tests, Trace, TracedTest, Trial, Worker,
+};
+use mutandis_core::{Error, Judgement, Mutant, Operator, Result, Selection, SourceFile};
+
+use crate::workspace::Workspace;
+use crate::{Commands, Job, Judgements};
+
+pub fn mutant(line: usize, function: &str) -> Mutant {
+    Mutant {
+        id: IdMint::new("A").mint(function, &line.to_string(), &[]),
+        file: "A".into(),
+        line,
+        function: function.into(),
+        operator: Operator::Literal,
+        start: 0,
+        end: 0,
+        original: String::new(),
+        replacement: String::new(),
+        description: String::new(),
+        ignored_by: None,
+    }
+}
+
+/// The test that reaches every site, once.
+pub const COVERING: &str = "covering";
+/// The test that reaches none.
+pub const DISTANT: &str = "distant";
+
+pub fn failed(test: &str) -> Outcome {
+    Outcome::Failed(Failure { key: Some(TestKey(test.into())), name: test.into(), output: String::new() })
+}
+
+/// What a test does in a trial. `None` is a pass.
+type Behaviour<'a> = dyn Fn(&str, &Trial) -> Result<Option<Outcome>> + Sync + 'a;
+
+#[derive(Clone, Copy)]
+struct Fake<'a> {
+    mutants: usize,
+    behaviour: &'a Behaviour<'a>,
+}
+
+/// Judges mutants of as many different functions, on a suite slow enough to be batched.
+pub fn judge(count: usize, confirm: Confirm, behaviour: &'static Behaviour<'static>) -> Judgements {
+    let folder = tempfile::tempdir().unwrap();
+    let (root, cache) = (folder.path().join("project"), folder.path().join("cache"));
+    std::fs::create_dir(&root).unwrap();
+    let mutants: Vec<Mutant> = (0..count).map(|index| mutant(index, &format!("f{index}"))).collect();
+    let fake = Fake { mutants: count, behaviour };
+    let job = Job {
+        backend: &fake,
+        workspace: &Workspace::open(&cache, &root, Vec::new()).unwrap(),
+        cache: &cache,
+        logs: &Logs(folder.path().join("logs")),
+        sources: &[],
+        mutants: &mutants.iter().collect::<Vec<_>>(),
+        commands: &Commands::default(),
+        workers: 1,
+        confirm,
+        flaky_tests: &[],
+        observer: &fake,
+    };
+    super::judge(job).unwrap()
+}
+
+impl Backend for Fake<'static> {
+    fn project_root(&self, _: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    fn is_build_output(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn is_source(&self, _: &str) -> bool {
+        false
+    }
+
+    fn find(&self, _: &[SourceFile], _: &Selection, _: &[Rule]) -> Findings {
+        Findings::default()
+    }
+
+    fn build(&self, _: &Workdir, _: &Path) -> Result<Box<dyn Build>> {
+        Err(Error::input("there is no build"))
+    }
+
+    fn environment(&self, _: &Workdir) -> Vec<(String, String)> {
+        Vec::new()
+    }
+
+    fn weave<'a>(&self, _: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
+        Ok(Box::new(*self))
+    }
+}
+
+impl Program for Fake<'_> {
+    fn placement(&self, _: usize) -> Placement {
+        Placement::Woven
+    }
+
+    fn worker(&self, _: &Workdir) -> Result<Box<dyn Worker + '_>> {
+        Ok(Box::new(*self))
+    }
+
+    fn worker_memory(&self) -> u64 {
+        1
+    }
+}
+
+impl Worker for Fake<'_> {
+    fn trace(&mut self) -> Result<Trace> {
+        let hits = || (0..self.mutants).map(|mutant| (mutant, 1)).collect();
+        let test =
+            |name: &str, hits| TracedTest { key: TestKey(name.into()), duration: Duration::ZERO, hits };
+        let pass = || Pass {
+            tests: vec![test(COVERING, hits()), test(DISTANT, Vec::new())],
+            totals: hits(),
+            ..Pass::default()
+        };
+        Ok(Trace { cold: pass(), warm: pass(), duration: Duration::from_secs(600), output: String::new() })
+    }
+
+    fn compile(&mut self, _: usize) -> Result<Compiled> {
+        Err(Error::internal("every mutant is woven"))
+    }
+
+    fn run(&mut self, trial: &Trial) -> Result<Ran> {
+        let suite = [TestKey(COVERING.into()), TestKey(DISTANT.into())];
+        let mut tests = Vec::new();
+        for test in if let Tests::Listed(listed) = trial.tests { listed } else { &suite } {
+            tests.push(test.clone());
+            if let Some(outcome) =
+                (self.behaviour)(&test.0, trial)?.filter(|_| !trial.flaky.contains(&test.0))
+            {
+                return Ok(Ran { outcome, tests });
+            }
+        }
+        Ok(Ran { outcome: Outcome::Passed(trial.mutants.iter().map(|&mutant| (mutant, 1)).collect()), tests })
+    }
+
+    fn recycle(&mut self) {}
+}
+
+impl Observer for Fake<'_> {
+    fn step(&self, _: &str) {}
+    fn note(&self, _: &str) {}
+    fn planned(&self, _: usize, _: Duration) {}
+    fn provisional(&self, _: &Mutant) {}
+    fn judged(&self, _: &Mutant, _: &Judgement) {}
+}

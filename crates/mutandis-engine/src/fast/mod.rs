@@ -1,0 +1,183 @@
+//! The fast engine: build once, trace once, and run only the tests that matter.
+
+mod baseline;
+mod batch;
+mod confirm;
+mod coverage;
+#[cfg(test)]
+pub mod fake;
+mod order;
+mod reliability;
+mod screen;
+mod seat;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use mutandis_core::backend::{Placement, Program, WeaveJob};
+use mutandis_core::worker::{Isolation, Tests, Trial};
+use mutandis_core::{ErrorKind, Judgement, Mutant, Result, Tier, Verdict};
+
+use self::coverage::Coverage;
+use self::order::Killers;
+use self::reliability::Reliability;
+use self::screen::Screened;
+use self::seat::Seat;
+use crate::pool::{Turnstile, share};
+use crate::{Job, Judgements, limits, reference};
+
+/// What all trials of a run share.
+struct Trials<'a> {
+    job: Job<'a>,
+    program: &'a dyn Program,
+    coverage: Coverage,
+    killers: Killers,
+    reliability: Reliability,
+    turnstile: Turnstile,
+}
+
+/// Where the fast engine leaves a mutant.
+#[derive(Clone, Debug)]
+enum Ending {
+    Judged(Judgement),
+    /// The reference engine must take it, for this reason.
+    Referred(String),
+}
+
+pub fn judge(job: Job) -> Result<Judgements> {
+    let built = job.workspace.copy_project(|folder| job.backend.is_build_output(folder))?;
+    let Job { cache, logs, sources, mutants, observer, .. } = job;
+    let program = job.backend.weave(WeaveJob { workdir: &built, cache, logs, sources, mutants, observer })?;
+    let program = program.as_ref();
+
+    let count = limits::workers(job.workers.min(mutants.len()), program.worker_memory());
+    let mut seats =
+        (0..count).map(|_| Seat::open(job.workspace, &built, program)).collect::<Result<Vec<_>>>()?;
+    let (coverage, reliability) = baseline::establish(job, &mut seats[0])?;
+    let trials = Trials {
+        job,
+        program,
+        coverage,
+        killers: Killers::default(),
+        reliability,
+        turnstile: Turnstile::default(),
+    };
+
+    let endings = trials.try_all(&mut seats)?;
+    drop(seats);
+    let flaky_tests = trials.reliability.flaky();
+    let of_mutants = refer_the_rest(Job { flaky_tests: &flaky_tests, ..job }, endings)?;
+    Ok(Judgements { of_mutants, flaky_tests, fallback: None })
+}
+
+impl Trials<'_> {
+    fn try_all(&self, seats: &mut [Seat]) -> Result<Vec<Option<Ending>>> {
+        let mut endings = vec![None; self.job.mutants.len()];
+        let mut pending: Vec<usize> = (0..endings.len())
+            .filter(|&mutant| self.program.placement(mutant) != Placement::Outside)
+            .collect();
+        self.job.observer.planned(pending.len(), self.estimate(&pending) / seats.len() as u32);
+
+        while !pending.is_empty() {
+            let screened = share(seats, &pending, |seat, &mutant| {
+                let screened =
+                    self.screen(seat, mutant).or_else(|error| referred(error).map(Screened::Ended))?;
+                match &screened {
+                    Screened::Ended(ending) => self.announce(mutant, ending),
+                    Screened::Survived(_) => self.job.observer.provisional(self.mutant(mutant)),
+                    Screened::Doubtful => {}
+                }
+                Ok((mutant, screened))
+            })?;
+            for (mutant, ending) in self.confirm(seats, screened)? {
+                endings[mutant] = Some(ending);
+            }
+            let distrusted = self.reliability.take_newly_distrusted();
+            let rests_on_distrusted = |ending: &Option<Ending>| matches!(ending, Some(Ending::Judged(Judgement { caught_by: Some(test), .. })) if distrusted.contains(test));
+            pending = (0..endings.len()).filter(|&mutant| rests_on_distrusted(&endings[mutant])).collect();
+        }
+        Ok(endings)
+    }
+
+    fn estimate(&self, mutants: &[usize]) -> Duration {
+        let cost = |&mutant: &usize| match self.program.placement(mutant) {
+            Placement::Woven if self.coverage.hits(mutant) == 0 => Duration::ZERO,
+            Placement::Woven if self.coverage.is_sticky(mutant) => self.coverage.suite_time / 4,
+            Placement::Woven => self.coverage.covering_time(mutant) / 3 + self.coverage.suite_time / 40,
+            Placement::Alone => self.coverage.suite_time + Duration::from_secs(1),
+            Placement::Outside => Duration::ZERO,
+        };
+        mutants.iter().map(cost).sum()
+    }
+
+    fn mutant(&self, index: usize) -> &Mutant {
+        self.job.mutants[index]
+    }
+
+    fn announce(&self, mutant: usize, ending: &Ending) {
+        if let Ending::Judged(judgement) = ending {
+            self.job.observer.judged(self.mutant(mutant), judgement);
+        }
+    }
+
+    fn trial<'t>(
+        &self,
+        mutants: &'t [usize],
+        tests: Tests<'t>,
+        isolation: Isolation,
+        flaky: &'t [String],
+    ) -> Trial<'t> {
+        let limit = |&mutant: &usize| limits::laps(self.coverage.longest_loop, self.mutant(mutant).operator);
+        let lap_limit = mutants.iter().map(limit).min().unwrap_or(i64::MAX as u64);
+        Trial { mutants, tests, isolation, flaky, clock: limits::clock(self.coverage.suite_time), lap_limit }
+    }
+
+    fn tier(&self, mutant: usize, isolation: Isolation) -> Tier {
+        match (self.program.placement(mutant), isolation) {
+            (Placement::Alone, _) => Tier::Compiled,
+            (_, Isolation::Warm) => Tier::Warm,
+            (_, Isolation::Reloaded) => Tier::Reloaded,
+            (_, Isolation::Fresh) => Tier::Fresh,
+        }
+    }
+}
+
+/// Our own failure says nothing about the mutant.
+fn referred(error: mutandis_core::Error) -> Result<Ending> {
+    if error.kind == ErrorKind::Interrupted { Err(error) } else { Ok(Ending::Referred(error.message)) }
+}
+
+fn refer_the_rest(job: Job, endings: Vec<Option<Ending>>) -> Result<Vec<Option<Judgement>>> {
+    let reason_of = |ending: &Option<Ending>| match ending {
+        Some(Ending::Referred(reason)) => Some(reason.clone()),
+        _ => None,
+    };
+    let (mutants, reasons): (Vec<&Mutant>, Vec<String>) = job
+        .mutants
+        .iter()
+        .zip(&endings)
+        .filter_map(|(&mutant, ending)| Some((mutant, reason_of(ending)?)))
+        .unzip();
+    let mut judged = Vec::new().into_iter();
+    if let Some(reason) = reasons.first() {
+        job.observer.note(&format!(
+            "the reference engine takes {} of the mutants, the first because {reason}",
+            mutants.len()
+        ));
+        judged = match reference::judge(Job { mutants: &mutants, ..job }) {
+            Ok(judgements) => judgements.of_mutants,
+            Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
+            Err(error) => vec![
+                Some(Judgement::new(Verdict::Error, Tier::Reference).because(error.message));
+                mutants.len()
+            ],
+        }
+        .into_iter();
+    }
+    let mut settle = |ending| match ending {
+        Ending::Judged(judgement) => Some(judgement),
+        Ending::Referred(_) => judged.next().flatten(),
+    };
+    Ok(endings.into_iter().map(|ending| ending.and_then(&mut settle)).collect())
+}

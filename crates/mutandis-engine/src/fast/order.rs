@@ -1,0 +1,44 @@
+//! The order in which a mutant meets the tests: likely killers first, then the cheapest.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Mutex;
+
+use mutandis_core::Mutant;
+use mutandis_core::worker::TestKey;
+
+use super::coverage::Coverage;
+
+const NEIGHBOURS: usize = 4;
+
+/// For each file, the tests that have caught its mutants, by offset.
+#[derive(Default)]
+pub struct Killers(Mutex<HashMap<String, Vec<(usize, TestKey)>>>);
+
+impl Killers {
+    pub fn record(&self, mutant: &Mutant, test: &TestKey) {
+        self.0.lock().unwrap().entry(mutant.file.clone()).or_default().push((mutant.start, test.clone()));
+    }
+
+    /// Sorts `candidates`, which are indices into the coverage's tests.
+    pub fn order(
+        &self,
+        mutant: &Mutant,
+        index: usize,
+        coverage: &Coverage,
+        mut candidates: Vec<usize>,
+    ) -> Vec<TestKey> {
+        let mut killers = self.0.lock().unwrap().get(&mutant.file).cloned().unwrap_or_default();
+        killers.sort_by_key(|(offset, _)| offset.abs_diff(mutant.start));
+        killers.dedup_by(|a, b| a.1 == b.1);
+        killers.truncate(NEIGHBOURS);
+        let subject = Path::new(&mutant.file).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
+        candidates.sort_by_cached_key(|&test| {
+            let (key, duration) = &coverage.tests[test];
+            let nearness = killers.iter().position(|(_, killer)| killer == key).unwrap_or(NEIGHBOURS);
+            let reaches = coverage.covering(index).binary_search(&test).is_ok();
+            (nearness, !reaches, !key.0.contains(subject), *duration)
+        });
+        candidates.into_iter().map(|test| coverage.tests[test].0.clone()).collect()
+    }
+}

@@ -1,0 +1,181 @@
+//! The quick trial of one mutant, in a process that is already running.
+//!
+//! It can prove a catch. Whatever survives it, or leaves any doubt, goes on to be confirmed.
+
+use mutandis_core::backend::Placement;
+use mutandis_core::report::Confirm;
+use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, TestKey, Tests};
+use mutandis_core::{Judgement, Result, Tier, Verdict};
+
+use super::seat::Seat;
+use super::{Ending, Trials};
+use crate::pool::Company;
+
+const PROBES: usize = 6;
+
+pub enum Screened {
+    Ended(Ending),
+    /// The tests that reach the site passed, and it ran this many times.
+    Survived(u64),
+    /// Only a new process, with the whole suite, can tell.
+    Doubtful,
+}
+
+impl From<Judgement> for Screened {
+    fn from(judgement: Judgement) -> Self {
+        Self::Ended(Ending::Judged(judgement))
+    }
+}
+
+impl Trials<'_> {
+    pub(super) fn screen(&self, seat: &mut Seat, mutant: usize) -> Result<Screened> {
+        match self.program.placement(mutant) {
+            Placement::Alone | Placement::Outside => match seat.warm().compile(mutant)? {
+                Compiled::Ready => self.attempt(seat, mutant, Isolation::Reloaded),
+                Compiled::Unviable => Ok(Judgement::new(Verdict::Unviable, Tier::Compiled).into()),
+                Compiled::NeedsFullBuild => {
+                    Ok(Screened::Ended(Ending::Referred("its change needs a full build".into())))
+                }
+            },
+            Placement::Woven if self.coverage.hits(mutant) == 0 => {
+                Ok(Judgement::new(Verdict::Uncovered, Tier::Trace).into())
+            }
+            Placement::Woven if self.coverage.is_sticky(mutant) => {
+                self.attempt(seat, mutant, Isolation::Reloaded)
+            }
+            Placement::Woven => self.attempt(seat, mutant, Isolation::Warm),
+        }
+    }
+
+    fn attempt(&self, seat: &mut Seat, mutant: usize, isolation: Isolation) -> Result<Screened> {
+        seat.begin_trial()?;
+        let woven = self.program.placement(mutant) == Placement::Woven;
+        let mut candidates: Vec<usize> = match self.coverage.covering(mutant) {
+            covering if woven && !covering.is_empty() && !self.coverage.is_sticky(mutant) => {
+                covering.to_vec()
+            }
+            _ => (0..self.coverage.tests.len()).collect(),
+        };
+        let wanted = candidates.len();
+        candidates.retain(|&test| self.reliability.runs_warm(&self.coverage.tests[test].0));
+        if candidates.is_empty() {
+            return Ok(Screened::Doubtful);
+        }
+        let complete = candidates.len() == wanted;
+        let tests = self.killers.order(self.mutant(mutant), mutant, &self.coverage, candidates);
+
+        let ran = self.run_listed(seat, &[mutant], &tests, isolation)?;
+        match &ran.outcome {
+            Outcome::Passed(hits) => {
+                let hits = hits.iter().map(|&(_, count)| count).sum();
+                Ok(match self.job.confirm {
+                    _ if !woven || hits == 0 => Screened::Doubtful,
+                    Confirm::Suite => Screened::Survived(hits),
+                    Confirm::Covering if complete => {
+                        Judgement::new(Verdict::Missed, self.tier(mutant, isolation)).into()
+                    }
+                    Confirm::Covering => Screened::Doubtful,
+                })
+            }
+            Outcome::OutOfTime => Ok(Screened::Doubtful),
+            Outcome::Failed(failure) if failure.is_contention() => {
+                self.reliability.saw_erratic(failure);
+                self.next_attempt(seat, mutant, isolation)
+            }
+            Outcome::Failed(_) | Outcome::Crashed(_) | Outcome::Looped => {
+                match self.prove(seat, mutant, isolation, &ran)? {
+                    Some(judgement) => Ok(judgement.into()),
+                    None => self.next_attempt(seat, mutant, isolation),
+                }
+            }
+        }
+    }
+
+    fn next_attempt(&self, seat: &mut Seat, mutant: usize, last: Isolation) -> Result<Screened> {
+        if last != Isolation::Warm {
+            return Ok(Screened::Doubtful);
+        }
+        seat.fresh()?;
+        self.attempt(seat, mutant, Isolation::Reloaded)
+    }
+
+    /// A failure counts if the same tests then pass unmutated, and fail again mutated.
+    fn prove(
+        &self,
+        seat: &mut Seat,
+        mutant: usize,
+        isolation: Isolation,
+        ran: &Ran,
+    ) -> Result<Option<Judgement>> {
+        if ran.tests.is_empty() {
+            return Ok(None);
+        }
+        let control = self.run_listed(seat, &[], &ran.tests, isolation)?;
+        match control.outcome {
+            Outcome::Passed(_) if ran.tests.iter().all(|test| control.tests.contains(test)) => {}
+            Outcome::Failed(failure) | Outcome::Crashed(failure) => {
+                self.reliability.failed_unmutated(&failure);
+                self.probe(seat, &ran.tests, isolation)?;
+                return Ok(None);
+            }
+            _ => return Ok(None),
+        }
+        let tier = self.tier(mutant, isolation);
+        if matches!(ran.outcome, Outcome::Crashed(_)) {
+            return Ok(noticed(&ran.outcome, tier));
+        }
+        match (&ran.outcome, self.run_listed(seat, &[mutant], &control.tests, isolation)?.outcome) {
+            (Outcome::Looped, Outcome::Looped) => Ok(noticed(&ran.outcome, tier)),
+            (Outcome::Failed(failure), Outcome::Failed(again))
+                if again.name == failure.name && !again.is_contention() =>
+            {
+                failure.key.iter().for_each(|test| self.killers.record(self.mutant(mutant), test));
+                Ok(noticed(&ran.outcome, tier))
+            }
+            (Outcome::Failed(failure), Outcome::Passed(_)) => {
+                self.reliability.saw_erratic(failure);
+                Ok(None)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Tests that a mutant has poisoned keep failing, or recover for good. Flaky ones relapse.
+    fn probe(&self, seat: &mut Seat, tests: &[TestKey], isolation: Isolation) -> Result<()> {
+        let mut recovered = false;
+        for _ in 0..PROBES {
+            match self.run_listed(seat, &[], tests, isolation)?.outcome {
+                Outcome::Passed(_) => recovered = true,
+                Outcome::Failed(failure) if recovered => self.reliability.saw_erratic(&failure),
+                Outcome::Failed(_) => {}
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    fn run_listed(
+        &self,
+        seat: &mut Seat,
+        mutants: &[usize],
+        tests: &[TestKey],
+        isolation: Isolation,
+    ) -> Result<Ran> {
+        let flaky = self.reliability.flaky();
+        let trial = self.trial(mutants, Tests::Listed(tests), isolation, &flaky);
+        self.turnstile.pass(Company::Together, || seat.warm().run(&trial))
+    }
+}
+
+/// The verdict for an outcome that is known to be the mutant's doing, unless the tests passed.
+pub fn noticed(outcome: &Outcome, tier: Tier) -> Option<Judgement> {
+    match outcome {
+        Outcome::Passed(_) => None,
+        Outcome::Failed(failure) => Some(Judgement::caught(Some(failure.name.clone()), tier)),
+        Outcome::Crashed(failure) => Some(
+            Judgement::caught(Some(failure.name.clone()), tier)
+                .because("the test process ended or ran out of memory"),
+        ),
+        Outcome::Looped | Outcome::OutOfTime => Some(Judgement::new(Verdict::Timeout, tier)),
+    }
+}

@@ -1,0 +1,35 @@
+//! How long a trial may take, and how many may run at once.
+
+use std::time::Duration;
+
+use mutandis_core::Operator;
+
+/// The clock limit of both engines, given how long the whole suite takes them unmutated.
+pub fn clock(unmutated: Duration) -> Duration {
+    unmutated * 2 + Duration::from_secs(10)
+}
+
+/// The laps after which one run of one loop counts as endless.
+///
+/// Counting laps, and not hits, spares a mutant that only disables a cache: it repeats work, but
+/// makes no loop longer. A reversed 32-bit counter ends its loop when it wraps around.
+pub fn laps(longest_unmutated: u64, operator: Operator) -> u64 {
+    let floor = if operator.can_reverse_a_counter() { 1 << 33 } else { 20_000_000 };
+    longest_unmutated.saturating_mul(1000).clamp(floor, i64::MAX as u64)
+}
+
+/// At most `wanted`, and at least one, however little memory is free.
+pub fn workers(wanted: usize, memory_each: u64) -> usize {
+    let fitting = free_memory().map_or(usize::MAX, |free| (free / memory_each.max(1)) as usize);
+    wanted.min(fitting).max(1)
+}
+
+/// The machine's available memory, or the container's limit if that is lower.
+fn free_memory() -> Option<u64> {
+    let info = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let line = info.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
+    let available = line.split_whitespace().next()?.parse::<u64>().ok()? * 1024;
+    let container =
+        std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|limit| limit.trim().parse().ok());
+    Some(available.min(container.unwrap_or(u64::MAX)))
+}

@@ -1,0 +1,109 @@
+//! The reference engine: make the edit in a copy, build it, and run the whole suite.
+
+mod station;
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use mutandis_core::backend::Reading;
+use mutandis_core::process::gist;
+use mutandis_core::worker::{Failure, mentions_contention};
+use mutandis_core::{Error, Judgement, Mutant, Result, Tier, Verdict};
+
+use self::station::{Attempt, Station};
+use crate::pool::{Company, Turnstile, share};
+use crate::{Job, Judgements, limits};
+
+/// A build tool and a test process beside it.
+const STATION_MEMORY: u64 = 2 << 30;
+
+pub fn judge(job: Job) -> Result<Judgements> {
+    job.observer.step("building and testing the unmutated project");
+    let count = limits::workers(job.workers.min(job.mutants.len()), STATION_MEMORY);
+    let mut stations = (0..count).map(|_| Station::open(job)).collect::<Result<Vec<_>>>()?;
+    let baseline = Baseline::measure(job, &mut stations)?;
+    job.observer.planned(job.mutants.len(), baseline.cycle.mul_f64(job.mutants.len() as f64 / count as f64));
+
+    let turnstile = Turnstile::default();
+    let of_mutants = share(&mut stations, job.mutants, |station, mutant| {
+        let judgement = baseline.try_mutant(station, mutant, &turnstile)?;
+        job.observer.judged(mutant, &judgement);
+        Ok(Some(judgement))
+    })?;
+    Ok(Judgements { of_mutants, flaky_tests: baseline.flaky.into_iter().collect(), fallback: None })
+}
+
+/// Stops with the project's own failure, if it has one.
+pub fn check_unmutated(job: Job) -> Result<()> {
+    Baseline::measure(job, &mut [Station::open(job)?]).map(drop)
+}
+
+struct Baseline {
+    clock: Duration,
+    /// The time for one build and test.
+    cycle: Duration,
+    flaky: BTreeSet<String>,
+}
+
+impl Baseline {
+    /// Two runs tell a flaky test from a failing one.
+    fn measure(job: Job, stations: &mut [Station]) -> Result<Self> {
+        let first = stations[0].attempt(None, None)?;
+        let failed_first = failures_of(job, &first)?;
+        let second = stations[1 % stations.len()].attempt(None, None)?;
+        let failed_second = failures_of(job, &second)?;
+
+        let mut flaky: BTreeSet<String> = job.flaky_tests.iter().cloned().collect();
+        let again = |failure: &&Failure| failed_second.iter().any(|other| other.name == failure.name);
+        if let Some(failure) =
+            failed_first.iter().filter(again).find(|failure| !flaky.contains(&failure.name))
+        {
+            let headline = format!("the tests fail before any mutation: {}", failure.name);
+            return Err(job.logs.baseline_failure(&headline, &failure.output, &first.output));
+        }
+        flaky.extend(failed_first.iter().chain(failed_second).map(|failure| failure.name.clone()));
+        let clock = limits::clock(first.test_time.max(second.test_time));
+        Ok(Self { clock, cycle: first.total_time.min(second.total_time), flaky })
+    }
+
+    fn try_mutant(&self, station: &mut Station, mutant: &Mutant, turnstile: &Turnstile) -> Result<Judgement> {
+        let mut attempt =
+            |company| turnstile.pass(company, || station.attempt(Some(mutant), Some(self.clock)));
+        let mut last = attempt(Company::Together)?;
+        let doubtful = match &last.reading {
+            None | Some(Reading::Broken) => true,
+            Some(Reading::TestsFailed(failures)) if failures.is_empty() => mentions_contention(&last.output),
+            Some(Reading::TestsFailed(failures)) => failures.iter().any(Failure::is_contention),
+            Some(Reading::Passed { .. } | Reading::DoesNotCompile) => false,
+        };
+        if doubtful {
+            last = attempt(Company::Alone)?;
+        }
+        let plain = |verdict| Judgement::new(verdict, Tier::Reference);
+        Ok(match last.reading {
+            None => plain(Verdict::Timeout),
+            Some(Reading::Passed { .. }) => plain(Verdict::Missed),
+            Some(Reading::DoesNotCompile) => plain(Verdict::Unviable),
+            Some(Reading::Broken) => plain(Verdict::Error).because(gist(&last.output)),
+            Some(Reading::TestsFailed(failures)) if failures.is_empty() => plain(Verdict::Caught),
+            Some(Reading::TestsFailed(failures)) => failures
+                .into_iter()
+                .find(|failure| !self.flaky.contains(&failure.name))
+                .map_or(plain(Verdict::Missed), |failure| {
+                    Judgement::caught(Some(failure.name), Tier::Reference)
+                }),
+        })
+    }
+}
+
+/// The named failures of an unmutated attempt. Anything else but a pass is an error.
+fn failures_of<'a>(job: Job, attempt: &'a Attempt) -> Result<&'a [Failure]> {
+    let stop = |headline| Err(job.logs.baseline_failure(headline, &gist(&attempt.output), &attempt.output));
+    match &attempt.reading {
+        Some(Reading::Passed { tests: Some(0) }) => Err(Error::no_tests()),
+        Some(Reading::Passed { .. }) => Ok(&[]),
+        Some(Reading::TestsFailed(failures)) if !failures.is_empty() => Ok(failures),
+        Some(Reading::TestsFailed(_)) | None => stop("the tests fail before any mutation:"),
+        Some(Reading::DoesNotCompile | Reading::Broken) => stop("the build fails before any mutation:"),
+    }
+}

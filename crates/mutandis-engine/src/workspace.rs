@@ -1,0 +1,172 @@
+//! The copies that a run works on. They live in the cache directory, and go when the run ends.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use mutandis_core::backend::Workdir;
+use mutandis_core::process::check_interrupt;
+use mutandis_core::{IoContext, Result};
+use tempfile::TempDir;
+
+const LOCK: &str = "lock";
+
+pub struct Workspace {
+    root: PathBuf,
+    left_out: Vec<PathBuf>,
+    folder: TempDir,
+    copies: AtomicUsize,
+    /// Held for as long as the run lives. An unlocked workspace is an abandoned one.
+    _lock: File,
+}
+
+impl Workspace {
+    /// `left_out` are folders of the project that no copy needs.
+    pub fn open(cache: &Path, root: &Path, mut left_out: Vec<PathBuf>) -> Result<Self> {
+        let runs = cache.join("runs");
+        fs::create_dir_all(&runs).cannot("create", &runs)?;
+        let runs = runs.canonicalize().cannot("open", &runs)?;
+        left_out.extend(runs.parent().map(Path::to_owned));
+        let _sweeping = sweep(&runs)?;
+        let folder =
+            tempfile::Builder::new().prefix("run-").tempdir_in(&runs).cannot("create a folder in", &runs)?;
+        let lock = locked(&folder.path().join(LOCK))?;
+        Ok(Self { root: root.to_owned(), left_out, folder, copies: AtomicUsize::new(0), _lock: lock })
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// A copy of the user's project, less the folders that `is_output` picks.
+    pub(crate) fn copy_project(&self, is_output: impl Fn(&Path) -> bool) -> Result<Workdir> {
+        self.copy(&self.root, |folder| self.left_out.iter().any(|out| out == folder) || is_output(folder))
+    }
+
+    /// A copy of a copy, with what was built in it.
+    pub(crate) fn duplicate(&self, built: &Workdir) -> Result<Workdir> {
+        self.copy(&built.project, |_| false)
+    }
+
+    fn copy(&self, from: &Path, leave_out: impl Fn(&Path) -> bool) -> Result<Workdir> {
+        let home = self.folder.path().join(self.copies.fetch_add(1, Ordering::Relaxed).to_string());
+        // Build tools name a project after its folder, so the copy keeps that name.
+        let project = home.join("copy").join(self.root.file_name().unwrap_or("project".as_ref()));
+        let temp = home.join("temp");
+        fs::create_dir_all(&temp).cannot("create", &temp)?;
+        copy_tree(from, &project, leave_out)?;
+        Ok(Workdir { home, project, temp })
+    }
+}
+
+/// Removes the workspaces of runs that were killed.
+pub fn remove_abandoned(cache: &Path) -> Result<()> {
+    let runs = cache.join("runs");
+    if runs.is_dir() { sweep(&runs).map(drop) } else { Ok(()) }
+}
+
+/// The returned lock keeps other sweeps from a workspace that is not yet locked itself.
+fn sweep(runs: &Path) -> Result<File> {
+    let sweeping = locked(&runs.join(LOCK))?;
+    for run in fs::read_dir(runs).cannot("list", runs)?.flatten().map(|entry| entry.path()) {
+        let in_use = File::open(run.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_err());
+        if run.is_dir() && !in_use {
+            let _ = fs::remove_dir_all(run);
+        }
+    }
+    Ok(sweeping)
+}
+
+fn locked(path: &Path) -> Result<File> {
+    let file = File::create(path).cannot("create", path)?;
+    file.lock().cannot("lock", path)?;
+    Ok(file)
+}
+
+fn copy_tree(from: &Path, to: &Path, leave_out: impl Fn(&Path) -> bool) -> Result<()> {
+    let mut walk = walkdir::WalkDir::new(from).into_iter();
+    while let Some(entry) = walk.next() {
+        check_interrupt()?;
+        let entry = entry.cannot("read", from)?;
+        let (source, kind) = (entry.path(), entry.file_type());
+        let target = to.join(source.strip_prefix(from).cannot("copy", source)?);
+        if kind.is_dir() && entry.depth() > 0 && leave_out(source) {
+            walk.skip_current_dir();
+        } else if kind.is_dir() && source.ends_with(".git/objects") {
+            walk.skip_current_dir();
+            borrow_git_objects(source, &target).cannot("create", &target)?;
+        } else if kind.is_dir() {
+            fs::create_dir_all(&target).cannot("create", &target)?;
+        } else if kind.is_symlink() {
+            copy_link(source, &target, from, to).cannot("copy", source)?;
+        } else if kind.is_file() {
+            copy_file(source, &target).cannot("copy", source)?;
+        }
+    }
+    Ok(())
+}
+
+/// Builds that ask git for a version need its history, which git can read from the original.
+fn borrow_git_objects(objects: &Path, target: &Path) -> std::io::Result<()> {
+    fs::create_dir_all(target.join("info"))?;
+    fs::write(target.join("info/alternates"), objects.as_os_str().as_encoded_bytes())
+}
+
+/// A link into the project points into the copy. Any other link keeps its destination.
+fn copy_link(link: &Path, target: &Path, from: &Path, to: &Path) -> std::io::Result<()> {
+    let destination = match link.canonicalize() {
+        Ok(real) => real.strip_prefix(from).map_or_else(|_| real.clone(), |inside| to.join(inside)),
+        Err(_) => link.read_link()?,
+    };
+    std::os::unix::fs::symlink(destination, target)
+}
+
+pub(crate) fn copy_file(source: &Path, target: &Path) -> std::io::Result<()> {
+    reflink_copy::reflink_or_copy(source, target)?;
+    let metadata = source.metadata()?;
+    fs::set_permissions(target, metadata.permissions())?;
+    File::open(target)?.set_modified(metadata.modified()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn project() -> (TempDir, PathBuf, PathBuf) {
+        let folder = tempfile::tempdir().unwrap();
+        let base = folder.path().canonicalize().unwrap();
+        fs::create_dir_all(base.join("shop/build")).unwrap();
+        fs::write(base.join("shop/A.kt"), "a").unwrap();
+        (folder, base.join("shop"), base.join("cache"))
+    }
+
+    #[test]
+    fn a_copy_keeps_names_and_times_and_leaves_out_build_output() {
+        let (_folder, root, cache) = project();
+        let workspace = Workspace::open(&cache, &root, vec![]).unwrap();
+        let copy = workspace.copy_project(|folder| folder.ends_with("build")).unwrap().project;
+        let modified = |folder: &Path| folder.join("A.kt").metadata().unwrap().modified().unwrap();
+        assert!(copy.ends_with("shop") && !copy.join("build").exists());
+        assert_eq!(modified(&copy), modified(&root));
+    }
+
+    #[test]
+    fn writing_through_a_link_in_the_copy_leaves_the_project_alone() {
+        let (_folder, root, cache) = project();
+        std::os::unix::fs::symlink(root.join("A.kt"), root.join("link")).unwrap();
+        let workspace = Workspace::open(&cache, &root, vec![]).unwrap();
+        fs::write(workspace.copy_project(|_| false).unwrap().project.join("link"), "changed").unwrap();
+        assert_eq!(fs::read_to_string(root.join("A.kt")).unwrap(), "a");
+    }
+
+    #[test]
+    fn only_abandoned_workspaces_are_removed() {
+        let (_folder, root, cache) = project();
+        let live = Workspace::open(&cache, &root, vec![]).unwrap();
+        let abandoned = cache.join("runs/run-killed");
+        fs::create_dir_all(&abandoned).unwrap();
+        fs::write(abandoned.join(LOCK), "").unwrap();
+        remove_abandoned(&cache).unwrap();
+        assert!(live.folder.path().exists() && !abandoned.exists());
+    }
+}

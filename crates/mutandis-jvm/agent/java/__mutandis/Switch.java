@@ -1,0 +1,121 @@
+package __mutandis;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.net.URISyntaxException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+
+/**
+ * Says which mutants are on, and counts the hits of their sites.
+ *
+ * <p>Its state is a memory-mapped file, which it finds in a folder above its own class file. So
+ * every thread, class loader and child process of a trial shares it, whatever their environment.
+ */
+public final class Switch {
+    public static final int OFF = 0;
+    public static final int COUNTED = 1;
+    public static final int ON = 2;
+
+    private static final String FILE = "mutandis-switch";
+    private static final int LAP_LIMIT = 0;
+    private static final int LONGEST_LOOP = 8;
+    private static final int LOOPED = 16;
+    /** After the header, each site has an int for its mode and an int for its hits. */
+    private static final int HEADER = 24;
+    private static final int SITE = 8;
+    private static final long LAPS_PER_CHECK = 1024;
+
+    private static final ByteBuffer STATE = map();
+
+    private Switch() {}
+
+    public static boolean on(int site) {
+        int mode = STATE.getInt(HEADER + site * SITE);
+        return mode != OFF && count(site) && mode == ON;
+    }
+
+    /** Counts a hit, and is always true. */
+    public static boolean reach(int site) {
+        return STATE.getInt(HEADER + site * SITE) == OFF || count(site);
+    }
+
+    public static boolean isOn(int site) {
+        return STATE.getInt(HEADER + site * SITE) == ON;
+    }
+
+    /** Called at the top of every lap of every loop. */
+    public static void lap(long laps) {
+        if ((laps & (LAPS_PER_CHECK - 1)) == 0) {
+            checkLaps(laps);
+        }
+    }
+
+    private static boolean count(int site) {
+        int at = HEADER + site * SITE + 4;
+        STATE.putInt(at, STATE.getInt(at) + 1);
+        return true;
+    }
+
+    private static void checkLaps(long laps) {
+        STATE.putLong(LONGEST_LOOP, Math.max(laps, STATE.getLong(LONGEST_LOOP)));
+        if (laps >= STATE.getLong(LAP_LIMIT)) {
+            STATE.putLong(LOOPED, 1);
+            STATE.putLong(LAP_LIMIT, 0);
+            throw new Error("Mutandis stopped an endless loop");
+        }
+    }
+
+    public static int sites() {
+        return (STATE.capacity() - HEADER) / SITE;
+    }
+
+    public static void reset(int mode, long lapLimit) {
+        for (int site = 0; site < sites(); site++) {
+            set(site, mode);
+        }
+        STATE.putLong(LAP_LIMIT, lapLimit).putLong(LONGEST_LOOP, 0).putLong(LOOPED, 0);
+    }
+
+    public static void set(int site, int mode) {
+        STATE.putInt(HEADER + site * SITE, mode).putInt(HEADER + site * SITE + 4, 0);
+    }
+
+    /** The hits since the last call. */
+    public static long take(int site) {
+        int at = HEADER + site * SITE + 4;
+        int hits = STATE.getInt(at);
+        if (hits != 0) {
+            STATE.putInt(at, 0);
+        }
+        return Integer.toUnsignedLong(hits);
+    }
+
+    public static long longestLoop() {
+        return STATE.getLong(LONGEST_LOOP);
+    }
+
+    public static boolean looped() {
+        return STATE.getLong(LOOPED) != 0;
+    }
+
+    private static ByteBuffer map() {
+        try (RandomAccessFile file = new RandomAccessFile(locate(), "rw")) {
+            return file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, file.length()).order(ByteOrder.nativeOrder());
+        } catch (IOException | URISyntaxException cause) {
+            throw new IllegalStateException("Mutandis cannot open its switch", cause);
+        }
+    }
+
+    private static File locate() throws IOException, URISyntaxException {
+        File code = new File(Switch.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+        for (File folder = code; folder != null; folder = folder.getParentFile()) {
+            if (new File(folder, FILE).isFile()) {
+                return new File(folder, FILE);
+            }
+        }
+        throw new IOException("there is no " + FILE + " above " + code);
+    }
+}

@@ -1,0 +1,68 @@
+package mutandis.wire;
+
+import java.io.BufferedReader;
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+
+/** Lines of tab-separated fields, in which a backslash escapes tabs, line breaks and itself. */
+public final class Wire implements AutoCloseable {
+    private final OutputStream out;
+
+    public Wire(File file) throws IOException {
+        out = new FileOutputStream(file);
+    }
+
+    /** The pipe to Mutandis. */
+    public static Wire replies() throws IOException {
+        return new Wire(new File("/dev/fd/4"));
+    }
+
+    /** The pipe from Mutandis. */
+    public static BufferedReader requests() throws IOException {
+        return reader(new File("/dev/fd/3"));
+    }
+
+    public static BufferedReader reader(File file) throws IOException {
+        return new BufferedReader(new InputStreamReader(new FileInputStream(file), StandardCharsets.UTF_8));
+    }
+
+    public synchronized void send(Object... fields) {
+        StringBuilder line = new StringBuilder();
+        for (Object field : fields) {
+            String text = String.valueOf(field);
+            line.append(text.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n").replace("\r", "\\r")).append('\t');
+        }
+        line.setCharAt(line.length() - 1, '\n');
+        try {
+            out.write(line.toString().getBytes(StandardCharsets.UTF_8));
+        } catch (IOException cause) {
+            throw new UncheckedIOException(cause);
+        }
+    }
+
+    public void sendEach(String key, Iterable<?> values) {
+        for (Object value : values) {
+            send(key, value);
+        }
+    }
+
+    static String unescape(String field) {
+        StringBuilder text = new StringBuilder();
+        for (int at = 0; at < field.length(); at++) {
+            char letter = field.charAt(at);
+            text.append(letter == '\\' ? "\t\n\r\\".charAt("tnr\\".indexOf(field.charAt(++at))) : letter);
+        }
+        return text.toString();
+    }
+
+    @Override
+    public void close() throws IOException {
+        out.close();
+    }
+}

@@ -1,0 +1,34 @@
+package mutandis.worker;
+
+import java.io.PrintWriter;
+import java.io.StringWriter;
+
+/** What a framework reports while it runs. Calls may come from several threads. */
+interface Events {
+    /** A group of tests starts, which may have a fixture of its own. */
+    void open(Object group);
+
+    void close(Object group);
+
+    void begin(String key);
+
+    void end(String key);
+
+    /** The key is empty for a failure outside any test. */
+    void fail(String key, String name, Throwable cause);
+
+    /** Whether further tests can change the result. */
+    boolean wantsMore();
+
+    static String describe(Throwable cause) {
+        StringWriter text = new StringWriter();
+        try {
+            cause.printStackTrace(new PrintWriter(text));
+        } catch (RuntimeException | StackOverflowError mutatedMessage) {
+            text.write(cause.getClass().getName());
+        }
+        StringBuffer trace = text.getBuffer();
+        int kept = 8000;
+        return trace.length() <= 2 * kept ? trace.toString() : trace.replace(kept, trace.length() - kept, "\n...\n").toString();
+    }
+}

@@ -1,0 +1,46 @@
+package mutandis.worker;
+
+import java.io.File;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.Collections;
+import java.util.Enumeration;
+import java.util.List;
+
+/** Loads the project's own classes anew, and shares the libraries, which stay warm. */
+final class Reloader extends URLClassLoader {
+    static {
+        registerAsParallelCapable();
+    }
+
+    Reloader(List<String> projectPath) throws MalformedURLException {
+        super(urls(projectPath), ClassLoader.getSystemClassLoader());
+    }
+
+    private static URL[] urls(List<String> paths) throws MalformedURLException {
+        URL[] urls = new URL[paths.size()];
+        for (int at = 0; at < urls.length; at++) {
+            urls[at] = new File(paths.get(at)).toURI().toURL();
+        }
+        return urls;
+    }
+
+    @Override
+    protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+        synchronized (getClassLoadingLock(name)) {
+            Class<?> loaded = findLoadedClass(name);
+            if (loaded != null) {
+                return loaded;
+            }
+            boolean shared = name.startsWith("java.") || name.startsWith("__mutandis.");
+            return shared || findResource(name.replace('.', '/').concat(".class")) == null ? getParent().loadClass(name) : findClass(name);
+        }
+    }
+
+    /** The parent sees the same resources, so they would be listed twice. */
+    @Override
+    public Enumeration<URL> findResources(String name) {
+        return Collections.emptyEnumeration();
+    }
+}

@@ -1,0 +1,101 @@
+package mutandis.worker;
+
+import __mutandis.Switch;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import mutandis.wire.Wire;
+
+/** Records which tests reach which sites. A group's own hits count for every test in it. */
+final class Tracer implements Events {
+    private static final class Scope {
+        final Map<Integer, Long> hits = new HashMap<>();
+        final List<Scope> tests = new ArrayList<>();
+        long nanos;
+    }
+
+    private final Wire replies;
+    private final Scope whole = new Scope();
+    private final Map<String, Scope> tests = new LinkedHashMap<>();
+    private final Map<Object, Scope> openGroups = new LinkedHashMap<>();
+    private final Map<String, Scope> openTests = new HashMap<>();
+
+    Tracer(Wire replies) {
+        this.replies = replies;
+        Switch.reset(Switch.COUNTED, Long.MAX_VALUE);
+    }
+
+    @Override
+    public synchronized void open(Object group) {
+        collect();
+        openGroups.put(group, new Scope());
+    }
+
+    @Override
+    public synchronized void close(Object group) {
+        collect();
+        Scope closed = openGroups.remove(group);
+        for (Scope test : closed.tests) {
+            closed.hits.forEach(test.hits::putIfAbsent);
+        }
+    }
+
+    @Override
+    public synchronized void begin(String key) {
+        collect();
+        Scope test = tests.computeIfAbsent(key, absent -> new Scope());
+        openGroups.values().forEach(group -> group.tests.add(test));
+        if (openTests.put(key, test) == null) {
+            test.nanos -= System.nanoTime();
+        }
+    }
+
+    @Override
+    public synchronized void end(String key) {
+        Scope test = openTests.get(key);
+        if (test != null) {
+            test.nanos += System.nanoTime();
+            collect();
+            openTests.remove(key);
+        }
+    }
+
+    @Override
+    public void fail(String key, String name, Throwable cause) {
+        replies.send("failure", key, name, Events.describe(cause));
+    }
+
+    @Override
+    public boolean wantsMore() {
+        return true;
+    }
+
+    synchronized void finish() {
+        new ArrayList<>(openTests.keySet()).forEach(this::end);
+        collect();
+        tests.forEach((key, test) -> replies.send("test", key, test.nanos, list(test.hits)));
+        replies.send("traced", Switch.longestLoop(), list(whole.hits));
+    }
+
+    private void collect() {
+        List<Scope> credited = new ArrayList<>(openTests.values());
+        if (credited.isEmpty() && !openGroups.isEmpty()) {
+            credited.add(new ArrayList<>(openGroups.values()).get(openGroups.size() - 1));
+        }
+        credited.add(whole);
+        for (int site = 0, sites = Switch.sites(); site < sites; site++) {
+            long hits = Switch.take(site);
+            for (int at = 0; hits != 0 && at < credited.size(); at++) {
+                credited.get(at).hits.merge(site, hits, Long::sum);
+            }
+        }
+    }
+
+    private static String list(Map<Integer, Long> hits) {
+        StringBuilder text = new StringBuilder();
+        hits.forEach((site, count) -> text.append(site).append(':').append(count).append(' '));
+        return text.toString();
+    }
+}

@@ -1,0 +1,84 @@
+package mutandis.worker;
+
+import __mutandis.Switch;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import mutandis.wire.Message;
+import mutandis.wire.Wire;
+
+/** One run of some tests with some mutants on. Its first failure is its result. */
+final class Trial implements Events {
+    private final Wire replies;
+    private final Message request;
+    private final boolean ownsProcess;
+    private final Set<String> begun = new HashSet<>();
+    private Object[] result;
+
+    /** A trial that owns its process ends it as soon as the result is known. */
+    Trial(Wire replies, Message request, boolean ownsProcess) {
+        this.replies = replies;
+        this.request = request;
+        this.ownsProcess = ownsProcess;
+        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")));
+        for (String site : request.all("on")) {
+            Switch.set(Integer.parseInt(site), Switch.ON);
+        }
+    }
+
+    @Override
+    public void open(Object group) {}
+
+    @Override
+    public void close(Object group) {}
+
+    @Override
+    public synchronized void begin(String key) {
+        if (result == null && begun.add(key)) {
+            replies.send("begun", key);
+        }
+    }
+
+    @Override
+    public void end(String key) {}
+
+    @Override
+    public synchronized void fail(String key, String name, Throwable cause) {
+        if (result != null || (request.all("flaky").contains(name) && !Switch.looped())) {
+            return;
+        }
+        result = Switch.looped() ? new Object[] {"looped"} : new Object[] {"failed", key, name, Events.describe(cause)};
+        // The tests that the framework still runs then pass quickly.
+        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")));
+        if (ownsProcess) {
+            finish();
+            Runtime.getRuntime().halt(0);
+        }
+    }
+
+    @Override
+    public synchronized boolean wantsMore() {
+        return result == null && !Switch.looped();
+    }
+
+    /** A failure in a fixture stands for the tests that were about to run. */
+    synchronized void launched(List<String> keys) {
+        if (result != null && result.length > 1 && "".equals(result[1])) {
+            for (String key : keys) {
+                if (begun.add(key)) {
+                    replies.send("begun", key);
+                }
+            }
+        }
+    }
+
+    synchronized void finish() {
+        StringBuilder hits = new StringBuilder();
+        for (String site : request.all("on")) {
+            hits.append(site).append(':').append(Switch.take(Integer.parseInt(site))).append(' ');
+        }
+        Object[] unfailed = Switch.looped() ? new Object[] {"looped"} : new Object[] {"passed", hits};
+        Switch.reset(Switch.OFF, Long.MAX_VALUE);
+        replies.send(result != null ? result : unfailed);
+    }
+}

@@ -1,0 +1,9 @@
+<component-set>
+  <components>
+    <component>
+      <role>org.apache.maven.execution.MojoExecutionListener</role>
+      <role-hint>mutandis</role-hint>
+      <implementation>mutandis.maven.Extension</implementation>
+    </component>
+  </components>
+</component-set>

@@ -1,0 +1,108 @@
+//! The code that runs inside the user's JVMs. It is embedded as source, and compiled on first use.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use mutandis_core::process::{Invocation, gist};
+use mutandis_core::{Error, IoContext, Result};
+
+/// A file's path under `agent/java`, and its text.
+pub type Source = (&'static str, &'static str);
+
+macro_rules! java {
+    ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../agent/java/", $path)))),*] };
+}
+
+pub const SWITCH: &[Source] = java!["__mutandis/Switch.java"];
+pub const WIRE: &[Source] = java!["mutandis/wire/Wire.java", "mutandis/wire/Message.java"];
+pub const COMPILE_SERVER: &[Source] = java!["mutandis/compiler/CompileServer.java"];
+pub const MAVEN: &[Source] =
+    java!["mutandis/maven/Extension.java", "mutandis/maven/ForkRecorder.java", "mutandis/maven/Members.java"];
+pub const WORKER: &[Source] = java![
+    "mutandis/worker/Events.java",
+    "mutandis/worker/Framework.java",
+    "mutandis/worker/Globals.java",
+    "mutandis/worker/Names.java",
+    "mutandis/worker/Reloader.java",
+    "mutandis/worker/Tracer.java",
+    "mutandis/worker/Trial.java",
+    "mutandis/worker/Worker.java",
+];
+pub const FRAMEWORKS: &[Source] =
+    java!["mutandis/worker/JUnit4.java", "mutandis/worker/JUnitPlatform.java", "mutandis/worker/TestNg.java"];
+
+pub const PIN: &str = include_str!("../agent/kotlin/Pin.kt");
+pub const GRADLE_INIT_SCRIPT: &str = include_str!("../agent/gradle/init.gradle");
+pub const MAVEN_RESOURCES: &[Source] = &[
+    ("META-INF/MANIFEST.MF", include_str!("../agent/maven/MANIFEST.MF")),
+    ("META-INF/plexus/components.xml", include_str!("../agent/maven/components.xml")),
+];
+
+/// The folder of classes for `sources`. They run on Java 8 and later.
+pub fn compiled(
+    cache: &Path,
+    java_home: &Path,
+    sources: &[Source],
+    libraries: &[PathBuf],
+) -> Result<PathBuf> {
+    let names: Vec<_> = libraries.iter().map(|library| library.file_name()).collect();
+    let key = blake3::hash(format!("{sources:?}{names:?}{java_home:?}").as_bytes()).to_hex();
+    let agents = cache.join("agents");
+    let classes = agents.join(&key[..20]);
+    if classes.is_dir() {
+        return Ok(classes);
+    }
+    fs::create_dir_all(&agents).cannot("create", &agents)?;
+    let draft = tempfile::tempdir_in(&agents).cannot("create a folder in", &agents)?;
+    let output = draft.path().join("classes");
+    fs::create_dir(&output).cannot("create", &output)?;
+    let mut javac = Invocation::new(javac(java_home)?, draft.path())
+        .args([
+            "-J-XX:TieredStopAtLevel=1",
+            "-nowarn",
+            "-proc:none",
+            "-source",
+            "8",
+            "-target",
+            "8",
+            "-d",
+            "classes",
+            "-cp",
+        ])
+        .arg(class_path(libraries.iter().chain([&output])));
+    for (path, text) in sources {
+        let file = draft.path().join(Path::new(path).file_name().unwrap_or_default());
+        fs::write(&file, text).cannot("write", &file)?;
+        javac = javac.arg(file);
+    }
+    let finished = javac.run(None)?;
+    if !finished.succeeded() {
+        return Err(Error::unsupported(format!(
+            "its Java helper does not compile here: {}",
+            gist(&finished.output)
+        )));
+    }
+    // Another run may have won the race, with the same result.
+    fs::rename(&output, &classes)
+        .or_else(|cause| classes.is_dir().then_some(()).ok_or(cause))
+        .cannot("create", &classes)?;
+    Ok(classes)
+}
+
+/// Java 8 keeps its runtime in a folder inside the JDK.
+fn javac(java_home: &Path) -> Result<PathBuf> {
+    java_home.ancestors().take(2).map(|home| home.join("bin/javac")).find(|javac| javac.is_file()).ok_or_else(
+        || {
+            Error::input(format!("the Java at {} has no compiler", java_home.display()))
+                .help("install a JDK, version 17 or later, and point JAVA_HOME at it")
+        },
+    )
+}
+
+pub fn class_path(entries: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
+    entries
+        .into_iter()
+        .map(|entry| entry.as_ref().to_string_lossy().into_owned())
+        .collect::<Vec<_>>()
+        .join(":")
+}

@@ -1,0 +1,145 @@
+//! Maven, driven through a core extension.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use mutandis_core::backend::{Build, Reading, Workdir};
+use mutandis_core::process::{Finished, Invocation, gist};
+use mutandis_core::{Error, IoContext, Result};
+use regex::Regex;
+
+use super::{Describable, launcher, results};
+use crate::agent;
+
+/// Plugins that check style or measure coverage, by the properties that switch them off.
+const SKIPPED: &[&str] = &[
+    "checkstyle",
+    "detekt",
+    "jacoco",
+    "kover",
+    "ktlint",
+    "license",
+    "pmd",
+    "rat",
+    "spotbugs",
+    "spotless.apply",
+    "spotless.check",
+];
+
+static FAILED_GOAL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\[ERROR\] Failed to execute goal (\S*)(.*)").expect("a valid pattern"));
+
+pub struct Maven {
+    base: Invocation,
+    results: PathBuf,
+}
+
+impl Maven {
+    pub fn open(workdir: &Workdir, cache: &Path) -> Result<Self> {
+        let own_options = std::env::var("MAVEN_OPTS").unwrap_or_default();
+        let results = results::folder(workdir);
+        let maven = launcher(workdir, "mvnw", "mvn", "Maven")?
+            .args(["--batch-mode", "--no-transfer-progress", "-Djansi.noreset=true"])
+            .envs([
+                // A build is too short for the optimising JIT compiler to pay.
+                (
+                    "MAVEN_OPTS".to_owned(),
+                    format!("-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m {own_options}"),
+                ),
+                ("MUTANDIS_RESULTS".to_owned(), results.to_string_lossy().into_owned()),
+            ]);
+        let extension = workdir.home.join("mutandis-maven.jar");
+        pack(&compile_extension(&maven, cache)?, &extension).cannot("write", &extension)?;
+        let base = maven
+            .arg(format!("-Dmaven.ext.class.path={}", extension.display()))
+            .args(["-Dkotlin.compiler.incremental=false", "-Dmaven.build.cache.enabled=false"])
+            .args(SKIPPED.iter().map(|plugin| format!("-D{plugin}.skip=true")));
+        Ok(Self { base, results })
+    }
+}
+
+fn compile_extension(maven: &Invocation, cache: &Path) -> Result<PathBuf> {
+    let version = maven.clone().arg("--version").run(None)?.output;
+    let value = |label| version.lines().find_map(|line| Some(Path::new(line.split_once(label)?.1.trim())));
+    let (Some(home), Some(java_home)) = (value("Maven home: "), value("runtime: ")) else {
+        return Err(Error::input(format!("Maven does not start: {}", gist(&version)))
+            .help("check that `mvn --version` works in the project"));
+    };
+    let lib = home.join("lib");
+    let mut libraries: Vec<PathBuf> =
+        std::fs::read_dir(&lib).cannot("list", &lib)?.flatten().map(|entry| entry.path()).collect();
+    libraries.sort();
+    agent::compiled(cache, java_home, &[agent::WIRE, agent::MAVEN].concat(), &libraries)
+}
+
+fn pack(classes: &Path, jar: &Path) -> std::io::Result<()> {
+    let mut archive = zip::ZipWriter::new(std::fs::File::create(jar)?);
+    let resources =
+        agent::MAVEN_RESOURCES.iter().map(|(name, text)| (name.to_string(), text.as_bytes().to_vec()));
+    for (name, bytes) in resources.chain(crate::compile::overlay::files(classes)?) {
+        archive.start_file(name, zip::write::SimpleFileOptions::default())?;
+        archive.write_all(&bytes)?;
+    }
+    archive.finish()?;
+    Ok(())
+}
+
+impl Build for Maven {
+    fn compile_command(&self) -> Invocation {
+        results::clear(&self.results);
+        self.base.clone().arg("test-compile")
+    }
+
+    /// Every module is tested, even after a flaky test has failed in an earlier one.
+    fn test_command(&self) -> Invocation {
+        results::clear(&self.results);
+        self.base.clone().args(["--fail-never", "test"])
+    }
+
+    fn tests_compile_first(&self) -> bool {
+        true
+    }
+
+    fn read(&self, finished: &Finished) -> Reading {
+        let goals: Vec<(&str, &str)> =
+            FAILED_GOAL.captures_iter(&finished.output).map(|found| found.extract().1.into()).collect();
+        let does_not_compile = |&(goal, why): &(&str, &str)| {
+            (goal.contains(":kotlin-maven-plugin:") || goal.contains(":maven-compiler-plugin:"))
+                && why.contains("Compilation failure")
+        };
+        let crashed = || {
+            ["forked VM terminated", "error in the forked process", "Java heap space"]
+                .iter()
+                .any(|sign| finished.output.contains(sign))
+        };
+        let results = results::read(&self.results);
+        match () {
+            () if goals.iter().any(does_not_compile) => Reading::DoesNotCompile,
+            () if !results.failures.is_empty() => Reading::TestsFailed(results.failures),
+            () if goals.is_empty() && finished.succeeded() && !finished.output.contains("BUILD FAILURE") => {
+                Reading::Passed { tests: Some(results.ran) }
+            }
+            () if goals.iter().any(|(goal, why)| {
+                goal.contains(":maven-surefire-plugin:") && (why.contains("test failures") || crashed())
+            }) =>
+            {
+                Reading::TestsFailed(Vec::new())
+            }
+            () => Reading::Broken,
+        }
+    }
+}
+
+impl Describable for Maven {
+    fn name(&self) -> &'static str {
+        "Maven"
+    }
+
+    fn describe_command(&self, records: &Path) -> Invocation {
+        self.base
+            .clone()
+            .arg("test")
+            .envs([("MUTANDIS_RECORDS".to_owned(), records.to_string_lossy().into_owned())])
+    }
+}

@@ -1,0 +1,137 @@
+//! Mutants that need a compile of their own. They are compiled against the unwoven classes.
+
+use std::collections::{BTreeSet, HashMap};
+
+use mutandis_core::backend::WeaveJob;
+use mutandis_core::worker::Compiled;
+use mutandis_core::{Error, Mutant, Result, SourceFile};
+
+use super::compiler::{Changes, Compiler};
+use super::overlay::Overlay;
+use super::reach::{File, Sources};
+use crate::kotlin::outline::{Declaration, Reach};
+
+pub struct Alone<'a> {
+    job: WeaveJob<'a>,
+    compiler: Compiler,
+    sources: Sources,
+    /// Mutants whose arms did not compile, and whose edits are still to be tried.
+    doubtful: BTreeSet<usize>,
+    results: HashMap<usize, Compiled>,
+    overlays: HashMap<usize, Overlay>,
+}
+
+impl<'a> Alone<'a> {
+    pub fn new(job: WeaveJob<'a>, compiler: Compiler, sources: Sources, doubtful: BTreeSet<usize>) -> Self {
+        Self { job, compiler, sources, doubtful, results: HashMap::new(), overlays: HashMap::new() }
+    }
+
+    pub fn compile(&mut self, mutant: usize) -> Result<Compiled> {
+        if self.doubtful.contains(&mutant) {
+            self.rule_out_with(mutant)?;
+        }
+        if !self.results.contains_key(&mutant) {
+            let result = self.compile_with_users(mutant)?;
+            self.results.insert(mutant, result);
+        }
+        Ok(self.results[&mutant])
+    }
+
+    pub fn overlay(&self, mutant: usize) -> Option<Overlay> {
+        self.overlays.get(&mutant).cloned()
+    }
+
+    /// Tries doubtful edits of different contained declarations in one compile. No edit can cause
+    /// an error in another's declaration, so an error there proves that one unviable.
+    fn rule_out_with(&mut self, first: usize) -> Result<()> {
+        let mut batch: Vec<(usize, &File, &Declaration)> = Vec::new();
+        self.doubtful.remove(&first);
+        for number in std::iter::once(first).chain(self.doubtful.iter().copied()) {
+            let (file, declaration) = place(&self.sources, self.job, number)?;
+            let Some(declaration) = declaration.filter(|declaration| declaration.reach == Reach::Contained)
+            else {
+                continue;
+            };
+            if batch.iter().all(|(_, other, taken)| {
+                other.unit == file.unit && (other.path != file.path || taken.range != declaration.range)
+            }) {
+                batch.push((number, file, declaration));
+            }
+        }
+        let Some(&(_, File { unit, .. }, _)) = batch.first() else { return Ok(()) };
+        batch.sort_by_key(|&(number, ..)| (&self.job.mutants[number].file, self.job.mutants[number].start));
+
+        let (mut edits, mut spans) = (Vec::new(), Vec::new());
+        for in_file in batch.chunk_by(|a, b| a.1.path == b.1.path) {
+            let (file, mut text, mut copied) = (in_file[0].1, String::new(), 0);
+            for &(number, _, declaration) in in_file {
+                let mutant = self.job.mutants[number];
+                text.push_str(&file.text[copied..mutant.start]);
+                let start = text.len() - (mutant.start - declaration.range.start);
+                text.push_str(&mutant.replacement);
+                spans.push((
+                    number,
+                    edits.len(),
+                    file,
+                    start..text.len() + declaration.range.end.saturating_sub(mutant.end),
+                ));
+                copied = mutant.end;
+            }
+            edits.push(SourceFile::new(&self.job.mutants[in_file[0].0].file, text + &file.text[copied..]));
+        }
+        let errors =
+            self.compiler.whole(*unit, Changes { edits: &edits, ..Changes::default() })?.compilation.errors;
+        for (number, edit, file, span) in spans {
+            self.doubtful.remove(&number);
+            if errors
+                .iter()
+                .any(|error| error.file == file.path && span.contains(&error.offset_in(&edits[edit])))
+            {
+                self.results.insert(number, Compiled::Unviable);
+            }
+        }
+        Ok(())
+    }
+
+    fn compile_with_users(&mut self, number: usize) -> Result<Compiled> {
+        let mutant: &Mutant = self.job.mutants[number];
+        let (file, declaration) = place(&self.sources, self.job, number)?;
+        let mut affected = self
+            .sources
+            .affected(declaration.map(|changed| (file, changed)).into_iter().collect(), |reach| {
+                reach != Reach::Contained
+            });
+        affected.files.entry(file.unit).or_default().insert(file.path.clone());
+        let edits = [SourceFile::new(&mutant.file, mutant.apply(&file.text))];
+        let mut overlay = Overlay::default();
+        for (unit, files) in affected.files {
+            let compiled = self.compiler.part(
+                unit,
+                &files,
+                Changes { edits: &edits, upstream: Some(&overlay), runtime: None },
+            )?;
+            if !compiled.compilation.succeeded {
+                return Ok(if compiled.compilation.errors.is_empty() {
+                    Compiled::NeedsFullBuild
+                } else {
+                    Compiled::Unviable
+                });
+            }
+            overlay.0.insert(unit, compiled.classes);
+        }
+        self.overlays.insert(number, overlay);
+        Ok(if affected.reaches_java { Compiled::NeedsFullBuild } else { Compiled::Ready })
+    }
+}
+
+fn place<'s>(
+    sources: &'s Sources,
+    job: WeaveJob,
+    number: usize,
+) -> Result<(&'s File, Option<&'s Declaration>)> {
+    let mutant = job.mutants[number];
+    let file = sources
+        .file(&job.workdir.project.join(&mutant.file))
+        .ok_or_else(|| Error::internal(format!("the build does not compile {}", mutant.file)))?;
+    Ok((file, file.declaration_at(mutant.start)))
+}

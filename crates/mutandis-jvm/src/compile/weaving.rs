@@ -1,0 +1,268 @@
+//! Compiling the woven program, and taking out the mutants that keep it from compiling.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use mutandis_core::process::gist;
+use mutandis_core::{Error, Result, SourceFile};
+use regex::Regex;
+
+pub use super::blame::Blame;
+use super::blame::{Fault, blame};
+use super::compiler::{Changes, Compiler};
+use super::overlay::{self, Overlay};
+use super::reach::File;
+pub use super::reach::Sources;
+use super::server::Compilation;
+use crate::kotlin::candidate::Candidate;
+use crate::kotlin::constants::{self, Constant};
+use crate::kotlin::outline::Reach;
+use crate::kotlin::weave::{Woven, weave};
+
+static CRASH_SITE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"Method too large: \S+\.([^\s.]+) |(/[^\n:]*\.kt)").expect("a valid pattern")
+});
+
+/// A production file, with the mutants that are to be woven into it.
+pub struct Target<'a> {
+    pub source: &'a SourceFile,
+    pub file: &'a File,
+    pub mutants: Vec<(usize, &'a Candidate)>,
+    getters: Vec<Constant>,
+}
+
+pub struct Weaving {
+    pub overlay: Overlay,
+    pub runtime: PathBuf,
+    /// The mutants that are not woven, each with the reason.
+    pub left_out: BTreeMap<usize, (Blame, String)>,
+}
+
+impl<'a> Target<'a> {
+    pub fn new(source: &'a SourceFile, file: &'a File, mutants: Vec<(usize, &'a Candidate)>) -> Self {
+        Self { source, file, mutants, getters: Vec::new() }
+    }
+}
+
+struct Weaver<'a, 'c> {
+    compiler: &'c mut Compiler,
+    sources: &'a Sources,
+    targets: Vec<Target<'a>>,
+    weaving: Weaving,
+}
+
+/// At least one of `targets` must have a mutant.
+pub fn weave_all<'a>(
+    compiler: &mut Compiler,
+    sources: &'a Sources,
+    targets: Vec<Target<'a>>,
+) -> Result<Weaving> {
+    let runtime = compiler.runtime(targets[0].file.unit)?;
+    let weaving = Weaving { overlay: Overlay::default(), runtime, left_out: BTreeMap::new() };
+    let mut weaver = Weaver { compiler, sources, targets, weaving };
+    weaver.choose_getters();
+    let mut result = weaver.compile_units();
+    if matches!(&result, Err(error) if error.kind == mutandis_core::ErrorKind::Unsupported)
+        && weaver.targets.iter().any(|target| !target.getters.is_empty())
+    {
+        weaver.targets.iter_mut().for_each(|target| target.getters.clear());
+        result = weaver.compile_units();
+    }
+    result.map(|()| weaver.weaving)
+}
+
+impl Weaver<'_, '_> {
+    fn choose_getters(&mut self) {
+        let in_constant = |target: &Target| {
+            let constants = constants::survey(&target.file.text).constants;
+            target.mutants.iter().any(|(_, candidate)| {
+                constants.iter().any(|constant| constant.range.contains(&candidate.host.start))
+            })
+        };
+        if !self.targets.iter().any(in_constant) {
+            return;
+        }
+        let position: HashMap<_, _> =
+            self.targets.iter().enumerate().map(|(at, target)| (target.file.path.clone(), at)).collect();
+        let files: Vec<(&str, bool)> = self
+            .sources
+            .kotlin
+            .iter()
+            .map(|file| (file.text.as_str(), position.contains_key(&file.path)))
+            .collect();
+        for (file, getters) in
+            self.sources.kotlin.iter().zip(constants::getters(&files, self.sources.java_words.clone()))
+        {
+            if let Some(&at) = position.get(&file.path) {
+                self.targets[at].getters = getters;
+            }
+        }
+    }
+
+    fn compile_units(&mut self) -> Result<()> {
+        self.leave_out_constants();
+        self.weaving.overlay = Overlay::default();
+        for unit in 0..self.compiler.units.len() {
+            let is_woven = self.targets.iter().any(|target| {
+                target.file.unit == unit && !(target.mutants.is_empty() && target.getters.is_empty())
+            });
+            let classes = if is_woven { Some(self.compile_woven(unit)?) } else { self.compile_users(unit)? };
+            if let Some(classes) = classes {
+                overlay::copy_into(&self.weaving.runtime, &classes)?;
+                self.weaving.overlay.0.insert(unit, classes);
+            }
+        }
+        Ok(())
+    }
+
+    fn leave_out_constants(&mut self) {
+        let mut blamed = BTreeMap::new();
+        for target in self.targets.iter().filter(|target| target.file.text.contains("const")) {
+            for constant in constants::survey(&target.file.text).constants {
+                let stays = !target.getters.iter().any(|getter| getter.range == constant.range);
+                let inside = target
+                    .mutants
+                    .iter()
+                    .filter(|(_, candidate)| stays && constant.range.contains(&candidate.host.start));
+                blamed.extend(inside.map(|&(number, _)| {
+                    (number, (Blame::Bystander, format!("{} must stay a constant", constant.name)))
+                }));
+            }
+        }
+        self.leave_out(blamed);
+    }
+
+    fn leave_out(&mut self, blamed: BTreeMap<usize, (Blame, String)>) {
+        self.targets
+            .iter_mut()
+            .for_each(|target| target.mutants.retain(|(number, _)| !blamed.contains_key(number)));
+        self.weaving.left_out.extend(blamed);
+    }
+
+    fn compile_woven(&mut self, unit: usize) -> Result<PathBuf> {
+        loop {
+            let targets: Vec<&Target> =
+                self.targets.iter().filter(|target| target.file.unit == unit).collect();
+            let woven: Vec<Woven> = targets
+                .iter()
+                .map(|target| weave(&target.source.text, &target.mutants, &target.getters))
+                .collect();
+            let edits: Vec<SourceFile> = targets
+                .iter()
+                .zip(&woven)
+                .map(|(target, woven)| SourceFile::new(&target.source.path, &woven.text))
+                .collect();
+            let changes = Changes {
+                edits: &edits,
+                upstream: Some(&self.weaving.overlay),
+                runtime: Some(&self.weaving.runtime),
+            };
+            let compiled = self.compiler.whole(unit, changes)?;
+            let compilation = &compiled.compilation;
+            if compilation.succeeded {
+                return Ok(compiled.classes);
+            }
+            let mut blamed = BTreeMap::new();
+            for ((target, woven), edit) in targets.iter().zip(&woven).zip(&edits) {
+                let errors = compilation.errors.iter().filter(|error| error.file == target.file.path);
+                let faults: Vec<Fault> = errors
+                    .map(|error| Fault {
+                        origin: woven.origin(error.offset_in(edit)),
+                        message: error.message.clone(),
+                    })
+                    .collect();
+                blamed.extend(blame(target.file, &target.mutants, &faults));
+            }
+            if blamed.is_empty() {
+                blamed = blame_from_afar(&targets, compilation);
+            }
+            if blamed.is_empty() {
+                return Err(self.refusal(unit, compilation));
+            }
+            self.leave_out(blamed);
+        }
+    }
+
+    /// Inline functions and constants are copied into their users, who need the woven ones.
+    fn compile_users(&mut self, unit: usize) -> Result<Option<PathBuf>> {
+        let mut changed = Vec::new();
+        for target in self.targets.iter().filter(|target| target.file.unit < unit) {
+            let offsets = target
+                .mutants
+                .iter()
+                .map(|(_, candidate)| candidate.host.start)
+                .chain(target.getters.iter().map(|getter| getter.equals));
+            changed.extend(
+                offsets.filter_map(|offset| Some((target.file, target.file.declaration_at(offset)?))),
+            );
+        }
+        let Some(files) = self.sources.affected(changed, |reach| reach == Reach::Copied).files.remove(&unit)
+        else {
+            return Ok(None);
+        };
+        let changes = Changes {
+            edits: &[],
+            upstream: Some(&self.weaving.overlay),
+            runtime: Some(&self.weaving.runtime),
+        };
+        let compiled = self.compiler.part(unit, &files, changes)?;
+        if compiled.compilation.succeeded {
+            Ok(Some(compiled.classes))
+        } else {
+            Err(self.refusal(unit, &compiled.compilation))
+        }
+    }
+
+    fn refusal(&self, unit: usize, compilation: &Compilation) -> Error {
+        Error::unsupported(format!(
+            "{} does not compile outside its build: {}",
+            self.compiler.units[unit].name,
+            gist(&compilation.output)
+        ))
+    }
+}
+
+/// Whether the mutant at an offset of a file is a suspect.
+type Suspicion<'a> = &'a dyn Fn(&Target, usize) -> bool;
+
+/// For a failure that points at no mutant. Errors then come from an inferred type that a mutant
+/// has changed, and a crash from a method that has grown too large. Half of the suspects go.
+fn blame_from_afar(targets: &[&Target], compilation: &Compilation) -> BTreeMap<usize, (Blame, String)> {
+    let clues: Vec<&str> = CRASH_SITE
+        .captures_iter(&compilation.output)
+        .filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()))
+        .collect();
+    let is_named =
+        |name: &str| !name.is_empty() && clues.iter().any(|clue| clue.split('$').next() == Some(name));
+    let suspects = |test: Suspicion| -> Vec<usize> {
+        targets
+            .iter()
+            .flat_map(|target| {
+                target.mutants.iter().filter(|(_, candidate)| test(target, candidate.host.start))
+            })
+            .map(|&(number, _)| number)
+            .collect()
+    };
+    let groups: [Suspicion; 3] = [
+        &|target, at| {
+            compilation.errors.is_empty()
+                && target.file.declaration_at(at).is_some_and(|declaration| is_named(&declaration.name))
+        },
+        &|target, _| {
+            compilation.errors.is_empty()
+                && clues.iter().any(|clue| target.file.path == std::path::Path::new(clue))
+        },
+        &|target, at| {
+            target.file.declaration_at(at).is_some_and(|declaration| {
+                declaration.reach == Reach::Inferred && compilation.output.contains(&declaration.name)
+            })
+        },
+    ];
+    let numbers = groups.into_iter().map(suspects).find(|numbers| !numbers.is_empty()).unwrap_or_default();
+    let reason = compilation.output.lines().next().unwrap_or_default();
+    numbers[numbers.len() / 2..]
+        .iter()
+        .map(|&number| (number, (Blame::Bystander, reason.to_owned())))
+        .collect()
+}

@@ -1,0 +1,143 @@
+//! What an operator proposes: an edit, and the shape of code in which it stands.
+
+use std::ops::Range;
+
+use mutandis_core::mutant::excerpt;
+use mutandis_core::{Operator, Strength};
+
+use super::syntax::Node;
+use super::usage::constant_around;
+
+/// Part of a replacement. Source is kept apart so that the weaver can put it on one line.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Piece {
+    Text(String),
+    Source(Range<usize>),
+}
+
+impl From<&str> for Piece {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<Node<'_>> for Piece {
+    fn from(node: Node) -> Self {
+        Self::Source(node.range())
+    }
+}
+
+/// `text` is the file, or the file on one line.
+pub fn render(pieces: &[Piece], text: &str) -> String {
+    pieces
+        .iter()
+        .map(|piece| match piece {
+            Piece::Text(own) => own.as_str(),
+            Piece::Source(range) => &text[range.clone()],
+        })
+        .collect()
+}
+
+/// What the edit does to its host. The weaver has one encoding for each.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// Another expression of the same type.
+    Expression,
+    /// Another expression, whose type might differ.
+    LooselyTyped,
+    /// Another statement.
+    Statement,
+    /// The condition is evaluated, and then taken to be this.
+    Forced(bool),
+    /// The condition is not evaluated, and its branch is not taken.
+    Skipped,
+    /// Reaching the host throws, as `!!` does on null.
+    NullFailure,
+    /// The body of a branch does this instead.
+    Branch(Vec<Piece>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub operator: Operator,
+    pub strength: Strength,
+    pub edit: Range<usize>,
+    pub replacement: Vec<Piece>,
+    /// Absent when "this becomes that" says it best.
+    pub description: Option<String>,
+    /// The code that is switched when the mutant is woven.
+    pub host: Range<usize>,
+    pub shape: Shape,
+}
+
+impl Candidate {
+    /// Replaces `edited`, within the expression `host`.
+    pub(super) fn new(
+        operator: Operator,
+        host: Node,
+        edited: Node,
+        replacement: impl IntoIterator<Item = impl Into<Piece>>,
+    ) -> Self {
+        Self {
+            operator,
+            strength: Strength::Default,
+            edit: edited.range(),
+            replacement: replacement.into_iter().map(Into::into).collect(),
+            description: None,
+            host: constant_around(host).range(),
+            shape: Shape::Expression,
+        }
+    }
+
+    /// Replaces an operator, with a space where the new one would fuse with its neighbour.
+    pub(super) fn swap(operator: Operator, host: Node, token: Node, new: &str) -> Self {
+        let text = token.file_text();
+        let fuses = |neighbour: Option<char>| {
+            if neighbour.is_some_and(|letter| "+-*/".contains(letter)) { " " } else { "" }
+        };
+        let spaced = [
+            fuses(text[..token.start()].chars().next_back()),
+            new,
+            fuses(text[token.end()..].chars().next()),
+        ]
+        .concat();
+        Self::new(operator, host, token, [spaced.as_str()]).says(format!("{} becomes {new}", token.text()))
+    }
+
+    pub(super) fn only_in(self, strength: Strength) -> Self {
+        Self { strength, ..self }
+    }
+
+    pub(super) fn shaped(self, shape: Shape) -> Self {
+        Self { shape, ..self }
+    }
+
+    pub(super) fn says(self, description: String) -> Self {
+        Self { description: Some(description), ..self }
+    }
+
+    pub fn describe(&self, text: &str) -> String {
+        self.description.clone().unwrap_or_else(|| {
+            format!(
+                "{} becomes {}",
+                excerpt(&text[self.edit.clone()]),
+                excerpt(&render(&self.replacement, text))
+            )
+        })
+    }
+}
+
+/// `node`, in parentheses unless it binds tighter than any binary operator.
+pub(super) fn operand(node: Node) -> Vec<Piece> {
+    let loose = node.is_binary() || node.is_any(&["if_expression", "jump_expression"]);
+    if loose { vec!["(".into(), node.into(), ")".into()] } else { vec![node.into()] }
+}
+
+/// `pieces`, in parentheses if they take the place of an operand.
+pub(super) fn in_place_of(node: Node, pieces: Vec<Piece>) -> Vec<Piece> {
+    if node.parent().is_some_and(Node::is_binary) {
+        [vec!["(".into()], pieces, vec![")".into()]].concat()
+    } else {
+        pieces
+    }
+}

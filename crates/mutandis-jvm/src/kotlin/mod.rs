@@ -1,0 +1,19 @@
+//! Kotlin source: finding its mutants, and weaving them into it.
+
+pub mod candidate;
+pub mod constants;
+pub mod find;
+mod flat;
+mod flow;
+mod index;
+pub mod layout;
+mod logging;
+mod operators;
+pub mod outline;
+mod soundness;
+mod syntax;
+#[cfg(test)]
+mod testing;
+mod types;
+mod usage;
+pub mod weave;

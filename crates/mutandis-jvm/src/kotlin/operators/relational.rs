@@ -1,0 +1,68 @@
+//! `relational`: a comparison moves its boundary, or gives the opposite answer.
+
+use mutandis_core::Operator;
+use mutandis_core::Strength::{All, Default, Stronger};
+
+use super::condition::{forced, is_forced_with_its_if};
+use crate::kotlin::candidate::Candidate;
+use crate::kotlin::flow::facts;
+use crate::kotlin::index::Index;
+use crate::kotlin::syntax::Node;
+
+pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
+    let (_, token, right) = node
+        .is_any(&["comparison_expression", "equality_expression", "check_expression"])
+        .then(|| node.operands())??;
+    let known = facts(node);
+    if known.any() {
+        let value = known.when_false;
+        return (!is_forced_with_its_if(node, value))
+            .then(|| vec![forced(Operator::Relational, node, value)]);
+    }
+    // The grammar splits `!is` and `!in` in two.
+    let edit = token.start()..right.previous_sibling()?.end();
+    let sign = &node.file_text()[edit.clone()];
+    let signs = match sign {
+        "<" => &[("<=", Default), (">=", Stronger), (">", All)][..],
+        "<=" => &[("<", Default), (">", Stronger), (">=", All)],
+        ">" => &[(">=", Default), ("<=", Stronger), ("<", All)],
+        ">=" => &[(">", Default), ("<", Stronger), ("<=", All)],
+        "==" => &[("!=", Default)],
+        "!=" => &[("==", Default)],
+        "===" => &[("!==", Default)],
+        "!==" => &[("===", Default)],
+        "in" => &[("!in", Default)],
+        "!in" => &[("in", Default)],
+        "is" => &[("!is", Default)],
+        "!is" => &[("is", Default)],
+        _ => &[],
+    };
+    let mutate = |&(new, strength): &(&str, _)| Candidate {
+        edit: edit.clone(),
+        ..Candidate::new(Operator::Relational, node, token, [new]).only_in(strength)
+    };
+    Some(signs.iter().map(mutate).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::kotlin::testing::assert_in_body;
+
+    #[test]
+    fn an_ordering_moves_its_boundary_and_other_checks_are_negated() {
+        assert_in_body(
+            "g(a < b)\ng(a == b)\ng(c !in s)\ng(n is String)",
+            "relational",
+            &["g(a <= b)", "g(a != b)", "g(c in s)", "g(n !is String)"],
+        );
+    }
+
+    #[test]
+    fn a_null_check_that_later_code_needs_is_forced_and_not_negated() {
+        assert_in_body(
+            "g(n != null && n.isEmpty())",
+            "relational",
+            &["g((n != null && false) && n.isEmpty())"],
+        );
+    }
+}

@@ -1,0 +1,116 @@
+//! A file's declarations, and how far a change to one of them can reach.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::syntax::{Node, Tree};
+
+const MEMBERS: &[&str] = &[
+    "function_declaration",
+    "property_declaration",
+    "getter",
+    "setter",
+    "anonymous_initializer",
+    "secondary_constructor",
+];
+const OWNERS: &[&str] = &["class_declaration", "object_declaration", "companion_object", "enum_entry"];
+
+/// The outermost function, property or initialiser that holds `node`.
+pub fn member_of(node: Node) -> Option<Node> {
+    std::iter::once(node).chain(node.ancestors()).filter(|node| node.is_any(MEMBERS)).last()
+}
+
+/// An accessor on a line of its own is a sibling of its property.
+pub fn property_of(accessor: Node) -> Option<Node> {
+    let before = std::iter::successors(accessor.previous_sibling(), |node| node.previous_sibling());
+    let own = accessor.parent().filter(|parent| parent.is("property_declaration"));
+    own.or_else(|| before.take(2).find(|node| node.is("property_declaration")))
+}
+
+/// The names around `node`, such as `Price.total`. A property's initialiser is no function, so
+/// the property's name is in the second form alone.
+pub fn names_around(node: Node) -> (String, String) {
+    let (mut function, mut declaration) = (Vec::new(), Vec::new());
+    for outer in node.ancestors() {
+        match outer.kind() {
+            "property_declaration" if member_of(outer) == Some(outer) => declaration.extend(outer.name()),
+            "getter" | "setter" => {
+                let name = property_of(outer).and_then(Node::name);
+                function.extend(name);
+                declaration.extend(name.into_iter().chain([outer.kind()]));
+            }
+            kind if kind == "function_declaration" || OWNERS.contains(&kind) => {
+                function.extend(outer.name());
+                declaration.extend(outer.name());
+            }
+            _ => {}
+        }
+    }
+    let join = |names: Vec<&str>| names.into_iter().rev().collect::<Vec<_>>().join(".").replace('`', "");
+    (join(function), join(declaration))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// Nothing outside the declaration is compiled differently when its body changes.
+    Contained,
+    /// Its type is inferred from its body.
+    Inferred,
+    /// Its body is copied into its users: it is `inline` or `const`.
+    Copied,
+}
+
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    pub name: String,
+    pub range: Range<usize>,
+    pub reach: Reach,
+    /// Code can use it without writing its name.
+    pub is_operator: bool,
+    pub is_private: bool,
+}
+
+pub fn declarations(text: &str) -> Vec<Declaration> {
+    let Ok(tree) = Tree::parse(text) else { return Vec::new() };
+    let members =
+        tree.root().descendants().filter(|&node| node.is_any(MEMBERS) && member_of(node) == Some(node));
+    members.map(declaration).collect()
+}
+
+fn declaration(member: Node) -> Declaration {
+    let named =
+        if member.is_any(&["getter", "setter"]) { property_of(member).unwrap_or(member) } else { member };
+    let has = |modifier| {
+        [member, named].into_iter().chain(member.children()).any(|node| node.has_modifier(modifier))
+    };
+    let has_block = named.find("function_body").is_some_and(|body| body.text().starts_with('{'));
+    let infers = named.is_any(&["function_declaration", "property_declaration"])
+        && named.declared_type().is_none()
+        && !has_block;
+    let reach = match () {
+        () if has("inline") || has("const") => Reach::Copied,
+        () if infers => Reach::Inferred,
+        () => Reach::Contained,
+    };
+    let name = named.name().unwrap_or_default().replace('`', "");
+    Declaration {
+        name,
+        range: member.range(),
+        reach,
+        is_operator: has("operator"),
+        is_private: named.has_modifier("private"),
+    }
+}
+
+/// Every word of `text`, comments and strings included: more than it names, never fewer.
+pub fn words(text: &str) -> HashSet<&str> {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .filter(|word| !word.is_empty())
+        .collect()
+}
+
+impl Declaration {
+    pub fn may_be_used_by(&self, words: &HashSet<&str>) -> bool {
+        self.is_operator || self::words(&self.name).is_subset(words)
+    }
+}

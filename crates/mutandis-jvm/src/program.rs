@@ -1,0 +1,114 @@
+//! The woven program: the built copy, the woven classes, and the suites that test them.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+use mutandis_core::backend::{Logs, Placement, Program, WeaveJob, Workdir};
+use mutandis_core::worker::Worker;
+use mutandis_core::{Error, Result, Selection, Strength};
+
+use crate::compile::Compiler;
+use crate::compile::alone::Alone;
+use crate::compile::overlay::{Outputs, Overlay};
+use crate::compile::weaving::{Blame, Sources, Target, weave_all};
+use crate::worker::JvmWorker;
+use crate::worker::suite::Suite;
+use crate::{build, kotlin};
+
+pub struct JvmProgram<'a> {
+    pub built: &'a Workdir,
+    pub placements: Vec<Placement>,
+    pub suites: Vec<Suite>,
+    pub outputs: Outputs,
+    pub woven: Overlay,
+    pub runtime: PathBuf,
+    pub alone: Mutex<Alone<'a>>,
+}
+
+impl<'a> JvmProgram<'a> {
+    pub fn weave(job: WeaveJob<'a>) -> Result<Self> {
+        let tool = build::open(job.workdir, job.cache)?;
+        job.observer.step(&format!("building a copy with {}", tool.name()));
+        let description = build::describe(tool.as_ref(), job.workdir, job.logs)?;
+        let suites = description
+            .suites
+            .iter()
+            .map(|record| Suite::prepare(record, job.cache))
+            .collect::<Result<Vec<_>>>()?;
+        if suites.is_empty() {
+            return Err(Error::no_tests());
+        }
+
+        job.observer.step("compiling the mutants into one program");
+        let outputs = Outputs::of(&description.units, job.workdir)?;
+        let sources = Sources::of(&description.units, &job.workdir.project);
+        let mut compiler = Compiler::new(description.units, job.workdir, job.cache);
+        let numbers: HashMap<_, _> =
+            job.mutants.iter().enumerate().map(|(number, mutant)| (&mutant.id, number)).collect();
+        let found = kotlin::find::find(job.sources, &Selection::set(Strength::All), &[]).mutants;
+        let mut by_file: HashMap<&str, Vec<_>> = HashMap::new();
+        for (mutant, candidate) in &found {
+            by_file
+                .entry(&mutant.file)
+                .or_default()
+                .extend(numbers.get(&mutant.id).map(|&number| (number, candidate)));
+        }
+
+        let mut placements = vec![Placement::Outside; job.mutants.len()];
+        let mut targets = Vec::new();
+        for source in job.sources.iter().filter(|source| compiler.unit_of(&source.path).is_some()) {
+            let Some(file) = sources.file(&job.workdir.project.join(&source.path)) else { continue };
+            if file.text != source.text {
+                return Err(Error::unsupported(format!("the build rewrites {}", source.path)));
+            }
+            let mutants = by_file.remove(source.path.as_str()).unwrap_or_default();
+            mutants.iter().for_each(|&(number, _)| placements[number] = Placement::Woven);
+            targets.push(Target::new(source, file, mutants));
+        }
+        if !placements.contains(&Placement::Woven) {
+            return Err(Error::baseline("the build compiles none of the chosen files as production code for the JVM")
+                .help("check the paths; for a build that Mutandis does not know, give --build-command and --test-command"));
+        }
+        let weaving = weave_all(&mut compiler, &sources, targets)?;
+
+        let mut log = String::new();
+        for (&number, (_, reason)) in &weaving.left_out {
+            let mutant = job.mutants[number];
+            log +=
+                &format!("{} {}:{} {}: {reason}\n", mutant.id, mutant.file, mutant.line, mutant.description);
+            placements[number] = Placement::Alone;
+        }
+        job.logs.write(Logs::WEAVE, &log)?;
+        let doubtful = weaving
+            .left_out
+            .iter()
+            .filter(|(_, (blame, _))| *blame == Blame::OwnArm)
+            .map(|(&number, _)| number)
+            .collect();
+        let alone = Mutex::new(Alone::new(job, compiler, sources, doubtful));
+        Ok(Self {
+            built: job.workdir,
+            placements,
+            suites,
+            outputs,
+            woven: weaving.overlay,
+            runtime: weaving.runtime,
+            alone,
+        })
+    }
+}
+
+impl Program for JvmProgram<'_> {
+    fn placement(&self, mutant: usize) -> Placement {
+        self.placements[mutant]
+    }
+
+    fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>> {
+        Ok(Box::new(JvmWorker::open(self, workdir)?))
+    }
+
+    fn worker_memory(&self) -> u64 {
+        (768 << 20) * self.suites.len().min(crate::worker::WARM_PROCESSES) as u64
+    }
+}

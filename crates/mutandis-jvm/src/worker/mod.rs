@@ -1,0 +1,180 @@
+//! A worker: the test JVMs of one copy of the project.
+
+mod process;
+pub mod suite;
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use mutandis_core::backend::{Placement, Workdir};
+use mutandis_core::process::Invocation;
+use mutandis_core::worker::{
+    Compiled, Failure, Isolation, Outcome, Ran, TestKey, Tests, Trace, Trial, Worker,
+};
+use mutandis_core::{Error, IoContext, Result};
+
+use self::process::{TestProcess, split_key};
+use crate::compile::overlay::{self, Overlay};
+use crate::program::JvmProgram;
+
+/// How many suites keep a warm JVM in one worker.
+pub const WARM_PROCESSES: usize = 3;
+/// The name and layout of the file that `Switch.java` maps.
+const SWITCH_FILE: &str = "mutandis-switch";
+const SWITCH_HEADER: usize = 24;
+const SWITCH_SITE: usize = 8;
+
+pub struct JvmWorker<'p, 'a> {
+    program: &'p JvmProgram<'a>,
+    workdir: Workdir,
+    /// One for each suite.
+    invocations: Vec<Invocation>,
+    /// The most recently used comes last.
+    warm: Vec<TestProcess>,
+}
+
+impl<'p, 'a> JvmWorker<'p, 'a> {
+    pub fn open(program: &'p JvmProgram<'a>, workdir: &Workdir) -> Result<Self> {
+        let (switch, runtime) = (workdir.home.join(SWITCH_FILE), workdir.home.join("runtime"));
+        std::fs::write(&switch, vec![0; SWITCH_HEADER + SWITCH_SITE * program.placements.len()])
+            .cannot("write", &switch)?;
+        overlay::copy_into(&program.runtime, &runtime)?;
+        program.outputs.install(workdir, &program.woven, &Overlay::default())?.keep();
+        let invocation = |(index, suite): (usize, &suite::Suite)| {
+            suite.invocation(program.built, workdir, &runtime, &workdir.home.join(format!("suite-{index}")))
+        };
+        let invocations = program.suites.iter().enumerate().map(invocation).collect::<Result<_>>()?;
+        Ok(Self { program, workdir: workdir.clone(), invocations, warm: Vec::new() })
+    }
+
+    fn start(&self, suite: usize) -> Result<TestProcess> {
+        TestProcess::start(&self.invocations[suite], suite)
+    }
+
+    fn forks(&self) -> impl Iterator<Item = (usize, &'p [String])> + use<'p> {
+        let suites: &'p [suite::Suite] = &self.program.suites;
+        suites
+            .iter()
+            .enumerate()
+            .flat_map(|(index, suite)| suite.forks.iter().map(move |classes| (index, classes.as_slice())))
+    }
+
+    fn run_suite(&mut self, trial: &Trial, switched: &[usize], begun: &mut Vec<TestKey>) -> Result<Outcome> {
+        let deadline = Instant::now() + trial.clock;
+        let mut outcome = Outcome::Passed(Vec::new());
+        for (suite, classes) in self.forks() {
+            let work = classes.iter().map(|class| ["class", class.as_str()]).chain([["go", "suite"]]);
+            outcome = joined(outcome, self.start(suite)?.try_out(trial, switched, work, deadline, begun)?);
+            if !matches!(outcome, Outcome::Passed(_)) {
+                break;
+            }
+        }
+        Ok(outcome)
+    }
+
+    fn run_listed(
+        &mut self,
+        trial: &Trial,
+        switched: &[usize],
+        tests: &[TestKey],
+        begun: &mut Vec<TestKey>,
+    ) -> Result<Outcome> {
+        let mut by_suite: Vec<(usize, Vec<&str>)> = Vec::new();
+        for (suite, key) in tests.iter().map(split_key) {
+            match by_suite.iter_mut().find(|(own, _)| *own == suite) {
+                Some((_, keys)) => keys.push(key),
+                None => by_suite.push((suite, vec![key])),
+            }
+        }
+        let mode = if trial.isolation == Isolation::Reloaded { "reloaded" } else { "warm" };
+        let mut outcome = Outcome::Passed(Vec::new());
+        for (suite, keys) in by_suite {
+            let running =
+                self.warm.iter().position(|process| process.suite == suite).map(|at| self.warm.remove(at));
+            let mut process = running.map_or_else(|| self.start(suite), Ok)?;
+            let work = keys.into_iter().map(|key| ["test", key]).chain([["go", mode]]);
+            outcome =
+                joined(outcome, process.try_out(trial, switched, work, Instant::now() + trial.clock, begun)?);
+            if !matches!(outcome, Outcome::Crashed(_) | Outcome::OutOfTime) {
+                self.warm.push(process);
+                self.warm.drain(..self.warm.len().saturating_sub(WARM_PROCESSES));
+            }
+            if !matches!(outcome, Outcome::Passed(_)) {
+                break;
+            }
+        }
+        Ok(outcome)
+    }
+}
+
+/// The outcome of two parts of one trial, of which the first passed.
+fn joined(first: Outcome, second: Outcome) -> Outcome {
+    match (first, second) {
+        (Outcome::Passed(first), Outcome::Passed(second)) => {
+            let mut hits = BTreeMap::new();
+            first.into_iter().chain(second).for_each(|(site, count)| *hits.entry(site).or_default() += count);
+            Outcome::Passed(hits.into_iter().collect())
+        }
+        (_, second) => second,
+    }
+}
+
+impl Worker for JvmWorker<'_, '_> {
+    fn trace(&mut self) -> Result<Trace> {
+        let mut trace = Trace::default();
+        for (suite, classes) in self.forks() {
+            let started = Instant::now();
+            let mut process = self.start(suite)?;
+            let ended = process.trace(classes, &mut trace.cold, None)?;
+            let cold = started.elapsed();
+            trace.duration += cold;
+            if ended {
+                // If this pass hangs or crashes it counts no hits, and so every site is sticky.
+                process.trace(
+                    classes,
+                    &mut trace.warm,
+                    Some(Instant::now() + cold * 2 + Duration::from_secs(10)),
+                )?;
+            }
+            trace.output += &process.close();
+            if !ended {
+                trace.cold.failures.push(Failure {
+                    key: None,
+                    name: "the test JVM".into(),
+                    output: "It ended before the tests did.".into(),
+                });
+            }
+        }
+        Ok(trace)
+    }
+
+    fn compile(&mut self, mutant: usize) -> Result<Compiled> {
+        self.program.alone.lock().unwrap().compile(mutant)
+    }
+
+    fn run(&mut self, trial: &Trial) -> Result<Ran> {
+        let program = self.program;
+        let (switched, _installed) = match trial.mutants {
+            &[mutant] if program.placements[mutant] == Placement::Alone => {
+                let overlay = program
+                    .alone
+                    .lock()
+                    .unwrap()
+                    .overlay(mutant)
+                    .ok_or_else(|| Error::internal("a mutant was tried before it was compiled"))?;
+                (&[][..], Some(program.outputs.install(&self.workdir, &overlay, &program.woven)?))
+            }
+            woven => (woven, None),
+        };
+        let mut tests = Vec::new();
+        let outcome = match trial.tests {
+            Tests::Suite => self.run_suite(trial, switched, &mut tests)?,
+            Tests::Listed(listed) => self.run_listed(trial, switched, listed, &mut tests)?,
+        };
+        Ok(Ran { outcome, tests })
+    }
+
+    fn recycle(&mut self) {
+        self.warm.clear();
+    }
+}

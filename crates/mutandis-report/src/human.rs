@@ -1,0 +1,152 @@
+//! Text for a person at a terminal.
+
+use std::collections::BTreeMap;
+
+use console::{Alignment, measure_text_width, pad_str, style};
+use mutandis_core::report::{Confirm, Judged, Report, Summary};
+use mutandis_core::source::Skipped;
+use mutandis_core::{Judgement, Mutant, Verdict, id};
+
+use crate::counted;
+
+/// Names from the project must not be able to steer the terminal.
+fn plain(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+/// Such as `+ becomes - in total()`.
+pub fn change(mutant: &Mutant) -> String {
+    match mutant.function.rsplit('.').next() {
+        Some(name) if !name.is_empty() => plain(&format!("{} in {name}()", mutant.description)),
+        _ => plain(&mutant.description),
+    }
+}
+
+pub fn place(mutant: &Mutant) -> String {
+    format!("{}:{}", plain(&mutant.file), mutant.line)
+}
+
+pub fn listed(mutant: &Mutant, id_length: usize) -> String {
+    let ignored = mutant.ignored_by.as_ref().map_or(String::new(), |by| format!(" (ignored: {by})"));
+    let operator = style(format!("[{}]", mutant.operator.name())).dim();
+    format!("{}  {} {} {operator}{ignored}", mutant.id.prefix(id_length), place(mutant), change(mutant))
+}
+
+/// The sentence for a verdict that calls for the user's attention.
+pub fn finding(mutant: &Mutant, judgement: &Judgement, id_length: usize) -> Option<String> {
+    let (mark, claim) = match judgement.verdict {
+        Verdict::Missed => (style("✗").red(), "tests pass even when"),
+        Verdict::Uncovered => (style("∅").yellow(), "no test runs the code where"),
+        Verdict::Error => (style("!").magenta(), "could not be judged:"),
+        _ => return None,
+    };
+    let id = style(mutant.id.prefix(id_length)).dim();
+    let cause: String = judgement
+        .detail
+        .iter()
+        .flat_map(|detail| detail.lines())
+        .map(|line| format!("\n    {}", plain(line)))
+        .collect();
+    Some(format!("{mark} {} {claim} {}  {id}{cause}", place(mutant), change(mutant)))
+}
+
+pub fn skipped(skipped: &Skipped) -> String {
+    let lines = match skipped.lines {
+        Some((first, last)) if first == last => format!(":{first}"),
+        Some((first, last)) => format!(":{first}-{last}"),
+        None => String::new(),
+    };
+    plain(&format!("{}{lines} is not mutated: {}", skipped.file, skipped.reason))
+}
+
+/// The findings in source order, the table of files, and the result.
+pub fn render(report: &Report) -> String {
+    let id_length = id::short_length(report.mutants.iter().map(|judged| &judged.mutant.id));
+    let findings =
+        report.mutants.iter().filter_map(|judged| finding(&judged.mutant, &judged.judgement, id_length));
+    let sections =
+        [findings.collect(), table(&report.mutants, &report.summary), caveats(report), result(report)];
+    sections
+        .iter()
+        .filter(|lines| !lines.is_empty())
+        .map(|lines| lines.join("\n"))
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}
+
+fn table(mutants: &[Judged], total: &Summary) -> Vec<String> {
+    let mut files: BTreeMap<&str, Vec<Verdict>> = BTreeMap::new();
+    for judged in mutants {
+        files.entry(&judged.mutant.file).or_default().push(judged.judgement.verdict);
+    }
+    let width = files.keys().map(|file| measure_text_width(&plain(file))).fold("Total".len(), usize::max);
+    let row = |name: &str, cells: [String; 5]| {
+        let cells: String = cells.iter().map(|cell| format!("{cell:>11}")).collect();
+        format!("{}{cells}", pad_str(&plain(name), width, Alignment::Left, None))
+    };
+    let cells = |summary: &Summary| {
+        let [a, b, c, d] = [summary.caught, summary.timeout, summary.missed, summary.uncovered]
+            .map(|count| count.to_string());
+        [a, b, c, d, summary.coverage_display.clone()]
+    };
+    let header = row("File", ["Caught", "Timeout", "Missed", "Uncovered", "Score"].map(String::from));
+    std::iter::once(style(header).bold().to_string())
+        .chain(files.into_iter().map(|(file, verdicts)| row(file, cells(&Summary::of(verdicts)))))
+        .chain([style(row("Total", cells(total))).bold().to_string()])
+        .collect()
+}
+
+fn caveats(report: &Report) -> Vec<String> {
+    let summary = &report.summary;
+    let unscored = [
+        (summary.unviable, "would not compile"),
+        (summary.ignored, "ignored"),
+        (summary.error, "could not be judged"),
+    ];
+    let unscored: Vec<String> = unscored
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, why)| format!("{count} {why}"))
+        .collect();
+    let mut lines = Vec::new();
+    if !unscored.is_empty() {
+        lines.push(format!("Not scored: {}.", unscored.join(", ")));
+    }
+    lines.extend(report.skipped.iter().map(skipped));
+    lines.extend(
+        report.flaky_tests.iter().map(|test| format!("Flaky, so it catches nothing: {}", plain(test))),
+    );
+    if report.run.confirm == Confirm::Covering {
+        lines.push(
+            "Misses met only the tests that reach them, not the whole suite (--confirm covering).".into(),
+        );
+    }
+    lines
+}
+
+fn result(report: &Report) -> Vec<String> {
+    let (summary, run) = (&report.summary, &report.run);
+    let (word, relation) = match summary.reaches(run.threshold) {
+        true if run.passed => (style("PASS").green(), "meets"),
+        true => (style("FAIL").red(), "meets"),
+        false => (style("FAIL").red(), "is below"),
+    };
+    let errors = if summary.error > 0 {
+        format!(", but {} could not be judged", summary.error)
+    } else {
+        String::new()
+    };
+    let mut lines = vec![format!(
+        "{} The tests notice {} of {}: {} {relation} the threshold of {}%{errors}. ({:.1} s)",
+        word.bold(),
+        summary.noticed(),
+        counted(summary.scored(), "mutant"),
+        summary.coverage_display,
+        run.threshold,
+        run.seconds
+    )];
+    if summary.noticed() < summary.scored() {
+        lines.push("See any change as a patch with `mutandis show ID`.".into());
+    }
+    lines
+}

@@ -1,0 +1,54 @@
+//! `report.json`, and the listing that shares its shape.
+
+use std::io::Write;
+use std::path::Path;
+
+use mutandis_core::report::{Report, SCHEMA};
+use mutandis_core::source::Skipped;
+use mutandis_core::{Error, IoContext, Mutant, Result};
+use serde::{Deserialize, Serialize};
+
+pub const FILE: &str = "report.json";
+
+pub fn render(value: &impl Serialize) -> String {
+    serde_json::to_string_pretty(value).expect("reports have only string keys")
+}
+
+pub fn listing(mutants: &[Mutant], skipped: &[Skipped]) -> String {
+    #[derive(Serialize)]
+    struct Listing<'a> {
+        schema: u32,
+        mutants: &'a [Mutant],
+        skipped: &'a [Skipped],
+    }
+    render(&Listing { schema: SCHEMA, mutants, skipped })
+}
+
+/// The last report stays whole until the new one is complete.
+pub fn save(report: &Report, output: &Path) -> Result<()> {
+    let path = output.join(FILE);
+    let mut draft = tempfile::Builder::new()
+        .make_in(output, |path| std::fs::File::create_new(path))
+        .cannot("write", &path)?;
+    writeln!(draft, "{}", render(report)).cannot("write", &path)?;
+    draft.persist(&path).map(drop).cannot("write", &path)
+}
+
+pub fn load(output: &Path) -> Result<Report> {
+    #[derive(Deserialize)]
+    struct Version {
+        schema: u32,
+    }
+    let path = output.join(FILE);
+    let unreadable = |cause: &dyn std::fmt::Display| {
+        Error::input(format!("cannot read the last run from {}: {cause}", path.display()))
+            .help("`mutandis run` writes it")
+    };
+    let text = std::fs::read_to_string(&path).map_err(|cause| unreadable(&cause))?;
+    let Version { schema } = serde_json::from_str(&text).map_err(|cause| unreadable(&cause))?;
+    if schema > SCHEMA {
+        return Err(Error::input(format!("{} has schema {schema}, from a newer Mutandis", path.display()))
+            .help("upgrade Mutandis"));
+    }
+    serde_json::from_str(&text).map_err(|cause| unreadable(&cause))
+}

@@ -1,0 +1,40 @@
+//! One JSON object per line, printed as the run goes.
+
+use mutandis_core::report::{Report, Run, Summary};
+use mutandis_core::source::Skipped;
+use mutandis_core::{Judgement, Mutant};
+use serde::Serialize;
+
+#[derive(Serialize)]
+#[serde(tag = "event", rename_all = "lowercase")]
+pub enum Event<'a> {
+    Mutant {
+        #[serde(flatten)]
+        mutant: &'a Mutant,
+        #[serde(flatten)]
+        judgement: Option<&'a Judgement>,
+    },
+    Provisional(&'a Mutant),
+    Summary {
+        #[serde(flatten)]
+        summary: &'a Summary,
+        run: &'a Run,
+        skipped: &'a [Skipped],
+        flaky_tests: &'a [String],
+    },
+}
+
+impl<'a> Event<'a> {
+    pub fn summary(report: &'a Report) -> Self {
+        Self::Summary {
+            summary: &report.summary,
+            run: &report.run,
+            skipped: &report.skipped,
+            flaky_tests: &report.flaky_tests,
+        }
+    }
+
+    pub fn print(&self) {
+        crate::print_line(&serde_json::to_string(self).expect("events have only string keys"));
+    }
+}

@@ -1,0 +1,136 @@
+//! What a run shows on standard error while it works: a bar on a terminal, plain lines elsewhere.
+
+use std::collections::HashMap;
+use std::io::Write;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use console::style;
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use mutandis_core::observer::Observer;
+use mutandis_core::report::Summary;
+use mutandis_core::{Judgement, Mutant, MutantId, Verdict};
+
+use crate::counted;
+use crate::jsonl::Event;
+
+const PLAIN_INTERVAL: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stream {
+    Nothing,
+    /// Each verdict also goes to standard output as a line of JSON.
+    Jsonl,
+}
+
+pub struct Progress {
+    bar: ProgressBar,
+    stream: Stream,
+    tally: Mutex<Tally>,
+}
+
+struct Tally {
+    /// A provisional miss has no verdict yet.
+    verdicts: HashMap<MutantId, Option<Verdict>>,
+    planned: usize,
+    estimate: Duration,
+    began: Instant,
+    drawn: Instant,
+}
+
+impl Tally {
+    fn new(planned: usize, estimate: Duration) -> Self {
+        Self { verdicts: HashMap::new(), planned, estimate, began: Instant::now(), drawn: Instant::now() }
+    }
+
+    /// The number judged, and a line of counts with the time left.
+    fn describe(&self) -> (usize, String) {
+        let done = self.verdicts.values().flatten().count();
+        let provisional = self.verdicts.len() - done;
+        let summary = Summary::of(self.verdicts.values().flatten().copied());
+        // The plan's estimate gives way to the measured pace as the run goes on.
+        let share = (done as f64 / self.planned.max(1) as f64).min(1.0);
+        let whole = self.began.elapsed() + self.estimate.mul_f64(1.0 - share);
+        let left = whole.mul_f64(1.0 - share);
+        let pending = if provisional > 0 { format!(", {provisional} provisional") } else { String::new() };
+        let (noticed, unnoticed) = (summary.noticed(), summary.scored() - summary.noticed());
+        (
+            done,
+            format!(
+                "{done}/{} judged: {noticed} caught, {unnoticed} missed{pending}; {} left",
+                self.planned,
+                HumanDuration(left)
+            ),
+        )
+    }
+}
+
+impl Progress {
+    pub fn new(stream: Stream) -> Self {
+        let bar = ProgressBar::no_length();
+        bar.enable_steady_tick(Duration::from_millis(120));
+        Self { bar, stream, tally: Mutex::new(Tally::new(0, Duration::ZERO)) }
+    }
+
+    fn say(&self, line: &str) {
+        self.bar.suspend(|| drop(writeln!(std::io::stderr(), "{line}")));
+    }
+
+    fn look(&self, template: &str) {
+        self.bar.set_style(
+            ProgressStyle::with_template(template).expect("a valid template").progress_chars("=> "),
+        );
+    }
+
+    fn count(&self, mutant: &Mutant, verdict: Option<Verdict>, event: Event) {
+        if self.stream == Stream::Jsonl {
+            self.bar.suspend(|| event.print());
+        }
+        let mut tally = self.tally.lock().unwrap();
+        tally.verdicts.insert(mutant.id.clone(), verdict);
+        let interval = if self.bar.is_hidden() { PLAIN_INTERVAL } else { Duration::from_millis(50) };
+        if tally.drawn.elapsed() >= interval {
+            tally.drawn = Instant::now();
+            let (done, line) = tally.describe();
+            self.bar.set_position(done as u64);
+            if self.bar.is_hidden() { self.say(&line) } else { self.bar.set_message(line) }
+        }
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+impl Observer for Progress {
+    fn step(&self, what: &str) {
+        self.look("{spinner} {wide_msg}");
+        self.bar.set_message(what.to_owned());
+        if self.bar.is_hidden() {
+            self.say(&format!("[{:>4.0} s] {what}", self.bar.elapsed().as_secs_f64()));
+        }
+    }
+
+    fn note(&self, text: &str) {
+        self.say(&format!("{} {text}", style("note:").cyan().for_stderr()));
+    }
+
+    fn planned(&self, count: usize, estimate: Duration) {
+        *self.tally.lock().unwrap() = Tally::new(count, estimate);
+        let about = HumanDuration(estimate.max(Duration::from_secs(1)));
+        self.step(&format!("trying {}, which should take about {about}", counted(count, "mutant")));
+        self.bar.set_length(count as u64);
+        self.bar.set_position(0);
+        self.look("[{bar:16}] {wide_msg}");
+    }
+
+    fn provisional(&self, mutant: &Mutant) {
+        self.count(mutant, None, Event::Provisional(mutant));
+    }
+
+    fn judged(&self, mutant: &Mutant, judgement: &Judgement) {
+        self.count(mutant, Some(judgement.verdict), Event::Mutant { mutant, judgement: Some(judgement) });
+    }
+}

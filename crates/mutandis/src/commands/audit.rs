@@ -1,0 +1,106 @@
+//! `mutandis audit`.
+
+use std::num::NonZeroUsize;
+
+use mutandis_core::report::{Confirm, Engine, Judged, Report, fingerprint};
+use mutandis_core::{Error, Judgement, Mutant, Result, SourceFile, Verdict};
+use mutandis_engine::Job;
+use mutandis_engine::audit::sample;
+use mutandis_report::audit::{Audit, Check};
+use mutandis_report::progress::{Progress, Stream};
+use mutandis_report::{json, print_line};
+
+use crate::arguments::Target;
+use crate::options::Format;
+use crate::project::{self, Project};
+use crate::status::Status;
+use crate::{BACKENDS, output};
+
+pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
+    let project = Project::open(target)?;
+    let mut report = json::load(&project.settings.output)?;
+    report.mutants.retain(|judged| project.scope.holds(&judged.mutant.file));
+    let chosen = sample(&report.mutants, size.get(), seed);
+    if chosen.is_empty() {
+        return Err(Error::baseline("the last run has no verdicts to check here")
+            .help("check the paths, or use `mutandis run` first"));
+    }
+    let sources = unchanged_sources(&project, &report)?;
+    let audit = Audit::new(seed, check(&project, &report, &sources, &chosen)?);
+    print_line(&match project.settings.format {
+        Format::Human => audit.render(),
+        Format::Json => json::render(&audit),
+        Format::Jsonl => serde_json::to_string(&audit).map_err(|cause| Error::internal(cause.to_string()))?,
+    });
+    Ok(match audit.disagreements {
+        0 => Status::Passed,
+        _ if audit.checks.iter().all(|check| check.agrees || check.reference.verdict == Verdict::Error) => {
+            Status::NotJudged
+        }
+        _ => Status::Failed,
+    })
+}
+
+/// Only files that a back end would mutate are read, whatever the report names.
+fn unchanged_sources(project: &Project, report: &Report) -> Result<Vec<SourceFile>> {
+    let sources: Vec<SourceFile> =
+        project.discover()?.into_iter().flat_map(|(_, discovered)| discovered.sources).collect();
+    let stale = |file: &str| {
+        Error::input(format!("{file} has changed since the last run"))
+            .help("use `mutandis run`, then audit again")
+    };
+    let text_of =
+        |file: &str| sources.iter().find(|source| source.path == file).map(|source| source.text.as_str());
+    for (file, hash) in &report.files {
+        text_of(file).filter(|text| fingerprint(text) == *hash).ok_or_else(|| stale(file))?;
+    }
+    for Judged { mutant, .. } in &report.mutants {
+        let found = text_of(&mutant.file).and_then(|text| text.get(mutant.start..mutant.end));
+        found.filter(|found| *found == mutant.original).ok_or_else(|| stale(&mutant.file))?;
+    }
+    Ok(sources)
+}
+
+fn check(
+    project: &Project,
+    report: &Report,
+    sources: &[SourceFile],
+    chosen: &[&Judged],
+) -> Result<Vec<Check>> {
+    let logs = output::prepare(&project.settings.output)?;
+    let cache = project::cache()?;
+    let workspace = project.workspace(&cache)?;
+    let observer = Progress::new(Stream::Nothing);
+    let mut commands = project.commands();
+    commands.build = commands.build.or(report.run.build_command.clone());
+    commands.test = commands.test.or(report.run.test_command.clone());
+
+    let mut checks = Vec::new();
+    for &backend in BACKENDS {
+        let own: Vec<&Judged> =
+            chosen.iter().copied().filter(|judged| backend.is_source(&judged.mutant.file)).collect();
+        let mutants: Vec<&Mutant> = own.iter().map(|judged| &judged.mutant).collect();
+        if mutants.is_empty() {
+            continue;
+        }
+        let job = Job {
+            backend,
+            workspace: &workspace,
+            cache: &cache,
+            logs: &logs,
+            sources,
+            mutants: &mutants,
+            commands: &commands,
+            workers: project.settings.workers.get(),
+            confirm: Confirm::Suite,
+            flaky_tests: &report.flaky_tests,
+            observer: &observer,
+        };
+        let verdicts: Vec<Judgement> =
+            mutandis_engine::judge(job, Engine::Reference)?.of_mutants.into_iter().flatten().collect();
+        checks.extend(
+            own.into_iter().zip(verdicts).map(|(judged, reference)| Check::new(judged.clone(), reference)),
+        );
+    }
+    Ok(checks)
+}

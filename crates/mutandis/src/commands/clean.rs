@@ -1,0 +1,20 @@
+//! `mutandis clean`.
+
+use mutandis_core::Result;
+use mutandis_engine::workspace;
+
+use crate::arguments::Target;
+use crate::output;
+use crate::project::{self, Project};
+use crate::status::Status;
+
+pub fn clean(target: Target) -> Result<Status> {
+    let folder = Project::open(target)?.settings.output;
+    output::remove(&folder)?;
+    workspace::remove_abandoned(&project::cache()?)?;
+    mutandis_report::print_line(&format!(
+        "Removed the report and logs in {}, and any abandoned copies.",
+        folder.display()
+    ));
+    Ok(Status::Passed)
+}

@@ -1,0 +1,146 @@
+//! `mutandis run`.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::time::Instant;
+
+use mutandis_core::observer::Observer;
+use mutandis_core::report::{Confirm, Engine, Judged, Report, Run, SCHEMA, Summary, fingerprint};
+use mutandis_core::source::Skipped;
+use mutandis_core::{Error, Judgement, Mutant, Result, Verdict};
+use mutandis_engine::discovery::Discovered;
+use mutandis_engine::{Job, Judgements};
+use mutandis_report::jsonl::Event;
+use mutandis_report::progress::{Progress, Stream};
+use mutandis_report::{human, json, print_line};
+
+use crate::arguments::Target;
+use crate::options::Format;
+use crate::output;
+use crate::project::{self, Project};
+use crate::status::Status;
+
+pub fn run(target: Target) -> Result<Status> {
+    let project = Project::open(target)?;
+    let format = project.settings.format;
+    let report = judge(
+        &project,
+        &Progress::new(if format == Format::Jsonl { Stream::Jsonl } else { Stream::Nothing }),
+    )?;
+    json::save(&report, &project.settings.output)?;
+    match format {
+        Format::Human => print_line(&human::render(&report)),
+        Format::Json => print_line(&json::render(&report)),
+        Format::Jsonl => {
+            for judged in report.mutants.iter().filter(|judged| judged.judgement.verdict == Verdict::Ignored)
+            {
+                Event::Mutant { mutant: &judged.mutant, judgement: Some(&judged.judgement) }.print();
+            }
+            Event::summary(&report).print();
+        }
+    }
+    Ok(match report.summary {
+        Summary { error: 1.., .. } | Summary { score: None, .. } => Status::NotJudged,
+        _ if report.run.passed => Status::Passed,
+        _ => Status::Failed,
+    })
+}
+
+fn judge(project: &Project, observer: &dyn Observer) -> Result<Report> {
+    let started = Instant::now();
+    let settings = &project.settings;
+    let found = project.discover()?;
+    found
+        .iter()
+        .flat_map(|(_, discovered)| &discovered.findings.warnings)
+        .for_each(|warning| observer.note(warning));
+    if found.iter().all(|(_, discovered)| to_try(discovered).is_empty()) {
+        let skipped = found.iter().flat_map(|(_, discovered)| &discovered.findings.skipped);
+        skipped.for_each(|skipped| observer.note(&human::skipped(skipped)));
+        return Err(Error::baseline(format!("there are no mutants to try in {}", project.root.display()))
+            .help(
+                "Mutandis mutates Kotlin production code; check the paths, --only, --exclude and --operators",
+            ));
+    }
+
+    let logs = output::prepare(&settings.output)?;
+    let cache = project::cache()?;
+    let workspace = project.workspace(&cache)?;
+    let commands = project.commands();
+    let mut report = Report {
+        schema: SCHEMA,
+        summary: Summary::default(),
+        run: Run {
+            engine: settings.engine,
+            fallback: None,
+            confirm: settings.confirm,
+            threshold: settings.threshold,
+            passed: false,
+            seconds: 0.0,
+            build_command: commands.build.clone(),
+            test_command: commands.test.clone(),
+        },
+        mutants: Vec::new(),
+        skipped: Vec::new(),
+        flaky_tests: Vec::new(),
+        files: BTreeMap::new(),
+    };
+    for (backend, discovered) in &found {
+        let mutants = to_try(discovered);
+        let job = Job {
+            backend: *backend,
+            workspace: &workspace,
+            cache: &cache,
+            logs: &logs,
+            sources: &discovered.sources,
+            mutants: &mutants,
+            commands: &commands,
+            workers: settings.workers.get(),
+            confirm: settings.confirm,
+            flaky_tests: &[],
+            observer,
+        };
+        let judgements = if mutants.is_empty() {
+            Judgements::default()
+        } else {
+            mutandis_engine::judge(job, settings.engine)?
+        };
+        add(&mut report, discovered, judgements);
+    }
+    if report.run.fallback.is_some() {
+        report.run.engine = Engine::Reference;
+    }
+    if report.run.engine == Engine::Reference {
+        report.run.confirm = Confirm::Suite;
+    }
+    report.summary = Summary::of(report.mutants.iter().map(|judged| judged.judgement.verdict));
+    report.run.passed = report.summary.error == 0 && report.summary.reaches(settings.threshold);
+    report.run.seconds = started.elapsed().as_millis() as f64 / 1000.0;
+    Ok(report)
+}
+
+fn to_try(discovered: &Discovered) -> Vec<&Mutant> {
+    discovered.findings.mutants.iter().filter(|mutant| mutant.ignored_by.is_none()).collect()
+}
+
+fn add(report: &mut Report, discovered: &Discovered, judgements: Judgements) {
+    let mut verdicts = judgements.of_mutants.into_iter();
+    let mut outside = BTreeSet::new();
+    for mutant in &discovered.findings.mutants {
+        match if mutant.ignored_by.is_some() { Some(Judgement::IGNORED) } else { verdicts.next().flatten() } {
+            Some(judgement) => report.mutants.push(Judged { mutant: mutant.clone(), judgement }),
+            None => drop(outside.insert(&mutant.file)),
+        }
+    }
+    report.mutants.retain(|judged| !outside.contains(&judged.mutant.file));
+    let mutated: HashSet<&String> = report.mutants.iter().map(|judged| &judged.mutant.file).collect();
+    let sources = discovered.sources.iter().filter(|source| mutated.contains(&source.path));
+    report.files.extend(sources.map(|source| (source.path.clone(), fingerprint(&source.text))));
+    report.skipped.extend(discovered.findings.skipped.iter().cloned());
+    report.skipped.extend(
+        outside
+            .into_iter()
+            .map(|file| Skipped::file(file, "the build does not compile it as production code")),
+    );
+    report.flaky_tests.extend(judgements.flaky_tests);
+    report.run.fallback = report.run.fallback.take().or(judgements.fallback);
+}

@@ -1,0 +1,135 @@
+//! Settings. Each is declared once, as both a flag and a key of `mutandis.toml`.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use mutandis_core::report::{Confirm, Engine};
+use mutandis_core::suppression::Rule;
+use mutandis_core::{Error, Result, Selection};
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::{Deserialize, Serialize};
+
+pub const FILE: &str = "mutandis.toml";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    Human,
+    Json,
+    Jsonl,
+}
+
+/// Declares [`Options`], as the user gave them, and [`Settings`], with defaults filled in.
+macro_rules! settings {
+    ($($(#[$meta:meta])* $name:ident: $type:ident $(<$item:ty>)? = $default:expr,)*) => {
+        #[derive(Args, Clone, Debug, Default, Deserialize)]
+        #[serde(rename_all = "kebab-case")]
+        pub struct Options {
+            $($(#[$meta])* pub $name: Option<$type $(<$item>)?>,)*
+        }
+
+        #[derive(Clone, Debug, Serialize)]
+        #[serde(rename_all = "kebab-case")]
+        pub struct Settings {
+            $(pub $name: $type $(<$item>)?,)*
+        }
+
+        const NAMES: &[&str] = &[$(stringify!($name),)*];
+
+        fn merge(flags: Options, file: Options) -> Settings {
+            Settings { $($name: flags.$name.or(file.$name).unwrap_or_else(|| $default),)* }
+        }
+    };
+}
+
+settings! {
+    /// The lowest score that passes, in percent [default: 80]
+    #[arg(long, value_name = "N")]
+    threshold: f64 = 80.0,
+    /// How many mutants to try at once [default: the number of cores]
+    #[arg(long, value_name = "N")]
+    workers: NonZeroUsize = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+    /// `reference` rebuilds and runs the whole suite for each mutant [default: fast]
+    #[arg(long, value_name = "fast|reference", value_parser = named::<Engine>)]
+    engine: Engine = Engine::Fast,
+    /// The sets default, stronger or all, or operator names [default: default]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    operators: Vec<String> = vec!["default".into()],
+    /// Kinds of code whose mutants are ignored: logging, or none [default: logging]
+    #[arg(long, value_name = "RULE,...", value_delimiter = ',')]
+    skip: Vec<String> = vec![Rule::Logging.name().into()],
+    /// Mutate only files that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<String> = Vec::new(),
+    /// Do not mutate files that match; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String> = Vec::new(),
+    /// A shell command that builds the project; selects the reference engine
+    #[arg(long, value_name = "CMD")]
+    build_command: String = String::new(),
+    /// A shell command that runs the tests; selects the reference engine
+    #[arg(long, value_name = "CMD")]
+    test_command: String = String::new(),
+    /// What to print on standard output [default: human]
+    #[arg(long, value_name = "human|json|jsonl", value_parser = named::<Format>)]
+    format: Format = Format::Human,
+    /// `covering` reports a miss without running the rest of the suite [default: suite]
+    #[arg(long, value_name = "suite|covering", value_parser = named::<Confirm>)]
+    confirm: Confirm = Confirm::Suite,
+    /// The folder for reports and logs [default: mutandis-out in the project]
+    #[arg(long, value_name = "DIR")]
+    output: PathBuf = crate::output::DEFAULT.into(),
+}
+
+fn named<T: DeserializeOwned>(name: &str) -> std::result::Result<T, serde::de::value::Error> {
+    T::deserialize(name.into_deserializer())
+}
+
+impl Settings {
+    /// Flags win over the project's file, and the file over the defaults.
+    pub fn resolve(mut flags: Options, root: &Path) -> Result<Self> {
+        if let Some(output) = &mut flags.output {
+            *output = std::path::absolute(&*output)
+                .map_err(|cause| Error::input(format!("--output is not a path: {cause}")))?;
+        }
+        let mut settings = merge(flags, read_file(root)?);
+        settings.output = root.join(&settings.output);
+        if !settings.build_command.is_empty() || !settings.test_command.is_empty() {
+            settings.engine = Engine::Reference;
+        }
+        if !(0.0..=100.0).contains(&settings.threshold) {
+            return Err(Error::input(format!("the threshold is {}", settings.threshold))
+                .help("give a percentage from 0 to 100"));
+        }
+        Selection::parse(&settings.operators)?;
+        Rule::parse(&settings.skip)?;
+        Ok(settings)
+    }
+}
+
+/// `mutandis.toml`, or else the `[tool.mutandis]` table of `pyproject.toml`.
+fn read_file(root: &Path) -> Result<Options> {
+    let Some(path) = [FILE, "pyproject.toml"].iter().map(|name| root.join(name)).find(|path| path.exists())
+    else {
+        return Ok(Options::default());
+    };
+    let bad = |cause: &dyn std::fmt::Display| {
+        Error::input(format!("{}: {}", path.display(), cause.to_string().trim_end()))
+            .help("correct the file; `mutandis run --help` describes each setting")
+    };
+    let text = std::fs::read_to_string(&path).map_err(|cause| bad(&cause))?;
+    let mut table: toml::Table = text.parse().map_err(|cause| bad(&cause))?;
+    if !path.ends_with(FILE) {
+        let ours = table.get("tool").and_then(|tools| tools.get("mutandis")).and_then(toml::Value::as_table);
+        table = ours.cloned().unwrap_or_default();
+    }
+    let known: Vec<String> = NAMES.iter().map(|name| name.replace('_', "-")).collect();
+    if let Some(key) = table.keys().find(|key| !known.contains(key)) {
+        let mut error =
+            Error::unknown_name("key", key, &known.iter().map(String::as_str).collect::<Vec<_>>());
+        error.message = format!("{}: {}", path.display(), error.message);
+        return Err(error);
+    }
+    table.try_into().map_err(|cause: toml::de::Error| bad(&cause.to_string().replace('\n', " ")))
+}

@@ -1,0 +1,45 @@
+//! The folder of reports and logs.
+
+use std::fs;
+use std::path::Path;
+
+use mutandis_core::backend::Logs;
+use mutandis_core::{Error, IoContext, Result};
+
+pub const DEFAULT: &str = "mutandis-out";
+const LOGS: &str = "logs";
+const IGNORE_FILE: &str = ".gitignore";
+const IGNORE_ALL: &str = "# Made by Mutandis.\n*\n";
+
+/// Makes the folder. One that already holds the user's files is not hidden from git.
+pub fn prepare(output: &Path) -> Result<Logs> {
+    let refused = |cause| {
+        Error::input(format!("cannot write to {}: {cause}", output.display()))
+            .help("choose another folder with --output")
+    };
+    fs::create_dir_all(output).map_err(refused)?;
+    if fs::read_dir(output).map_err(refused)?.next().is_none() {
+        fs::write(output.join(IGNORE_FILE), IGNORE_ALL).map_err(refused)?;
+    }
+    Ok(Logs(output.join(LOGS)))
+}
+
+/// Whether Mutandis made the folder, so that all of it is ours.
+pub fn is_ours(output: &Path) -> bool {
+    fs::read_to_string(output.join(IGNORE_FILE)).is_ok_and(|text| text == IGNORE_ALL)
+}
+
+/// Removes only what Mutandis writes, and the folder once that leaves it empty.
+pub fn remove(output: &Path) -> Result<()> {
+    let logs = output.join(LOGS);
+    let files =
+        Logs::NAMES.iter().map(|name| logs.join(name)).chain([output.join(mutandis_report::json::FILE)]);
+    for file in files.filter(|file| file.exists()) {
+        fs::remove_file(&file).cannot("remove", &file)?;
+    }
+    let _ = fs::remove_dir(logs);
+    if is_ours(output) && fs::read_dir(output).is_ok_and(|entries| entries.count() == 1) {
+        fs::remove_dir_all(output).cannot("remove", output)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,76 @@
+//! The fast engine on each kind of build and test framework.
+
+use crate::kit::{Project, whole_machine};
+
+#[test]
+fn the_example_shows_its_untested_boundaries() {
+    let _machine = whole_machine();
+    let project = Project::copy_of("examples/kotlin");
+    let before = project.files();
+    project.run(&["run"]).exits(0).prints("Pricing.kt:5 tests pass even when >= becomes > in shipping()");
+    project.assert_fast();
+    assert_eq!((project.files(), project.processes(), project.copies_left()), (before, Vec::new(), 0));
+}
+
+#[test]
+fn gradle_modules_are_judged_with_their_own_frameworks_and_settings() {
+    let _machine = whole_machine();
+    let project = Project::copy_of("testdata/kotlin/gradle-modules");
+    project.run(&["run", "--operators", "arithmetic,call-removal"]).exits(1);
+    project.assert_fast();
+    let expected = [
+        "callsJava caught",
+        "parameterised caught",
+        "inlined caught",
+        "mocked caught",
+        "suspending caught",
+        "onlyInExcludedTests uncovered",
+        "unchecked missed",
+        "specified caught",
+        "specifiedLoosely missed",
+        "common caught",
+        "platform caught",
+        "provided caught",
+    ];
+    assert_eq!(project.verdicts(), expected);
+    assert_eq!(project.report()["mutants"][7]["caught_by"], "SpecifiedSpec > numbers > double");
+}
+
+#[test]
+fn maven_modules_saved_on_windows_are_judged_alike_by_both_engines() {
+    let _machine = whole_machine();
+    let project = Project::copy_of("testdata/kotlin/maven-modules");
+    let core = "core/src/main/kotlin/core/Core.kt";
+    project.write(core, format!("\u{feff}{}", project.read(core).replace('\n', "\r\n")));
+    project.run(&["run", "--operators", "arithmetic"]).exits(0);
+    project.assert_fast();
+    let expected = [
+        "parameterised caught",
+        "hidden caught",
+        "checkedElsewhere caught",
+        "unchecked missed",
+        "doesNotCompile unviable",
+        "doubled caught",
+    ];
+    assert_eq!(project.verdicts(), expected);
+    project
+        .run(&["audit", "--sample", "3"])
+        .exits(0)
+        .prints("1 caught (warm), 1 missed (fresh), 1 unviable (compiled)");
+}
+
+#[test]
+fn every_operator_is_woven_and_changes_the_program() {
+    let _machine = whole_machine();
+    let project = Project::copy_of("testdata/kotlin/every-operator");
+    project.run(&["run", "--threshold", "100"]).exits(0);
+    project.assert_fast();
+    assert_eq!(project.read("mutandis-out/logs/weave.log"), "");
+    let report = project.report();
+    for operator in mutandis_core::Operator::ALL {
+        assert!(
+            report["mutants"].as_array().unwrap().iter().any(|mutant| mutant["operator"] == operator.name()),
+            "{operator:?}"
+        );
+    }
+}

@@ -1,0 +1,56 @@
+//! What is left after a run is stopped.
+
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use crate::kit::{CHECKS_TOTAL, Project, whole_machine};
+
+#[track_caller]
+fn eventually(what: &str, seconds: u64, holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(seconds);
+    while !holds() {
+        assert!(Instant::now() < deadline, "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+/// Starts a run, and signals it once a process with `mark` in its command line is up.
+fn stopped(project: &Project, arguments: &[&str], mark: &str, signal: i32) -> Option<i32> {
+    let before = project.files();
+    let mut run: Child =
+        project.command(arguments).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    eventually("the process starts", 120, || project.processes().iter().any(|line| line.contains(mark)));
+    // SAFETY: `kill` takes no pointers, and the id is that of our own child.
+    unsafe { libc::kill(run.id() as i32, signal) };
+    let status = run.wait().unwrap().code();
+    eventually("every process ends", 10, || project.processes().is_empty());
+    assert_eq!(project.files(), before);
+    status
+}
+
+/// Under a mutant, it detaches one process and waits in another.
+const HANGS: &str = "grep -q 'a + b' src/main/kotlin/Price.kt || { (setsid sleep 601 &); sleep 600; }";
+
+#[test]
+fn ctrl_c_and_sigterm_leave_no_process_and_no_copy() {
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        let project = Project::price();
+        assert_eq!(stopped(&project, &["run", "--test-command", HANGS], "sleep\u{0}601", signal), Some(130));
+        assert_eq!(project.copies_left(), 0);
+    }
+}
+
+#[test]
+fn kill_9_leaves_no_process_and_the_next_run_clears_its_copies() {
+    let project = Project::price();
+    stopped(&project, &["run", "--test-command", HANGS], "sleep\u{0}601", libc::SIGKILL);
+    assert_eq!(project.copies_left(), 1);
+    project.run(&["run", "--test-command", CHECKS_TOTAL]).exits(1);
+    assert_eq!(project.copies_left(), 0);
+}
+
+#[test]
+fn kill_9_leaves_no_gradle_daemon() {
+    let _machine = whole_machine();
+    assert_eq!(stopped(&Project::copy_of("examples/kotlin"), &["run"], "GradleDaemon", libc::SIGKILL), None);
+}

@@ -1,0 +1,196 @@
+//! A project in a temporary folder, and ways to run Mutandis on it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const PRICE: &str = "src/main/kotlin/Price.kt";
+pub const PRICE_TEXT: &str =
+    "class Price {\n    fun total(a: Int, b: Int) = a + b\n    fun half(a: Int, b: Int) = a / b\n}\n";
+/// A stand-in for a suite that checks `total` and not `half`.
+pub const CHECKS_TOTAL: &str = "grep -q 'a + b' src/main/kotlin/Price.kt";
+
+pub struct Project {
+    folder: TempDir,
+    pub root: PathBuf,
+    pub environment: Vec<(&'static str, String)>,
+}
+
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// A real build uses every core, and a starved one would meet the clock limit.
+pub fn whole_machine() -> MutexGuard<'static, ()> {
+    static MACHINE: Mutex<()> = Mutex::new(());
+    MACHINE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Project {
+    /// Both the project and the cache have a space in their paths.
+    pub fn with(files: &[(&str, &str)]) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let root = folder.path().canonicalize().unwrap().join("my project");
+        fs::create_dir(&root).unwrap();
+        let project = Self { folder, root, environment: Vec::new() };
+        files.iter().for_each(|(path, text)| project.write(path, text));
+        project
+    }
+
+    pub fn price() -> Self {
+        Self::with(&[(PRICE, PRICE_TEXT)])
+    }
+
+    /// A copy of a folder of this repository.
+    pub fn copy_of(source: &str) -> Self {
+        let project = Self::with(&[]);
+        for (path, bytes) in files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(source)) {
+            project.write(&path, bytes);
+        }
+        project
+    }
+
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
+        let file = self.root.join(path);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, contents).unwrap();
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    /// A path outside the project.
+    pub fn beside(&self, name: &str) -> PathBuf {
+        self.root.with_file_name(name)
+    }
+
+    /// Every file but Mutandis's output.
+    pub fn files(&self) -> BTreeMap<String, Vec<u8>> {
+        files_in(&self.root)
+    }
+
+    pub fn copies_left(&self) -> usize {
+        fs::read_dir(self.beside("my cache/runs"))
+            .unwrap()
+            .filter(|entry| entry.as_ref().unwrap().path().is_dir())
+            .count()
+    }
+
+    /// The command lines of the processes that run in or for this project.
+    pub fn processes(&self) -> Vec<String> {
+        let mark = self.folder.path().file_name().unwrap().to_str().unwrap();
+        let text = |path: PathBuf| String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned();
+        let processes = fs::read_dir("/proc").unwrap().map(|entry| entry.unwrap().path());
+        processes
+            .filter(|process| text(process.join("environ")).contains(mark))
+            .map(|process| text(process.join("cmdline")))
+            .collect()
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_mutandis"));
+        command
+            .args(arguments)
+            .current_dir(&self.root)
+            .env("MUTANDIS_CACHE", self.beside("my cache"))
+            .envs(self.environment.clone());
+        command
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Ran {
+        self.command(arguments).output().unwrap().into()
+    }
+
+    pub fn listed(&self, arguments: &[&str]) -> Vec<Value> {
+        let listing = self.run(&[&["list", "--format", "json"], arguments].concat()).exits(0).json();
+        listing["mutants"].as_array().unwrap().clone()
+    }
+
+    pub fn report(&self) -> Value {
+        serde_json::from_str(&self.read("mutandis-out/report.json")).unwrap()
+    }
+
+    /// `function verdict` for each mutant of the last run that was not ignored.
+    pub fn verdicts(&self) -> Vec<String> {
+        let report = self.report();
+        let tried =
+            report["mutants"].as_array().unwrap().iter().filter(|mutant| mutant["verdict"] != "ignored");
+        tried
+            .map(|mutant| {
+                format!("{} {}", text(mutant, "function"), text(mutant, "verdict")).trim().to_owned()
+            })
+            .collect()
+    }
+
+    /// Checks that the fast engine judged the last run without the reference engine.
+    #[track_caller]
+    pub fn assert_fast(&self) {
+        let report = self.report();
+        assert_eq!(report["run"]["engine"], "fast", "{}", report["run"]);
+        assert!(
+            report["mutants"].as_array().unwrap().iter().all(|mutant| mutant["tier"] != "reference"),
+            "{report}"
+        );
+    }
+}
+
+pub fn text<'a>(value: &'a Value, key: &str) -> &'a str {
+    value[key].as_str().unwrap()
+}
+
+fn files_in(folder: &Path) -> BTreeMap<String, Vec<u8>> {
+    let entries =
+        walkdir::WalkDir::new(folder).into_iter().filter_entry(|entry| entry.file_name() != "mutandis-out");
+    let files = entries.map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+    files
+        .map(|file| {
+            (
+                file.path().strip_prefix(folder).unwrap().to_str().unwrap().to_owned(),
+                fs::read(file.path()).unwrap(),
+            )
+        })
+        .collect()
+}
+
+impl From<Output> for Ran {
+    fn from(output: Output) -> Self {
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        assert!(self.stdout.contains(text), "no `{text}` in:\n{}", self.stdout);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.stderr.contains(text), "no `{text}` in:\n{}", self.stderr);
+        self
+    }
+
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+}

@@ -1,0 +1,10 @@
+//! The executable, tested as its users run it, with real compilers and test frameworks.
+
+mod bad_input;
+mod builds;
+mod commands;
+mod interruption;
+mod kit;
+mod listing;
+mod settings;
+mod traps;

@@ -1,0 +1,7 @@
+package core;
+
+public final class Rates {
+    public static int standard() {
+        return 3;
+    }
+}

@@ -1,0 +1,3 @@
+fun specified(n: Int): Int = n * 2
+
+fun specifiedLoosely(n: Int): Int = n * 1

@@ -1,0 +1,1 @@
+actual fun platform(): Int = 1 + 2

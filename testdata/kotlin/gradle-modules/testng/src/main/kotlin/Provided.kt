@@ -1,0 +1,1 @@
+fun provided(n: Int): Int = n * 2

@@ -1,0 +1,1 @@
+fun doubled(n: Int): Int = n * 2
