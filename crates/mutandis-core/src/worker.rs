@@ -8,7 +8,7 @@ pub trait Worker: Send {
     /// Runs the whole suite, unmutated, in a new process: once cold, then once more warm.
     fn trace(&mut self) -> Result<Trace>;
 
-    /// Compiles a mutant that is not woven. Trials of it then use the result.
+    /// Compiles a mutant on its own. Trials of it then use the result, even if it is woven too.
     fn compile(&mut self, mutant: usize) -> Result<Compiled>;
 
     /// Runs tests until the first one fails.
@@ -115,8 +115,14 @@ pub struct Trial<'a> {
     /// The names of tests whose failures do not count.
     pub flaky: &'a [String],
     pub clock: Duration,
-    /// A loop that makes this many laps in one go is taken to be endless.
-    pub lap_limit: u64,
+    pub lap_limit: LapLimit,
+}
+
+/// A loop is stopped once it has made `laps` in one go, and then gone on for `grace`.
+#[derive(Clone, Copy, Debug)]
+pub struct LapLimit {
+    pub laps: u64,
+    pub grace: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -134,5 +140,8 @@ pub enum Outcome {
     /// The process ended, or ran out of memory, in the named test.
     Crashed(Failure),
     Looped,
-    OutOfTime,
+    /// `busy` says that the tests had a processor for most of that time, so load was not the cause.
+    OutOfTime {
+        busy: bool,
+    },
 }

@@ -2,20 +2,24 @@
 
 use std::time::Duration;
 
-use mutandis_core::Operator;
+use mutandis_core::worker::LapLimit;
+
+pub const ALLOWANCE: Duration = Duration::from_secs(10);
 
 /// The clock limit of both engines, given how long the whole suite takes them unmutated.
 pub fn clock(unmutated: Duration) -> Duration {
-    unmutated * 2 + Duration::from_secs(10)
+    unmutated * 2 + ALLOWANCE
 }
 
-/// The laps after which one run of one loop counts as endless.
+/// When a loop counts as endless.
 ///
 /// Counting laps, and not hits, spares a mutant that only disables a cache: it repeats work, but
-/// makes no loop longer. A reversed 32-bit counter ends its loop when it wraps around.
-pub fn laps(longest_unmutated: u64, operator: Operator) -> u64 {
-    let floor = if operator.can_reverse_a_counter() { 1 << 33 } else { 20_000_000 };
-    longest_unmutated.saturating_mul(1000).clamp(floor, i64::MAX as u64)
+/// makes no loop longer.
+pub fn laps(longest_unmutated: u64) -> LapLimit {
+    LapLimit {
+        laps: longest_unmutated.saturating_mul(1000).clamp(1_000_000, i64::MAX as u64),
+        grace: Duration::from_secs(1),
+    }
 }
 
 /// At most `wanted`, and at least one, however little memory is free.

@@ -1,6 +1,7 @@
 //! The copies that a run works on. They live in the cache directory, and go when the run ends.
 
 use std::fs::{self, File};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -9,7 +10,7 @@ use mutandis_core::process::check_interrupt;
 use mutandis_core::{IoContext, Result};
 use tempfile::TempDir;
 
-const LOCK: &str = "lock";
+const LOCK: &str = "mutandis.lock";
 
 pub struct Workspace {
     root: PathBuf,
@@ -28,8 +29,11 @@ impl Workspace {
         let runs = runs.canonicalize().cannot("open", &runs)?;
         left_out.extend(runs.parent().map(Path::to_owned));
         let _sweeping = sweep(&runs)?;
-        let folder =
-            tempfile::Builder::new().prefix("run-").tempdir_in(&runs).cannot("create a folder in", &runs)?;
+        let folder = tempfile::Builder::new()
+            .prefix("run-")
+            .permissions(PermissionsExt::from_mode(0o700))
+            .tempdir_in(&runs)
+            .cannot("create a folder in", &runs)?;
         let lock = locked(&folder.path().join(LOCK))?;
         Ok(Self { root: root.to_owned(), left_out, folder, copies: AtomicUsize::new(0), _lock: lock })
     }
@@ -69,8 +73,8 @@ pub fn remove_abandoned(cache: &Path) -> Result<()> {
 fn sweep(runs: &Path) -> Result<File> {
     let sweeping = locked(&runs.join(LOCK))?;
     for run in fs::read_dir(runs).cannot("list", runs)?.flatten().map(|entry| entry.path()) {
-        let in_use = File::open(run.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_err());
-        if run.is_dir() && !in_use {
+        // A folder without our lock file is not ours.
+        if File::open(run.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok()) {
             let _ = fs::remove_dir_all(run);
         }
     }
@@ -148,6 +152,7 @@ mod tests {
         let modified = |folder: &Path| folder.join("A.kt").metadata().unwrap().modified().unwrap();
         assert!(copy.ends_with("shop") && !copy.join("build").exists());
         assert_eq!(modified(&copy), modified(&root));
+        assert_eq!(workspace.folder.path().metadata().unwrap().permissions().mode() & 0o077, 0);
     }
 
     #[test]
@@ -166,7 +171,10 @@ mod tests {
         let abandoned = cache.join("runs/run-killed");
         fs::create_dir_all(&abandoned).unwrap();
         fs::write(abandoned.join(LOCK), "").unwrap();
+        fs::create_dir(cache.join("runs/run-of-the-user")).unwrap();
         remove_abandoned(&cache).unwrap();
-        assert!(live.folder.path().exists() && !abandoned.exists());
+        assert!(
+            live.folder.path().exists() && cache.join("runs/run-of-the-user").exists() && !abandoned.exists()
+        );
     }
 }

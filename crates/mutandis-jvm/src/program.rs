@@ -24,6 +24,8 @@ pub struct JvmProgram<'a> {
     pub woven: Overlay,
     pub runtime: PathBuf,
     pub alone: Mutex<Alone<'a>>,
+    /// Kept apart from `alone`, so that no trial waits for a compile.
+    pub compiled_alone: Mutex<HashMap<usize, Overlay>>,
 }
 
 impl<'a> JvmProgram<'a> {
@@ -95,6 +97,7 @@ impl<'a> JvmProgram<'a> {
             woven: weaving.overlay,
             runtime: weaving.runtime,
             alone,
+            compiled_alone: Mutex::default(),
         })
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use mutandis_core::backend::Logs;
 use mutandis_core::{Error, IoContext, Result};
+use mutandis_report::json;
 
 pub const DEFAULT: &str = "mutandis-out";
 const LOGS: &str = "logs";
@@ -32,8 +33,8 @@ pub fn is_ours(output: &Path) -> bool {
 /// Removes only what Mutandis writes, and the folder once that leaves it empty.
 pub fn remove(output: &Path) -> Result<()> {
     let logs = output.join(LOGS);
-    let files =
-        Logs::NAMES.iter().map(|name| logs.join(name)).chain([output.join(mutandis_report::json::FILE)]);
+    let report = (is_ours(output) || json::load(output).is_ok()).then(|| output.join(json::FILE));
+    let files = Logs::NAMES.iter().map(|name| logs.join(name)).chain(report);
     for file in files.filter(|file| file.exists()) {
         fs::remove_file(&file).cannot("remove", &file)?;
     }

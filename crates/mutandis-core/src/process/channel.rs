@@ -17,6 +17,7 @@ pub struct Channel {
     child: Child,
     requests: PipeWriter,
     replies: Receiver<Vec<String>>,
+    opened: Instant,
 }
 
 pub enum Received {
@@ -40,7 +41,7 @@ impl Channel {
             let mut lines = BufReader::new(our_input).lines().map_while(std::io::Result::ok);
             lines.try_for_each(|line| sender.send(decode_line(&line)))
         });
-        Ok(Self { child, requests, replies })
+        Ok(Self { child, requests, replies, opened: Instant::now() })
     }
 
     /// If the agent is gone, the next `receive` says so.
@@ -59,6 +60,11 @@ impl Channel {
             Err(RecvTimeoutError::Disconnected) => Received::Closed,
             Err(RecvTimeoutError::Timeout) => Received::OutOfTime,
         })
+    }
+
+    /// Ends an agent that is out of time, and says whether it had a processor for most of its life.
+    pub fn was_busy(&mut self) -> bool {
+        self.child.end_and_measure() >= self.opened.elapsed().mul_f64(0.75)
     }
 
     /// Ends the agent, and returns what it printed.

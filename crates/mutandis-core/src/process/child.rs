@@ -21,6 +21,7 @@ pub struct Child {
     warden: std::process::Child,
     lifeline: Arc<UnixStream>,
     output: Capture,
+    reaped: bool,
 }
 
 impl Child {
@@ -48,7 +49,7 @@ impl Child {
             .fd_mappings(descriptors)
             .cannot("start", program)?;
         let warden = command.spawn().cannot("start", program)?;
-        Ok(Self { warden, lifeline, output: Capture::of(output) })
+        Ok(Self { warden, lifeline, output: Capture::of(output), reaped: false })
     }
 
     pub(super) fn wait(&mut self, limit: Option<Duration>) -> Result<Exit> {
@@ -72,6 +73,22 @@ impl Child {
         matches!(self.warden.try_wait(), Ok(None))
     }
 
+    /// Ends the program, and returns the processor time that it and its descendants have used.
+    pub(super) fn end_and_measure(&mut self) -> Duration {
+        let _ = self.lifeline.shutdown(Shutdown::Write);
+        // SAFETY: all zeros is a valid `rusage`, and the pointer is to that live value.
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            libc::wait4(self.warden.id() as libc::pid_t, std::ptr::null_mut(), 0, &mut usage);
+            usage
+        };
+        self.reaped = true;
+        [usage.ru_utime, usage.ru_stime]
+            .iter()
+            .map(|time| Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64))
+            .sum()
+    }
+
     pub(super) fn final_output(&self) -> String {
         self.output.await_end();
         self.output.text()
@@ -79,7 +96,9 @@ impl Child {
 
     pub(super) fn end(&mut self) {
         let _ = self.lifeline.shutdown(Shutdown::Write);
-        let _ = self.warden.wait();
+        if !self.reaped {
+            let _ = self.warden.wait();
+        }
     }
 }
 

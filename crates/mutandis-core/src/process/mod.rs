@@ -91,6 +91,9 @@ impl Finished {
 /// The lines of a command's output that most likely say why it failed.
 pub fn gist(output: &str) -> String {
     let lines: Vec<&str> = output.lines().filter(|line| !line.trim().is_empty()).collect();
+    if lines.is_empty() {
+        return "(it printed nothing)".into();
+    }
     let signs = ["e: ", "[ERROR]", "* What went wrong", "error:", "ERROR:"];
     let first = lines.iter().position(|line| signs.iter().any(|sign| line.starts_with(sign)));
     let from = first.unwrap_or(lines.len().saturating_sub(12));

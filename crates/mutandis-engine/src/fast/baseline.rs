@@ -1,7 +1,7 @@
 //! The woven program's unmutated runs, which serve as both baseline and trace.
 
 use mutandis_core::backend::Logs;
-use mutandis_core::worker::{Failure, Trace};
+
 use mutandis_core::{Error, Result};
 
 use super::coverage::Coverage;
@@ -15,11 +15,9 @@ pub fn establish(job: Job, seat: &mut Seat) -> Result<(Coverage, Reliability)> {
     if !traces[0].cold.failures.is_empty() || !traces[0].warm.failures.is_empty() {
         traces.push(seat.fresh()?.trace()?);
     }
-    let fails_in =
-        |trace: &Trace, failure: &Failure| trace.cold.failures.iter().any(|other| other.name == failure.name);
     let cold_failures = traces.iter().flat_map(|trace| &trace.cold.failures);
     if let Some(failure) =
-        cold_failures.clone().find(|failure| traces.iter().all(|trace| fails_in(trace, failure)))
+        traces[0].cold.failures.first().filter(|_| traces.iter().all(|trace| !trace.cold.failures.is_empty()))
     {
         job.logs.write(
             Logs::WOVEN_BASELINE,

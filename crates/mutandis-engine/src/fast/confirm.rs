@@ -10,13 +10,23 @@ use mutandis_core::{Judgement, Result, Tier, Verdict};
 use super::batch::{LARGEST_GROUP, Suspect, groups};
 use super::screen::{Screened, noticed};
 use super::seat::Seat;
-use super::{Ending, Trials, referred};
+use super::{Ending, Trials, compile, referred};
 use crate::pool::{Company, share};
 
 /// Misses are confirmed one by one if that takes no longer than this.
 const AFFORDABLE: Duration = Duration::from_secs(15);
 /// Unmutated runs that an erratic test must pass for its failures to count.
 const RUNS_FOR_ERRATIC: usize = 5;
+
+/// No mutant needs this many runs of the suite unless the suite itself is unstable.
+const MOST_RUNS: usize = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    Woven,
+    /// Without switches or lap counts, so it runs as fast as the edit would.
+    Compiled,
+}
 
 enum Progress<'a> {
     Ended(usize, Ending),
@@ -37,10 +47,12 @@ impl Trials<'_> {
         let mut ended = Vec::new();
         let mut suspects = Vec::new();
         let mut hits_alone = HashMap::new();
+        let mut slow = Vec::new();
         for (mutant, screened) in screened {
             let place = (self.mutant(mutant).file.as_str(), self.mutant(mutant).function.as_str());
             match screened {
                 Screened::Ended(ending) => ended.push((mutant, ending)),
+                Screened::Slow => slow.push(mutant),
                 Screened::Doubtful => suspects.push(Suspect::new(mutant, place, 1)),
                 Screened::Survived(hits) => {
                     hits_alone.insert(mutant, hits);
@@ -48,11 +60,16 @@ impl Trials<'_> {
                 }
             }
         }
-        while !suspects.is_empty() {
-            let round = groups(std::mem::take(&mut suspects));
-            for progress in share(seats, &round, |seat, group| self.try_group(seat, group, &hits_alone))?
-                .into_iter()
-                .flatten()
+        // The slow ones go first, so that the rest share their wait.
+        let mut round: Vec<Vec<Suspect>> =
+            slow.iter().map(|&mutant| vec![Suspect::new(mutant, ("", ""), 1)]).collect();
+        while !(suspects.is_empty() && round.is_empty()) {
+            round.extend(groups(std::mem::take(&mut suspects)));
+            let round = std::mem::take(&mut round);
+            for progress in
+                share(seats, &round, |seat, group| self.try_group(seat, group, &hits_alone, &slow))?
+                    .into_iter()
+                    .flatten()
             {
                 match progress {
                     Progress::Ended(mutant, ending) => ended.push((mutant, ending)),
@@ -68,13 +85,20 @@ impl Trials<'_> {
         seat: &mut Seat,
         group: &[Suspect<'s>],
         hits_alone: &HashMap<usize, u64>,
+        slow: &[usize],
     ) -> Result<Vec<Progress<'s>>> {
         let end = |mutant, ending| {
             self.announce(mutant, &ending);
             Progress::Ended(mutant, ending)
         };
         if let [only] = group {
-            return Ok(vec![end(only.mutant, self.try_single(seat, only.mutant).or_else(referred)?)]);
+            let form =
+                if slow.contains(&only.mutant) || self.program.placement(only.mutant) == Placement::Alone {
+                    Form::Compiled
+                } else {
+                    Form::Woven
+                };
+            return Ok(vec![end(only.mutant, self.try_single(seat, only.mutant, form).or_else(referred)?)]);
         }
         let mutants: Vec<usize> = group.iter().map(|suspect| suspect.mutant).collect();
         let hits = match self.run_suite(seat, &mutants, Company::Together) {
@@ -95,11 +119,16 @@ impl Trials<'_> {
         Ok(progress.collect())
     }
 
-    fn try_single(&self, seat: &mut Seat, mutant: usize) -> Result<Ending> {
-        let tier = self.tier(mutant, Isolation::Fresh);
+    fn try_single(&self, seat: &mut Seat, mutant: usize, form: Form) -> Result<Ending> {
+        if form == Form::Compiled
+            && let Some(ending) = compile(seat, mutant)?
+        {
+            return Ok(ending);
+        }
+        let tier = if form == Form::Compiled { Tier::Compiled } else { Tier::Fresh };
         let mut company = Company::Together;
         let mut earlier: Option<Failure> = None;
-        loop {
+        for _ in 0..MOST_RUNS {
             let outcome = self.run_suite(seat, &[mutant], company)?;
             match &outcome {
                 Outcome::Passed(hits) => {
@@ -107,14 +136,23 @@ impl Trials<'_> {
                         self.reliability.saw_erratic(&failure);
                         self.passes_unmutated(seat, &failure)?;
                     }
-                    let proven = !hits.is_empty() || self.program.placement(mutant) == Placement::Alone;
-                    return Ok(if proven {
-                        Ending::Judged(Judgement::new(Verdict::Missed, tier))
-                    } else {
-                        Ending::Referred("its site ran in the trace, but not in its trial".into())
+                    return Ok(match self.coverage.hits(mutant) {
+                        _ if !hits.is_empty() || form == Form::Compiled => {
+                            Ending::Judged(Judgement::new(Verdict::Missed, tier))
+                        }
+                        0 => Ending::Judged(Judgement::new(Verdict::Uncovered, tier)),
+                        _ => Ending::Referred("its site ran in the trace, but not in its trial".into()),
                     });
                 }
-                Outcome::OutOfTime if company == Company::Together => company = Company::Alone,
+                Outcome::Looped if !self.mutant(mutant).operator.can_reverse_a_counter() => {
+                    return Ok(Ending::Judged(Judgement::new(Verdict::Timeout, tier)));
+                }
+                Outcome::Looped | Outcome::OutOfTime { .. } if form == Form::Woven => {
+                    return self.try_single(seat, mutant, Form::Compiled);
+                }
+                Outcome::OutOfTime { busy: false } if company == Company::Together => {
+                    company = Company::Alone
+                }
                 Outcome::Failed(failure) | Outcome::Crashed(failure) if earlier.is_none() => {
                     if failure.is_contention() || self.reliability.is_erratic(&failure.name) {
                         company = Company::Alone;
@@ -130,13 +168,14 @@ impl Trials<'_> {
                     if !self.reliability.flaky().contains(&failure.name)
                         || matches!(outcome, Outcome::Crashed(_))
                     {
-                        return Ok(Ending::Referred("the unmutated suite no longer runs to its end".into()));
+                        break;
                     }
                     earlier = None;
                 }
                 _ => return Ok(Ending::Judged(noticed(&outcome, tier).expect("the tests did not pass"))),
             }
         }
+        Ok(Ending::Referred("the unmutated suite does not pass reliably".into()))
     }
 
     /// Whether the failed test passes unmutated. Any test that does not is recorded as flaky.
@@ -147,7 +186,11 @@ impl Trials<'_> {
             name if self.reliability.is_erratic(name) => RUNS_FOR_ERRATIC,
             _ => 1,
         };
-        while owed > 0 {
+        for _ in 0..MOST_RUNS {
+            if owed == 0 {
+                self.reliability.vouch_for(&failure.name);
+                return Ok(true);
+            }
             match self.run_suite(seat, &[], Company::Alone)? {
                 Outcome::Passed(_) => owed -= 1,
                 Outcome::Failed(other) if !self.reliability.flaky().contains(&other.name) => {
@@ -159,8 +202,7 @@ impl Trials<'_> {
                 _ => return Ok(false),
             }
         }
-        self.reliability.vouch_for(&failure.name);
-        Ok(true)
+        Ok(false)
     }
 
     fn run_suite(&self, seat: &mut Seat, mutants: &[usize], company: Company) -> Result<Outcome> {

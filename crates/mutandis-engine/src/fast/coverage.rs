@@ -23,7 +23,7 @@ struct Site {
 }
 
 impl Coverage {
-    /// A site counts as reached if any pass reached it, since a flaky test may have stopped early.
+    /// A site counts as reached if any trace reached it, since a flaky test may have stopped early.
     pub fn of(traces: &[Trace], mutants: usize) -> Self {
         let mut sites = vec![Site::default(); mutants];
         let mut tests: Vec<(TestKey, Duration)> = Vec::new();

@@ -131,7 +131,7 @@ impl Worker for Fake<'_> {
     }
 
     fn compile(&mut self, _: usize) -> Result<Compiled> {
-        Err(Error::internal("every mutant is woven"))
+        Ok(Compiled::Ready)
     }
 
     fn run(&mut self, trial: &Trial) -> Result<Ran> {

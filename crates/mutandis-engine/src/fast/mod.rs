@@ -16,7 +16,7 @@ mod tests;
 use std::time::Duration;
 
 use mutandis_core::backend::{Placement, Program, WeaveJob};
-use mutandis_core::worker::{Isolation, Tests, Trial};
+use mutandis_core::worker::{Compiled, Isolation, Tests, Trial};
 use mutandis_core::{ErrorKind, Judgement, Mutant, Result, Tier, Verdict};
 
 use self::coverage::Coverage;
@@ -86,7 +86,7 @@ impl Trials<'_> {
                 match &screened {
                     Screened::Ended(ending) => self.announce(mutant, ending),
                     Screened::Survived(_) => self.job.observer.provisional(self.mutant(mutant)),
-                    Screened::Doubtful => {}
+                    Screened::Doubtful | Screened::Slow => {}
                 }
                 Ok((mutant, screened))
             })?;
@@ -128,8 +128,7 @@ impl Trials<'_> {
         isolation: Isolation,
         flaky: &'t [String],
     ) -> Trial<'t> {
-        let limit = |&mutant: &usize| limits::laps(self.coverage.longest_loop, self.mutant(mutant).operator);
-        let lap_limit = mutants.iter().map(limit).min().unwrap_or(i64::MAX as u64);
+        let lap_limit = limits::laps(self.coverage.longest_loop);
         Trial { mutants, tests, isolation, flaky, clock: limits::clock(self.coverage.suite_time), lap_limit }
     }
 
@@ -146,6 +145,15 @@ impl Trials<'_> {
 /// Our own failure says nothing about the mutant.
 fn referred(error: mutandis_core::Error) -> Result<Ending> {
     if error.kind == ErrorKind::Interrupted { Err(error) } else { Ok(Ending::Referred(error.message)) }
+}
+
+/// Compiles a mutant on its own. That ends it, unless it is then ready for trials.
+fn compile(seat: &mut Seat, mutant: usize) -> Result<Option<Ending>> {
+    Ok(match seat.warm().compile(mutant)? {
+        Compiled::Ready => None,
+        Compiled::Unviable => Some(Ending::Judged(Judgement::new(Verdict::Unviable, Tier::Compiled))),
+        Compiled::NeedsFullBuild => Some(Ending::Referred("its change needs a full build".into())),
+    })
 }
 
 fn refer_the_rest(job: Job, endings: Vec<Option<Ending>>) -> Result<Vec<Option<Judgement>>> {

@@ -2,16 +2,20 @@
 //!
 //! It can prove a catch. Whatever survives it, or leaves any doubt, goes on to be confirmed.
 
+use std::time::Duration;
+
 use mutandis_core::backend::Placement;
 use mutandis_core::report::Confirm;
-use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, TestKey, Tests};
+use mutandis_core::worker::{Isolation, LapLimit, Outcome, Ran, TestKey, Tests, Trial};
 use mutandis_core::{Judgement, Result, Tier, Verdict};
 
 use super::seat::Seat;
-use super::{Ending, Trials};
+use super::{Ending, Trials, compile};
+use crate::limits;
 use crate::pool::Company;
 
 const PROBES: usize = 6;
+const PATIENCE: Duration = Duration::from_secs(3);
 
 pub enum Screened {
     Ended(Ending),
@@ -19,6 +23,8 @@ pub enum Screened {
     Survived(u64),
     /// Only a new process, with the whole suite, can tell.
     Doubtful,
+    /// The tests did not end, but might without the weight of the switches.
+    Slow,
 }
 
 impl From<Judgement> for Screened {
@@ -30,13 +36,14 @@ impl From<Judgement> for Screened {
 impl Trials<'_> {
     pub(super) fn screen(&self, seat: &mut Seat, mutant: usize) -> Result<Screened> {
         match self.program.placement(mutant) {
-            Placement::Alone | Placement::Outside => match seat.warm().compile(mutant)? {
-                Compiled::Ready => self.attempt(seat, mutant, Isolation::Reloaded),
-                Compiled::Unviable => Ok(Judgement::new(Verdict::Unviable, Tier::Compiled).into()),
-                Compiled::NeedsFullBuild => {
-                    Ok(Screened::Ended(Ending::Referred("its change needs a full build".into())))
-                }
+            Placement::Alone | Placement::Outside => match compile(seat, mutant)? {
+                Some(ending) => Ok(Screened::Ended(ending)),
+                None => self.attempt(seat, mutant, Isolation::Reloaded),
             },
+            // Only the warm pass reached it: through a cache that was full, or by chance.
+            Placement::Woven if self.coverage.hits(mutant) == 0 && self.coverage.is_sticky(mutant) => {
+                Ok(Screened::Doubtful)
+            }
             Placement::Woven if self.coverage.hits(mutant) == 0 => {
                 Ok(Judgement::new(Verdict::Uncovered, Tier::Trace).into())
             }
@@ -64,7 +71,12 @@ impl Trials<'_> {
         let complete = candidates.len() == wanted;
         let tests = self.killers.order(self.mutant(mutant), mutant, &self.coverage, candidates);
 
-        let ran = self.run_listed(seat, &[mutant], &tests, isolation)?;
+        let flaky = self.reliability.flaky();
+        let mutants = [mutant];
+        let trial = self.trial(&mutants, Tests::Listed(&tests), isolation, &flaky);
+        // Running out of time here decides nothing, so the wait can be short.
+        let trial = Trial { clock: trial.clock - limits::ALLOWANCE + PATIENCE, ..trial };
+        let ran = self.turnstile.pass(Company::Together, || seat.warm().run(&trial))?;
         match &ran.outcome {
             Outcome::Passed(hits) => {
                 let hits = hits.iter().map(|&(_, count)| count).sum();
@@ -77,7 +89,8 @@ impl Trials<'_> {
                     Confirm::Covering => Screened::Doubtful,
                 })
             }
-            Outcome::OutOfTime => Ok(Screened::Doubtful),
+            Outcome::OutOfTime { .. } => Ok(Screened::Slow),
+            Outcome::Looped if self.mutant(mutant).operator.can_reverse_a_counter() => Ok(Screened::Slow),
             Outcome::Failed(failure) if failure.is_contention() => {
                 self.reliability.saw_erratic(failure);
                 self.next_attempt(seat, mutant, isolation)
@@ -110,7 +123,7 @@ impl Trials<'_> {
         if ran.tests.is_empty() {
             return Ok(None);
         }
-        let control = self.run_listed(seat, &[], &ran.tests, isolation)?;
+        let control = self.rerun(seat, &[], &ran.tests, isolation)?;
         match control.outcome {
             Outcome::Passed(_) if ran.tests.iter().all(|test| control.tests.contains(test)) => {}
             Outcome::Failed(failure) | Outcome::Crashed(failure) => {
@@ -121,11 +134,11 @@ impl Trials<'_> {
             _ => return Ok(None),
         }
         let tier = self.tier(mutant, isolation);
-        if matches!(ran.outcome, Outcome::Crashed(_)) {
-            return Ok(noticed(&ran.outcome, tier));
-        }
-        match (&ran.outcome, self.run_listed(seat, &[mutant], &control.tests, isolation)?.outcome) {
-            (Outcome::Looped, Outcome::Looped) => Ok(noticed(&ran.outcome, tier)),
+
+        match (&ran.outcome, self.rerun(seat, &[mutant], &control.tests, isolation)?.outcome) {
+            (Outcome::Looped, Outcome::Looped) | (Outcome::Crashed(_), Outcome::Crashed(_)) => {
+                Ok(noticed(&ran.outcome, tier))
+            }
             (Outcome::Failed(failure), Outcome::Failed(again))
                 if again.name == failure.name && !again.is_contention() =>
             {
@@ -144,7 +157,7 @@ impl Trials<'_> {
     fn probe(&self, seat: &mut Seat, tests: &[TestKey], isolation: Isolation) -> Result<()> {
         let mut recovered = false;
         for _ in 0..PROBES {
-            match self.run_listed(seat, &[], tests, isolation)?.outcome {
+            match self.rerun(seat, &[], tests, isolation)?.outcome {
                 Outcome::Passed(_) => recovered = true,
                 Outcome::Failed(failure) if recovered => self.reliability.saw_erratic(&failure),
                 Outcome::Failed(_) => {}
@@ -154,7 +167,8 @@ impl Trials<'_> {
         Ok(())
     }
 
-    fn run_listed(
+    /// Runs tests again. A loop has had its grace already, and need only show that it recurs.
+    fn rerun(
         &self,
         seat: &mut Seat,
         mutants: &[usize],
@@ -163,6 +177,7 @@ impl Trials<'_> {
     ) -> Result<Ran> {
         let flaky = self.reliability.flaky();
         let trial = self.trial(mutants, Tests::Listed(tests), isolation, &flaky);
+        let trial = Trial { lap_limit: LapLimit { grace: Duration::ZERO, ..trial.lap_limit }, ..trial };
         self.turnstile.pass(Company::Together, || seat.warm().run(&trial))
     }
 }
@@ -176,6 +191,6 @@ pub fn noticed(outcome: &Outcome, tier: Tier) -> Option<Judgement> {
             Judgement::caught(Some(failure.name.clone()), tier)
                 .because("the test process ended or ran out of memory"),
         ),
-        Outcome::Looped | Outcome::OutOfTime => Some(Judgement::new(Verdict::Timeout, tier)),
+        Outcome::Looped | Outcome::OutOfTime { .. } => Some(Judgement::new(Verdict::Timeout, tier)),
     }
 }

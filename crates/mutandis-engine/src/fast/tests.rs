@@ -51,10 +51,28 @@ fn a_trial_that_runs_out_of_time_only_under_load_is_no_timeout() {
     static RUNS: AtomicUsize = AtomicUsize::new(0);
     let judgements = judge(2, Confirm::Suite, &|_, trial| {
         let is_slow =
-            trial.mutants == [1] || (trial.mutants == [0] && RUNS.fetch_add(1, Ordering::Relaxed) < 1);
-        Ok(is_slow.then_some(Outcome::OutOfTime))
+            trial.mutants == [1] || (trial.mutants == [0] && RUNS.fetch_add(1, Ordering::Relaxed) < 2);
+        Ok(is_slow.then_some(Outcome::OutOfTime { busy: false }))
     });
     assert_eq!((with(Verdict::Missed, &judgements), with(Verdict::Timeout, &judgements)), (vec![0], vec![1]));
+}
+
+#[test]
+fn a_crash_that_does_not_recur_is_no_catch() {
+    static RUNS: AtomicUsize = AtomicUsize::new(0);
+    let judgements = judge(1, Confirm::Suite, &|test, _| {
+        let Outcome::Failed(failure) = failed(test) else { unreachable!() };
+        Ok((RUNS.fetch_add(1, Ordering::Relaxed) == 0).then_some(Outcome::Crashed(failure)))
+    });
+    assert_eq!(with(Verdict::Missed, &judgements), [0]);
+}
+
+#[test]
+fn a_suite_that_fails_under_ever_new_names_ends_in_an_error() {
+    static RUNS: AtomicUsize = AtomicUsize::new(0);
+    let judgements =
+        judge(1, Confirm::Suite, &|_, _| Ok(Some(failed(&RUNS.fetch_add(1, Ordering::Relaxed).to_string()))));
+    assert_eq!(with(Verdict::Error, &judgements), [0]);
 }
 
 #[test]

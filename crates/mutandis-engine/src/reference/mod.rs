@@ -54,9 +54,9 @@ impl Baseline {
         let failed_second = failures_of(job, &second)?;
 
         let mut flaky: BTreeSet<String> = job.flaky_tests.iter().cloned().collect();
-        let again = |failure: &&Failure| failed_second.iter().any(|other| other.name == failure.name);
+        let is_new = |failure: &&Failure| !flaky.contains(&failure.name);
         if let Some(failure) =
-            failed_first.iter().filter(again).find(|failure| !flaky.contains(&failure.name))
+            failed_first.iter().find(is_new).filter(|_| failed_second.iter().any(|failure| is_new(&failure)))
         {
             let headline = format!("the tests fail before any mutation: {}", failure.name);
             return Err(job.logs.baseline_failure(&headline, &failure.output, &first.output));

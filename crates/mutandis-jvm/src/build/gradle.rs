@@ -15,6 +15,10 @@ static COMPILE_ERROR: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^\s*> (Compilation (error|failed)|Internal compiler error)").expect("a valid pattern")
 });
 
+static CRASH: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^\s*> (Test process encountered an unexpected problem|Could not (complete execution for|stop) .*Test Executor|Process 'Gradle Test Executor)").expect("a valid pattern")
+});
+
 pub struct Gradle {
     base: Invocation,
     results: PathBuf,
@@ -25,7 +29,13 @@ pub fn private_daemon(workdir: &Workdir) -> Vec<(String, String)> {
     let own = std::env::var("GRADLE_OPTS").unwrap_or_default();
     let registry = workdir.home.join("gradle-daemons");
     vec![
-        ("GRADLE_OPTS".into(), format!("{own} \"-Dorg.gradle.daemon.registry.base={}\"", registry.display())),
+        (
+            "GRADLE_OPTS".into(),
+            format!(
+                "-XX:TieredStopAtLevel=1 {own} \"-Dorg.gradle.daemon.registry.base={}\"",
+                registry.display()
+            ),
+        ),
         ("ORG_GRADLE_PROJECT_kotlin.compiler.execution.strategy".into(), "in-process".into()),
     ]
 }
@@ -48,7 +58,7 @@ impl Gradle {
             .args([
                 "-Dorg.gradle.configuration-cache=false",
                 "-Dorg.gradle.unsafe.isolated-projects=false",
-                "-Dscan=false",
+                "--no-scan",
             ])
             .arg(format!("-Dorg.gradle.jvmargs={}", daemon_options(&workdir.project)))
             .arg("-Pkotlin.compiler.execution.strategy=in-process")
@@ -92,15 +102,13 @@ impl Build for Gradle {
 
     fn read(&self, finished: &Finished) -> Reading {
         let output = &finished.output;
-        let mut tested = output.lines().filter_map(|line| line.strip_prefix("mutandis: testing "));
         let results = results::read(&self.results);
         match () {
+            // Other failures may all be flaky, so a crash comes first.
+            () if CRASH.is_match(output) => Reading::TestsFailed(Vec::new()),
             () if !results.failures.is_empty() => Reading::TestsFailed(results.failures),
             () if finished.succeeded() => Reading::Passed { tests: Some(results.ran) },
             () if COMPILE_ERROR.is_match(output) => Reading::DoesNotCompile,
-            () if tested.any(|task| output.contains(&format!("Execution failed for task '{task}'"))) => {
-                Reading::TestsFailed(Vec::new())
-            }
             () => Reading::Broken,
         }
     }

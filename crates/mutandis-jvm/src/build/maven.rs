@@ -109,21 +109,21 @@ impl Build for Maven {
                 && why.contains("Compilation failure")
         };
         let crashed = || {
-            ["forked VM terminated", "error in the forked process", "Java heap space"]
+            ["forked VM terminated", "error in the forked process"]
                 .iter()
                 .any(|sign| finished.output.contains(sign))
         };
+        let fails_in_surefire = goals.iter().any(|(goal, _)| goal.contains(":maven-surefire-plugin:"));
         let results = results::read(&self.results);
         match () {
             () if goals.iter().any(does_not_compile) => Reading::DoesNotCompile,
+            // Other failures may all be flaky, so a crash comes first.
+            () if fails_in_surefire && crashed() => Reading::TestsFailed(Vec::new()),
             () if !results.failures.is_empty() => Reading::TestsFailed(results.failures),
             () if goals.is_empty() && finished.succeeded() && !finished.output.contains("BUILD FAILURE") => {
                 Reading::Passed { tests: Some(results.ran) }
             }
-            () if goals.iter().any(|(goal, why)| {
-                goal.contains(":maven-surefire-plugin:") && (why.contains("test failures") || crashed())
-            }) =>
-            {
+            () if fails_in_surefire && finished.output.contains("There are test failures") => {
                 Reading::TestsFailed(Vec::new())
             }
             () => Reading::Broken,

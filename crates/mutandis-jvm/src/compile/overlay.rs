@@ -1,7 +1,7 @@
 //! Putting our classes where the build put its own: in class folders, and in the jars made of them.
 //! Tests that start a process, or open a jar, then meet the same code as all others.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -36,10 +36,11 @@ impl Outputs {
                 .filter(|(name, _)| name.ends_with(".class"));
             samples.push(classes.map(|(name, bytes)| (name, crc32fast::hash(&bytes))).collect::<Vec<_>>());
         }
+        let class_names: HashSet<&str> = samples.iter().flatten().map(|(name, _)| name.as_str()).collect();
         let entries = units.iter().flat_map(|unit| walkdir::WalkDir::new(&unit.build_folder)).flatten();
-        for jar in
-            entries.filter(|entry| entry.path().extension().is_some_and(|extension| extension == "jar"))
-        {
+        for jar in entries.filter(|entry| {
+            entry.path().extension().is_some_and(|extension| extension == "jar" || extension == "war")
+        }) {
             let Some(mut archive) =
                 File::open(jar.path()).ok().and_then(|file| zip::ZipArchive::new(file).ok())
             else {
@@ -50,10 +51,18 @@ impl Outputs {
                     .index_for_name(name)
                     .is_some_and(|at| archive.by_index_raw(at).is_ok_and(|entry| entry.crc32() == *crc))
             };
-            holders.insert(
-                jar.into_path(),
-                (0..units.len()).filter(|&unit| samples[unit].iter().any(&mut holds)).collect(),
-            );
+            let held: Vec<usize> =
+                (0..units.len()).filter(|&unit| samples[unit].iter().any(&mut holds)).collect();
+            let is_class = |entry: &str| {
+                class_names.contains(entry.split_once("-INF/classes/").map_or(entry, |(_, name)| name))
+            };
+            if held.is_empty() && archive.file_names().any(is_class) {
+                return Err(mutandis_core::Error::unsupported(format!(
+                    "the build repackages its classes in {}",
+                    jar.file_name().display()
+                )));
+            }
+            holders.insert(jar.into_path(), held);
         }
         if let Some(outside) = holders.keys().find(|holder| !holder.starts_with(&built.project)) {
             return Err(mutandis_core::Error::unsupported(format!(

@@ -15,7 +15,7 @@ use super::overlay::{self, Overlay};
 use super::reach::File;
 pub use super::reach::Sources;
 use super::server::Compilation;
-use crate::kotlin::candidate::Candidate;
+use crate::kotlin::candidate::{Candidate, Shape};
 use crate::kotlin::constants::{self, Constant};
 use crate::kotlin::outline::Reach;
 use crate::kotlin::weave::{Woven, weave};
@@ -101,7 +101,7 @@ impl Weaver<'_, '_> {
     }
 
     fn compile_units(&mut self) -> Result<()> {
-        self.leave_out_constants();
+        self.leave_out_unswitchable();
         self.weaving.overlay = Overlay::default();
         for unit in 0..self.compiler.units.len() {
             let is_woven = self.targets.iter().any(|target| {
@@ -116,8 +116,17 @@ impl Weaver<'_, '_> {
         Ok(())
     }
 
-    fn leave_out_constants(&mut self) {
-        let mut blamed = BTreeMap::new();
+    fn leave_out_unswitchable(&mut self) {
+        let unswitchable = self
+            .targets
+            .iter()
+            .flat_map(|target| &target.mutants)
+            .filter(|(_, candidate)| candidate.shape == Shape::Unswitchable);
+        let mut blamed: BTreeMap<_, _> = unswitchable
+            .map(|&(number, _)| {
+                (number, (Blame::Bystander, "a switch there would change the program".to_owned()))
+            })
+            .collect();
         for target in self.targets.iter().filter(|target| target.file.text.contains("const")) {
             for constant in constants::survey(&target.file.text).constants {
                 let stays = !target.getters.iter().any(|getter| getter.range == constant.range);

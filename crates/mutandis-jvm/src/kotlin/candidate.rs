@@ -55,6 +55,10 @@ pub enum Shape {
     NullFailure,
     /// The body of a branch does this instead.
     Branch(Vec<Piece>),
+    /// The host declares the variable of this name, which then starts with another value.
+    Reassigned(String),
+    /// No switch can stand here without changing the unmutated program.
+    Unswitchable,
 }
 
 #[derive(Clone, Debug)]
@@ -78,11 +82,17 @@ impl Candidate {
         edited: Node,
         replacement: impl IntoIterator<Item = impl Into<Piece>>,
     ) -> Self {
+        // As in `return(x)`, where `0` would fuse with the keyword.
+        let follows_word = edited.file_text()[..edited.start()].ends_with(char::is_alphanumeric);
+        let mut replacement: Vec<Piece> = replacement.into_iter().map(Into::into).collect();
+        if follows_word && render(&replacement, edited.file_text()).starts_with(char::is_alphanumeric) {
+            replacement.insert(0, " ".into());
+        }
         Self {
             operator,
             strength: Strength::Default,
             edit: edited.range(),
-            replacement: replacement.into_iter().map(Into::into).collect(),
+            replacement,
             description: None,
             host: constant_around(host).range(),
             shape: Shape::Expression,

@@ -6,7 +6,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::outline::words;
+use super::outline::{runs_code_before, words};
 use super::syntax::{Node, Tree};
 
 #[derive(Clone, Debug)]
@@ -38,6 +38,8 @@ pub fn survey(text: &str) -> Survey {
         {
             survey.needed.extend(own(node.text()));
         }
+        // Reflection finds a field by its name.
+        survey.needed.extend(node.is("string_literal").then(|| node.text().trim_matches('"').to_owned()));
         survey.constants.extend(constant(node));
     }
     survey
@@ -49,8 +51,10 @@ fn constant(node: Node) -> Option<Constant> {
     let owner = node.parent()?;
     let in_enum = owner.ancestors().any(|outer| outer.is("enum_class_body"));
     let could_be_getter = is_plain
+        && node.name() != Some("serialVersionUID")
         && !in_enum
-        && (node.has_modifier("private") && !owner.is("source_file") || initialises_nothing(owner));
+        && (node.has_modifier("private") && !owner.is("source_file")
+            || !runs_code_before(owner, owner.end()));
     Some(Constant {
         name: node.name()?.to_owned(),
         range: node.range(),
@@ -60,28 +64,12 @@ fn constant(node: Node) -> Option<Constant> {
     })
 }
 
-fn initialises_nothing(owner: Node) -> bool {
-    let runs_code = |member: Node| {
-        let has_value = member.after("=").is_some_and(|value| !value.is_literal())
-            || member.find("property_delegate").is_some();
-        member.is("anonymous_initializer")
-            || (member.is("property_declaration") && has_value && !member.has_modifier("const"))
-    };
-    let extends_a_class = |declaration: Node| {
-        declaration
-            .children()
-            .any(|child| child.find("constructor_invocation").is_some() && child.is("delegation_specifier"))
-    };
-    !owner.children().any(runs_code) && !owner.parent().is_some_and(extends_a_class)
-}
-
 /// For each file, the constants that become getters. A file's text comes with whether it may be
 /// rewritten; `needed` holds the words that other languages use.
 pub fn getters(files: &[(&str, bool)], mut needed: HashSet<String>) -> Vec<Vec<Constant>> {
     let mut getters: Vec<Vec<Constant>> = Vec::new();
     for &(text, _) in files {
-        let survey =
-            if text.contains("const") || text.contains('@') { survey(text) } else { Survey::default() };
+        let survey = survey(text);
         needed.extend(survey.needed);
         getters.push(survey.constants);
     }
@@ -127,6 +115,17 @@ mod tests {
     fn a_constant_stays_if_reading_it_would_run_an_initialiser() {
         assert_eq!(
             names("object O {\nconst val A = 1\nprivate const val B = 2\nval c = connect()\n}\n", ""),
+            ["B"]
+        );
+    }
+
+    #[test]
+    fn a_constant_stays_if_reflection_may_read_it() {
+        assert_eq!(
+            names(
+                "const val serialVersionUID = 1L\nconst val A = 1\nconst val B = 2\n",
+                "val field = find(\"A\")\n"
+            ),
             ["B"]
         );
     }

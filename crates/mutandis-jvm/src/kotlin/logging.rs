@@ -7,8 +7,7 @@ use regex::Regex;
 use super::syntax::Node;
 
 static LOGGER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(\w+\.)*(?:(?i:_?log|\w*logger|timber|napier)|\w+Log|\w+_LOG)(!!)?$")
-        .expect("a valid pattern")
+    Regex::new(r"^(\w+\.)*(?:(?i:_?log|\w*logger|timber|napier))(!!)?$").expect("a valid pattern")
 });
 static LEVEL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^([vdiwe]|wtf|log|trace|debug|info|warn|warning|error|fatal|severe|fine|finer|finest|verbose|at[A-Z]\w+)$").expect("a valid pattern")
@@ -29,6 +28,12 @@ fn is_logger_call(node: Node) -> bool {
 
 fn guards_only_logging(node: Node) -> bool {
     let only_logs = |body: Node| body.find("statements").unwrap_or(body).children().all(is_logger_call);
-    node.is("if_expression")
+    let has_no_effect = |condition: Node| {
+        let is_query = |name: &str| name.starts_with("is");
+        condition.descendants().all(|inner| {
+            !inner.is_any(&["++", "--"]) && inner.call().is_none_or(|call| is_query(call.name.text()))
+        })
+    };
+    node.condition().is_some_and(has_no_effect)
         && node.children().filter(|child| child.is("control_structure_body")).all(only_logs)
 }

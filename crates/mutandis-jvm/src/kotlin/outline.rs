@@ -27,6 +27,22 @@ pub fn property_of(accessor: Node) -> Option<Node> {
     own.or_else(|| before.take(2).find(|node| node.is("property_declaration")))
 }
 
+/// Whether initialising `owner`, a file or a class body, calls any code before it gets to `offset`.
+pub fn runs_code_before(owner: Node, offset: usize) -> bool {
+    let runs_code = |member: Node| {
+        let has_value = member
+            .after("=")
+            .is_some_and(|value| value.descendants().any(|part| part.kind().ends_with("identifier")))
+            || member.find("property_delegate").is_some();
+        member.is("anonymous_initializer")
+            || (member.is("property_declaration") && has_value && !member.has_modifier("const"))
+    };
+    let extends_a_class =
+        |child: Node| child.is("delegation_specifier") && child.find("constructor_invocation").is_some();
+    owner.children().filter(|member| member.start() < offset).any(runs_code)
+        || owner.parent().is_some_and(|class| class.children().any(extends_a_class))
+}
+
 /// The names around `node`, such as `Price.total`. A property's initialiser is no function, so
 /// the property's name is in the second form alone.
 pub fn names_around(node: Node) -> (String, String) {

@@ -78,6 +78,12 @@ fn encode(number: usize, candidate: &Candidate, flat: &str) -> Wrap {
             (1, format!("if ({on}) {open}{body}{close} else {own_open}"), own_close.to_owned())
         }
         Shape::Statement => (2, format!("if ({on}) {{ {} }} else {{ ", arm()), " }".into()),
+        Shape::Reassigned(name) => (
+            1,
+            String::new(),
+            format!("; init {{ if ({on}) this.{name} = {} }}", render(&candidate.replacement, flat)),
+        ),
+        Shape::Unswitchable => unreachable!("such mutants are compiled alone"),
         Shape::Skipped => (3, format!("!{on} && ("), ")".into()),
         // These keep the smart casts of the side that the edit leaves alive.
         Shape::Forced(false) => {

@@ -6,12 +6,12 @@ pub mod suite;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use mutandis_core::backend::{Placement, Workdir};
+use mutandis_core::backend::Workdir;
 use mutandis_core::process::Invocation;
 use mutandis_core::worker::{
     Compiled, Failure, Isolation, Outcome, Ran, TestKey, Tests, Trace, Trial, Worker,
 };
-use mutandis_core::{Error, IoContext, Result};
+use mutandis_core::{IoContext, Result};
 
 use self::process::{TestProcess, split_key};
 use crate::compile::overlay::{self, Overlay};
@@ -21,7 +21,7 @@ use crate::program::JvmProgram;
 pub const WARM_PROCESSES: usize = 3;
 /// The name and layout of the file that `Switch.java` maps.
 const SWITCH_FILE: &str = "mutandis-switch";
-const SWITCH_HEADER: usize = 24;
+const SWITCH_HEADER: usize = 40;
 const SWITCH_SITE: usize = 8;
 
 pub struct JvmWorker<'p, 'a> {
@@ -64,7 +64,13 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let mut outcome = Outcome::Passed(Vec::new());
         for (suite, classes) in self.forks() {
             let work = classes.iter().map(|class| ["class", class.as_str()]).chain([["go", "suite"]]);
-            outcome = joined(outcome, self.start(suite)?.try_out(trial, switched, work, deadline, begun)?);
+            // A mutant that is compiled alone may be racing the clock, so it gets the build's own JIT.
+            let mut invocation = self.invocations[suite].clone();
+            invocation.arguments.retain(|option| switched == trial.mutants || option != suite::QUICK_JIT);
+            outcome = joined(
+                outcome,
+                TestProcess::start(&invocation, suite)?.try_out(trial, switched, work, deadline, begun)?,
+            );
             if !matches!(outcome, Outcome::Passed(_)) {
                 break;
             }
@@ -95,7 +101,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             let work = keys.into_iter().map(|key| ["test", key]).chain([["go", mode]]);
             outcome =
                 joined(outcome, process.try_out(trial, switched, work, Instant::now() + trial.clock, begun)?);
-            if !matches!(outcome, Outcome::Crashed(_) | Outcome::OutOfTime) {
+            if !matches!(outcome, Outcome::Crashed(_) | Outcome::OutOfTime { .. }) {
                 self.warm.push(process);
                 self.warm.drain(..self.warm.len().saturating_sub(WARM_PROCESSES));
             }
@@ -149,23 +155,26 @@ impl Worker for JvmWorker<'_, '_> {
     }
 
     fn compile(&mut self, mutant: usize) -> Result<Compiled> {
-        self.program.alone.lock().unwrap().compile(mutant)
+        let mut alone = self.program.alone.lock().unwrap();
+        let compiled = alone.compile(mutant)?;
+        self.program
+            .compiled_alone
+            .lock()
+            .unwrap()
+            .extend(alone.overlay(mutant).map(|overlay| (mutant, overlay)));
+        Ok(compiled)
     }
 
     fn run(&mut self, trial: &Trial) -> Result<Ran> {
         let program = self.program;
-        let (switched, _installed) = match trial.mutants {
-            &[mutant] if program.placements[mutant] == Placement::Alone => {
-                let overlay = program
-                    .alone
-                    .lock()
-                    .unwrap()
-                    .overlay(mutant)
-                    .ok_or_else(|| Error::internal("a mutant was tried before it was compiled"))?;
-                (&[][..], Some(program.outputs.install(&self.workdir, &overlay, &program.woven)?))
-            }
-            woven => (woven, None),
+        let overlay = match trial.mutants {
+            [mutant] => program.compiled_alone.lock().unwrap().get(mutant).cloned(),
+            _ => None,
         };
+        let installed = overlay
+            .map(|overlay| program.outputs.install(&self.workdir, &overlay, &program.woven))
+            .transpose()?;
+        let switched = if installed.is_some() { &[] } else { trial.mutants };
         let mut tests = Vec::new();
         let outcome = match trial.tests {
             Tests::Suite => self.run_suite(trial, switched, &mut tests)?,

@@ -86,13 +86,14 @@ impl TestProcess {
     ) -> Result<Outcome> {
         switched.iter().for_each(|site| self.channel.send(["on", &site.to_string()]));
         trial.flaky.iter().for_each(|name| self.channel.send(["flaky", name]));
-        self.channel.send(["laps", &trial.lap_limit.to_string()]);
+        self.channel.send(["laps", &trial.lap_limit.laps.to_string()]);
+        self.channel.send(["grace", &trial.lap_limit.grace.as_millis().to_string()]);
         work.into_iter().for_each(|line| self.channel.send(line));
         let mut current = String::new();
         loop {
             let fields = match self.channel.receive(Some(deadline))? {
                 Received::Message(fields) => fields,
-                Received::OutOfTime => return Ok(Outcome::OutOfTime),
+                Received::OutOfTime => return Ok(Outcome::OutOfTime { busy: self.channel.was_busy() }),
                 Received::Closed => {
                     return Ok(Outcome::Crashed(self.failure(&current, &readable(&current), "")));
                 }

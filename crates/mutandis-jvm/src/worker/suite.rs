@@ -10,10 +10,13 @@ use mutandis_core::{IoContext, Result};
 use crate::agent;
 use crate::build::description::Record;
 
+/// Most test JVMs live too briefly for the optimising JIT compiler to pay.
+pub const QUICK_JIT: &str = "-XX:TieredStopAtLevel=1";
+
 /// The project's own options come later, and so win.
 const OPTIONS: &[&str] = &[
     "-XX:+IgnoreUnrecognizedVMOptions",
-    "-XX:TieredStopAtLevel=1",
+    QUICK_JIT,
     "-XX:ReservedCodeCacheSize=240m",
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-BytecodeVerificationRemote",

@@ -128,6 +128,26 @@ fn comments_and_the_logging_rule_ignore_mutants() {
 }
 
 #[test]
+fn a_condition_with_an_effect_is_not_logging() {
+    let project = Project::with(&[(PRICE, "fun f() {\n    if (file.delete()) log.warn(gone)\n}\n")]);
+    assert!(
+        project
+            .listed(&["--operators", "condition"])
+            .iter()
+            .map(|mutant| mutant.get("ignored_by"))
+            .eq([None, None])
+    );
+}
+
+#[test]
+fn nested_bodies_on_one_line_are_parsed() {
+    let code = format!(
+        "class A {{ class B {{ val x = y }} }}\nenum class E {{ A {{ fun f() = y }}; }}\n{PRICE_TEXT}"
+    );
+    assert_eq!(Project::with(&[(PRICE, &code)]).run(&["list"]).says("2 mutants").stderr.lines().count(), 1);
+}
+
+#[test]
 fn what_cannot_be_read_is_named_and_the_rest_is_listed() {
     let project = Project::price();
     project.write("src/Broken.kt", "fun good(a: Int) = a + a\n\nfun bad(a: Int) = (a + a +* )\n");

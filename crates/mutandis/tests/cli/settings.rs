@@ -45,6 +45,7 @@ fn a_mistyped_key_value_or_flag_is_named_with_the_next_step() {
 fn clean_removes_our_output_and_nothing_of_the_users() {
     let project = Project::price();
     project.write("docs/notes.md", "mine");
+    project.write("report.json", "mine");
     let before = project.files();
     for folder in ["mutandis-out", "docs"] {
         project.run(&["run", "--test-command", CHECKS_TOTAL, "--output", folder]).exits(1);
@@ -52,6 +53,7 @@ fn clean_removes_our_output_and_nothing_of_the_users() {
         assert_eq!(project.root.join(folder).join(".gitignore").exists(), folder != "docs");
         project.run(&["clean", "--output", folder]).exits(0);
     }
+    project.run(&["clean", "--output", "."]).exits(0);
     assert!(!project.root.join("mutandis-out").exists());
     assert_eq!(project.files(), before);
 }

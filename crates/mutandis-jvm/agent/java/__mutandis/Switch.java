@@ -23,8 +23,10 @@ public final class Switch {
     private static final int LAP_LIMIT = 0;
     private static final int LONGEST_LOOP = 8;
     private static final int LOOPED = 16;
+    private static final int GRACE = 24;
+    private static final int DEADLINE = 32;
     /** After the header, each site has an int for its mode and an int for its hits. */
-    private static final int HEADER = 24;
+    private static final int HEADER = 40;
     private static final int SITE = 8;
     private static final long LAPS_PER_CHECK = 1024;
 
@@ -61,9 +63,15 @@ public final class Switch {
 
     private static void checkLaps(long laps) {
         STATE.putLong(LONGEST_LOOP, Math.max(laps, STATE.getLong(LONGEST_LOOP)));
-        if (laps >= STATE.getLong(LAP_LIMIT)) {
-            STATE.putLong(LOOPED, 1);
-            STATE.putLong(LAP_LIMIT, 0);
+        if (laps < STATE.getLong(LAP_LIMIT)) {
+            return;
+        }
+        long now = System.currentTimeMillis();
+        if (laps < STATE.getLong(LAP_LIMIT) + LAPS_PER_CHECK && !looped()) {
+            STATE.putLong(DEADLINE, now + STATE.getLong(GRACE));
+        }
+        if (now >= STATE.getLong(DEADLINE)) {
+            STATE.putLong(LOOPED, 1).putLong(LAP_LIMIT, 0);
             throw new Error("Mutandis stopped an endless loop");
         }
     }
@@ -72,11 +80,12 @@ public final class Switch {
         return (STATE.capacity() - HEADER) / SITE;
     }
 
-    public static void reset(int mode, long lapLimit) {
+    /** A loop is stopped {@code grace} milliseconds after it has made {@code lapLimit} laps. */
+    public static void reset(int mode, long lapLimit, long grace) {
         for (int site = 0; site < sites(); site++) {
             set(site, mode);
         }
-        STATE.putLong(LAP_LIMIT, lapLimit).putLong(LONGEST_LOOP, 0).putLong(LOOPED, 0);
+        STATE.putLong(LAP_LIMIT, lapLimit).putLong(LONGEST_LOOP, 0).putLong(LOOPED, 0).putLong(GRACE, grace).putLong(DEADLINE, 0);
     }
 
     public static void set(int site, int mode) {

@@ -17,9 +17,12 @@ pub fn propose(entry: Node, index: &Index) -> Option<Vec<Candidate>> {
         .children()
         .find(|other| other.find("else").is_some())
         .and_then(|other| other.find("control_structure_body"));
-    let removal = Candidate::new(Operator::BranchRemoval, body, entry, [""])
+    let mut removal = Candidate::new(Operator::BranchRemoval, body, entry, [""])
         .says(format!("the branch for {label} is removed"));
 
+    if let Some(rest) = entry.file_text()[entry.end()..].trim_start().strip_prefix(';') {
+        removal.edit.end = entry.file_text().len() - rest.len();
+    }
     if when.find("when_subject").is_none() {
         let removable = !facts(condition.child(0)?).when_false
             && !establishes_facts(condition)
@@ -94,7 +97,7 @@ mod tests {
         assert_in_body(
             "g(when (a) { 1 -> x; 2 -> z; else -> z })",
             "branch-removal",
-            &["g(when (a) { ; 2 -> z; else -> z })"],
+            &["g(when (a) {  2 -> z; else -> z })"],
         );
     }
 

@@ -2,9 +2,10 @@
 
 use mutandis_core::{Operator, Strength};
 
-use crate::kotlin::candidate::Candidate;
+use crate::kotlin::candidate::{Candidate, Shape};
 use crate::kotlin::flow::{establishes_facts, facts};
 use crate::kotlin::index::Index;
+use crate::kotlin::outline::{property_of, runs_code_before};
 use crate::kotlin::syntax::Node;
 
 pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
@@ -31,8 +32,48 @@ pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
             .iter()
             .zip(strengths)
             .map(|(value, strength)| Candidate::new(operator, node, node, [value.as_str()]).only_in(strength))
+            .map(|candidate| keep_zero_unwritten(node, candidate))
             .collect(),
     )
+}
+
+/// Kotlin writes no code for `var n = 0`, so a value that earlier initialisers gave `n` survives.
+/// A switch in place of the zero would overwrite it.
+fn keep_zero_unwritten(literal: Node, candidate: Candidate) -> Candidate {
+    let is_zero = ["false", "'\\u0000'"].contains(&literal.text())
+        || literal.text().chars().all(|letter| "0._xbfFLuU".contains(letter));
+    let is_variable =
+        |property: &Node| property.find("binding_pattern_kind").is_some_and(|kind| kind.text() == "var");
+    let Some(property) = literal.parent().filter(|parent| {
+        is_zero && is_variable(parent) && parent.is("property_declaration") && !parent.parent_is("statements")
+    }) else {
+        return candidate;
+    };
+    let Some(owner) = property.parent().filter(|&owner| runs_code_before(owner, property.start())) else {
+        return candidate;
+    };
+    let accessors =
+        owner.children().chain(property.children()).filter(|member| member.is_any(&["getter", "setter"]));
+    let runs_own_code = accessors
+        .filter(|accessor| accessor.find("function_body").is_some())
+        .any(|accessor| property_of(accessor) == Some(property));
+    let is_plain = !owner.is("source_file")
+        && !runs_own_code
+        && !property.has_modifier("open")
+        && !property.has_modifier("override");
+    match property.name().filter(|_| is_plain) {
+        Some(name) => {
+            let end = owner
+                .children()
+                .rfind(|&member| {
+                    member.is_any(&["getter", "setter"]) && property_of(member) == Some(property)
+                })
+                .unwrap_or(property)
+                .end();
+            Candidate { host: property.start()..end, ..candidate.shaped(Shape::Reassigned(name.to_owned())) }
+        }
+        None => candidate.shaped(Shape::Unswitchable),
+    }
 }
 
 /// `while (true)` never ends, `true ->` makes a `when` exhaustive, and `x?.ok == true` casts `x`.

@@ -61,4 +61,9 @@ mod tests {
             &["fun a(): List<Int> = emptyList()", "return null", "get() = true", "get() = false"],
         );
     }
+
+    #[test]
+    fn a_value_does_not_fuse_with_its_keyword() {
+        assert_mutants("fun a(): Int {\nreturn(x)\n}\n", "return-value", &["return 0"]);
+    }
 }

@@ -159,7 +159,9 @@ final class JUnitPlatform implements Framework {
             if (isClass || !parent.isPresent()) {
                 return isClass ? ((ClassSource) source).getClassName() : node.getDisplayName();
             }
-            return Names.of(name(parent.get()), node.getDisplayName());
+            // An invocation's display name may hold values that differ between runs. Its number does not.
+            String number = node.getUniqueId().replaceFirst("(?s).*-invocation:(#\\d+)]$|.*", "$1");
+            return Names.of(name(parent.get()), number.isEmpty() ? node.getDisplayName() : number);
         }
     }
 }

@@ -24,7 +24,7 @@ final class Tracer implements Events {
 
     Tracer(Wire replies) {
         this.replies = replies;
-        Switch.reset(Switch.COUNTED, Long.MAX_VALUE);
+        Switch.reset(Switch.COUNTED, Long.MAX_VALUE, 0);
     }
 
     @Override

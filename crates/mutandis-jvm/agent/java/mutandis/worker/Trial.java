@@ -20,7 +20,7 @@ final class Trial implements Events {
         this.replies = replies;
         this.request = request;
         this.ownsProcess = ownsProcess;
-        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")));
+        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")), Long.parseLong(request.one("grace")));
         for (String site : request.all("on")) {
             Switch.set(Integer.parseInt(site), Switch.ON);
         }
@@ -49,7 +49,7 @@ final class Trial implements Events {
         }
         result = Switch.looped() ? new Object[] {"looped"} : new Object[] {"failed", key, name, Events.describe(cause)};
         // The tests that the framework still runs then pass quickly.
-        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")));
+        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")), 0);
         if (ownsProcess) {
             finish();
             Runtime.getRuntime().halt(0);
@@ -78,7 +78,7 @@ final class Trial implements Events {
             hits.append(site).append(':').append(Switch.take(Integer.parseInt(site))).append(' ');
         }
         Object[] unfailed = Switch.looped() ? new Object[] {"looped"} : new Object[] {"passed", hits};
-        Switch.reset(Switch.OFF, Long.MAX_VALUE);
+        Switch.reset(Switch.OFF, Long.MAX_VALUE, 0);
         replies.send(result != null ? result : unfailed);
     }
 }

@@ -48,6 +48,19 @@ fun rowsWithout(bad: Int, rows: List<List<Int>>): Int {
     return count
 }
 
+class Loaded(private val wanted: Int) {
+    init {
+        load()
+    }
+
+    var size = 0
+        private set
+
+    private fun load() {
+        size = wanted
+    }
+}
+
 enum class Sign { PLUS, MINUS }
 
 fun write(sign: Sign, out: StringBuilder) {

@@ -24,8 +24,10 @@ class SitesTest {
 
     @Test fun labels() {
         assertEquals(8, IntArray(1).also { sumOfOdd(listOf(3, 4, 5), it) }[0])
-        assertEquals(1, rowsWithout(9, listOf(listOf(9), listOf(1), listOf(1, 9))))
+        assertEquals(1, rowsWithout(9, listOf(listOf(9), listOf(9), listOf(1), listOf(1, 9))))
     }
+
+    @Test fun initialisers() = assertEquals(3, Loaded(3).size)
 
     @Test fun branches() {
         assertEquals("PLUS1", buildString { Sign.entries.forEach { write(it, this) } })
