@@ -14,7 +14,9 @@ from xml.etree import ElementTree
 
 PIT = "org.pitest:pitest-maven:1.30.2:mutationCoverage"
 # The operators whose changes PIT's default mutators also make.
-MATCHING = "arithmetic,assignment,relational,unary-removal,unary-replacement,call-removal,condition,return-value"
+MATCHING = (
+    "arithmetic,assignment,relational,unary-removal,unary-replacement,call-removal,condition,return-value"
+)
 
 
 @dataclass
@@ -25,14 +27,23 @@ class Result:
     seconds: float
 
     def row(self) -> str:
-        return f"| {self.name} | {self.mutants} | {self.tested} | {self.seconds:.0f} | {self.tested / self.seconds:.2f} |"
+        cells = [
+            self.name,
+            self.mutants,
+            self.tested,
+            round(self.seconds),
+            f"{self.tested / self.seconds:.2f}",
+        ]
+        return f"| {' | '.join(map(str, cells))} |"
 
 
 def timed(command: list[str], folder: Path, allowed: tuple[int, ...] = (0,)) -> tuple[float, str]:
     started = time.monotonic()
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if done.returncode not in allowed:
-        raise SystemExit(f"{' '.join(command)} exited with {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+        raise SystemExit(
+            f"{' '.join(command)} exited with {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}"
+        )
     return time.monotonic() - started, done.stdout
 
 
@@ -55,7 +66,10 @@ def reference(command: list[str], project: Path, fast: Result, sample: int) -> R
     warm_up = int(command[command.index("--workers") + 1])
     times = []
     with subprocess.Popen(
-        [*command, "--engine", "reference", "--format", "jsonl"], cwd=project, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+        [*command, "--engine", "reference", "--format", "jsonl"],
+        cwd=project,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
     ) as run:
         for _ in islice(run.stdout or [], warm_up + sample):
             times.append(time.monotonic())
@@ -67,11 +81,21 @@ def reference(command: list[str], project: Path, fast: Result, sample: int) -> R
 
 
 def pit(project: Path, packages: str, workers: str) -> Result:
-    options = [f"-Dthreads={workers}", f"-DtargetClasses={packages}", f"-DtargetTests={packages}", "-DoutputFormats=XML"]
+    options = [
+        f"-Dthreads={workers}",
+        f"-DtargetClasses={packages}",
+        f"-DtargetTests={packages}",
+        "-DoutputFormats=XML",
+    ]
     seconds, _ = timed(["mvn", "--batch-mode", "test-compile", PIT, *options], project)
     reports = project.rglob("pit-reports/mutations.xml")
     statuses = [mutant.get("status") for report in reports for mutant in ElementTree.parse(report).getroot()]
-    return Result("PIT, default mutators", len(statuses), sum(s not in ("NO_COVERAGE", "NON_VIABLE") for s in statuses), seconds)
+    return Result(
+        "PIT, default mutators",
+        len(statuses),
+        sum(s not in ("NO_COVERAGE", "NON_VIABLE") for s in statuses),
+        seconds,
+    )
 
 
 def main() -> None:
@@ -80,7 +104,9 @@ def main() -> None:
     parser.add_argument("--mutandis", default="mutandis", help="the executable")
     parser.add_argument("--workers", default="2")
     parser.add_argument("--sample", type=int, default=10, help="mutants to time the reference engine on")
-    parser.add_argument("--pit", metavar="PACKAGES", help="also run PIT through Maven, on classes such as 'com.example.*'")
+    parser.add_argument(
+        "--pit", metavar="PACKAGES", help="also run PIT through Maven, on classes such as 'com.example.*'"
+    )
     options = parser.parse_args()
     executable = str(Path(shutil.which(options.mutandis) or options.mutandis).resolve())
     workers = ["--workers", options.workers]
@@ -91,7 +117,13 @@ def main() -> None:
         results = [mutandis("Mutandis, default operators", [executable, "run", *workers], project)]
         results.append(reference([executable, "run", *workers], project, results[0], options.sample))
         if options.pit:
-            results.append(mutandis("Mutandis, matching operators", [executable, "run", "--operators", MATCHING, *workers], project))
+            results.append(
+                mutandis(
+                    "Mutandis, matching operators",
+                    [executable, "run", "--operators", MATCHING, *workers],
+                    project,
+                )
+            )
             results.append(pit(project, options.pit, options.workers))
     print("| Run | Mutants | Tested | Wall seconds | Tested per second |\n|---|--:|--:|--:|--:|")
     print("\n".join(result.row() for result in results))
