@@ -39,3 +39,24 @@ if [ "$(major_version 'Gradle ' gradle --version)" -lt 8 ]; then
     install_tool gradle gradle --no-deps gradle=9.3.1
 fi
 export PATH
+
+# Makes a virtual environment with pytest, its common plugins and the linters, and activates it.
+setup_python() {
+    local environment="$tools/python-env"
+    if ! python3 -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
+        install_tool python python3 python=3.12
+    fi
+    if ! cmp -s scripts/requirements.txt "$environment/requirements.txt"; then
+        python3 -m venv --clear "$environment"
+        "$environment/bin/python" -m pip install --quiet --disable-pip-version-check --requirement scripts/requirements.txt
+        cp scripts/requirements.txt "$environment/"
+    fi
+    export VIRTUAL_ENV="$environment" PATH="$environment/bin:$PATH"
+}
+
+# Installs the oldest and the newest supported Python, and names them for the tests.
+setup_python_versions() {
+    (install_tool python-3.9 pytest python=3.9 pytest)
+    (install_tool python-3.14 pytest python=3.14 pytest)
+    export OLDEST_PYTHON="$tools/python-3.9/bin/python" NEWEST_PYTHON="$tools/python-3.14/bin/python"
+}

@@ -1,6 +1,10 @@
 //! What a language gives the engines: its mutants, its build, and its woven program.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::time::{Duration, SystemTime};
+
+use encoding_rs::Encoding;
 
 use crate::observer::Observer;
 use crate::process::{Finished, Invocation};
@@ -19,14 +23,25 @@ pub trait Backend: Sync {
     /// Whether the file at `path`, relative to the root, may hold production code in this language.
     fn is_source(&self, path: &str) -> bool;
 
+    /// The encoding of a source file with these bytes, or why it cannot be read.
+    fn encoding(&self, _bytes: &[u8]) -> std::result::Result<&'static Encoding, String> {
+        Ok(encoding_rs::UTF_8)
+    }
+
+    /// Whether the project at `root` has a build or tests of its own for this language.
+    fn is_at_home(&self, root: &Path) -> bool;
+
+    /// Folders outside the copy that its build tools and runtime must be able to write to.
+    fn shared_folders(&self) -> Vec<PathBuf>;
+
     /// The mutants of `sources`, which are all of the project's, in source order.
     fn find(&self, sources: &[SourceFile], selection: &Selection, rules: &[Rule]) -> Findings;
 
     /// The project's own way to build and test the copy in `workdir`.
     fn build(&self, workdir: &Workdir, cache: &Path) -> Result<Box<dyn Build>>;
 
-    /// Variables that keep any command's build daemons private to `workdir`.
-    fn environment(&self, workdir: &Workdir) -> Vec<(String, String)>;
+    /// Variables that make any command use the code in `workdir`, and daemons of its own.
+    fn environment(&self, workdir: &Workdir, cache: &Path) -> Result<Vec<(String, String)>>;
 
     /// Builds the copy and compiles the mutants into one program, behind a switch.
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>>;
@@ -46,20 +61,46 @@ pub struct Workdir {
     pub home: PathBuf,
     pub project: PathBuf,
     pub temp: PathBuf,
+    /// The user's project. Nothing may write to it.
+    pub origin: PathBuf,
+    /// Where trials may write, apart from `home`.
+    pub writable: Vec<PathBuf>,
 }
 
 impl Workdir {
     /// Replaces a file of the copy. Removing it first copes with a read-only file.
-    pub fn write(&self, path: &str, text: &str) -> Result<()> {
+    ///
+    /// Tools that compare lengths and whole seconds, as Python does for its bytecode, must notice
+    /// every change. So each write gets a later second than the one before.
+    pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) -> Result<()> {
         let file = self.project.join(path);
-        std::fs::remove_file(&file).and_then(|()| std::fs::write(&file, text)).cannot("write", &file)
+        let replace = || {
+            let before = file.metadata()?;
+            std::fs::remove_file(&file)?;
+            std::fs::write(&file, contents)?;
+            static LAST: Mutex<SystemTime> = Mutex::new(SystemTime::UNIX_EPOCH);
+            let mut last = LAST.lock().unwrap();
+            *last = SystemTime::now()
+                .max(*last + Duration::from_secs(1))
+                .max(before.modified()? + Duration::from_secs(1));
+            std::fs::File::open(&file)?.set_modified(*last)?;
+            std::fs::set_permissions(&file, before.permissions())
+        };
+        replace().cannot("write", &file)
+    }
+
+    /// `invocation` as a trial: with this copy's temporary folder, and unable to write elsewhere.
+    pub fn confine(&self, mut invocation: Invocation) -> Invocation {
+        invocation.writable = Some(self.writable.iter().chain([&self.home]).cloned().collect());
+        invocation.envs([("TMPDIR".to_owned(), self.temp.to_string_lossy().into_owned())])
     }
 }
 
 /// The commands that the reference engine runs in one copy. Asking for one clears the results of
 /// any earlier test run.
 pub trait Build: Send {
-    fn compile_command(&self) -> Invocation;
+    /// `edited` is the file that differs from the project's, if one does.
+    fn compile_command(&self, edited: Option<&str>) -> Invocation;
 
     fn test_command(&self) -> Invocation;
 
@@ -102,8 +143,20 @@ pub trait Program: Sync {
     /// A worker in `workdir`, which is a new copy of the folder that the program was built in.
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>>;
 
+    fn runtime(&self) -> Runtime;
+}
+
+/// What the engine must know about the way a program runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Runtime {
     /// Roughly the most memory, in bytes, that one worker holds.
-    fn worker_memory(&self) -> u64;
+    pub worker_memory: u64,
+    /// Every trial starts from the same memory, so none can poison another.
+    pub forks: bool,
+    /// A counter that runs the wrong way wraps around, and so may end its loop.
+    pub counters_wrap: bool,
+    /// The names of folders in a copy that only hold caches, and are not reset between trials.
+    pub caches: &'static [&'static str],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -136,9 +189,17 @@ impl Logs {
     /// The error that stops a run whose unmutated project fails. It quotes `evidence`.
     pub fn baseline_failure(&self, headline: &str, evidence: &str, output: &str) -> Error {
         let quoted: String = evidence.lines().take(25).map(|line| format!("\n    {line}")).collect();
+        let refused = ["Permission denied", "AccessDeniedException"]
+            .iter()
+            .any(|sign| evidence.contains(sign) || output.contains(sign));
+        let step = if refused {
+            "tests may write only to their copy and to temporary folders; allow another folder with --allow-write DIR"
+        } else {
+            "fix this, then run again"
+        };
         match self.write(Self::BASELINE, output) {
             Ok(log) => Error::baseline(format!("{headline}{quoted}"))
-                .help(format!("fix this, then run again; full output: {}", log.display())),
+                .help(format!("{step}; full output: {}", log.display())),
             Err(error) => error,
         }
     }

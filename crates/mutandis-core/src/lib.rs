@@ -1,6 +1,9 @@
 //! The vocabulary that the engines, back ends and reports share.
 
+pub mod agent;
 pub mod backend;
+pub mod cache;
+pub mod collector;
 pub mod error;
 pub mod id;
 pub mod mutant;

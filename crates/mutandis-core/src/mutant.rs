@@ -26,7 +26,7 @@ pub struct Mutant {
 }
 
 impl Mutant {
-    /// The program that this mutant stands for, given the text of its file.
+    /// The program that this mutant stands for, given the text of its file in UTF-8.
     pub fn apply(&self, text: &str) -> String {
         [&text[..self.start], &self.replacement, &text[self.end..]].concat()
     }

@@ -44,6 +44,11 @@ catalogue! {
     CallRemoval = "call-removal",
     Condition = "condition",
     ReturnValue = "return-value",
+    Bitwise = "bitwise",
+    LoopControl = "loop-control",
+    CallResult = "call-result",
+    Subscript = "subscript",
+    DecoratorRemoval = "decorator-removal",
 }
 
 impl Operator {
@@ -51,6 +56,23 @@ impl Operator {
     pub fn named(name: &str) -> Option<Self> {
         let letters = |name: &str| name.replace(['-', '_'], "").to_lowercase();
         Self::ALL.iter().copied().find(|operator| letters(operator.name()) == letters(name))
+    }
+
+    /// The operators that `name` stands for in a comment: one of ours, or one of Poodle's mutators.
+    pub fn in_comment(name: &str) -> Vec<Self> {
+        match name.to_lowercase().as_str() {
+            "binop" => vec![Self::Arithmetic, Self::Bitwise],
+            "augassign" => vec![Self::Assignment],
+            "unaryop" => vec![Self::UnaryRemoval, Self::UnaryReplacement],
+            "compare" => vec![Self::Relational, Self::Logical],
+            "keyword" => vec![Self::Literal, Self::LoopControl],
+            "number" | "string" => vec![Self::Literal],
+            "funccall" => vec![Self::CallResult, Self::CallRemoval],
+            "dictarray" => vec![Self::Subscript],
+            "lambda" | "return" => vec![Self::ReturnValue],
+            "decorator" => vec![Self::DecoratorRemoval],
+            _ => Self::named(name).into_iter().collect(),
+        }
     }
 
     /// Whether the change can send a counter the wrong way, so that its loop ends only once the

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::source::Skipped;
-use crate::{Judgement, Mutant, Verdict};
+use crate::{Judgement, Mutant, SourceFile, Verdict};
 
 pub const SCHEMA: u32 = 1;
 
@@ -112,8 +112,8 @@ impl Summary {
     }
 }
 
-pub fn fingerprint(text: &str) -> String {
-    blake3::hash(text.as_bytes()).to_hex().to_string()
+pub fn fingerprint(source: &SourceFile) -> String {
+    blake3::hash(&source.encode(&source.text)).to_hex().to_string()
 }
 
 #[cfg(test)]

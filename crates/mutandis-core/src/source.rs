@@ -1,17 +1,23 @@
 //! Source files as they are on disk, and the parts of them that cannot be mutated.
 
+use std::borrow::Cow;
+use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 
+use encoding_rs::{Encoding, UTF_8};
 use serde::{Deserialize, Serialize};
+
+use crate::Mutant;
 
 pub const LARGEST_SOURCE: u64 = 5 * 1024 * 1024;
 pub const DEEPEST_NESTING: usize = 1000;
 
-/// The text keeps its byte order mark and line endings, so offsets are those of the file.
+/// The text keeps its byte order mark and line endings, so in UTF-8 its offsets are the file's.
 #[derive(Clone, Debug)]
 pub struct SourceFile {
     pub path: String,
     pub text: String,
+    encoding: &'static Encoding,
     line_starts: Vec<usize>,
 }
 
@@ -38,22 +44,67 @@ impl SourceFile {
             .filter(|&(at, _)| !text[at..].starts_with("\r\n"))
             .map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
-        Self { path: path.into(), text, line_starts }
+        Self { path: path.into(), text, encoding: UTF_8, line_starts }
     }
 
-    pub fn read(root: &Path, path: &str) -> Result<Self, Skipped> {
+    /// `encoding_of` gives the encoding that a file's bytes declare, or why it cannot be used.
+    pub fn read(
+        root: &Path,
+        path: &str,
+        encoding_of: impl Fn(&[u8]) -> Result<&'static Encoding, String>,
+    ) -> Result<Self, Skipped> {
         let file = root.join(path);
         if file.metadata().is_ok_and(|metadata| metadata.len() > LARGEST_SOURCE) {
             return Err(Skipped::file(path, "it is larger than 5 MiB"));
         }
-        std::fs::read_to_string(file)
-            .map(|text| Self::new(path, text))
-            .map_err(|cause| Skipped::file(path, format!("it cannot be read: {cause}")))
+        let bytes = std::fs::read(file)
+            .map_err(|cause| Skipped::file(path, format!("it cannot be read: {cause}")))?;
+        let encoding = encoding_of(&bytes).map_err(|reason| Skipped::file(path, reason))?;
+        let source = Self { encoding, ..Self::new(path, encoding.decode_without_bom_handling(&bytes).0) };
+        if source.encode(&source.text) == bytes {
+            Ok(source)
+        } else {
+            Err(Skipped::file(path, format!("it is not valid {}", encoding.name())))
+        }
+    }
+
+    /// `text` as this file would hold it.
+    pub fn encode<'t>(&self, text: &'t str) -> Cow<'t, [u8]> {
+        self.encoding.encode(text).0
+    }
+
+    /// The offset on disk of an offset in the text.
+    pub fn disk_offset(&self, offset: usize) -> usize {
+        if self.encoding == UTF_8 { offset } else { self.encode(&self.text[..offset]).len() }
+    }
+
+    /// Where `mutant` is in the text, unless it is not a mutant of this text.
+    pub fn span_of(&self, mutant: &Mutant) -> Option<Range<usize>> {
+        let bytes = self.encode(&self.text);
+        let start = self.encoding.decode_without_bom_handling(bytes.get(..mutant.start)?).0.len();
+        let span = start..start + mutant.original.len();
+        (self.text.get(span.clone()) == Some(&mutant.original)).then_some(span)
+    }
+
+    /// The text with the edits of `mutants`, which are this file's and do not overlap.
+    pub fn edited(&self, mutants: &[&Mutant]) -> String {
+        let mut edits: Vec<_> = mutants
+            .iter()
+            .map(|mutant| (self.span_of(mutant).expect("a mutant of this file"), &mutant.replacement))
+            .collect();
+        edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+        let mut text = self.text.clone();
+        edits.into_iter().for_each(|(span, replacement)| text.replace_range(span, replacement));
+        text
     }
 
     /// The line, from 1, that holds the byte at `offset`.
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)
+    }
+
+    pub fn lines_of(&self, range: &Range<usize>) -> RangeInclusive<usize> {
+        self.line_of(range.start)..=self.line_of(range.end.saturating_sub(1).max(range.start))
     }
 
     pub fn line_start(&self, line: usize) -> Option<usize> {

@@ -57,12 +57,14 @@ impl Suppressions {
         for (line, comment) in comments {
             let Some(directive) = DIRECTIVE.captures(comment) else { continue };
             for name in directive.get(1).map_or("all", |names| names.as_str()).split(',').map(str::trim) {
-                match (name.to_lowercase().as_str(), Operator::named(name)) {
+                match (name.to_lowercase().as_str(), Operator::in_comment(name).as_slice()) {
                     ("all", _) => found.spans.push((line..=line, None)),
                     ("start" | "on", _) => open = open.or(Some(line)),
                     ("end" | "off", _) => found.spans.push((open.take().unwrap_or(line)..=line, None)),
-                    (_, Some(operator)) => found.spans.push((line..=line, Some(operator))),
-                    (_, None) => found.unknown_names.push((line, name.to_owned())),
+                    (_, []) => found.unknown_names.push((line, name.to_owned())),
+                    (_, operators) => {
+                        found.spans.extend(operators.iter().map(|&operator| (line..=line, Some(operator))))
+                    }
                 }
             }
         }

@@ -88,7 +88,7 @@ pub fn mentions_contention(output: &str) -> bool {
     .any(|sign| output.contains(sign))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Isolation {
     /// In a process that may have run other trials.
     Warm,
@@ -100,7 +100,7 @@ pub enum Isolation {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Tests<'a> {
-    /// Roughly in this order.
+    /// Roughly in this order. Under a mutant, a worker may add tests that cost little more.
     Listed(&'a [TestKey]),
     /// All of them, as the build would run them, in new processes.
     Suite,

@@ -61,7 +61,7 @@ pub fn discover(
     let mut sources = Vec::new();
     let mut unreadable: Vec<Skipped> = Vec::new();
     for path in source_paths(root, backend) {
-        match SourceFile::read(root, &path) {
+        match SourceFile::read(root, &path, |bytes| backend.encoding(bytes)) {
             Ok(source) => sources.push(source),
             Err(skipped) => unreadable.push(skipped),
         }

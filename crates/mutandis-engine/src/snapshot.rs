@@ -29,6 +29,10 @@ impl Snapshot {
         }
     }
 
+    pub fn size(&self) -> usize {
+        self.entries.len()
+    }
+
     pub fn restore(&self, ignore: &dyn Fn(&Path) -> bool) -> Result<()> {
         let project = &self.workdir.project;
         let now = survey(project, ignore);

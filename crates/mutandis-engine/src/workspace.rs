@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use mutandis_core::backend::Workdir;
+use mutandis_core::backend::{Backend, Workdir};
 use mutandis_core::process::check_interrupt;
 use mutandis_core::{IoContext, Result};
 use tempfile::TempDir;
@@ -15,6 +15,7 @@ const LOCK: &str = "mutandis.lock";
 pub struct Workspace {
     root: PathBuf,
     left_out: Vec<PathBuf>,
+    writable: Vec<PathBuf>,
     folder: TempDir,
     copies: AtomicUsize,
     /// Held for as long as the run lives. An unlocked workspace is an abandoned one.
@@ -35,11 +36,33 @@ impl Workspace {
             .tempdir_in(&runs)
             .cannot("create a folder in", &runs)?;
         let lock = locked(&folder.path().join(LOCK))?;
-        Ok(Self { root: root.to_owned(), left_out, folder, copies: AtomicUsize::new(0), _lock: lock })
+        let holds_users_files = |folder: &&str| {
+            root.starts_with(folder) || std::env::home_dir().is_some_and(|home| home.starts_with(folder))
+        };
+        let writable = ["/tmp", "/var/tmp"]
+            .into_iter()
+            .filter(|folder| !holds_users_files(folder))
+            .map(PathBuf::from)
+            .collect();
+        Ok(Self {
+            root: root.to_owned(),
+            left_out,
+            writable,
+            folder,
+            copies: AtomicUsize::new(0),
+            _lock: lock,
+        })
     }
 
-    pub(crate) fn root(&self) -> &Path {
-        &self.root
+    /// Lets trials write to these folders too.
+    pub fn allow_writes(&mut self, folders: impl IntoIterator<Item = PathBuf>) {
+        self.writable.extend(folders);
+    }
+
+    pub(crate) fn copy_for(&self, backend: &dyn Backend) -> Result<Workdir> {
+        let mut workdir = self.copy_project(|folder| backend.is_build_output(folder))?;
+        workdir.writable.extend(backend.shared_folders());
+        Ok(workdir)
     }
 
     /// A copy of the user's project, less the folders that `is_output` picks.
@@ -49,7 +72,7 @@ impl Workspace {
 
     /// A copy of a copy, with what was built in it.
     pub(crate) fn duplicate(&self, built: &Workdir) -> Result<Workdir> {
-        self.copy(&built.project, |_| false)
+        Ok(Workdir { writable: built.writable.clone(), ..self.copy(&built.project, |_| false)? })
     }
 
     fn copy(&self, from: &Path, leave_out: impl Fn(&Path) -> bool) -> Result<Workdir> {
@@ -59,7 +82,7 @@ impl Workspace {
         let temp = home.join("temp");
         fs::create_dir_all(&temp).cannot("create", &temp)?;
         copy_tree(from, &project, leave_out)?;
-        Ok(Workdir { home, project, temp })
+        Ok(Workdir { home, project, temp, origin: self.root.clone(), writable: self.writable.clone() })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use mutandis_core::cache::made_once;
 use mutandis_core::process::{Invocation, gist};
 use mutandis_core::{Error, IoContext, Result};
 
@@ -46,47 +47,33 @@ pub fn compiled(
     libraries: &[PathBuf],
 ) -> Result<PathBuf> {
     let names: Vec<_> = libraries.iter().map(|library| library.file_name()).collect();
-    let key = blake3::hash(format!("{sources:?}{names:?}{java_home:?}").as_bytes()).to_hex();
-    let agents = cache.join("agents");
-    let classes = agents.join(&key[..20]);
-    if classes.is_dir() {
-        return Ok(classes);
-    }
-    fs::create_dir_all(&agents).cannot("create", &agents)?;
-    let draft = tempfile::tempdir_in(&agents).cannot("create a folder in", &agents)?;
-    let output = draft.path().join("classes");
-    fs::create_dir(&output).cannot("create", &output)?;
-    let mut javac = Invocation::new(javac(java_home)?, draft.path())
-        .args([
-            "-J-XX:TieredStopAtLevel=1",
-            "-nowarn",
-            "-proc:none",
-            "-source",
-            "8",
-            "-target",
-            "8",
-            "-d",
-            "classes",
-            "-cp",
-        ])
-        .arg(class_path(libraries.iter().chain([&output])));
-    for (path, text) in sources {
-        let file = draft.path().join(Path::new(path).file_name().unwrap_or_default());
-        fs::write(&file, text).cannot("write", &file)?;
-        javac = javac.arg(file);
-    }
-    let finished = javac.run(None)?;
-    if !finished.succeeded() {
-        return Err(Error::unsupported(format!(
-            "its Java helper does not compile here: {}",
-            gist(&finished.output)
-        )));
-    }
-    // Another run may have won the race, with the same result.
-    fs::rename(&output, &classes)
-        .or_else(|cause| classes.is_dir().then_some(()).ok_or(cause))
-        .cannot("create", &classes)?;
-    Ok(classes)
+    made_once(cache, &format!("{sources:?}{names:?}{java_home:?}"), |folder| {
+        let mut javac = Invocation::new(javac(java_home)?, folder)
+            .args([
+                "-J-XX:TieredStopAtLevel=1",
+                "-nowarn",
+                "-proc:none",
+                "-source",
+                "8",
+                "-target",
+                "8",
+                "-d",
+                ".",
+                "-cp",
+            ])
+            .arg(class_path(libraries.iter().map(PathBuf::as_path).chain([folder])));
+        let scratch = tempfile::tempdir_in(folder).cannot("create a folder in", folder)?;
+        for (path, text) in sources {
+            let file = scratch.path().join(Path::new(path).file_name().unwrap_or_default());
+            fs::write(&file, text).cannot("write", &file)?;
+            javac = javac.arg(file);
+        }
+        let finished = javac.run(None)?;
+        let refusal = || {
+            Error::unsupported(format!("its Java helper does not compile here: {}", gist(&finished.output)))
+        };
+        finished.succeeded().then_some(()).ok_or_else(refusal)
+    })
 }
 
 /// Java 8 keeps its runtime in a folder inside the JDK.

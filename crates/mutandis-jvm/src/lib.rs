@@ -41,8 +41,31 @@ impl Backend for Jvm {
         Ok(build::open(workdir, cache)?)
     }
 
-    fn environment(&self, workdir: &Workdir) -> Vec<(String, String)> {
-        build::gradle::private_daemon(workdir)
+    fn environment(&self, workdir: &Workdir, _cache: &Path) -> Result<Vec<(String, String)>> {
+        Ok(build::gradle::private_daemon(workdir))
+    }
+
+    fn is_at_home(&self, root: &Path) -> bool {
+        build::detect::tool_in(root).is_some()
+    }
+
+    /// A JVM attaches agents, such as MockK's, through `/tmp` whatever its temporary folder is.
+    fn shared_folders(&self) -> Vec<PathBuf> {
+        let home = std::env::home_dir().unwrap_or_default();
+        let chosen = ["GRADLE_USER_HOME", "MAVEN_USER_HOME", "KONAN_DATA_DIR"]
+            .into_iter()
+            .filter_map(std::env::var_os)
+            .map(PathBuf::from);
+        let tools: Vec<PathBuf> =
+            [".gradle", ".m2"].iter().map(|name| home.join(name)).chain(chosen).collect();
+        // Only a folder that exists can be allowed, and the tools make theirs on first use.
+        tools.iter().for_each(|folder| drop(std::fs::create_dir_all(folder)));
+        [".konan", ".kotlin", ".android"]
+            .iter()
+            .map(|name| home.join(name))
+            .chain(tools)
+            .chain(["/tmp".into()])
+            .collect()
     }
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {

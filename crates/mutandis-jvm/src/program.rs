@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use mutandis_core::backend::{Logs, Placement, Program, WeaveJob, Workdir};
+use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::worker::Worker;
 use mutandis_core::{Error, Result, Selection, Strength};
 
@@ -111,7 +111,8 @@ impl Program for JvmProgram<'_> {
         Ok(Box::new(JvmWorker::open(self, workdir)?))
     }
 
-    fn worker_memory(&self) -> u64 {
-        (768 << 20) * self.suites.len().min(crate::worker::WARM_PROCESSES) as u64
+    fn runtime(&self) -> Runtime {
+        let worker_memory = (768 << 20) * self.suites.len().min(crate::worker::WARM_PROCESSES) as u64;
+        Runtime { worker_memory, forks: false, counters_wrap: true, caches: &[] }
     }
 }

@@ -1,18 +1,13 @@
 //! One mutant as a patch that `git apply` takes.
 
-use mutandis_core::Mutant;
+use mutandis_core::{Mutant, SourceFile};
 use similar::TextDiff;
 
-/// `text` is the mutant's file.
-pub fn render(mutant: &Mutant, text: &str) -> String {
-    let mutated = mutant.apply(text);
+/// The patch is in the encoding of `source`, which is the mutant's file. Its names are in UTF-8.
+pub fn render(mutant: &Mutant, source: &SourceFile) -> Vec<u8> {
     // The tab tells where a name with spaces ends.
-    let name = |side| format!("{side}/{}{}", mutant.file, if mutant.file.contains(' ') { "\t" } else { "" });
-    let diff = TextDiff::from_lines(text, &mutated);
-    format!(
-        "{}: {}\n{}",
-        mutant.id,
-        crate::human::change(mutant),
-        diff.unified_diff().header(&name("a"), &name("b"))
-    )
+    let name = format!("{}{}", mutant.file, if mutant.file.contains(' ') { "\t" } else { "" });
+    let header = format!("{}: {}\n--- a/{name}\n+++ b/{name}\n", mutant.id, crate::human::change(mutant));
+    let hunks = TextDiff::from_lines(&source.text, &source.edited(&[mutant])).unified_diff().to_string();
+    [header.as_bytes(), &source.encode(&hunks)].concat()
 }

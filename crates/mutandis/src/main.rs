@@ -8,6 +8,7 @@ mod project;
 mod status;
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -18,7 +19,9 @@ use mutandis_core::process;
 use crate::arguments::{Arguments, Command};
 use crate::status::Status;
 
-const BACKENDS: &[&dyn Backend] = &[&mutandis_jvm::Jvm];
+fn backends(python: Option<PathBuf>) -> Vec<Box<dyn Backend>> {
+    vec![Box::new(mutandis_jvm::Jvm), Box::new(mutandis_python::Python::new(python))]
+}
 
 fn main() -> ExitCode {
     process::warden::take_over_if_asked();

@@ -71,6 +71,12 @@ settings! {
     /// A shell command that runs the tests; selects the reference engine
     #[arg(long, value_name = "CMD")]
     test_command: String = String::new(),
+    /// The Python interpreter [default: the active environment's, or that of .venv]
+    #[arg(long, value_name = "PATH")]
+    python: PathBuf = PathBuf::new(),
+    /// A folder outside the copy that the tests may write to; may be repeated
+    #[arg(long, value_name = "DIR")]
+    allow_write: Vec<PathBuf> = Vec::new(),
     /// What to print on standard output [default: human]
     #[arg(long, value_name = "human|json|jsonl", value_parser = named::<Format>)]
     format: Format = Format::Human,
@@ -89,12 +95,33 @@ fn named<T: DeserializeOwned>(name: &str) -> std::result::Result<T, serde::de::v
 impl Settings {
     /// Flags win over the project's file, and the file over the defaults.
     pub fn resolve(mut flags: Options, root: &Path) -> Result<Self> {
-        if let Some(output) = &mut flags.output {
-            *output = std::path::absolute(&*output)
-                .map_err(|cause| Error::input(format!("--output is not a path: {cause}")))?;
+        // A path in a flag starts from the current folder, and one in the file from the root.
+        let is_path = |python: &&mut PathBuf| python.components().count() > 1;
+        for path in flags
+            .output
+            .iter_mut()
+            .chain(flags.allow_write.iter_mut().flatten())
+            .chain(flags.python.iter_mut().filter(is_path))
+        {
+            *path = std::path::absolute(&*path)
+                .map_err(|cause| Error::input(format!("`{}` is not a path: {cause}", path.display())))?;
         }
         let mut settings = merge(flags, read_file(root)?);
-        settings.output = root.join(&settings.output);
+        for path in settings
+            .allow_write
+            .iter_mut()
+            .chain([&mut settings.output])
+            .chain(Some(&mut settings.python).filter(is_path))
+        {
+            *path = root.join(&*path);
+        }
+        if let Some(missing) = settings.allow_write.iter().find(|folder| !folder.exists()) {
+            return Err(Error::input(format!(
+                "cannot allow writes to {}, which does not exist",
+                missing.display()
+            ))
+            .help("create it, or allow the folder above it"));
+        }
         if !settings.build_command.is_empty() || !settings.test_command.is_empty() {
             settings.engine = Engine::Reference;
         }

@@ -11,12 +11,13 @@ use mutandis_engine::workspace::Workspace;
 
 use crate::arguments::Target;
 use crate::options::{self, Settings};
-use crate::{BACKENDS, output};
+use crate::{backends, output};
 
 pub struct Project {
     pub root: PathBuf,
     pub settings: Settings,
     pub scope: Scope,
+    pub backends: Vec<Box<dyn Backend>>,
 }
 
 impl Project {
@@ -39,11 +40,13 @@ impl Project {
         let relative = paths.iter().map(inside).collect::<Result<Vec<_>>>()?;
         let settings = Settings::resolve(target.options, &root)?;
         let scope = Scope::new(relative, &settings.only, &settings.exclude)?;
-        Ok(Self { root, settings, scope })
+        let backends =
+            backends(Some(settings.python.clone()).filter(|python| !python.as_os_str().is_empty()));
+        Ok(Self { root, settings, scope, backends })
     }
 
     /// What each back end finds with the chosen operators.
-    pub fn discover(&self) -> Result<Vec<(&'static dyn Backend, Discovered)>> {
+    pub fn discover(&self) -> Result<Vec<(&dyn Backend, Discovered)>> {
         self.discover_with(&self.scope, &Selection::parse(&self.settings.operators)?)
     }
 
@@ -51,12 +54,23 @@ impl Project {
         &self,
         scope: &Scope,
         selection: &Selection,
-    ) -> Result<Vec<(&'static dyn Backend, Discovered)>> {
+    ) -> Result<Vec<(&dyn Backend, Discovered)>> {
         let rules = Rule::parse(&self.settings.skip)?;
-        Ok(BACKENDS
+        let mut found: Vec<_> = self
+            .backends
             .iter()
-            .map(|&backend| (backend, discover(&self.root, backend, scope, selection, &rules)))
-            .collect())
+            .map(|backend| {
+                (backend.as_ref(), discover(&self.root, backend.as_ref(), scope, selection, &rules))
+            })
+            .collect();
+        // A helper script in a project of another language has no tests to judge.
+        let is_main = |(backend, discovered): &(&dyn Backend, Discovered)| {
+            !discovered.sources.is_empty() && backend.is_at_home(&self.root)
+        };
+        if found.iter().any(is_main) {
+            found.retain(is_main);
+        }
+        Ok(found)
     }
 
     pub fn commands(&self) -> Commands {
@@ -66,11 +80,13 @@ impl Project {
 
     pub fn workspace(&self, cache: &Path) -> Result<Workspace> {
         let outputs = [self.settings.output.clone(), self.root.join(output::DEFAULT)];
-        Workspace::open(
+        let mut workspace = Workspace::open(
             cache,
             &self.root,
             outputs.into_iter().filter(|folder| output::is_ours(folder)).collect(),
-        )
+        )?;
+        workspace.allow_writes(self.settings.allow_write.iter().cloned());
+        Ok(workspace)
     }
 }
 
@@ -80,7 +96,7 @@ fn root_of(path: &Path) -> PathBuf {
     let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
     let configured =
         folder.ancestors().find(|folder| folder.join(options::FILE).is_file()).map(Path::to_owned);
-    let builds = BACKENDS.iter().filter_map(|backend| backend.project_root(folder));
+    let builds = backends(None).into_iter().filter_map(|backend| backend.project_root(folder));
     let current = || {
         std::env::current_dir()
             .ok()

@@ -3,7 +3,7 @@
 //! The agent reads descriptor 3 and writes descriptor 4. A message is one line of fields with tabs
 //! between them. A backslash escapes tabs, line breaks and itself.
 
-use std::io::{BufRead, BufReader, PipeWriter, Write};
+use std::io::{BufRead, BufReader, BufWriter, PipeWriter, Write};
 use std::path::Path;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Instant;
@@ -15,7 +15,7 @@ use crate::{IoContext, Result};
 
 pub struct Channel {
     child: Child,
-    requests: PipeWriter,
+    requests: BufWriter<PipeWriter>,
     replies: Receiver<Vec<String>>,
     opened: Instant,
 }
@@ -41,7 +41,7 @@ impl Channel {
             let mut lines = BufReader::new(our_input).lines().map_while(std::io::Result::ok);
             lines.try_for_each(|line| sender.send(decode_line(&line)))
         });
-        Ok(Self { child, requests, replies, opened: Instant::now() })
+        Ok(Self { child, requests: BufWriter::new(requests), replies, opened: Instant::now() })
     }
 
     /// If the agent is gone, the next `receive` says so.
@@ -50,6 +50,7 @@ impl Channel {
     }
 
     pub fn receive(&mut self, deadline: Option<Instant>) -> Result<Received> {
+        let _ = self.requests.flush();
         let reply = match deadline {
             Some(deadline) => self.replies.recv_timeout(deadline.saturating_duration_since(Instant::now())),
             None => self.replies.recv().map_err(RecvTimeoutError::from),

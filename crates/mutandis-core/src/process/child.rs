@@ -13,7 +13,7 @@ use command_fds::{CommandFdExt, FdMapping};
 
 use super::capture::Capture;
 use super::interrupt::{check_interrupt, cut_on_interrupt};
-use super::{Exit, Invocation, warden};
+use super::{Exit, Invocation, confinement, warden};
 use crate::{Error, IoContext, Result};
 
 /// A running program. Dropping it ends the program and everything that the program started.
@@ -39,6 +39,7 @@ impl Child {
         }
         command
             .arg0(warden::NAME)
+            .args(confinement::to_arguments(invocation.writable.as_deref()))
             .arg(program)
             .args(&invocation.arguments)
             .current_dir(&invocation.folder)

@@ -3,6 +3,7 @@
 mod capture;
 mod channel;
 mod child;
+mod confinement;
 mod interrupt;
 pub mod warden;
 
@@ -25,6 +26,8 @@ pub struct Invocation {
     pub environment: Vec<(String, String)>,
     /// Whether `environment` adds to our own variables, or is all that the program gets.
     pub inherits_environment: bool,
+    /// The only folders that the program may write to, where the kernel can enforce that.
+    pub writable: Option<Vec<PathBuf>>,
 }
 
 impl Invocation {
@@ -35,6 +38,7 @@ impl Invocation {
             folder: folder.to_owned(),
             environment: Vec::new(),
             inherits_environment: true,
+            writable: None,
         }
     }
 

@@ -20,10 +20,11 @@ const CANNOT_START: u8 = 127;
 /// Call this first in `main`. It returns unless this process was started as a warden.
 pub fn take_over_if_asked() {
     let mut arguments = std::env::args_os();
-    let (Some(name), Some(program)) = (arguments.next(), arguments.next()) else { return };
-    if name != NAME {
+    if arguments.next().is_none_or(|name| name != NAME) {
         return;
     }
+    let confined = super::confinement::apply(&mut arguments);
+    let program = arguments.next().unwrap_or_default();
     // SAFETY: whoever starts a warden passes the socket at this descriptor, and nothing else in
     // this process owns it. The other calls take no pointers but a static string.
     let lifeline = Arc::new(unsafe {
@@ -36,7 +37,9 @@ pub fn take_over_if_asked() {
         libc::fcntl(LIFELINE, libc::F_SETFD, libc::FD_CLOEXEC);
         UnixStream::from_raw_fd(LIFELINE)
     });
-    let first = match Command::new(&program).args(arguments).process_group(0).spawn() {
+    let first = match confined.and_then(|()| {
+        Command::new(&program).args(arguments).process_group(0).spawn().map_err(|cause| cause.to_string())
+    }) {
         Ok(child) => child.id() as libc::pid_t,
         Err(cause) => {
             eprintln!("error: cannot start {}: {cause}", program.display());

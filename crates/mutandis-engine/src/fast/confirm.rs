@@ -8,7 +8,8 @@ use mutandis_core::worker::{Failure, Isolation, Outcome, Tests};
 use mutandis_core::{Judgement, Result, Tier, Verdict};
 
 use super::batch::{LARGEST_GROUP, Suspect, groups};
-use super::screen::{Screened, noticed};
+use super::proof::noticed;
+use super::screen::Screened;
 use super::seat::Seat;
 use super::{Ending, Trials, compile, referred};
 use crate::pool::{Company, share};
@@ -22,7 +23,7 @@ const RUNS_FOR_ERRATIC: usize = 5;
 const MOST_RUNS: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Form {
+pub enum Form {
     Woven,
     /// Without switches or lap counts, so it runs as fast as the edit would.
     Compiled,
@@ -119,7 +120,7 @@ impl Trials<'_> {
         Ok(progress.collect())
     }
 
-    fn try_single(&self, seat: &mut Seat, mutant: usize, form: Form) -> Result<Ending> {
+    pub(super) fn try_single(&self, seat: &mut Seat, mutant: usize, form: Form) -> Result<Ending> {
         if form == Form::Compiled
             && let Some(ending) = compile(seat, mutant)?
         {
@@ -144,7 +145,7 @@ impl Trials<'_> {
                         _ => Ending::Referred("its site ran in the trace, but not in its trial".into()),
                     });
                 }
-                Outcome::Looped if !self.mutant(mutant).operator.can_reverse_a_counter() => {
+                Outcome::Looped if !self.may_wrap(mutant) => {
                     return Ok(Ending::Judged(Judgement::new(Verdict::Timeout, tier)));
                 }
                 Outcome::Looped | Outcome::OutOfTime { .. } if form == Form::Woven => {
@@ -156,6 +157,13 @@ impl Trials<'_> {
                 Outcome::Failed(failure) | Outcome::Crashed(failure) if earlier.is_none() => {
                     if failure.is_contention() || self.reliability.is_erratic(&failure.name) {
                         company = Company::Alone;
+                    } else if seat.is_pristine()
+                        && failure.key.is_some()
+                        && self.fails_alone(seat, mutant, Isolation::Reloaded, failure)?
+                        && self.passes_unmutated(seat, failure)?
+                    {
+                        failure.key.iter().for_each(|test| self.killers.record(self.mutant(mutant), test));
+                        return Ok(Ending::Judged(Judgement::caught(Some(failure.name.clone()), tier)));
                     }
                     earlier = Some(failure.clone());
                 }

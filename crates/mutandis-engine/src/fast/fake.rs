@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use mutandis_core::backend::{Backend, Build, Findings, Logs, Placement, Program, WeaveJob, Workdir};
+use mutandis_core::backend::{
+    Backend, Build, Findings, Logs, Placement, Program, Runtime, WeaveJob, Workdir,
+};
 use mutandis_core::id::IdMint;
 use mutandis_core::observer::Observer;
 use mutandis_core::report::Confirm;
@@ -94,7 +96,15 @@ impl Backend for Fake<'static> {
         Err(Error::input("there is no build"))
     }
 
-    fn environment(&self, _: &Workdir) -> Vec<(String, String)> {
+    fn environment(&self, _: &Workdir, _: &Path) -> Result<Vec<(String, String)>> {
+        Ok(Vec::new())
+    }
+
+    fn is_at_home(&self, _: &Path) -> bool {
+        true
+    }
+
+    fn shared_folders(&self) -> Vec<PathBuf> {
         Vec::new()
     }
 
@@ -112,8 +122,8 @@ impl Program for Fake<'_> {
         Ok(Box::new(*self))
     }
 
-    fn worker_memory(&self) -> u64 {
-        1
+    fn runtime(&self) -> Runtime {
+        Runtime { worker_memory: 1, forks: false, counters_wrap: true, caches: &[] }
     }
 }
 

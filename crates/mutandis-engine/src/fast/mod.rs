@@ -7,6 +7,7 @@ mod coverage;
 #[cfg(test)]
 pub mod fake;
 mod order;
+mod proof;
 mod reliability;
 mod screen;
 mod seat;
@@ -46,12 +47,12 @@ enum Ending {
 }
 
 pub fn judge(job: Job) -> Result<Judgements> {
-    let built = job.workspace.copy_project(|folder| job.backend.is_build_output(folder))?;
+    let built = job.workspace.copy_for(job.backend)?;
     let Job { cache, logs, sources, mutants, observer, .. } = job;
     let program = job.backend.weave(WeaveJob { workdir: &built, cache, logs, sources, mutants, observer })?;
     let program = program.as_ref();
 
-    let count = limits::workers(job.workers.min(mutants.len()), program.worker_memory());
+    let count = limits::workers(job.workers.min(mutants.len()), program.runtime().worker_memory);
     let mut seats =
         (0..count).map(|_| Seat::open(job.workspace, &built, program)).collect::<Result<Vec<_>>>()?;
     let (coverage, reliability) = baseline::establish(job, &mut seats[0])?;
@@ -115,6 +116,11 @@ impl Trials<'_> {
         self.job.mutants[index]
     }
 
+    /// Whether a loop that this mutant seems to make endless may still end.
+    fn may_wrap(&self, mutant: usize) -> bool {
+        self.program.runtime().counters_wrap && self.mutant(mutant).operator.can_reverse_a_counter()
+    }
+
     fn announce(&self, mutant: usize, ending: &Ending) {
         if let Ending::Judged(judgement) = ending {
             self.job.observer.judged(self.mutant(mutant), judgement);
@@ -149,7 +155,7 @@ fn referred(error: mutandis_core::Error) -> Result<Ending> {
 
 /// Compiles a mutant on its own. That ends it, unless it is then ready for trials.
 fn compile(seat: &mut Seat, mutant: usize) -> Result<Option<Ending>> {
-    Ok(match seat.warm().compile(mutant)? {
+    Ok(match seat.warm()?.compile(mutant)? {
         Compiled::Ready => None,
         Compiled::Unviable => Some(Ending::Judged(Judgement::new(Verdict::Unviable, Tier::Compiled))),
         Compiled::NeedsFullBuild => Some(Ending::Referred("its change needs a full build".into())),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard};
 
-use mutandis_core::worker::{Failure, TestKey};
+use mutandis_core::worker::{Failure, Isolation, TestKey};
 
 /// One unmutated failure in a used process may be the last mutant's doing. More are a habit.
 const STRIKES: u32 = 3;
@@ -20,6 +20,7 @@ struct Record {
     /// Seen to pass unmutated, in new processes, often enough to clear any suspicion so far.
     vouched: HashSet<String>,
     newly_distrusted: Vec<String>,
+    passing_alone: HashSet<(TestKey, Isolation)>,
 }
 
 impl Reliability {
@@ -34,6 +35,14 @@ impl Reliability {
     /// Whether the test may run apart from the suite, in a process that has run others.
     pub fn runs_warm(&self, test: &TestKey) -> bool {
         self.record().strikes.get(test).is_none_or(|&strikes| strikes < STRIKES)
+    }
+
+    pub fn passes_alone(&self, test: &TestKey, isolation: Isolation) -> bool {
+        self.record().passing_alone.contains(&(test.clone(), isolation))
+    }
+
+    pub fn saw_pass_alone(&self, test: &TestKey, isolation: Isolation) {
+        self.record().passing_alone.insert((test.clone(), isolation));
     }
 
     pub fn failed_unmutated(&self, failure: &Failure) {
@@ -70,8 +79,10 @@ impl Reliability {
         self.record().vouched.insert(test.to_owned());
     }
 
+    /// An unmutated run of the suite vouches for every test that is not under suspicion.
     pub fn is_vouched_for(&self, test: &str) -> bool {
-        self.record().vouched.contains(test)
+        let record = self.record();
+        record.vouched.contains(test) || !(record.vouched.is_empty() || record.erratic.contains(test))
     }
 
     /// Tests whose catches so far must be judged again.

@@ -6,15 +6,16 @@ use std::time::Duration;
 
 use mutandis_core::backend::Placement;
 use mutandis_core::report::Confirm;
-use mutandis_core::worker::{Isolation, LapLimit, Outcome, Ran, TestKey, Tests, Trial};
+use mutandis_core::worker::{Isolation, Outcome, Tests, Trial};
 use mutandis_core::{Judgement, Result, Tier, Verdict};
 
+use super::confirm::Form;
 use super::seat::Seat;
 use super::{Ending, Trials, compile};
 use crate::limits;
 use crate::pool::Company;
 
-const PROBES: usize = 6;
+const LIKELY: usize = 4;
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub enum Screened {
@@ -47,6 +48,15 @@ impl Trials<'_> {
             Placement::Woven if self.coverage.hits(mutant) == 0 => {
                 Ok(Judgement::new(Verdict::Uncovered, Tier::Trace).into())
             }
+            // A fork runs the whole suite for about the price of trying every test in another order.
+            Placement::Woven if self.coverage.is_sticky(mutant) && seat.is_pristine() => {
+                match self.attempt(seat, mutant, Isolation::Reloaded)? {
+                    Screened::Survived(_) | Screened::Doubtful => {
+                        self.try_single(seat, mutant, Form::Woven).map(Screened::Ended)
+                    }
+                    settled => Ok(settled),
+                }
+            }
             Placement::Woven if self.coverage.is_sticky(mutant) => {
                 self.attempt(seat, mutant, Isolation::Reloaded)
             }
@@ -68,15 +78,18 @@ impl Trials<'_> {
         if candidates.is_empty() {
             return Ok(Screened::Doubtful);
         }
-        let complete = candidates.len() == wanted;
-        let tests = self.killers.order(self.mutant(mutant), mutant, &self.coverage, candidates);
+        let mut tests = self.killers.order(self.mutant(mutant), mutant, &self.coverage, candidates);
+        if seat.is_pristine() && self.coverage.is_sticky(mutant) {
+            tests.truncate(LIKELY);
+        }
+        let complete = tests.len() == wanted;
 
         let flaky = self.reliability.flaky();
         let mutants = [mutant];
         let trial = self.trial(&mutants, Tests::Listed(&tests), isolation, &flaky);
         // Running out of time here decides nothing, so the wait can be short.
         let trial = Trial { clock: trial.clock - limits::ALLOWANCE + PATIENCE, ..trial };
-        let ran = self.turnstile.pass(Company::Together, || seat.warm().run(&trial))?;
+        let ran = self.turnstile.pass(Company::Together, || seat.warm()?.run(&trial))?;
         match &ran.outcome {
             Outcome::Passed(hits) => {
                 let hits = hits.iter().map(|&(_, count)| count).sum();
@@ -90,7 +103,7 @@ impl Trials<'_> {
                 })
             }
             Outcome::OutOfTime { .. } => Ok(Screened::Slow),
-            Outcome::Looped if self.mutant(mutant).operator.can_reverse_a_counter() => Ok(Screened::Slow),
+            Outcome::Looped if self.may_wrap(mutant) => Ok(Screened::Slow),
             Outcome::Failed(failure) if failure.is_contention() => {
                 self.reliability.saw_erratic(failure);
                 self.next_attempt(seat, mutant, isolation)
@@ -110,87 +123,5 @@ impl Trials<'_> {
         }
         seat.fresh()?;
         self.attempt(seat, mutant, Isolation::Reloaded)
-    }
-
-    /// A failure counts if the same tests then pass unmutated, and fail again mutated.
-    fn prove(
-        &self,
-        seat: &mut Seat,
-        mutant: usize,
-        isolation: Isolation,
-        ran: &Ran,
-    ) -> Result<Option<Judgement>> {
-        if ran.tests.is_empty() {
-            return Ok(None);
-        }
-        let control = self.rerun(seat, &[], &ran.tests, isolation)?;
-        match control.outcome {
-            Outcome::Passed(_) if ran.tests.iter().all(|test| control.tests.contains(test)) => {}
-            Outcome::Failed(failure) | Outcome::Crashed(failure) => {
-                self.reliability.failed_unmutated(&failure);
-                self.probe(seat, &ran.tests, isolation)?;
-                return Ok(None);
-            }
-            _ => return Ok(None),
-        }
-        let tier = self.tier(mutant, isolation);
-
-        match (&ran.outcome, self.rerun(seat, &[mutant], &control.tests, isolation)?.outcome) {
-            (Outcome::Looped, Outcome::Looped) | (Outcome::Crashed(_), Outcome::Crashed(_)) => {
-                Ok(noticed(&ran.outcome, tier))
-            }
-            (Outcome::Failed(failure), Outcome::Failed(again))
-                if again.name == failure.name && !again.is_contention() =>
-            {
-                failure.key.iter().for_each(|test| self.killers.record(self.mutant(mutant), test));
-                Ok(noticed(&ran.outcome, tier))
-            }
-            (Outcome::Failed(failure), Outcome::Passed(_)) => {
-                self.reliability.saw_erratic(failure);
-                Ok(None)
-            }
-            _ => Ok(None),
-        }
-    }
-
-    /// Tests that a mutant has poisoned keep failing, or recover for good. Flaky ones relapse.
-    fn probe(&self, seat: &mut Seat, tests: &[TestKey], isolation: Isolation) -> Result<()> {
-        let mut recovered = false;
-        for _ in 0..PROBES {
-            match self.rerun(seat, &[], tests, isolation)?.outcome {
-                Outcome::Passed(_) => recovered = true,
-                Outcome::Failed(failure) if recovered => self.reliability.saw_erratic(&failure),
-                Outcome::Failed(_) => {}
-                _ => break,
-            }
-        }
-        Ok(())
-    }
-
-    /// Runs tests again. A loop has had its grace already, and need only show that it recurs.
-    fn rerun(
-        &self,
-        seat: &mut Seat,
-        mutants: &[usize],
-        tests: &[TestKey],
-        isolation: Isolation,
-    ) -> Result<Ran> {
-        let flaky = self.reliability.flaky();
-        let trial = self.trial(mutants, Tests::Listed(tests), isolation, &flaky);
-        let trial = Trial { lap_limit: LapLimit { grace: Duration::ZERO, ..trial.lap_limit }, ..trial };
-        self.turnstile.pass(Company::Together, || seat.warm().run(&trial))
-    }
-}
-
-/// The verdict for an outcome that is known to be the mutant's doing, unless the tests passed.
-pub fn noticed(outcome: &Outcome, tier: Tier) -> Option<Judgement> {
-    match outcome {
-        Outcome::Passed(_) => None,
-        Outcome::Failed(failure) => Some(Judgement::caught(Some(failure.name.clone()), tier)),
-        Outcome::Crashed(failure) => Some(
-            Judgement::caught(Some(failure.name.clone()), tier)
-                .because("the test process ended or ran out of memory"),
-        ),
-        Outcome::Looped | Outcome::OutOfTime { .. } => Some(Judgement::new(Verdict::Timeout, tier)),
     }
 }

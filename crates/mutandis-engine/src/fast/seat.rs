@@ -1,7 +1,9 @@
 //! A worker with its own copy of the built project.
 
+use std::path::Path;
+
 use mutandis_core::Result;
-use mutandis_core::backend::{Program, Workdir};
+use mutandis_core::backend::{Program, Runtime, Workdir};
 use mutandis_core::worker::Worker;
 
 use crate::snapshot::Snapshot;
@@ -9,30 +11,47 @@ use crate::workspace::Workspace;
 
 /// Trials after which a warm process is replaced, before whatever it leaks can matter.
 const WARM_TRIALS: usize = 2000;
+/// Resetting a copy with more files than this costs more than the control runs that it saves.
+const QUICK_TO_RESET: usize = 3000;
 
 pub struct Seat<'a> {
     worker: Box<dyn Worker + 'a>,
+    runtime: Runtime,
     snapshot: Snapshot,
     trials: usize,
 }
 
+fn is_cache(runtime: Runtime) -> impl Fn(&Path) -> bool {
+    move |folder| runtime.caches.iter().any(|name| folder.ends_with(name))
+}
+
 impl<'a> Seat<'a> {
     pub fn open(workspace: &Workspace, built: &Workdir, program: &'a dyn Program) -> Result<Self> {
-        let workdir = workspace.duplicate(built)?;
+        let (workdir, runtime) = (workspace.duplicate(built)?, program.runtime());
         let worker = program.worker(&workdir)?;
-        Ok(Self { worker, snapshot: Snapshot::take(&workdir, &built.project, &|_| false), trials: 0 })
+        Ok(Self {
+            worker,
+            runtime,
+            snapshot: Snapshot::take(&workdir, &built.project, &is_cache(runtime)),
+            trials: 0,
+        })
     }
 
-    /// The worker as earlier trials left it.
-    pub fn warm(&mut self) -> &mut dyn Worker {
-        self.worker.as_mut()
+    /// Whether every trial starts from the same memory and the same files.
+    pub fn is_pristine(&self) -> bool {
+        self.runtime.forks && self.snapshot.size() <= QUICK_TO_RESET
+    }
+
+    /// The worker as earlier trials left it, unless the seat is pristine.
+    pub fn warm(&mut self) -> Result<&mut dyn Worker> {
+        if self.is_pristine() { self.fresh() } else { Ok(self.worker.as_mut()) }
     }
 
     /// The worker with no memory of earlier trials, in its processes or its files.
     pub fn fresh(&mut self) -> Result<&mut dyn Worker> {
         self.worker.recycle();
         self.trials = 0;
-        self.snapshot.restore(&|_| false)?;
+        self.snapshot.restore(&is_cache(self.runtime))?;
         Ok(self.worker.as_mut())
     }
 

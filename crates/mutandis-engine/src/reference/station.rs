@@ -15,6 +15,7 @@ const CANNOT_RUN: [Exit; 2] = [Exit::Status(126), Exit::Status(127)];
 pub struct Station<'a> {
     job: Job<'a>,
     workdir: Workdir,
+    environment: Vec<(String, String)>,
     detected: Option<Box<dyn Build>>,
     /// The files as they are before any test has run.
     snapshot: Option<Snapshot>,
@@ -38,36 +39,35 @@ enum Step {
 
 impl<'a> Station<'a> {
     pub fn open(job: Job<'a>) -> Result<Self> {
-        let workdir = job.workspace.copy_project(|folder| job.backend.is_build_output(folder))?;
+        let workdir = job.workspace.copy_for(job.backend)?;
         let detected = match (&job.commands.build, &job.commands.test) {
             (Some(_), Some(_)) => None,
-            (None, Some(_))
-                if job.backend.project_root(&workdir.project).as_ref() != Some(&workdir.project) =>
-            {
-                None
+            (None, Some(_)) if !job.backend.is_at_home(&workdir.project) => {
+                job.backend.build(&workdir, job.cache).ok()
             }
             _ => Some(job.backend.build(&workdir, job.cache)?),
         };
-        Ok(Self { job, workdir, detected, snapshot: None, daemons: Vec::new() })
+        let environment = job.backend.environment(&workdir, job.cache)?;
+        Ok(Self { job, environment, workdir, detected, snapshot: None, daemons: Vec::new() })
     }
 
     pub fn attempt(&mut self, mutant: Option<&Mutant>, clock: Option<Duration>) -> Result<Attempt> {
         if let Some(snapshot) = &self.snapshot {
             snapshot.restore(&|folder| self.job.backend.is_build_output(folder))?;
         }
-        let Some(mutant) = mutant else { return self.build_and_test(clock) };
+        let Some(mutant) = mutant else { return self.build_and_test(None, clock) };
         let source = self.job.sources.iter().find(|source| source.path == mutant.file);
-        let text =
-            &source.ok_or_else(|| Error::internal(format!("{} is not among the sources", mutant.file)))?.text;
-        self.workdir.write(&mutant.file, &mutant.apply(text))?;
-        let attempt = self.build_and_test(clock);
-        self.workdir.write(&mutant.file, text)?;
+        let source =
+            source.ok_or_else(|| Error::internal(format!("{} is not among the sources", mutant.file)))?;
+        self.workdir.write(&mutant.file, source.encode(&source.edited(&[mutant])))?;
+        let attempt = self.build_and_test(Some(&mutant.file), clock);
+        self.workdir.write(&mutant.file, source.encode(&source.text))?;
         attempt
     }
 
-    fn build_and_test(&mut self, clock: Option<Duration>) -> Result<Attempt> {
+    fn build_and_test(&mut self, edited: Option<&str>, clock: Option<Duration>) -> Result<Attempt> {
         let started = Instant::now();
-        if let Some(step) = self.compile_step() {
+        if let Some(step) = self.compile_step(edited) {
             let built = self.run(step, None, Reading::DoesNotCompile)?;
             if !matches!(built.reading, Some(Reading::Passed { .. })) {
                 return Ok(built);
@@ -75,7 +75,7 @@ impl<'a> Station<'a> {
         }
         let (job, workdir) = (self.job, &self.workdir);
         self.snapshot.get_or_insert_with(|| {
-            Snapshot::take(workdir, job.workspace.root(), &|folder| job.backend.is_build_output(folder))
+            Snapshot::take(workdir, &workdir.origin, &|folder| job.backend.is_build_output(folder))
         });
         let step = match (&job.commands.test, &self.detected) {
             (Some(command), _) => self.users(command),
@@ -86,11 +86,11 @@ impl<'a> Station<'a> {
         Ok(Attempt { total_time: started.elapsed(), ..tested })
     }
 
-    fn compile_step(&self) -> Option<Step> {
+    fn compile_step(&self, edited: Option<&str>) -> Option<Step> {
         match (&self.job.commands.build, &self.detected) {
             (Some(command), _) => Some(self.users(command)),
             (None, Some(build)) if build.tests_compile_first() && self.job.commands.test.is_none() => None,
-            (None, build) => build.as_ref().map(|build| Step::Detected(build.compile_command())),
+            (None, build) => build.as_ref().map(|build| Step::Detected(build.compile_command(edited))),
         }
     }
 
@@ -103,10 +103,7 @@ impl<'a> Station<'a> {
             Step::Users(invocation) => (invocation, None),
             Step::Detected(invocation) => (invocation, self.detected.as_ref()),
         };
-        let finished = invocation
-            .envs(self.job.backend.environment(&self.workdir))
-            .envs([("TMPDIR".to_owned(), self.workdir.temp.to_string_lossy().into_owned())])
-            .run(clock)?;
+        let finished = self.workdir.confine(invocation).envs(self.environment.clone()).run(clock)?;
         let reading = match build {
             _ if finished.exit == Exit::OutOfTime => None,
             Some(build) => Some(build.read(&finished)),

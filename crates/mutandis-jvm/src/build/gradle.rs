@@ -86,7 +86,7 @@ fn daemon_options(project: &Path) -> String {
 }
 
 impl Build for Gradle {
-    fn compile_command(&self) -> Invocation {
+    fn compile_command(&self, _edited: Option<&str>) -> Invocation {
         results::clear(&self.results);
         self.in_mode("compile")
     }

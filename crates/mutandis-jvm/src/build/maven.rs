@@ -86,7 +86,7 @@ fn pack(classes: &Path, jar: &Path) -> std::io::Result<()> {
 }
 
 impl Build for Maven {
-    fn compile_command(&self) -> Invocation {
+    fn compile_command(&self, _edited: Option<&str>) -> Invocation {
         results::clear(&self.results);
         self.base.clone().arg("test-compile")
     }

@@ -75,7 +75,7 @@ fn launcher(workdir: &Workdir, wrapper: &str, program: &str, title: &str) -> Res
     if script.is_file() {
         // A checkout made on Windows loses the script's mode, and may change its line endings.
         let text = std::fs::read_to_string(&script).cannot("read", &script)?;
-        workdir.write(wrapper, &text.replace("\r\n", "\n"))?;
+        workdir.write(wrapper, text.replace("\r\n", "\n"))?;
         std::fs::set_permissions(&script, std::os::unix::fs::PermissionsExt::from_mode(0o755))
             .cannot("prepare", &script)?;
         return Ok(Invocation::new(script, &workdir.project));

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use mutandis_core::mutant::excerpt;
 use mutandis_core::{Operator, Strength};
 
 use super::syntax::Node;
@@ -124,16 +123,6 @@ impl Candidate {
 
     pub(super) fn says(self, description: String) -> Self {
         Self { description: Some(description), ..self }
-    }
-
-    pub fn describe(&self, text: &str) -> String {
-        self.description.clone().unwrap_or_else(|| {
-            format!(
-                "{} becomes {}",
-                excerpt(&text[self.edit.clone()]),
-                excerpt(&render(&self.replacement, text))
-            )
-        })
     }
 }
 

@@ -1,11 +1,10 @@
 //! From source files to mutants.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
-use mutandis_core::id::IdMint;
+use mutandis_core::collector::{Collector, Proposal};
 use mutandis_core::source::{DEEPEST_NESTING, Skipped};
-use mutandis_core::suppression::{Rule, Suppressions};
+use mutandis_core::suppression::Rule;
 use mutandis_core::{Mutant, Selection, SourceFile};
 
 use super::candidate::{Candidate, render};
@@ -52,59 +51,31 @@ fn find_in_file(
     rules: &[Rule],
     found: &mut Found,
 ) {
-    let lines = |range: &Range<usize>| {
-        source.line_of(range.start)..=source.line_of(range.end.saturating_sub(1).max(range.start))
-    };
     let unsound = soundness::unsound_regions(tree);
     found.skipped.extend(unsound.iter().map(|region| Skipped {
         file: source.path.clone(),
-        lines: Some(lines(region).into_inner()),
+        lines: Some(source.lines_of(region).into_inner()),
         reason: "Mutandis cannot parse it".into(),
     }));
-    let comments =
-        tree.comments.iter().map(|comment| (source.line_of(comment.start), &source.text[comment.clone()]));
-    let suppressions = Suppressions::from_comments(comments);
-    let unknown = suppressions.unknown_names.iter();
-    found.warnings.extend(unknown.map(|(line, name)| {
-        format!("{}:{line}: `{name}` in this nomut comment is not an operator", source.path)
-    }));
-
-    let mut mint = IdMint::new(&source.path);
-    let mut edits = HashSet::new();
+    let mut collector = Collector::new(source, &tree.comments, selection, rules);
+    found.warnings.extend(collector.warnings());
     for (site, candidate) in candidates(tree, index, &unsound) {
-        let original = &source.text[candidate.edit.clone()];
-        let replacement = render(&candidate.replacement, &source.text);
-        if original == replacement || !edits.insert((candidate.edit.clone(), replacement.clone())) {
-            continue;
-        }
-        // Every candidate takes its id, so that ids do not depend on the selection.
         let (function, declaration) = outline::names_around(site);
-        let id = mint.mint(&declaration, &source.text[candidate.host.clone()], &[original, &replacement]);
-        if !selection.includes(candidate.operator, candidate.strength) {
-            continue;
-        }
-        let logs = || {
-            rules.contains(&Rule::Logging)
-                && std::iter::once(site).chain(site.ancestors()).any(logging::is_logging)
-        };
-        let ignored_by = match suppressions.covers(lines(&candidate.edit), candidate.operator) {
-            true => Some("comment"),
-            false => logs().then_some(Rule::Logging.name()),
-        };
-        let mutant = Mutant {
-            id,
-            file: source.path.clone(),
-            line: source.line_of(candidate.edit.start),
-            function,
+        let mutant = collector.collect(Proposal {
             operator: candidate.operator,
-            start: candidate.edit.start,
-            end: candidate.edit.end,
-            original: original.to_owned(),
-            replacement,
-            description: candidate.describe(&source.text),
-            ignored_by: ignored_by.map(str::to_owned),
-        };
-        found.mutants.push((mutant, candidate));
+            strength: candidate.strength,
+            edit: candidate.edit.clone(),
+            replacement: render(&candidate.replacement, &source.text),
+            description: candidate.description.clone(),
+            site: candidate.host.clone(),
+            function,
+            declaration,
+            rule: std::iter::once(site)
+                .chain(site.ancestors())
+                .any(logging::is_logging)
+                .then_some(Rule::Logging),
+        });
+        found.mutants.extend(mutant.map(|mutant| (mutant, candidate)));
     }
 }
 

@@ -1,19 +1,18 @@
 //! A worker: the test JVMs of one copy of the project.
 
-mod process;
+mod keys;
 pub mod suite;
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
+use mutandis_core::agent::Agent;
 use mutandis_core::backend::Workdir;
 use mutandis_core::process::Invocation;
-use mutandis_core::worker::{
-    Compiled, Failure, Isolation, Outcome, Ran, TestKey, Tests, Trace, Trial, Worker,
-};
+use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, TestKey, Tests, Trace, Trial, Worker};
 use mutandis_core::{IoContext, Result};
 
-use self::process::{TestProcess, split_key};
+use self::keys::split_key;
 use crate::compile::overlay::{self, Overlay};
 use crate::program::JvmProgram;
 
@@ -30,7 +29,7 @@ pub struct JvmWorker<'p, 'a> {
     /// One for each suite.
     invocations: Vec<Invocation>,
     /// The most recently used comes last.
-    warm: Vec<TestProcess>,
+    warm: Vec<Agent>,
 }
 
 impl<'p, 'a> JvmWorker<'p, 'a> {
@@ -47,10 +46,6 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         Ok(Self { program, workdir: workdir.clone(), invocations, warm: Vec::new() })
     }
 
-    fn start(&self, suite: usize) -> Result<TestProcess> {
-        TestProcess::start(&self.invocations[suite], suite)
-    }
-
     fn forks(&self) -> impl Iterator<Item = (usize, &'p [String])> + use<'p> {
         let suites: &'p [suite::Suite] = &self.program.suites;
         suites
@@ -63,14 +58,13 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let deadline = Instant::now() + trial.clock;
         let mut outcome = Outcome::Passed(Vec::new());
         for (suite, classes) in self.forks() {
-            let work = classes.iter().map(|class| ["class", class.as_str()]).chain([["go", "suite"]]);
             // A mutant that is compiled alone may be racing the clock, so it gets the build's own JIT.
             let mut invocation = self.invocations[suite].clone();
             invocation.arguments.retain(|option| switched == trial.mutants || option != suite::QUICK_JIT);
-            outcome = joined(
-                outcome,
-                TestProcess::start(&invocation, suite)?.try_out(trial, switched, work, deadline, begun)?,
-            );
+            let mut agent = start(&invocation, suite)?;
+            switch_on(&mut agent, switched);
+            classes.iter().for_each(|class| agent.say("class", class));
+            outcome = joined(outcome, agent.try_out(trial, "suite", deadline, begun)?);
             if !matches!(outcome, Outcome::Passed(_)) {
                 break;
             }
@@ -95,12 +89,15 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let mode = if trial.isolation == Isolation::Reloaded { "reloaded" } else { "warm" };
         let mut outcome = Outcome::Passed(Vec::new());
         for (suite, keys) in by_suite {
-            let running =
-                self.warm.iter().position(|process| process.suite == suite).map(|at| self.warm.remove(at));
-            let mut process = running.map_or_else(|| self.start(suite), Ok)?;
-            let work = keys.into_iter().map(|key| ["test", key]).chain([["go", mode]]);
-            outcome =
-                joined(outcome, process.try_out(trial, switched, work, Instant::now() + trial.clock, begun)?);
+            let running = self
+                .warm
+                .iter()
+                .position(|process| process.key_prefix == keys::prefix(suite))
+                .map(|at| self.warm.remove(at));
+            let mut process = running.map_or_else(|| start(&self.invocations[suite], suite), Ok)?;
+            switch_on(&mut process, switched);
+            keys.into_iter().for_each(|key| process.say("test", key));
+            outcome = joined(outcome, process.try_out(trial, mode, Instant::now() + trial.clock, begun)?);
             if !matches!(outcome, Outcome::Crashed(_) | Outcome::OutOfTime { .. }) {
                 self.warm.push(process);
                 self.warm.drain(..self.warm.len().saturating_sub(WARM_PROCESSES));
@@ -111,6 +108,14 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         }
         Ok(outcome)
     }
+}
+
+fn start(invocation: &Invocation, suite: usize) -> Result<Agent> {
+    Agent::start(invocation, keys::prefix(suite), keys::readable)
+}
+
+fn switch_on(agent: &mut Agent, sites: &[usize]) {
+    sites.iter().for_each(|site| agent.say("on", &site.to_string()));
 }
 
 /// The outcome of two parts of one trial, of which the first passed.
@@ -130,26 +135,8 @@ impl Worker for JvmWorker<'_, '_> {
         let mut trace = Trace::default();
         for (suite, classes) in self.forks() {
             let started = Instant::now();
-            let mut process = self.start(suite)?;
-            let ended = process.trace(classes, &mut trace.cold, None)?;
-            let cold = started.elapsed();
-            trace.duration += cold;
-            if ended {
-                // If this pass hangs or crashes it counts no hits, and so every site is sticky.
-                process.trace(
-                    classes,
-                    &mut trace.warm,
-                    Some(Instant::now() + cold * 2 + Duration::from_secs(10)),
-                )?;
-            }
-            trace.output += &process.close();
-            if !ended {
-                trace.cold.failures.push(Failure {
-                    key: None,
-                    name: "the test JVM".into(),
-                    output: "It ended before the tests did.".into(),
-                });
-            }
+            let request = |agent: &mut Agent| classes.iter().for_each(|class| agent.say("class", class));
+            start(&self.invocations[suite], suite)?.trace_twice(started, &mut trace, request)?;
         }
         Ok(trace)
     }

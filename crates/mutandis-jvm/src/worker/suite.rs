@@ -130,7 +130,7 @@ impl Suite {
                 .map(|(key, value)| (key.to_owned(), value.to_owned())),
         );
         invocation.inherits_environment = false;
-        Ok(invocation)
+        Ok(workdir.confine(invocation))
     }
 }
 

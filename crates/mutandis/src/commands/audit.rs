@@ -12,9 +12,9 @@ use mutandis_report::{json, print_line};
 
 use crate::arguments::Target;
 use crate::options::Format;
+use crate::output;
 use crate::project::{self, Project};
 use crate::status::Status;
-use crate::{BACKENDS, output};
 
 pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
     let project = Project::open(target)?;
@@ -49,14 +49,14 @@ fn unchanged_sources(project: &Project, report: &Report) -> Result<Vec<SourceFil
         Error::input(format!("{file} has changed since the last run"))
             .help("use `mutandis run`, then audit again")
     };
-    let text_of =
-        |file: &str| sources.iter().find(|source| source.path == file).map(|source| source.text.as_str());
+    let source_of = |file: &str| sources.iter().find(|source| source.path == file);
     for (file, hash) in &report.files {
-        text_of(file).filter(|text| fingerprint(text) == *hash).ok_or_else(|| stale(file))?;
+        source_of(file).filter(|source| fingerprint(source) == *hash).ok_or_else(|| stale(file))?;
     }
     for Judged { mutant, .. } in &report.mutants {
-        let found = text_of(&mutant.file).and_then(|text| text.get(mutant.start..mutant.end));
-        found.filter(|found| *found == mutant.original).ok_or_else(|| stale(&mutant.file))?;
+        source_of(&mutant.file)
+            .and_then(|source| source.span_of(mutant))
+            .ok_or_else(|| stale(&mutant.file))?;
     }
     Ok(sources)
 }
@@ -76,7 +76,7 @@ fn check(
     commands.test = commands.test.or(report.run.test_command.clone());
 
     let mut checks = Vec::new();
-    for &backend in BACKENDS {
+    for backend in project.backends.iter().map(AsRef::as_ref) {
         let own: Vec<&Judged> =
             chosen.iter().copied().filter(|judged| backend.is_source(&judged.mutant.file)).collect();
         let mutants: Vec<&Mutant> = own.iter().map(|judged| &judged.mutant).collect();

@@ -58,7 +58,7 @@ fn judge(project: &Project, observer: &dyn Observer) -> Result<Report> {
         skipped.for_each(|skipped| observer.note(&human::skipped(skipped)));
         return Err(Error::baseline(format!("there are no mutants to try in {}", project.root.display()))
             .help(
-                "Mutandis mutates Kotlin production code; check the paths, --only, --exclude and --operators",
+                "Mutandis mutates Kotlin and Python production code; check the paths, --only, --exclude and --operators",
             ));
     }
 
@@ -134,7 +134,7 @@ fn add(report: &mut Report, discovered: &Discovered, judgements: Judgements) {
     report.mutants.retain(|judged| !outside.contains(&judged.mutant.file));
     let mutated: HashSet<&String> = report.mutants.iter().map(|judged| &judged.mutant.file).collect();
     let sources = discovered.sources.iter().filter(|source| mutated.contains(&source.path));
-    report.files.extend(sources.map(|source| (source.path.clone(), fingerprint(&source.text))));
+    report.files.extend(sources.map(|source| (source.path.clone(), fingerprint(source))));
     report.skipped.extend(discovered.findings.skipped.iter().cloned());
     report.skipped.extend(
         outside

@@ -1,8 +1,10 @@
 //! `mutandis show`.
 
+use std::io::Write;
+
 use mutandis_core::{Error, Mutant, Result, Selection, Strength, mutant};
 use mutandis_engine::discovery::Scope;
-use mutandis_report::{patch, print_line};
+use mutandis_report::patch;
 
 use crate::arguments::Target;
 use crate::options::Options;
@@ -20,7 +22,7 @@ pub fn show(id: &str, options: Options) -> Result<Status> {
         .iter()
         .flat_map(|(_, discovered)| &discovered.sources)
         .find(|source| source.path == mutant.file);
-    let text = patch::render(mutant, &source.ok_or_else(|| Error::internal("a mutant has no source"))?.text);
-    print_line(text.strip_suffix('\n').unwrap_or(&text));
+    let patch = patch::render(mutant, source.ok_or_else(|| Error::internal("a mutant has no source"))?);
+    let _ = std::io::stdout().write_all(&patch);
     Ok(Status::Passed)
 }

@@ -50,20 +50,10 @@ fn a_failing_command_stops_the_run_with_its_own_output() {
     assert_eq!(project.read("mutandis-out/logs/baseline.log"), "expected 3\n");
 }
 
-/// The `testng` module of the Maven fixture, alone.
-fn one_module() -> Project {
-    let project = Project::copy_of("testdata/kotlin/maven-modules");
-    project.write(
-        "pom.xml",
-        project.read("pom.xml").replace("<module>core</module>", "").replace("<module>checks</module>", ""),
-    );
-    project
-}
-
 #[test]
 fn a_failing_test_stops_the_run_with_its_own_message() {
     let _machine = whole_machine();
-    let project = one_module();
+    let project = Project::one_maven_module();
     project.write("testng/src/main/kotlin/Doubled.kt", "fun doubled(n: Int): Int = n * 3\n");
     let ran = project.run(&["run", "testng"]).exits(3);
     ran.says("the tests fail before any mutation: DoubledTest > doubles")
@@ -74,7 +64,7 @@ fn a_failing_test_stops_the_run_with_its_own_message() {
 #[test]
 fn an_empty_suite_stops_the_run() {
     let _machine = whole_machine();
-    let project = one_module();
+    let project = Project::one_maven_module();
     fs::remove_dir_all(project.root.join("testng/src/test")).unwrap();
     project.run(&["run", "testng"]).exits(3).says("runs no tests");
 }

@@ -36,7 +36,7 @@ pub fn whole_machine() -> MutexGuard<'static, ()> {
 impl Project {
     /// Both the project and the cache have a space in their paths.
     pub fn with(files: &[(&str, &str)]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
+        let folder = tempfile::tempdir_in("/tmp").unwrap();
         let root = folder.path().canonicalize().unwrap().join("my project");
         fs::create_dir(&root).unwrap();
         let project = Self { folder, root, environment: Vec::new() };
@@ -54,6 +54,19 @@ impl Project {
         for (path, bytes) in files_in(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(source)) {
             project.write(&path, bytes);
         }
+        project
+    }
+
+    /// The `testng` module of the Maven fixture, alone.
+    pub fn one_maven_module() -> Self {
+        let project = Self::copy_of("testdata/kotlin/maven-modules");
+        project.write(
+            "pom.xml",
+            project
+                .read("pom.xml")
+                .replace("<module>core</module>", "")
+                .replace("<module>checks</module>", ""),
+        );
         project
     }
 

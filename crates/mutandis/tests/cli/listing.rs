@@ -158,7 +158,7 @@ fn what_cannot_be_read_is_named_and_the_rest_is_listed() {
         .run(&["list"])
         .exits(0)
         .says("src/Broken.kt:3 is not mutated")
-        .says("src/Latin.kt is not mutated: it cannot be read: stream did not contain valid UTF-8")
+        .says("src/Latin.kt is not mutated: it is not valid UTF-8")
         .says("src/Huge.kt is not mutated: it is larger than 5 MiB")
         .says("src/Deep.kt is not mutated: it nests more than 1000 levels deep")
         .says("3 mutants")

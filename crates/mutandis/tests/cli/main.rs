@@ -6,5 +6,6 @@ mod commands;
 mod interruption;
 mod kit;
 mod listing;
+mod python;
 mod settings;
 mod traps;

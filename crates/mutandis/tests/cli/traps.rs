@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use crate::kit::{Project, whole_machine};
 
-const EXPECTED: &[&str] = &[
+const KOTLIN: &[&str] = &[
     "LoadTime caught",
     "cached caught",
     "inFixture caught",
@@ -31,28 +31,71 @@ const EXPECTED: &[&str] = &[
     "exhaustsMemory caught",
 ];
 
-fn run(engine: &str, never_run: &str) -> Project {
+const PYTHON: &[&str] = &[
+    "caught",
+    "default caught",
+    "at_import caught",
+    "cached caught",
+    "in_fixture caught",
+    "changes_state caught",
+    "in_child caught",
+    "in_thread caught",
+    "after_clearing_the_environment caught",
+    "doubling.closure caught",
+    "decorated caught",
+    "make_lambda caught",
+    "suspended caught",
+    "caught",
+    "async_generator caught",
+    "Derived.__init__ caught",
+    "Derived.mangled caught",
+    "leaves_a_file caught",
+    "after_the_file missed",
+    "needs_predecessor missed",
+    "behind_port missed",
+    "behind_same_port missed",
+    "endless timeout",
+    "only_slower missed",
+    "tested_once caught",
+    "tested_flakily missed",
+    "exits caught",
+    "does_not_compile unviable",
+];
+
+fn run(language: &str, engine: &str, expected: &[&str], rest: &[&str]) -> Project {
     let _machine = whole_machine();
-    let mut project = Project::copy_of("testdata/kotlin/traps");
+    let mut project = Project::copy_of(&format!("testdata/{language}/traps"));
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    project.environment =
-        vec![("TRAPS_PORT", port.to_string()), ("TRAPS_COIN", project.beside("coin").display().to_string())];
+    let coin = project.beside("coin");
+    std::fs::write(&coin, "").unwrap();
+    project.environment = vec![("TRAPS_PORT", port.to_string()), ("TRAPS_COIN", coin.display().to_string())];
     project
-        .run(&["run", "--engine", engine])
+        .run(&["run", "--engine", engine, "--allow-write", coin.to_str().unwrap()])
         .exits(1)
-        .prints("Flaky, so it catches nothing: traps.TrapsTest > flaky");
-    assert_eq!(project.verdicts(), [EXPECTED, &[never_run]].concat());
-    assert_eq!(project.report()["flaky_tests"].as_array().unwrap().len(), 1);
+        .prints("Flaky, so it catches nothing: ");
+    assert_eq!(project.verdicts(), [expected, rest].concat());
+    let flaky = &project.report()["flaky_tests"];
+    assert!(flaky[0].as_str().unwrap().ends_with("flaky") && flaky[1].is_null(), "{flaky}");
     assert_eq!(project.processes(), [""; 0]);
     project
 }
 
 #[test]
-fn the_fast_engine_avoids_every_trap() {
-    run("fast", "neverRun uncovered").assert_fast();
+fn the_fast_engine_avoids_every_kotlin_trap() {
+    run("kotlin", "fast", KOTLIN, &["neverRun uncovered"]).assert_fast();
 }
 
 #[test]
-fn the_reference_engine_gives_the_same_verdicts() {
-    run("reference", "neverRun missed");
+fn the_reference_engine_gives_the_same_kotlin_verdicts() {
+    run("kotlin", "reference", KOTLIN, &["neverRun missed"]);
+}
+
+#[test]
+fn the_fast_engine_avoids_every_python_trap() {
+    run("python", "fast", PYTHON, &["never_run uncovered", "only_read caught"]).assert_fast();
+}
+
+#[test]
+fn the_reference_engine_gives_the_same_python_verdicts() {
+    run("python", "reference", PYTHON, &["never_run missed", "only_read caught"]);
 }

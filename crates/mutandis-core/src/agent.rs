@@ -1,0 +1,150 @@
+//! The client of an agent: a back end's code inside the process that runs the tests.
+//!
+//! A request is lines of a key and a value, ending with the key `go`. Replies are:
+//!
+//! | To | Replies |
+//! |---|---|
+//! | starting | `ready`, with any fields |
+//! | a trace | `failure key name output` and `test key nanoseconds hits`, then `traced laps hits` |
+//! | a trial | `begun key` for each test, then `passed hits`, `failed key name output`, `looped` or `crashed` |
+//!
+//! Hits are `site:count` pairs with spaces between them.
+
+use std::time::{Duration, Instant};
+
+use crate::process::{Channel, Invocation, Received, gist};
+use crate::worker::{Failure, Hits, Outcome, Pass, TestKey, Trace, TracedTest, Trial};
+use crate::{Error, Result};
+
+const SLOWEST_START: Duration = Duration::from_secs(600);
+
+pub struct Agent {
+    channel: Channel,
+    /// Goes before each of this agent's keys.
+    pub key_prefix: String,
+    /// The fields of its `ready` message.
+    pub greeting: Vec<String>,
+    /// Names a test that ended its process before it could be asked for a name.
+    name_of: fn(&str) -> String,
+}
+
+pub fn parse_hits(text: &str) -> Hits {
+    let pair = |pair: &str| {
+        pair.split_once(':').and_then(|(site, count)| Some((site.parse().ok()?, count.parse().ok()?)))
+    };
+    text.split(' ').filter_map(pair).filter(|&(_, count)| count > 0).collect()
+}
+
+impl Agent {
+    pub fn start(invocation: &Invocation, key_prefix: String, name_of: fn(&str) -> String) -> Result<Self> {
+        let mut channel = Channel::open(invocation)?;
+        match channel.receive(Some(Instant::now() + SLOWEST_START))? {
+            Received::Message(greeting) => Ok(Self { channel, key_prefix, greeting, name_of }),
+            _ => Err(Error::unsupported(format!(
+                "the test process does not start: {}",
+                gist(&channel.close())
+            ))),
+        }
+    }
+
+    /// Adds a line to the next request.
+    pub fn say(&mut self, key: &str, value: &str) {
+        self.channel.send([key, value]);
+    }
+
+    /// Ends the process, and returns what it printed.
+    pub fn close(self) -> String {
+        self.channel.close()
+    }
+
+    fn key(&self, own: &str) -> Option<TestKey> {
+        (!own.is_empty()).then(|| TestKey(format!("{}{own}", self.key_prefix)))
+    }
+
+    fn failure(&self, key: &str, name: &str, output: &str) -> Failure {
+        Failure { key: self.key(key), name: name.to_owned(), output: output.to_owned() }
+    }
+
+    /// Adds one pass over the tests to `pass`. Returns whether it ran to its end.
+    fn trace(&mut self, pass: &mut Pass, deadline: Option<Instant>) -> Result<bool> {
+        self.say("go", "trace");
+        while let Received::Message(fields) = self.channel.receive(deadline)? {
+            match fields.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+                ["failure", key, name, output] => pass.failures.push(self.failure(key, name, output)),
+                ["test", key, nanos, hits] => pass.tests.extend(self.key(key).map(|key| TracedTest {
+                    key,
+                    duration: Duration::from_nanos(nanos.parse().unwrap_or(0)),
+                    hits: parse_hits(hits),
+                })),
+                ["traced", laps, hits] => {
+                    pass.longest_loop = pass.longest_loop.max(laps.parse().unwrap_or(0));
+                    pass.totals.extend(parse_hits(hits));
+                    return Ok(true);
+                }
+                _ => return Err(Error::internal(format!("the test process sent {fields:?}"))),
+            }
+        }
+        Ok(false)
+    }
+
+    /// Traces twice in this process, and ends it. `request` sends the lines of each request.
+    pub fn trace_twice(
+        mut self,
+        started: Instant,
+        trace: &mut Trace,
+        request: impl Fn(&mut Self),
+    ) -> Result<()> {
+        request(&mut self);
+        let ended = self.trace(&mut trace.cold, None)?;
+        let cold = started.elapsed();
+        trace.duration += cold;
+        if ended {
+            // If this pass hangs or crashes it counts no hits, and so every site is sticky.
+            request(&mut self);
+            self.trace(&mut trace.warm, Some(Instant::now() + cold * 2 + Duration::from_secs(10)))?;
+        } else {
+            trace.cold.failures.push(self.failure("", "the test process", "It ended before the tests did."));
+        }
+        trace.output += &self.close();
+        Ok(())
+    }
+
+    /// Finishes a request for `trial` with `go mode`. The tests that begin are added to `begun`.
+    /// The agent is of no further use after `OutOfTime`, or if it crashed itself.
+    pub fn try_out(
+        &mut self,
+        trial: &Trial,
+        mode: &str,
+        deadline: Instant,
+        begun: &mut Vec<TestKey>,
+    ) -> Result<Outcome> {
+        trial.flaky.iter().for_each(|name| self.say("flaky", name));
+        self.say("laps", &trial.lap_limit.laps.to_string());
+        self.say("grace", &trial.lap_limit.grace.as_millis().to_string());
+        self.say("go", mode);
+        let mut current = String::new();
+        loop {
+            let fields = match self.channel.receive(Some(deadline))? {
+                Received::Message(fields) => fields,
+                Received::OutOfTime => return Ok(Outcome::OutOfTime { busy: self.channel.was_busy() }),
+                Received::Closed => vec!["crashed".into()],
+            };
+            match fields.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+                ["begun", key] => {
+                    begun.extend(self.key(key));
+                    key.clone_into(&mut current);
+                }
+                ["passed", hits] => return Ok(Outcome::Passed(parse_hits(hits))),
+                ["failed", key, name, output] => return Ok(Outcome::Failed(self.failure(key, name, output))),
+                ["looped"] => return Ok(Outcome::Looped),
+                ["crashed"] if current.is_empty() => {
+                    return Ok(Outcome::Crashed(self.failure("", "the start of the tests", "")));
+                }
+                ["crashed"] => {
+                    return Ok(Outcome::Crashed(self.failure(&current, &(self.name_of)(&current), "")));
+                }
+                _ => return Err(Error::internal(format!("the test process sent {fields:?}"))),
+            }
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Turning the edits that a language's operators propose for one file into mutants.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use crate::id::IdMint;
+use crate::mutant::excerpt;
+use crate::suppression::{Rule, Suppressions};
+use crate::{Mutant, Operator, Selection, SourceFile, Strength};
+
+/// Its ranges are in the file's text.
+pub struct Proposal {
+    pub operator: Operator,
+    pub strength: Strength,
+    pub edit: Range<usize>,
+    pub replacement: String,
+    /// Absent when "this becomes that" says it best.
+    pub description: Option<String>,
+    /// The code around the edit, which goes into the id.
+    pub site: Range<usize>,
+    pub function: String,
+    /// Like `function`, but also naming a variable that the site gives its value.
+    pub declaration: String,
+    /// The rule that covers the site, whether or not it is switched on.
+    pub rule: Option<Rule>,
+}
+
+pub struct Collector<'a> {
+    source: &'a SourceFile,
+    selection: &'a Selection,
+    rules: &'a [Rule],
+    suppressions: Suppressions,
+    mint: IdMint<'a>,
+    edits: HashSet<(Range<usize>, String)>,
+}
+
+impl<'a> Collector<'a> {
+    pub fn new(
+        source: &'a SourceFile,
+        comments: &[Range<usize>],
+        selection: &'a Selection,
+        rules: &'a [Rule],
+    ) -> Self {
+        let comments =
+            comments.iter().map(|comment| (source.line_of(comment.start), &source.text[comment.clone()]));
+        let suppressions = Suppressions::from_comments(comments);
+        Self {
+            source,
+            selection,
+            rules,
+            suppressions,
+            mint: IdMint::new(&source.path),
+            edits: HashSet::new(),
+        }
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let unknown = self.suppressions.unknown_names.iter();
+        unknown.map(|(line, name)| {
+            format!("{}:{line}: `{name}` in this nomut comment is not an operator", self.source.path)
+        })
+    }
+
+    /// Takes every proposal, in source order, so that ids do not depend on the selection. Gives
+    /// nothing for one that is not selected, changes nothing, or repeats an earlier one.
+    pub fn collect(&mut self, proposal: Proposal) -> Option<Mutant> {
+        let Proposal { operator, edit, replacement, .. } = proposal;
+        let source = self.source;
+        let original = &source.text[edit.clone()];
+        if original == replacement || !self.edits.insert((edit.clone(), replacement.clone())) {
+            return None;
+        }
+        let id =
+            self.mint.mint(&proposal.declaration, &source.text[proposal.site], &[original, &replacement]);
+        let ignored_by = match self.suppressions.covers(source.lines_of(&edit), operator) {
+            true => Some("comment"),
+            false => proposal.rule.filter(|rule| self.rules.contains(rule)).map(Rule::name),
+        };
+        self.selection.includes(operator, proposal.strength).then(|| Mutant {
+            id,
+            file: source.path.clone(),
+            line: source.line_of(edit.start),
+            function: proposal.function,
+            operator,
+            start: source.disk_offset(edit.start),
+            end: source.disk_offset(edit.end),
+            original: original.to_owned(),
+            description: proposal
+                .description
+                .unwrap_or_else(|| format!("{} becomes {}", excerpt(original), excerpt(&replacement))),
+            replacement,
+            ignored_by: ignored_by.map(str::to_owned),
+        })
+    }
+}

@@ -1,0 +1,136 @@
+//! Showing that a failure in a quick trial is the mutant's doing.
+
+use std::time::Duration;
+
+use mutandis_core::worker::{Failure, Isolation, LapLimit, Outcome, Ran, TestKey, Tests, Trial};
+use mutandis_core::{Judgement, Result, Tier, Verdict};
+
+use super::Trials;
+use super::seat::Seat;
+use crate::pool::Company;
+
+const PROBES: usize = 6;
+
+impl Trials<'_> {
+    /// A failure counts if the same tests then pass unmutated, and fail again mutated.
+    pub(super) fn prove(
+        &self,
+        seat: &mut Seat,
+        mutant: usize,
+        isolation: Isolation,
+        ran: &Ran,
+    ) -> Result<Option<Judgement>> {
+        if ran.tests.is_empty() {
+            return Ok(None);
+        }
+        if let Outcome::Failed(failure) = &ran.outcome
+            && seat.is_pristine()
+            && self.prove_alone(seat, mutant, isolation, failure, ran.tests.len())?
+        {
+            return Ok(noticed(&ran.outcome, self.tier(mutant, isolation)));
+        }
+        let control = self.rerun(seat, &[], &ran.tests, isolation)?;
+        match control.outcome {
+            Outcome::Passed(_) if ran.tests.iter().all(|test| control.tests.contains(test)) => {}
+            Outcome::Failed(failure) | Outcome::Crashed(failure) => {
+                self.reliability.failed_unmutated(&failure);
+                self.probe(seat, &ran.tests, isolation)?;
+                return Ok(None);
+            }
+            _ => return Ok(None),
+        }
+        let tier = self.tier(mutant, isolation);
+
+        match (&ran.outcome, self.rerun(seat, &[mutant], &control.tests, isolation)?.outcome) {
+            (Outcome::Looped, Outcome::Looped) | (Outcome::Crashed(_), Outcome::Crashed(_)) => {
+                Ok(noticed(&ran.outcome, tier))
+            }
+            (Outcome::Failed(failure), Outcome::Failed(again))
+                if again.name == failure.name && !again.is_contention() =>
+            {
+                failure.key.iter().for_each(|test| self.killers.record(self.mutant(mutant), test));
+                Ok(noticed(&ran.outcome, tier))
+            }
+            (Outcome::Failed(failure), Outcome::Passed(_)) => {
+                self.reliability.saw_erratic(failure);
+                Ok(None)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Where all trials start alike, one unmutated pass of a test on its own serves for every mutant.
+    fn prove_alone(
+        &self,
+        seat: &mut Seat,
+        mutant: usize,
+        isolation: Isolation,
+        failure: &Failure,
+        tests_run: usize,
+    ) -> Result<bool> {
+        let Some(test) = &failure.key else { return Ok(false) };
+        let known = self.reliability.passes_alone(test, isolation);
+        let proven = ((known && tests_run == 1) || self.fails_alone(seat, mutant, isolation, failure)?)
+            && (known
+                || matches!(self.rerun(seat, &[], std::slice::from_ref(test), isolation)?, Ran { outcome: Outcome::Passed(_), tests } if tests.contains(test)));
+        if proven {
+            self.reliability.saw_pass_alone(test, isolation);
+            self.killers.record(self.mutant(mutant), test);
+        }
+        Ok(proven)
+    }
+
+    /// Whether `failure` recurs when its test is the only one to run.
+    pub(super) fn fails_alone(
+        &self,
+        seat: &mut Seat,
+        mutant: usize,
+        isolation: Isolation,
+        failure: &Failure,
+    ) -> Result<bool> {
+        let again = self.rerun(seat, &[mutant], failure.key.as_slice(), isolation)?;
+        Ok(again.tests == failure.key.as_slice()
+            && matches!(again.outcome, Outcome::Failed(again) if again.name == failure.name && !again.is_contention()))
+    }
+
+    /// Tests that a mutant has poisoned keep failing, or recover for good. Flaky ones relapse.
+    fn probe(&self, seat: &mut Seat, tests: &[TestKey], isolation: Isolation) -> Result<()> {
+        let mut recovered = false;
+        for _ in 0..PROBES {
+            match self.rerun(seat, &[], tests, isolation)?.outcome {
+                Outcome::Passed(_) => recovered = true,
+                Outcome::Failed(failure) if recovered => self.reliability.saw_erratic(&failure),
+                Outcome::Failed(_) => {}
+                _ => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Runs tests again. A loop has had its grace already, and need only show that it recurs.
+    fn rerun(
+        &self,
+        seat: &mut Seat,
+        mutants: &[usize],
+        tests: &[TestKey],
+        isolation: Isolation,
+    ) -> Result<Ran> {
+        let flaky = self.reliability.flaky();
+        let trial = self.trial(mutants, Tests::Listed(tests), isolation, &flaky);
+        let trial = Trial { lap_limit: LapLimit { grace: Duration::ZERO, ..trial.lap_limit }, ..trial };
+        self.turnstile.pass(Company::Together, || seat.warm()?.run(&trial))
+    }
+}
+
+/// The verdict for an outcome that is known to be the mutant's doing, unless the tests passed.
+pub fn noticed(outcome: &Outcome, tier: Tier) -> Option<Judgement> {
+    match outcome {
+        Outcome::Passed(_) => None,
+        Outcome::Failed(failure) => Some(Judgement::caught(Some(failure.name.clone()), tier)),
+        Outcome::Crashed(failure) => Some(
+            Judgement::caught(Some(failure.name.clone()), tier)
+                .because("the test process ended or ran out of memory"),
+        ),
+        Outcome::Looped | Outcome::OutOfTime { .. } => Some(Judgement::new(Verdict::Timeout, tier)),
+    }
+}

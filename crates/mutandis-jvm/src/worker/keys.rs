@@ -1,0 +1,47 @@
+//! Test keys. Each starts with its suite's number, since two modules may have tests of one name.
+
+use mutandis_core::worker::TestKey;
+
+pub fn prefix(suite: usize) -> String {
+    format!("{suite} ")
+}
+
+pub fn split_key(key: &TestKey) -> (usize, &str) {
+    key.0
+        .split_once(' ')
+        .and_then(|(suite, own)| Some((suite.parse().ok()?, own)))
+        .expect("a key with a prefix")
+}
+
+/// A name for a test that ended its process before it could be asked for one.
+pub fn readable(key: &str) -> String {
+    let parts: Vec<&str> = match key.strip_prefix('[') {
+        Some(unique_id) => unique_id
+            .trim_end_matches(']')
+            .split("]/[")
+            .skip(1)
+            .filter_map(|segment| Some(segment.split_once(':')?.1))
+            .collect(),
+
+        None => key.split('\t').collect(),
+    };
+    parts
+        .iter()
+        .map(|part| part.rsplit_once('(').map_or(*part, |(name, _)| name))
+        .collect::<Vec<_>>()
+        .join(" > ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crashed_test_is_named_as_any_other() {
+        assert_eq!(
+            readable("[engine:junit-jupiter]/[class:a.BTest]/[method:adds up()]"),
+            "a.BTest > adds up"
+        );
+        assert_eq!(readable("a.BTest\tadds up(a.BTest)"), "a.BTest > adds up");
+    }
+}

@@ -1,0 +1,44 @@
+"""What a test runner tells the command that drives it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Callable
+
+RunTests = Callable[[Sequence[str]], None]
+
+
+class Driver:
+    """The stages come in the order of these methods. By default, the tests just run."""
+
+    #: Whether failures are shown to the user, and so are worth the time to render.
+    explains = True
+
+    def before_imports(self) -> None:
+        """The runner is loaded, and nothing of the project is."""
+
+    def before_collection(self) -> Sequence[str] | None:
+        """The runner is configured. The result is the only tests that need collecting, if not all."""
+        return None
+
+    def after_collection(self, keys: Sequence[str], run: RunTests) -> bool:
+        """Returns whether it has dealt with the tests, so that the runner should not run them."""
+        return False
+
+    def begin(self, key: str) -> None:
+        pass
+
+    def end(self, key: str) -> None:
+        pass
+
+    def open_fixture(self) -> None:
+        """A fixture that several tests share is being set up."""
+
+    def close_fixture(self, users: Callable[[], Sequence[str]]) -> None:
+        pass
+
+    def fail(self, key: str, name: str, output: str) -> None:
+        """The key is empty for a failure outside any test."""
+
+    def finish(self) -> None:
+        """The runner has stopped, whether or not it came to the tests."""

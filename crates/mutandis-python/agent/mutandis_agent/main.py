@@ -1,0 +1,47 @@
+"""The agent's commands. Each imports only what it needs, since every process pays for that."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+
+from .events import Driver
+from .wire import Wire
+
+
+def main(command: str, arguments: list[str]) -> None:
+    sys.argv[1:] = []
+    if command == "environment":
+        from . import environment
+
+        environment.create(*arguments)
+    elif command == "check":
+        from . import snippets
+
+        snippets.check(Wire.to_mutandis())
+    elif command == "plain":
+        from .plain import Plain
+
+        sys.exit(run_tests(Plain(arguments[0])))
+    elif command == "trace":
+        from .tracer import Tracer
+
+        run_tests(Tracer(Wire.to_mutandis(), *arguments))
+    else:
+        from .server import Server
+
+        run_tests(Server(Wire.to_mutandis(), *arguments))
+
+
+def run_tests(driver: Driver) -> int:
+    """pytest runs unittest's tests too, so it is the runner wherever it is installed."""
+    if importlib.util.find_spec("pytest"):
+        from . import with_pytest
+
+        return with_pytest.run(driver)
+    from . import with_unittest
+
+    if with_unittest.needs_pytest(os.getcwd()):
+        sys.exit(f"error: the tests need pytest, which {os.environ['MUTANDIS_PYTHON']} does not have")
+    return with_unittest.run(driver)

@@ -1,0 +1,80 @@
+"""One run of some tests, in a fork of its own. Its first failure ends it."""
+
+from __future__ import annotations
+
+import builtins
+import linecache
+import mmap
+import sys
+from collections.abc import Sequence
+from os import _exit
+from typing import NoReturn
+
+from .events import RunTests
+from .laps import LoopWatch
+from .swap import LiveCode
+from .wire import Request, Wire, encode
+
+LONGEST_RESULT = 1 << 16
+LONGEST_FIELD = 2000
+
+
+class Trial:
+    """The mutated files are on disk already. Functions that were loaded before that are swapped."""
+
+    def __init__(self, wire: Wire, request: Request, result: mmap.mmap, live: LiveCode) -> None:
+        self.wire = wire
+        self.request = request
+        self.result = result
+        self.live = live
+        #: None stands for the whole suite.
+        self.wanted = request["test"] if request["go"] != ["suite"] else None
+        self.has_begun = False
+        self.watch = LoopWatch(request, lambda: self.conclude("looped"))
+        sys.dont_write_bytecode = True
+        linecache.clearcache()
+
+        # Forks that the tests make count here too.
+        self.hits = memoryview(mmap.mmap(-1, 8 * len(request["snippet"]) + 8)).cast("Q")
+        vars(builtins)["__mutandis_hit__"] = self.hit
+        for path, snippet, lines in zip(request["path"], request["snippet"], request["lines"]):
+            live.swap(path, snippet, lines)
+
+    def hit(self, position: int) -> None:
+        self.hits[position] += 1
+
+    def run(self, keys: Sequence[str], run: RunTests, widen: bool) -> NoReturn:
+        """With ``widen``, the other cases of the wanted test functions run too."""
+        if self.wanted is not None:
+            collected = set(keys)
+            chosen = dict.fromkeys(key for key in self.wanted if key in collected)
+            if widen and self.request["edited"]:
+                functions = {key.partition("[")[0] for key in self.wanted}
+                chosen.update((key, None) for key in keys if key.partition("[")[0] in functions)
+            keys = list(chosen)
+        run(keys)
+        swapped = [f"{site}:{hits}" for site, hits in zip(self.request["site"], self.hits)]
+        loaded = self.live.loaded_files()
+        imported = [
+            entry.partition(" ")[0] for entry in self.request["imported"] if entry.partition(" ")[2] in loaded
+        ]
+        self.conclude("passed", " ".join(swapped + imported))
+
+    def begin(self, key: str) -> None:
+        self.has_begun = True
+        self.wire.send("begun", key)
+        self.watch.restart()
+
+    def fail(self, key: str, name: str, output: str) -> None:
+        if name in self.request["flaky"]:
+            return
+        if not self.has_begun and self.wanted:
+            # A failed import stands for the test that was about to run.
+            key = self.wanted[0]
+            self.wire.send("begun", key)
+        self.conclude("failed", key, name[:LONGEST_FIELD], output[-LONGEST_FIELD:])
+
+    def conclude(self, *fields: object) -> NoReturn:
+        self.result.seek(0)
+        self.result.write(encode(*fields))
+        _exit(0)

@@ -1,0 +1,40 @@
+//! The code that runs in the project's interpreter. It is embedded, and unpacked on first use.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use mutandis_core::cache::made_once;
+use mutandis_core::{IoContext, Result};
+
+macro_rules! embedded {
+    ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../agent/", $path)))),*] };
+}
+
+const FILES: &[(&str, &str)] = embedded![
+    "probe.py",
+    "start.py",
+    "mutandis_agent/__init__.py",
+    "mutandis_agent/environment.py",
+    "mutandis_agent/events.py",
+    "mutandis_agent/laps.py",
+    "mutandis_agent/main.py",
+    "mutandis_agent/plain.py",
+    "mutandis_agent/server.py",
+    "mutandis_agent/snippets.py",
+    "mutandis_agent/swap.py",
+    "mutandis_agent/tracer.py",
+    "mutandis_agent/trial.py",
+    "mutandis_agent/wire.py",
+    "mutandis_agent/with_pytest.py",
+    "mutandis_agent/with_unittest.py",
+];
+
+pub fn unpacked(cache: &Path) -> Result<PathBuf> {
+    made_once(cache, &format!("{FILES:?}"), |folder| {
+        fs::create_dir(folder.join("mutandis_agent")).cannot("write to", folder)?;
+        FILES
+            .iter()
+            .try_for_each(|(path, text)| fs::write(folder.join(path), text))
+            .cannot("write to", folder)
+    })
+}

@@ -1,0 +1,101 @@
+//! The project's interpreter, set up to import the project from one copy.
+
+use std::path::{Path, PathBuf};
+
+use mutandis_core::backend::Workdir;
+use mutandis_core::process::{Invocation, gist};
+use mutandis_core::{Error, IoContext, Result};
+
+use crate::{agent, layout};
+
+/// The user's choice, if they made one.
+#[derive(Clone)]
+pub struct Interpreter(pub Option<PathBuf>);
+
+impl Interpreter {
+    /// conda keeps its base environment active all the time, so that one comes after the project's.
+    fn locate(&self, origin: &Path) -> Result<PathBuf> {
+        let help = "activate the project's environment, or name its interpreter with --python";
+        if let Some(chosen) = &self.0 {
+            return which::which(chosen).map_err(|_| {
+                Error::input(format!("there is no Python interpreter at {}", chosen.display())).help(help)
+            });
+        }
+        let active = std::env::var_os("VIRTUAL_ENV").map(PathBuf::from);
+        let conda = std::env::var_os("CONDA_PREFIX")
+            .map(PathBuf::from)
+            .filter(|_| std::env::var_os("CONDA_DEFAULT_ENV").is_some_and(|name| name != "base"));
+        let environments =
+            active.into_iter().chain(conda).chain([".venv", "venv"].map(|name| origin.join(name)));
+        let own =
+            environments.map(|environment| environment.join("bin/python")).find(|python| python.is_file());
+        own.or_else(|| ["python3", "python"].into_iter().find_map(|name| which::which(name).ok())).ok_or_else(
+            || {
+                Error::input(
+                    "there is no Python interpreter: no active environment, no .venv, and none on PATH",
+                )
+                .help(help)
+            },
+        )
+    }
+}
+
+pub struct Environment {
+    pub agent: PathBuf,
+    pub python: PathBuf,
+    project: PathBuf,
+    pub variables: Vec<(String, String)>,
+}
+
+impl Environment {
+    pub fn open(interpreter: &Interpreter, workdir: &Workdir, cache: &Path) -> Result<Self> {
+        let (agent, own) = (agent::unpacked(cache)?, interpreter.locate(&workdir.origin)?);
+        let folder = workdir.home.join("environment");
+        let roots = folder.join("roots");
+        if !roots.is_file() {
+            let made = Invocation::new(&own, &workdir.project)
+                .args([
+                    agent.join("start.py"),
+                    "environment".into(),
+                    folder.clone(),
+                    workdir.origin.clone(),
+                    workdir.project.clone(),
+                ])
+                .args(layout::top_level_entries(&workdir.project))
+                .run(None)?;
+            if !made.succeeded() {
+                return Err(Error::input(format!("cannot use {}: {}", own.display(), gist(&made.output)))
+                    .help("name an interpreter of CPython 3.9 or later with --python"));
+            }
+        }
+        let inherited = |name| std::env::var(name).unwrap_or_default();
+        let relocated = |path: PathBuf| {
+            path.strip_prefix(&workdir.origin)
+                .map_or_else(|_| path.clone(), |inside| workdir.project.join(inside))
+        };
+        let roots = std::fs::read_to_string(&roots).cannot("read", &roots)?;
+        let search: Vec<String> = std::env::split_paths(&format!("{}:{roots}", inherited("PYTHONPATH")))
+            .filter(|path| !path.as_os_str().is_empty())
+            .map(|path| relocated(path).display().to_string())
+            .collect();
+        let variables = [
+            ("PATH", format!("{}:{}", folder.join("bin").display(), inherited("PATH"))),
+            ("PYTHONPATH", search.join(":")),
+            // The order of a set must not differ between trials.
+            ("PYTHONHASHSEED", std::env::var("PYTHONHASHSEED").unwrap_or_else(|_| "0".into())),
+            ("PYTHONDONTWRITEBYTECODE", String::new()),
+            ("PYTHONPYCACHEPREFIX", String::new()),
+            ("MUTANDIS_PYTHON", own.display().to_string()),
+        ];
+        let variables = variables.map(|(name, value)| (name.to_owned(), value)).to_vec();
+        Ok(Self { agent, python: folder.join("bin/python"), project: workdir.project.clone(), variables })
+    }
+
+    /// One of the agent's commands.
+    pub fn command(&self, name: &str) -> Invocation {
+        Invocation::new(&self.python, &self.project)
+            .arg(self.agent.join("start.py"))
+            .arg(name)
+            .envs(self.variables.clone())
+    }
+}

@@ -1,0 +1,105 @@
+//! From a source file to its mutants.
+
+use std::ops::Range;
+
+use mutandis_core::collector::{Collector, Proposal};
+use mutandis_core::source::{DEEPEST_NESTING, Skipped};
+use mutandis_core::suppression::Rule;
+use mutandis_core::{Mutant, Selection, SourceFile};
+
+use crate::candidate::Host;
+use crate::operators;
+use crate::snippet::Snippet;
+use crate::syntax::{self, parts, walk};
+
+pub struct Found {
+    pub mutants: Vec<(Mutant, Place)>,
+    pub warnings: Vec<String>,
+    /// Where the first statement after the docstring and the `__future__` imports starts.
+    pub code_start: usize,
+}
+
+/// Where a mutant is, in the file's text.
+pub struct Place {
+    pub edit: Range<usize>,
+    pub host: Host,
+    pub snippet: Snippet,
+}
+
+pub fn find(source: &SourceFile, selection: &Selection, rules: &[Rule]) -> Result<Found, Skipped> {
+    let tree = syntax::parse(&source.text);
+    let root = tree.root_node();
+    let (mut comments, mut fault) = (Vec::new(), None);
+    walk(root, &source.text, |site| {
+        comments.extend((site.kind() == "comment").then(|| site.node.byte_range()));
+        if site.outer.len() > DEEPEST_NESTING {
+            fault = Some(format!("it nests more than {DEEPEST_NESTING} levels deep"));
+        } else if fault.is_none()
+            && (site.node.is_error()
+                || site.node.is_missing()
+                || site.kind() == "print_statement" && !site.text().contains(">>"))
+        {
+            fault = Some(format!("it has a syntax error on line {}", source.line_of(site.node.start_byte())));
+        }
+        fault.is_none()
+    });
+    if let Some(reason) = fault.or(root.has_error().then(|| "it has a syntax error".to_owned())) {
+        return Err(Skipped::file(&source.path, reason));
+    }
+
+    let statements = parts(root);
+    let futures: Vec<_> = statements
+        .iter()
+        .filter(|statement| statement.kind() == "future_import_statement")
+        .map(|import| import.byte_range())
+        .collect();
+    let mut proposals = Vec::new();
+    walk(root, &source.text, |site| {
+        if site.is_inert() {
+            return false;
+        }
+        for candidate in operators::propose(site) {
+            let (function, declaration) = site.names();
+            let place = Place {
+                edit: candidate.edit.clone(),
+                host: candidate.host,
+                snippet: Snippet::around(site, &futures),
+            };
+            let proposal = Proposal {
+                operator: candidate.operator,
+                strength: candidate.strength,
+                site: match place.host {
+                    Host::Expression(start, end) => start..end,
+                    Host::Statement(_) => site.node.byte_range(),
+                },
+                edit: candidate.edit,
+                replacement: candidate.replacement,
+                description: candidate.description,
+                function,
+                declaration,
+                rule: site.is_logging().then_some(Rule::Logging),
+            };
+            proposals.push((proposal, place));
+        }
+        true
+    });
+    proposals.sort_by_key(|(proposal, _)| (proposal.edit.start, proposal.strength));
+
+    let mut collector = Collector::new(source, &comments, selection, rules);
+    let mutants = proposals
+        .into_iter()
+        .filter_map(|(proposal, place)| Some((collector.collect(proposal)?, place)))
+        .collect();
+    let is_preamble = |(at, statement): &(usize, &syntax::Node)| {
+        statement.kind() == "future_import_statement"
+            || (*at == 0
+                && statement.kind() == "expression_statement"
+                && statement.child(0).is_some_and(|first| first.kind().ends_with("string")))
+    };
+    let code_start = statements
+        .iter()
+        .enumerate()
+        .find(|entry| !is_preamble(entry))
+        .map_or(source.text.len(), |(_, first)| first.start_byte());
+    Ok(Found { mutants, warnings: collector.warnings().collect(), code_start })
+}

@@ -1,0 +1,105 @@
+//! Adding calls that count how often sites run. Python's mutants need no switch, only a trace.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use crate::candidate::Host;
+
+/// The text that goes before and after a host, for a call that returns `None`.
+fn wrapping(host: &Host, call: &str) -> (Range<usize>, String, &'static str) {
+    match *host {
+        Host::Expression(start, end) => (start..end, format!("({call} or ("), "))"),
+        Host::Statement(start) => (start..start, format!("{call}; "), ""),
+    }
+}
+
+/// `text` with a probe at each numbered host, and the line `opening` at `code_start`.
+pub fn weave(text: &str, hosts: &[(usize, &Host)], code_start: usize, opening: &str) -> String {
+    let mut insertions = vec![((code_start, 0, Reverse(usize::MAX)), format!("{opening}\n"))];
+    for (site, host) in hosts {
+        let (span, before, after) = wrapping(host, &format!("__mutandis_hit__({site})"));
+        // At one offset, hosts close before others open, and a statement's probe comes first.
+        insertions
+            .push(((span.start, 2, Reverse(if span.is_empty() { usize::MAX } else { span.end })), before));
+        insertions.push(((span.end, 1, Reverse(0)), after.to_owned()));
+    }
+    insertions.sort_by_key(|&(order, _)| order);
+    let (mut woven, mut copied) = (String::new(), 0);
+    for ((at, ..), code) in insertions {
+        woven.extend([&text[copied..at], &code]);
+        copied = at;
+    }
+    woven + &text[copied..]
+}
+
+/// One edit that makes both a mutant's change and the probe that shows it to have run.
+pub fn probed_edit(
+    text: &str,
+    edit: &Range<usize>,
+    replacement: &str,
+    host: &Host,
+    number: usize,
+) -> Option<(Range<usize>, String)> {
+    let (span, before, after) = wrapping(host, &format!("__mutandis_hit__({number})"));
+    if span.end <= edit.start {
+        return Some((
+            span.start..edit.end,
+            [&before, &text[span.clone()], after, &text[span.end..edit.start], replacement].concat(),
+        ));
+    }
+    let encloses = span.start <= edit.start && edit.end <= span.end;
+    encloses.then(|| {
+        (
+            span.clone(),
+            [&before, &text[span.start..edit.start], replacement, &text[edit.end..span.end], after].concat(),
+        )
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::syntax::parse;
+    use crate::testing::found;
+
+    fn expression() -> impl Strategy<Value = String> {
+        let leaf = prop::sample::select(vec!["a", "1", "'é'", "None", "f'{a + 1=}'", "('x'\n'y')", "a[0]"])
+            .prop_map(String::from);
+        let forms = vec![
+            "(@ + # * a)",
+            "(@ < #)",
+            "(@ and #)",
+            "(not @)",
+            "(-@)",
+            "g(@, k=#)",
+            "(@ if # else a)",
+            "[@ for a in #]",
+            "(lambda: @)",
+        ];
+        leaf.prop_recursive(3, 12, 2, move |inner| {
+            (prop::sample::select(forms.clone()), inner.clone(), inner)
+                .prop_map(|(form, left, right)| form.replace('@', &left).replace('#', &right))
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn edits_and_probes_keep_a_file_valid(value in expression()) {
+            let text = format!("def f(a):\n    while a:\n        a += {value}\n        if a: break\n    return {value}\n");
+            let found = found(&text, "all");
+            let parses = |text: &str| !parse(text).root_node().has_error();
+            for (mutant, place) in &found.mutants {
+                prop_assert!(parses(&mutant.apply(&text)), "{}", mutant.apply(&text));
+                let (span, new) = probed_edit(&text, &place.edit, &mutant.replacement, &place.host, 0).unwrap();
+                prop_assert!(parses(&place.snippet.render(&text, Some((&span, &new)))), "{new}");
+            }
+            let hosts: Vec<_> = found.mutants.iter().map(|(_, place)| &place.host).enumerate().collect();
+            prop_assert!(parses(&weave(&text, &hosts, found.code_start, "pass")));
+        }
+    }
+}

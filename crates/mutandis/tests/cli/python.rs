@@ -1,0 +1,187 @@
+//! Python projects: layouts, interpreters, runners and bad input.
+
+use std::process::Command;
+
+use crate::kit::{Project, text};
+
+const DOUBLE: &str = "def double(n):\n    return n * 2\n\n\ndef same(n):\n    return n * 1\n";
+const VERDICTS: [&str; 2] = ["double caught", "same missed"];
+
+fn test_of(module: &str) -> String {
+    format!(
+        "from {module} import double, same\n\n\ndef test_double():\n    assert double(4) == 8\n    same(1)\n"
+    )
+}
+
+fn flat() -> Project {
+    Project::with(&[("twice.py", DOUBLE), ("test_twice.py", &test_of("twice"))])
+}
+
+#[track_caller]
+fn assert_judged(project: &Project, arguments: &[&str]) {
+    project.run(&[&["run", "--operators", "arithmetic"], arguments].concat()).exits(1);
+    assert_eq!(project.verdicts(), VERDICTS);
+}
+
+/// Gives the project a `.venv` with nothing in it, and no active environment.
+fn with_bare_environment(mut project: Project) -> Project {
+    assert!(
+        Command::new("python3")
+            .args(["-m", "venv", "--without-pip"])
+            .arg(project.root.join(".venv"))
+            .status()
+            .unwrap()
+            .success()
+    );
+    project.environment = vec![("VIRTUAL_ENV", "/nowhere".into()), ("CONDA_PREFIX", "/nowhere".into())];
+    project
+}
+
+#[test]
+fn the_example_shows_its_untested_boundary() {
+    let project = Project::copy_of("examples/python");
+    let before = project.files();
+    project.run(&["run"]).exits(0).prints("tests pass even when >= becomes > in shipping()");
+    project.assert_fast();
+    assert_eq!((project.files(), project.processes()), (before, Vec::new()));
+}
+
+#[test]
+fn each_layout_runs_unconfigured() {
+    let layouts = [
+        ("lib/twice.py", "tests/test_twice.py", "twice"),
+        ("twice/__init__.py", "twice/tests/test_twice.py", "twice"),
+        ("sources/twice.py", "tests/test_twice.py", "twice"),
+    ];
+    for (source, test, module) in layouts {
+        let project = Project::with(&[(source, DOUBLE), (test, &test_of(module))]);
+        assert_judged(&project, &[source.split('/').next().unwrap()]);
+        project.assert_fast();
+    }
+}
+
+#[test]
+fn the_oldest_and_the_newest_interpreter_give_the_same_verdicts() {
+    for variable in ["OLDEST_PYTHON", "NEWEST_PYTHON"] {
+        let project = flat();
+        assert_judged(&project, &["--python", &std::env::var(variable).expect("scripts/test sets it")]);
+        project.assert_fast();
+    }
+}
+
+#[test]
+fn unittest_and_an_editable_install_test_the_copy_even_from_a_bare_child_process() {
+    let test = "import subprocess, sys, unittest\n\nclass T(unittest.TestCase):\n    def test(self):\n        \
+        subprocess.check_call([sys.executable, '-c', 'from twice import *; assert double(4) == 8; same(1)'], env={})\n";
+    let project =
+        with_bare_environment(Project::with(&[("code/twice.py", DOUBLE), ("tests/test_twice.py", test)]));
+    let packages = std::fs::read_dir(project.root.join(".venv/lib")).unwrap().next().unwrap().unwrap().path();
+    std::fs::write(packages.join("site-packages/twice.pth"), project.root.join("code").to_str().unwrap())
+        .unwrap();
+    assert_judged(&project, &[]);
+    project.assert_fast();
+    project.run(&["audit"]).exits(0);
+}
+
+#[test]
+fn plugins_in_addopts_doctests_and_async_tests_work() {
+    let source = "def double(n):\n    '''\n    >>> double(4)\n    8\n    '''\n    return n * 2\n\n\nasync def same(n):\n    return n * 1\n";
+    let project = Project::with(&[
+        ("twice.py", source),
+        ("test_twice.py", "import twice\n\n\nasync def test_same():\n    await twice.same(1)\n"),
+        (
+            "pytest.ini",
+            "[pytest]\naddopts = -n 2 --cov=twice --cov-fail-under=100 --doctest-modules\nasyncio_mode = auto\n",
+        ),
+    ]);
+    assert_judged(&project, &[]);
+    project.assert_fast();
+}
+
+#[test]
+fn a_file_is_read_by_its_coding_line_and_offsets_are_those_on_disk() {
+    let project = flat();
+    let bytes =
+        [&b"# coding: latin-1\r\nNAME = 'caf\xe9'\r\n"[..], DOUBLE.replace('\n', "\r\n").as_bytes()].concat();
+    project.write("twice.py", &bytes);
+    assert_judged(&project, &[]);
+    project.assert_fast();
+    assert_eq!(bytes[project.report()["mutants"][0]["start"].as_u64().unwrap() as usize], b'*');
+}
+
+#[test]
+fn poodles_names_work_in_comments() {
+    let project =
+        Project::with(&[("a.py", "x = a + 1  # nomut: Number\ny = a + 1  # nomut: BinOp, String\n")]);
+    let tried = project.listed(&[]).into_iter().filter(|mutant| mutant.get("ignored_by").is_none());
+    assert_eq!(
+        tried.map(|mutant| format!("{} {}", mutant["line"], text(&mutant, "operator"))).collect::<Vec<_>>(),
+        ["1 arithmetic"]
+    );
+}
+
+#[test]
+fn with_any_test_command_a_mutant_that_does_not_compile_is_no_catch() {
+    let project =
+        Project::with(&[("a.py", "def f():\n    print(x := 1)\n\n    def g():\n        nonlocal x\n")]);
+    project.run(&["run", "--operators", "call-removal", "--test-command", "python -c 'import a'"]).exits(3);
+    assert_eq!(project.verdicts(), ["f unviable"]);
+}
+
+#[test]
+fn a_helper_script_in_a_kotlin_project_is_not_mutated() {
+    let project = Project::price();
+    project.write("pom.xml", "");
+    project.write("release.py", DOUBLE);
+    assert_eq!(project.listed(&[]).len(), 2);
+}
+
+#[test]
+fn bad_input_is_named() {
+    flat()
+        .run(&["run", "--python", "/nowhere/python"])
+        .exits(2)
+        .says("there is no Python interpreter at /nowhere/python");
+    with_bare_environment(flat()).run(&["run"]).exits(3).says("the tests need pytest");
+
+    let project = flat();
+    project.write("broken.py", "x = 1\ndef f(:\n");
+    project.write("test_twice.py", "import not_installed\n");
+    project.run(&["list"]).exits(0).says("broken.py is not mutated: it has a syntax error on line 2");
+    project
+        .run(&["run"])
+        .exits(3)
+        .says("the import of test_twice.py")
+        .says("No module named 'not_installed'");
+}
+
+#[test]
+fn a_mutant_cannot_delete_the_users_files_and_a_suite_is_told_how_to_write_elsewhere() {
+    let mut project = Project::with(&[
+        ("tidy.py", "import shutil\n\n\ndef tidy(folder):\n    shutil.rmtree(folder + 'scratch', True)\n"),
+        ("test_tidy.py", "import os, tidy\n\n\ndef test_tidy():\n    tidy.tidy(os.environ['DATA'])\n"),
+    ]);
+    let data = project.beside("data");
+    std::fs::create_dir(&data).unwrap();
+    std::fs::write(data.join("precious"), "").unwrap();
+    project.environment = vec![("DATA", format!("{}/", data.display()))];
+    project.run(&["run", "--operators", "literal"]).exits(1);
+    project.run(&["audit"]).exits(0);
+    assert_eq!(data.join("precious").exists(), kernel_confines_writes());
+
+    project.write(
+        "test_tidy.py",
+        "import os, tidy\n\n\ndef test_tidy():\n    open(os.environ['DATA'] + 'log', 'w')\n",
+    );
+    if kernel_confines_writes() {
+        project.run(&["run"]).exits(3).says("--allow-write");
+    }
+    std::fs::create_dir_all(&data).unwrap();
+    project.run(&["run", "--allow-write", data.to_str().unwrap()]).exits(1);
+}
+
+/// Without Landlock the test above checks that the mutant really does the harm.
+fn kernel_confines_writes() -> bool {
+    // SAFETY: with a null pointer and this flag, the call only returns Landlock's version.
+    unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0, 1) > 0 }
+}

@@ -1,0 +1,2 @@
+def only_read(n):
+    return n * 9
