@@ -90,6 +90,20 @@ pub enum Strength {
     All,
 }
 
+/// What `relational` makes of a comparison that every language spells alike.
+pub fn other_comparisons(sign: &str) -> &'static [(&'static str, Strength)] {
+    use Strength::{All, Default, Stronger};
+    match sign {
+        "<" => &[("<=", Default), (">=", Stronger), (">", All)],
+        "<=" => &[("<", Default), (">", Stronger), (">=", All)],
+        ">" => &[(">=", Default), ("<=", Stronger), ("<", All)],
+        ">=" => &[(">", Default), ("<", Stronger), ("<=", All)],
+        "==" => &[("!=", Default)],
+        "!=" => &[("==", Default)],
+        _ => &[],
+    }
+}
+
 const SETS: [(&str, Strength); 3] =
     [("default", Strength::Default), ("stronger", Strength::Stronger), ("all", Strength::All)];
 

@@ -1,7 +1,8 @@
 //! `relational`: a comparison moves its boundary, or gives the opposite answer.
 
 use mutandis_core::Operator;
-use mutandis_core::Strength::{All, Default, Stronger};
+use mutandis_core::Strength::Default;
+use mutandis_core::operator::other_comparisons;
 
 use crate::candidate::Candidate;
 use crate::syntax::Site;
@@ -11,17 +12,11 @@ pub fn propose(site: Site) -> Option<Vec<Candidate>> {
     let mut candidates = Vec::new();
     for token in site.node.children_by_field_name("operators", &mut site.node.walk()) {
         let signs = match token.kind() {
-            "<" => &[("<=", Default), (">=", Stronger), (">", All)][..],
-            "<=" => &[("<", Default), (">", Stronger), (">=", All)],
-            ">" => &[(">=", Default), ("<=", Stronger), ("<", All)],
-            ">=" => &[(">", Default), ("<", Stronger), ("<=", All)],
-            "==" => &[("!=", Default)],
-            "!=" => &[("==", Default)],
             "in" => &[("not in", Default)],
             "not in" => &[("in", Default)],
             "is" => &[("is not", Default)],
             "is not" => &[("is", Default)],
-            _ => &[],
+            sign => other_comparisons(sign),
         };
         candidates.extend(signs.iter().map(|&(new, strength)| {
             Candidate::new(Operator::Relational, site, token, new).only_in(strength)

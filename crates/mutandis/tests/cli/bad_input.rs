@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::kit::{PRICE, PRICE_TEXT, Project, whole_machine};
+use crate::kit::{PRICE, PRICE_TEXT, Project, maven_turn};
 
 #[test]
 fn a_folder_without_mutants_or_without_a_build_says_so() {
@@ -51,19 +51,8 @@ fn a_failing_command_stops_the_run_with_its_own_output() {
 }
 
 #[test]
-fn a_failing_test_stops_the_run_with_its_own_message() {
-    let _machine = whole_machine();
-    let project = Project::one_maven_module();
-    project.write("testng/src/main/kotlin/Doubled.kt", "fun doubled(n: Int): Int = n * 3\n");
-    let ran = project.run(&["run", "testng"]).exits(3);
-    ran.says("the tests fail before any mutation: DoubledTest > doubles")
-        .says("expected [8] but found [12]")
-        .says("baseline.log");
-}
-
-#[test]
 fn an_empty_suite_stops_the_run() {
-    let _machine = whole_machine();
+    let _turn = maven_turn();
     let project = Project::one_maven_module();
     fs::remove_dir_all(project.root.join("testng/src/test")).unwrap();
     project.run(&["run", "testng"]).exits(3).says("runs no tests");

@@ -2,11 +2,10 @@
 
 use mutandis_core::Operator;
 
-use crate::kit::{Project, whole_machine};
+use crate::kit::{Project, maven_turn};
 
 #[test]
 fn the_example_shows_its_untested_boundaries() {
-    let _machine = whole_machine();
     let project = Project::copy_of("examples/kotlin");
     let before = project.files();
     project.run(&["run"]).exits(0).prints("Pricing.kt:5 tests pass even when >= becomes > in shipping()");
@@ -16,7 +15,6 @@ fn the_example_shows_its_untested_boundaries() {
 
 #[test]
 fn gradle_modules_are_judged_with_their_own_frameworks_and_settings() {
-    let _machine = whole_machine();
     let project = Project::copy_of("testdata/kotlin/gradle-modules");
     project.run(&["run", "--operators", "arithmetic,call-removal"]).exits(1);
     project.assert_fast();
@@ -40,7 +38,7 @@ fn gradle_modules_are_judged_with_their_own_frameworks_and_settings() {
 
 #[test]
 fn maven_modules_saved_on_windows_are_judged_with_their_own_frameworks_and_settings() {
-    let _machine = whole_machine();
+    let _turn = maven_turn();
     let project = Project::copy_of("testdata/kotlin/maven-modules");
     let core = "core/src/main/kotlin/core/Core.kt";
     project.write(core, format!("\u{feff}{}", project.read(core).replace('\n', "\r\n")));
@@ -59,7 +57,7 @@ fn maven_modules_saved_on_windows_are_judged_with_their_own_frameworks_and_setti
 
 #[test]
 fn every_operator_is_woven_and_changes_the_program() {
-    let _machine = whole_machine();
+    let _turn = maven_turn();
     let project = Project::copy_of("testdata/kotlin/every-operator");
     project.run(&["run", "--threshold", "100"]).exits(0);
     project.assert_fast();
@@ -75,7 +73,7 @@ fn every_operator_is_woven_and_changes_the_program() {
 
 #[test]
 fn the_reference_engine_reads_mavens_results() {
-    let _machine = whole_machine();
+    let _turn = maven_turn();
     let project = Project::one_maven_module();
     let source = "testng/src/main/kotlin/Doubled.kt";
     project.write(

@@ -3,7 +3,7 @@
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-use crate::kit::{CHECKS_TOTAL, Project, whole_machine};
+use crate::kit::{CHECKS_TOTAL, Project};
 
 #[track_caller]
 fn eventually(what: &str, seconds: u64, holds: impl Fn() -> bool) {
@@ -51,6 +51,5 @@ fn kill_9_leaves_no_process_and_the_next_run_clears_its_copies() {
 
 #[test]
 fn kill_9_leaves_no_gradle_daemon() {
-    let _machine = whole_machine();
     assert_eq!(stopped(&Project::copy_of("examples/kotlin"), &["run"], "GradleDaemon", libc::SIGKILL), None);
 }

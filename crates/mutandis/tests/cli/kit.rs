@@ -27,10 +27,10 @@ pub struct Ran {
     pub stderr: String,
 }
 
-/// A real build uses every core, and a starved one would meet the clock limit.
-pub fn whole_machine() -> MutexGuard<'static, ()> {
-    static MACHINE: Mutex<()> = Mutex::new(());
-    MACHINE.lock().unwrap_or_else(PoisonError::into_inner)
+/// Two runs of Maven must not download to one repository at once.
+pub fn maven_turn() -> MutexGuard<'static, ()> {
+    static MAVEN: Mutex<()> = Mutex::new(());
+    MAVEN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Project {
@@ -40,6 +40,10 @@ impl Project {
         let root = folder.path().canonicalize().unwrap().join("my project");
         fs::create_dir(&root).unwrap();
         let project = Self { folder, root, environment: Vec::new() };
+        // Compiling the agents once for all tests saves much time.
+        let agents = Path::new(env!("CARGO_TARGET_TMPDIR")).join("agents");
+        fs::create_dir_all(&agents).and_then(|()| fs::create_dir(project.beside("my cache"))).unwrap();
+        std::os::unix::fs::symlink(agents, project.beside("my cache/agents")).unwrap();
         files.iter().for_each(|(path, text)| project.write(path, text));
         project
     }

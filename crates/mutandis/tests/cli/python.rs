@@ -137,6 +137,18 @@ fn a_helper_script_in_a_kotlin_project_is_not_mutated() {
 }
 
 #[test]
+fn a_failing_or_empty_suite_stops_the_run() {
+    let project = flat();
+    project.write("twice.py", DOUBLE.replace('2', "3"));
+    let ran = project.run(&["run"]).exits(3);
+    ran.says("the tests fail before any mutation: test_twice.py::test_double")
+        .says("assert 12 == 8")
+        .says("baseline.log");
+    project.write("test_twice.py", "");
+    project.run(&["run"]).exits(3).says("runs no tests");
+}
+
+#[test]
 fn bad_input_is_named() {
     flat()
         .run(&["run", "--python", "/nowhere/python"])

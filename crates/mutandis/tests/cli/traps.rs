@@ -2,7 +2,7 @@
 
 use std::net::TcpListener;
 
-use crate::kit::{Project, whole_machine};
+use crate::kit::Project;
 
 const KOTLIN: &[&str] = &[
     "LoadTime caught",
@@ -63,7 +63,6 @@ const PYTHON: &[&str] = &[
 ];
 
 fn run(language: &str, engine: &str, expected: &[&str], rest: &[&str]) -> Project {
-    let _machine = whole_machine();
     let mut project = Project::copy_of(&format!("testdata/{language}/traps"));
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let coin = project.beside("coin");

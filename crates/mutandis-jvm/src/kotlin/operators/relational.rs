@@ -1,7 +1,8 @@
 //! `relational`: a comparison moves its boundary, or gives the opposite answer.
 
 use mutandis_core::Operator;
-use mutandis_core::Strength::{All, Default, Stronger};
+use mutandis_core::Strength::Default;
+use mutandis_core::operator::other_comparisons;
 
 use super::condition::{forced, is_forced_with_its_if};
 use crate::kotlin::candidate::Candidate;
@@ -23,19 +24,13 @@ pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
     let edit = token.start()..right.previous_sibling()?.end();
     let sign = &node.file_text()[edit.clone()];
     let signs = match sign {
-        "<" => &[("<=", Default), (">=", Stronger), (">", All)][..],
-        "<=" => &[("<", Default), (">", Stronger), (">=", All)],
-        ">" => &[(">=", Default), ("<=", Stronger), ("<", All)],
-        ">=" => &[(">", Default), ("<", Stronger), ("<=", All)],
-        "==" => &[("!=", Default)],
-        "!=" => &[("==", Default)],
         "===" => &[("!==", Default)],
         "!==" => &[("===", Default)],
         "in" => &[("!in", Default)],
         "!in" => &[("in", Default)],
         "is" => &[("!is", Default)],
         "!is" => &[("is", Default)],
-        _ => &[],
+        sign => other_comparisons(sign),
     };
     let mutate = |&(new, strength): &(&str, _)| Candidate {
         edit: edit.clone(),
