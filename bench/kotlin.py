@@ -2,59 +2,21 @@
 """Times Mutandis against its reference engine and PIT on a Kotlin project. See README.md."""
 
 import argparse
-import json
 import shutil
 import subprocess
 import tempfile
 import time
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from xml.etree import ElementTree
+
+from measuring import Result, executable, mutandis, table, timed
 
 PIT = "org.pitest:pitest-maven:1.30.2:mutationCoverage"
 # The operators whose changes PIT's default mutators also make.
 MATCHING = (
     "arithmetic,assignment,relational,unary-removal,unary-replacement,call-removal,condition,return-value"
 )
-
-
-@dataclass
-class Result:
-    name: str
-    mutants: int
-    tested: int
-    seconds: float
-
-    def row(self) -> str:
-        cells = [
-            self.name,
-            self.mutants,
-            self.tested,
-            round(self.seconds),
-            f"{self.tested / self.seconds:.2f}",
-        ]
-        return f"| {' | '.join(map(str, cells))} |"
-
-
-def timed(command: list[str], folder: Path, allowed: tuple[int, ...] = (0,)) -> tuple[float, str]:
-    started = time.monotonic()
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    if done.returncode not in allowed:
-        raise SystemExit(
-            f"{' '.join(command)} exited with {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}"
-        )
-    return time.monotonic() - started, done.stdout
-
-
-def mutandis(name: str, command: list[str], project: Path) -> Result:
-    seconds, output = timed([*command, "--format", "json"], project, allowed=(0, 1))
-    report = json.loads(output)
-    if report["run"]["engine"] != "fast":
-        raise SystemExit(f"the fast engine did not run: {report['run']['fallback']}")
-    summary = report["summary"]
-    tested = summary["caught"] + summary["timeout"] + summary["missed"]
-    return Result(name, tested + summary["uncovered"] + summary["unviable"], tested, seconds)
 
 
 def reference(command: list[str], project: Path, fast: Result, sample: int) -> Result:
@@ -108,25 +70,23 @@ def main() -> None:
         "--pit", metavar="PACKAGES", help="also run PIT through Maven, on classes such as 'com.example.*'"
     )
     options = parser.parse_args()
-    executable = str(Path(shutil.which(options.mutandis) or options.mutandis).resolve())
-    workers = ["--workers", options.workers]
+    run = [executable(options.mutandis), "run", "--workers", options.workers]
 
     with tempfile.TemporaryDirectory() as folder:
         project = Path(folder, options.project.resolve().name)
         shutil.copytree(options.project, project, symlinks=True)
-        results = [mutandis("Mutandis, default operators", [executable, "run", *workers], project)]
-        results.append(reference([executable, "run", *workers], project, results[0], options.sample))
+        results = [mutandis("Mutandis, default operators", run, project)]
+        results.append(reference(run, project, results[0], options.sample))
         if options.pit:
             results.append(
                 mutandis(
                     "Mutandis, matching operators",
-                    [executable, "run", "--operators", MATCHING, *workers],
+                    [*run, "--operators", MATCHING],
                     project,
                 )
             )
             results.append(pit(project, options.pit, options.workers))
-    print("| Run | Mutants | Tested | Wall seconds | Tested per second |\n|---|--:|--:|--:|--:|")
-    print("\n".join(result.row() for result in results))
+    print(table(results))
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ install_tool() {
             echo "error: $program is missing or too old; install it, or install micromamba and run this again" >&2
             exit 2
         fi
-        echo "installing $1 into $prefix" >&2
+        echo "installing $program into $prefix" >&2
         micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$@" >/dev/null
     fi
     PATH="$prefix/bin:$PATH"

@@ -6,7 +6,7 @@
 //! |---|---|
 //! | starting | `ready`, with any fields |
 //! | a trace | `failure key name output` and `test key nanoseconds hits`, then `traced laps hits` |
-//! | a trial | `begun key` for each test, then `passed hits`, `failed key name output`, `looped` or `crashed` |
+//! | a trial | `begun key` for each test, then `passed hits`, `failed key name output`, `looped`, `stalled` or `crashed` |
 //!
 //! Hits are `site:count` pairs with spaces between them.
 
@@ -26,6 +26,7 @@ pub struct Agent {
     pub greeting: Vec<String>,
     /// Names a test that ended its process before it could be asked for a name.
     name_of: fn(&str) -> String,
+    is_usable: bool,
 }
 
 pub fn parse_hits(text: &str) -> Hits {
@@ -39,12 +40,19 @@ impl Agent {
     pub fn start(invocation: &Invocation, key_prefix: String, name_of: fn(&str) -> String) -> Result<Self> {
         let mut channel = Channel::open(invocation)?;
         match channel.receive(Some(Instant::now() + SLOWEST_START))? {
-            Received::Message(greeting) => Ok(Self { channel, key_prefix, greeting, name_of }),
+            Received::Message(greeting) => {
+                Ok(Self { channel, key_prefix, greeting, name_of, is_usable: true })
+            }
             _ => Err(Error::unsupported(format!(
                 "the test process does not start: {}",
                 gist(&channel.close())
             ))),
         }
+    }
+
+    /// Whether it has answered every trial in time.
+    pub fn is_usable(&self) -> bool {
+        self.is_usable
     }
 
     /// Adds a line to the next request.
@@ -110,7 +118,6 @@ impl Agent {
     }
 
     /// Finishes a request for `trial` with `go mode`. The tests that begin are added to `begun`.
-    /// The agent is of no further use after `OutOfTime`, or if it crashed itself.
     pub fn try_out(
         &mut self,
         trial: &Trial,
@@ -119,12 +126,17 @@ impl Agent {
         begun: &mut Vec<TestKey>,
     ) -> Result<Outcome> {
         trial.flaky.iter().for_each(|name| self.say("flaky", name));
+        if trial.is_impatient {
+            self.say("impatient", "");
+        }
         self.say("laps", &trial.lap_limit.laps.to_string());
         self.say("grace", &trial.lap_limit.grace.as_millis().to_string());
         self.say("go", mode);
         let mut current = String::new();
         loop {
-            let fields = match self.channel.receive(Some(deadline))? {
+            let received = self.channel.receive(Some(deadline))?;
+            self.is_usable = matches!(received, Received::Message(_));
+            let fields = match received {
                 Received::Message(fields) => fields,
                 Received::OutOfTime => return Ok(Outcome::OutOfTime { busy: self.channel.was_busy() }),
                 Received::Closed => vec!["crashed".into()],
@@ -136,6 +148,7 @@ impl Agent {
                 }
                 ["passed", hits] => return Ok(Outcome::Passed(parse_hits(hits))),
                 ["failed", key, name, output] => return Ok(Outcome::Failed(self.failure(key, name, output))),
+                ["stalled"] => return Ok(Outcome::OutOfTime { busy: false }),
                 ["looped"] => return Ok(Outcome::Looped),
                 ["crashed"] if current.is_empty() => {
                     return Ok(Outcome::Crashed(self.failure("", "the start of the tests", "")));

@@ -10,7 +10,7 @@ use crate::observer::Observer;
 use crate::process::{Finished, Invocation};
 use crate::source::Skipped;
 use crate::suppression::Rule;
-use crate::worker::{Failure, Worker};
+use crate::worker::{Failure, TestKey, Worker};
 use crate::{Error, IoContext, Mutant, Result, Selection, SourceFile};
 
 pub trait Backend: Sync {
@@ -157,6 +157,8 @@ pub struct Runtime {
     pub counters_wrap: bool,
     /// The names of folders in a copy that only hold caches, and are not reset between trials.
     pub caches: &'static [&'static str],
+    /// The part of a key that the cases of one test share. Under a new load they all run together.
+    pub family: fn(&TestKey) -> &str,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

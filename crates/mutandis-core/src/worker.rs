@@ -115,6 +115,10 @@ pub struct Trial<'a> {
     /// The names of tests whose failures do not count.
     pub flaky: &'a [String],
     pub clock: Duration,
+    /// A worker may call it out of time as soon as a test has waited far longer than usual.
+    pub is_impatient: bool,
+    /// The result is only a hint, so what the mutants do at load time may be missing.
+    pub is_rough: bool,
     pub lap_limit: LapLimit,
 }
 
@@ -130,6 +134,22 @@ pub struct Ran {
     pub outcome: Outcome,
     /// The tests that started, in order.
     pub tests: Vec<TestKey>,
+    pub setting: Setting,
+}
+
+/// Where a trial in fact ran. A test that passes in one setting may fail in another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Setting {
+    /// A worker may need more isolation than was asked for, or get the same result with less.
+    pub isolation: Isolation,
+    /// Tells apart a worker's ways to give that isolation.
+    pub variant: usize,
+}
+
+impl Setting {
+    pub fn of(isolation: Isolation) -> Self {
+        Self { isolation, variant: 0 }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

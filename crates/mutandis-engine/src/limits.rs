@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use mutandis_core::process::free_memory;
 use mutandis_core::worker::LapLimit;
 
 pub const ALLOWANCE: Duration = Duration::from_secs(10);
@@ -26,14 +27,4 @@ pub fn laps(longest_unmutated: u64) -> LapLimit {
 pub fn workers(wanted: usize, memory_each: u64) -> usize {
     let fitting = free_memory().map_or(usize::MAX, |free| (free / memory_each.max(1)) as usize);
     wanted.min(fitting).max(1)
-}
-
-/// The machine's available memory, or the container's limit if that is lower.
-fn free_memory() -> Option<u64> {
-    let info = std::fs::read_to_string("/proc/meminfo").ok()?;
-    let line = info.lines().find_map(|line| line.strip_prefix("MemAvailable:"))?;
-    let available = line.split_whitespace().next()?.parse::<u64>().ok()? * 1024;
-    let container =
-        std::fs::read_to_string("/sys/fs/cgroup/memory.max").ok().and_then(|limit| limit.trim().parse().ok());
-    Some(available.min(container.unwrap_or(u64::MAX)))
 }

@@ -113,6 +113,6 @@ impl Program for JvmProgram<'_> {
 
     fn runtime(&self) -> Runtime {
         let worker_memory = (768 << 20) * self.suites.len().min(crate::worker::WARM_PROCESSES) as u64;
-        Runtime { worker_memory, forks: false, counters_wrap: true, caches: &[] }
+        Runtime { worker_memory, forks: false, counters_wrap: true, caches: &[], family: |key| &key.0 }
     }
 }

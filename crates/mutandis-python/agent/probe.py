@@ -9,14 +9,14 @@ from typing import Callable
 def connect(path: str) -> Callable[[int], None]:
     """The function that counts a site's hits in the file at ``path``.
 
-    The file has two counters for each site: one for the test process, and one for any other.
+    The file's first half has the counters of the test process, and its second those of any other.
     """
     descriptor = os.open(path, os.O_RDWR)
-    counters = memoryview(mmap.mmap(descriptor, 0)).cast("Q")
+    both = memoryview(mmap.mmap(descriptor, 0)).cast("Q")
     os.close(descriptor)
-    offset = 0 if "mutandis_agent" in sys.modules else 1
+    counters = both if "mutandis_agent" in sys.modules else both[len(both) // 2 :]
 
     def hit(site: int) -> None:
-        counters[2 * site + offset] += 1
+        counters[site] += 1
 
     return hit

@@ -6,39 +6,50 @@ use std::sync::Mutex;
 use mutandis_core::backend::{Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::process::{Channel, Received, gist};
 use mutandis_core::worker::{Compiled, Worker};
-use mutandis_core::{Error, Result, Selection, SourceFile, Strength};
+use mutandis_core::{Error, Result, Selection, Strength};
 
 use crate::environment::{Environment, Interpreter};
 use crate::find::{Place, find};
+use crate::weave::probed_edit;
 use crate::worker::PythonWorker;
 
 pub struct PythonProgram<'a> {
     pub job: WeaveJob<'a>,
     pub interpreter: Interpreter,
-    pub entries: Vec<Entry<'a>>,
-    /// By path, for the files that have mutants.
-    pub code_starts: BTreeMap<&'a str, usize>,
+    pub entries: Vec<Entry>,
+    /// By the index of its source, for each file that has mutants.
+    pub code_starts: BTreeMap<usize, usize>,
     pub traced: Mutex<Traced>,
+    /// Mutants whose loops are not cut short.
+    pub racing_the_clock: Mutex<HashSet<usize>>,
 }
 
-pub struct Entry<'a> {
-    pub source: &'a SourceFile,
+pub struct Entry {
+    /// The index of its source.
+    pub file: usize,
     pub place: Place,
     pub compiled: Compiled,
-    /// Whether its functions can take its code: they are loaded, and close over the same names.
-    pub fits_closures: bool,
+    /// Whether its functions can take its code: they close over the same names, and it can be probed.
+    pub is_swappable: bool,
 }
 
 #[derive(Default)]
 pub struct Traced {
-    /// Mutants that only a new import, or another process, would see.
-    pub on_disk: HashSet<usize>,
-    /// Mutants that run while the runner is being configured.
+    /// Mutants that only a new import would see.
+    pub imported: HashSet<usize>,
+    /// Mutants that other processes run, or whose text is read.
+    pub elsewhere: HashSet<usize>,
+    /// Those for which that happens before the first test.
     pub early: HashSet<usize>,
     pub hits: HashMap<usize, u64>,
-    /// The notes of the trace, which name the modules that the tests load.
-    pub notes: String,
-    pub slowest_test: std::time::Duration,
+    /// What the trace leaves for the servers.
+    pub notes: Vec<u8>,
+}
+
+impl Traced {
+    pub fn usual_hits(&self, mutant: usize) -> u64 {
+        self.hits.get(&mutant).copied().unwrap_or(0)
+    }
 }
 
 impl<'a> PythonProgram<'a> {
@@ -48,17 +59,20 @@ impl<'a> PythonProgram<'a> {
         let mut checker = Channel::open(&environment.command("check"))?;
         let files: HashSet<&str> = job.mutants.iter().map(|mutant| mutant.file.as_str()).collect();
         let (mut places, mut code_starts) = (HashMap::new(), BTreeMap::new());
-        for source in job.sources.iter().filter(|source| files.contains(source.path.as_str())) {
+        for (file, source) in
+            job.sources.iter().enumerate().filter(|(_, source)| files.contains(source.path.as_str()))
+        {
             let found = find(source, &Selection::set(Strength::All), &[])
                 .map_err(|skipped| Error::internal(skipped.reason))?;
-            code_starts.insert(source.path.as_str(), found.code_start);
-            places.extend(found.mutants.into_iter().map(|(mutant, place)| (mutant.id, (source, place))));
+            code_starts.insert(file, found.code_start);
+            places.extend(found.mutants.into_iter().map(|(mutant, place)| (mutant.id, (file, place))));
         }
         let mut entries = Vec::new();
         for mutant in job.mutants {
-            let (source, place) = places
+            let (file, place) = places
                 .remove(&mutant.id)
                 .ok_or_else(|| Error::internal(format!("{} was not found again", mutant.id)))?;
+            let source = &job.sources[file];
             checker.send(["original", &place.snippet.render(&source.text, None)]);
             checker.send([
                 "mutated",
@@ -66,7 +80,9 @@ impl<'a> PythonProgram<'a> {
             ]);
             checker.send(["lines", &place.snippet.lines()]);
             checker.send(["go", ""]);
-            entries.push(Entry { source, place, compiled: Compiled::Ready, fits_closures: false });
+            let is_swappable = !place.snippet.functions.is_empty()
+                && probed_edit(&source.text, &place.edit, "", &place.host, 0).is_some();
+            entries.push(Entry { file, place, compiled: Compiled::Ready, is_swappable });
         }
         for entry in &mut entries {
             let Received::Message(answer) = checker.receive(None)? else {
@@ -75,14 +91,21 @@ impl<'a> PythonProgram<'a> {
                     gist(&checker.close())
                 )));
             };
-            entry.fits_closures = answer == ["swappable"] && !entry.place.snippet.functions.is_empty();
+            entry.is_swappable &= answer == ["swappable"];
             entry.compiled = match answer[0].as_str() {
                 "unviable" => Compiled::Unviable,
                 "unknown" => Compiled::NeedsFullBuild,
                 _ => Compiled::Ready,
             };
         }
-        Ok(Self { job, interpreter, entries, code_starts, traced: Mutex::default() })
+        Ok(Self {
+            job,
+            interpreter,
+            entries,
+            code_starts,
+            traced: Mutex::default(),
+            racing_the_clock: Mutex::default(),
+        })
     }
 }
 
@@ -96,6 +119,12 @@ impl Program for PythonProgram<'_> {
     }
 
     fn runtime(&self) -> Runtime {
-        Runtime { worker_memory: 512 << 20, forks: true, counters_wrap: false, caches: &["__pycache__"] }
+        Runtime {
+            worker_memory: 512 << 20,
+            forks: true,
+            counters_wrap: false,
+            caches: &["__pycache__"],
+            family: |key| key.0.split('[').next().unwrap_or_default(),
+        }
     }
 }

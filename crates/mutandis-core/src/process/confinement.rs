@@ -16,9 +16,10 @@ pub fn to_arguments(writable: Option<&[PathBuf]>) -> Vec<OsString> {
 }
 
 /// Takes those arguments off the front, and confines this process and all that it starts.
-pub fn apply(arguments: &mut impl Iterator<Item = OsString>) -> Result<(), String> {
+/// Returns whether they ask for that.
+pub fn apply(arguments: &mut impl Iterator<Item = OsString>) -> Result<bool, String> {
     let count = arguments.next().and_then(|count| count.to_str()?.parse().ok());
-    count.map_or(Ok(()), |count| restrict(arguments.take(count).collect()))
+    count.map_or(Ok(false), |count| restrict(arguments.take(count).collect()).map(|()| true))
 }
 
 /// An older kernel enforces as much of this as it can, or none of it.

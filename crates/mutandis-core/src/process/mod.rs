@@ -5,6 +5,7 @@ mod channel;
 mod child;
 mod confinement;
 mod interrupt;
+mod memory;
 pub mod warden;
 
 use std::ffi::OsString;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 pub use channel::{Channel, Received, decode_line, encode_line};
 pub use child::Child;
 pub use interrupt::{check_interrupt, interrupt};
+pub use memory::free_memory;
 
 use crate::Result;
 
@@ -26,7 +28,8 @@ pub struct Invocation {
     pub environment: Vec<(String, String)>,
     /// Whether `environment` adds to our own variables, or is all that the program gets.
     pub inherits_environment: bool,
-    /// The only folders that the program may write to, where the kernel can enforce that.
+    /// For a trial, the only folders that it may write to, where the kernel can enforce that. A
+    /// trial's memory is capped too.
     pub writable: Option<Vec<PathBuf>>,
 }
 

@@ -37,7 +37,8 @@ pub fn take_over_if_asked() {
         libc::fcntl(LIFELINE, libc::F_SETFD, libc::FD_CLOEXEC);
         UnixStream::from_raw_fd(LIFELINE)
     });
-    let first = match confined.and_then(|()| {
+    let is_trial = confined == Ok(true);
+    let first = match confined.and_then(|_| {
         Command::new(&program).args(arguments).process_group(0).spawn().map_err(|cause| cause.to_string())
     }) {
         Ok(child) => child.id() as libc::pid_t,
@@ -51,6 +52,9 @@ pub fn take_over_if_asked() {
     for descriptor in 1..LIFELINE {
         // SAFETY: these were inherited for the program, and this process does not use them again.
         unsafe { libc::close(descriptor) };
+    }
+    if is_trial {
+        super::memory::watch_descendants(first);
     }
     let watched = Arc::clone(&lifeline);
     std::thread::spawn(move || {

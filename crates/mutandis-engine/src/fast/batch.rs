@@ -4,24 +4,49 @@
 //! expects. So a miss must pass in two groups that have no other function in common, or alone.
 
 use std::collections::HashSet;
+use std::mem::discriminant;
+use std::ops::Range;
 
-pub const LARGEST_GROUP: usize = 32;
+use mutandis_core::Mutant;
+
+const LARGEST_GROUP: usize = 64;
 const PASSES: u32 = 2;
+
+/// Why a mutant needs the whole suite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Grounds {
+    Slow,
+    Doubtful,
+    Loaded,
+    SurvivedCalls,
+    /// With the hits of its site when it ran alone.
+    Survived(u64),
+}
+
+/// A file and a function. For a site that runs only at load time, also its line.
+type Place<'a> = (&'a str, &'a str, Option<usize>);
 
 #[derive(Clone, Debug)]
 pub struct Suspect<'a> {
     pub mutant: usize,
-    /// Its file and function.
-    place: (&'a str, &'a str),
+    pub grounds: Grounds,
+    place: Place<'a>,
+    edit: Range<usize>,
     /// The size of the largest group that it may join.
     room: usize,
     passes: u32,
-    met: HashSet<(&'a str, &'a str)>,
+    met: HashSet<Place<'a>>,
+}
+
+/// Each second group takes one mutant from each first group, so a square needs the fewest runs.
+pub fn best_size(suspects: usize) -> usize {
+    (suspects.isqrt() + 1).min(LARGEST_GROUP)
 }
 
 impl<'a> Suspect<'a> {
-    pub fn new(mutant: usize, place: (&'a str, &'a str), room: usize) -> Self {
-        Self { mutant, place, room, passes: 0, met: HashSet::new() }
+    pub fn new(mutant: usize, of: &'a Mutant, grounds: Grounds, room: usize) -> Self {
+        let place = (of.file.as_str(), of.function.as_str(), (grounds == Grounds::Loaded).then_some(of.line));
+        Self { mutant, grounds, place, edit: of.start..of.end, room, passes: 0, met: HashSet::new() }
     }
 
     /// Records a pass in `group`, and returns whether that settles the miss.
@@ -37,12 +62,17 @@ impl<'a> Suspect<'a> {
     }
 
     fn accepts(&self, other: &Self) -> bool {
-        self.place != other.place && !self.met.contains(&other.place)
+        let overlaps = self.place.0 == other.place.0
+            && self.edit.start < other.edit.end
+            && other.edit.start < self.edit.end;
+        let is_alike = discriminant(&self.grounds) == discriminant(&other.grounds);
+        is_alike && !overlaps && self.place != other.place && !self.met.contains(&other.place)
     }
 }
 
+/// The slow ones go first, so that the rest share their wait.
 pub fn groups(mut suspects: Vec<Suspect>) -> Vec<Vec<Suspect>> {
-    suspects.sort_by_key(|suspect| suspect.room);
+    suspects.sort_by_key(|suspect| (suspect.room, suspect.grounds != Grounds::Slow, suspect.mutant));
     let mut groups: Vec<Vec<Suspect>> = Vec::new();
     for suspect in suspects {
         let fits = |group: &&mut Vec<Suspect>| {
@@ -63,13 +93,16 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::fast::fake::mutant;
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
         fn no_miss_meets_a_function_twice(entries in prop::collection::vec(("[a-h]", 1..6usize), 0..40)) {
-            let mut suspects: Vec<_> = entries.iter().enumerate().map(|(index, (name, room))| Suspect::new(index, ("A.kt", name), *room)).collect();
+            let mutants: Vec<_> = entries.iter().map(|(name, _)| mutant(1, name)).collect();
+            let suspect = |index: usize| Suspect::new(index, &mutants[index], Grounds::Survived(1), entries[index].1);
+            let mut suspects: Vec<_> = (0..entries.len()).map(suspect).collect();
             let mut meetings = HashSet::new();
             for _ in 0..PASSES {
                 let round = groups(std::mem::take(&mut suspects));

@@ -1,33 +1,22 @@
-//! The last word: the whole suite, in its own order, in new processes.
+//! Putting what the quick trials left open before the whole suite, in groups where that saves time.
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use mutandis_core::backend::Placement;
-use mutandis_core::worker::{Failure, Isolation, Outcome, Tests};
+use mutandis_core::worker::{Failure, Isolation, Outcome, TestKey};
 use mutandis_core::{Judgement, Result, Tier, Verdict};
 
-use super::batch::{LARGEST_GROUP, Suspect, groups};
-use super::proof::noticed;
+use super::batch::{Grounds, Suspect, best_size, groups};
 use super::screen::Screened;
 use super::seat::Seat;
-use super::{Ending, Trials, compile, referred};
+use super::single::Form;
+use super::{Ending, Trials, referred};
 use crate::pool::{Company, share};
 
 /// Misses are confirmed one by one if that takes no longer than this.
-const AFFORDABLE: Duration = Duration::from_secs(15);
-/// Unmutated runs that an erratic test must pass for its failures to count.
-const RUNS_FOR_ERRATIC: usize = 5;
-
-/// No mutant needs this many runs of the suite unless the suite itself is unstable.
-const MOST_RUNS: usize = 12;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Form {
-    Woven,
-    /// Without switches or lap counts, so it runs as fast as the edit would.
-    Compiled,
-}
+const AFFORDABLE: Duration = Duration::from_secs(5);
+/// Among fewer load-time mutants, one would too often meet the same few that can mask it.
+const FEWEST_LOADED: usize = 50;
 
 enum Progress<'a> {
     Ended(usize, Ending),
@@ -38,39 +27,69 @@ impl Trials<'_> {
     pub(super) fn confirm(
         &self,
         seats: &mut [Seat],
+        mut screened: Vec<(usize, Screened)>,
+    ) -> Result<Vec<(usize, Ending)>> {
+        let mut stalled = Vec::new();
+        screened.retain(|(mutant, own)| match own {
+            Screened::Stalled(test) => {
+                stalled.push((*mutant, test.clone()));
+                false
+            }
+            _ => true,
+        });
+        let workers = seats.len();
+        let (mut ended, waited) = match workers {
+            1 => (self.put_to_the_suite(seats, screened)?, self.wait_out(&stalled, workers)?),
+            _ => std::thread::scope(|scope| {
+                let waits = scope.spawn(|| self.wait_out(&stalled, workers));
+                Ok((
+                    self.put_to_the_suite(seats, screened)?,
+                    waits.join().expect("a worker thread panicked")?,
+                ))
+            })?,
+        };
+        let settle = |((mutant, _), caught): ((usize, TestKey), Option<Judgement>)| {
+            caught.iter().for_each(|judgement| self.job.observer.judged(self.mutant(mutant), judgement));
+            (mutant, caught.map_or(Screened::Slow, Screened::from))
+        };
+        ended.extend(self.put_to_the_suite(seats, stalled.into_iter().zip(waited).map(settle).collect())?);
+        Ok(ended)
+    }
+
+    fn put_to_the_suite(
+        &self,
+        seats: &mut [Seat],
         screened: Vec<(usize, Screened)>,
     ) -> Result<Vec<(usize, Ending)>> {
-        let survivors =
-            screened.iter().filter(|(_, screened)| matches!(screened, Screened::Survived(_))).count();
-        let one_by_one = self.coverage.suite_time.mul_f64(survivors as f64 / seats.len() as f64);
-        let room = if one_by_one <= AFFORDABLE { 1 } else { LARGEST_GROUP };
+        let count = |kind: fn(&Screened) -> bool| screened.iter().filter(|(_, own)| kind(own)).count();
+        let room = |count: usize| {
+            let one_by_one = self.suite_time().mul_f64(count as f64 / seats.len() as f64);
+            if one_by_one <= AFFORDABLE { 1 } else { best_size(count) }
+        };
+        let for_survivors = room(count(|own| matches!(own, Screened::Survived(_))));
+        let for_called = room(count(|own| matches!(own, Screened::SurvivedCalls)));
+        let loaded = count(|own| matches!(own, Screened::Loaded));
+        let for_loaded = if loaded < FEWEST_LOADED { 1 } else { room(loaded) };
 
-        let mut ended = Vec::new();
-        let mut suspects = Vec::new();
-        let mut hits_alone = HashMap::new();
-        let mut slow = Vec::new();
+        let (mut ended, mut suspects) = (Vec::new(), Vec::new());
         for (mutant, screened) in screened {
-            let place = (self.mutant(mutant).file.as_str(), self.mutant(mutant).function.as_str());
-            match screened {
-                Screened::Ended(ending) => ended.push((mutant, ending)),
-                Screened::Slow => slow.push(mutant),
-                Screened::Doubtful => suspects.push(Suspect::new(mutant, place, 1)),
-                Screened::Survived(hits) => {
-                    hits_alone.insert(mutant, hits);
-                    suspects.push(Suspect::new(mutant, place, room));
+            let (grounds, room) = match screened {
+                Screened::Ended(ending) => {
+                    ended.push((mutant, ending));
+                    continue;
                 }
-            }
+                Screened::SurvivedCalls => (Grounds::SurvivedCalls, for_called),
+                Screened::Slow | Screened::Stalled(_) => (Grounds::Slow, 1),
+                Screened::Doubtful => (Grounds::Doubtful, 1),
+                Screened::Survived(hits) => (Grounds::Survived(hits), for_survivors),
+                Screened::Loaded => (Grounds::Loaded, for_loaded),
+            };
+            suspects.push(Suspect::new(mutant, self.job.mutants[mutant], grounds, room));
         }
-        // The slow ones go first, so that the rest share their wait.
-        let mut round: Vec<Vec<Suspect>> =
-            slow.iter().map(|&mutant| vec![Suspect::new(mutant, ("", ""), 1)]).collect();
-        while !(suspects.is_empty() && round.is_empty()) {
-            round.extend(groups(std::mem::take(&mut suspects)));
-            let round = std::mem::take(&mut round);
+        while !suspects.is_empty() {
+            let round = groups(std::mem::take(&mut suspects));
             for progress in
-                share(seats, &round, |seat, group| self.try_group(seat, group, &hits_alone, &slow))?
-                    .into_iter()
-                    .flatten()
+                share(seats, &round, |seat, group| self.try_group(seat, group))?.into_iter().flatten()
             {
                 match progress {
                     Progress::Ended(mutant, ending) => ended.push((mutant, ending)),
@@ -81,142 +100,78 @@ impl Trials<'_> {
         Ok(ended)
     }
 
-    fn try_group<'s>(
-        &self,
-        seat: &mut Seat,
-        group: &[Suspect<'s>],
-        hits_alone: &HashMap<usize, u64>,
-        slow: &[usize],
-    ) -> Result<Vec<Progress<'s>>> {
-        let end = |mutant, ending| {
-            self.announce(mutant, &ending);
-            Progress::Ended(mutant, ending)
-        };
+    fn end<'s>(&self, mutant: usize, ending: Ending) -> Progress<'s> {
+        self.announce(mutant, &ending);
+        Progress::Ended(mutant, ending)
+    }
+
+    fn try_group<'s>(&self, seat: &mut Seat, group: &[Suspect<'s>]) -> Result<Vec<Progress<'s>>> {
         if let [only] = group {
-            let form =
-                if slow.contains(&only.mutant) || self.program.placement(only.mutant) == Placement::Alone {
-                    Form::Compiled
-                } else {
-                    Form::Woven
-                };
-            return Ok(vec![end(only.mutant, self.try_single(seat, only.mutant, form).or_else(referred)?)]);
+            let is_plain =
+                only.grounds == Grounds::Slow || self.program.placement(only.mutant) == Placement::Alone;
+            let form = if is_plain { Form::Compiled } else { Form::Woven };
+            return Ok(vec![
+                self.end(only.mutant, self.try_single(seat, only.mutant, form).or_else(referred)?),
+            ]);
         }
         let mutants: Vec<usize> = group.iter().map(|suspect| suspect.mutant).collect();
+        let mut caught = Vec::new();
         let hits = match self.run_suite(seat, &mutants, Company::Together) {
-            Ok(Outcome::Passed(hits)) => hits,
-            Ok(_) => Vec::new(),
-            Err(error) => referred(error).map(|_| Vec::new())?,
+            Ok(Outcome::Passed(hits)) => Ok(hits),
+            Ok(Outcome::Failed(Failure { key: Some(test), .. }))
+                if self.reliability.runs_warm(&test) && !self.reliability.needs_company(&test) =>
+            {
+                self.blame(seat, &mutants, &test, &mut caught).map(|()| Vec::new())
+            }
+            other => other.map(|_| Vec::new()),
         };
+        let hits = hits.or_else(|error| referred(error).map(|_| Vec::new()))?;
+        if !caught.is_empty() {
+            let mut rest = group.to_vec();
+            rest.retain(|suspect| caught.iter().all(|&(mutant, _)| mutant != suspect.mutant));
+            let mut progress: Vec<_> =
+                caught.into_iter().map(|(mutant, own)| self.end(mutant, Ending::Judged(own))).collect();
+            if !rest.is_empty() {
+                progress.extend(self.try_group(seat, &rest)?);
+            }
+            return Ok(progress);
+        }
         let progress = group.iter().cloned().map(|mut suspect| {
             let mutant = suspect.mutant;
-            let usual = [hits_alone[&mutant], self.coverage.hits(mutant)];
-            if !usual.iter().any(|&count| hits.contains(&(mutant, count))) {
+            let is_usual =
+                |count| suspect.grounds == Grounds::Survived(count) || count == self.coverage.hits(mutant);
+            if !hits.iter().any(|&(own, count)| own == mutant && is_usual(count)) {
                 suspect.disturbed_in(group);
             } else if suspect.passed_in(group) {
-                return end(mutant, Ending::Judged(Judgement::new(Verdict::Missed, Tier::Fresh)));
+                return self.end(mutant, Ending::Judged(Judgement::new(Verdict::Missed, Tier::Fresh)));
             }
             Progress::Pending(suspect)
         });
         Ok(progress.collect())
     }
 
-    pub(super) fn try_single(&self, seat: &mut Seat, mutant: usize, form: Form) -> Result<Ending> {
-        if form == Form::Compiled
-            && let Some(ending) = compile(seat, mutant)?
-        {
-            return Ok(ending);
-        }
-        let tier = if form == Form::Compiled { Tier::Compiled } else { Tier::Fresh };
-        let mut company = Company::Together;
-        let mut earlier: Option<Failure> = None;
-        for _ in 0..MOST_RUNS {
-            let outcome = self.run_suite(seat, &[mutant], company)?;
-            match &outcome {
-                Outcome::Passed(hits) => {
-                    if let Some(failure) = earlier {
-                        self.reliability.saw_erratic(&failure);
-                        self.passes_unmutated(seat, &failure)?;
-                    }
-                    return Ok(match self.coverage.hits(mutant) {
-                        _ if !hits.is_empty() || form == Form::Compiled => {
-                            Ending::Judged(Judgement::new(Verdict::Missed, tier))
-                        }
-                        0 => Ending::Judged(Judgement::new(Verdict::Uncovered, tier)),
-                        _ => Ending::Referred("its site ran in the trace, but not in its trial".into()),
-                    });
-                }
-                Outcome::Looped if !self.may_wrap(mutant) => {
-                    return Ok(Ending::Judged(Judgement::new(Verdict::Timeout, tier)));
-                }
-                Outcome::Looped | Outcome::OutOfTime { .. } if form == Form::Woven => {
-                    return self.try_single(seat, mutant, Form::Compiled);
-                }
-                Outcome::OutOfTime { busy: false } if company == Company::Together => {
-                    company = Company::Alone
-                }
-                Outcome::Failed(failure) | Outcome::Crashed(failure) if earlier.is_none() => {
-                    if failure.is_contention() || self.reliability.is_erratic(&failure.name) {
-                        company = Company::Alone;
-                    } else if seat.is_pristine()
-                        && failure.key.is_some()
-                        && self.fails_alone(seat, mutant, Isolation::Reloaded, failure)?
-                        && self.passes_unmutated(seat, failure)?
-                    {
-                        failure.key.iter().for_each(|test| self.killers.record(self.mutant(mutant), test));
-                        return Ok(Ending::Judged(Judgement::caught(Some(failure.name.clone()), tier)));
-                    }
-                    earlier = Some(failure.clone());
-                }
-                Outcome::Failed(failure) if failure.is_contention() && company == Company::Together => {
-                    company = Company::Alone
-                }
-                Outcome::Failed(failure) | Outcome::Crashed(failure)
-                    if !self.passes_unmutated(seat, failure)? =>
-                {
-                    if !self.reliability.flaky().contains(&failure.name)
-                        || matches!(outcome, Outcome::Crashed(_))
-                    {
-                        break;
-                    }
-                    earlier = None;
-                }
-                _ => return Ok(Ending::Judged(noticed(&outcome, tier).expect("the tests did not pass"))),
+    /// Finds those of `mutants` that `test` catches by itself, by halves.
+    fn blame(
+        &self,
+        seat: &mut Seat,
+        mutants: &[usize],
+        test: &TestKey,
+        caught: &mut Vec<(usize, Judgement)>,
+    ) -> Result<()> {
+        let ran = self.rerun(seat, mutants, std::slice::from_ref(test), Isolation::Reloaded)?;
+        match (&ran.outcome, mutants) {
+            (Outcome::Failed(failure), _)
+                if failure.is_contention() || self.reliability.is_erratic(&failure.name) => {}
+            (Outcome::Failed(_), &[mutant]) => {
+                caught.extend(self.prove(seat, mutant, Isolation::Reloaded, &ran)?.map(|own| (mutant, own)));
             }
-        }
-        Ok(Ending::Referred("the unmutated suite does not pass reliably".into()))
-    }
-
-    /// Whether the failed test passes unmutated. Any test that does not is recorded as flaky.
-    fn passes_unmutated(&self, seat: &mut Seat, failure: &Failure) -> Result<bool> {
-        let mut owed = match &failure.name {
-            name if self.reliability.flaky().contains(name) => return Ok(false),
-            name if self.reliability.is_vouched_for(name) => 0,
-            name if self.reliability.is_erratic(name) => RUNS_FOR_ERRATIC,
-            _ => 1,
-        };
-        for _ in 0..MOST_RUNS {
-            if owed == 0 {
-                self.reliability.vouch_for(&failure.name);
-                return Ok(true);
+            (Outcome::Failed(_), _) => {
+                let (first, second) = mutants.split_at(mutants.len() / 2);
+                self.blame(seat, first, test, caught)?;
+                self.blame(seat, second, test, caught)?;
             }
-            match self.run_suite(seat, &[], Company::Alone)? {
-                Outcome::Passed(_) => owed -= 1,
-                Outcome::Failed(other) if !self.reliability.flaky().contains(&other.name) => {
-                    self.reliability.saw_flaky(&other.name);
-                    if other.name == failure.name {
-                        return Ok(false);
-                    }
-                }
-                _ => return Ok(false),
-            }
+            _ => {}
         }
-        Ok(false)
-    }
-
-    fn run_suite(&self, seat: &mut Seat, mutants: &[usize], company: Company) -> Result<Outcome> {
-        self.turnstile.pass(company, || {
-            let flaky = self.reliability.flaky();
-            Ok(seat.fresh()?.run(&self.trial(mutants, Tests::Suite, Isolation::Fresh, &flaky))?.outcome)
-        })
+        Ok(())
     }
 }

@@ -11,7 +11,7 @@ use mutandis_core::observer::Observer;
 use mutandis_core::report::Confirm;
 use mutandis_core::suppression::Rule;
 use mutandis_core::worker::{
-    Compiled, Failure, Outcome, Pass, Ran, TestKey, Tests, Trace, TracedTest, Trial, Worker,
+    Compiled, Failure, Outcome, Pass, Ran, Setting, TestKey, Tests, Trace, TracedTest, Trial, Worker,
 };
 use mutandis_core::{Error, Judgement, Mutant, Operator, Result, Selection, SourceFile};
 
@@ -123,7 +123,7 @@ impl Program for Fake<'_> {
     }
 
     fn runtime(&self) -> Runtime {
-        Runtime { worker_memory: 1, forks: false, counters_wrap: true, caches: &[] }
+        Runtime { worker_memory: 1, forks: false, counters_wrap: true, caches: &[], family: |key| &key.0 }
     }
 }
 
@@ -146,16 +146,20 @@ impl Worker for Fake<'_> {
 
     fn run(&mut self, trial: &Trial) -> Result<Ran> {
         let suite = [TestKey(COVERING.into()), TestKey(DISTANT.into())];
-        let mut tests = Vec::new();
+        let (mut tests, setting) = (Vec::new(), Setting::of(trial.isolation));
         for test in if let Tests::Listed(listed) = trial.tests { listed } else { &suite } {
             tests.push(test.clone());
             if let Some(outcome) =
                 (self.behaviour)(&test.0, trial)?.filter(|_| !trial.flaky.contains(&test.0))
             {
-                return Ok(Ran { outcome, tests });
+                return Ok(Ran { outcome, tests, setting });
             }
         }
-        Ok(Ran { outcome: Outcome::Passed(trial.mutants.iter().map(|&mutant| (mutant, 1)).collect()), tests })
+        Ok(Ran {
+            outcome: Outcome::Passed(trial.mutants.iter().map(|&mutant| (mutant, 1)).collect()),
+            tests,
+            setting,
+        })
     }
 
     fn recycle(&mut self) {}

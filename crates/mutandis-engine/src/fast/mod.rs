@@ -6,18 +6,24 @@ mod confirm;
 mod coverage;
 #[cfg(test)]
 pub mod fake;
+mod loading;
 mod order;
 mod proof;
 mod reliability;
 mod screen;
 mod seat;
+mod single;
 #[cfg(test)]
 mod tests;
+mod waiting;
 
-use std::time::Duration;
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, OnceLock};
+use std::time::{Duration, Instant};
 
-use mutandis_core::backend::{Placement, Program, WeaveJob};
-use mutandis_core::worker::{Compiled, Isolation, Tests, Trial};
+use mutandis_core::backend::{Placement, Program, WeaveJob, Workdir};
+use mutandis_core::worker::{Compiled, Isolation, Outcome, Tests, Trial};
 use mutandis_core::{ErrorKind, Judgement, Mutant, Result, Tier, Verdict};
 
 use self::coverage::Coverage;
@@ -25,17 +31,22 @@ use self::order::Killers;
 use self::reliability::Reliability;
 use self::screen::Screened;
 use self::seat::Seat;
-use crate::pool::{Turnstile, share};
+use crate::pool::{Company, Turnstile, share};
 use crate::{Job, Judgements, limits, reference};
 
 /// What all trials of a run share.
 struct Trials<'a> {
     job: Job<'a>,
+    built: &'a Workdir,
     program: &'a dyn Program,
     coverage: Coverage,
     killers: Killers,
     reliability: Reliability,
     turnstile: Turnstile,
+    /// How many each file has had.
+    load_time_misses: Mutex<HashMap<String, usize>>,
+    /// The time for the suite without the probes of the trace, once that is known.
+    plain_time: OnceLock<Duration>,
 }
 
 /// Where the fast engine leaves a mutant.
@@ -58,11 +69,14 @@ pub fn judge(job: Job) -> Result<Judgements> {
     let (coverage, reliability) = baseline::establish(job, &mut seats[0])?;
     let trials = Trials {
         job,
+        built: &built,
         program,
         coverage,
         killers: Killers::default(),
         reliability,
         turnstile: Turnstile::default(),
+        load_time_misses: Mutex::default(),
+        plain_time: OnceLock::new(),
     };
 
     let endings = trials.try_all(&mut seats)?;
@@ -80,14 +94,20 @@ impl Trials<'_> {
             .collect();
         self.job.observer.planned(pending.len(), self.estimate(&pending) / seats.len() as u32);
 
+        let is_untimed = AtomicBool::new(self.program.runtime().forks);
         while !pending.is_empty() {
             let screened = share(seats, &pending, |seat, &mutant| {
+                if is_untimed.swap(false, Ordering::Relaxed) {
+                    self.time_the_suite(seat);
+                }
                 let screened =
                     self.screen(seat, mutant).or_else(|error| referred(error).map(Screened::Ended))?;
                 match &screened {
                     Screened::Ended(ending) => self.announce(mutant, ending),
-                    Screened::Survived(_) => self.job.observer.provisional(self.mutant(mutant)),
-                    Screened::Doubtful | Screened::Slow => {}
+                    Screened::Survived(_) | Screened::SurvivedCalls => {
+                        self.job.observer.provisional(self.mutant(mutant))
+                    }
+                    _ => {}
                 }
                 Ok((mutant, screened))
             })?;
@@ -99,6 +119,19 @@ impl Trials<'_> {
             pending = (0..endings.len()).filter(|&mutant| rests_on_distrusted(&endings[mutant])).collect();
         }
         Ok(endings)
+    }
+
+    /// Forks run plain code, so their clock must not allow for probes.
+    fn time_the_suite(&self, seat: &mut Seat) {
+        let started = Instant::now();
+        if let Ok(Outcome::Passed(_)) = self.run_suite(seat, &[], Company::Together) {
+            self.plain_time.get_or_init(|| started.elapsed());
+            self.reliability.saw_suite_pass();
+        }
+    }
+
+    fn suite_time(&self) -> Duration {
+        self.plain_time.get().copied().unwrap_or(self.coverage.suite_time)
     }
 
     fn estimate(&self, mutants: &[usize]) -> Duration {
@@ -135,7 +168,16 @@ impl Trials<'_> {
         flaky: &'t [String],
     ) -> Trial<'t> {
         let lap_limit = limits::laps(self.coverage.longest_loop);
-        Trial { mutants, tests, isolation, flaky, clock: limits::clock(self.coverage.suite_time), lap_limit }
+        Trial {
+            mutants,
+            tests,
+            isolation,
+            flaky,
+            clock: limits::clock(self.suite_time()),
+            is_impatient: false,
+            is_rough: false,
+            lap_limit,
+        }
     }
 
     fn tier(&self, mutant: usize, isolation: Isolation) -> Tier {

@@ -1,6 +1,6 @@
 //! The order in which a mutant meets the tests: likely killers first, then the cheapest.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Mutex;
 
@@ -9,7 +9,7 @@ use mutandis_core::worker::TestKey;
 
 use super::coverage::Coverage;
 
-const NEIGHBOURS: usize = 4;
+const NEIGHBOURS: usize = 24;
 
 /// For each file, the tests that have caught its mutants, by offset.
 #[derive(Default)]
@@ -29,8 +29,11 @@ impl Killers {
         mut candidates: Vec<usize>,
     ) -> Vec<TestKey> {
         let mut killers = self.0.lock().unwrap().get(&mutant.file).cloned().unwrap_or_default();
+        // Of two at one distance, the later is the better guess.
+        killers.reverse();
         killers.sort_by_key(|(offset, _)| offset.abs_diff(mutant.start));
-        killers.dedup_by(|a, b| a.1 == b.1);
+        let mut seen = HashSet::new();
+        killers.retain(|(_, killer)| seen.insert(killer.clone()));
         killers.truncate(NEIGHBOURS);
         let subject = Path::new(&mutant.file).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
         candidates.sort_by_cached_key(|&test| {

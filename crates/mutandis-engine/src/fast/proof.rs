@@ -23,11 +23,9 @@ impl Trials<'_> {
         if ran.tests.is_empty() {
             return Ok(None);
         }
-        if let Outcome::Failed(failure) = &ran.outcome
-            && seat.is_pristine()
-            && self.prove_alone(seat, mutant, isolation, failure, ran.tests.len())?
-        {
-            return Ok(noticed(&ran.outcome, self.tier(mutant, isolation)));
+        let tier = self.tier(mutant, ran.setting.isolation);
+        if seat.is_pristine() && self.prove_alone(seat, mutant, isolation, ran)? {
+            return Ok(noticed(&ran.outcome, tier));
         }
         let control = self.rerun(seat, &[], &ran.tests, isolation)?;
         match control.outcome {
@@ -39,8 +37,6 @@ impl Trials<'_> {
             }
             _ => return Ok(None),
         }
-        let tier = self.tier(mutant, isolation);
-
         match (&ran.outcome, self.rerun(seat, &[mutant], &control.tests, isolation)?.outcome) {
             (Outcome::Looped, Outcome::Looped) | (Outcome::Crashed(_), Outcome::Crashed(_)) => {
                 Ok(noticed(&ran.outcome, tier))
@@ -60,24 +56,35 @@ impl Trials<'_> {
     }
 
     /// Where all trials start alike, one unmutated pass of a test on its own serves for every mutant.
-    fn prove_alone(
-        &self,
-        seat: &mut Seat,
-        mutant: usize,
-        isolation: Isolation,
-        failure: &Failure,
-        tests_run: usize,
-    ) -> Result<bool> {
-        let Some(test) = &failure.key else { return Ok(false) };
-        let known = self.reliability.passes_alone(test, isolation);
-        let proven = ((known && tests_run == 1) || self.fails_alone(seat, mutant, isolation, failure)?)
-            && (known
-                || matches!(self.rerun(seat, &[], std::slice::from_ref(test), isolation)?, Ran { outcome: Outcome::Passed(_), tests } if tests.contains(test)));
+    fn prove_alone(&self, seat: &mut Seat, mutant: usize, isolation: Isolation, ran: &Ran) -> Result<bool> {
+        let Outcome::Failed(failure @ Failure { key: Some(test), .. }) = &ran.outcome else {
+            return Ok(false);
+        };
+        let is_repeat =
+            ran.tests.len() == 1 && self.reliability.passes_alone(test, ran.setting) == Some(true);
+        let proven = self.passes_alone(seat, test, isolation, ran)?
+            && (is_repeat || self.fails_alone(seat, mutant, isolation, failure)?);
         if proven {
-            self.reliability.saw_pass_alone(test, isolation);
             self.killers.record(self.mutant(mutant), test);
         }
         Ok(proven)
+    }
+
+    /// Whether `test` passes unmutated, and on its own, where `ran` has just run.
+    pub(super) fn passes_alone(
+        &self,
+        seat: &mut Seat,
+        test: &TestKey,
+        isolation: Isolation,
+        ran: &Ran,
+    ) -> Result<bool> {
+        if let Some(known) = self.reliability.passes_alone(test, ran.setting) {
+            return Ok(known);
+        }
+        let control = self.rerun(seat, &[], std::slice::from_ref(test), isolation)?;
+        let passed = matches!(control.outcome, Outcome::Passed(_)) && control.tests.contains(test);
+        self.reliability.saw_alone(test, ran.setting, passed);
+        Ok(passed)
     }
 
     /// Whether `failure` recurs when its test is the only one to run.
@@ -108,7 +115,7 @@ impl Trials<'_> {
     }
 
     /// Runs tests again. A loop has had its grace already, and need only show that it recurs.
-    fn rerun(
+    pub(super) fn rerun(
         &self,
         seat: &mut Seat,
         mutants: &[usize],

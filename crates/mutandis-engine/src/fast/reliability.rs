@@ -3,10 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard};
 
-use mutandis_core::worker::{Failure, Isolation, TestKey};
+use mutandis_core::worker::{Failure, Setting, TestKey};
 
 /// One unmutated failure in a used process may be the last mutant's doing. More are a habit.
 const STRIKES: u32 = 3;
+/// Unmutated runs that an erratic test must pass for its failures to count.
+const RUNS_FOR_ERRATIC: usize = 5;
 
 #[derive(Default)]
 pub struct Reliability(Mutex<Record>);
@@ -15,12 +17,16 @@ pub struct Reliability(Mutex<Record>);
 struct Record {
     strikes: HashMap<TestKey, u32>,
     /// Seen both to fail and to pass under one mutant: flaky, or fighting another worker.
-    erratic: HashSet<String>,
+    /// Each comes with the number of `suite_passes` that there were by then.
+    erratic: HashMap<String, usize>,
     flaky: BTreeSet<String>,
-    /// Seen to pass unmutated, in new processes, often enough to clear any suspicion so far.
-    vouched: HashSet<String>,
+    /// Unmutated runs, in new processes.
+    suite_passes: usize,
+
     newly_distrusted: Vec<String>,
-    passing_alone: HashSet<(TestKey, Isolation)>,
+    /// Whether each passes unmutated as the only test of a trial.
+    alone: HashMap<(TestKey, Setting), bool>,
+    needing_company: HashSet<TestKey>,
 }
 
 impl Reliability {
@@ -37,12 +43,18 @@ impl Reliability {
         self.record().strikes.get(test).is_none_or(|&strikes| strikes < STRIKES)
     }
 
-    pub fn passes_alone(&self, test: &TestKey, isolation: Isolation) -> bool {
-        self.record().passing_alone.contains(&(test.clone(), isolation))
+    pub fn passes_alone(&self, test: &TestKey, setting: Setting) -> Option<bool> {
+        self.record().alone.get(&(test.clone(), setting)).copied()
     }
 
-    pub fn saw_pass_alone(&self, test: &TestKey, isolation: Isolation) {
-        self.record().passing_alone.insert((test.clone(), isolation));
+    pub fn saw_alone(&self, test: &TestKey, setting: Setting, passed: bool) {
+        let mut record = self.record();
+        record.alone.insert((test.clone(), setting), passed);
+        record.needing_company.extend((!passed).then(|| test.clone()));
+    }
+
+    pub fn needs_company(&self, test: &TestKey) -> bool {
+        self.record().needing_company.contains(test)
     }
 
     pub fn failed_unmutated(&self, failure: &Failure) {
@@ -54,14 +66,15 @@ impl Reliability {
     pub fn saw_erratic(&self, failure: &Failure) {
         let mut record = self.record();
         record.strikes.extend(failure.key.clone().map(|test| (test, STRIKES)));
-        if record.erratic.insert(failure.name.clone()) {
-            record.vouched.remove(&failure.name);
+        if !record.erratic.contains_key(&failure.name) {
+            let passes = record.suite_passes;
+            record.erratic.insert(failure.name.clone(), passes);
             record.newly_distrusted.push(failure.name.clone());
         }
     }
 
     pub fn is_erratic(&self, test: &str) -> bool {
-        self.record().erratic.contains(test)
+        self.record().erratic.contains_key(test)
     }
 
     pub fn saw_flaky(&self, test: &str) {
@@ -75,14 +88,14 @@ impl Reliability {
         self.record().flaky.iter().cloned().collect()
     }
 
-    pub fn vouch_for(&self, test: &str) {
-        self.record().vouched.insert(test.to_owned());
+    pub fn saw_suite_pass(&self) {
+        self.record().suite_passes += 1;
     }
 
-    /// An unmutated run of the suite vouches for every test that is not under suspicion.
+    /// Whether the unmutated suite has passed often enough to clear any suspicion of `test`.
     pub fn is_vouched_for(&self, test: &str) -> bool {
         let record = self.record();
-        record.vouched.contains(test) || !(record.vouched.is_empty() || record.erratic.contains(test))
+        record.suite_passes >= record.erratic.get(test).map_or(1, |before| before + RUNS_FOR_ERRATIC)
     }
 
     /// Tests whose catches so far must be judged again.

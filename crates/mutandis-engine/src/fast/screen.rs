@@ -2,20 +2,20 @@
 //!
 //! It can prove a catch. Whatever survives it, or leaves any doubt, goes on to be confirmed.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use mutandis_core::backend::Placement;
 use mutandis_core::report::Confirm;
-use mutandis_core::worker::{Isolation, Outcome, Tests, Trial};
+use mutandis_core::worker::{Isolation, Outcome, Ran, TestKey, Tests, Trial};
 use mutandis_core::{Judgement, Result, Tier, Verdict};
 
-use super::confirm::Form;
 use super::seat::Seat;
 use super::{Ending, Trials, compile};
 use crate::limits;
 use crate::pool::Company;
 
-const LIKELY: usize = 4;
+const ALL: usize = usize::MAX;
 const PATIENCE: Duration = Duration::from_secs(3);
 
 pub enum Screened {
@@ -26,6 +26,12 @@ pub enum Screened {
     Doubtful,
     /// The tests did not end, but might without the weight of the switches.
     Slow,
+    /// It runs only at load time, so any test may notice it, and the likeliest did not.
+    Loaded,
+    /// The tests that call it passed, but it also runs at load time.
+    SurvivedCalls,
+    /// This test was only waiting.
+    Stalled(TestKey),
 }
 
 impl From<Judgement> for Screened {
@@ -39,7 +45,7 @@ impl Trials<'_> {
         match self.program.placement(mutant) {
             Placement::Alone | Placement::Outside => match compile(seat, mutant)? {
                 Some(ending) => Ok(Screened::Ended(ending)),
-                None => self.attempt(seat, mutant, Isolation::Reloaded),
+                None => self.attempt(seat, mutant, Isolation::Reloaded, ALL),
             },
             // Only the warm pass reached it: through a cache that was full, or by chance.
             Placement::Woven if self.coverage.hits(mutant) == 0 && self.coverage.is_sticky(mutant) => {
@@ -48,58 +54,92 @@ impl Trials<'_> {
             Placement::Woven if self.coverage.hits(mutant) == 0 => {
                 Ok(Judgement::new(Verdict::Uncovered, Tier::Trace).into())
             }
-            // A fork runs the whole suite for about the price of trying every test in another order.
             Placement::Woven if self.coverage.is_sticky(mutant) && seat.is_pristine() => {
-                match self.attempt(seat, mutant, Isolation::Reloaded)? {
-                    Screened::Survived(_) | Screened::Doubtful => {
-                        self.try_single(seat, mutant, Form::Woven).map(Screened::Ended)
-                    }
-                    settled => Ok(settled),
-                }
+                self.screen_at_load(seat, mutant)
             }
             Placement::Woven if self.coverage.is_sticky(mutant) => {
-                self.attempt(seat, mutant, Isolation::Reloaded)
+                self.attempt(seat, mutant, Isolation::Reloaded, ALL)
             }
-            Placement::Woven => self.attempt(seat, mutant, Isolation::Warm),
+            Placement::Woven => self.attempt(seat, mutant, Isolation::Warm, ALL),
         }
     }
 
-    fn attempt(&self, seat: &mut Seat, mutant: usize, isolation: Isolation) -> Result<Screened> {
+    /// Those of `candidates` that may run apart from the suite, the likeliest killer first.
+    pub(super) fn in_order(&self, mutant: usize, mut candidates: Vec<usize>) -> Vec<TestKey> {
+        candidates.retain(|&test| self.reliability.runs_warm(&self.coverage.tests[test].0));
+        let mut tests = self.killers.order(self.mutant(mutant), mutant, &self.coverage, candidates);
+        // Those that fail alone may need no more than some other test before them.
+        tests.sort_by_cached_key(|test| self.reliability.needs_company(test));
+        tests
+    }
+
+    /// Running out of time here decides nothing, so the wait can be short.
+    pub(super) fn quick_trial<'t>(
+        &self,
+        mutants: &'t [usize],
+        tests: Tests<'t>,
+        isolation: Isolation,
+        flaky: &'t [String],
+    ) -> Trial<'t> {
+        let trial = self.trial(mutants, tests, isolation, flaky);
+        Trial { clock: trial.clock - limits::ALLOWANCE + PATIENCE, is_impatient: true, ..trial }
+    }
+
+    /// Tries at most `most` families of tests.
+    pub(super) fn attempt(
+        &self,
+        seat: &mut Seat,
+        mutant: usize,
+        isolation: Isolation,
+        most: usize,
+    ) -> Result<Screened> {
         seat.begin_trial()?;
         let woven = self.program.placement(mutant) == Placement::Woven;
-        let mut candidates: Vec<usize> = match self.coverage.covering(mutant) {
+        let candidates: Vec<usize> = match self.coverage.covering(mutant) {
             covering if woven && !covering.is_empty() && !self.coverage.is_sticky(mutant) => {
                 covering.to_vec()
             }
             _ => (0..self.coverage.tests.len()).collect(),
         };
         let wanted = candidates.len();
-        candidates.retain(|&test| self.reliability.runs_warm(&self.coverage.tests[test].0));
-        if candidates.is_empty() {
+        let mut tests = self.in_order(mutant, candidates);
+        if tests.is_empty() {
             return Ok(Screened::Doubtful);
         }
-        let mut tests = self.killers.order(self.mutant(mutant), mutant, &self.coverage, candidates);
-        if seat.is_pristine() && self.coverage.is_sticky(mutant) {
-            tests.truncate(LIKELY);
+        if most != ALL {
+            let (family, mut seen) = (self.program.runtime().family, HashSet::new());
+            tests.retain(|test| seen.len() < most && seen.insert(family(test).to_owned()));
         }
         let complete = tests.len() == wanted;
 
-        let flaky = self.reliability.flaky();
-        let mutants = [mutant];
-        let trial = self.trial(&mutants, Tests::Listed(&tests), isolation, &flaky);
-        // Running out of time here decides nothing, so the wait can be short.
-        let trial = Trial { clock: trial.clock - limits::ALLOWANCE + PATIENCE, ..trial };
-        let ran = self.turnstile.pass(Company::Together, || seat.warm()?.run(&trial))?;
+        let (flaky, mutants) = (self.reliability.flaky(), [mutant]);
+        let trial = self.quick_trial(&mutants, Tests::Listed(&tests), isolation, &flaky);
+        let mut run = |tests| {
+            self.turnstile
+                .pass(Company::Together, || seat.warm()?.run(&Trial { tests: Tests::Listed(tests), ..trial }))
+        };
+        let mut ran = run(&tests)?;
+        let stall = |ran: &Ran| {
+            ran.tests.last().filter(|_| ran.outcome == Outcome::OutOfTime { busy: false }).cloned()
+        };
+        let stalled = stall(&ran).filter(|_| self.program.runtime().forks);
+        // Where one test waits for something that no longer happens, another may fail at once.
+        if let Some(at) = tests.iter().position(|test| Some(test) == stalled.as_ref()) {
+            ran = run(&tests[at + 1..])?;
+        }
+        if let Some(test) = stalled.filter(|_| !matches!(ran.outcome, Outcome::Failed(_))) {
+            return Ok(Screened::Stalled(test));
+        }
         match &ran.outcome {
             Outcome::Passed(hits) => {
                 let hits = hits.iter().map(|&(_, count)| count).sum();
                 Ok(match self.job.confirm {
                     _ if !woven || hits == 0 => Screened::Doubtful,
-                    Confirm::Suite => Screened::Survived(hits),
+                    Confirm::Suite if complete || !seat.is_pristine() => Screened::Survived(hits),
                     Confirm::Covering if complete => {
-                        Judgement::new(Verdict::Missed, self.tier(mutant, isolation)).into()
+                        Judgement::new(Verdict::Missed, self.tier(mutant, ran.setting.isolation)).into()
                     }
-                    Confirm::Covering => Screened::Doubtful,
+                    _ => Screened::Doubtful,
                 })
             }
             Outcome::OutOfTime { .. } => Ok(Screened::Slow),
@@ -122,6 +162,6 @@ impl Trials<'_> {
             return Ok(Screened::Doubtful);
         }
         seat.fresh()?;
-        self.attempt(seat, mutant, Isolation::Reloaded)
+        self.attempt(seat, mutant, Isolation::Reloaded, ALL)
     }
 }

@@ -9,7 +9,9 @@ use std::time::Instant;
 use mutandis_core::agent::Agent;
 use mutandis_core::backend::Workdir;
 use mutandis_core::process::Invocation;
-use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, TestKey, Tests, Trace, Trial, Worker};
+use mutandis_core::worker::{
+    Compiled, Isolation, Outcome, Ran, Setting, TestKey, Tests, Trace, Trial, Worker,
+};
 use mutandis_core::{IoContext, Result};
 
 use self::keys::split_key;
@@ -167,7 +169,7 @@ impl Worker for JvmWorker<'_, '_> {
             Tests::Suite => self.run_suite(trial, switched, &mut tests)?,
             Tests::Listed(listed) => self.run_listed(trial, switched, listed, &mut tests)?,
         };
-        Ok(Ran { outcome, tests })
+        Ok(Ran { outcome, tests, setting: Setting::of(trial.isolation) })
     }
 
     fn recycle(&mut self) {

@@ -13,12 +13,18 @@ class Driver:
 
     #: Whether failures are shown to the user, and so are worth the time to render.
     explains = True
+    #: Whether it wants to hear of shared fixtures.
+    traces = False
+
+    def __init__(self) -> None:
+        #: What the runner keeps from the trace for the trials, by test.
+        self.remembered: dict[str, object] = {}
 
     def before_imports(self) -> None:
         """The runner is loaded, and nothing of the project is."""
 
-    def before_collection(self) -> Sequence[str] | None:
-        """The runner is configured. The result is the only tests that need collecting, if not all."""
+    def wanted(self) -> Sequence[str] | None:
+        """The only tests that need collecting, if not all. The answer may change during collection."""
         return None
 
     def after_collection(self, keys: Sequence[str], run: RunTests) -> bool:

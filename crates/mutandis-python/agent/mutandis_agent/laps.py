@@ -11,24 +11,37 @@ from .wire import Request
 
 #: The engine's lap limit is meant for compiled code, which is about this much faster.
 SLOWNESS = 30
+#: No lap through the project's code takes fewer seconds than this.
+QUICKEST_LAP = 1e-7
 
 
 class LoopWatch:
-    """Once a test is far over its usual processor time, counts laps in the calls that are under way."""
+    """Once a test is far over its usual processor time, counts laps in the calls that are under way.
 
-    def __init__(self, request: Request, on_loop: Callable[[], None]) -> None:
+    The limit is more laps than would fit in the usual time, so a loop that is only slower never meets it.
+    """
+
+    def __init__(self, request: Request, seconds: dict[str, float], on_loop: Callable[[], None]) -> None:
         self.on_loop = on_loop
-        self.laps = int(request["laps"][0]) // SLOWNESS
+        self.seconds = seconds
+        self.fewest_laps = int(request["laps"][0]) // SLOWNESS
         self.grace = int(request["grace"][0]) / 1000
-        self.patience = float(request["patience"][0])
+        self.is_on = not request["unwatched"]
+        self.is_counting = False
         self.looping: FrameType | None = None
-        if self.patience:
+        if self.is_on:
             signal(SIGVTALRM, self.on_alarm)
-        self.restart()
+        self.restart("")
 
-    def restart(self) -> None:
-        self.looping = None
-        setitimer(ITIMER_VIRTUAL, self.patience)
+    def restart(self, test: str) -> None:
+        if self.is_counting:
+            sys.settrace(None)
+        self.is_counting, self.looping = False, None
+        # A mutant may have renamed a test's case.
+        usual = self.seconds.get(test) or max(self.seconds.values())
+        self.laps = max(self.fewest_laps, usual / QUICKEST_LAP)
+        if self.is_on:
+            setitimer(ITIMER_VIRTUAL, 3 * usual + 0.1)
 
     def on_alarm(self, _: int, frame: FrameType | None) -> None:
         while frame is not None:
@@ -36,6 +49,7 @@ class LoopWatch:
                 self.on_loop()
             frame.f_trace = self.counter()
             frame = frame.f_back
+        self.is_counting = True
         sys.settrace(lambda *_: None)
 
     def counter(self) -> Any:

@@ -8,6 +8,7 @@ from .wire import encode
 
 class Plain(Driver):
     def __init__(self, results: str) -> None:
+        super().__init__()
         self.results = open(results, "wb", buffering=0)
         self.results.write(encode("started"))
 

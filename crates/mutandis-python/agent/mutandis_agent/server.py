@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import gc
-import importlib
-import mmap
+import linecache
 import os
 import random
-import signal
 import stat
 import sys
-import sysconfig
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
 
 from .events import Driver, RunTests
+from .notes import Notes
+from .pause import Pause
+from .supervision import supervise
 from .swap import LiveCode
-from .trial import LONGEST_RESULT, Trial
-from .wire import Wire, encode
+from .trial import Journal, Trial
+from .wire import Wire
 
 
 class Server(Driver):
@@ -26,31 +26,29 @@ class Server(Driver):
 
     explains = False
 
-    def __init__(self, wire: Wire, stage: str, root: str, notes: str) -> None:
+    def __init__(self, wire: Wire, root: str, notes: str, stage: str, file: str = "") -> None:
         self.wire = wire
         self.stage = stage
         self.root = root + os.sep
-        self.notes = notes
+        self.notes = Notes(notes)
+        self.remembered = self.notes.remembered
         self.files_at_start = open_files()
         self.trial: Trial | None = None
+        self.pause = Pause(file, self.serve) if stage == "importing" else None
 
     def before_imports(self) -> None:
-        if self.stage != "collected":
-            preload_standard_library(self.notes)
         if self.stage == "start":
             self.serve()
 
-    def before_collection(self) -> Sequence[str] | None:
-        if self.stage == "configured":
-            self.serve()
+    def wanted(self) -> Sequence[str] | None:
         return self.trial.wanted if self.trial else None
 
     def after_collection(self, keys: Sequence[str], run: RunTests) -> bool:
-        if self.stage == "collected":
+        collects = self.trial is not None
+        if not collects:
             self.serve()
         assert self.trial is not None
-        self.trial.run(keys, run, widen=self.stage != "collected")
-        return True
+        self.trial.run(keys, run, widen=collects)
 
     def begin(self, key: str) -> None:
         assert self.trial is not None
@@ -61,32 +59,35 @@ class Server(Driver):
             sys.exit(f"error: {name}: {output}")
         self.trial.fail(key, name, output)
 
-    def serve(self) -> None:
-        live = LiveCode(self.root)
-        self.wire.send("ready", "safe" if self.is_safe_to_fork() else "unsafe", *live.describe())
-        result = mmap.mmap(-1, LONGEST_RESULT)
+    def serve(self, importing: str = "") -> None:
+        """``importing`` names a module that counts as not loaded, since its code is still to run."""
+        if self.pause:
+            self.pause.cancel()
         # A fork would reseed the generator that an imported module may have seeded.
         seeded = random.getstate()
+        if sys.platform != "darwin":
+            self.notes.warm_up()
+        live = LiveCode(self.root)
+        self.wire.send("ready", "safe" if self.is_safe_to_fork() else "unsafe", *live.describe(importing))
+        journal = Journal()
+        linecache.clearcache()
         gc.freeze()
         while True:
             request = self.wire.receive()
-            result.seek(0)
-            result.write(encode("crashed"))
+            journal.clear()
+            ended, alive = os.pipe()
             child = os.fork()
             if child == 0:
+                os.close(ended)
                 os.setpgid(0, 0)
                 if self.stage != "start":
                     random.setstate(seeded)
-                self.trial = Trial(self.wire, request, result, live)
+                self.trial = Trial(request, journal, live, self.notes.seconds)
                 return
-            # The child stays a zombie meanwhile, so the id of its group cannot pass to a stranger.
-            if hasattr(os, "waitid"):
-                os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(child, signal.SIGKILL)
-            os.waitpid(child, 0)
-            result.seek(0)
-            self.wire.send_encoded(result.readline())
+            os.close(alive)
+            supervise(child, ended, journal, self.notes.seconds if request["impatient"] else None)
+            os.close(ended)
+            self.wire.send_encoded(journal.read())
 
     def is_safe_to_fork(self) -> bool:
         """Forks lose threads and share open files. On macOS they crash once system frameworks are loaded."""
@@ -104,15 +105,3 @@ def open_files() -> set[tuple[int, int]]:
             if status.st_nlink > 0 and not stat.S_ISCHR(status.st_mode):
                 found.add((status.st_dev, status.st_ino))
     return found
-
-
-def preload_standard_library(notes: str) -> None:
-    """Other libraries may read settings that the project makes before it imports them."""
-    library = sysconfig.get_path("stdlib")
-    with open(notes, encoding="utf-8") as lines:
-        names = [line.split()[1] for line in lines if line.startswith("module ")]
-    for name in names:
-        top = os.path.join(library, name.partition(".")[0])
-        if (os.path.isdir(top) or os.path.isfile(top + ".py")) and not name.startswith(("test", "__")):
-            with suppress(Exception):
-                importlib.import_module(name)

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import gc
-import sys
 from collections import defaultdict
 from types import AsyncGeneratorType, CodeType, CoroutineType, FunctionType, GeneratorType
 
+from .notes import namespaces
 from .snippets import codes_at, compile_snippet
 
 
@@ -28,22 +28,18 @@ class LiveCode:
             elif type(value) in running:
                 self.pinned.append(getattr(value, running[type(value)]))
 
-    def loaded_files(self) -> set[str]:
-        # A lazy module would load itself if it were asked for an attribute.
-        namespaces = (
-            object.__getattribute__(module, "__dict__")
-            for module in list(sys.modules.values())
-            if issubclass(type(module), type(sys))
-        )
+    def loaded_files(self, apart_from: str = "") -> set[str]:
         return {
             file
-            for names in namespaces
-            if isinstance(file := names.get("__file__"), str) and file.startswith(self.root)
+            for module, names in namespaces()
+            if isinstance(file := names.get("__file__"), str)
+            and file.startswith(self.root)
+            and module != apart_from
         }
 
-    def describe(self) -> list[str]:
+    def describe(self, importing: str) -> list[str]:
         """A line number and a path: 0 for each loaded file, and the first line of pinned code."""
-        files = self.loaded_files() | {path for path, _, _ in self.functions}
+        files = self.loaded_files(importing) | {path for path, _, _ in self.functions}
         pinned = {
             f"{code.co_firstlineno} {code.co_filename}"
             for code in self.pinned

@@ -13,10 +13,12 @@ from time import perf_counter_ns
 from types import FrameType
 from typing import Callable
 
+from . import notes
 from .events import Driver, RunTests
 from .wire import Wire
 
 NOT_ZERO = re.compile(rb"[^\0]")
+ZEROS = bytes(1024)
 #: Modules that read a source on someone else's behalf.
 MESSENGERS = {"linecache", "tokenize", "inspect", "pathlib", "codecs", "io", "pkgutil", "shutil"}
 #: Modules that read a source only to load it, or to show where something happened.
@@ -33,12 +35,19 @@ ONLOOKERS = {
 
 
 class Tracer(Driver):
-    def __init__(self, wire: Wire, counters: str, notes: str) -> None:
+    traces = True
+
+    def __init__(self, wire: Wire, counters: str, notes: str, findings: str) -> None:
+        super().__init__()
         self.wire = wire
         self.notes = notes
+        self.findings = findings
+        self.started = perf_counter_ns()
+        self.start_up = 0
         with open(counters, "r+b") as file:
             self.memory = mmap.mmap(file.fileno(), 0)
         self.counters = memoryview(self.memory).cast("Q")
+        self.size = len(self.counters) // 2
         wire.send("ready")
         self.sites_of: dict[str, list[int]] = {}
         for entry in wire.receive()["file"]:
@@ -49,9 +58,11 @@ class Tracer(Driver):
         self.durations: dict[str, int] = {}
         self.current: Counter[int] = Counter()
         self.outer: list[Counter[int]] = []
-        #: Sites that a change in this process's memory alone would not affect.
-        self.on_disk: set[int] = set()
-        #: Sites that run before collection starts.
+        #: Sites whose file must be imported anew: they run before the first test, or their text is read.
+        self.imported: set[int] = set()
+        #: Sites that other processes run, or whose text is read.
+        self.elsewhere: set[int] = set()
+        #: The same, before the first test.
         self.early: set[int] = set()
         self.reported = False
         sys.addaudithook(self.audit)
@@ -65,25 +76,26 @@ class Tracer(Driver):
         ):
             sites = self.sites_of.get(os.path.realpath(arguments[0]))
             if sites and is_read_for_its_text(sys._getframe(1)):
+                self.imported.update(sites)
                 for site in sites:
-                    self.counters[2 * site + 1] += 1
+                    self.counters[self.size + site] += 1
 
     def collect(self) -> None:
-        for counter in {found.start() // 8 for found in NOT_ZERO.finditer(self.memory)}:
-            site, hits = counter // 2, self.counters[counter]
-            self.counters[counter] = 0
-            self.totals[site] += hits
-            self.current[site] += hits
-            if counter % 2:
-                self.on_disk.add(site)
-
-    def before_collection(self) -> None:
-        self.collect()
-        self.early.update(self.totals)
+        memory, step = self.memory, len(ZEROS)
+        for start in [at for at in range(0, len(memory), step) if memory[at : at + step] != ZEROS]:
+            for counter in {found.start() // 8 for found in NOT_ZERO.finditer(memory, start, start + step)}:
+                site, hits = counter % self.size, self.counters[counter]
+                self.counters[counter] = 0
+                self.totals[site] += hits
+                self.current[site] += hits
+                if counter >= self.size:
+                    self.elsewhere.add(site)
 
     def after_collection(self, keys: Sequence[str], run: RunTests) -> bool:
         self.collect()
-        self.on_disk.update(self.totals)
+        self.start_up = perf_counter_ns() - self.started
+        self.imported.update(self.totals)
+        self.early.update(self.elsewhere)
         run(keys)
         self.report()
         self.wire.receive()
@@ -124,10 +136,13 @@ class Tracer(Driver):
     def report(self) -> None:
         self.collect()
         if not self.reported:
-            with open(self.notes, "w", encoding="utf-8") as notes:
-                notes.writelines(f"site {site}\n" for site in self.on_disk)
-                notes.writelines(f"early {site}\n" for site in self.early)
-                notes.writelines(f"module {name}\n" for name in list(sys.modules))
+            durations = {"": self.start_up, **self.durations}
+            notes.write(
+                self.notes, {key: duration / 1e9 for key, duration in durations.items()}, self.remembered
+            )
+            with open(self.findings, "w", encoding="utf-8") as findings:
+                for sites in (self.imported, self.elsewhere, self.early):
+                    print(*sites, file=findings)
         for key, duration in self.durations.items():
             self.wire.send("test", key, duration, pairs(self.of_tests[key]))
         self.wire.send("traced", 0, pairs(self.totals))

@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import builtins
-import linecache
 import mmap
-import sys
 from collections.abc import Sequence
 from os import _exit
 from typing import NoReturn
@@ -13,26 +11,49 @@ from typing import NoReturn
 from .events import RunTests
 from .laps import LoopWatch
 from .swap import LiveCode
-from .wire import Request, Wire, encode
+from .wire import Request, encode
 
-LONGEST_RESULT = 1 << 16
 LONGEST_FIELD = 2000
+
+
+class Journal:
+    """A trial's replies, in memory that its server still has when the trial has ended or crashed."""
+
+    def __init__(self) -> None:
+        self.progress = mmap.mmap(-1, 1 << 27)
+        self.conclusion = mmap.mmap(-1, 1 << 20)
+
+    def clear(self) -> None:
+        self.progress[0] = 0
+        self.conclude("crashed")
+
+    def add(self, *fields: object) -> None:
+        self.progress.write(encode(*fields) + b"\0")
+        self.progress.seek(-1, 1)
+
+    def conclude(self, *fields: object) -> None:
+        self.conclusion.seek(0)
+        self.conclusion.write(encode(*fields))
+
+    def so_far(self) -> bytes:
+        return self.progress[: self.progress.find(b"\n\0") + 1 if self.progress[0] else 0]
+
+    def read(self) -> bytes:
+        self.conclusion.seek(0)
+        return self.so_far() + self.conclusion.readline()
 
 
 class Trial:
     """The mutated files are on disk already. Functions that were loaded before that are swapped."""
 
-    def __init__(self, wire: Wire, request: Request, result: mmap.mmap, live: LiveCode) -> None:
-        self.wire = wire
+    def __init__(self, request: Request, journal: Journal, live: LiveCode, seconds: dict[str, float]) -> None:
         self.request = request
-        self.result = result
+        self.journal = journal
         self.live = live
         #: None stands for the whole suite.
         self.wanted = request["test"] if request["go"] != ["suite"] else None
         self.has_begun = False
-        self.watch = LoopWatch(request, lambda: self.conclude("looped"))
-        sys.dont_write_bytecode = True
-        linecache.clearcache()
+        self.watch = LoopWatch(request, seconds, lambda: self.conclude("looped"))
 
         # Forks that the tests make count here too.
         self.hits = memoryview(mmap.mmap(-1, 8 * len(request["snippet"]) + 8)).cast("Q")
@@ -54,7 +75,7 @@ class Trial:
             keys = list(chosen)
         run(keys)
         swapped = [f"{site}:{hits}" for site, hits in zip(self.request["site"], self.hits)]
-        loaded = self.live.loaded_files()
+        loaded = self.live.loaded_files() if self.request["imported"] else ()
         imported = [
             entry.partition(" ")[0] for entry in self.request["imported"] if entry.partition(" ")[2] in loaded
         ]
@@ -62,8 +83,8 @@ class Trial:
 
     def begin(self, key: str) -> None:
         self.has_begun = True
-        self.wire.send("begun", key)
-        self.watch.restart()
+        self.journal.add("begun", key)
+        self.watch.restart(key)
 
     def fail(self, key: str, name: str, output: str) -> None:
         if name in self.request["flaky"]:
@@ -71,10 +92,9 @@ class Trial:
         if not self.has_begun and self.wanted:
             # A failed import stands for the test that was about to run.
             key = self.wanted[0]
-            self.wire.send("begun", key)
+            self.journal.add("begun", key)
         self.conclude("failed", key, name[:LONGEST_FIELD], output[-LONGEST_FIELD:])
 
     def conclude(self, *fields: object) -> NoReturn:
-        self.result.seek(0)
-        self.result.write(encode(*fields))
+        self.journal.conclude(*fields)
         _exit(0)

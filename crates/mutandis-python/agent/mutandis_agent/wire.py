@@ -21,6 +21,10 @@ def encode(*fields: object) -> bytes:
     )
 
 
+def unescape(field: str) -> str:
+    return ESCAPED.sub(lambda found: UNESCAPED[found[1]], field) if "\\" in field else field
+
+
 class Wire:
     def __init__(self, requests: int, replies: int) -> None:
         self.requests = open(requests, encoding="utf-8", newline="\n")
@@ -44,9 +48,7 @@ class Wire:
         request: Request = defaultdict(list)
         for line in self.requests:
             key, _, value = line[:-1].partition("\t")
-            request[key].append(
-                ESCAPED.sub(lambda found: UNESCAPED[found[1]], value) if "\\" in value else value
-            )
+            request[key].append(unescape(value))
             if key == "go":
                 return request
         os._exit(0)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import importlib.util
 import os
 from collections.abc import Generator, Sequence
+from pathlib import Path
 from typing import Any
 
 import pytest
 
+from . import pytest_savings as savings
 from .events import Driver
 
 #: For plugins that measure, spread or shuffle the tests, the options that keep them from it.
@@ -30,32 +32,40 @@ def run(driver: Driver) -> int:
     return int(status)
 
 
-def summary(failure: Any, *_: object, **__: object) -> str:
-    """Rendering a traceback takes longer than most tests do."""
-    return str(failure.exconly())
-
-
 class Plugin:
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.saw_failure = False
-        self.wanted_names: set[str] | None = None
+        self.explain_again = None if driver.explains else savings.summarise_failed_imports()
         self.keys: dict[pytest.Item, str] = {}
         self.current = ""
+        #: The paths and names that lead to the wanted tests.
+        self.route: set[object] | None = None
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionstart(self, session: pytest.Session) -> None:
+        plugins = session.config.pluginmanager
+        if not self.driver.explains:
+            savings.mute_terminal(plugins)
+        if self.driver.traces:
+            plugins.register(SharedFixtures(self.driver, self.keys))
+
+    def is_off_route(self, step: object, root: Path) -> bool:
+        if self.route is None and (wanted := self.driver.wanted()) is not None:
+            self.route = set()
+            for file, *names in (key.partition("[")[0].split("::") for key in wanted):
+                self.route.update([root / file, *(root / file).parents, *names])
+        return self.route is not None and step not in self.route
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_collection(self, session: pytest.Session) -> None:
-        wanted = self.driver.before_collection()
-        if wanted is not None:
-            paths = [key.partition("[")[0].split("::") for key in wanted]
-            session.config.args = [
-                str(session.config.rootpath / file) for file in dict.fromkeys(path[0] for path in paths)
-            ]
-            self.wanted_names = {name for path in paths for name in path[1:]}
+    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
+        if self.is_off_route(collector.path, collector.config.rootpath):
+            return pytest.CollectReport(collector.nodeid, "passed", None, [])
+        return None
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_pycollect_makeitem(self, name: str) -> list[pytest.Item] | None:
-        return [] if self.wanted_names is not None and name not in self.wanted_names else None
+    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[pytest.Item] | None:
+        return [] if self.is_off_route(name, collector.config.rootpath) else None
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -63,30 +73,64 @@ class Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
+        if self.explain_again:
+            self.explain_again()
         items: dict[str, pytest.Item] = {}
         for item in session.items:
             key = item.nodeid
             while key in items:
                 key += "'"
             items[key], self.keys[item] = item, key
+            if self.driver.traces:
+                self.driver.remembered[key] = tuple(item.location)
+            elif key in self.driver.remembered:
+                # pytest would search the test's source for it.
+                vars(item)["location"] = self.driver.remembered[key]
 
         def run_items(keys: Sequence[str]) -> None:
             chosen = [items[key] for key in keys]
-            for item, following in zip(chosen, [*chosen[1:], None]):
+            for key, item, following in zip(keys, chosen, [*chosen[1:], None]):
+                self.current = key
                 if not self.driver.explains:
-                    vars(item).update(repr_failure=summary, _repr_failure_py=summary)
+                    savings.summarise_failures(item)
                 restore = remember_doctest(item)
+                self.driver.begin(key)
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
+                self.driver.end(key)
                 restore()
 
-        return self.driver.after_collection(list(items), run_items) or None
+        if self.driver.after_collection(list(items), run_items):
+            return True
+        session.config.pluginmanager.register(Bystander(self))
+        return None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self.fail(self.current, self.current, report.longreprtext)
+
+    def fail(self, key: str, name: str, output: str) -> None:
+        self.saw_failure = True
+        self.driver.fail(key, name, output)
+
+
+class Bystander:
+    """Follows the tests when pytest runs them by itself."""
+
+    def __init__(self, plugin: Plugin) -> None:
+        self.plugin = plugin
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, None, None]:
-        self.current = self.keys.get(item, item.nodeid)
-        self.driver.begin(self.current)
+        self.plugin.current = self.plugin.keys.get(item, item.nodeid)
         yield
-        self.driver.end(self.current)
+        self.plugin.driver.end(self.plugin.current)
+
+
+class SharedFixtures:
+    def __init__(self, driver: Driver, keys: dict[pytest.Item, str]) -> None:
+        self.driver = driver
+        self.keys = keys
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, None, None]:
@@ -104,15 +148,6 @@ class Plugin:
         yield
         if shared:
             self.driver.close_fixture(users)
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed:
-            self.fail(self.current, self.current, report.longreprtext)
-
-    def fail(self, key: str, name: str, output: str) -> None:
-        self.saw_failure = True
-        self.driver.fail(key, name, output)
 
 
 def remember_doctest(item: Any) -> Any:

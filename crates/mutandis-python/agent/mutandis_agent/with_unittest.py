@@ -23,7 +23,6 @@ def needs_pytest(root: str) -> bool:
 
 def run(driver: Driver) -> int:
     driver.before_imports()
-    driver.before_collection()
     tests: dict[str, unittest.TestCase] = {}
     for test in discover():
         key = test.id()

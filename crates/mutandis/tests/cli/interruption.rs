@@ -53,3 +53,17 @@ fn kill_9_leaves_no_process_and_the_next_run_clears_its_copies() {
 fn kill_9_leaves_no_gradle_daemon() {
     assert_eq!(stopped(&Project::copy_of("examples/kotlin"), &["run"], "GradleDaemon", libc::SIGKILL), None);
 }
+
+#[test]
+fn stopping_a_python_trial_leaves_no_mutant_and_no_process() {
+    for signal in [libc::SIGINT, libc::SIGKILL] {
+        let project = Project::with(&[
+            ("a.py", "def less(n):\n    return n - 1\n"),
+            (
+                "test_a.py",
+                "import a, os\n\n\ndef test():\n    if a.less(1):\n        os.system('sleep 602')\n",
+            ),
+        ]);
+        stopped(&project, &["run"], "sleep\u{0}602", signal);
+    }
+}

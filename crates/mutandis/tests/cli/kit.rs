@@ -74,6 +74,32 @@ impl Project {
         project
     }
 
+    /// Gives the project a `.venv` with nothing in it, and no active environment. Returns its packages' folder.
+    pub fn add_environment(&mut self) -> PathBuf {
+        let environment = self.root.join(".venv");
+        assert!(
+            Command::new("python3")
+                .args(["-m", "venv", "--without-pip"])
+                .arg(&environment)
+                .status()
+                .unwrap()
+                .success()
+        );
+        self.environment.extend([("VIRTUAL_ENV", "/nowhere".into()), ("CONDA_PREFIX", "/nowhere".into())]);
+        fs::read_dir(environment.join("lib")).unwrap().next().unwrap().unwrap().path().join("site-packages")
+    }
+
+    /// Gives it a `.venv` that has pytest, and that imports `folder` from the project itself.
+    pub fn install_as_editable(&mut self, folder: &str) {
+        let tools = Command::new("python3")
+            .args(["-c", "import site; print(site.getsitepackages()[0])"])
+            .output()
+            .unwrap();
+        let paths =
+            format!("{}{}", String::from_utf8(tools.stdout).unwrap(), self.root.join(folder).display());
+        fs::write(self.add_environment().join("editable.pth"), paths).unwrap();
+    }
+
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) {
         let file = self.root.join(path);
         fs::create_dir_all(file.parent().unwrap()).unwrap();

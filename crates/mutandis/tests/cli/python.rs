@@ -1,8 +1,8 @@
 //! Python projects: layouts, interpreters, runners and bad input.
 
-use std::process::Command;
+use std::os::unix::process::CommandExt;
 
-use crate::kit::{Project, text};
+use crate::kit::{Project, Ran, text};
 
 const DOUBLE: &str = "def double(n):\n    return n * 2\n\n\ndef same(n):\n    return n * 1\n";
 const VERDICTS: [&str; 2] = ["double caught", "same missed"];
@@ -21,20 +21,6 @@ fn flat() -> Project {
 fn assert_judged(project: &Project, arguments: &[&str]) {
     project.run(&[&["run", "--operators", "arithmetic"], arguments].concat()).exits(1);
     assert_eq!(project.verdicts(), VERDICTS);
-}
-
-/// Gives the project a `.venv` with nothing in it, and no active environment.
-fn with_bare_environment(mut project: Project) -> Project {
-    assert!(
-        Command::new("python3")
-            .args(["-m", "venv", "--without-pip"])
-            .arg(project.root.join(".venv"))
-            .status()
-            .unwrap()
-            .success()
-    );
-    project.environment = vec![("VIRTUAL_ENV", "/nowhere".into()), ("CONDA_PREFIX", "/nowhere".into())];
-    project
 }
 
 #[test]
@@ -73,14 +59,68 @@ fn the_oldest_and_the_newest_interpreter_give_the_same_verdicts() {
 fn unittest_and_an_editable_install_test_the_copy_even_from_a_bare_child_process() {
     let test = "import subprocess, sys, unittest\n\nclass T(unittest.TestCase):\n    def test(self):\n        \
         subprocess.check_call([sys.executable, '-c', 'from twice import *; assert double(4) == 8; same(1)'], env={})\n";
-    let project =
-        with_bare_environment(Project::with(&[("code/twice.py", DOUBLE), ("tests/test_twice.py", test)]));
-    let packages = std::fs::read_dir(project.root.join(".venv/lib")).unwrap().next().unwrap().unwrap().path();
-    std::fs::write(packages.join("site-packages/twice.pth"), project.root.join("code").to_str().unwrap())
+    let mut project = Project::with(&[("code/twice.py", DOUBLE), ("tests/test_twice.py", test)]);
+    std::fs::write(project.add_environment().join("twice.pth"), project.root.join("code").to_str().unwrap())
         .unwrap();
     assert_judged(&project, &[]);
     project.assert_fast();
     project.run(&["audit"]).exits(0);
+}
+
+#[test]
+fn a_suite_that_needs_a_thread_started_at_import_is_not_forked_after_it() {
+    let test = "from concurrent.futures import ThreadPoolExecutor\n\npool = ThreadPoolExecutor(1)\npool.submit(int).result()\n\n\
+        from twice import double, same\n\n\ndef test():\n    assert pool.submit(double, 4).result(5) == 8\n    same(1)\n";
+    let project = Project::with(&[("twice.py", DOUBLE), ("test_twice.py", test)]);
+    assert_judged(&project, &[]);
+    assert_eq!(project.report()["mutants"][0]["tier"], "reloaded");
+    project.run(&["audit"]).exits(0);
+}
+
+#[test]
+fn a_new_test_changes_the_verdict_of_the_next_run() {
+    let project = flat();
+    assert_judged(&project, &[]);
+    project
+        .write("test_same.py", "from twice import same\n\n\ndef test():\n    assert repr(same(3)) == '3'\n");
+    project.run(&["run", "--operators", "arithmetic"]).exits(0);
+}
+
+#[test]
+fn a_table_is_tried_in_groups_and_its_few_catches_are_found() {
+    let entries: String = (0..90).map(|key| format!("    {key}: 1 + 1,\n")).collect();
+    let fillers = "\n\ndef test_table_N():\n    pass\n";
+    let fillers: String = (0..6).map(|number| fillers.replace('N', &number.to_string())).collect();
+    let checks = "import time\nfrom table import TABLE\n\n\ndef test_some():\n    time.sleep(0.15)\n    assert TABLE[60] == TABLE[61] == 2\n\n\n\
+        def test_equal():\n    time.sleep(0.01)\n    assert TABLE[80] == TABLE[81]\n";
+    let project = Project::with(&[
+        ("table.py", &format!("TABLE = {{\n{entries}}}\n")),
+        ("test_table.py", &(checks.to_owned() + &fillers)),
+    ]);
+    project.run(&["run", "--operators", "arithmetic", "--workers", "2"]).exits(1);
+    project.assert_fast();
+    let caught = project.verdicts().into_iter().enumerate().filter(|(_, verdict)| verdict != "missed");
+    assert_eq!(caught.map(|(key, _)| key).collect::<Vec<_>>(), [60, 61, 80, 81]);
+}
+
+#[test]
+fn a_mutant_that_takes_more_memory_than_a_trial_may_is_caught() {
+    let source = "import time\n\n\ndef hold(size):\n    held = b''.ljust(300_000_000) if size - 1 else None\n    time.sleep(3 if held else 0)\n";
+    let project =
+        Project::with(&[("a.py", source), ("test_a.py", "import a\n\n\ndef test():\n    a.hold(1)\n")]);
+    for engine in ["fast", "reference"] {
+        let mut run = project.command(&["run", "--operators", "arithmetic", "--engine", engine]);
+        let limit = libc::rlimit { rlim_cur: 200 << 20, rlim_max: 200 << 20 };
+        // SAFETY: `setrlimit` may be called between `fork` and `exec`, and its pointer is to a live value.
+        unsafe {
+            run.pre_exec(move || {
+                libc::setrlimit(libc::RLIMIT_RSS, &limit);
+                Ok(())
+            })
+        };
+        Ran::from(run.output().unwrap()).exits(0);
+        assert_eq!(project.verdicts(), ["hold caught"]);
+    }
 }
 
 #[test]
@@ -154,7 +194,9 @@ fn bad_input_is_named() {
         .run(&["run", "--python", "/nowhere/python"])
         .exits(2)
         .says("there is no Python interpreter at /nowhere/python");
-    with_bare_environment(flat()).run(&["run"]).exits(3).says("the tests need pytest");
+    let mut bare = flat();
+    bare.add_environment();
+    bare.run(&["run"]).exits(3).says("the tests need pytest");
 
     let project = flat();
     project.write("broken.py", "x = 1\ndef f(:\n");

@@ -32,6 +32,8 @@ const KOTLIN: &[&str] = &[
 ];
 
 const PYTHON: &[&str] = &[
+    // Module code, in a file that `conftest.py` imports and in one that the tests do.
+    "caught",
     "caught",
     "default caught",
     "at_import caught",
@@ -59,15 +61,22 @@ const PYTHON: &[&str] = &[
     "tested_once caught",
     "tested_flakily missed",
     "exits caught",
+    "slower_in_a_long_loop missed",
+    "matches caught",
     "does_not_compile unviable",
 ];
 
 fn run(language: &str, engine: &str, expected: &[&str], rest: &[&str]) -> Project {
     let mut project = Project::copy_of(&format!("testdata/{language}/traps"));
+    if language == "python" {
+        project.install_as_editable("src");
+    }
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let coin = project.beside("coin");
     std::fs::write(&coin, "").unwrap();
-    project.environment = vec![("TRAPS_PORT", port.to_string()), ("TRAPS_COIN", coin.display().to_string())];
+    project
+        .environment
+        .extend([("TRAPS_PORT", port.to_string()), ("TRAPS_COIN", coin.display().to_string())]);
     project
         .run(&["run", "--engine", engine, "--allow-write", coin.to_str().unwrap()])
         .exits(1)

@@ -1,3 +1,4 @@
+import early
 import pytest
 
 NINE = 9

@@ -8,6 +8,7 @@ import threading
 import time
 from unittest import mock
 
+import early
 import traps
 from tests.conftest import NINE
 from traps import read
@@ -119,3 +120,15 @@ def test_flaky():
 
 def test_exit():
     traps.exits(4)
+
+
+def test_long_loop():
+    traps.slower_in_a_long_loop(1)
+
+
+def test_match():
+    assert traps.matches([4]) == 8
+
+
+def test_module_that_conftest_imports():
+    assert early.LIMIT == 12

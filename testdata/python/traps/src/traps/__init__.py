@@ -141,6 +141,18 @@ def exits(n):
         os._exit(0)  # nomut
 
 
+def slower_in_a_long_loop(work):
+    for _ in range(60_000):
+        if work - 1:
+            sum(range(3_000))  # nomut
+
+
+def matches(command):
+    match command:
+        case [n]:
+            return n * 2
+
+
 def does_not_compile():
     print(seen := 1)
 

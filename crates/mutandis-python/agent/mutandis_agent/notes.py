@@ -1,0 +1,59 @@
+"""What the trace leaves for the servers: how long the tests take, and what they load on the way."""
+
+from __future__ import annotations
+
+import importlib
+import marshal
+import re
+import sys
+import sysconfig
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+
+def namespaces() -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each loaded module's name and globals. A lazy one would load if it were asked for an attribute."""
+    for name, module in list(sys.modules.items()):
+        if issubclass(type(module), type(sys)):
+            yield name, object.__getattribute__(module, "__dict__")
+
+
+def write(path: str, seconds: dict[str, float], remembered: dict[str, Any]) -> None:
+    library = sysconfig.get_path("stdlib")
+    modules = [
+        name
+        for name, names in namespaces()
+        if isinstance(file := names.get("__file__"), str)
+        and file.startswith(library)
+        and "-packages" not in file[len(library) :]
+        and not name.startswith(("test", "__", "this", "antigravity"))
+    ]
+    cached = vars(re).get("_cache", ())
+    patterns = [(pattern, int(flags)) for kind, pattern, flags in cached if kind in (str, bytes)]
+    with open(path, "wb") as notes:
+        marshal.dump((seconds, remembered, modules, patterns), notes)
+
+
+class Notes:
+    def __init__(self, path: str) -> None:
+        #: By test. The empty key has the time until the first test.
+        self.seconds: dict[str, float]
+        with open(path, "rb") as notes:
+            self.seconds, self.remembered, self.modules, self.patterns = marshal.load(notes)
+
+    def warm_up(self) -> None:
+        """Does once what every fork would do again, unless that gives a warning that a test could see.
+
+        Of modules it loads only the standard library's. Others may read settings that the project
+        makes before it imports them.
+        """
+        with warnings.catch_warnings():
+            warnings.simplefilter("error")
+            for name in self.modules:
+                with suppress(Exception):
+                    importlib.import_module(name)
+            for pattern, flags in self.patterns:
+                with suppress(Exception):
+                    re.compile(pattern, flags)

@@ -1,0 +1,38 @@
+"""Work that pytest does for the sake of its reports, and that a trial can do without."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+import pytest
+
+
+def summary(failure: Any, *_: object, **__: object) -> str:
+    """Rendering a traceback takes longer than most tests do."""
+    return str(failure.exconly())
+
+
+def summarise_failed_imports() -> Callable[[], None]:
+    """Returns what undoes this, since a test may want the real thing."""
+    owner: Any = pytest.ExceptionInfo
+    usual, owner.getrepr = owner.getrepr, summary
+    return lambda: setattr(owner, "getrepr", usual)
+
+
+def summarise_failures(item: pytest.Item) -> None:
+    vars(item).update(repr_failure=summary, _repr_failure_py=summary)
+
+
+class Mute:
+    """Takes the place of a plugin for those who ask for it by name, but has none of its hooks."""
+
+    def __init__(self, plugin: object) -> None:
+        self.__plugin = plugin
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.__plugin, name)
+
+
+def mute_terminal(plugins: pytest.PytestPluginManager) -> None:
+    if reporter := plugins.unregister(name="terminalreporter"):
+        plugins.register(Mute(reporter), "terminalreporter")

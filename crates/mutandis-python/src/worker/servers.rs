@@ -1,0 +1,109 @@
+//! Processes that wait at some stage of a test run, and the choice of one for a trial.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use mutandis_core::agent::Agent;
+use mutandis_core::{Error, IoContext, Result};
+
+use super::PythonWorker;
+
+/// Mutants come in the order of their files, so few of those servers are of use at once.
+const IMPORTING_SERVERS: usize = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// The tests are collected, so a mutant is swapped into its functions.
+    Collected,
+    /// The source with this index is about to run.
+    Importing(usize),
+    /// Only the runner is loaded.
+    Start,
+}
+
+pub struct Server {
+    pub stage: Stage,
+    pub agent: Agent,
+    is_safe_to_fork: bool,
+    /// Line 0 of each loaded file, and the first lines of code that cannot be swapped.
+    marks: HashSet<(usize, PathBuf)>,
+}
+
+impl Server {
+    pub fn has_loaded(&self, path: &std::path::Path) -> bool {
+        self.marks.contains(&(0, path.to_owned()))
+    }
+}
+
+impl PythonWorker<'_, '_> {
+    /// The server at `stage`, which from now on is the last in `servers`.
+    pub(super) fn server(&mut self, stage: Stage) -> Result<&mut Server> {
+        self.servers.retain(|server| server.agent.is_usable());
+        let running = self.servers.iter().position(|server| server.stage == stage);
+        let server = match running {
+            Some(at) => self.servers.remove(at),
+            None => self.start_server(stage)?,
+        };
+        self.servers.push(server);
+        let importing = |server: &Server| matches!(server.stage, Stage::Importing(_));
+        if self.servers.iter().filter(|server| importing(server)).count() > IMPORTING_SERVERS {
+            self.servers.remove(self.servers.iter().position(importing).expect("they were just counted"));
+        }
+        Ok(self.servers.last_mut().expect("it was just added"))
+    }
+
+    fn start_server(&self, stage: Stage) -> Result<Server> {
+        let notes = self.workdir.home.join("notes");
+        std::fs::write(&notes, &self.program.traced.lock().unwrap().notes).cannot("write", &notes)?;
+        let command = self.environment.command("serve").arg(&self.workdir.project).arg(notes);
+        let agent = self.start(match stage {
+            Stage::Collected => command.arg("collected"),
+            Stage::Importing(source) => command.arg("importing").arg(self.path_of(source)),
+            Stage::Start => command.arg("start"),
+        })?;
+        let mark = |field: &String| {
+            field.split_once(' ').and_then(|(line, path)| Some((line.parse().ok()?, path.into())))
+        };
+        let marks = agent.greeting.iter().filter_map(mark).collect();
+        Ok(Server {
+            stage,
+            is_safe_to_fork: agent.greeting.iter().any(|field| field == "safe"),
+            agent,
+            marks,
+        })
+    }
+
+    /// The latest stage that can still see all of `mutants`.
+    pub(super) fn stage_for(&mut self, mutants: &[usize], is_rough: bool) -> Result<Stage> {
+        let program = self.program;
+        let paths: Vec<PathBuf> =
+            mutants.iter().map(|&mutant| self.path_of(program.entries[mutant].file)).collect();
+        let (early, imported) = {
+            let traced = program.traced.lock().unwrap();
+            let any_in = |sites: &HashSet<usize>| mutants.iter().any(|mutant| sites.contains(mutant));
+            (any_in(&traced.early), any_in(&traced.imported))
+        };
+        let stages = [
+            (is_rough || !(early || imported)).then_some(Stage::Collected),
+            mutants.first().filter(|_| !early).map(|&first| Stage::Importing(program.entries[first].file)),
+            Some(Stage::Start),
+        ];
+        for stage in stages.into_iter().flatten() {
+            let server = self.server(stage)?;
+            let can_swap = |mutant: usize, path: &PathBuf| {
+                let entry = &program.entries[mutant];
+                let holds =
+                    |line| entry.place.snippet.functions.first().is_some_and(|lines| lines.contains(line));
+                stage == Stage::Collected
+                    && entry.is_swappable
+                    && !server.marks.iter().any(|(line, own)| holds(line) && own == path)
+            };
+            let sees =
+                |(&mutant, path): (&usize, &PathBuf)| !server.has_loaded(path) || can_swap(mutant, path);
+            if (server.is_safe_to_fork || stage == Stage::Start) && mutants.iter().zip(&paths).all(sees) {
+                return Ok(stage);
+            }
+        }
+        Err(Error::unsupported("the interpreter imports its file as it starts"))
+    }
+}

@@ -1,0 +1,77 @@
+//! The trace: a run of the suite with a probe woven in at every site.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Instant;
+
+use mutandis_core::worker::{Hits, Trace};
+use mutandis_core::{IoContext, Result};
+
+use super::PythonWorker;
+use super::files::Edited;
+use crate::candidate::Host;
+use crate::weave::weave;
+
+impl PythonWorker<'_, '_> {
+    pub(super) fn trace_probes(&mut self) -> Result<Trace> {
+        let (program, started) = (self.program, Instant::now());
+        // Mutants with one host share a probe.
+        let mut by_host: BTreeMap<(usize, &Host), Vec<usize>> = BTreeMap::new();
+        for (mutant, entry) in program.entries.iter().enumerate() {
+            by_host.entry((entry.file, &entry.place.host)).or_default().push(mutant);
+        }
+        let mut by_file: BTreeMap<usize, Vec<(usize, &Host)>> = BTreeMap::new();
+        for (probe, &(file, host)) in by_host.keys().enumerate() {
+            by_file.entry(file).or_default().push((probe, host));
+        }
+        let mutants_of: Vec<Vec<usize>> = by_host.into_values().collect();
+
+        let [counters, notes, findings] =
+            ["counters", "notes", "findings"].map(|name| self.workdir.home.join(name));
+        std::fs::write(&counters, vec![0; 16 * mutants_of.len()]).cannot("write", &counters)?;
+        // The line is ASCII whatever the paths are, since the file may have any encoding.
+        let spelled = |path: &Path| format!("bytes({:?}).decode()", path.as_os_str().as_encoded_bytes());
+        let opening = format!(
+            "__mutandis_hit__ = __import__('runpy').run_path({})['connect']({})",
+            spelled(&self.environment.agent.join("probe.py")),
+            spelled(&counters)
+        );
+        let mut edited = Edited::new(&self.workdir);
+        let mut listing = Vec::new();
+        for (&file, hosts) in &by_file {
+            let source = &program.job.sources[file];
+            edited.write(source, &weave(&source.text, hosts, program.code_starts[&file], &opening))?;
+            let probes: Vec<String> = hosts.iter().map(|(probe, _)| probe.to_string()).collect();
+            listing.push(format!("{} {}", probes.join(","), self.path_of(file).display()));
+        }
+
+        let mut trace = Trace::default();
+        let agent = self.start(self.environment.command("trace").args([&counters, &notes, &findings]))?;
+        agent.trace_twice(started, &mut trace, |agent| {
+            listing.iter().for_each(|file| agent.say("file", file))
+        })?;
+        let spread = |hits: &mut Hits| {
+            let each =
+                |&(probe, count): &(usize, u64)| mutants_of[probe].iter().map(move |&mutant| (mutant, count));
+            *hits = hits.iter().flat_map(each).collect();
+        };
+        for pass in [&mut trace.cold, &mut trace.warm] {
+            spread(&mut pass.totals);
+            pass.tests.iter_mut().for_each(|test| spread(&mut test.hits));
+        }
+
+        let traced = &mut *program.traced.lock().unwrap();
+        if let Ok(notes) = std::fs::read(notes) {
+            traced.notes = notes;
+        }
+        let findings = std::fs::read_to_string(findings).unwrap_or_default();
+        for (line, sites) in
+            findings.lines().zip([&mut traced.imported, &mut traced.elsewhere, &mut traced.early])
+        {
+            let probes = line.split(' ').filter_map(|probe| probe.parse::<usize>().ok());
+            sites.extend(probes.flat_map(|probe| &mutants_of[probe]));
+        }
+        traced.hits.extend(trace.cold.totals.iter().copied());
+        Ok(trace)
+    }
+}
