@@ -38,9 +38,9 @@ PROJECTS = [
         "semver",
         "3.2.2",
         "src",
-        # That test starts a process, which fails on mutmut's instrumented sources.
+        # Those tests fail on mutmut's instrumented sources.
         'also_copy = ["docs", ".pytest.ini"]\n'
-        'pytest_add_cli_args = ["--no-cov", "-k", "not test_main_file_should_run_package_directly"]',
+        'pytest_add_cli_args = ["--no-cov", "-k", "not test_main_file and not test_should_process_parsed"]',
     ),
 ]
 

@@ -37,7 +37,7 @@ class Pause:
         SourceFileLoader.get_code = get_code  # type: ignore[assignment, method-assign]
 
     def cancel(self) -> None:
-        SourceFileLoader.get_code = self.usual  # type: ignore[assignment, method-assign]
+        SourceFileLoader.get_code = self.usual  # type: ignore[method-assign]
 
 
 def opening_imports(source: bytes) -> list[ast.stmt]:
