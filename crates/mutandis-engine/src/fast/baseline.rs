@@ -1,7 +1,7 @@
 //! The woven program's unmutated runs, which serve as both baseline and trace.
 
 use mutandis_core::backend::Logs;
-
+use mutandis_core::worker::Failure;
 use mutandis_core::{Error, Result};
 
 use super::coverage::Coverage;
@@ -9,7 +9,14 @@ use super::reliability::Reliability;
 use super::seat::Seat;
 use crate::{Job, reference};
 
-pub fn establish(job: Job, seat: &mut Seat) -> Result<(Coverage, Reliability)> {
+pub struct Baseline {
+    pub coverage: Coverage,
+    pub reliability: Reliability,
+    /// Tests that pass only once in a process, or are flaky. Only more fresh runs can tell which.
+    pub failed_warm: Vec<Failure>,
+}
+
+pub fn establish(job: Job, seat: &mut Seat) -> Result<Baseline> {
     job.observer.step("running the tests to trace what they reach");
     let mut traces = vec![seat.fresh()?.trace()?];
     if !traces[0].cold.failures.is_empty() || !traces[0].warm.failures.is_empty() {
@@ -32,10 +39,10 @@ pub fn establish(job: Job, seat: &mut Seat) -> Result<(Coverage, Reliability)> {
     let reliability = Reliability::with_flaky(
         job.flaky_tests.iter().cloned().chain(cold_failures.map(|failure| failure.name.clone())),
     );
-    // Such a test passes only once in a process, or is flaky. Only more fresh runs can tell.
-    traces.iter().flat_map(|trace| &trace.warm.failures).for_each(|failure| reliability.saw_erratic(failure));
+    let failed_warm: Vec<Failure> = traces.iter().flat_map(|trace| trace.warm.failures.clone()).collect();
+    failed_warm.iter().for_each(|failure| reliability.saw_erratic(failure));
     reliability.take_newly_distrusted();
-    Ok((Coverage::of(&traces, job.mutants.len()), reliability))
+    Ok(Baseline { coverage: Coverage::of(&traces, job.mutants.len()), reliability, failed_warm })
 }
 
 /// The project's own build tells whether the fault is the project's or ours.

@@ -18,7 +18,7 @@ const MISSES_OF_A_TABLE: usize = 12;
 impl Trials<'_> {
     pub(super) fn screen_at_load(&self, seat: &mut Seat, mutant: usize) -> Result<Screened> {
         let covering = self.coverage.covering(mutant);
-        let mut likely = LIKELY;
+        let (mut likely, mut survived_calls) = (LIKELY, false);
         if !covering.is_empty() {
             // Without a new load this proves nothing, but it is a cheap way to find the killer.
             let (tests, flaky, mutants) =
@@ -35,13 +35,12 @@ impl Trials<'_> {
                     self.killers.record(self.mutant(mutant), test);
                     likely = 1;
                 }
-                Outcome::Passed(hits) if !hits.is_empty() && tests.len() == covering.len() => {
-                    return Ok(Screened::SurvivedCalls);
-                }
+                Outcome::Passed(hits) => survived_calls = !hits.is_empty() && tests.len() == covering.len(),
                 _ => {}
             }
         }
         match self.attempt(seat, mutant, Isolation::Reloaded, likely)? {
+            Screened::Survived(_) | Screened::Doubtful if survived_calls => Ok(Screened::SurvivedCalls),
             Screened::Survived(_) | Screened::Doubtful => self.try_or_put_off(seat, mutant),
             settled => Ok(settled),
         }

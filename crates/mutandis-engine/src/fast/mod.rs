@@ -23,9 +23,10 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use mutandis_core::backend::{Placement, Program, WeaveJob, Workdir};
-use mutandis_core::worker::{Compiled, Isolation, Outcome, Tests, Trial};
+use mutandis_core::worker::{Compiled, Failure, Isolation, Outcome, Tests, Trial};
 use mutandis_core::{ErrorKind, Judgement, Mutant, Result, Tier, Verdict};
 
+use self::baseline::Baseline;
 use self::coverage::Coverage;
 use self::order::Killers;
 use self::reliability::Reliability;
@@ -66,7 +67,7 @@ pub fn judge(job: Job) -> Result<Judgements> {
     let count = limits::workers(job.workers.min(mutants.len()), program.runtime().worker_memory);
     let mut seats =
         (0..count).map(|_| Seat::open(job.workspace, &built, program)).collect::<Result<Vec<_>>>()?;
-    let (coverage, reliability) = baseline::establish(job, &mut seats[0])?;
+    let Baseline { coverage, reliability, failed_warm } = baseline::establish(job, &mut seats[0])?;
     let trials = Trials {
         job,
         built: &built,
@@ -79,6 +80,9 @@ pub fn judge(job: Job) -> Result<Judgements> {
         plain_time: OnceLock::new(),
     };
 
+    if seats[0].is_pristine() {
+        trials.acquit(&mut seats[0], &failed_warm)?;
+    }
     let endings = trials.try_all(&mut seats)?;
     drop(seats);
     let flaky_tests = trials.reliability.flaky();
@@ -92,6 +96,8 @@ impl Trials<'_> {
         let mut pending: Vec<usize> = (0..endings.len())
             .filter(|&mutant| self.program.placement(mutant) != Placement::Outside)
             .collect();
+        // Any test may catch these, so they wait for the killers of their neighbours to be known.
+        pending.sort_by_key(|&mutant| self.coverage.is_sticky(mutant));
         self.job.observer.planned(pending.len(), self.estimate(&pending) / seats.len() as u32);
 
         let is_untimed = AtomicBool::new(self.program.runtime().forks);
@@ -128,6 +134,16 @@ impl Trials<'_> {
             self.plain_time.get_or_init(|| started.elapsed());
             self.reliability.saw_suite_pass();
         }
+    }
+
+    /// Every fork runs a test for the first time, so one that passes only once is as good as any.
+    fn acquit(&self, seat: &mut Seat, failures: &[Failure]) -> Result<()> {
+        for failure in failures {
+            if self.passes_unmutated(seat, failure)? {
+                self.reliability.acquit(failure);
+            }
+        }
+        Ok(())
     }
 
     fn suite_time(&self) -> Duration {

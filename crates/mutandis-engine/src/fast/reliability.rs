@@ -73,6 +73,12 @@ impl Reliability {
         }
     }
 
+    pub fn acquit(&self, failure: &Failure) {
+        let mut record = self.record();
+        record.erratic.remove(&failure.name);
+        record.strikes.retain(|test, _| failure.key.as_ref() != Some(test));
+    }
+
     pub fn is_erratic(&self, test: &str) -> bool {
         self.record().erratic.contains_key(test)
     }

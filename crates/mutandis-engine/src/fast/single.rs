@@ -85,7 +85,7 @@ impl Trials<'_> {
     }
 
     /// Whether the failed test passes unmutated. Any test that does not is recorded as flaky.
-    fn passes_unmutated(&self, seat: &mut Seat, failure: &Failure) -> Result<bool> {
+    pub(super) fn passes_unmutated(&self, seat: &mut Seat, failure: &Failure) -> Result<bool> {
         if self.reliability.flaky().contains(&failure.name) {
             return Ok(false);
         }

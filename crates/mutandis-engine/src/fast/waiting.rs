@@ -10,7 +10,7 @@ use super::seat::Seat;
 use crate::limits;
 use crate::pool::share;
 
-const WAITS_PER_WORKER: usize = 12;
+const WAITS_PER_WORKER: usize = 5;
 
 impl Trials<'_> {
     /// For each mutant and the test that stalled under it, the catch if that test then fails.

@@ -11,8 +11,8 @@ from .trial import Journal
 from .wire import unescape
 
 #: Seconds.
-LOOK_EVERY = 0.05
-SLACK = 0.2
+LOOK_EVERY = 0.025
+SLACK = 0.1
 
 
 def supervise(child: int, ended: int, journal: Journal, seconds: dict[str, float] | None) -> None:

@@ -72,6 +72,13 @@ impl PythonWorker<'_, '_> {
             sites.extend(probes.flat_map(|probe| &mutants_of[probe]));
         }
         traced.hits.extend(trace.cold.totals.iter().copied());
+        // A test whose child process imports a module is no likelier than another to check its code.
+        let is_module_code = |mutant: usize| {
+            traced.imported.contains(&mutant) && program.entries[mutant].place.snippet.functions.is_empty()
+        };
+        for test in trace.cold.tests.iter_mut().chain(&mut trace.warm.tests) {
+            test.hits.retain(|&(mutant, _)| !is_module_code(mutant));
+        }
         Ok(trace)
     }
 }
