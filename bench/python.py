@@ -4,7 +4,6 @@
 import argparse
 import json
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -79,9 +78,9 @@ class Bench:
             try:
                 run.wait(self.options.patience)
             except subprocess.TimeoutExpired:
-                run.send_signal(signal.SIGINT)
+                run.terminate()
                 note = ", stopped early"
-            seconds = time.monotonic() - started
+        seconds = time.monotonic() - started
         timed([program, "export-cicd-stats"], copy)
         counts = json.loads((copy / "mutants" / "mutmut-cicd-stats.json").read_text(encoding="utf-8"))
         tested = sum(counts[kind] for kind in ("killed", "survived", "timeout", "suspicious", "segfault"))
