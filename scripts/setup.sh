@@ -40,6 +40,16 @@ if [ "$(major_version 'Gradle ' gradle --version)" -lt 8 ]; then
 fi
 export PATH
 
+# Names a JDK 25 for the tests, and installs one unless the system has it.
+setup_newest_java() {
+    NEWEST_JAVA=$({ grep -ls '^JAVA_VERSION="25' /usr/lib/jvm/*/release || true; } | sed -n '1s,/release$,,p')
+    if [ ! -x "$NEWEST_JAVA/bin/javac" ] || [ -z "$NEWEST_JAVA" ]; then
+        (install_tool jdk-25 javac openjdk=25)
+        NEWEST_JAVA="$tools/jdk-25/lib/jvm"
+    fi
+    export NEWEST_JAVA
+}
+
 # Makes a virtual environment with pytest, its common plugins and the linters, and activates it.
 setup_python() {
     local environment="$tools/python-env"

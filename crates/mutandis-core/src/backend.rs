@@ -5,11 +5,12 @@ use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use encoding_rs::Encoding;
+use serde::{Deserialize, Serialize};
 
 use crate::observer::Observer;
 use crate::process::{Finished, Invocation};
 use crate::source::Skipped;
-use crate::suppression::Rule;
+use crate::suppression::Rules;
 use crate::worker::{Failure, TestKey, Worker};
 use crate::{Error, IoContext, Mutant, Result, Selection, SourceFile};
 
@@ -35,7 +36,7 @@ pub trait Backend: Sync {
     fn shared_folders(&self) -> Vec<PathBuf>;
 
     /// The mutants of `sources`, which are all of the project's, in source order.
-    fn find(&self, sources: &[SourceFile], selection: &Selection, rules: &[Rule]) -> Findings;
+    fn find(&self, sources: &[SourceFile], selection: &Selection, rules: &Rules) -> Result<Findings>;
 
     /// The project's own way to build and test the copy in `workdir`.
     fn build(&self, workdir: &Workdir, cache: &Path) -> Result<Box<dyn Build>>;
@@ -52,6 +53,15 @@ pub struct Findings {
     pub mutants: Vec<Mutant>,
     pub skipped: Vec<Skipped>,
     pub warnings: Vec<String>,
+}
+
+/// The tests that the user narrows the build's suite to.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TestFilter {
+    pub only_test: Vec<String>,
+    pub exclude_test: Vec<String>,
+    pub only_tag: Vec<String>,
+    pub exclude_tag: Vec<String>,
 }
 
 /// A private copy of the project, with room beside it.

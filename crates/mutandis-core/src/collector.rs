@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::id::IdMint;
 use crate::mutant::excerpt;
-use crate::suppression::{Rule, Suppressions};
+use crate::suppression::{Rule, Rules, Suppressions};
 use crate::{Mutant, Operator, Selection, SourceFile, Strength};
 
 /// Its ranges are in the file's text.
@@ -23,12 +23,14 @@ pub struct Proposal {
     pub declaration: String,
     /// The rule that covers the site, whether or not it is switched on.
     pub rule: Option<Rule>,
+    /// What the calls that hold the site call, such as `audit.record`.
+    pub calls: Vec<String>,
 }
 
 pub struct Collector<'a> {
     source: &'a SourceFile,
     selection: &'a Selection,
-    rules: &'a [Rule],
+    rules: &'a Rules,
     suppressions: Suppressions,
     mint: IdMint<'a>,
     edits: HashSet<(Range<usize>, String)>,
@@ -39,7 +41,7 @@ impl<'a> Collector<'a> {
         source: &'a SourceFile,
         comments: &[Range<usize>],
         selection: &'a Selection,
-        rules: &'a [Rule],
+        rules: &'a Rules,
     ) -> Self {
         let comments =
             comments.iter().map(|comment| (source.line_of(comment.start), &source.text[comment.clone()]));
@@ -74,7 +76,7 @@ impl<'a> Collector<'a> {
             self.mint.mint(&proposal.declaration, &source.text[proposal.site], &[original, &replacement]);
         let ignored_by = match self.suppressions.covers(source.lines_of(&edit), operator) {
             true => Some("comment"),
-            false => proposal.rule.filter(|rule| self.rules.contains(rule)).map(Rule::name),
+            false => self.rules.covering(proposal.rule, &proposal.calls),
         };
         self.selection.includes(operator, proposal.strength).then(|| Mutant {
             id,

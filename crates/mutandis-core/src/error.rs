@@ -51,8 +51,8 @@ impl Error {
     }
 
     pub fn no_tests() -> Self {
-        Self::baseline("the project's build runs no tests")
-            .help("add a test, or check that the build's own test task finds the ones you have")
+        Self::baseline("the project runs no tests: there are none, or all are skipped or filtered out")
+            .help("run them yourself in the same environment, and check that some pass")
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {

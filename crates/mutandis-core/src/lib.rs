@@ -7,6 +7,7 @@ pub mod collector;
 pub mod error;
 pub mod id;
 pub mod mutant;
+pub mod names;
 pub mod observer;
 pub mod operator;
 pub mod process;

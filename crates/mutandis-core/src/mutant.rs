@@ -25,13 +25,6 @@ pub struct Mutant {
     pub ignored_by: Option<String>,
 }
 
-impl Mutant {
-    /// The program that this mutant stands for, given the text of its file in UTF-8.
-    pub fn apply(&self, text: &str) -> String {
-        [&text[..self.start], &self.replacement, &text[self.end..]].concat()
-    }
-}
-
 /// The one mutant whose id starts with `prefix`.
 pub fn by_id<'a>(mutants: &'a [Mutant], prefix: &str) -> Result<&'a Mutant> {
     let matches: Vec<&Mutant> =

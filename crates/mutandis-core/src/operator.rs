@@ -104,6 +104,19 @@ pub fn other_comparisons(sign: &str) -> &'static [(&'static str, Strength)] {
     }
 }
 
+/// What `arithmetic` makes of a sign between numbers.
+pub fn other_arithmetic(sign: &str) -> Vec<(&'static str, Strength)> {
+    let order = match sign {
+        "+" => ["-", "*", "/", "%"],
+        "-" => ["+", "*", "/", "%"],
+        "*" => ["/", "+", "-", "%"],
+        "/" => ["*", "%", "+", "-"],
+        "%" => ["*", "/", "+", "-"],
+        _ => return Vec::new(),
+    };
+    order.into_iter().zip([Strength::Default, Strength::Stronger, Strength::All, Strength::All]).collect()
+}
+
 const SETS: [(&str, Strength); 3] =
     [("default", Strength::Default), ("stronger", Strength::Stronger), ("all", Strength::All)];
 

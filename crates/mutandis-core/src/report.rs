@@ -1,9 +1,11 @@
 //! The result of a run, in the shape of `report.json`.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+use crate::backend::TestFilter;
 use crate::source::Skipped;
 use crate::{Judgement, Mutant, SourceFile, Verdict};
 
@@ -56,6 +58,11 @@ pub struct Run {
     pub seconds: f64,
     pub build_command: Option<String>,
     pub test_command: Option<String>,
+    /// The interpreter, if the user named one.
+    #[serde(default)]
+    pub python: Option<PathBuf>,
+    #[serde(default)]
+    pub test_filter: TestFilter,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

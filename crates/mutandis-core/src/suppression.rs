@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::names::Names;
 use crate::{Error, Operator, Result};
 
 /// A kind of code whose mutants say little about the tests. Back ends recognise it.
@@ -14,7 +15,7 @@ pub enum Rule {
 }
 
 impl Rule {
-    pub const ALL: &[Self] = &[Self::Logging];
+    const ALL: &[Self] = &[Self::Logging];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -23,13 +24,36 @@ impl Rule {
     }
 
     /// Reads rule names, of which `none` stands for no rule.
-    pub fn parse(names: &[String]) -> Result<Vec<Self>> {
+    fn parse(names: &[String]) -> Result<Vec<Self>> {
         let known: Vec<&str> = Self::ALL.iter().map(|rule| rule.name()).chain(["none"]).collect();
         let named = |name: &String| {
             let rule = Self::ALL.iter().find(|rule| rule.name() == name);
             rule.copied().ok_or_else(|| Error::unknown_name("skip rule", name, &known))
         };
         names.iter().filter(|name| *name != "none").map(named).collect()
+    }
+}
+
+/// All that the settings say about code to leave alone.
+#[derive(Clone, Debug, Default)]
+pub struct Rules {
+    named: Vec<Rule>,
+    calls: Names,
+}
+
+impl Rules {
+    pub fn parse(names: &[String], calls: &[String]) -> Result<Self> {
+        Ok(Self { named: Rule::parse(names)?, calls: Names::new(calls)? })
+    }
+
+    pub fn every_named() -> Self {
+        Self { named: Rule::ALL.to_vec(), ..Self::default() }
+    }
+
+    /// The name of what covers a site that `rule` would cover, and that is part of `calls`.
+    pub fn covering(&self, rule: Option<Rule>, calls: &[String]) -> Option<&'static str> {
+        let named = rule.filter(|rule| self.named.contains(rule)).map(Rule::name);
+        named.or_else(|| calls.iter().any(|call| self.calls.matches(call)).then_some("skip-calls"))
     }
 }
 

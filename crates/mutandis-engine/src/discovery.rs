@@ -4,24 +4,62 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use mutandis_core::backend::{Backend, Findings};
+use mutandis_core::names::Names;
 use mutandis_core::source::Skipped;
-use mutandis_core::suppression::Rule;
-use mutandis_core::{Error, Result, Selection, SourceFile};
+use mutandis_core::suppression::Rules;
+use mutandis_core::{Error, Mutant, Result, Selection, SourceFile};
 
-/// The files that a command is about.
+/// The code that a command is about.
 pub struct Scope {
     paths: Vec<PathBuf>,
     only: GlobSet,
     exclude: GlobSet,
+    only_functions: Functions,
+    excluded_functions: Functions,
+}
+
+/// Patterns for classes and functions. Those with a dot may start with a package.
+#[derive(Default)]
+struct Functions {
+    all: Names,
+    dotted: Names,
+}
+
+impl Functions {
+    fn new(patterns: &[String]) -> Result<Self> {
+        let dotted = Names::new(patterns.iter().filter(|pattern| pattern.contains('.')))?;
+        Ok(Self { all: Names::new(patterns)?, dotted })
+    }
+
+    fn holds(&self, mutant: &Mutant) -> bool {
+        let package = mutant.file.rsplit_once('/').map_or("", |(folder, _)| folder).replace('/', ".");
+        self.all.matches(&mutant.function) || self.dotted.matches(&format!("{package}.{}", mutant.function))
+    }
 }
 
 impl Scope {
     /// `paths` are relative to the root. Without any, the scope is the whole project.
     pub fn new(paths: Vec<PathBuf>, only: &[String], exclude: &[String]) -> Result<Self> {
-        Ok(Self { paths, only: at_any_depth(only)?, exclude: at_any_depth(exclude)? })
+        let (only_functions, excluded_functions) = Default::default();
+        let (only, exclude) = (at_any_depth(only)?, at_any_depth(exclude)?);
+        Ok(Self { paths, only, exclude, only_functions, excluded_functions })
     }
 
-    pub fn holds(&self, file: &str) -> bool {
+    pub fn with_functions(self, only: &[String], exclude: &[String]) -> Result<Self> {
+        Ok(Self {
+            only_functions: Functions::new(only)?,
+            excluded_functions: Functions::new(exclude)?,
+            ..self
+        })
+    }
+
+    pub fn holds_mutant(&self, mutant: &Mutant) -> bool {
+        self.holds(&mutant.file)
+            && (self.only_functions.all.is_empty() || self.only_functions.holds(mutant))
+            && !self.excluded_functions.holds(mutant)
+    }
+
+    fn holds(&self, file: &str) -> bool {
         (self.paths.is_empty() || self.paths.iter().any(|path| Path::new(file).starts_with(path)))
             && (self.only.is_empty() || self.only.is_match(file))
             && !self.exclude.is_match(file)
@@ -56,8 +94,8 @@ pub fn discover(
     backend: &dyn Backend,
     scope: &Scope,
     selection: &Selection,
-    rules: &[Rule],
-) -> Discovered {
+    rules: &Rules,
+) -> Result<Discovered> {
     let mut sources = Vec::new();
     let mut unreadable: Vec<Skipped> = Vec::new();
     for path in source_paths(root, backend) {
@@ -66,11 +104,11 @@ pub fn discover(
             Err(skipped) => unreadable.push(skipped),
         }
     }
-    let mut findings = backend.find(&sources, selection, rules);
+    let mut findings = backend.find(&sources, selection, rules)?;
     findings.skipped.extend(unreadable);
-    findings.mutants.retain(|mutant| scope.holds(&mutant.file));
+    findings.mutants.retain(|mutant| scope.holds_mutant(mutant));
     findings.skipped.retain(|skipped| scope.holds(&skipped.file));
-    Discovered { sources, findings }
+    Ok(Discovered { sources, findings })
 }
 
 /// Links are not followed, so that no edit can ever pass through one to the user's files.

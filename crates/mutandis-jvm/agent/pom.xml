@@ -25,6 +25,16 @@
           <proc>none</proc>
           <compilerArgs><arg>-Xlint:all,-options</arg><arg>-Werror</arg></compilerArgs>
         </configuration>
+        <executions>
+          <execution>
+            <id>analyser</id>
+            <goals><goal>compile</goal></goals>
+            <configuration>
+              <release>17</release>
+              <compileSourceRoots><root>${project.basedir}/analyser</root></compileSourceRoots>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>

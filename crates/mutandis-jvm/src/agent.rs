@@ -16,9 +16,20 @@ macro_rules! java {
 
 pub const SWITCH: &[Source] = java!["__mutandis/Switch.java"];
 pub const WIRE: &[Source] = java!["mutandis/wire/Wire.java", "mutandis/wire/Message.java"];
-pub const COMPILE_SERVER: &[Source] = java!["mutandis/compiler/CompileServer.java"];
-pub const MAVEN: &[Source] =
-    java!["mutandis/maven/Extension.java", "mutandis/maven/ForkRecorder.java", "mutandis/maven/Members.java"];
+pub const KOTLIN_SERVER: &[Source] = java!["mutandis/compiler/KotlinServer.java"];
+pub const JAVAC_SERVER: &[Source] = java!["mutandis/compiler/JavacServer.java"];
+pub const ANALYSER: &[Source] = java![
+    "../analyser/mutandis/analyser/Analyser.java",
+    "../analyser/mutandis/analyser/Describer.java",
+    "../analyser/mutandis/analyser/Facts.java",
+];
+pub const MAVEN: &[Source] = java![
+    "mutandis/maven/Extension.java",
+    "mutandis/maven/ForkRecorder.java",
+    "mutandis/maven/JavacRecorder.java",
+    "mutandis/maven/Members.java",
+    "mutandis/maven/TestChoice.java"
+];
 pub const WORKER: &[Source] = java![
     "mutandis/worker/Events.java",
     "mutandis/worker/Framework.java",
@@ -84,6 +95,18 @@ fn javac(java_home: &Path) -> Result<PathBuf> {
                 .help("install a JDK, version 17 or later, and point JAVA_HOME at it")
         },
     )
+}
+
+/// A JVM that runs a compiler. It lives too briefly for the optimising JIT compiler to pay.
+pub fn compiler_jvm(java_home: &Path, folder: &Path) -> Invocation {
+    Invocation::new(java_home.join("bin/java"), folder)
+        .args([
+            "-XX:+IgnoreUnrecognizedVMOptions",
+            "-XX:TieredStopAtLevel=1",
+            "-XX:ReservedCodeCacheSize=256m",
+        ])
+        .args(["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote", "-XX:-UsePerfData"])
+        .args(["-Xss16m", "-XX:MaxRAMPercentage=50", "-Djava.awt.headless=true"])
 }
 
 pub fn class_path(entries: impl IntoIterator<Item = impl AsRef<Path>>) -> String {

@@ -1,19 +1,37 @@
-//! The back end for Kotlin on the JVM, built with Gradle or Maven.
+//! The back end for Java and Kotlin, built with Gradle or Maven.
 
 mod agent;
 mod build;
 mod compile;
+mod declaration;
+mod java;
 mod kotlin;
+mod language;
+mod layout;
+mod logging;
 mod program;
 mod worker;
+mod woven;
 
 use std::path::{Path, PathBuf};
 
-use mutandis_core::backend::{Backend, Build, Findings, Program, WeaveJob, Workdir};
-use mutandis_core::suppression::Rule;
+use mutandis_core::backend::{Backend, Build, Findings, Program, TestFilter, WeaveJob, Workdir};
+use mutandis_core::suppression::Rules;
 use mutandis_core::{Result, Selection, SourceFile};
 
-pub struct Jvm;
+use crate::java::analyser::Analyser;
+
+pub struct Jvm {
+    analyser: Analyser,
+    tests: TestFilter,
+}
+
+impl Jvm {
+    /// `cache` keeps the helper that reads Java.
+    pub fn new(cache: PathBuf, tests: TestFilter) -> Self {
+        Self { analyser: Analyser::new(cache), tests }
+    }
+}
 
 impl Backend for Jvm {
     fn project_root(&self, folder: &Path) -> Option<PathBuf> {
@@ -25,20 +43,15 @@ impl Backend for Jvm {
     }
 
     fn is_source(&self, path: &str) -> bool {
-        kotlin::layout::may_be_production(path)
+        layout::may_be_production(path)
     }
 
-    fn find(&self, sources: &[SourceFile], selection: &Selection, rules: &[Rule]) -> Findings {
-        let found = kotlin::find::find(sources, selection, rules);
-        Findings {
-            mutants: found.mutants.into_iter().map(|(mutant, _)| mutant).collect(),
-            skipped: found.skipped,
-            warnings: found.warnings,
-        }
+    fn find(&self, sources: &[SourceFile], selection: &Selection, rules: &Rules) -> Result<Findings> {
+        language::find(&self.analyser, sources, selection, rules)
     }
 
     fn build(&self, workdir: &Workdir, cache: &Path) -> Result<Box<dyn Build>> {
-        Ok(build::open(workdir, cache)?)
+        Ok(build::open(workdir, cache, &self.tests)?)
     }
 
     fn environment(&self, workdir: &Workdir, _cache: &Path) -> Result<Vec<(String, String)>> {
@@ -69,6 +82,6 @@ impl Backend for Jvm {
     }
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
-        Ok(Box::new(program::JvmProgram::weave(job)?))
+        Ok(Box::new(program::JvmProgram::weave(job, &self.analyser, &self.tests)?))
     }
 }

@@ -4,17 +4,18 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
+use mutandis_core::backend::{Logs, Placement, Program, Runtime, TestFilter, WeaveJob, Workdir};
 use mutandis_core::worker::Worker;
-use mutandis_core::{Error, Result, Selection, Strength};
+use mutandis_core::{Error, Result};
 
 use crate::compile::Compiler;
 use crate::compile::alone::Alone;
 use crate::compile::overlay::{Outputs, Overlay};
 use crate::compile::weaving::{Blame, Sources, Target, weave_all};
+use crate::java::analyser::Analyser;
 use crate::worker::JvmWorker;
 use crate::worker::suite::Suite;
-use crate::{build, kotlin};
+use crate::{build, language};
 
 pub struct JvmProgram<'a> {
     pub built: &'a Workdir,
@@ -29,14 +30,14 @@ pub struct JvmProgram<'a> {
 }
 
 impl<'a> JvmProgram<'a> {
-    pub fn weave(job: WeaveJob<'a>) -> Result<Self> {
-        let tool = build::open(job.workdir, job.cache)?;
+    pub fn weave(job: WeaveJob<'a>, analyser: &Analyser, tests: &TestFilter) -> Result<Self> {
+        let tool = build::open(job.workdir, job.cache, tests)?;
         job.observer.step(&format!("building a copy with {}", tool.name()));
         let description = build::describe(tool.as_ref(), job.workdir, job.logs)?;
         let suites = description
             .suites
             .iter()
-            .map(|record| Suite::prepare(record, job.cache))
+            .map(|record| Suite::prepare(record, tests, job.cache))
             .collect::<Result<Vec<_>>>()?;
         if suites.is_empty() {
             return Err(Error::no_tests());
@@ -46,16 +47,7 @@ impl<'a> JvmProgram<'a> {
         let outputs = Outputs::of(&description.units, job.workdir)?;
         let sources = Sources::of(&description.units, &job.workdir.project);
         let mut compiler = Compiler::new(description.units, job.workdir, job.cache);
-        let numbers: HashMap<_, _> =
-            job.mutants.iter().enumerate().map(|(number, mutant)| (&mutant.id, number)).collect();
-        let found = kotlin::find::find(job.sources, &Selection::set(Strength::All), &[]).mutants;
-        let mut by_file: HashMap<&str, Vec<_>> = HashMap::new();
-        for (mutant, candidate) in &found {
-            by_file
-                .entry(&mutant.file)
-                .or_default()
-                .extend(numbers.get(&mutant.id).map(|&number| (number, candidate)));
-        }
+        let mut plans = language::plans(analyser, job.sources, job.mutants)?;
 
         let mut placements = vec![Placement::Outside; job.mutants.len()];
         let mut targets = Vec::new();
@@ -64,9 +56,9 @@ impl<'a> JvmProgram<'a> {
             if file.text != source.text {
                 return Err(Error::unsupported(format!("the build rewrites {}", source.path)));
             }
-            let mutants = by_file.remove(source.path.as_str()).unwrap_or_default();
-            mutants.iter().for_each(|&(number, _)| placements[number] = Placement::Woven);
-            targets.push(Target::new(source, file, mutants));
+            let Some(plan) = plans.remove(&source.path) else { continue };
+            plan.sites.iter().for_each(|site| placements[site.number] = Placement::Woven);
+            targets.push(Target::new(source, file, plan));
         }
         if !placements.contains(&Placement::Woven) {
             return Err(Error::baseline("the build compiles none of the chosen files as production code for the JVM")

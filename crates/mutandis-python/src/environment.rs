@@ -63,7 +63,7 @@ impl Environment {
                 ])
                 .args(layout::top_level_entries(&workdir.project))
                 .run(None)?;
-            if !made.succeeded() {
+            if !roots.is_file() {
                 return Err(Error::input(format!("cannot use {}: {}", own.display(), gist(&made.output)))
                     .help("name an interpreter of CPython 3.9 or later with --python"));
             }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mutandis_core::collector::{Collector, Proposal};
 use mutandis_core::source::{DEEPEST_NESTING, Skipped};
-use mutandis_core::suppression::Rule;
+use mutandis_core::suppression::{Rule, Rules};
 use mutandis_core::{Mutant, Selection, SourceFile};
 
 use crate::candidate::Host;
@@ -26,7 +26,7 @@ pub struct Place {
     pub snippet: Snippet,
 }
 
-pub fn find(source: &SourceFile, selection: &Selection, rules: &[Rule]) -> Result<Found, Skipped> {
+pub fn find(source: &SourceFile, selection: &Selection, rules: &Rules) -> Result<Found, Skipped> {
     let tree = syntax::parse(&source.text);
     let root = tree.root_node();
     let (mut comments, mut fault) = (Vec::new(), None);
@@ -78,6 +78,7 @@ pub fn find(source: &SourceFile, selection: &Selection, rules: &[Rule]) -> Resul
                 function,
                 declaration,
                 rule: site.is_logging().then_some(Rule::Logging),
+                calls: site.callees().map(str::to_owned).collect(),
             };
             proposals.push((proposal, place));
         }

@@ -19,7 +19,7 @@ mod worker;
 use std::path::{Path, PathBuf};
 
 use mutandis_core::backend::{Backend, Build, Findings, Program, WeaveJob, Workdir};
-use mutandis_core::suppression::Rule;
+use mutandis_core::suppression::Rules;
 use mutandis_core::{Result, Selection, SourceFile};
 
 use crate::environment::{Environment, Interpreter};
@@ -60,7 +60,7 @@ impl Backend for Python {
         Vec::new()
     }
 
-    fn find(&self, sources: &[SourceFile], selection: &Selection, rules: &[Rule]) -> Findings {
+    fn find(&self, sources: &[SourceFile], selection: &Selection, rules: &Rules) -> Result<Findings> {
         let mut findings = Findings::default();
         for source in sources {
             match find::find(source, selection, rules) {
@@ -71,7 +71,7 @@ impl Backend for Python {
                 Err(skipped) => findings.skipped.push(skipped),
             }
         }
-        findings
+        Ok(findings)
     }
 
     fn build(&self, workdir: &Workdir, cache: &Path) -> Result<Box<dyn Build>> {

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use mutandis_core::backend::{Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::process::{Channel, Received, gist};
+use mutandis_core::suppression::Rules;
 use mutandis_core::worker::{Compiled, Worker};
 use mutandis_core::{Error, Result, Selection, Strength};
 
@@ -62,7 +63,7 @@ impl<'a> PythonProgram<'a> {
         for (file, source) in
             job.sources.iter().enumerate().filter(|(_, source)| files.contains(source.path.as_str()))
         {
-            let found = find(source, &Selection::set(Strength::All), &[])
+            let found = find(source, &Selection::set(Strength::All), &Rules::default())
                 .map_err(|skipped| Error::internal(skipped.reason))?;
             code_starts.insert(file, found.code_start);
             places.extend(found.mutants.into_iter().map(|(mutant, place)| (mutant.id, (file, place))));

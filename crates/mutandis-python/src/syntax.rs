@@ -109,11 +109,14 @@ impl<'a> Site<'a> {
         }
     }
 
+    /// What the calls that hold this site call.
+    pub fn callees(self) -> impl Iterator<Item = &'a str> {
+        let calls = self.outward().filter(|site| site.kind() == "call");
+        calls.filter_map(|site| Some(site.text_of(site.field("function")?)))
+    }
+
     pub fn is_logging(self) -> bool {
-        self.outward().any(|site| {
-            site.kind() == "call"
-                && site.field("function").is_some_and(|function| LOGGER.is_match(site.text_of(function)))
-        })
+        self.callees().any(|callee| LOGGER.is_match(callee))
     }
 
     /// The functions whose bodies hold this site, outermost first. Defaults and decorators belong

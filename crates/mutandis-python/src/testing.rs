@@ -1,13 +1,21 @@
 //! The kit that operator tests are written with.
 
-use mutandis_core::suppression::Rule;
-use mutandis_core::{Selection, SourceFile};
+use mutandis_core::suppression::Rules;
+use mutandis_core::{Mutant, Selection, SourceFile};
 
 use crate::find::{Found, find};
 
 pub fn found(text: &str, operators: &str) -> Found {
-    find(&SourceFile::new("a.py", text), &Selection::parse(&[operators.to_owned()]).unwrap(), Rule::ALL)
-        .unwrap()
+    find(
+        &SourceFile::new("a.py", text),
+        &Selection::parse(&[operators.to_owned()]).unwrap(),
+        &Rules::every_named(),
+    )
+    .unwrap()
+}
+
+pub fn edited(text: &str, mutant: &Mutant) -> String {
+    SourceFile::new("", text).edited(&[mutant])
 }
 
 /// Checks the first changed line of each mutant of `text`.
@@ -16,6 +24,6 @@ pub fn assert_mutants(text: &str, operators: &str, expected: &[&str]) {
     let mutants = found(text, operators).mutants;
     let lines = mutants
         .iter()
-        .map(|(mutant, _)| mutant.apply(text).lines().nth(mutant.line - 1).unwrap().trim().to_owned());
+        .map(|(mutant, _)| edited(text, mutant).lines().nth(mutant.line - 1).unwrap().trim().to_owned());
     assert_eq!(lines.collect::<Vec<_>>(), expected);
 }

@@ -13,9 +13,18 @@ fn wrapping(host: &Host, call: &str) -> (Range<usize>, String, &'static str) {
     }
 }
 
-/// `text` with a probe at each numbered host, and the line `opening` at `code_start`.
+/// `text` with a probe at each numbered host, and the statement `opening` before `code_start`.
 pub fn weave(text: &str, hosts: &[(usize, &Host)], code_start: usize, opening: &str) -> String {
-    let mut insertions = vec![((code_start, 0, Reverse(usize::MAX)), format!("{opening}\n"))];
+    // Tests can see line numbers, so it takes a line of its own only if there is no room elsewhere.
+    let blank_line = ["\n\n", "\n\r\n"].into_iter().find(|end| text[..code_start].ends_with(end));
+    let (at, end) = match blank_line {
+        _ if ["import ", "from "].iter().any(|start| text[code_start..].starts_with(start)) => {
+            (code_start, "; ")
+        }
+        Some(blank) => (code_start + 1 - blank.len(), ""),
+        None => (code_start, "\n"),
+    };
+    let mut insertions = vec![((at, 0, Reverse(usize::MAX)), format!("{opening}{end}"))];
     for (site, host) in hosts {
         let (span, before, after) = wrapping(host, &format!("__mutandis_hit__({site})"));
         // At one offset, hosts close before others open, and a statement's probe comes first.
@@ -63,7 +72,7 @@ mod tests {
 
     use super::*;
     use crate::syntax::parse;
-    use crate::testing::found;
+    use crate::testing::{edited, found};
 
     fn expression() -> impl Strategy<Value = String> {
         let leaf = prop::sample::select(vec!["a", "1", "'é'", "None", "f'{a + 1=}'", "('x'\n'y')", "a[0]"])
@@ -94,7 +103,7 @@ mod tests {
             let found = found(&text, "all");
             let parses = |text: &str| !parse(text).root_node().has_error();
             for (mutant, place) in &found.mutants {
-                prop_assert!(parses(&mutant.apply(&text)), "{}", mutant.apply(&text));
+                prop_assert!(parses(&edited(&text, mutant)), "{}", edited(&text, mutant));
                 let (span, new) = probed_edit(&text, &place.edit, &mutant.replacement, &place.host, 0).unwrap();
                 prop_assert!(parses(&place.snippet.render(&text, Some((&span, &new)))), "{new}");
             }

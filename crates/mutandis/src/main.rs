@@ -13,14 +13,17 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use console::style;
-use mutandis_core::backend::Backend;
-use mutandis_core::process;
+use mutandis_core::backend::{Backend, TestFilter};
+use mutandis_core::{Result, process};
 
 use crate::arguments::{Arguments, Command};
 use crate::status::Status;
 
-fn backends(python: Option<PathBuf>) -> Vec<Box<dyn Backend>> {
-    vec![Box::new(mutandis_jvm::Jvm), Box::new(mutandis_python::Python::new(python))]
+fn backends(python: Option<PathBuf>, tests: TestFilter) -> Result<Vec<Box<dyn Backend>>> {
+    Ok(vec![
+        Box::new(mutandis_jvm::Jvm::new(project::cache()?, tests)),
+        Box::new(mutandis_python::Python::new(python)),
+    ])
 }
 
 fn main() -> ExitCode {

@@ -4,8 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use mutandis_core::backend::TestFilter;
 use mutandis_core::report::{Confirm, Engine};
-use mutandis_core::suppression::Rule;
+use mutandis_core::suppression::{Rule, Rules};
 use mutandis_core::{Error, Result, Selection};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Serialize};
@@ -59,12 +60,33 @@ settings! {
     /// Kinds of code whose mutants are ignored: logging, or none [default: logging]
     #[arg(long, value_name = "RULE,...", value_delimiter = ',')]
     skip: Vec<String> = vec![Rule::Logging.name().into()],
+    /// Calls whose mutants are ignored, such as metrics.record
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    skip_calls: Vec<String> = Vec::new(),
     /// Mutate only files that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     only: Vec<String> = Vec::new(),
     /// Do not mutate files that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String> = Vec::new(),
+    /// Mutate only these classes and functions, such as Cart or Cart.add*; may be repeated
+    #[arg(long, value_name = "NAME")]
+    only_function: Vec<String> = Vec::new(),
+    /// Do not mutate these classes and functions; may be repeated
+    #[arg(long, value_name = "NAME")]
+    exclude_function: Vec<String> = Vec::new(),
+    /// With Gradle or Maven, run only these tests, such as CartTest or CartTest.adds*; may be repeated
+    #[arg(long, value_name = "NAME")]
+    only_test: Vec<String> = Vec::new(),
+    /// With Gradle or Maven, do not run these tests; may be repeated
+    #[arg(long, value_name = "NAME")]
+    exclude_test: Vec<String> = Vec::new(),
+    /// With Gradle or Maven, run only tests with this tag, category or group; may be repeated
+    #[arg(long, value_name = "TAG")]
+    only_tag: Vec<String> = Vec::new(),
+    /// With Gradle or Maven, do not run tests with this tag; may be repeated
+    #[arg(long, value_name = "TAG")]
+    exclude_tag: Vec<String> = Vec::new(),
     /// A shell command that builds the project; selects the reference engine
     #[arg(long, value_name = "CMD")]
     build_command: String = String::new(),
@@ -130,8 +152,30 @@ impl Settings {
                 .help("give a percentage from 0 to 100"));
         }
         Selection::parse(&settings.operators)?;
-        Rule::parse(&settings.skip)?;
+        settings.rules()?;
+        let filters =
+            [&settings.only_test, &settings.exclude_test, &settings.only_tag, &settings.exclude_tag];
+        if filters.into_iter().flatten().any(|name| name.trim().is_empty()) {
+            return Err(Error::input("a test filter is empty").help("give a name, such as CartTest or slow"));
+        }
+        if !settings.test_command.is_empty() && settings.test_filter() != TestFilter::default() {
+            return Err(Error::input("a test filter cannot narrow your own test command")
+                .help("choose the tests in the command itself"));
+        }
         Ok(settings)
+    }
+
+    pub fn rules(&self) -> Result<Rules> {
+        Rules::parse(&self.skip, &self.skip_calls)
+    }
+
+    pub fn interpreter(&self) -> Option<PathBuf> {
+        Some(self.python.clone()).filter(|python| !python.as_os_str().is_empty())
+    }
+
+    pub fn test_filter(&self) -> TestFilter {
+        let Self { only_test, exclude_test, only_tag, exclude_tag, .. } = self.clone();
+        TestFilter { only_test, exclude_test, only_tag, exclude_tag }
     }
 }
 

@@ -2,8 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use mutandis_core::backend::Backend;
-use mutandis_core::suppression::Rule;
+use mutandis_core::backend::{Backend, TestFilter};
 use mutandis_core::{Error, Result, Selection};
 use mutandis_engine::Commands;
 use mutandis_engine::discovery::{Discovered, Scope, discover};
@@ -30,7 +29,7 @@ impl Project {
             })
         };
         let paths = given.iter().map(resolve).collect::<Result<Vec<_>>>()?;
-        let root = root_of(&paths[0]);
+        let root = root_of(&paths[0], &backends(None, TestFilter::default())?);
         let inside = |path: &PathBuf| {
             path.strip_prefix(&root).map(Path::to_owned).map_err(|_| {
                 Error::input(format!("{} is outside the project at {}", path.display(), root.display()))
@@ -39,9 +38,9 @@ impl Project {
         };
         let relative = paths.iter().map(inside).collect::<Result<Vec<_>>>()?;
         let settings = Settings::resolve(target.options, &root)?;
-        let scope = Scope::new(relative, &settings.only, &settings.exclude)?;
-        let backends =
-            backends(Some(settings.python.clone()).filter(|python| !python.as_os_str().is_empty()));
+        let scope = Scope::new(relative, &settings.only, &settings.exclude)?
+            .with_functions(&settings.only_function, &settings.exclude_function)?;
+        let backends = backends(settings.interpreter(), settings.test_filter())?;
         Ok(Self { root, settings, scope, backends })
     }
 
@@ -55,20 +54,19 @@ impl Project {
         scope: &Scope,
         selection: &Selection,
     ) -> Result<Vec<(&dyn Backend, Discovered)>> {
-        let rules = Rule::parse(&self.settings.skip)?;
-        let mut found: Vec<_> = self
-            .backends
-            .iter()
-            .map(|backend| {
-                (backend.as_ref(), discover(&self.root, backend.as_ref(), scope, selection, &rules))
-            })
-            .collect();
-        // A helper script in a project of another language has no tests to judge.
-        let is_main = |(backend, discovered): &(&dyn Backend, Discovered)| {
-            !discovered.sources.is_empty() && backend.is_at_home(&self.root)
-        };
-        if found.iter().any(is_main) {
-            found.retain(is_main);
+        let rules = self.settings.rules()?;
+        let mut found = Vec::new();
+        // One that is not at home may lack its tools, so it is asked only if it may be needed.
+        let (at_home, others): (Vec<&dyn Backend>, Vec<_>) =
+            self.backends.iter().map(AsRef::as_ref).partition(|backend| backend.is_at_home(&self.root));
+        for group in [at_home, others] {
+            for backend in group {
+                found.push((backend, discover(&self.root, backend, scope, selection, &rules)?));
+            }
+            // A helper script in a project of another language has no tests to judge.
+            if found.iter().any(|(_, discovered)| !discovered.sources.is_empty()) {
+                break;
+            }
         }
         Ok(found)
     }
@@ -92,11 +90,11 @@ impl Project {
 
 /// The nearest of the enclosing build and the enclosing `mutandis.toml`. With neither, the current
 /// folder if it holds the path, or else the path's own folder.
-fn root_of(path: &Path) -> PathBuf {
+fn root_of(path: &Path, backends: &[Box<dyn Backend>]) -> PathBuf {
     let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
     let configured =
         folder.ancestors().find(|folder| folder.join(options::FILE).is_file()).map(Path::to_owned);
-    let builds = backends(None).into_iter().filter_map(|backend| backend.project_root(folder));
+    let builds = backends.iter().filter_map(|backend| backend.project_root(folder));
     let current = || {
         std::env::current_dir()
             .ok()

@@ -9,7 +9,7 @@ use mutandis_core::backend::{
 use mutandis_core::id::IdMint;
 use mutandis_core::observer::Observer;
 use mutandis_core::report::Confirm;
-use mutandis_core::suppression::Rule;
+use mutandis_core::suppression::Rules;
 use mutandis_core::worker::{
     Compiled, Failure, Outcome, Pass, Ran, Setting, TestKey, Tests, Trace, TracedTest, Trial, Worker,
 };
@@ -88,8 +88,8 @@ impl Backend for Fake<'static> {
         false
     }
 
-    fn find(&self, _: &[SourceFile], _: &Selection, _: &[Rule]) -> Findings {
-        Findings::default()
+    fn find(&self, _: &[SourceFile], _: &Selection, _: &Rules) -> Result<Findings> {
+        Ok(Findings::default())
     }
 
     fn build(&self, _: &Workdir, _: &Path) -> Result<Box<dyn Build>> {

@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use mutandis_core::backend::{Build, Reading, Workdir};
+use mutandis_core::backend::{Build, Reading, TestFilter, Workdir};
 use mutandis_core::process::{Finished, Invocation};
 use mutandis_core::{IoContext, Result};
 use regex::Regex;
 
-use super::{Describable, launcher, results};
+use super::{Describable, filter_variables, launcher, results};
 use crate::agent;
 
 static COMPILE_ERROR: LazyLock<Regex> = LazyLock::new(|| {
@@ -41,11 +41,12 @@ pub fn private_daemon(workdir: &Workdir) -> Vec<(String, String)> {
 }
 
 impl Gradle {
-    pub fn open(workdir: &Workdir) -> Result<Self> {
+    pub fn open(workdir: &Workdir, tests: &TestFilter) -> Result<Self> {
         let script = workdir.home.join("init.gradle");
         std::fs::write(&script, agent::GRADLE_INIT_SCRIPT).cannot("write", &script)?;
         let results = results::folder(workdir);
         let base = launcher(workdir, "gradlew", "gradle", "Gradle")?
+            .envs(filter_variables(tests))
             .args([
                 "--console=plain",
                 "--daemon",

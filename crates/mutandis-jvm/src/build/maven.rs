@@ -4,27 +4,35 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use mutandis_core::backend::{Build, Reading, Workdir};
+use mutandis_core::backend::{Build, Reading, TestFilter, Workdir};
 use mutandis_core::process::{Finished, Invocation, gist};
 use mutandis_core::{Error, IoContext, Result};
 use regex::Regex;
 
-use super::{Describable, launcher, results};
+use super::{Describable, filter_variables, launcher, results};
 use crate::agent;
 
 /// Plugins that check style or measure coverage, by the properties that switch them off.
 const SKIPPED: &[&str] = &[
+    "animal.sniffer",
     "checkstyle",
+    "cpd",
     "detekt",
+    "fmt",
+    "forbiddenapis",
+    "formatter",
+    "impsort",
     "jacoco",
     "kover",
     "ktlint",
     "license",
+    "modernizer",
     "pmd",
     "rat",
     "spotbugs",
     "spotless.apply",
     "spotless.check",
+    "spring-javaformat",
 ];
 
 static FAILED_GOAL: LazyLock<Regex> =
@@ -36,7 +44,7 @@ pub struct Maven {
 }
 
 impl Maven {
-    pub fn open(workdir: &Workdir, cache: &Path) -> Result<Self> {
+    pub fn open(workdir: &Workdir, cache: &Path, tests: &TestFilter) -> Result<Self> {
         let own_options = std::env::var("MAVEN_OPTS").unwrap_or_default();
         let results = results::folder(workdir);
         let maven = launcher(workdir, "mvnw", "mvn", "Maven")?
@@ -52,6 +60,7 @@ impl Maven {
         let extension = workdir.home.join("mutandis-maven.jar");
         pack(&compile_extension(&maven, cache)?, &extension).cannot("write", &extension)?;
         let base = maven
+            .envs(filter_variables(tests))
             .arg(format!("-Dmaven.ext.class.path={}", extension.display()))
             .args(["-Dkotlin.compiler.incremental=false", "-Dmaven.build.cache.enabled=false"])
             .args(SKIPPED.iter().map(|plugin| format!("-D{plugin}.skip=true")));

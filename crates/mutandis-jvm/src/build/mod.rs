@@ -5,10 +5,11 @@ pub mod detect;
 pub mod gradle;
 mod maven;
 mod results;
+pub mod unit;
 
 use std::path::{Path, PathBuf};
 
-use mutandis_core::backend::{Build, Logs, Reading, Workdir};
+use mutandis_core::backend::{Build, Logs, Reading, TestFilter, Workdir};
 use mutandis_core::process::{Invocation, gist};
 use mutandis_core::{Error, IoContext, Result};
 
@@ -22,7 +23,7 @@ pub trait Describable: Build {
     fn describe_command(&self, records: &Path) -> Invocation;
 }
 
-pub fn open(workdir: &Workdir, cache: &Path) -> Result<Box<dyn Describable>> {
+pub fn open(workdir: &Workdir, cache: &Path, tests: &TestFilter) -> Result<Box<dyn Describable>> {
     let tool = detect::tool_in(&workdir.project).ok_or_else(|| {
         Error::input("there is no Gradle or Maven build here").help(
             "run Mutandis inside one, or say how to build and test with --build-command and --test-command",
@@ -30,8 +31,8 @@ pub fn open(workdir: &Workdir, cache: &Path) -> Result<Box<dyn Describable>> {
     })?;
     require_java()?;
     Ok(match tool {
-        Tool::Gradle => Box::new(gradle::Gradle::open(workdir)?),
-        Tool::Maven => Box::new(maven::Maven::open(workdir, cache)?),
+        Tool::Gradle => Box::new(gradle::Gradle::open(workdir, tests)?),
+        Tool::Maven => Box::new(maven::Maven::open(workdir, cache, tests)?),
     })
 }
 
@@ -54,6 +55,17 @@ pub fn describe(build: &dyn Describable, workdir: &Workdir, logs: &Logs) -> Resu
             &finished.output,
         )),
     }
+}
+
+/// How the init script and the extension learn of the filter.
+fn filter_variables(tests: &TestFilter) -> [(String, String); 4] {
+    [
+        ("ONLY_TEST", &tests.only_test),
+        ("EXCLUDE_TEST", &tests.exclude_test),
+        ("ONLY_TAG", &tests.only_tag),
+        ("EXCLUDE_TAG", &tests.exclude_tag),
+    ]
+    .map(|(setting, entries)| (format!("MUTANDIS_{setting}"), entries.join("\n")))
 }
 
 fn require_java() -> Result<()> {

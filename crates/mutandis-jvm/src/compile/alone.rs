@@ -9,7 +9,7 @@ use mutandis_core::{Error, Mutant, Result, SourceFile};
 use super::compiler::{Changes, Compiler};
 use super::overlay::Overlay;
 use super::reach::{File, Sources};
-use crate::kotlin::outline::{Declaration, Reach};
+use crate::declaration::{Declaration, Reach};
 
 pub struct Alone<'a> {
     job: WeaveJob<'a>,
@@ -80,7 +80,7 @@ impl<'a> Alone<'a> {
             edits.push(SourceFile::new(&self.job.mutants[in_file[0].0].file, text + &file.text[copied..]));
         }
         let errors =
-            self.compiler.whole(*unit, Changes { edits: &edits, ..Changes::default() })?.compilation.errors;
+            self.compiler.edited(*unit, Changes { edits: &edits, ..Changes::default() })?.compilation.errors;
         for (number, edit, file, span) in spans {
             self.doubtful.remove(&number);
             if errors
@@ -102,8 +102,11 @@ impl<'a> Alone<'a> {
                 reach != Reach::Contained
             });
         affected.files.entry(file.unit).or_default().insert(file.path.clone());
-        let edits = [SourceFile::new(&mutant.file, mutant.apply(&file.text))];
+        let edits =
+            [SourceFile::new(&mutant.file, SourceFile::new(&mutant.file, &file.text).edited(&[mutant]))];
         let mut overlay = Overlay::default();
+        let is_copied = declaration.is_some_and(|changed| changed.reach == Reach::Copied);
+        let mut needs_build = affected.crosses_languages;
         for (unit, files) in affected.files {
             let compiled = self.compiler.part(
                 unit,
@@ -117,10 +120,11 @@ impl<'a> Alone<'a> {
                     Compiled::Unviable
                 });
             }
+            needs_build |= is_copied && compiled.generates;
             overlay.0.insert(unit, compiled.classes);
         }
         self.overlays.insert(number, overlay);
-        Ok(if affected.reaches_java { Compiled::NeedsFullBuild } else { Compiled::Ready })
+        Ok(if needs_build { Compiled::NeedsFullBuild } else { Compiled::Ready })
     }
 }
 

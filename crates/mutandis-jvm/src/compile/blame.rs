@@ -5,9 +5,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::reach::File;
-use crate::kotlin::candidate::{Candidate, Shape};
-use crate::kotlin::outline::words;
-use crate::kotlin::weave::Origin;
+use crate::declaration::words;
+use crate::woven::{Origin, Site};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blame {
@@ -22,22 +21,15 @@ pub struct Fault {
     pub message: String,
 }
 
-/// `woven` are the file's mutants with their numbers.
-pub fn blame(
-    file: &File,
-    woven: &[(usize, &Candidate)],
-    faults: &[Fault],
-) -> BTreeMap<usize, (Blame, String)> {
+pub fn blame(file: &File, woven: &[Site], faults: &[Fault]) -> BTreeMap<usize, (Blame, String)> {
     let declaration =
         |offset: usize| file.declaration_at(offset).map(|declaration| declaration.range.clone());
     let mut blamed = BTreeMap::new();
     let mut explained: Vec<Option<Range<usize>>> = Vec::new();
     for fault in faults {
-        if let Some((number, candidate)) =
-            woven.iter().find(|&&(number, _)| fault.origin == Origin::Mutant(number))
-        {
-            blamed.insert(*number, (Blame::OwnArm, fault.message.clone()));
-            explained.push(declaration(candidate.host.start));
+        if let Some(site) = woven.iter().find(|site| fault.origin == Origin::Mutant(site.number)) {
+            blamed.insert(site.number, (Blame::OwnArm, fault.message.clone()));
+            explained.push(declaration(site.host.start));
         }
     }
     // An error in an arm spreads through inferred types, so others near it mean nothing yet.
@@ -46,12 +38,14 @@ pub fn blame(
         let offset = file.text.floor_char_boundary(offset);
         let scope = declaration(offset);
         if !explained.contains(&scope) {
-            let near: Vec<_> = woven
-                .iter()
-                .filter(|(_, candidate)| declaration(candidate.host.start) == scope)
-                .copied()
-                .collect();
-            for number in suspects(&file.text, &near, offset) {
+            let near: Vec<_> = woven.iter().filter(|site| declaration(site.host.start) == scope).collect();
+            let assigners = assigners(&file.text, &near, &fault.message);
+            let guilty = match () {
+                () if fault.message.starts_with("code too large") => half_of(&near, woven),
+                () if !assigners.is_empty() => assigners,
+                () => suspects(&file.text, &near, offset),
+            };
+            for number in guilty {
                 blamed.entry(number).or_insert((Blame::Bystander, fault.message.clone()));
             }
         }
@@ -59,27 +53,38 @@ pub fn blame(
     blamed
 }
 
+/// For javac's complaint that a variable may have no value, the sites that give it one.
+fn assigners(text: &str, near: &[&Site], message: &str) -> Vec<usize> {
+    let Some((name, _)) = message.strip_prefix("variable ").and_then(|rest| rest.split_once(" might not"))
+    else {
+        return Vec::new();
+    };
+    let assigns = |site: &&&Site| text[site.host.clone()].replace(' ', "").contains(&format!("{name}="));
+    near.iter().filter(assigns).map(|site| site.number).collect()
+}
+
+/// A class's initialiser is made of many declarations, so its mutants may all be elsewhere.
+fn half_of(near: &[&Site], all: &[Site]) -> Vec<usize> {
+    let suspects = if near.is_empty() { all.iter().collect() } else { near.to_vec() };
+    suspects[suspects.len() / 2..].iter().map(|site| site.number).collect()
+}
+
 /// The first of these groups that has anyone in it.
-fn suspects(text: &str, near: &[(usize, &Candidate)], offset: usize) -> Vec<usize> {
+fn suspects(text: &str, near: &[&Site], offset: usize) -> Vec<usize> {
     let line = text[..offset].rfind('\n').map_or(0, |at| at + 1)
         ..text[offset..].find('\n').map_or(text.len(), |at| offset + at);
     let named = words(&text[line.clone()]);
-    let steers_flow = |candidate: &Candidate| {
-        candidate.host.start < offset
-            && (candidate.shape != Shape::Expression
-                || text[candidate.host.clone()].contains(['=', '!', '&', '|', '?']))
-    };
-    let shares_a_name =
-        |candidate: &Candidate| words(&text[candidate.host.clone()]).iter().any(|word| named.contains(word));
-    let groups: [&dyn Fn(&Candidate) -> bool; 5] = [
-        &|candidate| steers_flow(candidate) && shares_a_name(candidate) && !candidate.host.contains(&offset),
-        &|candidate| candidate.host.contains(&offset),
-        &|candidate| line.contains(&candidate.host.start),
+    let steers_flow = |site: &Site| site.host.start < offset && site.steers_flow;
+    let shares_a_name = |site: &Site| words(&text[site.host.clone()]).iter().any(|word| named.contains(word));
+    let groups: [&dyn Fn(&Site) -> bool; 5] = [
+        &|site| steers_flow(site) && shares_a_name(site) && !site.host.contains(&offset),
+        &|site| site.host.contains(&offset),
+        &|site| line.contains(&site.host.start),
         &steers_flow,
         &|_| true,
     ];
-    let members = |group: &dyn Fn(&Candidate) -> bool| {
-        near.iter().filter(|(_, candidate)| group(candidate)).map(|&(number, _)| number).collect::<Vec<_>>()
+    let members = |group: &dyn Fn(&Site) -> bool| {
+        near.iter().filter(|site| group(site)).map(|site| site.number).collect::<Vec<_>>()
     };
     groups.into_iter().map(members).find(|members| !members.is_empty()).unwrap_or_default()
 }

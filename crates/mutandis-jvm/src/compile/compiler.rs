@@ -1,29 +1,25 @@
 //! Compiling a unit, or some of its files, with edits that never stay in the copy.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use mutandis_core::backend::Workdir;
 use mutandis_core::process::gist;
 use mutandis_core::{Error, IoContext, Result, SourceFile};
-use regex::Regex;
 
 use super::overlay::{self, Overlay};
-use super::server::{Compilation, Server};
+use super::server::{Compilation, Request, Server};
+use super::{javac, kotlinc};
 use crate::agent;
-use crate::build::description::{Unit, is_kotlin};
-
-/// A file with one of these compiles differently apart from the rest of its unit.
-static NEEDS_ITS_UNIT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\b(sealed|expect|actual|JvmMultifileClass)\b").expect("a valid pattern"));
+use crate::build::unit::Unit;
+use crate::language::Language;
 
 pub struct Compiler {
     pub units: Vec<Unit>,
     pub built: Workdir,
     cache: PathBuf,
-    server: Option<Server>,
+    servers: HashMap<Language, Server>,
     folders: usize,
 }
 
@@ -38,77 +34,84 @@ pub struct Changes<'a> {
     pub runtime: Option<&'a Path>,
 }
 
+/// One compilation, before it is put in a compiler's own words.
+pub(super) struct Task<'a> {
+    pub unit: &'a Unit,
+    /// Absent for all of the unit's files.
+    pub only: Option<&'a BTreeSet<PathBuf>>,
+    pub runtime: Option<&'a Path>,
+    /// Units that this one depends on, each with classes that stand in for its own.
+    pub upstream: Vec<(&'a Unit, &'a Path)>,
+    pub classes: &'a Path,
+    shares_output: bool,
+}
+
+impl Task<'_> {
+    pub fn class_path(&self) -> String {
+        let unit = self.unit;
+        let ours = self.runtime.into_iter().chain(self.upstream.iter().map(|&(_, folder)| folder));
+        // Maven lists a unit's own output, which was empty when the build compiled it.
+        let builds = unit.class_path.iter().filter(|entry| **entry != unit.output || self.shares_output);
+        agent::class_path(
+            ours.chain(self.only.map(|_| &unit.output).into_iter().chain(builds).map(PathBuf::as_path)),
+        )
+    }
+}
+
 pub struct Compiled {
     pub compilation: Compilation,
     pub classes: PathBuf,
+    /// An annotation processor wrote code, which `classes` lacks.
+    pub generates: bool,
 }
 
 impl Compiler {
     pub fn new(units: Vec<Unit>, built: &Workdir, cache: &Path) -> Self {
-        Self { units, built: built.clone(), cache: cache.to_owned(), server: None, folders: 0 }
+        Self { units, built: built.clone(), cache: cache.to_owned(), servers: HashMap::new(), folders: 0 }
     }
 
     /// The unit that compiles the file at `path`, relative to the root, as production code.
     pub fn unit_of(&self, path: &str) -> Option<usize> {
         let file = self.built.project.join(path);
-        self.units.iter().position(|unit| !unit.is_test && unit.sources.contains(&file))
+        self.units.iter().position(|unit| !unit.is_test && unit.own_sources().any(|source| *source == file))
     }
 
-    /// Compiles the classes that woven code calls, with the language settings of `unit`.
-    pub fn runtime(&mut self, unit: usize) -> Result<PathBuf> {
-        let (folder, classes) = (self.new_folder()?, self.new_folder()?);
-        let source = folder.join("Pin.kt");
-        fs::write(&source, agent::PIN).cannot("write", &source)?;
-        let own = &self.units[unit];
-        let mut arguments =
-            ["-no-stdlib", "-no-reflect", "-nowarn", "-module-name", "mutandis", "-jvm-target", "1.8"]
-                .map(String::from)
-                .to_vec();
-        arguments.extend(
-            own.options
-                .windows(2)
-                .filter(|pair| pair[0] == "-language-version" || pair[0] == "-api-version")
-                .flatten()
-                .cloned(),
-        );
-        let library = own.class_path.iter().filter(|entry| {
-            entry.file_name().is_some_and(|name| name.to_string_lossy().starts_with("kotlin-stdlib"))
-        });
-        arguments.extend([
-            "-classpath".into(),
-            agent::class_path(library),
-            "-d".into(),
-            text(&classes),
-            text(&source),
-        ]);
-        let switch = agent::compiled(&self.cache, &own.java_home, agent::SWITCH, &[])?;
-        let compilation = self.server(unit)?.compile(&arguments)?;
-        if !compilation.succeeded {
-            return Err(Error::unsupported(format!(
-                "its Kotlin helper does not compile here: {}",
-                gist(&compilation.output)
-            )));
+    /// Compiles the classes that woven code of `units` calls.
+    pub fn runtime(&mut self, units: &[usize]) -> Result<PathBuf> {
+        let classes = self.new_folder()?;
+        if let Some(&unit) = units.iter().find(|&&unit| self.units[unit].language == Language::Kotlin) {
+            let source = self.new_folder()?.join("Pin.kt");
+            fs::write(&source, agent::PIN).cannot("write", &source)?;
+            let compilation = self.compile(unit, &kotlinc::helper(&self.units[unit], &source, &classes))?;
+            if !compilation.succeeded {
+                let cause = gist(&compilation.output);
+                return Err(Error::unsupported(format!("its Kotlin helper does not compile here: {cause}")));
+            }
+            let _ = fs::remove_dir_all(classes.join("META-INF"));
         }
-        let _ = fs::remove_dir_all(classes.join("META-INF"));
+        let switch = agent::compiled(&self.cache, &self.units[units[0]].java_home, agent::SWITCH, &[])?;
         overlay::copy_into(&switch, &classes)?;
         Ok(classes)
     }
 
-    pub fn whole(&mut self, unit: usize, changes: Changes) -> Result<Compiled> {
-        self.run(unit, None, changes)
+    /// For edits inside bodies. Those can change the rest of a Kotlin unit, but not of a Java one.
+    pub fn edited(&mut self, unit: usize, changes: Changes) -> Result<Compiled> {
+        let files = changes.edits.iter().map(|edit| self.built.project.join(&edit.path)).collect();
+        self.run(unit, (self.units[unit].language == Language::Java).then_some(&files), changes)
     }
 
-    /// Compiles `files` against the unit's other classes if that works, and else the whole unit.
-    /// So a failure is always that of the whole unit.
+    /// Compiles at least `files`. A failure with errors is one that the build would have too.
     pub fn part(&mut self, unit: usize, files: &BTreeSet<PathBuf>, changes: Changes) -> Result<Compiled> {
-        let stands_alone =
-            |file: &PathBuf| fs::read_to_string(file).is_ok_and(|text| !NEEDS_ITS_UNIT.is_match(&text));
-        let is_all = self.units[unit]
-            .sources
-            .iter()
-            .filter(|source| is_kotlin(source))
-            .all(|source| files.contains(source));
-        if !is_all && files.iter().all(stands_alone) {
+        if self.units[unit].language == Language::Java {
+            let mut compiled = self.run(unit, Some(files), changes)?;
+            if !compiled.compilation.succeeded
+                && !self.run(unit, Some(files), Changes::default())?.compilation.succeeded
+            {
+                compiled.compilation.errors.clear();
+            }
+            return Ok(compiled);
+        }
+        if kotlinc::can_part(&self.units[unit], files) {
             let compiled = self.run(unit, Some(files), changes)?;
             if compiled.compilation.succeeded {
                 // The module's index would list only these files.
@@ -116,12 +119,25 @@ impl Compiler {
                 return Ok(compiled);
             }
         }
-        self.whole(unit, changes)
+        self.run(unit, None, changes)
     }
 
-    fn run(&mut self, unit: usize, only: Option<&BTreeSet<PathBuf>>, changes: Changes) -> Result<Compiled> {
+    fn run(&mut self, index: usize, only: Option<&BTreeSet<PathBuf>>, changes: Changes) -> Result<Compiled> {
         let classes = self.new_folder()?;
-        let arguments = self.arguments(unit, only, changes, &classes);
+        let unit = &self.units[index];
+        let layers = changes.upstream.iter().flat_map(|overlay| overlay.0.range(..index));
+        let upstream = layers.map(|(&earlier, folder)| (&self.units[earlier], folder.as_path()));
+        let task = Task {
+            unit,
+            only,
+            runtime: changes.runtime,
+            upstream: upstream.filter(|(earlier, _)| unit.depends_on(earlier)).collect(),
+            classes: &classes,
+            shares_output: self.units[..index].iter().any(|earlier| earlier.output == unit.output),
+        };
+        let is_java = unit.language == Language::Java;
+        let request = if is_java { javac::request(&task) } else { kotlinc::request(&task) };
+
         let mut originals = Vec::new();
         for edit in changes.edits {
             let (file, aside) = (
@@ -131,86 +147,23 @@ impl Compiler {
             fs::rename(&file, &aside).and_then(|()| fs::write(&file, &edit.text)).cannot("write", &file)?;
             originals.push((aside, file));
         }
-        let compilation = self.server(unit).and_then(|server| server.compile(&arguments));
+        let compilation = self.compile(index, &request);
         for (aside, file) in originals {
             fs::rename(aside, &file).cannot("restore", &file)?;
         }
-        Ok(Compiled { compilation: compilation?, classes })
+        let generates = is_java && javac::keep_written_classes(&classes);
+        Ok(Compiled { compilation: compilation?, classes, generates })
     }
 
-    fn arguments(
-        &self,
-        index: usize,
-        only: Option<&BTreeSet<PathBuf>>,
-        changes: Changes,
-        classes: &Path,
-    ) -> Vec<String> {
-        let unit = &self.units[index];
-        let is_compiled =
-            |source: &Path| !is_kotlin(source) || only.is_none_or(|files| files.contains(source));
-        let (mut arguments, mut friends) = (Vec::new(), Vec::new());
-        for option in &unit.options {
-            match option.split_once('=') {
-                Some(("-Xfriend-paths", paths)) => friends.extend(paths.split(',').map(PathBuf::from)),
-                Some((name @ ("-Xfragment-sources" | "-Xcommon-sources"), entries)) => {
-                    let kept = entries
-                        .split(',')
-                        .filter(|entry| is_compiled(Path::new(&entry[entry.find('/').unwrap_or(0)..])));
-                    arguments.extend(kept.map(|entry| format!("{name}={entry}")));
-                }
-                _ => arguments.push(option.clone()),
-            }
-        }
-        let mut class_path: Vec<&Path> = changes.runtime.into_iter().collect();
-        for (&earlier, folder) in
-            changes.upstream.iter().flat_map(|overlay| &overlay.0).filter(|&(&earlier, _)| earlier < index)
-        {
-            let earlier = &self.units[earlier];
-            if unit.depends_on(earlier) {
-                class_path.push(folder);
-                friends.extend(
-                    friends
-                        .iter()
-                        .any(|friend| friend.starts_with(&earlier.build_folder))
-                        .then(|| folder.clone()),
-                );
-            }
-        }
-        if only.is_some() {
-            class_path.push(&unit.output);
-            friends.push(unit.output.clone());
-        }
-        // Maven lists a unit's own output, which was empty when the build compiled it.
-        class_path.extend(
-            unit.class_path
-                .iter()
-                .map(PathBuf::as_path)
-                .filter(|entry| *entry != unit.output || self.shares_output(index)),
-        );
-        arguments.extend(friends.iter().map(|friend| format!("-Xfriend-paths={}", friend.display())));
-        arguments.extend([
-            "-nowarn".into(),
-            "-classpath".into(),
-            agent::class_path(class_path),
-            "-d".into(),
-            text(classes),
-        ]);
-        arguments.extend(unit.sources.iter().filter(|source| is_compiled(source)).map(|source| text(source)));
-        arguments
-    }
-
-    fn shares_output(&self, unit: usize) -> bool {
-        self.units[..unit].iter().any(|earlier| earlier.output == self.units[unit].output)
-    }
-
-    fn server(&mut self, unit: usize) -> Result<&mut Server> {
+    fn compile(&mut self, unit: usize, request: &Request) -> Result<Compilation> {
         let unit = &self.units[unit];
-        let server =
-            match self.server.take().filter(|server| server.is_alive() && server.compiler == unit.compiler) {
-                Some(server) => server,
-                None => Server::start(unit, &self.cache, &self.built.temp)?,
-            };
-        Ok(self.server.insert(server))
+        let mut server = match self.servers.remove(&unit.language).filter(|server| server.serves(unit)) {
+            Some(server) => server,
+            None => Server::start(unit, &self.cache, &self.built.temp)?,
+        };
+        let compilation = server.compile(request);
+        self.servers.insert(unit.language, server);
+        compilation
     }
 
     fn new_folder(&mut self) -> Result<PathBuf> {
@@ -219,8 +172,4 @@ impl Compiler {
         fs::create_dir_all(&folder).cannot("create", &folder)?;
         Ok(folder)
     }
-}
-
-fn text(path: &Path) -> String {
-    path.to_string_lossy().into_owned()
 }

@@ -1,8 +1,10 @@
-//! Compiling Kotlin outside the build, with the build's own compiler and options.
+//! Compiling outside the build, with the build's own compiler and options.
 
 pub mod alone;
 mod blame;
 mod compiler;
+mod javac;
+mod kotlinc;
 pub mod overlay;
 mod reach;
 mod server;

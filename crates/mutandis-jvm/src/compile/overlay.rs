@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use mutandis_core::backend::Workdir;
 use mutandis_core::{IoContext, Result};
 
-use crate::build::description::Unit;
+use crate::build::unit::Unit;
 
 /// For some units, a folder of classes that go on top of the build's.
 #[derive(Clone, Debug, Default)]

@@ -5,11 +5,14 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
-use crate::build::description::{Unit, is_kotlin};
-use crate::kotlin::outline::{Declaration, Reach, declarations, words};
+use crate::build::unit::Unit;
+use crate::declaration::{Declaration, Reach, words};
+use crate::language::Language;
+use crate::{java, kotlin};
 
 pub struct File {
     pub path: PathBuf,
+    pub language: Language,
     pub unit: usize,
     pub text: String,
     declarations: OnceLock<Vec<Declaration>>,
@@ -17,7 +20,10 @@ pub struct File {
 
 impl File {
     pub fn declarations(&self) -> &[Declaration] {
-        self.declarations.get_or_init(|| declarations(&self.text))
+        self.declarations.get_or_init(|| match self.language {
+            Language::Java => java::outline::declarations(&self.text),
+            Language::Kotlin => kotlin::outline::declarations(&self.text),
+        })
     }
 
     pub fn declaration_at(&self, offset: usize) -> Option<&Declaration> {
@@ -27,29 +33,31 @@ impl File {
 
 /// Every source that the build compiles.
 pub struct Sources {
-    pub kotlin: Vec<File>,
+    pub files: Vec<File>,
     pub java_words: HashSet<String>,
 }
 
 #[derive(Default)]
 pub struct Affected {
     pub files: BTreeMap<usize, BTreeSet<PathBuf>>,
-    pub reaches_java: bool,
+    /// Code in the other language may use it, which only the build can compile in the right order.
+    pub crosses_languages: bool,
 }
 
 impl Sources {
     pub fn of(units: &[Unit], project: &Path) -> Self {
         let read =
             |path: &Path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned();
-        let mut kotlin = Vec::new();
+        let mut files = Vec::new();
         for (index, unit) in units.iter().enumerate() {
             let file = |path: &PathBuf| File {
                 path: path.clone(),
+                language: unit.language,
                 unit: index,
                 text: read(path),
                 declarations: OnceLock::new(),
             };
-            kotlin.extend(unit.sources.iter().filter(|path| is_kotlin(path)).map(file));
+            files.extend(unit.own_sources().map(file));
         }
         let mut java_words = HashSet::new();
         for java in walkdir::WalkDir::new(project)
@@ -59,11 +67,11 @@ impl Sources {
         {
             java_words.extend(words(&read(java.path())).into_iter().map(str::to_owned));
         }
-        Self { kotlin, java_words }
+        Self { files, java_words }
     }
 
     pub fn file(&self, path: &Path) -> Option<&File> {
-        self.kotlin.iter().find(|file| file.path == path)
+        self.files.iter().find(|file| file.path == path)
     }
 
     /// The users of `changed`, and of every declaration that passes the change on. Those are the
@@ -78,14 +86,21 @@ impl Sources {
         if changed.is_empty() {
             return affected;
         }
-        let all_words: Vec<HashSet<&str>> = self.kotlin.iter().map(|file| words(&file.text)).collect();
+        let all_words: Vec<HashSet<&str>> = self.files.iter().map(|file| words(&file.text)).collect();
         let mut seen = HashSet::new();
         while let Some((owner, declaration)) = changed.pop() {
             if !seen.insert((&owner.path, declaration.range.start)) {
                 continue;
             }
-            affected.reaches_java |= !declaration.is_private && self.is_named_in_java(&declaration.name);
-            for (file, used) in self.kotlin.iter().zip(&all_words) {
+            affected.crosses_languages |= owner.language == Language::Kotlin
+                && !declaration.is_private
+                && self.is_named_in_java(&declaration.name);
+            for (file, used) in self.files.iter().zip(&all_words) {
+                if file.language != owner.language {
+                    affected.crosses_languages |=
+                        !declaration.is_private && used.contains(declaration.name.as_str());
+                    continue;
+                }
                 let sees_it =
                     if declaration.is_private { file.path == owner.path } else { file.unit >= owner.unit };
                 if sees_it && declaration.may_be_used_by(used) {

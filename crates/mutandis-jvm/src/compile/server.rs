@@ -1,21 +1,33 @@
-//! The client of a JVM that keeps a Kotlin compiler warm.
+//! The client of a JVM that keeps a compiler warm.
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use mutandis_core::process::{Channel, Invocation, Received, gist};
+use mutandis_core::process::{Channel, Received, gist};
 use mutandis_core::{Error, Result};
 use regex::Regex;
 
 use crate::agent;
-use crate::build::description::Unit;
+use crate::build::unit::Unit;
+use crate::language::Language;
 
-static ERROR: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^(/.*\.kt):(\d+):(\d+): error: (.*)$").expect("a valid pattern"));
+static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^(/.*\.(?:kt|java)):(\d+):(\d+): error: (.*)$").expect("a valid pattern")
+});
 
 pub struct Server {
     channel: Option<Channel>,
-    pub compiler: Vec<PathBuf>,
+    compiler: Vec<PathBuf>,
+    java_home: PathBuf,
+}
+
+pub struct Request {
+    pub arguments: Vec<String>,
+    pub sources: Vec<PathBuf>,
+}
+
+pub fn text(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
 }
 
 pub struct Compilation {
@@ -34,47 +46,38 @@ pub struct Diagnostic {
 }
 
 impl Server {
-    /// The compiler shortens the paths of files under its working directory, so `folder` holds none.
+    /// kotlinc shortens the paths of files under its working directory, so `folder` holds none.
     pub fn start(unit: &Unit, cache: &Path, folder: &Path) -> Result<Self> {
-        let classes =
-            agent::compiled(cache, &unit.java_home, &[agent::WIRE, agent::COMPILE_SERVER].concat(), &[])?;
-        let invocation = Invocation::new(unit.java_home.join("bin/java"), folder)
-            .args([
-                "-XX:+IgnoreUnrecognizedVMOptions",
-                "-XX:TieredStopAtLevel=1",
-                "-XX:ReservedCodeCacheSize=256m",
-                "-XX:+UseParallelGC",
-            ])
-            .args([
-                "-XX:+UnlockDiagnosticVMOptions",
-                "-XX:-BytecodeVerificationRemote",
-                "-XX:-UsePerfData",
-                "-Xms512m",
-                "-Xss8m",
-                "-XX:MaxRAMPercentage=50",
-            ])
-            .args(["-Dkotlin.environment.keepalive=true", "-Djava.awt.headless=true"])
+        let jvm = agent::compiler_jvm(&unit.java_home, folder);
+        let (source, main, jvm) = match unit.language {
+            Language::Java => (agent::JAVAC_SERVER, "JavacServer", jvm.args(["-XX:+UseSerialGC", "-Xms64m"])),
+            Language::Kotlin => (
+                agent::KOTLIN_SERVER,
+                "KotlinServer",
+                jvm.args(["-XX:+UseParallelGC", "-Xms512m", "-Dkotlin.environment.keepalive=true"]),
+            ),
+        };
+        let classes = agent::compiled(cache, &unit.java_home, &[agent::WIRE, source].concat(), &[])?;
+        let invocation = jvm
             .arg(format!("-Djava.io.tmpdir={}", folder.display()))
             .arg("-cp")
             .arg(agent::class_path(unit.compiler.iter().chain([&classes])))
-            .arg("mutandis.compiler.CompileServer");
-        Ok(Self { channel: Some(Channel::open(&invocation)?), compiler: unit.compiler.clone() })
+            .arg(format!("mutandis.compiler.{main}"));
+        let (compiler, java_home) = (unit.compiler.clone(), unit.java_home.clone());
+        Ok(Self { channel: Some(Channel::open(&invocation)?), compiler, java_home })
     }
 
-    pub fn is_alive(&self) -> bool {
-        self.channel.is_some()
+    pub fn serves(&self, unit: &Unit) -> bool {
+        self.channel.is_some() && self.compiler == unit.compiler && self.java_home == unit.java_home
     }
 
-    pub fn compile(&mut self, arguments: &[String]) -> Result<Compilation> {
-        let mut channel =
-            self.channel.take().ok_or_else(|| Error::internal("the Kotlin compiler has stopped"))?;
-        arguments.iter().for_each(|argument| channel.send(["argument", argument]));
+    pub fn compile(&mut self, request: &Request) -> Result<Compilation> {
+        let mut channel = self.channel.take().ok_or_else(|| Error::internal("the compiler has stopped"))?;
+        request.arguments.iter().for_each(|argument| channel.send(["argument", argument]));
+        request.sources.iter().for_each(|source| channel.send(["source", &text(source)]));
         channel.send(["go", ""]);
         let Received::Message(mut reply) = channel.receive(None)? else {
-            return Err(Error::unsupported(format!(
-                "the Kotlin compiler stopped: {}",
-                gist(&channel.close())
-            )));
+            return Err(Error::unsupported(format!("the compiler stopped: {}", gist(&channel.close()))));
         };
         self.channel = Some(channel);
         let output = reply.pop().unwrap_or_default();

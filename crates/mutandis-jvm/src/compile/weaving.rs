@@ -15,10 +15,11 @@ use super::overlay::{self, Overlay};
 use super::reach::File;
 pub use super::reach::Sources;
 use super::server::Compilation;
-use crate::kotlin::candidate::{Candidate, Shape};
+use crate::declaration::Reach;
 use crate::kotlin::constants::{self, Constant};
-use crate::kotlin::outline::Reach;
-use crate::kotlin::weave::{Woven, weave};
+use crate::kotlin::weave::with_getters;
+use crate::language::Language;
+use crate::woven::{Plan, Woven};
 
 static CRASH_SITE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"Method too large: \S+\.([^\s.]+) |(/[^\n:]*\.kt)").expect("a valid pattern")
@@ -28,7 +29,7 @@ static CRASH_SITE: LazyLock<Regex> = LazyLock::new(|| {
 pub struct Target<'a> {
     pub source: &'a SourceFile,
     pub file: &'a File,
-    pub mutants: Vec<(usize, &'a Candidate)>,
+    plan: Plan,
     getters: Vec<Constant>,
 }
 
@@ -40,8 +41,12 @@ pub struct Weaving {
 }
 
 impl<'a> Target<'a> {
-    pub fn new(source: &'a SourceFile, file: &'a File, mutants: Vec<(usize, &'a Candidate)>) -> Self {
-        Self { source, file, mutants, getters: Vec::new() }
+    pub fn new(source: &'a SourceFile, file: &'a File, plan: Plan) -> Self {
+        Self { source, file, plan, getters: Vec::new() }
+    }
+
+    fn is_kotlin(&self) -> bool {
+        self.file.language == Language::Kotlin
     }
 }
 
@@ -58,7 +63,7 @@ pub fn weave_all<'a>(
     sources: &'a Sources,
     targets: Vec<Target<'a>>,
 ) -> Result<Weaving> {
-    let runtime = compiler.runtime(targets[0].file.unit)?;
+    let runtime = compiler.runtime(&targets.iter().map(|target| target.file.unit).collect::<Vec<_>>())?;
     let weaving = Weaving { overlay: Overlay::default(), runtime, left_out: BTreeMap::new() };
     let mut weaver = Weaver { compiler, sources, targets, weaving };
     weaver.choose_getters();
@@ -76,24 +81,21 @@ impl Weaver<'_, '_> {
     fn choose_getters(&mut self) {
         let in_constant = |target: &Target| {
             let constants = constants::survey(&target.file.text).constants;
-            target.mutants.iter().any(|(_, candidate)| {
-                constants.iter().any(|constant| constant.range.contains(&candidate.host.start))
-            })
+            target
+                .plan
+                .sites
+                .iter()
+                .any(|site| constants.iter().any(|constant| constant.range.contains(&site.host.start)))
         };
-        if !self.targets.iter().any(in_constant) {
+        if !self.targets.iter().filter(|target| target.is_kotlin()).any(in_constant) {
             return;
         }
         let position: HashMap<_, _> =
             self.targets.iter().enumerate().map(|(at, target)| (target.file.path.clone(), at)).collect();
-        let files: Vec<(&str, bool)> = self
-            .sources
-            .kotlin
-            .iter()
-            .map(|file| (file.text.as_str(), position.contains_key(&file.path)))
-            .collect();
-        for (file, getters) in
-            self.sources.kotlin.iter().zip(constants::getters(&files, self.sources.java_words.clone()))
-        {
+        let kotlin = || self.sources.files.iter().filter(|file| file.language == Language::Kotlin);
+        let files: Vec<(&str, bool)> =
+            kotlin().map(|file| (file.text.as_str(), position.contains_key(&file.path))).collect();
+        for (file, getters) in kotlin().zip(constants::getters(&files, self.sources.java_words.clone())) {
             if let Some(&at) = position.get(&file.path) {
                 self.targets[at].getters = getters;
             }
@@ -105,7 +107,7 @@ impl Weaver<'_, '_> {
         self.weaving.overlay = Overlay::default();
         for unit in 0..self.compiler.units.len() {
             let is_woven = self.targets.iter().any(|target| {
-                target.file.unit == unit && !(target.mutants.is_empty() && target.getters.is_empty())
+                target.file.unit == unit && !(target.plan.sites.is_empty() && target.getters.is_empty())
             });
             let classes = if is_woven { Some(self.compile_woven(unit)?) } else { self.compile_users(unit)? };
             if let Some(classes) = classes {
@@ -117,25 +119,25 @@ impl Weaver<'_, '_> {
     }
 
     fn leave_out_unswitchable(&mut self) {
-        let unswitchable = self
-            .targets
-            .iter()
-            .flat_map(|target| &target.mutants)
-            .filter(|(_, candidate)| candidate.shape == Shape::Unswitchable);
+        let unswitchable =
+            self.targets.iter().flat_map(|target| &target.plan.sites).filter(|site| site.wrap.is_none());
         let mut blamed: BTreeMap<_, _> = unswitchable
-            .map(|&(number, _)| {
-                (number, (Blame::Bystander, "a switch there would change the program".to_owned()))
+            .map(|site| {
+                (site.number, (Blame::Bystander, "a switch there would change the program".to_owned()))
             })
             .collect();
-        for target in self.targets.iter().filter(|target| target.file.text.contains("const")) {
+        for target in
+            self.targets.iter().filter(|target| target.is_kotlin() && target.file.text.contains("const"))
+        {
             for constant in constants::survey(&target.file.text).constants {
                 let stays = !target.getters.iter().any(|getter| getter.range == constant.range);
                 let inside = target
-                    .mutants
+                    .plan
+                    .sites
                     .iter()
-                    .filter(|(_, candidate)| stays && constant.range.contains(&candidate.host.start));
-                blamed.extend(inside.map(|&(number, _)| {
-                    (number, (Blame::Bystander, format!("{} must stay a constant", constant.name)))
+                    .filter(|site| stays && constant.range.contains(&site.host.start));
+                blamed.extend(inside.map(|site| {
+                    (site.number, (Blame::Bystander, format!("{} must stay a constant", constant.name)))
                 }));
             }
         }
@@ -145,7 +147,7 @@ impl Weaver<'_, '_> {
     fn leave_out(&mut self, blamed: BTreeMap<usize, (Blame, String)>) {
         self.targets
             .iter_mut()
-            .for_each(|target| target.mutants.retain(|(number, _)| !blamed.contains_key(number)));
+            .for_each(|target| target.plan.sites.retain(|site| !blamed.contains_key(&site.number)));
         self.weaving.left_out.extend(blamed);
     }
 
@@ -155,7 +157,7 @@ impl Weaver<'_, '_> {
                 self.targets.iter().filter(|target| target.file.unit == unit).collect();
             let woven: Vec<Woven> = targets
                 .iter()
-                .map(|target| weave(&target.source.text, &target.mutants, &target.getters))
+                .map(|target| with_getters(&target.source.text, target.plan.wraps(), &target.getters))
                 .collect();
             let edits: Vec<SourceFile> = targets
                 .iter()
@@ -164,10 +166,11 @@ impl Weaver<'_, '_> {
                 .collect();
             let changes = Changes {
                 edits: &edits,
-                upstream: Some(&self.weaving.overlay),
+                // Only Kotlin copies woven code from the classes that it is compiled against.
+                upstream: targets[0].is_kotlin().then_some(&self.weaving.overlay),
                 runtime: Some(&self.weaving.runtime),
             };
-            let compiled = self.compiler.whole(unit, changes)?;
+            let compiled = self.compiler.edited(unit, changes)?;
             let compilation = &compiled.compilation;
             if compilation.succeeded {
                 return Ok(compiled.classes);
@@ -181,7 +184,7 @@ impl Weaver<'_, '_> {
                         message: error.message.clone(),
                     })
                     .collect();
-                blamed.extend(blame(target.file, &target.mutants, &faults));
+                blamed.extend(blame(target.file, &target.plan.sites, &faults));
             }
             if blamed.is_empty() {
                 blamed = blame_from_afar(&targets, compilation);
@@ -196,11 +199,12 @@ impl Weaver<'_, '_> {
     /// Inline functions and constants are copied into their users, who need the woven ones.
     fn compile_users(&mut self, unit: usize) -> Result<Option<PathBuf>> {
         let mut changed = Vec::new();
-        for target in self.targets.iter().filter(|target| target.file.unit < unit) {
+        for target in self.targets.iter().filter(|target| target.is_kotlin() && target.file.unit < unit) {
             let offsets = target
-                .mutants
+                .plan
+                .sites
                 .iter()
-                .map(|(_, candidate)| candidate.host.start)
+                .map(|site| site.host.start)
                 .chain(target.getters.iter().map(|getter| getter.equals));
             changed.extend(
                 offsets.filter_map(|offset| Some((target.file, target.file.declaration_at(offset)?))),
@@ -247,10 +251,8 @@ fn blame_from_afar(targets: &[&Target], compilation: &Compilation) -> BTreeMap<u
     let suspects = |test: Suspicion| -> Vec<usize> {
         targets
             .iter()
-            .flat_map(|target| {
-                target.mutants.iter().filter(|(_, candidate)| test(target, candidate.host.start))
-            })
-            .map(|&(number, _)| number)
+            .flat_map(|target| target.plan.sites.iter().filter(|site| test(target, site.host.start)))
+            .map(|site| site.number)
             .collect()
     };
     let groups: [Suspicion; 3] = [

@@ -6,8 +6,9 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::outline::{runs_code_before, words};
+use super::outline::runs_code_before;
 use super::syntax::{Node, Tree};
+use crate::declaration::words;
 
 #[derive(Clone, Debug)]
 pub struct Constant {

@@ -1,17 +1,7 @@
 //! The `logging` rule: calls to a logger, and the checks that guard them.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::syntax::Node;
-
-static LOGGER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(\w+\.)*(?:(?i:_?log|\w*logger|timber|napier))(!!)?$").expect("a valid pattern")
-});
-static LEVEL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^([vdiwe]|wtf|log|trace|debug|info|warn|warning|error|fatal|severe|fine|finer|finest|verbose|at[A-Z]\w+)$").expect("a valid pattern")
-});
+use crate::logging::logs;
 
 pub fn is_logging(node: Node) -> bool {
     is_logger_call(node) || guards_only_logging(node)
@@ -20,9 +10,8 @@ pub fn is_logging(node: Node) -> bool {
 /// A chain such as `log.atInfo().log("…")` counts as a whole.
 fn is_logger_call(node: Node) -> bool {
     node.call().is_some_and(|call| {
-        call.receiver.is_some_and(|receiver| {
-            (LEVEL.is_match(call.name.text()) && LOGGER.is_match(receiver.text())) || is_logger_call(receiver)
-        })
+        call.receiver
+            .is_some_and(|receiver| logs(receiver.text(), call.name.text()) || is_logger_call(receiver))
     })
 }
 

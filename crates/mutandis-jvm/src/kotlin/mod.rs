@@ -6,7 +6,6 @@ pub mod find;
 mod flat;
 mod flow;
 mod index;
-pub mod layout;
 mod logging;
 mod operators;
 pub mod outline;

@@ -1,9 +1,7 @@
-//! A file's declarations, and how far a change to one of them can reach.
-
-use std::collections::HashSet;
-use std::ops::Range;
+//! A Kotlin file's declarations.
 
 use super::syntax::{Node, Tree};
+use crate::declaration::{Declaration, Reach};
 
 const MEMBERS: &[&str] = &[
     "function_declaration",
@@ -66,26 +64,6 @@ pub fn names_around(node: Node) -> (String, String) {
     (join(function), join(declaration))
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
-    /// Nothing outside the declaration is compiled differently when its body changes.
-    Contained,
-    /// Its type is inferred from its body.
-    Inferred,
-    /// Its body is copied into its users: it is `inline` or `const`.
-    Copied,
-}
-
-#[derive(Clone, Debug)]
-pub struct Declaration {
-    pub name: String,
-    pub range: Range<usize>,
-    pub reach: Reach,
-    /// Code can use it without writing its name.
-    pub is_operator: bool,
-    pub is_private: bool,
-}
-
 pub fn declarations(text: &str) -> Vec<Declaration> {
     let Ok(tree) = Tree::parse(text) else { return Vec::new() };
     let members =
@@ -115,18 +93,5 @@ fn declaration(member: Node) -> Declaration {
         reach,
         is_operator: has("operator"),
         is_private: named.has_modifier("private"),
-    }
-}
-
-/// Every word of `text`, comments and strings included: more than it names, never fewer.
-pub fn words(text: &str) -> HashSet<&str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-        .filter(|word| !word.is_empty())
-        .collect()
-}
-
-impl Declaration {
-    pub fn may_be_used_by(&self, words: &HashSet<&str>) -> bool {
-        self.is_operator || self::words(&self.name).is_subset(words)
     }
 }

@@ -1,69 +1,39 @@
-//! Putting mutants into a file behind the run-time switch.
-//!
-//! Each mutant wraps its host in a prefix and a suffix. Only the original arm is woven further;
-//! the mutant's arm is plain text, on one line.
-
-use std::cmp::Reverse;
-use std::ops::Range;
+//! How each shape of Kotlin edit is put behind the switch.
 
 use super::candidate::{Candidate, Shape, render};
 use super::constants::Constant;
 use super::flat::flatten;
 use super::syntax::{Node, Tree};
+use crate::woven::{Plan, SWITCH, Site, Woven, Wrap, assemble, forced};
 
-const SWITCH: &str = "__mutandis.Switch";
 const PIN: &str = "__mutandis.Pin";
 
-pub struct Woven {
-    pub text: String,
-    /// Where each stretch of `text` starts, and what it is.
-    stretches: Vec<(usize, Origin)>,
+/// `mutants` come with their switch numbers.
+pub fn plan(text: &str, mutants: &[(usize, &Candidate)]) -> Plan {
+    let Ok(tree) = Tree::parse(text) else { return Plan::default() };
+    let flat = flatten(&tree);
+    let site = |&(number, candidate): &(usize, &Candidate)| Site {
+        number,
+        host: candidate.host.clone(),
+        wrap: encode(number, candidate, &flat),
+        steers_flow: candidate.shape != Shape::Expression
+            || text[candidate.host.clone()].contains(['=', '!', '&', '|', '?']),
+    };
+    let laps = tree.root().descendants().filter_map(count_laps).flatten().collect();
+    Plan { sites: mutants.iter().map(site).collect(), laps }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// This offset of the original file.
-    Source(usize),
-    /// Code that was added for this mutant.
-    Mutant(usize),
-}
-
-impl Woven {
-    pub fn origin(&self, offset: usize) -> Origin {
-        match self.stretches[self.stretches.partition_point(|&(start, _)| start <= offset).saturating_sub(1)]
-        {
-            (start, Origin::Source(original)) => Origin::Source(original + offset - start),
-            (_, added) => added,
-        }
-    }
-}
-
-struct Wrap {
-    host: Range<usize>,
-    /// Of two wraps with one host, the lower rank goes outside.
-    rank: u8,
-    prefix: String,
-    suffix: String,
-    mutant: Option<usize>,
-}
-
-/// `mutants` come with their switch numbers. `getters` are the constants to make into getters.
-pub fn weave(text: &str, mutants: &[(usize, &Candidate)], getters: &[Constant]) -> Woven {
-    let mut wraps = Vec::new();
+/// Weaves `wraps` into `text`, and makes the constants in `getters` into getters.
+pub fn with_getters(text: &str, mut wraps: Vec<Wrap>, getters: &[Constant]) -> Woven {
     let mut text = text.to_owned();
-    if let Ok(tree) = Tree::parse(&text) {
-        let flat = flatten(&tree);
-        wraps.extend(mutants.iter().map(|&(number, candidate)| encode(number, candidate, &flat)));
-        wraps.extend(tree.root().descendants().filter_map(count_laps).flatten());
-    }
     for constant in getters {
         text.replace_range(constant.modifier.clone(), &" ".repeat(constant.modifier.len()));
-        wraps.push(plain(constant.equals..constant.equals + 1, " get() ", ""));
+        wraps.push(Wrap::plain(constant.equals..constant.equals + 1, " get() ", ""));
     }
     assemble(&text, wraps)
 }
 
-fn encode(number: usize, candidate: &Candidate, flat: &str) -> Wrap {
+fn encode(number: usize, candidate: &Candidate, flat: &str) -> Option<Wrap> {
     let (host, edit) = (&candidate.host, &candidate.edit);
     let on = format!("{SWITCH}.on({number})");
     let arm = || {
@@ -83,14 +53,11 @@ fn encode(number: usize, candidate: &Candidate, flat: &str) -> Wrap {
             String::new(),
             format!("; init {{ if ({on}) this.{name} = {} }}", render(&candidate.replacement, flat)),
         ),
-        Shape::Unswitchable => unreachable!("such mutants are compiled alone"),
+        Shape::Unswitchable => return None,
         Shape::Skipped => (3, format!("!{on} && ("), ")".into()),
-        // These keep the smart casts of the side that the edit leaves alive.
-        Shape::Forced(false) => {
-            (3, format!("({SWITCH}.reach({number}) && ("), format!(") && !{SWITCH}.isOn({number}))"))
-        }
-        Shape::Forced(true) => {
-            (3, format!("(!{SWITCH}.reach({number}) || ("), format!(") || {SWITCH}.isOn({number}))"))
+        Shape::Forced(value) => {
+            let (prefix, suffix) = forced(number, *value);
+            (3, prefix, suffix)
         }
         Shape::NullFailure => (3, format!("(if ({on}) null!! else "), ")".into()),
         Shape::Expression => (4, format!("(if ({on}) {} else ", arm()), ")".into()),
@@ -99,14 +66,9 @@ fn encode(number: usize, candidate: &Candidate, flat: &str) -> Wrap {
             (5, format!("(if ({on}) {PIN}.empty else {PIN}("), format!(")).orElse({{ {} }})", arm()))
         }
     };
-    Wrap { host: host.clone(), rank, prefix, suffix, mutant: Some(number) }
+    Some(Wrap { host: host.clone(), rank, prefix, suffix, mutant: Some(number) })
 }
 
-fn plain(host: Range<usize>, prefix: &str, suffix: &str) -> Wrap {
-    Wrap { host, rank: 0, prefix: prefix.to_owned(), suffix: suffix.to_owned(), mutant: None }
-}
-
-/// Each run of a loop counts its laps, so that an endless one can be stopped early.
 fn count_laps(node: Node) -> Option<[Wrap; 2]> {
     if !node.is_any(&["for_statement", "while_statement", "do_while_statement"])
         || !node.parent_is("statements")
@@ -123,35 +85,10 @@ fn count_laps(node: Node) -> Option<[Wrap; 2]> {
     let counter = format!("__mutandis_laps_{start}");
     let lap = format!("{SWITCH}.lap(++{counter}); ");
     let count = match body.text().starts_with('{') {
-        true => plain(body.start()..body.start() + 1, "", &lap),
-        false => plain(body.range(), &format!("{{ {lap}"), " }"),
+        true => Wrap::plain(body.start()..body.start() + 1, "", &lap),
+        false => Wrap::plain(body.range(), &format!("{{ {lap}"), " }"),
     };
-    Some([plain(start..node.end(), &format!("var {counter} = 0L; "), ""), count])
-}
-
-fn assemble(text: &str, mut wraps: Vec<Wrap>) -> Woven {
-    wraps.sort_by_key(|wrap| (wrap.host.start, Reverse(wrap.host.end), wrap.rank));
-    let mut woven = Woven { text: String::new(), stretches: Vec::new() };
-    let mut copied = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-    let mut add = |at: usize, code: &str, mutant: Option<usize>| {
-        let at = at.max(copied);
-        woven.stretches.push((woven.text.len(), Origin::Source(copied)));
-        woven.text.push_str(&text[copied..at]);
-        woven.stretches.push((woven.text.len(), mutant.map_or(Origin::Source(at), Origin::Mutant)));
-        woven.text.push_str(code);
-        copied = at;
-    };
-    let mut open: Vec<&Wrap> = Vec::new();
-    for wrap in &wraps {
-        while let Some(closed) = open.pop_if(|outer| outer.host.end <= wrap.host.start) {
-            add(closed.host.end, &closed.suffix, closed.mutant);
-        }
-        add(wrap.host.start, &wrap.prefix, wrap.mutant);
-        open.push(wrap);
-    }
-    open.iter().rev().for_each(|closed| add(closed.host.end, &closed.suffix, closed.mutant));
-    add(text.len(), "", None);
-    woven
+    Some([Wrap::plain(start..node.end(), &format!("var {counter} = 0L; "), ""), count])
 }
 
 #[cfg(test)]
@@ -161,7 +98,8 @@ mod tests {
 
     use super::*;
     use crate::kotlin::soundness::unsound_regions;
-    use crate::kotlin::testing::found;
+    use crate::kotlin::testing::{edited, found};
+    use crate::woven::Origin;
 
     fn expression() -> impl Strategy<Value = String> {
         let leaf = prop::sample::select(vec!["a", "1", "n!!", "\"é $a\"", "xs.first()", "true"])
@@ -198,10 +136,10 @@ mod tests {
             prop_assume!(unsound_regions(&Tree::parse(&text).unwrap()).is_empty());
             let mutants = found(&text, "all").mutants;
             for (mutant, _) in &mutants {
-                prop_assert!(parses(&mutant.apply(&text)), "{}", mutant.apply(&text));
+                prop_assert!(parses(&edited(&text, mutant)), "{}", edited(&text, mutant));
             }
             let numbered: Vec<_> = mutants.iter().map(|(_, candidate)| candidate).enumerate().collect();
-            let woven = weave(&text, &numbered, &[]);
+            let woven = assemble(&text, plan(&text, &numbered).wraps());
             prop_assert_eq!(woven.text.lines().count(), text.lines().count());
             for (open, close) in [('(', ')'), ('{', '}')] {
                 prop_assert_eq!(woven.text.matches(open).count(), woven.text.matches(close).count());

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use mutandis_core::backend::Workdir;
+use mutandis_core::backend::{TestFilter, Workdir};
 use mutandis_core::process::{Invocation, encode_line};
 use mutandis_core::{IoContext, Result};
 
@@ -34,7 +34,7 @@ pub struct Suite {
 }
 
 impl Suite {
-    pub fn prepare(record: &Record, cache: &Path) -> Result<Self> {
+    pub fn prepare(record: &Record, tests: &TestFilter, cache: &Path) -> Result<Self> {
         let adapter = format!("/{}.java", record.one("framework")?);
         let mut sources = [agent::SWITCH, agent::WIRE, agent::WORKER].concat();
         sources.extend(agent::FRAMEWORKS.iter().filter(|(path, _)| path.ends_with(&adapter)));
@@ -65,7 +65,12 @@ impl Suite {
             Ok(size @ 1..) => in_forks(classes, size),
             _ => vec![classes],
         };
-        Ok(Self { record: record.clone(), agent, forks })
+        // Surefire tells only which classes it would run.
+        let mut record = record.clone();
+        for (key, patterns) in [("includeName", &tests.only_test), ("excludeName", &tests.exclude_test)] {
+            record.0.extend(patterns.iter().map(|pattern| (key.to_owned(), pattern.clone())));
+        }
+        Ok(Self { record, agent, forks })
     }
 
     /// The JVM for `workdir`, which is a copy of `built`. Its settings are written to `settings`.

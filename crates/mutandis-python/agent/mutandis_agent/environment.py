@@ -39,7 +39,10 @@ def create(folder: str, origin: str, copy: str, *entries: str) -> None:
         f"import site, sys; sys.path += {first!a}; [*map(site.addsitedir, {own!a})]; sys.path += {last!a}\n"
     )
     (packages / "mutandis.pth").write_text(line, encoding="ascii")
-    (home / "roots").write_text(os.pathsep.join(first), encoding="utf-8")
+    # These go on PYTHONPATH, which comes before the standard library.
+    standard = {path.stem for path in Path(sysconfig.get_path("stdlib")).iterdir()}
+    harmless = [root for root in first if standard.isdisjoint(path.stem for path in Path(root).glob("[!_]*"))]
+    (home / "roots").write_text(os.pathsep.join(harmless), encoding="utf-8")
 
 
 def link_programs(programs: Path, interpreter: Path) -> None:

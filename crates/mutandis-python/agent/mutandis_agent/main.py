@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import sys
+from importlib.machinery import ModuleSpec
 
 from .events import Driver
 from .wire import Wire
@@ -36,7 +37,10 @@ def main(command: str, arguments: list[str]) -> None:
 
 def run_tests(driver: Driver) -> int:
     """pytest runs unittest's tests too, so it is the runner wherever it is installed."""
-    if importlib.util.find_spec("pytest"):
+    runner = "pytest" if importlib.util.find_spec("pytest") else "unittest"
+    # multiprocessing runs the main module again in its children, unless that is a package's.
+    sys.modules["__main__"].__spec__ = ModuleSpec(f"{runner}.__main__", None)
+    if runner == "pytest":
         from . import with_pytest
 
         return with_pytest.run(driver)

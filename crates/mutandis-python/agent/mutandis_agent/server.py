@@ -49,6 +49,7 @@ class Server(Driver):
             self.serve()
         assert self.trial is not None
         self.trial.run(keys, run, widen=collects)
+        return True
 
     def begin(self, key: str) -> None:
         assert self.trial is not None
@@ -58,6 +59,10 @@ class Server(Driver):
         if self.trial is None:
             sys.exit(f"error: {name}: {output}")
         self.trial.fail(key, name, output)
+
+    def finish(self) -> None:
+        if self.trial is not None:
+            self.trial.finish()
 
     def serve(self, importing: str = "") -> None:
         """``importing`` names a module that counts as not loaded, since its code is still to run."""

@@ -64,7 +64,7 @@ class Trial:
     def hit(self, position: int) -> None:
         self.hits[position] += 1
 
-    def run(self, keys: Sequence[str], run: RunTests, widen: bool) -> NoReturn:
+    def run(self, keys: Sequence[str], run: RunTests, widen: bool) -> None:
         """With ``widen``, the other cases of the wanted test functions run too."""
         if self.wanted is not None:
             collected = set(keys)
@@ -74,6 +74,11 @@ class Trial:
                 chosen.update((key, None) for key in keys if key.partition("[")[0] in functions)
             keys = list(chosen)
         run(keys)
+        # The end of a whole session can still fail, as when it finds a leak.
+        if self.wanted is not None:
+            self.finish()
+
+    def finish(self) -> NoReturn:
         swapped = [f"{site}:{hits}" for site, hits in zip(self.request["site"], self.hits)]
         loaded = self.live.loaded_files() if self.request["imported"] else ()
         imported = [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
 import os
 from collections.abc import Generator, Sequence
 from pathlib import Path
@@ -13,17 +12,14 @@ import pytest
 from . import pytest_savings as savings
 from .events import Driver
 
-#: For plugins that measure, spread or shuffle the tests, the options that keep them from it.
-NEUTRALISERS = {"pytest_cov": ["--no-cov"], "xdist": ["-n0"], "pytest_randomly": ["--randomly-seed=0"]}
+#: For plugins that measure, spread or shuffle the tests, a setting of theirs and the option that stops them.
+NEUTRALISERS = {"no_cov": "--no-cov", "numprocesses": "-n0", "randomly_seed": "--randomly-seed=0"}
 ENDS_WELL = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
 def run(driver: Driver) -> int:
     driver.before_imports()
     options = ["-q", "--color=no", "--maxfail=0", "-o", f"cache_dir={os.environ['TMPDIR']}/pytest-cache"]
-    options += [
-        option for plugin, own in NEUTRALISERS.items() if importlib.util.find_spec(plugin) for option in own
-    ]
     plugin = Plugin(driver)
     status = pytest.main(options, [plugin])
     if status not in ENDS_WELL and not plugin.saw_failure:
@@ -41,6 +37,17 @@ class Plugin:
         self.current = ""
         #: The paths and names that lead to the wanted tests.
         self.route: set[object] | None = None
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_load_initial_conftests(
+        self, early_config: Any, args: list[str]
+    ) -> Generator[None, None, None]:
+        settings = vars(early_config.known_args_namespace)
+        args += [option for setting, option in NEUTRALISERS.items() if setting in settings]
+        if "no_cov" in settings:
+            # pytest-cov starts in this very hook.
+            settings["no_cov"] = True
+        yield
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:

@@ -17,9 +17,11 @@ use crate::project::{self, Project};
 use crate::status::Status;
 
 pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
-    let project = Project::open(target)?;
+    let mut project = Project::open(target)?;
     let mut report = json::load(&project.settings.output)?;
-    report.mutants.retain(|judged| project.scope.holds(&judged.mutant.file));
+    let python = project.settings.interpreter().or(report.run.python.clone());
+    project.backends = crate::backends(python, report.run.test_filter.clone())?;
+    report.mutants.retain(|judged| project.scope.holds_mutant(&judged.mutant));
     let chosen = sample(&report.mutants, size.get(), seed);
     if chosen.is_empty() {
         return Err(Error::baseline("the last run has no verdicts to check here")

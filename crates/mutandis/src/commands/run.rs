@@ -58,7 +58,7 @@ fn judge(project: &Project, observer: &dyn Observer) -> Result<Report> {
         skipped.for_each(|skipped| observer.note(&human::skipped(skipped)));
         return Err(Error::baseline(format!("there are no mutants to try in {}", project.root.display()))
             .help(
-                "Mutandis mutates Kotlin and Python production code; check the paths, --only, --exclude and --operators",
+                "Mutandis mutates Java, Kotlin and Python production code; check the paths, --only, --exclude and --operators",
             ));
     }
 
@@ -78,6 +78,8 @@ fn judge(project: &Project, observer: &dyn Observer) -> Result<Report> {
             seconds: 0.0,
             build_command: commands.build.clone(),
             test_command: commands.test.clone(),
+            python: settings.interpreter(),
+            test_filter: settings.test_filter(),
         },
         mutants: Vec::new(),
         skipped: Vec::new(),

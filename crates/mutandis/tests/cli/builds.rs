@@ -19,6 +19,7 @@ fn gradle_modules_are_judged_with_their_own_frameworks_and_settings() {
     project.run(&["run", "--operators", "arithmetic,call-removal"]).exits(1);
     project.assert_fast();
     let expected = [
+        "Rates.standard caught",
         "callsJava caught",
         "parameterised caught",
         "inlined caught",
@@ -33,7 +34,7 @@ fn gradle_modules_are_judged_with_their_own_frameworks_and_settings() {
         "provided caught",
     ];
     assert_eq!(project.verdicts(), expected);
-    assert_eq!(project.report()["mutants"][7]["caught_by"], "SpecifiedSpec > numbers > double");
+    assert_eq!(project.report()["mutants"][8]["caught_by"], "SpecifiedSpec > numbers > double");
 }
 
 #[test]

@@ -4,6 +4,8 @@ mod bad_input;
 mod builds;
 mod commands;
 mod interruption;
+mod java;
+mod java_operators;
 mod kit;
 mod listing;
 mod python;

@@ -47,6 +47,31 @@ fn each_layout_runs_unconfigured() {
 }
 
 #[test]
+fn spawned_workers_disabled_plugins_shadowing_names_and_line_numbers_do_no_harm() {
+    let test = "from concurrent.futures import ProcessPoolExecutor\nfrom multiprocessing import get_context\n\
+        from src.twice import double, same\n\ndef test():\n    assert same.__code__.co_firstlineno == 6\n    same(1)\n    \
+        with ProcessPoolExecutor(1, get_context('spawn')) as pool:\n        assert pool.submit(double, 4).result() == 8\n";
+    let project = Project::with(&[
+        ("src/twice.py", &format!("import os\n{DOUBLE}")),
+        ("src/types.py", ""),
+        ("test_twice.py", test),
+        ("pytest.ini", "[pytest]\naddopts = -p no:xdist\n"),
+    ]);
+    assert_judged(&project, &[]);
+    project.assert_fast();
+}
+
+#[test]
+fn a_failure_at_the_end_of_the_session_is_a_catch() {
+    let conftest = "def pytest_sessionfinish(session):\n    from twice import double, same\n    \
+        session.exitstatus = int(double(4) != 8)\n";
+    let test = "from twice import double, same\n\ndef test():\n    double(same(1))\n";
+    let project = Project::with(&[("twice.py", DOUBLE), ("conftest.py", conftest), ("test_twice.py", test)]);
+    assert_judged(&project, &[]);
+    project.assert_fast();
+}
+
+#[test]
 fn the_oldest_and_the_newest_interpreter_give_the_same_verdicts() {
     for variable in ["OLDEST_PYTHON", "NEWEST_PYTHON"] {
         let project = flat();

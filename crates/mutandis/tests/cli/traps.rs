@@ -31,6 +31,26 @@ const KOTLIN: &[&str] = &[
     "exhaustsMemory caught",
 ];
 
+const JAVA: &[&str] = &[
+    // Two constants. The second one's mutant repeats a case label.
+    "Traps caught",
+    "Traps unviable",
+    "Traps.LoadTime caught",
+    "Traps.Size caught",
+    "Traps.cached caught",
+    "Traps.inFixture caught",
+    "Traps.changesState caught",
+    "Traps.feedsACatch caught",
+    "Traps.main caught",
+    "Traps.inThread caught",
+    "Traps.poisons caught",
+    "Traps.afterPoison missed",
+    "Traps.behindPort missed",
+    "Traps.endless timeout",
+    "Traps.testedFlakily missed",
+    "Traps.exits caught",
+];
+
 const PYTHON: &[&str] = &[
     // Module code, in a file that `conftest.py` imports and in one that the tests do.
     "caught",
@@ -71,6 +91,11 @@ fn run(language: &str, engine: &str, expected: &[&str], rest: &[&str]) -> Projec
     if language == "python" {
         project.install_as_editable("src");
     }
+    if language == "java" {
+        project
+            .environment
+            .push(("JAVA_HOME", std::env::var("NEWEST_JAVA").expect("scripts/test names a JDK")));
+    }
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let coin = project.beside("coin");
     std::fs::write(&coin, "").unwrap();
@@ -96,6 +121,16 @@ fn the_fast_engine_avoids_every_kotlin_trap() {
 #[test]
 fn the_reference_engine_gives_the_same_kotlin_verdicts() {
     run("kotlin", "reference", KOTLIN, &["neverRun missed"]);
+}
+
+#[test]
+fn the_fast_engine_avoids_every_java_trap() {
+    run("java", "fast", JAVA, &["Traps.onlyInSlowTests uncovered"]).assert_fast();
+}
+
+#[test]
+fn the_reference_engine_gives_the_same_java_verdicts() {
+    run("java", "reference", JAVA, &["Traps.onlyInSlowTests missed"]);
 }
 
 #[test]

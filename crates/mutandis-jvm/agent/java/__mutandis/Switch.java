@@ -48,6 +48,43 @@ public final class Switch {
         return STATE.getInt(HEADER + site * SITE) == ON;
     }
 
+    /** Makes any expression fit to be a statement, and keeps its type. */
+    public static <T> T same(T value) {
+        return value;
+    }
+
+    public static boolean same(boolean value) {
+        return value;
+    }
+
+    public static byte same(byte value) {
+        return value;
+    }
+
+    public static short same(short value) {
+        return value;
+    }
+
+    public static char same(char value) {
+        return value;
+    }
+
+    public static int same(int value) {
+        return value;
+    }
+
+    public static long same(long value) {
+        return value;
+    }
+
+    public static float same(float value) {
+        return value;
+    }
+
+    public static double same(double value) {
+        return value;
+    }
+
     /** Called at the top of every lap of every loop. */
     public static void lap(long laps) {
         if ((laps & (LAPS_PER_CHECK - 1)) == 0) {

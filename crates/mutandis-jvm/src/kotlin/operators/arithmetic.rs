@@ -1,5 +1,6 @@
 //! `arithmetic`: one of `+ - * / %` becomes another.
 
+use mutandis_core::operator::other_arithmetic;
 use mutandis_core::{Operator, Strength};
 
 use crate::kotlin::candidate::{Candidate, Shape, in_place_of, operand};
@@ -35,14 +36,7 @@ fn is_additive(sign: &str) -> bool {
 
 /// The signs that can stand for `sign` between operands of these types.
 pub fn replacements(sign: &str, types: &(Type, Type), index: &Index) -> Vec<(&'static str, Strength)> {
-    let [default, stronger] = match sign {
-        "+" => ["-", "*"],
-        "-" => ["+", "*"],
-        "*" => ["/", "+"],
-        "/" => ["*", "%"],
-        _ => ["*", "/"],
-    };
-    let fits = |new: &str| match types {
+    let fits = |&(new, strength): &(&str, Strength)| match types {
         (Type::Text, _) | (_, Type::Text | Type::Char) => false,
         (Type::Number, _) => true,
         (Type::Named(name), _)
@@ -53,18 +47,11 @@ pub fn replacements(sign: &str, types: &(Type, Type), index: &Index) -> Vec<(&'s
         (Type::Named(_), _) if index.declares_function(function_of(sign)) => {
             index.declares_function(function_of(new))
         }
-        _ => new == default,
+        _ => strength == Strength::Default,
     };
-    let strength = |new| {
-        if new == default {
-            Strength::Default
-        } else if new == stronger {
-            Strength::Stronger
-        } else {
-            Strength::All
-        }
-    };
-    SIGNS.into_iter().filter(|&new| new != sign && fits(new)).map(|new| (new, strength(new))).collect()
+    let mut others: Vec<_> = other_arithmetic(sign).into_iter().filter(fits).collect();
+    others.sort_by_key(|(new, _)| SIGNS.iter().position(|own| own == new));
+    others
 }
 
 fn function_of(sign: &str) -> &'static str {

@@ -17,7 +17,7 @@ import org.apache.maven.plugin.MojoExecutionException;
 
 /**
  * Runs inside Maven. It switches off warnings-as-errors, and when {@code MUTANDIS_RECORDS} names
- * a folder, it describes there each Kotlin compilation and each test run, and runs no tests.
+ * a folder, it describes there each compilation and each test run, and runs no tests.
  */
 public final class Extension implements MojoExecutionListener {
     private final String records = System.getenv("MUTANDIS_RECORDS");
@@ -36,16 +36,26 @@ public final class Extension implements MojoExecutionListener {
             } else if (is(event, "maven-compiler-plugin", "compile", "testCompile")) {
                 dropWerror(mojo, "compilerArgs");
                 Members.setIfPresent(mojo, "failOnWarning", false);
+                if ("-Werror".equals(Members.get(mojo, "compilerArgument"))) {
+                    Members.setIfPresent(mojo, "compilerArgument", "");
+                }
+                if (Members.get(mojo, "compilerArguments") instanceof Map) {
+                    ((Map<?, ?>) Members.get(mojo, "compilerArguments")).remove("Werror");
+                }
+                if (records != null) {
+                    new JavacRecorder(event, () -> nextRecord("unit")).install();
+                }
             } else if (is(event, "maven-surefire-plugin", "test")) {
                 Members.setIfPresent(mojo, "disableXmlReport", false);
                 Members.setIfPresent(mojo, "reportsDirectory", new File(System.getenv("MUTANDIS_RESULTS"), event.getProject().getArtifactId()));
+                TestChoice.apply(mojo);
                 Object own = Members.get(mojo, "argLine");
                 Members.setIfPresent(mojo, "argLine", "\"-Djava.io.tmpdir=" + System.getenv("TMPDIR") + "\" " + (own == null ? "" : own));
                 if (records != null) {
                     interceptFork(event);
                 }
             }
-        } catch (ReflectiveOperationException | URISyntaxException cause) {
+        } catch (ReflectiveOperationException | URISyntaxException | IOException cause) {
             throw new MojoExecutionException("Mutandis cannot configure this plugin", cause);
         }
     }
@@ -81,7 +91,7 @@ public final class Extension implements MojoExecutionListener {
         Object arguments = Members.get(mojo, field);
         if (arguments instanceof List) {
             List<Object> kept = new ArrayList<>((List<?>) arguments);
-            kept.removeIf("-Werror"::equals);
+            kept.removeIf(argument -> String.valueOf(argument).trim().matches("(?s)-Werror|-Xplugin:ErrorProne.*|-Xdoclint.*"));
             Members.setIfPresent(mojo, field, kept);
         }
     }
@@ -102,6 +112,7 @@ public final class Extension implements MojoExecutionListener {
         for (URL jar : plugin.getURLs()) {
             record.send("compiler", new File(jar.toURI()));
         }
+        record.send("language", "kotlin");
         record.send("name", event.getProject().getArtifactId() + ":" + event.getExecution().getGoal());
         record.send("role", event.getExecution().getGoal().equals("compile") ? "main" : "test");
         record.send("buildFolder", event.getProject().getBuild().getDirectory());

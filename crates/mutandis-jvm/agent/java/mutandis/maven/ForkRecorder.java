@@ -63,7 +63,7 @@ public final class ForkRecorder {
             record.send("unsupported", "Surefire runs the tests with " + provider);
         }
         for (String key : run.stringPropertyNames()) {
-            if (key.matches("requestedTest|includes\\d+|excludes\\d+") && run.getProperty(key).contains("#")) {
+            if (key.matches("requestedTest|includes\\d+|excludes\\d+") && !TestChoice.namesTests() && run.getProperty(key).contains("#")) {
                 record.send("unsupported", "Surefire selects single test methods");
             }
         }

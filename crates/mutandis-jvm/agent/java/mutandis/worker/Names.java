@@ -1,6 +1,8 @@
 package mutandis.worker;
 
+import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 import mutandis.wire.Message;
 
 /** The build's filter on test names, and the names that Mutandis shows. */
@@ -9,8 +11,17 @@ final class Names {
     private final List<String> excluded;
 
     Names(Message suite) {
-        included = suite.all("includeName");
-        excluded = suite.all("excludeName");
+        included = expressions(suite.all("includeName"));
+        excluded = expressions(suite.all("excludeName"));
+    }
+
+    /** As in Gradle, a pattern that starts with a capital letter is matched against a class's simple name. */
+    private static List<String> expressions(List<String> patterns) {
+        List<String> expressions = new ArrayList<>();
+        for (String pattern : patterns) {
+            expressions.add((Character.isUpperCase(pattern.charAt(0)) ? "(.*\\.)?" : "") + Pattern.quote(pattern).replace("*", "\\E.*\\Q"));
+        }
+        return expressions;
     }
 
     boolean admits(String className, String method) {

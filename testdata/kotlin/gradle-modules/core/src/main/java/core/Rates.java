@@ -2,6 +2,6 @@ package core;
 
 public final class Rates {
     public static int standard() {
-        return 3;
+        return 1 + 2;
     }
 }

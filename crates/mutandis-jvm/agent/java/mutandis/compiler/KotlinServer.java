@@ -9,8 +9,8 @@ import mutandis.wire.Message;
 import mutandis.wire.Wire;
 
 /** Keeps the project's own Kotlin compiler warm, and runs one command line for each request. */
-public final class CompileServer {
-    private CompileServer() {}
+public final class KotlinServer {
+    private KotlinServer() {}
 
     public static void main(String[] ignored) throws IOException, ReflectiveOperationException {
         Class<?> compiler = Class.forName("org.jetbrains.kotlin.cli.jvm.K2JVMCompiler");
@@ -18,6 +18,7 @@ public final class CompileServer {
         try (BufferedReader requests = Wire.requests(); Wire replies = Wire.replies()) {
             for (Message request = Message.read(requests); request != null; request = Message.read(requests)) {
                 ByteArrayOutputStream output = new ByteArrayOutputStream();
+                request.all("argument").addAll(request.all("source"));
                 String[] arguments = request.all("argument").toArray(new String[0]);
                 Object status = exec.invoke(compiler.getConstructor().newInstance(), new PrintStream(output, true, "UTF-8"), arguments);
                 replies.send(status, output.toString("UTF-8"));

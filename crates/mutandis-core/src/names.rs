@@ -1,0 +1,40 @@
+//! Patterns for dotted names, such as those of functions and calls.
+
+use regex::RegexSet;
+
+use crate::{Error, Result};
+
+/// A pattern matches any run of whole parts, and `*` stands for any text within a part.
+#[derive(Clone, Debug, Default)]
+pub struct Names(RegexSet);
+
+impl Names {
+    pub fn new<'a>(patterns: impl IntoIterator<Item = &'a String>) -> Result<Self> {
+        let expression = |pattern: &String| {
+            format!(r"(^|\.){}($|\.)", regex::escape(pattern.trim()).replace(r"\*", "[^.]*"))
+        };
+        RegexSet::new(patterns.into_iter().map(expression))
+            .map(Self)
+            .map_err(|cause| Error::input(format!("the name patterns cannot be used: {cause}")))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn matches(&self, name: &str) -> bool {
+        self.0.is_match(name)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_matches_whole_parts_anywhere_in_a_name() {
+        let matches = |pattern: &str| Names::new(&[pattern.to_owned()]).unwrap().matches("Cart.Line.total");
+        assert_eq!(["Cart", "total", "Line.total", "Cart.*", "*.to*", "*ine"].map(matches), [true; 6]);
+        assert_eq!(["Car", "Cart.total", "C*total", "total.*", "(", "L.ne"].map(matches), [false; 6]);
+    }
+}

@@ -1,0 +1,67 @@
+//! The client of the JVM in which javac parses and types the sources. It needs no build.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use mutandis_core::process::{Channel, Received, gist};
+use mutandis_core::{Error, Result, SourceFile};
+
+use super::jdk;
+use super::syntax::Tree;
+use crate::agent;
+
+/// For each file its tree, or why it has none.
+pub type Trees = Arc<Vec<std::result::Result<Tree, String>>>;
+
+pub struct Analyser {
+    cache: PathBuf,
+    /// The last answer, with the texts that it is for.
+    last: Mutex<(Vec<String>, Trees)>,
+}
+
+impl Analyser {
+    pub fn new(cache: PathBuf) -> Self {
+        Self { cache, last: Mutex::default() }
+    }
+
+    pub fn trees(&self, sources: &[&SourceFile]) -> Result<Trees> {
+        let mut last = self.last.lock().unwrap();
+        if !last.0.iter().eq(sources.iter().map(|source| &source.text)) {
+            *last = (sources.iter().map(|source| source.text.clone()).collect(), self.analyse(sources)?);
+        }
+        Ok(last.1.clone())
+    }
+
+    fn analyse(&self, sources: &[&SourceFile]) -> Result<Trees> {
+        let java_home = jdk::newest()?;
+        let classes =
+            agent::compiled(&self.cache, &java_home, &[agent::WIRE, agent::ANALYSER].concat(), &[])?;
+        let jvm = agent::compiler_jvm(&java_home, &classes).args([
+            "-Xss512m",
+            "-Xms64m",
+            "-cp",
+            ".",
+            "mutandis.analyser.Analyser",
+        ]);
+        let mut channel = Channel::open(&jvm)?;
+        for source in sources {
+            channel.send(["name", source.path.rsplit('/').next().unwrap_or_default()]);
+            let text =
+                source.text.strip_prefix('\u{feff}').map_or(source.text.clone(), |rest| format!(" {rest}"));
+            channel.send(["text", &text]);
+        }
+        channel.send(["go", ""]);
+
+        let mut trees: Vec<_> = sources.iter().map(|_| Err(String::new())).collect();
+        while let Received::Message(fields) = channel.receive(None)? {
+            let Some(number) = fields.get(1).and_then(|number| number.parse::<usize>().ok()) else {
+                return Ok(Arc::new(trees));
+            };
+            trees[number] = match fields[0].as_str() {
+                "tree" => Tree::read(&sources[number].text, &fields[2..]),
+                _ => Err(fields[2].lines().next().unwrap_or_default().to_owned()),
+            };
+        }
+        Err(Error::internal(format!("javac stopped while reading the sources: {}", gist(&channel.close()))))
+    }
+}

@@ -1,0 +1,130 @@
+//! What an operator proposes: an edit, and the shape of code in which it stands.
+
+use std::ops::Range;
+
+use mutandis_core::{Operator, Strength};
+
+use super::constants::{constant_around, must_stay_constant};
+use super::syntax::Node;
+
+/// What the edit does to its host. The weaver has one encoding for each.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Shape {
+    /// Another expression of the same type.
+    Expression,
+    /// The same, for one that can stand as a statement.
+    Effect,
+    /// Another statement.
+    Statement,
+    /// The host is a lambda's body, and does not run.
+    SkippedBody,
+    /// The condition is evaluated, and then taken to be this.
+    Forced(bool),
+    /// The host is the value of a switch's branch, with its semicolon. This statement runs instead.
+    Branch(String),
+    /// The switch is left before the host.
+    Break,
+    /// No switch can stand here without changing the unmutated program.
+    Unswitchable,
+}
+
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub operator: Operator,
+    pub strength: Strength,
+    pub edit: Range<usize>,
+    pub replacement: String,
+    /// Absent when "this becomes that" says it best.
+    pub description: Option<String>,
+    /// The code that is switched when the mutant is woven.
+    pub host: Range<usize>,
+    pub shape: Shape,
+}
+
+impl Candidate {
+    /// Replaces `edit` within `host`, with spaces where the new text would fuse with its neighbours.
+    pub fn new(operator: Operator, shape: Shape, host: Node, edit: Range<usize>, replacement: &str) -> Self {
+        let text = &host.tree.text;
+        let gap = |left: Option<char>, right: Option<char>| {
+            let both = |kind: fn(char) -> bool| left.is_some_and(kind) && right.is_some_and(kind);
+            if both(char::is_alphanumeric) || both(|letter| "+-*/".contains(letter)) { " " } else { "" }
+        };
+        let before = gap(text[..edit.start].chars().next_back(), replacement.chars().next());
+        let after = gap(replacement.chars().next_back(), text[edit.end..].chars().next());
+        let replacement = [before, replacement, after].concat();
+        Self {
+            operator,
+            strength: Strength::Default,
+            edit,
+            replacement,
+            description: None,
+            host: host.range(),
+            shape,
+        }
+    }
+
+    /// Replaces `edit` within the expression `node`, whose type stays.
+    pub fn within(operator: Operator, node: Node, edit: Range<usize>, replacement: &str) -> Self {
+        let host = constant_around(node);
+        let shape = if must_stay_constant(host) { Shape::Unswitchable } else { Shape::Expression };
+        Self::new(operator, shape, host, edit, replacement)
+    }
+
+    pub fn expression(operator: Operator, node: Node, replacement: &str) -> Self {
+        Self::within(operator, node, node.range(), replacement)
+    }
+
+    /// Replaces a statement with any number of them.
+    pub fn statements(operator: Operator, node: Node, replacement: &str) -> Self {
+        let replacement = match replacement {
+            _ if node.is_in_a_list() => replacement.to_owned(),
+            "" => "{}".to_owned(),
+            _ => format!("{{ {replacement} }}"),
+        };
+        Self::new(operator, Shape::Statement, node, node.range(), &replacement)
+    }
+
+    /// Gives the binary operator `node` another sign, with parentheses if that binds differently.
+    pub fn swap(operator: Operator, node: Node, new: &str) -> Option<Self> {
+        let (left, sign, right) = node.operands()?;
+        let old = &node.tree.text[sign.clone()];
+        let is_operand = node
+            .parent()
+            .is_some_and(|parent| parent.get("LeftOperand").is_some() || parent.is("INSTANCE_OF"));
+        let is_lone = !is_operand && !is_binary(left) && !is_binary(right);
+        let candidate = if level(old) == level(new) || is_lone {
+            Self::within(operator, node, sign, new)
+        } else {
+            let operand = |part: Node| {
+                if is_binary(part) { format!("({})", part.text()) } else { part.text().to_owned() }
+            };
+            let rebuilt = format!("{} {new} {}", operand(left), operand(right));
+            Self::expression(operator, node, &if is_operand { format!("({rebuilt})") } else { rebuilt })
+        };
+        Some(candidate.says(format!("{old} becomes {new}")))
+    }
+
+    pub fn only_in(self, strength: Strength) -> Self {
+        Self { strength, ..self }
+    }
+
+    pub fn says(self, description: String) -> Self {
+        Self { description: Some(description), ..self }
+    }
+}
+
+fn is_binary(node: Node) -> bool {
+    node.get("LeftOperand").is_some() || node.is("INSTANCE_OF")
+}
+
+/// The first of the signs that bind as tightly as `sign`.
+fn level(sign: &str) -> &str {
+    match sign {
+        "/" | "%" => "*",
+        "-" => "+",
+        ">>" | ">>>" => "<<",
+        "<=" | ">" | ">=" => "<",
+        "!=" => "==",
+        _ => sign,
+    }
+}

@@ -1,0 +1,47 @@
+//! Telling comments and quoted text from code, without a parser.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
+
+static NOT_CODE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?s)"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|//[^\r\n]*|/\*.*?\*/"#)
+        .expect("a valid pattern")
+});
+
+pub fn comments(text: &str) -> Vec<Range<usize>> {
+    NOT_CODE
+        .find_iter(text)
+        .filter(|found| found.as_str().starts_with('/'))
+        .map(|found| found.range())
+        .collect()
+}
+
+/// `text` with spaces for its comments and quoted text, and with every offset unchanged.
+pub fn bare_code(text: &str) -> String {
+    NOT_CODE.replace_all(text, |found: &Captures| " ".repeat(found[0].len())).into_owned()
+}
+
+/// `quoted` gives the plain string literal for a text block.
+pub fn on_one_line<'a>(code: &str, quoted: impl Fn(&str) -> Option<&'a str>) -> String {
+    let flat = NOT_CODE.replace_all(code, |found: &Captures| match &found[0] {
+        comment if comment.starts_with('/') => " ".to_owned(),
+        block if block.starts_with("\"\"\"") => quoted(block).unwrap_or(block).to_owned(),
+        other => other.to_owned(),
+    });
+    flat.replace(['\r', '\n'], " ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn quotes_and_comments_hide_each_other() {
+        let code = "f('\"', \"// \\\"\", // it's\r\n/* \" */ \"\"\"\n\"a\" \\\"\"\"\"\"\")";
+        assert_eq!(comments(code).len(), 2);
+        assert_eq!(bare_code(code).replace([' ', '\r', '\n'], ""), "f(,,)");
+        assert_eq!(on_one_line(code, |_| Some("B")), "f('\"', \"// \\\"\",      B)");
+    }
+}

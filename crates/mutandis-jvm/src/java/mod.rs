@@ -1,0 +1,14 @@
+//! Java source: finding its mutants, and weaving them into it.
+
+pub mod analyser;
+mod candidate;
+mod constants;
+pub mod find;
+mod flow;
+mod jdk;
+pub mod lexing;
+mod logging;
+mod operators;
+pub mod outline;
+mod syntax;
+pub mod weave;

@@ -1,0 +1,51 @@
+//! `arithmetic`, `bitwise`, `relational`, `logical` and `assignment`: one sign becomes another.
+
+use mutandis_core::operator::{other_arithmetic, other_comparisons};
+use mutandis_core::{Operator, Strength};
+
+use crate::java::candidate::{Candidate, Shape};
+use crate::java::flow::binds;
+use crate::java::syntax::{Node, STRING};
+
+pub fn propose(node: Node) -> Option<Vec<Candidate>> {
+    let (left, range, right) = node.operands()?;
+    let sign = &node.tree.text[range.clone()];
+    if sign.starts_with('+') && [node, left, right].into_iter().any(is_text) || binds(left) || binds(right) {
+        return None;
+    }
+    if node.kind().ends_with("ASSIGNMENT") {
+        let assign = |(new, strength)| {
+            let change =
+                Candidate::new(Operator::Assignment, Shape::Effect, node, range.clone(), &format!("{new}="));
+            change.only_in(strength).says(format!("{sign} becomes {new}="))
+        };
+        return Some(others(sign.strip_suffix('=')?).1.into_iter().map(assign).collect());
+    }
+    let (operator, others) = others(sign);
+    others
+        .into_iter()
+        .map(|(new, strength)| Some(Candidate::swap(operator, node, new)?.only_in(strength)))
+        .collect()
+}
+
+fn others(sign: &str) -> (Operator, Vec<(&'static str, Strength)>) {
+    use Strength::{Default, Stronger};
+    match sign {
+        "+" | "-" | "*" | "/" | "%" => (Operator::Arithmetic, other_arithmetic(sign)),
+        "&&" => (Operator::Logical, vec![("||", Default)]),
+        "||" => (Operator::Logical, vec![("&&", Default)]),
+        "&" => (Operator::Bitwise, vec![("|", Default), ("^", Stronger)]),
+        "|" => (Operator::Bitwise, vec![("&", Default), ("^", Stronger)]),
+        "^" => (Operator::Bitwise, vec![("&", Default), ("|", Stronger)]),
+        "<<" => (Operator::Bitwise, vec![(">>", Default)]),
+        ">>" | ">>>" => (Operator::Bitwise, vec![("<<", Default)]),
+        _ => (Operator::Relational, other_comparisons(sign).to_vec()),
+    }
+}
+
+/// With one operand from a library, javac gives no type to the sum.
+fn is_text(node: Node) -> bool {
+    let node = node.without_parentheses();
+    let returns_text = node.call().is_some_and(|(_, callee)| callee.name() == "toString");
+    node.type_name() == STRING || returns_text || node.is("PLUS") && node.children().any(is_text)
+}

@@ -1,0 +1,200 @@
+//! A file's syntax tree, as javac describes it.
+//!
+//! Kinds are the names in javac's `Tree.Kind`. A node's role is the getter by which its parent gives it.
+
+use std::ops::Range;
+
+use super::lexing::bare_code;
+
+const FIELDS: usize = 8;
+pub const STRING: &str = "java.lang.String";
+/// The type of whatever comes from a library.
+pub const UNKNOWN: &str = "?";
+pub const LOOPS: &[&str] = &["FOR_LOOP", "ENHANCED_FOR_LOOP", "WHILE_LOOP", "DO_WHILE_LOOP"];
+
+pub struct Tree {
+    pub text: String,
+    /// The text without comments and quotations.
+    pub code: String,
+    /// In pre-order.
+    entries: Vec<Entry>,
+}
+
+struct Entry {
+    kind: String,
+    role: String,
+    range: Range<usize>,
+    type_name: String,
+    name: String,
+    mark: String,
+    parent: Option<usize>,
+    /// The index after its last descendant.
+    end: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Node<'t> {
+    pub tree: &'t Tree,
+    at: usize,
+}
+
+impl Tree {
+    /// `fields` are those that `Describer.java` lists.
+    pub fn read(text: &str, fields: &[String]) -> Result<Self, String> {
+        let units = text.char_indices().flat_map(|(at, letter)| std::iter::repeat_n(at, letter.len_utf16()));
+        let offsets: Vec<usize> = units.chain([text.len()]).collect();
+        let offset = |field: &String| offsets.get(field.parse::<usize>().ok()?).copied();
+        let (mut entries, mut open): (Vec<Entry>, Vec<usize>) = Default::default();
+        for [depth, kind, role, start, end, type_name, name, mark] in fields.as_chunks::<FIELDS>().0 {
+            let (Ok(depth), Some(start), Some(end)) = (depth.parse(), offset(start), offset(end)) else {
+                return Err("javac places some code outside it".into());
+            };
+            open.truncate(depth);
+            let [kind, role, type_name, name, mark] = [kind, role, type_name, name, mark].map(String::clone);
+            entries.push(Entry {
+                kind,
+                role,
+                range: start..end,
+                type_name,
+                name,
+                mark,
+                parent: open.last().copied(),
+                end: 0,
+            });
+            open.push(entries.len() - 1);
+            let count = entries.len();
+            open.iter().for_each(|&outer| entries[outer].end = count);
+        }
+        Ok(Self { text: text.to_owned(), code: bare_code(text), entries })
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        (0..self.entries.len()).map(|at| Node { tree: self, at })
+    }
+}
+
+impl<'t> Node<'t> {
+    fn entry(self) -> &'t Entry {
+        &self.tree.entries[self.at]
+    }
+
+    pub fn kind(self) -> &'t str {
+        &self.entry().kind
+    }
+
+    pub fn is(self, kind: &str) -> bool {
+        self.kind() == kind
+    }
+
+    pub fn is_any(self, kinds: &[&str]) -> bool {
+        kinds.contains(&self.kind())
+    }
+
+    pub fn role(self) -> &'t str {
+        &self.entry().role
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.entry().range.clone()
+    }
+
+    pub fn text(self) -> &'t str {
+        &self.tree.text[self.range()]
+    }
+
+    /// Erased and qualified. A method's is what it returns.
+    pub fn type_name(self) -> &'t str {
+        &self.entry().type_name
+    }
+
+    /// For a literal its value, and for a call the qualified name of its method, if that is known.
+    pub fn name(self) -> &'t str {
+        &self.entry().name
+    }
+
+    /// `Facts.java` says what each mark means.
+    pub fn is_marked(self, mark: &str) -> bool {
+        self.entry().mark == mark
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        self.entry().parent.map(|at| Self { at, ..self })
+    }
+
+    /// This node, and those around it.
+    pub fn outward(self) -> impl Iterator<Item = Self> {
+        std::iter::successors(Some(self), |node| node.parent())
+    }
+
+    /// This node, and those inside it.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        (self.at..self.entry().end).map(move |at| Self { at, ..self })
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> {
+        let within = move |at| (at < self.entry().end).then_some(Self { at, ..self });
+        std::iter::successors(within(self.at + 1), move |child| within(child.entry().end))
+    }
+
+    pub fn all(self, role: &str) -> impl Iterator<Item = Self> {
+        self.children().filter(move |child| child.role() == role)
+    }
+
+    pub fn get(self, role: &str) -> Option<Self> {
+        self.all(role).next()
+    }
+
+    pub fn without_parentheses(self) -> Self {
+        self.get("Expression").filter(|_| self.is("PARENTHESIZED")).map_or(self, Self::without_parentheses)
+    }
+
+    pub fn with_parentheses(self) -> Self {
+        self.parent().filter(|parent| parent.is("PARENTHESIZED")).map_or(self, Self::with_parentheses)
+    }
+
+    pub fn is_literal(self) -> bool {
+        self.kind().ends_with("_LITERAL")
+    }
+
+    /// The operands of a binary operator or an assignment, and the range of the sign between them.
+    pub fn operands(self) -> Option<(Self, Range<usize>, Self)> {
+        let (left, right) = match self.get("LeftOperand") {
+            Some(left) => (left, self.get("RightOperand")?),
+            None if self.kind().ends_with("ASSIGNMENT") => (self.get("Variable")?, self.get("Expression")?),
+            None => return None,
+        };
+        let between = self.tree.code.get(left.range().end..right.range().start)?;
+        let start = left.range().end + between.len() - between.trim_start().len();
+        Some((left, start..start + between.trim().len(), right))
+    }
+
+    /// The receiver of a call, and the node that ends with the method's name.
+    pub fn call(self) -> Option<(Option<Self>, Self)> {
+        let callee = self.get("MethodSelect")?;
+        Some((callee.get("Expression"), callee))
+    }
+
+    /// Whether other statements can stand beside this one without new braces.
+    pub fn is_in_a_list(self) -> bool {
+        self.role() == "Statements"
+    }
+
+    /// The names around this node, such as `Price.total`. Only the second form names a field.
+    pub fn names(self) -> (String, String) {
+        let is_type = |node: Self| node.is_any(&["CLASS", "ENUM", "INTERFACE", "RECORD", "ANNOTATION_TYPE"]);
+        let named: Vec<Self> = self
+            .outward()
+            .filter(|&node| is_type(node) || node.role() == "Members")
+            .filter(|node| !["", "<init>"].contains(&node.name()))
+            .collect();
+        let join = |with_fields: bool| {
+            let kept = named.iter().rev().filter(|node| with_fields || !node.is("VARIABLE"));
+            kept.map(|node| node.name()).collect::<Vec<_>>().join(".")
+        };
+        (join(false), join(true))
+    }
+}
+
+pub fn is_primitive(type_name: &str) -> bool {
+    ["boolean", "byte", "short", "char", "int", "long", "float", "double"].contains(&type_name)
+}

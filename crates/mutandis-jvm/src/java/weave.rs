@@ -1,0 +1,64 @@
+//! How each shape of Java edit is put behind the switch.
+
+use std::collections::HashMap;
+
+use super::candidate::{Candidate, Shape};
+use super::lexing::on_one_line;
+use super::syntax::{LOOPS, Node, Tree};
+use crate::woven::{Plan, SWITCH, Site, Wrap, forced};
+
+/// `mutants` come with their switch numbers.
+pub fn plan(tree: &Tree, mutants: &[(usize, &Candidate)]) -> Plan {
+    let strings = tree.nodes().filter(|node| node.is("STRING_LITERAL"));
+    let quoted: HashMap<&str, &str> = strings.map(|node| (node.text(), node.name())).collect();
+    let flatten = |code: &str| on_one_line(code, |block| quoted.get(block).copied());
+    let site = |&(number, candidate): &(usize, &Candidate)| Site {
+        number,
+        host: candidate.host.clone(),
+        wrap: encode(number, candidate, &tree.text, &flatten),
+        steers_flow: candidate.shape != Shape::Expression
+            || tree.code[candidate.host.clone()].contains(['=', '&', '|']),
+    };
+    Plan {
+        sites: mutants.iter().map(site).collect(),
+        laps: tree.nodes().filter_map(count_laps).flatten().collect(),
+    }
+}
+
+fn encode(
+    number: usize,
+    candidate: &Candidate,
+    text: &str,
+    flatten: &dyn Fn(&str) -> String,
+) -> Option<Wrap> {
+    let Candidate { host, edit, replacement, .. } = candidate;
+    let on = format!("{SWITCH}.on({number})");
+    let arm = flatten(&[&text[host.start..edit.start], replacement, &text[edit.end..host.end]].concat());
+    let (rank, (prefix, suffix)) = match &candidate.shape {
+        Shape::Unswitchable => return None,
+        Shape::Break => (0, (format!("if ({on}) break; "), String::new())),
+        Shape::Branch(statement) => {
+            (2, (format!("{{ if ({on}) {} else yield ", flatten(statement)), " }".into()))
+        }
+        Shape::Statement => (2, (format!("{{ if ({on}) {{ {arm} }} else "), " }".into())),
+        Shape::SkippedBody => (2, (format!("{{ if (!{on}) "), "; }".into())),
+        Shape::Forced(value) => (3, forced(number, *value)),
+        Shape::Effect => (3, (format!("{SWITCH}.same({on} ? ({arm}) : ("), "))".into())),
+        // Both arms have one type, so the conditional neither boxes nor widens.
+        Shape::Expression => (4, (format!("({on} ? ({arm}) : "), ")".into())),
+    };
+    Some(Wrap { host: host.clone(), rank, prefix, suffix, mutant: Some(number) })
+}
+
+fn count_laps(node: Node) -> Option<[Wrap; 2]> {
+    let body = node.get("Statement").filter(|_| node.is_any(LOOPS))?;
+    let whole =
+        node.outward().skip(1).take_while(|outer| outer.is("LABELED_STATEMENT")).last().unwrap_or(node);
+    let counter = format!("__mutandis_laps_{}", node.range().start);
+    // Braces would end the scope of a pattern variable that the loop's condition leaves behind.
+    let (open, close) = if whole.is_in_a_list() { ("", "") } else { ("{ ", " }") };
+    Some([
+        Wrap { rank: 1, ..Wrap::plain(whole.range(), &format!("{open}long {counter} = 0; "), close) },
+        Wrap::plain(body.range(), &format!("{{ {SWITCH}.lap(++{counter}); "), " }"),
+    ])
+}

@@ -1,0 +1,108 @@
+//! The two languages, and finding and planning the mutants of both.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use mutandis_core::backend::Findings;
+use mutandis_core::source::Skipped;
+use mutandis_core::suppression::Rules;
+use mutandis_core::{Mutant, Result, Selection, SourceFile, Strength};
+
+use crate::java::analyser::Analyser;
+use crate::woven::Plan;
+use crate::{java, kotlin};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    Java,
+    Kotlin,
+}
+
+impl Language {
+    pub fn of(path: impl AsRef<Path>) -> Option<Self> {
+        match path.as_ref().extension()?.to_str()? {
+            "java" => Some(Self::Java),
+            "kt" => Some(Self::Kotlin),
+            _ => None,
+        }
+    }
+
+    fn among(self, sources: &[SourceFile]) -> Vec<&SourceFile> {
+        sources.iter().filter(|source| Self::of(&source.path) == Some(self)).collect()
+    }
+}
+
+/// Mutants, each with what its operator proposed.
+pub struct Found<Candidate> {
+    pub mutants: Vec<(Mutant, Candidate)>,
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<String>,
+}
+
+impl<Candidate> Default for Found<Candidate> {
+    fn default() -> Self {
+        Self { mutants: Vec::new(), skipped: Vec::new(), warnings: Vec::new() }
+    }
+}
+
+impl<Candidate> Found<Candidate> {
+    fn add_to(self, findings: &mut Findings) {
+        findings.mutants.extend(self.mutants.into_iter().map(|(mutant, _)| mutant));
+        findings.skipped.extend(self.skipped);
+        findings.warnings.extend(self.warnings);
+    }
+
+    /// By file, the candidates of `wanted`, each with its index there.
+    fn numbered(&self, wanted: &[&Mutant]) -> HashMap<&str, Vec<(usize, &Candidate)>> {
+        let numbers: HashMap<_, _> = wanted.iter().zip(0..).map(|(mutant, at)| (&mutant.id, at)).collect();
+        let mut by_file: HashMap<&str, Vec<_>> = HashMap::new();
+        for (mutant, candidate) in &self.mutants {
+            let numbered = numbers.get(&mutant.id).map(|&number| (number, candidate));
+            by_file.entry(&mutant.file).or_default().extend(numbered);
+        }
+        by_file
+    }
+}
+
+pub fn find(
+    analyser: &Analyser,
+    sources: &[SourceFile],
+    selection: &Selection,
+    rules: &Rules,
+) -> Result<Findings> {
+    let mut findings = Findings::default();
+    let files = Language::Java.among(sources);
+    java::find::find(&files, &analyser.trees(&files)?, selection, rules).add_to(&mut findings);
+    kotlin::find::find(&Language::Kotlin.among(sources), selection, rules).add_to(&mut findings);
+    findings.mutants.sort_by(|a, b| a.file.cmp(&b.file));
+    Ok(findings)
+}
+
+/// By file, how to weave `wanted`. A mutant's switch is its index there.
+pub fn plans(
+    analyser: &Analyser,
+    sources: &[SourceFile],
+    wanted: &[&Mutant],
+) -> Result<HashMap<String, Plan>> {
+    let (all, rules) = (Selection::set(Strength::All), Rules::default());
+    let mut plans = HashMap::new();
+
+    let files = Language::Java.among(sources);
+    let trees = analyser.trees(&files)?;
+    let found = java::find::find(&files, &trees, &all, &rules);
+    let by_file = found.numbered(wanted);
+    for (source, tree) in files.iter().zip(trees.iter()) {
+        if let (Ok(tree), Some(mutants)) = (tree, by_file.get(source.path.as_str())) {
+            plans.insert(source.path.clone(), java::weave::plan(tree, mutants));
+        }
+    }
+
+    let files = Language::Kotlin.among(sources);
+    let found = kotlin::find::find(&files, &all, &rules);
+    let by_file = found.numbered(wanted);
+    for source in files {
+        let mutants = by_file.get(source.path.as_str()).map_or(&[][..], Vec::as_slice);
+        plans.insert(source.path.clone(), kotlin::weave::plan(&source.text, mutants));
+    }
+    Ok(plans)
+}

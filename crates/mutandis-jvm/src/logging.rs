@@ -1,0 +1,16 @@
+//! The names by which the `logging` rule knows a call to a logger.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+static LOGGER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^(\w+\.)*(?:(?i:_?log|\w*logger|timber|napier))(!!)?$").expect("a valid pattern")
+});
+static LEVEL: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^([vdiwe]|wtf|log|trace|debug|info|warn|warning|error|fatal|severe|fine|finer|finest|verbose|at[A-Z]\w+)$").expect("a valid pattern")
+});
+
+pub fn logs(receiver: &str, method: &str) -> bool {
+    LEVEL.is_match(method) && LOGGER.is_match(receiver)
+}

@@ -1,0 +1,106 @@
+//! Putting mutants into a file behind the run-time switch.
+//!
+//! Each mutant wraps its host in a prefix and a suffix. Only the original arm is woven further;
+//! the mutant's arm is plain text, on one line.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+pub const SWITCH: &str = "__mutandis.Switch";
+
+/// What a language would add to one file.
+#[derive(Default)]
+pub struct Plan {
+    pub sites: Vec<Site>,
+    /// Each run of a loop counts its laps, so that an endless one can be stopped early.
+    pub laps: Vec<Wrap>,
+}
+
+pub struct Site {
+    /// The mutant's switch.
+    pub number: usize,
+    pub host: Range<usize>,
+    /// Absent where any switch would change the unmutated program.
+    pub wrap: Option<Wrap>,
+    /// Whether the switch may change what the compiler knows about the code after it.
+    pub steers_flow: bool,
+}
+
+#[derive(Clone)]
+pub struct Wrap {
+    pub host: Range<usize>,
+    /// Of two wraps with one host, the lower rank goes outside.
+    pub rank: u8,
+    pub prefix: String,
+    pub suffix: String,
+    pub mutant: Option<usize>,
+}
+
+impl Wrap {
+    pub fn plain(host: Range<usize>, prefix: &str, suffix: &str) -> Self {
+        Self { host, rank: 0, prefix: prefix.to_owned(), suffix: suffix.to_owned(), mutant: None }
+    }
+}
+
+/// Evaluates a condition and then takes it to be `value`. What the compiler knows on that side stays.
+pub fn forced(number: usize, value: bool) -> (String, String) {
+    match value {
+        false => (format!("({SWITCH}.reach({number}) && ("), format!(") && !{SWITCH}.isOn({number}))")),
+        true => (format!("(!{SWITCH}.reach({number}) || ("), format!(") || {SWITCH}.isOn({number}))")),
+    }
+}
+
+impl Plan {
+    pub fn wraps(&self) -> Vec<Wrap> {
+        self.laps.iter().chain(self.sites.iter().flat_map(|site| &site.wrap)).cloned().collect()
+    }
+}
+
+pub struct Woven {
+    pub text: String,
+    /// Where each stretch of `text` starts, and what it is.
+    stretches: Vec<(usize, Origin)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// This offset of the original file.
+    Source(usize),
+    /// Code that was added for this mutant.
+    Mutant(usize),
+}
+
+impl Woven {
+    pub fn origin(&self, offset: usize) -> Origin {
+        match self.stretches[self.stretches.partition_point(|&(start, _)| start <= offset).saturating_sub(1)]
+        {
+            (start, Origin::Source(original)) => Origin::Source(original + offset - start),
+            (_, added) => added,
+        }
+    }
+}
+
+pub fn assemble(text: &str, mut wraps: Vec<Wrap>) -> Woven {
+    wraps.sort_by_key(|wrap| (wrap.host.start, Reverse(wrap.host.end), wrap.rank));
+    let mut woven = Woven { text: String::new(), stretches: Vec::new() };
+    let mut copied = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
+    let mut add = |at: usize, code: &str, mutant: Option<usize>| {
+        let at = at.max(copied);
+        woven.stretches.push((woven.text.len(), Origin::Source(copied)));
+        woven.text.push_str(&text[copied..at]);
+        woven.stretches.push((woven.text.len(), mutant.map_or(Origin::Source(at), Origin::Mutant)));
+        woven.text.push_str(code);
+        copied = at;
+    };
+    let mut open: Vec<&Wrap> = Vec::new();
+    for wrap in &wraps {
+        while let Some(closed) = open.pop_if(|outer| outer.host.end <= wrap.host.start) {
+            add(closed.host.end, &closed.suffix, closed.mutant);
+        }
+        add(wrap.host.start, &wrap.prefix, wrap.mutant);
+        open.push(wrap);
+    }
+    open.iter().rev().for_each(|closed| add(closed.host.end, &closed.suffix, closed.mutant));
+    add(text.len(), "", None);
+    woven
+}

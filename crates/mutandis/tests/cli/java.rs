@@ -1,0 +1,155 @@
+//! Whole runs on Java projects.
+
+use std::collections::HashSet;
+use std::fs;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::kit::{Project, maven_turn, text};
+
+#[test]
+fn the_example_shows_its_untested_boundaries() {
+    let _turn = maven_turn();
+    let project = Project::copy_of("examples/java");
+    let before = project.files();
+    project.run(&["run"]).exits(0).prints("Cart.java:28 tests pass even when >= becomes > in shipping()");
+    project.assert_fast();
+    assert_eq!((project.files(), project.processes(), project.copies_left()), (before, Vec::new(), 0));
+}
+
+#[test]
+fn a_test_scores_by_what_it_asserts() {
+    let _turn = maven_turn();
+    let project = Project::with(&[
+        ("pom.xml", &Project::copy_of("examples/java").read("pom.xml")),
+        (
+            "src/main/java/Sum.java",
+            "class Sum {\r\n\tlong add(long left, long right) { return left + right; }\r\n}",
+        ),
+    ]);
+    let test = |body| {
+        let class = format!("class SumTest {{ @org.junit.jupiter.api.Test void adds() {{ {body}; }} }}");
+        project.write("src/test/java/SumTest.java", class);
+    };
+    test("new Sum().add(2, 2)");
+    assert_eq!(project.run(&["run", "--format", "json"]).exits(1).json()["summary"]["score"], 0.0);
+    assert_eq!(project.verdicts(), ["Sum.add missed"; 2]);
+
+    test("org.junit.jupiter.api.Assertions.assertEquals(4, new Sum().add(2, 2))");
+    project.run(&["run"]).exits(0).prints("100.0%");
+    project
+        .run(&["run", "--operators", "stronger"])
+        .exits(1)
+        .prints("tests pass even when + becomes * in add()");
+    assert_eq!(project.report()["summary"]["missed"], 1);
+}
+
+#[test]
+fn a_module_with_lombok_mocks_and_strict_settings_is_judged_as_maven_tests_it() {
+    let _turn = maven_turn();
+    let project = Project::copy_of("testdata/java/strict-maven");
+    let filters = ["--exclude-tag", "slow", "--exclude-test", "ChargeCheck.named"];
+    project.run(&[&["run", "--operators", "arithmetic"], &filters[..]].concat()).exits(1);
+    project.assert_fast();
+    let expected = [
+        "Charge.taxed caught",
+        "Charge.onlyInExcludedTests uncovered",
+        "Charge.onlyInTaggedTests uncovered",
+        "Charge.onlyInOneMethod uncovered",
+        "Parcel caught",
+        "Parcel caught",
+        "Parcel.postage caught",
+        // Only Lombok knows that these are strings.
+        "Parcel.doubledLabel unviable",
+        "Parcel.Tariff.perGram uncovered",
+    ];
+    assert_eq!(project.verdicts(), expected);
+    project.run(&["audit", "--only-function", "onlyInOneMethod"]).exits(0);
+}
+
+/// For each text, what it does as the sample, unless it does not compile.
+fn transcripts(project: &Project, texts: &[String]) -> Vec<Option<String>> {
+    let folder = project.beside("edits");
+    let file = |number: usize| format!("p{number}/Sample.java");
+    for (number, text) in texts.iter().enumerate() {
+        fs::create_dir_all(folder.join(format!("p{number}"))).unwrap();
+        fs::write(folder.join(file(number)), text.replace("package sample;", &format!("package p{number};")))
+            .unwrap();
+    }
+    let javac = |numbers: &[usize]| {
+        let mut javac = Command::new("javac");
+        javac.args([
+            "-J-XX:TieredStopAtLevel=1",
+            "-encoding",
+            "UTF-8",
+            "-XDshould-stop.ifError=FLOW",
+            "-d",
+            ".",
+        ]);
+        javac
+            .arg(project.root.join("src/main/java/driver/Driver.java"))
+            .args(numbers.iter().map(|&number| file(number)));
+        String::from_utf8(javac.current_dir(&folder).output().unwrap().stderr).unwrap()
+    };
+    let mut viable: Vec<usize> = (0..texts.len()).collect();
+    loop {
+        let errors = javac(&viable);
+        let fails = |number: usize| {
+            errors.lines().any(|line| line.starts_with(&file(number)) && line.contains("error:"))
+        };
+        if !viable.iter().any(|&number| fails(number)) {
+            break;
+        }
+        viable.retain(|&number| !fails(number));
+    }
+    let packages = viable.iter().map(|number| format!("p{number}"));
+    let printed =
+        Command::new("java").arg("driver.Driver").args(packages).current_dir(&folder).output().unwrap();
+    let printed = String::from_utf8(printed.stdout).unwrap();
+    let mut lines = printed.lines();
+    (0..texts.len())
+        .map(|number| viable.contains(&number).then(|| lines.next().unwrap().to_owned()))
+        .collect()
+}
+
+#[test]
+fn every_woven_mutant_does_just_what_its_edit_does() {
+    let mut project = Project::copy_of("testdata/java/every-shape");
+    let original = project.read("src/main/java/sample/Sample.java");
+    let is_tried = |mutant: &Value| mutant.get("ignored_by").is_none();
+    let mutants: Vec<Value> =
+        project.listed(&["--operators", "stronger"]).into_iter().filter(is_tried).collect();
+    let edited = |mutant: &Value| {
+        let at = |key| mutant[key].as_u64().unwrap() as usize;
+        [&original[..at("start")], text(mutant, "replacement"), &original[at("end")..]].concat()
+    };
+    let mut plain =
+        transcripts(&project, &mutants.iter().map(edited).chain([original.clone()]).collect::<Vec<_>>());
+    let expected = plain.pop().unwrap().unwrap();
+
+    let log = project.beside("transcripts");
+    fs::write(&log, "").unwrap();
+    project.environment.extend([("EXPECTED", expected.clone()), ("TRANSCRIPTS", log.display().to_string())]);
+    let _turn = maven_turn();
+    project
+        .run(&["run", "--operators", "stronger", "--threshold", "0", "--allow-write", log.to_str().unwrap()])
+        .exits(0);
+    project.assert_fast();
+    let (log, report) = (fs::read_to_string(log).unwrap(), project.report());
+    let seen: HashSet<&str> = log.lines().collect();
+    let judged: Vec<&Value> =
+        report["mutants"].as_array().unwrap().iter().filter(|mutant| is_tried(mutant)).collect();
+    assert_eq!(judged.len(), plain.len());
+    for (mutant, transcript) in judged.into_iter().zip(&plain) {
+        let is_right = match (text(mutant, "verdict"), transcript) {
+            ("unviable", None) => true,
+            ("missed" | "uncovered", Some(own)) => *own == expected,
+            ("caught", Some(own)) => *own != expected && seen.contains(own.as_str()),
+            _ => false,
+        };
+        assert!(is_right, "{mutant} {transcript:?}");
+    }
+    let unwoven = project.read("mutandis-out/logs/weave.log");
+    assert!(unwoven.lines().count() * 20 < mutants.len(), "{unwoven}");
+}
