@@ -1,9 +1,12 @@
 """What the benchmarks share: timing a command, and a run of Mutandis."""
 
 import json
+import os
 import shutil
 import subprocess
+import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,22 +17,58 @@ class Result:
     mutants: int
     tested: int
     seconds: float
+    #: The most that all of its processes held at once, in MiB.
+    memory: int = 0
 
     @property
     def rate(self) -> float:
         return self.tested / self.seconds
 
     def row(self) -> str:
-        return f"| {self.name} | {self.mutants:,} | {self.tested:,} | {self.seconds:,.0f} | {self.rate:.2f} |"
+        counts = f"{self.mutants:,} | {self.tested:,} | {self.seconds:,.0f} | {self.rate:.2f}"
+        return f"| {self.name} | {counts} | {self.memory or ''} |"
 
 
 def table(results: list[Result]) -> str:
-    head = "| Run | Mutants | Tested | Wall seconds | Tested per second |\n|---|--:|--:|--:|--:|"
+    head = (
+        "| Run | Mutants | Tested | Wall seconds | Tested per second | Peak MiB |\n|---|--:|--:|--:|--:|--:|"
+    )
     return "\n".join([head, *(result.row() for result in results)])
 
 
 def executable(name: str) -> str:
     return str(Path(shutil.which(name) or name).resolve())
+
+
+class PeakMemory(threading.Thread):
+    """Follows the resident memory of this process's descendants, while it is open."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.done = threading.Event()
+        self.mebibytes = 0
+
+    def __enter__(self) -> "PeakMemory":
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.done.set()
+        self.join()
+
+    def run(self) -> None:
+        while not self.done.wait(0.5):
+            self.mebibytes = max(self.mebibytes, pages_below("self") * os.sysconf("SC_PAGESIZE") >> 20)
+
+
+def pages_below(process: str) -> int:
+    pages = 0
+    with suppress(OSError):
+        for listing in Path("/proc", process, "task").glob("*/children"):
+            with suppress(OSError):
+                for child in listing.read_text().split():
+                    pages += int(Path("/proc", child, "statm").read_text().split()[1]) + pages_below(child)
+    return pages
 
 
 def timed(command: list[str], folder: Path, allowed: tuple[int, ...] = (0,)) -> tuple[float, str]:
@@ -43,10 +82,11 @@ def timed(command: list[str], folder: Path, allowed: tuple[int, ...] = (0,)) -> 
 
 
 def mutandis(name: str, command: list[str], project: Path) -> Result:
-    seconds, output = timed([*command, "--format", "json"], project, allowed=(0, 1))
+    with PeakMemory() as peak:
+        seconds, output = timed([*command, "--format", "json"], project, allowed=(0, 1))
     report = json.loads(output)
     if report["run"]["engine"] != "fast":
         raise SystemExit(f"the fast engine did not run: {report['run']['fallback']}")
     summary = report["summary"]
     tested = summary["caught"] + summary["timeout"] + summary["missed"]
-    return Result(name, tested + summary["uncovered"] + summary["unviable"], tested, seconds)
+    return Result(name, tested + summary["uncovered"] + summary["unviable"], tested, seconds, peak.mebibytes)

@@ -25,6 +25,19 @@ pub struct Mutant {
     pub ignored_by: Option<String>,
 }
 
+impl Mutant {
+    /// Whether the change can send a counter the wrong way, so that its loop ends only once the
+    /// counter has wrapped around.
+    pub fn can_reverse_a_counter(&self) -> bool {
+        match self.operator {
+            Operator::UnaryRemoval => !self.original.starts_with('!'),
+            other => {
+                matches!(other, Operator::Arithmetic | Operator::Assignment | Operator::UnaryReplacement)
+            }
+        }
+    }
+}
+
 /// The one mutant whose id starts with `prefix`.
 pub fn by_id<'a>(mutants: &'a [Mutant], prefix: &str) -> Result<&'a Mutant> {
     let matches: Vec<&Mutant> =

@@ -74,12 +74,6 @@ impl Operator {
             _ => Self::named(name).into_iter().collect(),
         }
     }
-
-    /// Whether the change can send a counter the wrong way, so that its loop ends only once the
-    /// counter has wrapped around.
-    pub fn can_reverse_a_counter(self) -> bool {
-        matches!(self, Self::Arithmetic | Self::Assignment | Self::UnaryRemoval | Self::UnaryReplacement)
-    }
 }
 
 /// The smallest set that holds a change. Each set includes the ones before it.

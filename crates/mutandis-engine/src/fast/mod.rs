@@ -167,7 +167,7 @@ impl Trials<'_> {
 
     /// Whether a loop that this mutant seems to make endless may still end.
     fn may_wrap(&self, mutant: usize) -> bool {
-        self.program.runtime().counters_wrap && self.mutant(mutant).operator.can_reverse_a_counter()
+        self.program.runtime().counters_wrap && self.mutant(mutant).can_reverse_a_counter()
     }
 
     fn announce(&self, mutant: usize, ending: &Ending) {

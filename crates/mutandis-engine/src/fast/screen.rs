@@ -12,11 +12,10 @@ use mutandis_core::{Judgement, Result, Tier, Verdict};
 
 use super::seat::Seat;
 use super::{Ending, Trials, compile};
-use crate::limits;
 use crate::pool::Company;
 
 const ALL: usize = usize::MAX;
-const PATIENCE: Duration = Duration::from_secs(3);
+const PATIENCE: Duration = Duration::from_secs(1);
 
 pub enum Screened {
     Ended(Ending),
@@ -82,7 +81,7 @@ impl Trials<'_> {
         flaky: &'t [String],
     ) -> Trial<'t> {
         let trial = self.trial(mutants, tests, isolation, flaky);
-        Trial { clock: trial.clock - limits::ALLOWANCE + PATIENCE, is_impatient: true, ..trial }
+        Trial { clock: self.suite_time().mul_f64(1.25) + PATIENCE, is_impatient: true, ..trial }
     }
 
     /// Tries at most `most` families of tests.

@@ -96,10 +96,12 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
                 .iter()
                 .position(|process| process.key_prefix == keys::prefix(suite))
                 .map(|at| self.warm.remove(at));
+            // Running out of time ends the JVM, so one that is too slow to start would never get warm.
+            let clock = if running.is_none() && trial.is_impatient { trial.clock * 3 } else { trial.clock };
             let mut process = running.map_or_else(|| start(&self.invocations[suite], suite), Ok)?;
             switch_on(&mut process, switched);
             keys.into_iter().for_each(|key| process.say("test", key));
-            outcome = joined(outcome, process.try_out(trial, mode, Instant::now() + trial.clock, begun)?);
+            outcome = joined(outcome, process.try_out(trial, mode, Instant::now() + clock, begun)?);
             if !matches!(outcome, Outcome::Crashed(_) | Outcome::OutOfTime { .. }) {
                 self.warm.push(process);
                 self.warm.drain(..self.warm.len().saturating_sub(WARM_PROCESSES));

@@ -1,5 +1,6 @@
 package mutandis.worker;
 
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -47,19 +48,34 @@ final class JUnitPlatform implements Framework {
         for (Class<?> candidate : classes) {
             selectors.add(DiscoverySelectors.selectClass(candidate));
         }
-        run(selectors, ClassLoader.getSystemClassLoader(), events);
+        run(selectors, LauncherFactory.create(), events);
     }
 
     @Override
-    public void runKeys(List<String> keys, ClassLoader loader, Events events) throws ClassNotFoundException {
+    public void runKeys(List<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
         List<DiscoverySelector> selectors = new ArrayList<>();
         for (String key : keys) {
             selectors.add(key.startsWith("[") ? DiscoverySelectors.selectUniqueId(key) : DiscoverySelectors.selectClass(Class.forName(key, false, loader)));
         }
-        run(selectors, loader, events);
+        // The project may register listeners, which a launcher loads when it is made.
+        if (loader != launcherLoader) {
+            launcher = lasting();
+            launcherLoader = loader;
+        }
+        run(selectors, launcher, events);
     }
 
-    private void run(List<DiscoverySelector> selectors, ClassLoader loader, Events events) {
+    /** Since version 1.8, a launcher outside a session looks for its engines again on every run. */
+    private static Launcher lasting() throws ReflectiveOperationException {
+        for (Method method : LauncherFactory.class.getMethods()) {
+            if (method.getName().equals("openSession") && method.getParameterCount() == 0) {
+                return (Launcher) method.getReturnType().getMethod("getLauncher").invoke(method.invoke(null));
+            }
+        }
+        return LauncherFactory.create();
+    }
+
+    private void run(List<DiscoverySelector> selectors, Launcher chosen, Events events) {
         LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request().selectors(selectors);
         for (String parameter : suite.all("parameter")) {
             String[] parts = parameter.split("=", 2);
@@ -80,12 +96,7 @@ final class JUnitPlatform implements Framework {
         if (!suite.all("includeName").isEmpty() || !suite.all("excludeName").isEmpty()) {
             request.filters((PostDiscoveryFilter) test -> FilterResult.includedIf(admits(test)));
         }
-        // The project may register listeners, which a launcher loads when it is made.
-        if (loader != launcherLoader) {
-            launcher = LauncherFactory.create();
-            launcherLoader = loader;
-        }
-        launcher.execute(request.build(), new Listener(events));
+        chosen.execute(request.build(), new Listener(events));
     }
 
     private String[] list(String key) {

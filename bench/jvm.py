@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Mutandis against its reference engine and PIT on a Kotlin project. See README.md."""
+"""Times Mutandis against its reference engine and PIT on a Java or Kotlin project. See README.md."""
 
 import argparse
 import shutil
@@ -8,14 +8,16 @@ import tempfile
 import time
 from itertools import islice
 from pathlib import Path
-from xml.etree import ElementTree
 
-from measuring import Result, executable, mutandis, table, timed
+import pit
+from measuring import Result, executable, mutandis, table
 
-PIT = "org.pitest:pitest-maven:1.30.2:mutationCoverage"
 # The operators whose changes PIT's default mutators also make.
-MATCHING = (
-    "arithmetic,assignment,relational,unary-removal,unary-replacement,call-removal,condition,return-value"
+MATCHING = ",".join(
+    [
+        "arithmetic,bitwise,assignment,relational,unary-removal,unary-replacement",
+        "call-removal,condition,return-value",
+    ]
 )
 
 
@@ -42,33 +44,18 @@ def reference(command: list[str], project: Path, fast: Result, sample: int) -> R
     return Result(f"Reference engine, scaled from {sample}", fast.mutants, fast.tested, pace * fast.mutants)
 
 
-def pit(project: Path, packages: str, workers: str) -> Result:
-    options = [
-        f"-Dthreads={workers}",
-        f"-DtargetClasses={packages}",
-        f"-DtargetTests={packages}",
-        "-DoutputFormats=XML",
-    ]
-    seconds, _ = timed(["mvn", "--batch-mode", "test-compile", PIT, *options], project)
-    reports = project.rglob("pit-reports/mutations.xml")
-    statuses = [mutant.get("status") for report in reports for mutant in ElementTree.parse(report).getroot()]
-    return Result(
-        "PIT, default mutators",
-        len(statuses),
-        sum(s not in ("NO_COVERAGE", "NON_VIABLE") for s in statuses),
-        seconds,
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("project", type=Path)
     parser.add_argument("--mutandis", default="mutandis", help="the executable")
     parser.add_argument("--workers", default="2")
-    parser.add_argument("--sample", type=int, default=10, help="mutants to time the reference engine on")
+    parser.add_argument(
+        "--sample", type=int, default=10, help="mutants to time the reference engine on, or 0"
+    )
     parser.add_argument(
         "--pit", metavar="PACKAGES", help="also run PIT through Maven, on classes such as 'com.example.*'"
     )
+    parser.add_argument("--compare", action="store_true", help="compare verdicts with PIT's, for Java")
     options = parser.parse_args()
     run = [executable(options.mutandis), "run", "--workers", options.workers]
 
@@ -76,17 +63,14 @@ def main() -> None:
         project = Path(folder, options.project.resolve().name)
         shutil.copytree(options.project, project, symlinks=True)
         results = [mutandis("Mutandis, default operators", run, project)]
-        results.append(reference(run, project, results[0], options.sample))
+        if options.sample:
+            results.append(reference(run, project, results[0], options.sample))
         if options.pit:
-            results.append(
-                mutandis(
-                    "Mutandis, matching operators",
-                    [*run, "--operators", MATCHING],
-                    project,
-                )
-            )
-            results.append(pit(project, options.pit, options.workers))
-    print(table(results))
+            results.append(mutandis("Mutandis, matching operators", [*run, "--operators", MATCHING], project))
+            results.append(pit.run(project, options.pit, options.workers))
+        print(table(results), flush=True)
+        if options.pit and options.compare:
+            pit.compare(project, run[0])
 
 
 if __name__ == "__main__":
