@@ -39,7 +39,7 @@ mod tests {
 
     #[test]
     fn quotes_and_comments_hide_each_other() {
-        let code = "f('\"', \"// \\\"\", // it's\r\n/* \" */ \"\"\"\n\"a\" \\\"\"\"\"\"\")";
+        let code = "f('\"', \"// \\\"\", // it's\r\n/* \" */ \"\"\"\n\"a\" \\\"\"\" \"\"\")";
         assert_eq!(comments(code).len(), 2);
         assert_eq!(bare_code(code).replace([' ', '\r', '\n'], ""), "f(,,)");
         assert_eq!(on_one_line(code, |_| Some("B")), "f('\"', \"// \\\"\",      B)");
