@@ -15,10 +15,11 @@ pub fn clock(unmutated: Duration) -> Duration {
 /// When a loop counts as endless.
 ///
 /// Counting laps, and not hits, spares a mutant that only disables a cache: it repeats work, but
-/// makes no loop longer.
+/// makes no loop longer. A mutant may send the longest input to another loop, so this is a floor for
+/// all loops. A worker raises it for each loop by that loop's own usual length.
 pub fn laps(longest_unmutated: u64) -> LapLimit {
     LapLimit {
-        laps: longest_unmutated.saturating_mul(1000).clamp(1_000_000, i64::MAX as u64),
+        laps: longest_unmutated.saturating_mul(4).clamp(1_000_000, i64::MAX as u64),
         grace: Duration::from_secs(1),
     }
 }

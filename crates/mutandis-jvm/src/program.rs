@@ -27,6 +27,8 @@ pub struct JvmProgram<'a> {
     pub alone: Mutex<Alone<'a>>,
     /// Kept apart from `alone`, so that no trial waits for a compile.
     pub compiled_alone: Mutex<HashMap<usize, Overlay>>,
+    /// The part of the switch in which the trace has noted each loop's usual length.
+    pub usual_laps: Mutex<Vec<u8>>,
 }
 
 impl<'a> JvmProgram<'a> {
@@ -90,6 +92,7 @@ impl<'a> JvmProgram<'a> {
             runtime: weaving.runtime,
             alone,
             compiled_alone: Mutex::default(),
+            usual_laps: Mutex::default(),
         })
     }
 }

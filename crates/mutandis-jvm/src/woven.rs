@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 pub const SWITCH: &str = "__mutandis.Switch";
+pub const LOOP_SLOTS: usize = 4096;
 
 /// What a language would add to one file.
 #[derive(Default)]
@@ -40,6 +41,12 @@ impl Wrap {
     pub fn plain(host: Range<usize>, prefix: &str, suffix: &str) -> Self {
         Self { host, rank: 0, prefix: prefix.to_owned(), suffix: suffix.to_owned(), mutant: None }
     }
+}
+
+/// The statement that counts a lap of the loop at `offset` of `text`. Loops that share a slot only
+/// raise each other's limits.
+pub fn lap(text: &str, offset: usize, counter: &str) -> String {
+    format!("{SWITCH}.lap({}, ++{counter}); ", (text.len() * 61 + offset) % LOOP_SLOTS)
 }
 
 /// Evaluates a condition and then takes it to be `value`. What the compiler knows on that side stays.

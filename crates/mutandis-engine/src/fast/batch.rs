@@ -1,7 +1,7 @@
 //! Grouping would-be misses, so that a slow suite confirms many of them in one run.
 //!
 //! One mutant of a group can mask another, for instance by making a getter return what a test
-//! expects. So a miss must pass in two groups that have no other function in common, or alone.
+//! expects. So a miss must pass in two groups that have no other line in common, or alone.
 
 use std::collections::HashSet;
 use std::mem::discriminant;
@@ -31,11 +31,12 @@ pub struct Suspect<'a> {
     pub mutant: usize,
     pub grounds: Grounds,
     place: Place<'a>,
+    line: (&'a str, usize),
     edit: Range<usize>,
     /// The size of the largest group that it may join.
     room: usize,
     passes: u32,
-    met: HashSet<Place<'a>>,
+    met: HashSet<(&'a str, usize)>,
 }
 
 /// Each second group takes one mutant from each first group, so a square needs the fewest runs.
@@ -46,13 +47,14 @@ pub fn best_size(suspects: usize) -> usize {
 impl<'a> Suspect<'a> {
     pub fn new(mutant: usize, of: &'a Mutant, grounds: Grounds, room: usize) -> Self {
         let place = (of.file.as_str(), of.function.as_str(), (grounds == Grounds::Loaded).then_some(of.line));
-        Self { mutant, grounds, place, edit: of.start..of.end, room, passes: 0, met: HashSet::new() }
+        let line = (of.file.as_str(), of.line);
+        Self { mutant, grounds, place, line, edit: of.start..of.end, room, passes: 0, met: HashSet::new() }
     }
 
     /// Records a pass in `group`, and returns whether that settles the miss.
     pub fn passed_in(&mut self, group: &[Self]) -> bool {
         self.passes += 1;
-        self.met.extend(group.iter().map(|other| other.place));
+        self.met.extend(group.iter().map(|other| other.line));
         self.passes >= PASSES
     }
 
@@ -66,7 +68,11 @@ impl<'a> Suspect<'a> {
             && self.edit.start < other.edit.end
             && other.edit.start < self.edit.end;
         let is_alike = discriminant(&self.grounds) == discriminant(&other.grounds);
-        is_alike && !overlaps && self.place != other.place && !self.met.contains(&other.place)
+        is_alike
+            && !overlaps
+            && self.place != other.place
+            && self.line != other.line
+            && !self.met.contains(&other.line)
     }
 }
 
@@ -99,8 +105,8 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn no_miss_meets_a_function_twice(entries in prop::collection::vec(("[a-h]", 1..6usize), 0..40)) {
-            let mutants: Vec<_> = entries.iter().map(|(name, _)| mutant(1, name)).collect();
+        fn no_miss_meets_its_own_function_or_a_line_twice(entries in prop::collection::vec(("[a-h]", 1..6usize, 1..12usize), 0..40)) {
+            let mutants: Vec<_> = entries.iter().map(|(name, _, line)| mutant(*line, name)).collect();
             let suspect = |index: usize| Suspect::new(index, &mutants[index], Grounds::Survived(1), entries[index].1);
             let mut suspects: Vec<_> = (0..entries.len()).map(suspect).collect();
             let mut meetings = HashSet::new();
@@ -110,7 +116,7 @@ mod tests {
                     for mut suspect in group.clone() {
                         prop_assert!(group.len() <= suspect.room);
                         for other in group.iter().filter(|other| other.mutant != suspect.mutant) {
-                            prop_assert!(other.place != suspect.place && meetings.insert((suspect.mutant, other.place)));
+                            prop_assert!(other.place != suspect.place && meetings.insert((suspect.mutant, other.line)));
                         }
                         suspect.passed_in(group);
                         suspects.push(suspect);

@@ -74,7 +74,7 @@ impl Gradle {
 }
 
 /// The project's own options, with room for the Kotlin compiler. The daemon's life is too short
-/// for the optimising JIT compiler to pay.
+/// for the optimising JIT compiler to pay, and frames are larger without it.
 fn daemon_options(project: &Path) -> String {
     let properties = std::fs::read(project.join("gradle.properties")).unwrap_or_default();
     let properties = String::from_utf8_lossy(&properties).replace("\r\n", "\n").replace("\\\n", "");
@@ -83,7 +83,9 @@ fn daemon_options(project: &Path) -> String {
         .find_map(|line| line.trim_start().strip_prefix("org.gradle.jvmargs"))
         .unwrap_or_default();
     let own = own.trim_start_matches([' ', '\t', '=', ':']).replace("\\:", ":").replace("\\=", "=");
-    format!("-Xmx2g {own} -XX:MaxMetaspaceSize=2g -XX:ReservedCodeCacheSize=256m -XX:TieredStopAtLevel=1")
+    format!(
+        "-Xmx2g -Xss16m {own} -XX:MaxMetaspaceSize=2g -XX:ReservedCodeCacheSize=256m -XX:TieredStopAtLevel=1"
+    )
 }
 
 impl Build for Gradle {

@@ -50,10 +50,11 @@ impl Maven {
         let maven = launcher(workdir, "mvnw", "mvn", "Maven")?
             .args(["--batch-mode", "--no-transfer-progress", "-Djansi.noreset=true"])
             .envs([
-                // A build is too short for the optimising JIT compiler to pay.
+                // A build is too short for the optimising JIT compiler to pay. Without it, frames are
+                // larger, and javac overflows the usual stack on a long chain of calls.
                 (
                     "MAVEN_OPTS".to_owned(),
-                    format!("-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m {own_options}"),
+                    format!("-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Xss16m {own_options}"),
                 ),
                 ("MUTANDIS_RESULTS".to_owned(), results.to_string_lossy().into_owned()),
             ]);

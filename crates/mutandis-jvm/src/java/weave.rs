@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::candidate::{Candidate, Shape};
 use super::lexing::on_one_line;
 use super::syntax::{LOOPS, Node, Tree};
-use crate::woven::{Plan, SWITCH, Site, Wrap, forced};
+use crate::woven::{Plan, SWITCH, Site, Wrap, forced, lap};
 
 /// `mutants` come with their switch numbers.
 pub fn plan(tree: &Tree, mutants: &[(usize, &Candidate)]) -> Plan {
@@ -59,6 +59,10 @@ fn count_laps(node: Node) -> Option<[Wrap; 2]> {
     let (open, close) = if whole.is_in_a_list() { ("", "") } else { ("{ ", " }") };
     Some([
         Wrap { rank: 1, ..Wrap::plain(whole.range(), &format!("{open}long {counter} = 0; "), close) },
-        Wrap::plain(body.range(), &format!("{{ {SWITCH}.lap(++{counter}); "), " }"),
+        Wrap::plain(
+            body.range(),
+            &format!("{{ {}", lap(&node.tree.text, node.range().start, &counter)),
+            " }",
+        ),
     ])
 }

@@ -4,7 +4,7 @@ use super::candidate::{Candidate, Shape, render};
 use super::constants::Constant;
 use super::flat::flatten;
 use super::syntax::{Node, Tree};
-use crate::woven::{Plan, SWITCH, Site, Woven, Wrap, assemble, forced};
+use crate::woven::{Plan, SWITCH, Site, Woven, Wrap, assemble, forced, lap};
 
 const PIN: &str = "__mutandis.Pin";
 
@@ -83,7 +83,7 @@ fn count_laps(node: Node) -> Option<[Wrap; 2]> {
     let start =
         before.take_while(|sibling| sibling.is_any(&["label", "annotation"])).last().unwrap_or(node).start();
     let counter = format!("__mutandis_laps_{start}");
-    let lap = format!("{SWITCH}.lap(++{counter}); ");
+    let lap = lap(node.file_text(), start, &counter);
     let count = match body.text().starts_with('{') {
         true => Wrap::plain(body.start()..body.start() + 1, "", &lap),
         false => Wrap::plain(body.range(), &format!("{{ {lap}"), " }"),

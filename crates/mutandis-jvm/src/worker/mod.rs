@@ -4,6 +4,7 @@ mod keys;
 pub mod suite;
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::FileExt;
 use std::time::Instant;
 
 use mutandis_core::agent::Agent;
@@ -17,12 +18,14 @@ use mutandis_core::{IoContext, Result};
 use self::keys::split_key;
 use crate::compile::overlay::{self, Overlay};
 use crate::program::JvmProgram;
+use crate::woven::LOOP_SLOTS;
 
 /// How many suites keep a warm JVM in one worker.
 pub const WARM_PROCESSES: usize = 3;
 /// The name and layout of the file that `Switch.java` maps.
 const SWITCH_FILE: &str = "mutandis-switch";
-const SWITCH_HEADER: usize = 40;
+const USUAL_LAPS: usize = 40;
+const SWITCH_HEADER: usize = USUAL_LAPS + 8 * LOOP_SLOTS;
 const SWITCH_SITE: usize = 8;
 
 pub struct JvmWorker<'p, 'a> {
@@ -142,6 +145,9 @@ impl Worker for JvmWorker<'_, '_> {
             let request = |agent: &mut Agent| classes.iter().for_each(|class| agent.say("class", class));
             start(&self.invocations[suite], suite)?.trace_twice(started, &mut trace, request)?;
         }
+        let switch = self.workdir.home.join(SWITCH_FILE);
+        let state = std::fs::read(&switch).cannot("read", &switch)?;
+        *self.program.usual_laps.lock().unwrap() = state[USUAL_LAPS..SWITCH_HEADER].to_vec();
         Ok(trace)
     }
 
@@ -158,6 +164,11 @@ impl Worker for JvmWorker<'_, '_> {
 
     fn run(&mut self, trial: &Trial) -> Result<Ran> {
         let program = self.program;
+        let switch = self.workdir.home.join(SWITCH_FILE);
+        let opened = std::fs::OpenOptions::new().write(true).open(&switch);
+        opened
+            .and_then(|file| file.write_all_at(&program.usual_laps.lock().unwrap(), USUAL_LAPS as u64))
+            .cannot("write", &switch)?;
         let overlay = match trial.mutants {
             [mutant] => program.compiled_alone.lock().unwrap().get(mutant).cloned(),
             _ => None,

@@ -29,7 +29,10 @@ fn a_test_scores_by_what_it_asserts() {
         ),
     ]);
     let test = |body| {
-        let class = format!("class SumTest {{ @org.junit.jupiter.api.Test void adds() {{ {body}; }} }}");
+        // A long chain takes much of javac's stack.
+        let chain = format!("new StringBuilder(){}", ".append(1)".repeat(1000));
+        let class =
+            format!("class SumTest {{ @org.junit.jupiter.api.Test void adds() {{ {chain}; {body}; }} }}");
         project.write("src/test/java/SumTest.java", class);
     };
     test("new Sum().add(2, 2)");

@@ -47,6 +47,7 @@ const JAVA: &[&str] = &[
     "Traps.afterPoison missed",
     "Traps.behindPort missed",
     "Traps.endless timeout",
+    "Traps.onlyLonger missed",
     "Traps.testedFlakily missed",
     "Traps.exits caught",
 ];

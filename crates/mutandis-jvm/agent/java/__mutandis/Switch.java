@@ -25,10 +25,13 @@ public final class Switch {
     private static final int LOOPED = 16;
     private static final int GRACE = 24;
     private static final int DEADLINE = 32;
+    /** A long for each of 4,096 slots: the most laps that its loops made in the trace. */
+    private static final int USUAL_LAPS = 40;
     /** After the header, each site has an int for its mode and an int for its hits. */
-    private static final int HEADER = 40;
+    private static final int HEADER = USUAL_LAPS + 4096 * 8;
     private static final int SITE = 8;
     private static final long LAPS_PER_CHECK = 1024;
+    private static final long TIMES_USUAL = 1000;
 
     private static final ByteBuffer STATE = map();
 
@@ -86,9 +89,9 @@ public final class Switch {
     }
 
     /** Called at the top of every lap of every loop. */
-    public static void lap(long laps) {
+    public static void lap(int slot, long laps) {
         if ((laps & (LAPS_PER_CHECK - 1)) == 0) {
-            checkLaps(laps);
+            checkLaps(USUAL_LAPS + slot * 8, laps);
         }
     }
 
@@ -98,17 +101,21 @@ public final class Switch {
         return true;
     }
 
-    private static void checkLaps(long laps) {
-        STATE.putLong(LONGEST_LOOP, Math.max(laps, STATE.getLong(LONGEST_LOOP)));
-        if (laps < STATE.getLong(LAP_LIMIT)) {
+    private static void checkLaps(int usual, long laps) {
+        if (STATE.getLong(LAP_LIMIT) == Long.MAX_VALUE) {
+            STATE.putLong(LONGEST_LOOP, Math.max(laps, STATE.getLong(LONGEST_LOOP)));
+            STATE.putLong(usual, Math.max(laps, STATE.getLong(usual)));
+        }
+        long limit = looped() ? 0 : Math.max(STATE.getLong(LAP_LIMIT), STATE.getLong(usual) * TIMES_USUAL);
+        if (laps < limit) {
             return;
         }
         long now = System.currentTimeMillis();
-        if (laps < STATE.getLong(LAP_LIMIT) + LAPS_PER_CHECK && !looped()) {
+        if (laps < limit + LAPS_PER_CHECK && !looped()) {
             STATE.putLong(DEADLINE, now + STATE.getLong(GRACE));
         }
         if (now >= STATE.getLong(DEADLINE)) {
-            STATE.putLong(LOOPED, 1).putLong(LAP_LIMIT, 0);
+            STATE.putLong(LOOPED, 1);
             throw new Error("Mutandis stopped an endless loop");
         }
     }
@@ -117,7 +124,7 @@ public final class Switch {
         return (STATE.capacity() - HEADER) / SITE;
     }
 
-    /** A loop is stopped {@code grace} milliseconds after it has made {@code lapLimit} laps. */
+    /** A loop is stopped {@code grace} milliseconds after it has made {@code lapLimit} laps, and far more than usual. */
     public static void reset(int mode, long lapLimit, long grace) {
         for (int site = 0; site < sites(); site++) {
             set(site, mode);

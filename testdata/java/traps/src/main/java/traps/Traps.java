@@ -81,6 +81,13 @@ final class Traps {
         while (!queue.isEmpty()) queue.removeFirst();
     }
 
+    static void onlyLonger(int laps) throws InterruptedException {
+        long end = laps / 10;
+        for (long lap = 0; lap < 5 * end; lap++) { // nomut
+            if (lap == 1_500_000) Thread.sleep(1100); // nomut
+        }
+    }
+
     static int testedFlakily(int n) {
         return n * 1;
     }

@@ -49,6 +49,8 @@ class TrapsTest {
 
     @Test void loop() { Traps.endless(new ArrayDeque<>(List.of(1, 2))); }
 
+    @Test void longerLoop() throws InterruptedException { Traps.onlyLonger(100_000); }
+
     @Test void flaky() throws IOException {
         Traps.testedFlakily(1);
         assertEquals(1, Files.size(Files.writeString(Path.of(System.getenv("TRAPS_COIN")), ".", StandardOpenOption.APPEND)) % 2);
