@@ -111,6 +111,34 @@ pub fn other_arithmetic(sign: &str) -> Vec<(&'static str, Strength)> {
     order.into_iter().zip([Strength::Default, Strength::Stronger, Strength::All, Strength::All]).collect()
 }
 
+/// What a binary sign becomes in a language that spells it as C does, and the operator that does it.
+pub fn other_signs(sign: &str) -> (Operator, Vec<(&'static str, Strength)>) {
+    use Strength::{Default, Stronger};
+    match sign {
+        "+" | "-" | "*" | "/" | "%" => (Operator::Arithmetic, other_arithmetic(sign)),
+        "&&" => (Operator::Logical, vec![("||", Default)]),
+        "||" => (Operator::Logical, vec![("&&", Default)]),
+        "&" => (Operator::Bitwise, vec![("|", Default), ("^", Stronger)]),
+        "|" => (Operator::Bitwise, vec![("&", Default), ("^", Stronger)]),
+        "^" => (Operator::Bitwise, vec![("&", Default), ("|", Stronger)]),
+        "<<" => (Operator::Bitwise, vec![(">>", Default)]),
+        ">>" | ">>>" => (Operator::Bitwise, vec![("<<", Default)]),
+        _ => (Operator::Relational, other_comparisons(sign).to_vec()),
+    }
+}
+
+/// The first of the signs that bind as tightly as `sign`.
+pub fn binding(sign: &str) -> &str {
+    match sign {
+        "/" | "//" | "%" => "*",
+        "-" => "+",
+        ">>" | ">>>" => "<<",
+        "<=" | ">" | ">=" => "<",
+        "!=" => "==",
+        _ => sign,
+    }
+}
+
 const SETS: [(&str, Strength); 3] =
     [("default", Strength::Default), ("stronger", Strength::Stronger), ("all", Strength::All)];
 

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use mutandis_core::operator::binding;
 use mutandis_core::{Operator, Strength};
 
 use super::constants::{constant_around, must_stay_constant};
@@ -88,11 +89,9 @@ impl Candidate {
     pub fn swap(operator: Operator, node: Node, new: &str) -> Option<Self> {
         let (left, sign, right) = node.operands()?;
         let old = &node.tree.text[sign.clone()];
-        let is_operand = node
-            .parent()
-            .is_some_and(|parent| parent.get("LeftOperand").is_some() || parent.is("INSTANCE_OF"));
+        let is_operand = node.parent().is_some_and(is_binary);
         let is_lone = !is_operand && !is_binary(left) && !is_binary(right);
-        let candidate = if level(old) == level(new) || is_lone {
+        let candidate = if binding(old) == binding(new) || is_lone {
             Self::within(operator, node, sign, new)
         } else {
             let operand = |part: Node| {
@@ -115,16 +114,4 @@ impl Candidate {
 
 fn is_binary(node: Node) -> bool {
     node.get("LeftOperand").is_some() || node.is("INSTANCE_OF")
-}
-
-/// The first of the signs that bind as tightly as `sign`.
-fn level(sign: &str) -> &str {
-    match sign {
-        "/" | "%" => "*",
-        "-" => "+",
-        ">>" | ">>>" => "<<",
-        "<=" | ">" | ">=" => "<",
-        "!=" => "==",
-        _ => sign,
-    }
 }

@@ -35,6 +35,7 @@ pub struct JvmWorker<'p, 'a> {
     invocations: Vec<Invocation>,
     /// The most recently used comes last.
     warm: Vec<Agent>,
+    knows_usual_laps: bool,
 }
 
 impl<'p, 'a> JvmWorker<'p, 'a> {
@@ -48,7 +49,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             suite.invocation(program.built, workdir, &runtime, &workdir.home.join(format!("suite-{index}")))
         };
         let invocations = program.suites.iter().enumerate().map(invocation).collect::<Result<_>>()?;
-        Ok(Self { program, workdir: workdir.clone(), invocations, warm: Vec::new() })
+        Ok(Self { program, workdir: workdir.clone(), invocations, warm: Vec::new(), knows_usual_laps: false })
     }
 
     fn forks(&self) -> impl Iterator<Item = (usize, &'p [String])> + use<'p> {
@@ -105,7 +106,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             switch_on(&mut process, switched);
             keys.into_iter().for_each(|key| process.say("test", key));
             outcome = joined(outcome, process.try_out(trial, mode, Instant::now() + clock, begun)?);
-            if !matches!(outcome, Outcome::Crashed(_) | Outcome::OutOfTime { .. }) {
+            if process.is_usable() {
                 self.warm.push(process);
                 self.warm.drain(..self.warm.len().saturating_sub(WARM_PROCESSES));
             }
@@ -164,11 +165,13 @@ impl Worker for JvmWorker<'_, '_> {
 
     fn run(&mut self, trial: &Trial) -> Result<Ran> {
         let program = self.program;
-        let switch = self.workdir.home.join(SWITCH_FILE);
-        let opened = std::fs::OpenOptions::new().write(true).open(&switch);
-        opened
-            .and_then(|file| file.write_all_at(&program.usual_laps.lock().unwrap(), USUAL_LAPS as u64))
-            .cannot("write", &switch)?;
+        if !std::mem::replace(&mut self.knows_usual_laps, true) {
+            let switch = self.workdir.home.join(SWITCH_FILE);
+            let opened = std::fs::OpenOptions::new().write(true).open(&switch);
+            opened
+                .and_then(|file| file.write_all_at(&program.usual_laps.lock().unwrap(), USUAL_LAPS as u64))
+                .cannot("write", &switch)?;
+        }
         let overlay = match trial.mutants {
             [mutant] => program.compiled_alone.lock().unwrap().get(mutant).cloned(),
             _ => None,

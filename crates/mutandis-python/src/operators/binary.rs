@@ -2,6 +2,7 @@
 
 use mutandis_core::Operator;
 use mutandis_core::Strength::{self, All, Default, Stronger};
+use mutandis_core::operator::{binding, other_signs};
 
 use crate::candidate::{Candidate, regrouped};
 use crate::syntax::Site;
@@ -17,9 +18,9 @@ pub fn propose(site: Site) -> Option<Vec<Candidate>> {
         .any(|side| side.kind().ends_with("string"));
     if site.kind() == "augmented_assignment" {
         let signs = replacements(sign)
-            .iter()
+            .into_iter()
             .filter(|_| !is_text)
-            .map(|&(new, strength)| (format!("{new}="), strength));
+            .map(|(new, strength)| (format!("{new}="), strength));
         let signs = signs.chain([("=".to_owned(), if is_text { Default } else { Stronger })]);
         return Some(
             signs
@@ -42,31 +43,12 @@ pub fn propose(site: Site) -> Option<Vec<Candidate>> {
     (!is_text).then(|| replacements(sign).iter().filter_map(mutate).collect())
 }
 
-fn replacements(sign: &str) -> &'static [(&'static str, Strength)] {
+fn replacements(sign: &str) -> Vec<(&'static str, Strength)> {
     match sign {
-        "+" => &[("-", Default), ("*", Stronger), ("/", All), ("%", All)],
-        "-" => &[("+", Default), ("*", Stronger), ("/", All), ("%", All)],
-        "*" => &[("/", Default), ("+", Stronger), ("-", All), ("%", All)],
-        "/" => &[("*", Default), ("//", Stronger), ("+", All), ("-", All)],
-        "//" => &[("*", Default), ("/", Stronger), ("%", All)],
-        "%" => &[("*", Default), ("//", Stronger), ("+", All), ("-", All)],
-        "**" => &[("*", Default), ("+", Stronger)],
-        "<<" => &[(">>", Default)],
-        ">>" => &[("<<", Default)],
-        "&" => &[("|", Default), ("^", Stronger)],
-        "|" => &[("&", Default), ("^", Stronger)],
-        "^" => &[("&", Default), ("|", Stronger)],
-        _ => &[],
-    }
-}
-
-/// Signs with the same result bind equally tightly.
-fn binding(sign: &str) -> &str {
-    match sign {
-        "-" => "+",
-        "/" | "//" | "%" => "*",
-        ">>" => "<<",
-        other => other,
+        "/" | "%" => vec![("*", Default), ("//", Stronger), ("+", All), ("-", All)],
+        "//" => vec![("*", Default), ("/", Stronger), ("%", All)],
+        "**" => vec![("*", Default), ("+", Stronger)],
+        _ => other_signs(sign).1,
     }
 }
 

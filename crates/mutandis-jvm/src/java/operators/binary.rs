@@ -1,7 +1,7 @@
 //! `arithmetic`, `bitwise`, `relational`, `logical` and `assignment`: one sign becomes another.
 
-use mutandis_core::operator::{other_arithmetic, other_comparisons};
-use mutandis_core::{Operator, Strength};
+use mutandis_core::Operator;
+use mutandis_core::operator::other_signs;
 
 use crate::java::candidate::{Candidate, Shape};
 use crate::java::flow::binds;
@@ -19,28 +19,13 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
                 Candidate::new(Operator::Assignment, Shape::Effect, node, range.clone(), &format!("{new}="));
             change.only_in(strength).says(format!("{sign} becomes {new}="))
         };
-        return Some(others(sign.strip_suffix('=')?).1.into_iter().map(assign).collect());
+        return Some(other_signs(sign.strip_suffix('=')?).1.into_iter().map(assign).collect());
     }
-    let (operator, others) = others(sign);
+    let (operator, others) = other_signs(sign);
     others
         .into_iter()
         .map(|(new, strength)| Some(Candidate::swap(operator, node, new)?.only_in(strength)))
         .collect()
-}
-
-fn others(sign: &str) -> (Operator, Vec<(&'static str, Strength)>) {
-    use Strength::{Default, Stronger};
-    match sign {
-        "+" | "-" | "*" | "/" | "%" => (Operator::Arithmetic, other_arithmetic(sign)),
-        "&&" => (Operator::Logical, vec![("||", Default)]),
-        "||" => (Operator::Logical, vec![("&&", Default)]),
-        "&" => (Operator::Bitwise, vec![("|", Default), ("^", Stronger)]),
-        "|" => (Operator::Bitwise, vec![("&", Default), ("^", Stronger)]),
-        "^" => (Operator::Bitwise, vec![("&", Default), ("|", Stronger)]),
-        "<<" => (Operator::Bitwise, vec![(">>", Default)]),
-        ">>" | ">>>" => (Operator::Bitwise, vec![("<<", Default)]),
-        _ => (Operator::Relational, other_comparisons(sign).to_vec()),
-    }
 }
 
 /// With one operand from a library, javac gives no type to the sum.
