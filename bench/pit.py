@@ -55,6 +55,8 @@ def run(project: Path, packages: str, workers: str) -> Result:
     options = [f"-Dthreads={workers}", f"-DtargetClasses={packages}", f"-DtargetTests={packages}"]
     # Mutandis skips these too.
     options += ["-DoutputFormats=XML", "-Drat.skip", "-Djacoco.skip", "-Danimal.sniffer.skip"]
+    # PIT stops if a test fails in its own order.
+    options += ["-DskipFailingTests"]
     with PeakMemory() as peak:
         seconds, _ = timed(
             ["mvn", "--batch-mode", "test-compile", "pitest:mutationCoverage", *options], project

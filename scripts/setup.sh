@@ -50,6 +50,25 @@ setup_newest_java() {
     export NEWEST_JAVA
 }
 
+# install_packages NAME...: installs those of these Debian packages that are missing.
+install_packages() {
+    local package missing=()
+    for package in "$@"; do
+        if ! dpkg-query --show --showformat '${Status}' "$package" 2>/dev/null | grep -q 'ok installed'; then
+            missing+=("$package")
+        fi
+    done
+    if [ ${#missing[@]} -gt 0 ]; then
+        local apt=(env DEBIAN_FRONTEND=noninteractive apt-get --quiet --quiet --option DPkg::Lock::Timeout=300)
+        if [ "$(id -u)" != 0 ]; then
+            apt=(sudo "${apt[@]}")
+        fi
+        echo "installing ${missing[*]}" >&2
+        "${apt[@]}" update
+        "${apt[@]}" install --yes --no-install-recommends "${missing[@]}" >/dev/null
+    fi
+}
+
 # Makes a virtual environment with pytest, its common plugins and the linters, and activates it.
 setup_python() {
     local environment="$tools/python-env"

@@ -35,8 +35,23 @@ pub trait Backend: Sync {
     /// Folders outside the copy that its build tools and runtime must be able to write to.
     fn shared_folders(&self) -> Vec<PathBuf>;
 
-    /// The mutants of `sources`, which are all of the project's, in source order.
-    fn find(&self, sources: &[SourceFile], selection: &Selection, rules: &Rules) -> Result<Findings>;
+    /// The mutants of the job's sources, in source order.
+    fn find(&self, job: FindJob) -> Result<Findings>;
+
+    /// The copy that `find` has built, if it needed one. `weave` then gets that copy.
+    fn built(&self) -> Option<Workdir> {
+        None
+    }
+
+    /// Whether the fast engine can work with the user's own commands.
+    fn weaves_with_commands(&self) -> bool {
+        false
+    }
+
+    /// Replaces a source of the copy, so that the next build notices.
+    fn write(&self, workdir: &Workdir, path: &str, contents: &[u8]) -> Result<()> {
+        workdir.write(path, contents)
+    }
 
     /// The project's own way to build and test the copy in `workdir`.
     fn build(&self, workdir: &Workdir, cache: &Path) -> Result<Box<dyn Build>>;
@@ -46,6 +61,41 @@ pub trait Backend: Sync {
 
     /// Builds the copy and compiles the mutants into one program, behind a switch.
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>>;
+}
+
+#[derive(Clone, Copy)]
+pub struct FindJob<'a> {
+    pub root: &'a Path,
+    /// All of the project's.
+    pub sources: &'a [SourceFile],
+    pub selection: &'a Selection,
+    pub rules: &'a Rules,
+    pub commands: &'a Commands,
+    /// Whether `weave` comes next.
+    pub will_weave: bool,
+    pub workshop: &'a dyn Workshop,
+    pub observer: &'a dyn Observer,
+}
+
+/// For a language that can only be read while it is built.
+pub trait Workshop {
+    /// It lasts as long as the command.
+    fn copy_for(&self, backend: &dyn Backend) -> Result<Workdir>;
+
+    fn logs(&self) -> Result<Logs>;
+}
+
+/// The user's own commands, which replace those of the detected build.
+#[derive(Clone, Debug, Default)]
+pub struct Commands {
+    pub build: Option<String>,
+    pub test: Option<String>,
+}
+
+impl Commands {
+    pub fn are_given(&self) -> bool {
+        self.build.is_some() || self.test.is_some()
+    }
 }
 
 #[derive(Debug, Default)]
@@ -67,7 +117,8 @@ pub struct TestFilter {
 /// A private copy of the project, with room beside it.
 #[derive(Clone, Debug)]
 pub struct Workdir {
-    /// Holds `project` and `temp`, and whatever else a back end keeps for this copy.
+    /// Holds `project` and `temp`, and whatever else a back end keeps for this copy. The homes of one
+    /// run have paths of one length.
     pub home: PathBuf,
     pub project: PathBuf,
     pub temp: PathBuf,
@@ -78,22 +129,27 @@ pub struct Workdir {
 }
 
 impl Workdir {
-    /// Replaces a file of the copy. Removing it first copes with a read-only file.
+    /// Replaces a file of the copy.
     ///
     /// Tools that compare lengths and whole seconds, as Python does for its bytecode, must notice
     /// every change. So each write gets a later second than the one before.
     pub fn write(&self, path: &str, contents: impl AsRef<[u8]>) -> Result<()> {
+        self.write_dated(path, contents.as_ref(), |before| {
+            static LAST: Mutex<SystemTime> = Mutex::new(SystemTime::UNIX_EPOCH);
+            let mut last = LAST.lock().unwrap();
+            *last = SystemTime::now().max(before.max(*last) + Duration::from_secs(1));
+            *last
+        })
+    }
+
+    /// `date` gives the file's new time, from its old one. Removing it first copes with a read-only file.
+    pub fn write_dated(&self, path: &str, contents: &[u8], date: fn(SystemTime) -> SystemTime) -> Result<()> {
         let file = self.project.join(path);
         let replace = || {
             let before = file.metadata()?;
             std::fs::remove_file(&file)?;
             std::fs::write(&file, contents)?;
-            static LAST: Mutex<SystemTime> = Mutex::new(SystemTime::UNIX_EPOCH);
-            let mut last = LAST.lock().unwrap();
-            *last = SystemTime::now()
-                .max(*last + Duration::from_secs(1))
-                .max(before.modified()? + Duration::from_secs(1));
-            std::fs::File::open(&file)?.set_modified(*last)?;
+            std::fs::File::open(&file)?.set_modified(date(before.modified()?))?;
             std::fs::set_permissions(&file, before.permissions())
         };
         replace().cannot("write", &file)
@@ -150,6 +206,9 @@ pub struct WeaveJob<'a> {
 pub trait Program: Sync {
     fn placement(&self, mutant: usize) -> Placement;
 
+    /// Whether a counter that this mutant sends the wrong way wraps around, and so may end its loop.
+    fn counter_wraps(&self, mutant: usize) -> bool;
+
     /// A worker in `workdir`, which is a new copy of the folder that the program was built in.
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>>;
 
@@ -163,8 +222,6 @@ pub struct Runtime {
     pub worker_memory: u64,
     /// Every trial starts from the same memory, so none can poison another.
     pub forks: bool,
-    /// A counter that runs the wrong way wraps around, and so may end its loop.
-    pub counters_wrap: bool,
     /// The names of folders in a copy that only hold caches, and are not reset between trials.
     pub caches: &'static [&'static str],
     /// The part of a key that the cases of one test share. Under a new load they all run together.

@@ -3,12 +3,15 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use crate::id::IdMint;
 use crate::mutant::excerpt;
 use crate::suppression::{Rule, Rules, Suppressions};
 use crate::{Mutant, Operator, Selection, SourceFile, Strength};
 
 /// Its ranges are in the file's text.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Proposal {
     pub operator: Operator,
     pub strength: Strength,

@@ -8,6 +8,7 @@ pub mod error;
 pub mod id;
 pub mod mutant;
 pub mod names;
+pub mod nesting;
 pub mod observer;
 pub mod operator;
 pub mod process;

@@ -77,7 +77,7 @@ impl Operator {
 }
 
 /// The smallest set that holds a change. Each set includes the ones before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Strength {
     Default,
     Stronger,
@@ -143,7 +143,7 @@ const SETS: [(&str, Strength); 3] =
     [("default", Strength::Default), ("stronger", Strength::Stronger), ("all", Strength::All)];
 
 /// The operators that a command uses, and how many of each one's changes.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Selection(BTreeMap<Operator, Strength>);
 
 impl Selection {

@@ -3,14 +3,26 @@
 use std::borrow::Cow;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::Mutant;
 
 pub const LARGEST_SOURCE: u64 = 5 * 1024 * 1024;
 pub const DEEPEST_NESTING: usize = 1000;
+
+static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?is)generated.*do not (edit|modify)|do not (edit|modify).*generated|@generated|auto-?generated (file|code|by)|^\W*(code |this file (is|was) )?(auto-?|automatically )?generated (by|from)")
+        .expect("a valid pattern")
+});
+
+/// Whether a comment at the start of a file says that a tool wrote the file.
+pub fn says_generated(comment: &str) -> bool {
+    GENERATED.is_match(comment)
+}
 
 /// The text keeps its byte order mark and line endings, so in UTF-8 its offsets are the file's.
 #[derive(Clone, Debug)]

@@ -4,12 +4,13 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 use crate::names::Names;
 use crate::{Error, Operator, Result};
 
 /// A kind of code whose mutants say little about the tests. Back ends recognise it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Rule {
     Logging,
 }

@@ -3,11 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use mutandis_core::backend::{Backend, Findings};
+use mutandis_core::backend::{Backend, FindJob, Findings};
 use mutandis_core::names::Names;
 use mutandis_core::source::Skipped;
-use mutandis_core::suppression::Rules;
-use mutandis_core::{Error, Mutant, Result, Selection, SourceFile};
+use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 /// The code that a command is about.
 pub struct Scope {
@@ -89,26 +88,26 @@ pub struct Discovered {
     pub findings: Findings,
 }
 
-pub fn discover(
-    root: &Path,
-    backend: &dyn Backend,
-    scope: &Scope,
-    selection: &Selection,
-    rules: &Rules,
-) -> Result<Discovered> {
-    let mut sources = Vec::new();
-    let mut unreadable: Vec<Skipped> = Vec::new();
+/// `job` needs no sources yet.
+pub fn discover(job: FindJob, backend: &dyn Backend, scope: &Scope) -> Result<Discovered> {
+    let (sources, unreadable) = sources(job.root, backend);
+    let mut findings = backend.find(FindJob { sources: &sources, ..job })?;
+    findings.skipped.extend(unreadable);
+    findings.mutants.retain(|mutant| scope.holds_mutant(mutant));
+    findings.skipped.retain(|skipped| scope.holds(&skipped.file));
+    Ok(Discovered { sources, findings })
+}
+
+/// A back end's files, and those of them that cannot be read.
+pub fn sources(root: &Path, backend: &dyn Backend) -> (Vec<SourceFile>, Vec<Skipped>) {
+    let (mut sources, mut unreadable) = (Vec::new(), Vec::new());
     for path in source_paths(root, backend) {
         match SourceFile::read(root, &path, |bytes| backend.encoding(bytes)) {
             Ok(source) => sources.push(source),
             Err(skipped) => unreadable.push(skipped),
         }
     }
-    let mut findings = backend.find(&sources, selection, rules)?;
-    findings.skipped.extend(unreadable);
-    findings.mutants.retain(|mutant| scope.holds_mutant(mutant));
-    findings.skipped.retain(|skipped| scope.holds(&skipped.file));
-    Ok(Discovered { sources, findings })
+    (sources, unreadable)
 }
 
 /// Links are not followed, so that no edit can ever pass through one to the user's files.

@@ -11,19 +11,12 @@ pub mod workspace;
 
 use std::path::Path;
 
-use mutandis_core::backend::{Backend, Logs};
+use mutandis_core::backend::{Backend, Commands, Logs};
 use mutandis_core::observer::Observer;
 use mutandis_core::report::{Confirm, Engine};
 use mutandis_core::{ErrorKind, Judgement, Mutant, Result, SourceFile};
 
 use crate::workspace::Workspace;
-
-/// The user's own commands, which replace those of the detected build.
-#[derive(Clone, Debug, Default)]
-pub struct Commands {
-    pub build: Option<String>,
-    pub test: Option<String>,
-}
 
 /// The mutants of one back end, with all that is needed to judge them.
 #[derive(Clone, Copy)]

@@ -59,7 +59,7 @@ impl Workspace {
         self.writable.extend(folders);
     }
 
-    pub(crate) fn copy_for(&self, backend: &dyn Backend) -> Result<Workdir> {
+    pub fn copy_for(&self, backend: &dyn Backend) -> Result<Workdir> {
         let mut workdir = self.copy_project(|folder| backend.is_build_output(folder))?;
         workdir.writable.extend(backend.shared_folders());
         Ok(workdir)
@@ -76,7 +76,7 @@ impl Workspace {
     }
 
     fn copy(&self, from: &Path, leave_out: impl Fn(&Path) -> bool) -> Result<Workdir> {
-        let home = self.folder.path().join(self.copies.fetch_add(1, Ordering::Relaxed).to_string());
+        let home = self.folder.path().join(format!("{:04}", self.copies.fetch_add(1, Ordering::Relaxed)));
         // Build tools name a project after its folder, so the copy keeps that name.
         let project = home.join("copy").join(self.root.file_name().unwrap_or("project".as_ref()));
         let temp = home.join("temp");

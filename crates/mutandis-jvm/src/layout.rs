@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use mutandis_core::source::says_generated;
 use regex::Regex;
 
 use crate::language::Language;
@@ -11,10 +12,6 @@ static TEST_SET: LazyLock<Regex> = LazyLock::new(|| {
 });
 static OTHER_PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(js|wasm|web|native|ios|macos|tvos|watchos|apple|darwin|linux|mingw|posix|androidNative|nonJvm)\w*Main$").expect("a valid pattern")
-});
-static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?is)generated.*do not (edit|modify)|do not (edit|modify).*generated|@generated|auto-?generated (file|code|by)|^\W*(code |this file (is|was) )?(auto-?|automatically )?generated (by|from)")
-        .expect("a valid pattern")
 });
 const TEST_LIBRARIES: &[&str] = &["org.junit.", "junit.", "kotlin.test.", "io.kotest.", "org.testng."];
 
@@ -56,8 +53,7 @@ pub fn is_written_for_production<'a>(
 ) -> bool {
     let is_for_tests =
         |import| TEST_LIBRARIES.iter().any(|library| format!("{import}.").starts_with(library));
-    !header.any(|comment| GENERATED.is_match(comment))
-        && (is_main_set(source_root(path).1) || !imports.any(is_for_tests))
+    !header.any(says_generated) && (is_main_set(source_root(path).1) || !imports.any(is_for_tests))
 }
 
 #[cfg(test)]

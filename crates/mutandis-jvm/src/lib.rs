@@ -15,9 +15,8 @@ mod woven;
 
 use std::path::{Path, PathBuf};
 
-use mutandis_core::backend::{Backend, Build, Findings, Program, TestFilter, WeaveJob, Workdir};
-use mutandis_core::suppression::Rules;
-use mutandis_core::{Result, Selection, SourceFile};
+use mutandis_core::Result;
+use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, TestFilter, WeaveJob, Workdir};
 
 use crate::java::analyser::Analyser;
 
@@ -46,7 +45,7 @@ impl Backend for Jvm {
         layout::may_be_production(path)
     }
 
-    fn find(&self, sources: &[SourceFile], selection: &Selection, rules: &Rules) -> Result<Findings> {
+    fn find(&self, FindJob { sources, selection, rules, .. }: FindJob) -> Result<Findings> {
         language::find(&self.analyser, sources, selection, rules)
     }
 

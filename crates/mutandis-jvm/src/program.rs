@@ -106,8 +106,12 @@ impl Program for JvmProgram<'_> {
         Ok(Box::new(JvmWorker::open(self, workdir)?))
     }
 
+    fn counter_wraps(&self, _: usize) -> bool {
+        true
+    }
+
     fn runtime(&self) -> Runtime {
         let worker_memory = (768 << 20) * self.suites.len().min(crate::worker::WARM_PROCESSES) as u64;
-        Runtime { worker_memory, forks: false, counters_wrap: true, caches: &[], family: |key| &key.0 }
+        Runtime { worker_memory, forks: false, caches: &[], family: |key| &key.0 }
     }
 }

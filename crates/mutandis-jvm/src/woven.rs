@@ -3,8 +3,9 @@
 //! Each mutant wraps its host in a prefix and a suffix. Only the original arm is woven further;
 //! the mutant's arm is plain text, on one line.
 
-use std::cmp::Reverse;
 use std::ops::Range;
+
+use mutandis_core::nesting::{Side, nested};
 
 pub const SWITCH: &str = "__mutandis.Switch";
 pub const LOOP_SLOTS: usize = 4096;
@@ -87,8 +88,7 @@ impl Woven {
     }
 }
 
-pub fn assemble(text: &str, mut wraps: Vec<Wrap>) -> Woven {
-    wraps.sort_by_key(|wrap| (wrap.host.start, Reverse(wrap.host.end), wrap.rank));
+pub fn assemble(text: &str, wraps: Vec<Wrap>) -> Woven {
     let mut woven = Woven { text: String::new(), stretches: Vec::new() };
     let mut copied = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
     let mut add = |at: usize, code: &str, mutant: Option<usize>| {
@@ -99,15 +99,12 @@ pub fn assemble(text: &str, mut wraps: Vec<Wrap>) -> Woven {
         woven.text.push_str(code);
         copied = at;
     };
-    let mut open: Vec<&Wrap> = Vec::new();
-    for wrap in &wraps {
-        while let Some(closed) = open.pop_if(|outer| outer.host.end <= wrap.host.start) {
-            add(closed.host.end, &closed.suffix, closed.mutant);
+    for (side, wrap) in nested(&wraps, |wrap| (wrap.host.clone(), wrap.rank)) {
+        match side {
+            Side::Before => add(wrap.host.start, &wrap.prefix, wrap.mutant),
+            Side::After => add(wrap.host.end, &wrap.suffix, wrap.mutant),
         }
-        add(wrap.host.start, &wrap.prefix, wrap.mutant);
-        open.push(wrap);
     }
-    open.iter().rev().for_each(|closed| add(closed.host.end, &closed.suffix, closed.mutant));
     add(text.len(), "", None);
     woven
 }

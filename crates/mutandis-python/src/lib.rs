@@ -18,9 +18,8 @@ mod worker;
 
 use std::path::{Path, PathBuf};
 
-use mutandis_core::backend::{Backend, Build, Findings, Program, WeaveJob, Workdir};
-use mutandis_core::suppression::Rules;
-use mutandis_core::{Result, Selection, SourceFile};
+use mutandis_core::Result;
+use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, WeaveJob, Workdir};
 
 use crate::environment::{Environment, Interpreter};
 
@@ -60,7 +59,7 @@ impl Backend for Python {
         Vec::new()
     }
 
-    fn find(&self, sources: &[SourceFile], selection: &Selection, rules: &Rules) -> Result<Findings> {
+    fn find(&self, FindJob { sources, selection, rules, .. }: FindJob) -> Result<Findings> {
         let mut findings = Findings::default();
         for source in sources {
             match find::find(source, selection, rules) {

@@ -119,11 +119,14 @@ impl Program for PythonProgram<'_> {
         Ok(Box::new(PythonWorker::open(self, workdir)?))
     }
 
+    fn counter_wraps(&self, _: usize) -> bool {
+        false
+    }
+
     fn runtime(&self) -> Runtime {
         Runtime {
             worker_memory: 512 << 20,
             forks: true,
-            counters_wrap: false,
             caches: &["__pycache__"],
             family: |key| key.0.split('[').next().unwrap_or_default(),
         }

@@ -5,29 +5,28 @@ mod commands;
 mod options;
 mod output;
 mod project;
-mod status;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use console::style;
+use mutandis::{cache, status};
 use mutandis_core::backend::{Backend, TestFilter};
 use mutandis_core::{Result, process};
 
 use crate::arguments::{Arguments, Command};
-use crate::status::Status;
 
 fn backends(python: Option<PathBuf>, tests: TestFilter) -> Result<Vec<Box<dyn Backend>>> {
     Ok(vec![
-        Box::new(mutandis_jvm::Jvm::new(project::cache()?, tests)),
+        Box::new(mutandis_jvm::Jvm::new(cache()?, tests)),
+        Box::new(mutandis_native::Native::new(cache()?)),
         Box::new(mutandis_python::Python::new(python)),
     ])
 }
 
 fn main() -> ExitCode {
     process::warden::take_over_if_asked();
+    mutandis_native::take_over_if_asked();
     let arguments = Arguments::parse();
     ctrlc::set_handler(process::interrupt).expect("no other signal handler is set");
 
@@ -39,13 +38,5 @@ fn main() -> ExitCode {
         Command::Config(target) => commands::config::config(target),
         Command::Clean(target) => commands::clean::clean(target),
     };
-    let status = process::check_interrupt().and(result).unwrap_or_else(|error| {
-        let mut stderr = std::io::stderr();
-        let _ = writeln!(stderr, "{} {error}", style("error:").red().bold().for_stderr());
-        if let Some(help) = &error.help {
-            let _ = writeln!(stderr, "{} {help}", style(" help:").cyan().for_stderr());
-        }
-        Status::from(error.kind)
-    });
-    ExitCode::from(status as u8)
+    status::exit(process::check_interrupt().and(result).map(|status| status as u8))
 }

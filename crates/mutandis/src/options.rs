@@ -87,10 +87,10 @@ settings! {
     /// With Gradle or Maven, do not run tests with this tag; may be repeated
     #[arg(long, value_name = "TAG")]
     exclude_tag: Vec<String> = Vec::new(),
-    /// A shell command that builds the project; selects the reference engine
+    /// A shell command that builds the project; except in C and C++, it selects the reference engine
     #[arg(long, value_name = "CMD")]
     build_command: String = String::new(),
-    /// A shell command that runs the tests; selects the reference engine
+    /// A shell command that runs the tests; except in C and C++, it selects the reference engine
     #[arg(long, value_name = "CMD")]
     test_command: String = String::new(),
     /// The Python interpreter [default: the active environment's, or that of .venv]
@@ -143,9 +143,6 @@ impl Settings {
                 missing.display()
             ))
             .help("create it, or allow the folder above it"));
-        }
-        if !settings.build_command.is_empty() || !settings.test_command.is_empty() {
-            settings.engine = Engine::Reference;
         }
         if !(0.0..=100.0).contains(&settings.threshold) {
             return Err(Error::input(format!("the threshold is {}", settings.threshold))

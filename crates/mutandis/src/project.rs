@@ -1,22 +1,24 @@
 //! The project that a command is about: its root, its settings and its mutants.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use mutandis_core::backend::{Backend, TestFilter};
+use mutandis_core::backend::{Backend, Commands, FindJob, Logs, TestFilter, Workdir, Workshop};
+use mutandis_core::observer::Observer;
 use mutandis_core::{Error, Result, Selection};
-use mutandis_engine::Commands;
 use mutandis_engine::discovery::{Discovered, Scope, discover};
 use mutandis_engine::workspace::Workspace;
 
 use crate::arguments::Target;
 use crate::options::{self, Settings};
-use crate::{backends, output};
+use crate::{backends, cache, output};
 
 pub struct Project {
     pub root: PathBuf,
     pub settings: Settings,
     pub scope: Scope,
     pub backends: Vec<Box<dyn Backend>>,
+    workspace: OnceCell<Result<Workspace>>,
 }
 
 impl Project {
@@ -41,27 +43,35 @@ impl Project {
         let scope = Scope::new(relative, &settings.only, &settings.exclude)?
             .with_functions(&settings.only_function, &settings.exclude_function)?;
         let backends = backends(settings.interpreter(), settings.test_filter())?;
-        Ok(Self { root, settings, scope, backends })
+        Ok(Self { root, settings, scope, backends, workspace: OnceCell::new() })
     }
 
     /// What each back end finds with the chosen operators.
-    pub fn discover(&self) -> Result<Vec<(&dyn Backend, Discovered)>> {
-        self.discover_with(&self.scope, &Selection::parse(&self.settings.operators)?)
+    pub fn discover(
+        &self,
+        will_weave: bool,
+        observer: &dyn Observer,
+    ) -> Result<Vec<(&dyn Backend, Discovered)>> {
+        self.discover_with(&self.scope, &Selection::parse(&self.settings.operators)?, will_weave, observer)
     }
 
     pub fn discover_with(
         &self,
         scope: &Scope,
         selection: &Selection,
+        will_weave: bool,
+        observer: &dyn Observer,
     ) -> Result<Vec<(&dyn Backend, Discovered)>> {
-        let rules = self.settings.rules()?;
+        let (root, rules, commands) = (&self.root, &self.settings.rules()?, &self.commands());
+        let job =
+            FindJob { root, sources: &[], selection, rules, commands, will_weave, workshop: self, observer };
         let mut found = Vec::new();
         // One that is not at home may lack its tools, so it is asked only if it may be needed.
         let (at_home, others): (Vec<&dyn Backend>, Vec<_>) =
             self.backends.iter().map(AsRef::as_ref).partition(|backend| backend.is_at_home(&self.root));
         for group in [at_home, others] {
             for backend in group {
-                found.push((backend, discover(&self.root, backend, scope, selection, &rules)?));
+                found.push((backend, discover(job, backend, scope)?));
             }
             // A helper script in a project of another language has no tests to judge.
             if found.iter().any(|(_, discovered)| !discovered.sources.is_empty()) {
@@ -76,15 +86,26 @@ impl Project {
         Commands { build: given(&self.settings.build_command), test: given(&self.settings.test_command) }
     }
 
-    pub fn workspace(&self, cache: &Path) -> Result<Workspace> {
-        let outputs = [self.settings.output.clone(), self.root.join(output::DEFAULT)];
-        let mut workspace = Workspace::open(
-            cache,
-            &self.root,
-            outputs.into_iter().filter(|folder| output::is_ours(folder)).collect(),
-        )?;
-        workspace.allow_writes(self.settings.allow_write.iter().cloned());
-        Ok(workspace)
+    /// It is opened on first use.
+    pub fn workspace(&self) -> Result<&Workspace> {
+        let open = || {
+            let outputs = [self.settings.output.clone(), self.root.join(output::DEFAULT)];
+            let outputs = outputs.into_iter().filter(|folder| output::is_ours(folder)).collect();
+            let mut workspace = Workspace::open(&cache()?, &self.root, outputs)?;
+            workspace.allow_writes(self.settings.allow_write.iter().cloned());
+            Ok(workspace)
+        };
+        self.workspace.get_or_init(open).as_ref().map_err(Error::clone)
+    }
+}
+
+impl Workshop for Project {
+    fn copy_for(&self, backend: &dyn Backend) -> Result<Workdir> {
+        self.workspace()?.copy_for(backend)
+    }
+
+    fn logs(&self) -> Result<Logs> {
+        output::prepare(&self.settings.output)
     }
 }
 
@@ -105,11 +126,4 @@ fn root_of(path: &Path, backends: &[Box<dyn Backend>]) -> PathBuf {
         .max_by_key(|root| root.components().count())
         .or_else(current)
         .unwrap_or_else(|| folder.to_owned())
-}
-
-pub fn cache() -> Result<PathBuf> {
-    let chosen = std::env::var_os("MUTANDIS_CACHE").and_then(|folder| std::path::absolute(folder).ok());
-    chosen.or_else(|| Some(dirs::cache_dir()?.join("mutandis"))).ok_or_else(|| {
-        Error::input("there is no cache directory").help("set MUTANDIS_CACHE to a folder outside the project")
-    })
 }

@@ -65,7 +65,7 @@ impl Channel {
 
     /// Ends an agent that is out of time, and says whether it had a processor for most of its life.
     pub fn was_busy(&mut self) -> bool {
-        self.child.end_and_measure() >= self.opened.elapsed().mul_f64(0.75)
+        self.child.was_busy_since(self.opened)
     }
 
     /// Ends the agent, and returns what it printed.

@@ -7,7 +7,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use command_fds::{CommandFdExt, FdMapping};
 
@@ -62,7 +62,6 @@ impl Child {
         match read {
             Ok(()) => Ok(Exit::Status(status[0])),
             Err(cause) if matches!(cause.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
-                self.end();
                 Ok(Exit::OutOfTime)
             }
             Err(cause) => Err(lost(cause)),
@@ -74,8 +73,8 @@ impl Child {
         matches!(self.warden.try_wait(), Ok(None))
     }
 
-    /// Ends the program, and returns the processor time that it and its descendants have used.
-    pub(super) fn end_and_measure(&mut self) -> Duration {
+    /// Ends the program, and says whether it and its descendants had a processor for most of that time.
+    pub(super) fn was_busy_since(&mut self, start: Instant) -> bool {
         let _ = self.lifeline.shutdown(Shutdown::Write);
         // SAFETY: all zeros is a valid `rusage`, and the pointer is to that live value.
         let usage = unsafe {
@@ -87,7 +86,8 @@ impl Child {
         [usage.ru_utime, usage.ru_stime]
             .iter()
             .map(|time| Duration::from_secs(time.tv_sec as u64) + Duration::from_micros(time.tv_usec as u64))
-            .sum()
+            .sum::<Duration>()
+            >= start.elapsed().mul_f64(0.75)
     }
 
     pub(super) fn final_output(&self) -> String {

@@ -9,9 +9,12 @@ mod memory;
 pub mod warden;
 
 use std::ffi::OsString;
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
+pub use capture::Capture;
 pub use channel::{Channel, Received, decode_line, encode_line};
 pub use child::Child;
 pub use interrupt::{check_interrupt, interrupt};
@@ -69,20 +72,27 @@ impl Invocation {
         let mut child = Child::start(self, Vec::new())?;
         let exit = child.wait(limit)?;
         let duration = started.elapsed();
-        Ok(Finished { exit, duration, output: child.final_output(), leftovers: child })
+        let was_busy = exit == Exit::OutOfTime && child.was_busy_since(started);
+        Ok(Finished { exit, duration, was_busy, output: child.final_output(), leftovers: child })
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
-    /// As in a shell, a signal's number is added to 128.
     Status(u8),
     OutOfTime,
+}
+
+/// As in a shell, a signal's number is added to 128.
+pub fn exit_code(status: ExitStatus) -> u8 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
 }
 
 pub struct Finished {
     pub exit: Exit,
     pub duration: Duration,
+    /// It ran out of time, though it had a processor for most of it.
+    pub was_busy: bool,
     /// The last 1 MiB of standard output and standard error.
     pub output: String,
     /// Dropping this ends whatever the program left running, such as a build daemon.

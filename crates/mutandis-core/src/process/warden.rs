@@ -75,9 +75,7 @@ fn reap(first: libc::pid_t, mut lifeline: &UnixStream) {
         // SAFETY: the pointer is to a live integer.
         let ended = unsafe { libc::wait(&mut raw) };
         if ended == first {
-            let status = ExitStatus::from_raw(raw);
-            let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
-            let _ = lifeline.write_all(&[code as u8]);
+            let _ = lifeline.write_all(&[super::exit_code(ExitStatus::from_raw(raw))]);
         } else if ended < 0 && std::io::Error::last_os_error().kind() != std::io::ErrorKind::Interrupted {
             return;
         }

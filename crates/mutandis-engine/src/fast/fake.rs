@@ -4,16 +4,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mutandis_core::backend::{
-    Backend, Build, Findings, Logs, Placement, Program, Runtime, WeaveJob, Workdir,
+    Backend, Build, FindJob, Findings, Logs, Placement, Program, Runtime, WeaveJob, Workdir,
 };
 use mutandis_core::id::IdMint;
 use mutandis_core::observer::Observer;
 use mutandis_core::report::Confirm;
-use mutandis_core::suppression::Rules;
 use mutandis_core::worker::{
     Compiled, Failure, Outcome, Pass, Ran, Setting, TestKey, Tests, Trace, TracedTest, Trial, Worker,
 };
-use mutandis_core::{Error, Judgement, Mutant, Operator, Result, Selection, SourceFile};
+use mutandis_core::{Error, Judgement, Mutant, Operator, Result};
 
 use crate::workspace::Workspace;
 use crate::{Commands, Job, Judgements};
@@ -88,7 +87,7 @@ impl Backend for Fake<'static> {
         false
     }
 
-    fn find(&self, _: &[SourceFile], _: &Selection, _: &Rules) -> Result<Findings> {
+    fn find(&self, _: FindJob) -> Result<Findings> {
         Ok(Findings::default())
     }
 
@@ -122,8 +121,12 @@ impl Program for Fake<'_> {
         Ok(Box::new(*self))
     }
 
+    fn counter_wraps(&self, _: usize) -> bool {
+        true
+    }
+
     fn runtime(&self) -> Runtime {
-        Runtime { worker_memory: 1, forks: false, counters_wrap: true, caches: &[], family: |key| &key.0 }
+        Runtime { worker_memory: 1, forks: false, caches: &[], family: |key| &key.0 }
     }
 }
 

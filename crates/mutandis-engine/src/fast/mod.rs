@@ -59,7 +59,7 @@ enum Ending {
 }
 
 pub fn judge(job: Job) -> Result<Judgements> {
-    let built = job.workspace.copy_for(job.backend)?;
+    let built = job.backend.built().map_or_else(|| job.workspace.copy_for(job.backend), Ok)?;
     let Job { cache, logs, sources, mutants, observer, .. } = job;
     let program = job.backend.weave(WeaveJob { workdir: &built, cache, logs, sources, mutants, observer })?;
     let program = program.as_ref();
@@ -167,7 +167,7 @@ impl Trials<'_> {
 
     /// Whether a loop that this mutant seems to make endless may still end.
     fn may_wrap(&self, mutant: usize) -> bool {
-        self.program.runtime().counters_wrap && self.mutant(mutant).can_reverse_a_counter()
+        self.program.counter_wraps(mutant) && self.mutant(mutant).can_reverse_a_counter()
     }
 
     fn announce(&self, mutant: usize, ending: &Ending) {

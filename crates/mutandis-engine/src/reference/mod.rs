@@ -71,7 +71,8 @@ impl Baseline {
             |company| turnstile.pass(company, || station.attempt(Some(mutant), Some(self.clock)));
         let mut last = attempt(Company::Together)?;
         let doubtful = match &last.reading {
-            None | Some(Reading::Broken) => true,
+            None => !last.was_busy,
+            Some(Reading::Broken) => true,
             Some(Reading::TestsFailed(failures)) if failures.is_empty() => mentions_contention(&last.output),
             Some(Reading::TestsFailed(failures)) => failures.iter().any(Failure::is_contention),
             Some(Reading::Passed { .. } | Reading::DoesNotCompile) => false,

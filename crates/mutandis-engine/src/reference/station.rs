@@ -4,10 +4,10 @@ use std::time::{Duration, Instant};
 
 use mutandis_core::backend::{Build, Reading, Workdir};
 use mutandis_core::process::{Child, Exit, Invocation};
-use mutandis_core::{Error, Mutant, Result};
+use mutandis_core::{Error, Mutant, Result, SourceFile};
 
-use crate::Job;
 use crate::snapshot::Snapshot;
+use crate::{Job, limits};
 
 /// A shell's statuses for a command that it cannot run or cannot find.
 const CANNOT_RUN: [Exit; 2] = [Exit::Status(126), Exit::Status(127)];
@@ -19,6 +19,9 @@ pub struct Station<'a> {
     detected: Option<Box<dyn Build>>,
     /// The files as they are before any test has run.
     snapshot: Option<Snapshot>,
+    edited: Option<&'a SourceFile>,
+    /// A build may run the code that it has built.
+    build_clock: Option<Duration>,
     /// Build daemons, which are kept for the next attempt.
     daemons: Vec<Child>,
 }
@@ -26,6 +29,8 @@ pub struct Station<'a> {
 pub struct Attempt {
     /// Absent when the tests ran out of time.
     pub reading: Option<Reading>,
+    /// They did so with a processor of their own, so load was not the cause.
+    pub was_busy: bool,
     pub output: String,
     pub test_time: Duration,
     pub total_time: Duration,
@@ -48,27 +53,41 @@ impl<'a> Station<'a> {
             _ => Some(job.backend.build(&workdir, job.cache)?),
         };
         let environment = job.backend.environment(&workdir, job.cache)?;
-        Ok(Self { job, environment, workdir, detected, snapshot: None, daemons: Vec::new() })
+        Ok(Self {
+            job,
+            environment,
+            workdir,
+            detected,
+            snapshot: None,
+            edited: None,
+            build_clock: None,
+            daemons: Vec::new(),
+        })
     }
 
     pub fn attempt(&mut self, mutant: Option<&Mutant>, clock: Option<Duration>) -> Result<Attempt> {
         if let Some(snapshot) = &self.snapshot {
             snapshot.restore(&|folder| self.job.backend.is_build_output(folder))?;
         }
-        let Some(mutant) = mutant else { return self.build_and_test(None, clock) };
-        let source = self.job.sources.iter().find(|source| source.path == mutant.file);
-        let source =
-            source.ok_or_else(|| Error::internal(format!("{} is not among the sources", mutant.file)))?;
-        self.workdir.write(&mutant.file, source.encode(&source.edited(&[mutant])))?;
-        let attempt = self.build_and_test(Some(&mutant.file), clock);
-        self.workdir.write(&mutant.file, source.encode(&source.text))?;
-        attempt
+        // This follows the snapshot, which would give the file a time from before its last build.
+        if let Some(source) = self.edited.take() {
+            self.job.backend.write(&self.workdir, &source.path, &source.encode(&source.text))?;
+        }
+        if let Some(mutant) = mutant {
+            let source = self.job.sources.iter().find(|source| source.path == mutant.file);
+            let source =
+                source.ok_or_else(|| Error::internal(format!("{} is not among the sources", mutant.file)))?;
+            self.job.backend.write(&self.workdir, &mutant.file, &source.encode(&source.edited(&[mutant])))?;
+            self.edited = Some(source);
+        }
+        self.build_and_test(mutant.map(|mutant| mutant.file.as_str()), clock)
     }
 
     fn build_and_test(&mut self, edited: Option<&str>, clock: Option<Duration>) -> Result<Attempt> {
         let started = Instant::now();
         if let Some(step) = self.compile_step(edited) {
-            let built = self.run(step, None, Reading::DoesNotCompile)?;
+            let built = self.run(step, self.build_clock, Reading::DoesNotCompile)?;
+            self.build_clock.get_or_insert(limits::clock(built.total_time * 2));
             if !matches!(built.reading, Some(Reading::Passed { .. })) {
                 return Ok(built);
             }
@@ -117,6 +136,7 @@ impl<'a> Station<'a> {
         self.daemons.retain_mut(|daemon| healthy && daemon.is_running());
         Ok(Attempt {
             reading,
+            was_busy: finished.was_busy,
             output: finished.output,
             test_time: finished.duration,
             total_time: finished.duration,

@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 
 use mutandis_core::report::{Confirm, Engine, Judged, Report, fingerprint};
 use mutandis_core::{Error, Judgement, Mutant, Result, SourceFile, Verdict};
-use mutandis_engine::Job;
 use mutandis_engine::audit::sample;
+use mutandis_engine::{Job, discovery};
 use mutandis_report::audit::{Audit, Check};
 use mutandis_report::progress::{Progress, Stream};
 use mutandis_report::{json, print_line};
@@ -13,7 +13,7 @@ use mutandis_report::{json, print_line};
 use crate::arguments::Target;
 use crate::options::Format;
 use crate::output;
-use crate::project::{self, Project};
+use crate::project::Project;
 use crate::status::Status;
 
 pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
@@ -45,8 +45,11 @@ pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
 
 /// Only files that a back end would mutate are read, whatever the report names.
 fn unchanged_sources(project: &Project, report: &Report) -> Result<Vec<SourceFile>> {
-    let sources: Vec<SourceFile> =
-        project.discover()?.into_iter().flat_map(|(_, discovered)| discovered.sources).collect();
+    let sources: Vec<SourceFile> = project
+        .backends
+        .iter()
+        .flat_map(|backend| discovery::sources(&project.root, backend.as_ref()).0)
+        .collect();
     let stale = |file: &str| {
         Error::input(format!("{file} has changed since the last run"))
             .help("use `mutandis run`, then audit again")
@@ -70,8 +73,8 @@ fn check(
     chosen: &[&Judged],
 ) -> Result<Vec<Check>> {
     let logs = output::prepare(&project.settings.output)?;
-    let cache = project::cache()?;
-    let workspace = project.workspace(&cache)?;
+    let cache = crate::cache()?;
+    let workspace = project.workspace()?;
     let observer = Progress::new(Stream::Nothing);
     let mut commands = project.commands();
     commands.build = commands.build.or(report.run.build_command.clone());
@@ -87,7 +90,7 @@ fn check(
         }
         let job = Job {
             backend,
-            workspace: &workspace,
+            workspace,
             cache: &cache,
             logs: &logs,
             sources,

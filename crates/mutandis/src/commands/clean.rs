@@ -5,13 +5,13 @@ use mutandis_engine::workspace;
 
 use crate::arguments::Target;
 use crate::output;
-use crate::project::{self, Project};
+use crate::project::Project;
 use crate::status::Status;
 
 pub fn clean(target: Target) -> Result<Status> {
     let folder = Project::open(target)?.settings.output;
     output::remove(&folder)?;
-    workspace::remove_abandoned(&project::cache()?)?;
+    workspace::remove_abandoned(&crate::cache()?)?;
     mutandis_report::print_line(&format!(
         "Removed the report and logs in {}, and any abandoned copies.",
         folder.display()

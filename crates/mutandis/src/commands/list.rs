@@ -2,6 +2,7 @@
 
 use mutandis_core::{Result, id};
 use mutandis_report::jsonl::Event;
+use mutandis_report::progress::{Progress, Stream};
 use mutandis_report::{counted, human, json, print_line};
 
 use crate::arguments::Target;
@@ -12,7 +13,8 @@ use crate::status::Status;
 pub fn list(target: Target) -> Result<Status> {
     let project = Project::open(target)?;
     let (mut mutants, mut skipped) = (Vec::new(), Vec::new());
-    for (_, discovered) in project.discover()? {
+    let found = project.discover(false, &Progress::new(Stream::Nothing))?;
+    for (_, discovered) in found {
         mutants.extend(discovered.findings.mutants);
         skipped.extend(discovered.findings.skipped);
         discovered.findings.warnings.iter().for_each(|warning| eprintln!("note: {warning}"));

@@ -16,7 +16,7 @@ use mutandis_report::{human, json, print_line};
 use crate::arguments::Target;
 use crate::options::Format;
 use crate::output;
-use crate::project::{self, Project};
+use crate::project::Project;
 use crate::status::Status;
 
 pub fn run(target: Target) -> Result<Status> {
@@ -48,7 +48,7 @@ pub fn run(target: Target) -> Result<Status> {
 fn judge(project: &Project, observer: &dyn Observer) -> Result<Report> {
     let started = Instant::now();
     let settings = &project.settings;
-    let found = project.discover()?;
+    let found = project.discover(settings.engine == Engine::Fast, observer)?;
     found
         .iter()
         .flat_map(|(_, discovered)| &discovered.findings.warnings)
@@ -58,13 +58,13 @@ fn judge(project: &Project, observer: &dyn Observer) -> Result<Report> {
         skipped.for_each(|skipped| observer.note(&human::skipped(skipped)));
         return Err(Error::baseline(format!("there are no mutants to try in {}", project.root.display()))
             .help(
-                "Mutandis mutates Java, Kotlin and Python production code; check the paths, --only, --exclude and --operators",
+                "Mutandis mutates Java, Kotlin, Python, C and C++ production code; check the paths, --only, --exclude and --operators",
             ));
     }
 
     let logs = output::prepare(&settings.output)?;
-    let cache = project::cache()?;
-    let workspace = project.workspace(&cache)?;
+    let cache = crate::cache()?;
+    let workspace = project.workspace()?;
     let commands = project.commands();
     let mut report = Report {
         schema: SCHEMA,
@@ -90,7 +90,7 @@ fn judge(project: &Project, observer: &dyn Observer) -> Result<Report> {
         let mutants = to_try(discovered);
         let job = Job {
             backend: *backend,
-            workspace: &workspace,
+            workspace,
             cache: &cache,
             logs: &logs,
             sources: &discovered.sources,
@@ -104,7 +104,12 @@ fn judge(project: &Project, observer: &dyn Observer) -> Result<Report> {
         let judgements = if mutants.is_empty() {
             Judgements::default()
         } else {
-            mutandis_engine::judge(job, settings.engine)?
+            let is_woven = !commands.are_given() || backend.weaves_with_commands();
+            let engine = if is_woven { settings.engine } else { Engine::Reference };
+            if engine == Engine::Reference {
+                report.run.engine = engine;
+            }
+            mutandis_engine::judge(job, engine)?
         };
         add(&mut report, discovered, judgements);
     }

@@ -5,6 +5,7 @@ use std::io::Write;
 use mutandis_core::{Error, Mutant, Result, Selection, Strength, mutant};
 use mutandis_engine::discovery::Scope;
 use mutandis_report::patch;
+use mutandis_report::progress::{Progress, Stream};
 
 use crate::arguments::Target;
 use crate::options::Options;
@@ -14,7 +15,12 @@ use crate::status::Status;
 /// Looks in the whole project, with every operator, whatever the settings of the last run were.
 pub fn show(id: &str, options: Options) -> Result<Status> {
     let project = Project::open(Target { paths: Vec::new(), options })?;
-    let found = project.discover_with(&Scope::new(Vec::new(), &[], &[])?, &Selection::set(Strength::All))?;
+    let found = project.discover_with(
+        &Scope::new(Vec::new(), &[], &[])?,
+        &Selection::set(Strength::All),
+        false,
+        &Progress::new(Stream::Nothing),
+    )?;
     let mutants: Vec<Mutant> =
         found.iter().flat_map(|(_, discovered)| discovered.findings.mutants.clone()).collect();
     let mutant = mutant::by_id(&mutants, id)?;

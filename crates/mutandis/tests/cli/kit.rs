@@ -139,7 +139,18 @@ impl Project {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_mutandis"));
+        self.start(env!("CARGO_BIN_EXE_mutandis"), arguments)
+    }
+
+    /// With our executables on PATH.
+    pub fn shell(&self, line: &str) -> Ran {
+        let folder = Path::new(env!("CARGO_BIN_EXE_mutandis")).parent().unwrap();
+        let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
+        self.start("sh", &["-c", line]).env("PATH", path).output().unwrap().into()
+    }
+
+    fn start(&self, program: &str, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command
             .args(arguments)
             .current_dir(&self.root)

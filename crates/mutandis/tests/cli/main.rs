@@ -8,6 +8,8 @@ mod java;
 mod java_operators;
 mod kit;
 mod listing;
+mod native;
+mod native_tools;
 mod python;
 mod settings;
 mod traps;

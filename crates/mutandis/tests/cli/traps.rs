@@ -87,6 +87,35 @@ const PYTHON: &[&str] = &[
     "does_not_compile unviable",
 ];
 
+const NATIVE: &[&str] = &[
+    "sized caught",
+    "fails_in_one_unit unviable",
+    "fits_in_every_unit caught",
+    "also_in_a_test_object caught",
+    "at_compile_time caught",
+    // A constant, at top level.
+    "caught",
+    "before_main caught",
+    "cached caught",
+    "in_fixture caught",
+    "changes_state caught",
+    "needs_predecessor missed",
+    "in_thread caught",
+    "crashes caught",
+    "in_cleared_child caught",
+    "in_macro_twice caught",
+    "only_as_text caught",
+    "leaves_a_file caught",
+    "after_the_file missed",
+    "behind_port missed",
+    "behind_same_port missed",
+    "endless timeout",
+    "only_longer missed",
+    "tested_flakily missed",
+    "only_printed caught",
+    "expected_to_fail caught",
+];
+
 fn run(language: &str, engine: &str, expected: &[&str], rest: &[&str]) -> Project {
     let mut project = Project::copy_of(&format!("testdata/{language}/traps"));
     if language == "python" {
@@ -132,6 +161,20 @@ fn the_fast_engine_avoids_every_java_trap() {
 #[test]
 fn the_reference_engine_gives_the_same_java_verdicts() {
     run("java", "reference", JAVA, &["Traps.onlyInSlowTests missed"]);
+}
+
+#[test]
+fn the_fast_engine_avoids_every_native_trap() {
+    let report = run("native", "fast", NATIVE, &["never_run uncovered", "run_by_the_build caught"]).report();
+    let built_alone =
+        report["mutants"].as_array().unwrap().iter().filter(|mutant| mutant["tier"] == "reference");
+    let functions: Vec<_> = built_alone.map(|mutant| &mutant["function"]).collect();
+    assert_eq!(functions, ["sized", "at_compile_time", "", "only_as_text", "run_by_the_build"]);
+}
+
+#[test]
+fn the_reference_engine_gives_the_same_native_verdicts() {
+    run("native", "reference", NATIVE, &["never_run missed", "run_by_the_build caught"]);
 }
 
 #[test]

@@ -1,0 +1,125 @@
+//! Keeping a copy's files as a build and its tests expect them.
+
+use std::collections::HashMap;
+use std::fs::{self, File};
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use mutandis_core::backend::Workdir;
+use mutandis_core::{IoContext, Result};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::layout;
+
+/// Everything in `folder` but git's own files.
+pub fn walk(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
+    WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .flatten()
+}
+
+fn regular(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    walk(folder).filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path)
+}
+
+/// Makes a build compile every source again.
+pub fn touch_sources(project: &Path) -> Result<()> {
+    let now = SystemTime::now();
+    let touch =
+        |file: PathBuf| File::open(&file).and_then(|open| open.set_modified(now)).cannot("touch", &file);
+    regular(project).filter(|file| layout::is_unit(file)).try_for_each(touch)
+}
+
+/// What a folder held before some tests ran.
+#[derive(Default)]
+pub struct Listing(HashMap<PathBuf, Option<SystemTime>>);
+
+fn modified(entry: &DirEntry) -> Option<SystemTime> {
+    entry.metadata().ok().filter(fs::Metadata::is_file)?.modified().ok()
+}
+
+impl Listing {
+    pub fn of(folder: &Path) -> Self {
+        Self(walk(folder).map(|entry| (entry.path().to_owned(), modified(&entry))).collect())
+    }
+
+    /// Removes what the tests added to `folder`, and puts back the project's files that they changed or
+    /// removed. What they compiled stays.
+    pub fn restore(&self, folder: &Path, workdir: &Workdir) {
+        let now = Self::of(folder);
+        let mut added: Vec<&PathBuf> =
+            now.0.keys().filter(|path| !self.0.contains_key(*path) && !is_compiled(path)).collect();
+        added.sort();
+        for path in added.into_iter().rev() {
+            let _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
+        }
+        for (path, time) in
+            self.0.iter().filter(|&(path, time)| now.0.get(path) != Some(time) && !is_compiled(path))
+        {
+            let Ok(name) = path.strip_prefix(&workdir.project) else { continue };
+            let _ = fs::create_dir_all(if time.is_some() { path.parent().unwrap_or(path) } else { path });
+            let _ = time.map(|time| {
+                fs::copy(workdir.origin.join(name), path).and_then(|_| File::open(path)?.set_modified(time))
+            });
+        }
+    }
+}
+
+/// Libtool's programs are scripts, with the real one in a folder beside them.
+fn is_compiled(file: &Path) -> bool {
+    let mut start = [0; 4];
+    let is_read = file.is_file() && File::open(file).and_then(|mut open| open.read_exact(&mut start)).is_ok();
+    let by_libtool = file.file_name().is_some_and(|name| file.with_file_name(".libs").join(name).exists());
+    is_read && matches!(&start, b"\x7fELF" | b"!<ar" | b"BC\xc0\xde")
+        || by_libtool
+        || file
+            .extension()
+            .is_some_and(|own| ["d", "lo", "la", "Po", "Plo", "gcno"].iter().any(|kept| own == *kept))
+        || file.iter().any(|name| name == ".deps" || name == "CMakeFiles")
+        || file
+            .file_name()
+            .is_some_and(|name| name == ".dirstamp" || name.as_encoded_bytes().starts_with(b".ninja"))
+}
+
+/// Moves absolute paths from one copy to another, in programs too. Their homes' names have one length.
+pub struct Relocation {
+    from: Vec<u8>,
+    to: Vec<u8>,
+}
+
+impl Relocation {
+    pub fn new(from: &Workdir, to: &Workdir) -> Self {
+        let end = |workdir: &Workdir| {
+            let parts: Vec<_> =
+                workdir.home.iter().rev().take(2).map(|part| part.as_encoded_bytes()).collect();
+            [parts[1], b"/", parts[0]].concat()
+        };
+        Self { from: end(from), to: end(to) }
+    }
+
+    /// Returns whether it changed anything.
+    pub fn apply(&self, bytes: &mut [u8]) -> bool {
+        let places: Vec<usize> = memchr::memmem::find_iter(bytes, &self.from).collect();
+        places.iter().for_each(|&at| bytes[at..at + self.from.len()].copy_from_slice(&self.to));
+        !places.is_empty()
+    }
+
+    /// Files keep their times, so that the build stays up to date.
+    pub fn apply_to_files(&self, folder: &Path) -> Result<()> {
+        let change = |file: &Path| {
+            let (mut bytes, before) = (fs::read(file)?, file.metadata()?);
+            if self.apply(&mut bytes) {
+                fs::set_permissions(file, PermissionsExt::from_mode(0o600))?;
+                fs::write(file, bytes)?;
+                File::open(file)?.set_modified(before.modified()?)?;
+                fs::set_permissions(file, before.permissions())?;
+            }
+            std::io::Result::Ok(())
+        };
+        regular(folder).try_for_each(|file| change(&file).cannot("rewrite", &file))
+    }
+}

@@ -1,0 +1,96 @@
+//! The reference engine's commands: the project's own build and test runner.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+
+use mutandis_core::Result;
+use mutandis_core::backend::{Build, Reading, Workdir};
+use mutandis_core::process::{Finished, Invocation};
+
+use super::detect::{self, Steps};
+use super::files::{self, Listing};
+use super::suite::Suite;
+use super::{WRAPPER, ctest, meson};
+use crate::wrapper::FAILED;
+
+pub struct Plain {
+    workdir: Workdir,
+    steps: Option<Steps>,
+    state: RefCell<State>,
+}
+
+#[derive(Default)]
+struct State {
+    is_configured: bool,
+    /// The suite that the last command was for, if it was a test command.
+    testing: Option<Suite>,
+    /// A build folder, as it was before the last tests.
+    before: Option<(PathBuf, Listing)>,
+}
+
+impl Plain {
+    pub fn new(workdir: &Workdir) -> Result<Self> {
+        let steps =
+            detect::system_in(&workdir.project).map(|system| system.steps(&workdir.project)).transpose()?;
+        Ok(Self { workdir: workdir.clone(), steps, state: RefCell::default() })
+    }
+
+    fn failure_note(&self) -> PathBuf {
+        self.workdir.home.join(WRAPPER).join(FAILED)
+    }
+
+    /// Forgets what the last command left.
+    fn begin(&self) -> std::cell::RefMut<'_, State> {
+        let _ = std::fs::remove_file(self.failure_note());
+        let mut state = self.state.borrow_mut();
+        state.testing = None;
+        state
+    }
+}
+
+impl Build for Plain {
+    fn compile_command(&self, _: Option<&str>) -> Invocation {
+        let mut state = self.begin();
+        state.before.take().into_iter().for_each(|(folder, before)| before.restore(&folder, &self.workdir));
+        let command = match &self.steps {
+            None => "true".into(),
+            Some(steps) if std::mem::replace(&mut state.is_configured, true) => steps.build.clone(),
+            Some(steps) => {
+                let _ = files::touch_sources(&self.workdir.project);
+                format!("{} && {}", steps.configure, steps.build)
+            }
+        };
+        Invocation::shell(&command, &self.workdir.project)
+    }
+
+    fn test_command(&self) -> Invocation {
+        let (mut state, project) = (self.begin(), &self.workdir.project);
+        let suite = Suite::detect(project).unwrap_or(Suite::Command("exit 127".into()));
+        let mut run = |command: Vec<String>, folder: &Path| {
+            state.before = Some((folder.to_owned(), Listing::of(folder)));
+            Invocation::new(&command[0], folder).args(&command[1..])
+        };
+        let invocation = match &suite {
+            Suite::CTest(folder) => run(ctest::command(), folder),
+            Suite::Meson(folder) => run(meson::command(), folder),
+            Suite::Command(command) => Invocation::shell(command, project),
+        };
+        state.testing = Some(suite);
+        invocation
+    }
+
+    fn tests_compile_first(&self) -> bool {
+        false
+    }
+
+    fn read(&self, finished: &Finished) -> Reading {
+        match &self.state.borrow().testing {
+            Some(Suite::CTest(_)) => ctest::read(finished),
+            Some(Suite::Meson(folder)) => meson::read(finished, folder),
+            _ if finished.succeeded() => Reading::Passed { tests: None },
+            _ if self.failure_note().exists() => Reading::DoesNotCompile,
+            // No compiler failed, so a program that the build or the tests ran did.
+            _ => Reading::TestsFailed(Vec::new()),
+        }
+    }
+}

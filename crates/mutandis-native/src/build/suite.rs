@@ -1,0 +1,47 @@
+//! How a built project runs its tests.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use mutandis_core::Error;
+use regex::bytes::Regex;
+
+use super::{detect, files};
+
+static TARGETS: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
+    ["check", "test", "tests"].map(|name| {
+        (name, Regex::new(&format!(r"(?m)^([\w-]+ )*{name}( [\w-]+)* *:($|[^=])")).expect("a valid pattern"))
+    })
+});
+
+#[derive(Clone, Debug)]
+pub enum Suite {
+    /// With its build folder.
+    CTest(PathBuf),
+    Meson(PathBuf),
+    /// A shell command, for the root.
+    Command(String),
+}
+
+impl Suite {
+    pub fn detect(project: &Path) -> Option<Self> {
+        let marks = files::walk(project).filter_map(|entry| {
+            let folder = entry.path().parent()?.to_owned();
+            match entry.file_name().to_str()? {
+                "CTestTestfile.cmake" => Some((entry.depth(), Self::CTest(folder))),
+                "meson-info" => Some((entry.depth(), Self::Meson(folder))),
+                _ => None,
+            }
+        });
+        marks.min_by_key(|(depth, _)| *depth).map(|(_, suite)| suite).or_else(|| {
+            let makefile = detect::makefile(project)?;
+            let (target, _) = TARGETS.iter().find(|(_, rule)| rule.is_match(&makefile))?;
+            Some(Self::Command(format!("make {target}")))
+        })
+    }
+
+    pub fn missing() -> Error {
+        Error::baseline("the build has no tests for CTest or Meson, and no `check` or `test` target")
+            .help("give the command that runs the tests, with --test-command")
+    }
+}

@@ -1,0 +1,188 @@
+//! From one unit's syntax tree to the changes in it.
+#![allow(non_upper_case_globals)]
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
+
+use clang_sys::*;
+use mutandis_core::Operator;
+use mutandis_core::collector::Proposal;
+use mutandis_core::source::{DEEPEST_NESTING, Skipped};
+use mutandis_core::suppression::Rule;
+use regex::Regex;
+
+use crate::candidate::Candidate;
+use crate::evaluation::{self, Evaluation, varies};
+use crate::operators;
+use crate::syntax::{FUNCTIONS, Node, Tree};
+
+static LOGGING: LazyLock<Regex> = LazyLock::new(|| {
+    let levels = "trace|debug|info|notice|warn|warning|err|error|critical|fatal";
+    Regex::new(&format!(r"^(syslog|[DV]?LOG|(?i:(\w+_)?(spd)?log(ger)?_?\.?_?({levels})))$"))
+        .expect("a valid pattern")
+});
+
+/// One edit of one file. A macro may put it in several places of the unit.
+pub struct Change<'t> {
+    pub file: usize,
+    pub proposal: Proposal,
+    /// Those where a switch can stand, each with whether the compiler may evaluate it.
+    pub places: Vec<(Candidate<'t>, bool)>,
+    /// Why switching all of those on is not the same as making the edit.
+    pub flaw: Option<&'static str>,
+    /// Whether it works on numbers so narrow that a loop can count through them all.
+    pub is_narrow: bool,
+}
+
+pub struct Found<'t> {
+    pub changes: Vec<Change<'t>>,
+    pub loops: Vec<Node<'t>>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// `own` are the project's tokens, and `errors` the offsets of what libclang did not understand.
+pub fn find<'t>(tree: &'t Tree<'t>, own: &[usize], errors: &[(usize, String)]) -> Found<'t> {
+    let (evaluations, unevaluated) = (evaluation::of_nodes(tree), evaluation::unevaluated(tree.unit, own));
+    let (skipped, unread) = unread(tree, own, errors);
+    let (mut edits, mut indices, mut loops) =
+        (Vec::<Vec<(Candidate, Evaluation)>>::new(), HashMap::new(), Vec::new());
+    for node in
+        tree.nodes().filter(|node| !unread.contains(&node.index) && !unevaluated.contains(&node.start()))
+    {
+        let evaluation = evaluations[node.index];
+        if evaluation == Evaluation::RunTime && has_countable_laps(node) {
+            loops.push(node);
+        }
+        if evaluation == Evaluation::Inert || tree.origins.files.is_empty() {
+            continue;
+        }
+        for candidate in operators::propose(node) {
+            let index = *indices
+                .entry((candidate.edit.clone(), candidate.replacement.clone()))
+                .or_insert(edits.len());
+            edits.resize_with(edits.len().max(index + 1), Vec::new);
+            // The tree holds some expressions twice.
+            if edits[index].iter().all(|(other, _)| other.token != candidate.token) {
+                edits[index].push((candidate, evaluation));
+            }
+        }
+    }
+    let mut changes: Vec<Change> = edits.into_iter().map(|places| change(places, &unevaluated)).collect();
+    changes.sort_by_cached_key(|change| (change.file, order(&change.proposal)));
+    Found { changes, loops, skipped }
+}
+
+/// Every unit must give the changes of a file in one order.
+pub fn order(proposal: &Proposal) -> impl Ord + use<> {
+    (proposal.edit.start, proposal.strength, Reverse(proposal.edit.end), proposal.replacement.clone())
+}
+
+fn change<'t>(places: Vec<(Candidate<'t>, Evaluation)>, unevaluated: &HashSet<usize>) -> Change<'t> {
+    let first = &places[0].0;
+    let (host, origins) = (first.host, first.host.tree.origins);
+    let has = |evaluation| places.iter().any(|place| place.1 == evaluation);
+    let is_covered = |token: &usize| {
+        places.iter().any(|(candidate, _)| candidate.token == *token)
+            || unevaluated.contains(token) && host.kind() != CXCursor_StringLiteral
+    };
+    let flaw = match () {
+        () if has(Evaluation::CompileTime) => Some("it is part of a constant"),
+        () if has(Evaluation::Either) => Some("the compiler may run its constexpr function"),
+        () if !origins.copies(first.token).is_some_and(|copies| copies.iter().all(is_covered)) => {
+            Some("a macro also uses it in another way")
+        }
+        () if first.operator != Operator::Literal && is_constant_in_braces(host) => {
+            Some("its value may not fit between its braces")
+        }
+        () => None,
+    };
+    let (function, declaration) = host.names();
+    let calls: Vec<String> = host
+        .outward()
+        .filter_map(|outer| outer.written().callee())
+        .chain(origins.macros_around(first.token))
+        .collect();
+    let site =
+        origins.span(host.tokens()).filter(|span| span.file == first.edit.file).unwrap_or(first.edit.clone());
+    let proposal = Proposal {
+        operator: first.operator,
+        strength: first.strength,
+        edit: first.edit.bytes.clone(),
+        replacement: first.replacement.clone(),
+        description: first.description.clone(),
+        site: site.bytes,
+        function,
+        declaration,
+        rule: calls.iter().any(|call| LOGGING.is_match(call)).then_some(Rule::Logging),
+        calls,
+    };
+    let (file, is_narrow) = (first.edit.file, !host.cursor().own_type().is_wide());
+    let is_switchable = !has(Evaluation::CompileTime);
+    let places =
+        places.into_iter().filter(|_| is_switchable).map(|(own, when)| (own, when == Evaluation::Either));
+    Change { file, proposal, places: places.collect(), flaw, is_narrow }
+}
+
+/// There C++ checks that a constant fits, which it cannot do behind a switch.
+fn is_constant_in_braces(host: Node) -> bool {
+    let constants = host.outward().take_while(|outer| outer.cursor().is_expression());
+    let mut constants = constants.take_while(|outer| !varies(host.tree.unit, outer.cursor(), 0));
+    let is_in_braces = |outer: Node| outer.parent().is_some_and(|list| list.kind() == CXCursor_InitListExpr);
+    let is_negated_literal = host.kind() == CXCursor_UnaryOperator && host.tokens().len() == 2;
+    host.tree.is_cpp && !is_negated_literal && host.outward().any(is_in_braces) && constants.any(is_in_braces)
+}
+
+/// A jump into a loop would skip the start of its count, and a pragma must stay next to its loop.
+fn has_countable_laps(node: Node) -> bool {
+    let is_entered = |part: Node| match part.kind() {
+        CXCursor_CaseStmt | CXCursor_DefaultStmt => part
+            .outward()
+            .find(|outer| outer.kind() == CXCursor_SwitchStmt)
+            .is_none_or(|own| own.index < node.index),
+        kind => kind == CXCursor_LabelStmt,
+    };
+    let unit = node.tree.unit;
+    let runs_once =
+        || node.kind() == CXCursor_DoStmt && matches!(unit.spelling(node.end() - 2), "0" | "false");
+    node.is(&[CXCursor_WhileStmt, CXCursor_DoStmt, CXCursor_ForStmt, CXCursor_CXXForRangeStmt])
+        && !runs_once()
+        && node.outward().all(|outer| {
+            outer.kind() != CXCursor_ForStmt && outer != node
+                || unit.after_pragmas.binary_search(&outer.start()).is_err()
+        })
+        && !node.descendants().any(is_entered)
+}
+
+/// The declarations whose trees cannot be trusted, and all of their nodes.
+fn unread(tree: &Tree, own: &[usize], errors: &[(usize, String)]) -> (Vec<Skipped>, HashSet<usize>) {
+    let unit = tree.unit;
+    let errors = errors
+        .iter()
+        .map(|(offset, text)| (unit.token_at(*offset), format!("libclang cannot read it: {text}")));
+    let deep = tree
+        .too_deep
+        .iter()
+        .map(|&token| (token, format!("it nests more than {DEEPEST_NESTING} levels deep")));
+    let (mut skipped, mut nodes) = (Vec::new(), HashSet::new());
+    for (token, reason) in errors.chain(deep).filter(|(token, _)| own.binary_search(token).is_ok()) {
+        let holder = tree.nodes().find(|node| node.is(FUNCTIONS) && node.tokens().contains(&token));
+        if holder.is_some_and(|holder| nodes.contains(&holder.index)) {
+            continue;
+        }
+        nodes.extend(holder.into_iter().flat_map(Node::descendants).map(|node| node.index));
+        let tokens = holder.map_or(token..token + 1, Node::tokens);
+        let lines = Some((unit.places[tokens.start].line, unit.places[tokens.end - 1].line));
+        skipped.extend(tree.origins.source_at(tokens.start).map(|source| Skipped {
+            file: source.path.clone(),
+            lines,
+            reason,
+        }));
+    }
+    for written in &tree.origins.files {
+        let reason = "Mutandis cannot follow its macros";
+        let lost = |&lines| Skipped { lines: Some(lines), ..Skipped::file(&written.source.path, reason) };
+        skipped.extend(written.lost.iter().map(lost));
+    }
+    (skipped, nodes)
+}

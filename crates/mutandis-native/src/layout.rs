@@ -1,0 +1,91 @@
+//! Telling production code from tests, examples and other people's code.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use mutandis_core::SourceFile;
+use mutandis_core::source::says_generated;
+use regex::Regex;
+
+use crate::text::lexer::{self, Kind};
+
+const UNITS: &[&str] = &["c", "cc", "cpp", "cxx", "c++", "C", "cp", "CPP"];
+const HEADERS: &[&str] = &["h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp", "tcc", "tpp", "inc"];
+
+static OTHER_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)^(vendor(ed)?|(third|3rd)[-_]?party|extern(als?)?|_?deps|subprojects|contrib|node_modules|generated|CMakeFiles|examples?|samples?|demos?|docs?|bench(marks?)?|fuzz(ing|ers?)?|t|specs?|mocks?)$")
+        .expect("a valid pattern")
+});
+static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Z]+[a-z]*|[a-z]+").expect("a valid pattern"));
+static TEST_WORD: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)^(test.*|.*test(s|ing|runner|suite)?)$").expect("a valid pattern"));
+static ORDINARY_WORD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)^(testament|testimon.*|testnet|(la|con|at|pro|de|fas|shor|grea|smar|ligh|brigh|tigh|hot|fit|sof)test(s|ing)?)$")
+        .expect("a valid pattern")
+});
+static FRAMEWORK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?m)^\W*include\s*[<"](gtest/gtest\.h|gmock/|catch2/|(.*/)?(catch\.hpp|doctest\.h|unity\.h|cmocka\.h|greatest\.h)|CUnit/|CppUTest/|criterion/|boost/test/)"#)
+        .expect("a valid pattern")
+});
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension))
+}
+
+pub fn is_unit(path: &Path) -> bool {
+    has_extension(path, UNITS)
+}
+
+pub fn is_code(path: &Path) -> bool {
+    is_unit(path) || has_extension(path, HEADERS)
+}
+
+/// `path` is relative to the root.
+pub fn is_named_as_a_test(path: &str) -> bool {
+    WORD.find_iter(path)
+        .any(|word| TEST_WORD.is_match(word.as_str()) && !ORDINARY_WORD.is_match(word.as_str()))
+}
+
+pub fn may_be_production(path: &str) -> bool {
+    let mut folders = path.split('/').rev().skip(1);
+    is_code(path.as_ref())
+        && !path.ends_with("catch.hpp")
+        && !is_named_as_a_test(path)
+        && !folders.any(|folder| OTHER_FOLDER.is_match(folder))
+}
+
+pub fn comments(source: &SourceFile) -> Vec<Range<usize>> {
+    lexer::tokens(source.text.as_bytes())
+        .filter(|token| token.kind == Kind::Comment)
+        .map(|token| token.range())
+        .collect()
+}
+
+/// Whether a file's text is neither generated nor a test's.
+pub fn is_written_for_production(source: &SourceFile) -> bool {
+    let mut header = lexer::tokens(source.text.as_bytes()).take_while(|token| token.kind == Kind::Comment);
+    !header.any(|comment| says_generated(&source.text[comment.range()])) && !FRAMEWORK.is_match(&source.text)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tests_are_known_by_whole_words() {
+        for path in ["a.c", "src/bytestream.cpp", "latest/contest.h", "lib/UpdateState.cc", "example.c"] {
+            assert!(may_be_production(path), "{path}");
+        }
+        for path in [
+            "xmltest.cpp",
+            "src/CartTest.cc",
+            "src/test_lib/a.c",
+            "src/jsontestrunner/a.c",
+            "third_party/a.h",
+            "a.py",
+        ] {
+            assert!(!may_be_production(path), "{path}");
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The back end for C and C++, with any build that uses gcc or clang.
+
+mod build;
+mod candidate;
+mod clang;
+mod evaluation;
+mod find;
+mod layout;
+mod operators;
+mod program;
+mod record;
+mod survey;
+mod switch;
+mod syntax;
+mod table;
+mod testing;
+mod text;
+pub mod tools;
+mod weave;
+mod wrapper;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
+
+use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, WeaveJob, Workdir};
+use mutandis_core::source::Skipped;
+use mutandis_core::{Error, IoContext, Result};
+
+use crate::build::detect::{self, System};
+use crate::build::suite::Suite;
+use crate::build::{Built, files};
+use crate::wrapper::hook::{Hook, Settings};
+
+/// First arguments that make the executable one of this crate's helpers. `agent/hook.c` passes the first.
+const AS_COMPILER: &str = "--as-compiler";
+const AS_RUNNER: &str = "--as-runner";
+/// The trees of deeply nested code are walked recursively.
+const STACK: usize = 256 << 20;
+
+/// Call this first in `main`. It returns unless this process was started as a helper.
+pub fn take_over_if_asked() {
+    let mut arguments = std::env::args_os().skip(1);
+    let (Some(role), Some(first)) = (arguments.next(), arguments.next()) else { return };
+    let result = if role == AS_COMPILER {
+        let rest = arguments.collect();
+        let thread = std::thread::Builder::new().stack_size(STACK).spawn(|| wrapper::stand_in(first, rest));
+        thread
+            .ok()
+            .and_then(|thread| thread.join().ok())
+            .unwrap_or(Err(Error::internal("the compiler wrapper failed")))
+    } else if role == AS_RUNNER {
+        testing::runner::serve(first.as_ref()).map(|()| 0).cannot("run the tests of", first.as_ref())
+    } else {
+        return;
+    };
+    std::process::exit(result.inspect_err(|error| eprintln!("error: {error}")).map_or(1, i32::from));
+}
+
+pub struct Native {
+    cache: PathBuf,
+    hook: OnceLock<Result<Hook>>,
+    built: OnceLock<Arc<Built>>,
+}
+
+impl Native {
+    /// `cache` keeps the hook.
+    pub fn new(cache: PathBuf) -> Self {
+        Self { cache, hook: OnceLock::new(), built: OnceLock::new() }
+    }
+
+    fn hook(&self) -> Result<&Hook> {
+        self.hook.get_or_init(|| Hook::prepare(&self.cache)).as_ref().map_err(Error::clone)
+    }
+}
+
+impl Backend for Native {
+    fn project_root(&self, folder: &Path) -> Option<PathBuf> {
+        detect::project_root(folder)
+    }
+
+    fn is_build_output(&self, folder: &Path) -> bool {
+        detect::is_output(folder)
+    }
+
+    fn is_source(&self, path: &str) -> bool {
+        layout::may_be_production(path)
+    }
+
+    fn is_at_home(&self, root: &Path) -> bool {
+        detect::system_in(root).is_some()
+    }
+
+    fn shared_folders(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn find(&self, job: FindJob) -> Result<Findings> {
+        if job.sources.is_empty() {
+            return Ok(Findings::default());
+        }
+        if !self.is_at_home(job.root) && !job.commands.are_given() {
+            let reason =
+                "there is no CMake, Meson, autotools or Make build; give --build-command and --test-command";
+            let skipped = job.sources.iter().map(|source| Skipped::file(&source.path, reason)).collect();
+            return Ok(Findings { skipped, ..Findings::default() });
+        }
+        let built = Built::make(&job, job.workshop.copy_for(self)?, self.hook()?)?;
+        Ok(survey::findings(&job, self.built.get_or_init(|| Arc::new(built))))
+    }
+
+    fn built(&self) -> Option<Workdir> {
+        self.built.get().map(|built| built.workdir.clone())
+    }
+
+    fn weaves_with_commands(&self) -> bool {
+        true
+    }
+
+    /// A time in the future would make every later build compile the file again.
+    fn write(&self, workdir: &Workdir, path: &str, contents: &[u8]) -> Result<()> {
+        workdir.write_dated(path, contents, |_| SystemTime::now())?;
+        // A makefile that is written by hand seldom names the headers that an object depends on.
+        let knows_headers = detect::system_in(&workdir.project).is_some_and(|system| system != System::Make);
+        if knows_headers || layout::is_unit(path.as_ref()) {
+            Ok(())
+        } else {
+            files::touch_sources(&workdir.project)
+        }
+    }
+
+    fn build(&self, workdir: &Workdir, _cache: &Path) -> Result<Box<dyn Build>> {
+        if self.built.get().is_some_and(|built| built.suite.is_none()) {
+            return Err(Suite::missing());
+        }
+        Ok(Box::new(build::plain::Plain::new(workdir)?))
+    }
+
+    fn environment(&self, workdir: &Workdir, _cache: &Path) -> Result<Vec<(String, String)>> {
+        self.hook()?.environment(&workdir.home.join(build::WRAPPER), &Settings::Plain)
+    }
+
+    fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
+        let built = self.built.get().ok_or_else(|| Error::internal("the project has not been built"))?;
+        Ok(Box::new(program::NativeProgram::new(job, Arc::clone(built))?))
+    }
+}

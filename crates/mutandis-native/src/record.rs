@@ -1,0 +1,107 @@
+//! What the wrapper found in one unit, and what it made of each change.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::ops::Range;
+use std::path::Path;
+
+use mutandis_core::collector::Proposal;
+use mutandis_core::source::Skipped;
+use mutandis_core::{IoContext, Result, SourceFile};
+use serde::{Deserialize, Serialize};
+
+use crate::find::Change;
+use crate::switch;
+
+const EXTENSION: &str = "unit";
+
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    pub id: u64,
+    pub source: String,
+    /// Why it could not be woven.
+    pub trouble: Option<String>,
+    /// For each file, the bytes that the unit compiles. Absent if that is not known.
+    pub seen: Option<BTreeMap<String, Vec<Range<usize>>>>,
+    pub changes: Vec<Noted>,
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Noted {
+    pub file: String,
+    /// The same in every unit.
+    pub key: u64,
+    pub proposal: Proposal,
+    pub state: State,
+    pub is_narrow: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum State {
+    Woven,
+    /// Only a build with its edit can judge it, for this reason.
+    Alone(String),
+    Unviable,
+}
+
+impl Noted {
+    pub fn of(change: &Change, source: &SourceFile) -> Self {
+        let proposal = change.proposal.clone();
+        Self {
+            file: source.path.clone(),
+            key: key(&source.path, &proposal.edit, &proposal.replacement),
+            state: State::Alone(change.flaw.unwrap_or("its unit cannot be woven").into()),
+            is_narrow: change.is_narrow,
+            proposal,
+        }
+    }
+}
+
+pub fn key(file: &str, edit: &Range<usize>, replacement: &str) -> u64 {
+    switch::key(&[file, &format!("{edit:?}"), replacement])
+}
+
+impl Record {
+    pub fn new(id: u64, source: String) -> Self {
+        Self { id, source, trouble: None, seen: None, changes: Vec::new(), skipped: Vec::new() }
+    }
+
+    /// Errors that no switch explains may also be why an arm seemed not to compile.
+    pub fn give_up(&mut self, reason: String) {
+        let unviable = self.changes.iter_mut().filter(|change| change.state == State::Unviable);
+        unviable.for_each(|change| change.state = State::Alone(reason.clone()));
+        self.trouble = Some(reason);
+    }
+
+    /// Whether the unit may hold the code at `offset` of `file`.
+    pub fn may_hold(&self, file: &str, offset: usize) -> bool {
+        let holds = |seen: &Vec<Range<usize>>| {
+            seen.get(seen.partition_point(|stretch| stretch.end <= offset))
+                .is_some_and(|next| next.start <= offset)
+        };
+        self.seen.as_ref().is_none_or(|seen| seen.get(file).is_some_and(holds))
+    }
+
+    /// A later compile of the same unit replaces it.
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        let file = folder.join(self.id.to_string()).with_extension(EXTENSION);
+        let draft = tempfile::NamedTempFile::new_in(folder).cannot("write to", folder)?;
+        fs::write(&draft, serde_json::to_vec(self).cannot("write", &file)?).cannot("write", &file)?;
+        draft.persist(&file).map(drop).cannot("write", &file)
+    }
+
+    /// In the order of their sources.
+    pub fn load_all(folder: &Path) -> Result<Vec<Self>> {
+        let files = fs::read_dir(folder).cannot("list", folder)?.flatten().map(|entry| entry.path());
+        let load = |file: std::path::PathBuf| {
+            serde_json::from_slice(&fs::read(&file).cannot("read", &file)?).cannot("read", &file)
+        };
+        let mut records = files
+            .filter(|file| file.extension().is_some_and(|own| own == EXTENSION))
+            .map(load)
+            .collect::<Result<Vec<Self>>>()?;
+        records.sort_by(|first, second| first.source.cmp(&second.source));
+        Ok(records)
+    }
+}

@@ -1,0 +1,98 @@
+//! Joining the records of all units: one mutant for each edit, however many units hold it.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use mutandis_core::backend::{FindJob, Findings};
+use mutandis_core::collector::Collector;
+use mutandis_core::source::Skipped;
+use mutandis_core::{Mutant, SourceFile};
+
+use crate::build::Built;
+use crate::find::order;
+use crate::layout;
+use crate::record::{self, Noted, State};
+
+pub fn findings(job: &FindJob, built: &Built) -> Findings {
+    let mut by_file: HashMap<&str, BTreeMap<_, &Noted>> = HashMap::new();
+    for noted in built.records.iter().flat_map(|record| &record.changes) {
+        by_file.entry(&noted.file).or_default().entry(order(&noted.proposal)).or_insert(noted);
+    }
+    let mut findings = Findings::default();
+    for source in job.sources.iter().filter(|source| layout::is_written_for_production(source)) {
+        if let Some(reason) = unfit(source, built) {
+            findings.skipped.push(Skipped::file(&source.path, reason));
+        } else if let Some(changes) = by_file.get(source.path.as_str()) {
+            let mut collector = Collector::new(source, &layout::comments(source), job.selection, job.rules);
+            findings.warnings.extend(collector.warnings());
+            findings
+                .mutants
+                .extend(changes.values().filter_map(|noted| collector.collect(noted.proposal.clone())));
+        }
+    }
+    for record in &built.records {
+        let new: Vec<_> =
+            record.skipped.iter().filter(|skipped| !findings.skipped.contains(skipped)).cloned().collect();
+        findings.skipped.extend(new);
+        let plain = |reason| {
+            format!("{} cannot be woven, so each of its mutants needs a build: {reason}", record.source)
+        };
+        findings.warnings.extend(record.trouble.as_ref().map(plain));
+    }
+    findings
+}
+
+fn unfit(source: &SourceFile, built: &Built) -> Option<&'static str> {
+    let is_seen =
+        built.records.iter().flat_map(|record| &record.seen).any(|seen| seen.contains_key(&source.path));
+    match std::fs::read(built.workdir.project.join(&source.path)) {
+        Ok(bytes) if bytes == source.text.as_bytes() => {
+            (!is_seen && layout::is_unit(source.path.as_ref())).then_some("the build does not compile it")
+        }
+        _ => Some("the build rewrites it"),
+    }
+}
+
+pub fn key(mutant: &Mutant) -> u64 {
+    record::key(&mutant.file, &(mutant.start..mutant.end), &mutant.replacement)
+}
+
+/// A mutant is woven only if it is in every unit that holds its code: the linker may pick any copy.
+pub fn states(mutants: &[&Mutant], built: &Built) -> Vec<State> {
+    let (mut states, keys): (Vec<State>, Vec<u64>) =
+        mutants.iter().map(|mutant| (State::Woven, key(mutant))).unzip();
+    let mut by_file: HashMap<&str, Vec<usize>> = HashMap::new();
+    mutants
+        .iter()
+        .enumerate()
+        .for_each(|(index, mutant)| by_file.entry(&mutant.file).or_default().push(index));
+    for record in &built.records {
+        let own: HashMap<u64, &State> =
+            record.changes.iter().map(|noted| (noted.key, &noted.state)).collect();
+        let is_held = |file: &str| record.seen.as_ref().is_none_or(|seen| seen.contains_key(file));
+        for &index in by_file.iter().filter(|(file, _)| is_held(file)).flat_map(|(_, indices)| indices) {
+            let state = match own.get(&keys[index]) {
+                Some(State::Woven) if built.run_by_the_build.contains(&record.id) => {
+                    State::Alone("the build runs its code".into())
+                }
+                Some(&state) => state.clone(),
+                None if record.may_hold(&mutants[index].file, mutants[index].start) => {
+                    State::Alone(format!("{} holds its code in another form", record.source))
+                }
+                None => continue,
+            };
+            states[index] = state.max(states[index].clone());
+        }
+    }
+    states
+}
+
+/// The keys of changes to numbers that a loop can count through.
+pub fn narrow(built: &Built) -> HashSet<u64> {
+    built
+        .records
+        .iter()
+        .flat_map(|record| &record.changes)
+        .filter(|noted| noted.is_narrow)
+        .map(|noted| noted.key)
+        .collect()
+}

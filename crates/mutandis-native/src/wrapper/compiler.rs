@@ -1,0 +1,41 @@
+//! The user's own compiler, out of the hook's reach.
+
+use std::ffi::OsString;
+
+use std::process::{Command, Stdio};
+
+use mutandis_core::process::exit_code;
+use mutandis_core::{IoContext, Result};
+
+use super::command::CommandLine;
+use super::hook;
+
+pub struct Compiler {
+    pub program: OsString,
+    pub line: CommandLine,
+}
+
+impl Compiler {
+    fn command(&self, arguments: &[OsString]) -> Command {
+        let mut command = Command::new(&self.program);
+        command.args(arguments).env_remove(hook::WRAPPER);
+        command
+    }
+
+    /// With the build's own input and output.
+    pub fn run(&self, arguments: &[OsString]) -> Result<u8> {
+        self.command(arguments).status().map(exit_code).cannot("start", self.program.as_ref())
+    }
+
+    /// What it printed, or else its errors, in English.
+    pub fn ask(&self, arguments: &[OsString], more: &[&str]) -> Result<std::result::Result<Vec<u8>, String>> {
+        let mut command = self.command(arguments);
+        command.args(more).arg("-fdiagnostics-color=never").env("LC_ALL", "C").stdin(Stdio::null());
+        let output = command.output().cannot("start", self.program.as_ref())?;
+        Ok(if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(String::from_utf8_lossy(&output.stderr).into_owned())
+        })
+    }
+}

@@ -1,0 +1,185 @@
+//! One source of a compiler's command: preprocess it, read it, weave it and compile it.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+
+use mutandis_core::process::gist;
+use mutandis_core::source::Skipped;
+use mutandis_core::{Error, IoContext, Result, SourceFile};
+
+use super::blame::blame;
+use super::compiler::Compiler;
+use super::hook::{Purpose, Reading};
+use super::{dialect, name_of};
+use crate::clang::Parsed;
+use crate::find::{Change, find};
+use crate::record::{Noted, Record, State};
+use crate::syntax::Tree;
+use crate::text::origins::Origins;
+use crate::text::preprocessed::Preprocessed;
+use crate::weave::{Site, Weaver};
+use crate::{layout, table};
+
+const MOST_ROUNDS: usize = 12;
+
+pub struct Job<'a> {
+    pub compiler: &'a Compiler,
+    pub reading: &'a Reading,
+    /// Of the source, in the command line.
+    pub number: usize,
+    pub object: &'a Path,
+    pub scratch: &'a Path,
+}
+
+/// The project's part of a unit.
+#[derive(Default)]
+struct Own {
+    sources: Vec<SourceFile>,
+    /// For each of the unit's files, its index in `sources`.
+    source_of: Vec<Option<usize>>,
+    /// Those of `sources`, and those of tests, whose loops a mutant can make endless too.
+    tokens: Vec<usize>,
+}
+
+impl Job<'_> {
+    /// Returns whether it made the object. If not, the user's own command must.
+    pub fn compile(&self, record: &mut Record) -> Result<bool> {
+        let (compiler, reading) = (self.compiler, self.compiler.line.reading(self.number));
+        let is_standalone = matches!(self.reading.purpose, Purpose::Standalone);
+        // The woven unit is compiled without warnings, which would hide those that are errors.
+        if is_standalone && (compiler.line.has("-Werror") || compiler.line.has("-pedantic-errors")) {
+            compiler.ask(&reading, &["-fsyntax-only"])?.map_err(|errors| refused(&errors))?;
+        }
+        let unit = Preprocessed::read(
+            &compiler.ask(&reading, &["-E", "-dD", "-w"])?.map_err(|errors| refused(&errors))?,
+        );
+        let own = self.own_part(&unit, record);
+        let origins = Origins::trace(&unit, &own.sources, &own.source_of);
+        record.seen =
+            Some(origins.files.iter().map(|file| (file.source.path.clone(), file.seen())).collect());
+        if own.tokens.is_empty() {
+            return Ok(false);
+        }
+
+        let file = self.scratch.join("unit");
+        fs::write(&file, &unit.text).cannot("write", &file)?;
+        // SAFETY: the wrapper has started no other thread.
+        unsafe { std::env::set_var("LIBCLANG_PATH", &self.reading.libclang) };
+        let parsed = Parsed::new(&file, &dialect::for_libclang(&unit, &compiler.line))?;
+        let tree = Tree::new(&parsed, &unit, &origins, &own.tokens);
+        let found = find(&tree, &own.tokens, &parsed.errors());
+        record.skipped.extend(found.skipped);
+        record.changes =
+            found.changes.iter().map(|change| Noted::of(change, &own.sources[change.file])).collect();
+
+        let (switch, entries) = match &self.reading.purpose {
+            Purpose::Run { switch: None, .. } => return Ok(false),
+            Purpose::Run { switch: Some(switch), .. } => {
+                (switch.as_os_str().as_encoded_bytes(), HashMap::new())
+            }
+            Purpose::Standalone => {
+                (&b""[..], table::entries(&found.changes, &own.sources, &self.reading.selection))
+            }
+        };
+        let key_of = |(index, change): (usize, &Change)| match is_standalone {
+            true => entries.get(&index).filter(|_| !change.places.is_empty()).map(table::Entry::key),
+            false => Some(record.changes[index].key).filter(|_| {
+                change.flaw.is_none()
+                    && self.reading.selection.includes(change.proposal.operator, change.proposal.strength)
+            }),
+        };
+        let mut chosen: Vec<(usize, u64)> =
+            found.changes.iter().enumerate().filter_map(|entry| Some((entry.0, key_of(entry)?))).collect();
+        if is_standalone && chosen.is_empty() {
+            return Ok(false);
+        }
+        if !dialect::is_for_this_machine(&unit) {
+            return Err(Error::unsupported("it is compiled for another kind of machine"));
+        }
+        let loops = if is_standalone { &[] } else { &found.loops[..] };
+        let is_atomic = reading.iter().any(|option| option.to_string_lossy().contains("sanitize=thread"));
+        let mut weaver = Weaver { unit: &unit, loops, id: record.id, switch, is_atomic };
+        let is_chosen =
+            |chosen: &[(usize, u64)], index: usize| chosen.binary_search_by_key(&index, |own| own.0).is_ok();
+
+        let mut errors = String::new();
+        for _ in 0..MOST_ROUNDS {
+            let site = |&(index, key): &(usize, u64)| Site { key, places: &found.changes[index].places };
+            let sites: Vec<Site> = chosen.iter().map(site).collect();
+            let mut woven = weaver.weave(&sites, false);
+            woven.extend(
+                table::section(entries.iter().map(|(&index, entry)| (entry, is_chosen(&chosen, index))))
+                    .bytes(),
+            );
+            if self.attempt(&unit, &woven)?.is_none() {
+                chosen.iter().for_each(|&(index, _)| record.changes[index].state = State::Woven);
+                return Ok(true);
+            }
+            errors = self.attempt(&unit, &weaver.weave(&sites, true))?.unwrap_or_default();
+            let blamed = blame(&errors, &sites);
+            if blamed.is_empty() && std::mem::take(&mut weaver.loops).is_empty() {
+                break;
+            }
+            for (site, state) in blamed.into_iter().rev() {
+                record.changes[chosen.remove(site).0].state = state;
+            }
+        }
+        Err(refused(&errors))
+    }
+
+    /// Compiles a woven unit, and gives its errors if it has any.
+    fn attempt(&self, unit: &Preprocessed, woven: &[u8]) -> Result<Option<String>> {
+        let (line, file) = (&self.compiler.line, self.scratch.join("woven"));
+        fs::write(&file, woven).cannot("write", &file)?;
+        let mut arguments = line.compiling();
+        arguments.extend(dialect::for_woven(unit).into_iter().map(Into::into));
+        arguments.extend([file.into(), line.step().into(), "-o".into(), self.object.into()]);
+        // An object for link-time optimisation shows no table.
+        let has_table = matches!(self.reading.purpose, Purpose::Standalone);
+        Ok(self.compiler.ask(&arguments, if has_table { &["-fno-lto"] } else { &[] })?.err())
+    }
+
+    fn own_part(&self, unit: &Preprocessed, record: &mut Record) -> Own {
+        let (mut own, mut is_own) = (Own::default(), Vec::new());
+        let mut indices = HashMap::new();
+        for file in &unit.files {
+            let name = name_of(self.reading, &file.path).filter(|_| file.path.is_file());
+            let (is_listed, is_test) = match (&self.reading.purpose, &name) {
+                (_, None) => (false, false),
+                (Purpose::Run { files, .. }, Some(name)) => {
+                    (files.contains(name), layout::is_named_as_a_test(name))
+                }
+                (Purpose::Standalone, Some(name)) => {
+                    (!file.is_system && layout::may_be_production(name), false)
+                }
+            };
+            let index = name.filter(|_| is_listed).and_then(|name| {
+                *indices.entry(name.clone()).or_insert_with(|| {
+                    let source =
+                        read(&file.path, &name).map_err(|skipped| record.skipped.push(skipped)).ok()?;
+                    layout::is_written_for_production(&source).then(|| own.sources.push(source))?;
+                    Some(own.sources.len() - 1)
+                })
+            });
+            own.source_of.push(index);
+            is_own.push(index.is_some() || is_test);
+        }
+        own.tokens = (0..unit.tokens.len())
+            .filter(|&token| is_own.get(unit.places[token].file) == Some(&true))
+            .collect();
+        own
+    }
+}
+
+fn read(file: &Path, name: &str) -> std::result::Result<SourceFile, Skipped> {
+    let mut source = SourceFile::read("".as_ref(), &file.to_string_lossy(), |_| Ok(encoding_rs::UTF_8))
+        .map_err(|skipped| Skipped::file(name, skipped.reason))?;
+    name.clone_into(&mut source.path);
+    Ok(source)
+}
+
+fn refused(errors: &str) -> Error {
+    let first = errors.lines().find(|line| line.contains("error: "));
+    Error::unsupported(first.map_or_else(|| gist(errors), str::to_owned))
+}

@@ -1,0 +1,199 @@
+//! `mutandis` on C and C++: what it mutates, and the builds and test frameworks that it drives.
+
+use crate::kit::{Project, text};
+
+const SUMS: &[&str] = &["add caught", "half missed", "unused uncovered"];
+const CHECK: &str =
+    "int add(int, int), half(int, int);\nint main(void) { half(4, 2); return add(2, 3) != 5; }\n";
+
+/// Each mutant of a file, as the line that it leaves.
+#[track_caller]
+fn assert_mutants(file: &str, code: &str, operators: &str, expected: &[&str]) {
+    let project = Project::with(&[(file, code)]);
+    let mutants = project.listed(&["--operators", operators, "--build-command", &format!("cc -c {file}")]);
+    let line = |mutant: &serde_json::Value| {
+        let [start, end, line] = ["start", "end", "line"].map(|key| mutant[key].as_u64().unwrap() as usize);
+        let edited = [&code[..start], text(mutant, "replacement"), &code[end..]].concat();
+        edited.lines().nth(line - 1).unwrap().trim().to_owned()
+    };
+    assert_eq!(mutants.iter().map(line).collect::<Vec<_>>(), expected);
+}
+
+#[track_caller]
+fn assert_in_body(body: &str, operators: &str, expected: &[&str]) {
+    let code = format!(
+        "#define ID(x) x\n#define TWO (1 + 1)\nint g(int);\nint f(int a, int b, char *p) {{\n{body}\n}}\n"
+    );
+    assert_mutants("a.c", &code, operators, expected);
+}
+
+#[test]
+fn a_sign_changes_only_where_the_types_allow_it() {
+    assert_in_body(
+        "p += a; a = p - p; p = 1 + p;",
+        "arithmetic,assignment",
+        &["p -= a; a = p - p; p = 1 + p;"],
+    );
+    assert_in_body("a * 0; 1.0 / a;", "arithmetic:stronger", &["a + 0; 1.0 / a;", "a * 0; 1.0 * a;"]);
+    assert_in_body("a+-b; a*/**/b;", "arithmetic", &["a- -b; a*/**/b;", "a+-b; a/ /**/b;"]);
+}
+
+#[test]
+fn a_sign_that_binds_differently_keeps_the_grouping() {
+    assert_in_body("a && b && p;", "logical", &["(a || b) && p;", "a && b || p;"]);
+    assert_in_body("a | b | TWO;", "bitwise", &["(a | b) & TWO;", "a & b | TWO;"]);
+}
+
+#[test]
+fn a_macros_arguments_are_mutated_and_its_body_is_not() {
+    assert_in_body(
+        "return ID(a + TWO);",
+        "arithmetic,literal,return-value",
+        &["return ID(0);", "return ID(a - TWO);"],
+    );
+    assert_in_body(
+        "if (ID(a) == TWO) g(a);",
+        "condition,call-removal",
+        &["if (0) g(a);", "if (ID(a) == TWO) (void)0;"],
+    );
+}
+
+#[test]
+fn a_negation_keeps_its_type_unless_only_its_truth_matters() {
+    assert_in_body(
+        "a = !p; if (!p) a++;",
+        "unary-removal",
+        &["a = !!p; if (!p) a++;", "a = !p; if (p) a++;"],
+    );
+}
+
+#[test]
+fn types_labels_tables_and_null_pointers_are_left_alone() {
+    let code = "enum { A = 1 };\nint table[2] = {3, 4};\nint limit = 5;\ntemplate <int N> int get();\n\
+        int *f(int a) { char s[] = \"x\"; switch (a) { case 6: get<7>(); } a = sizeof(8); return 0; }\n";
+    assert_mutants("a.cpp", code, "literal", &["int limit = 6;"]);
+}
+
+#[test]
+fn headers_are_mutated_once_and_tests_vendored_and_unbuilt_code_not_at_all() {
+    let sum = |name: &str| format!("static int {name}(int a) {{ return a + a; }}\n");
+    let project = Project::with(&[
+        ("Makefile", "all: a.o a_test.o\n"),
+        ("a.h", &sum("header")),
+        ("vendor/v.h", &sum("vendored")),
+        ("windows.c", &sum("unbuilt")),
+        (
+            "a.c",
+            "#include \"a.h\"\n#include \"vendor/v.h\"\n#include <ctype.h>\nint f(int a) { log_debug(a - a); }\n",
+        ),
+        ("a_test.c", &format!("#include \"a.h\"\n{}", sum("tested"))),
+    ]);
+    let listing = project
+        .run(&["list", "--operators", "arithmetic"])
+        .exits(0)
+        .says("windows.c")
+        .says("does not compile it");
+    assert_eq!(listing.stdout.lines().count(), 2);
+    listing.prints("a.h:1").prints("header()").prints("logging");
+}
+
+#[test]
+fn a_file_as_it_is_really_saved_has_the_same_mutants() {
+    let code =
+        "/* é */\n#define ID(x) \\\n x\nint f(int a) {\n\tif (a >\n ID(1)) return \"ü\"[0];\n return a;\n}";
+    let ids = |code: &str, compiler: &str| {
+        let project = Project::with(&[("é a.c", code)]);
+        let mutants = project.listed(&["--build-command", &format!("{compiler} -c *.c")]);
+        mutants.iter().map(|mutant| format!("{} {}", mutant["id"], mutant["line"])).collect::<Vec<_>>()
+    };
+    let (clean, saved) = (ids(code, "gcc"), format!("\u{feff}{}", code.replace('\n', "\r\n")));
+    assert_eq!(clean.len(), 7);
+    assert_eq!([ids(&saved, "gcc"), ids(&saved, "clang")], [clean.clone(), clean]);
+}
+
+fn sums(files: &[(&str, &str)]) -> Project {
+    let project = Project::copy_of("testdata/native/frameworks");
+    project.write("mutandis.toml", "operators = [\"arithmetic\"]\n");
+    project.write("test.c", CHECK);
+    files.iter().for_each(|(path, text)| project.write(path, text));
+    project
+}
+
+#[track_caller]
+fn assert_judged(project: &Project, options: &[&str], killer: &str) {
+    let before = project.files();
+    project.run(&[&["run"], options].concat()).exits(1);
+    project.assert_fast();
+    assert_eq!(project.verdicts(), SUMS);
+    assert_eq!(project.report()["mutants"][0]["caught_by"], killer);
+    assert_eq!(project.files(), before);
+}
+
+#[test]
+fn meson_is_detected() {
+    let project =
+        sums(&[("meson.build", "project('s', 'c')\ntest('sums', executable('t', 'test.c', 'sums.c'))\n")]);
+    assert_judged(&project, &[], "sums");
+    project.run(&["audit"]).exits(0);
+}
+
+#[test]
+fn autotools_are_detected() {
+    let project = sums(&[
+        (
+            "configure.ac",
+            "AC_INIT([s], [1])\nAM_INIT_AUTOMAKE([foreign])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n",
+        ),
+        ("Makefile.am", "check_PROGRAMS = t\nt_SOURCES = test.c sums.c\nTESTS = t\n"),
+    ]);
+    assert_judged(&project, &[], "make check");
+}
+
+#[test]
+fn a_makefile_that_is_up_to_date_and_knows_no_headers_is_judged_rightly() {
+    let project = sums(&[
+        (
+            "Makefile",
+            "t: test.o all.o\n\t$(CC) -o $@ $^\npassed: t\n\t./t\n\ttouch $@\ntest: passed\n.PHONY: test\n",
+        ),
+        ("all.c", "#include \"sums.h\"\n"),
+    ]);
+    project.shell("mv sums.c sums.h && make test").exits(0);
+    assert_judged(&project, &[], "make test");
+    project.run(&["audit"]).exits(0);
+}
+
+#[test]
+fn a_test_command_that_builds_with_ninja_stays_on_the_fast_engine() {
+    let rules = "cmake_minimum_required(VERSION 3.20)\nproject(s C)\nadd_executable(t test.c sums.c)\n";
+    let command = "cmake --build out && out/t";
+    assert_judged(
+        &sums(&[("CMakeLists.txt", rules)]),
+        &["--build-command", "cmake -B out -G Ninja", "--test-command", command],
+        command,
+    );
+}
+
+#[test]
+fn catch2_and_doctest_programs_are_traced_by_case() {
+    for tests in ["catch2_test.cpp -lCatch2WithMain", "doctest_test.cpp"] {
+        let build = format!("cc -c sums.c && c++ -o t sums.o {tests}");
+        assert_judged(&sums(&[]), &["--build-command", &build, "--test-command", "./t"], "adds, [with] care");
+    }
+}
+
+#[test]
+fn a_build_that_fails_compiles_nothing_or_has_no_tests_is_named() {
+    let project = sums(&[]);
+    project.run(&["run"]).exits(3).says("give --build-command and --test-command");
+    project.run(&["run", "--build-command", "true"]).exits(3).says("compiled no C or C++");
+    project.write("Makefile", "all: sums.o\n");
+    project.run(&["run"]).exits(3).says("no `check` or `test` target");
+    project
+        .run(&["run", "--test-command", "echo wrong; false"])
+        .exits(3)
+        .says("the tests fail")
+        .says("wrong");
+    project.write("sums.c", "int f(void) { return lost; }\n");
+    project.run(&["run"]).exits(3).says("the build fails").says("sums.c:1:22: error");
+}

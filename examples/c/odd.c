@@ -1,0 +1,4 @@
+int is_odd(long number)
+{
+    return number % 2 != 0;
+}

@@ -1,0 +1,6 @@
+#include <catch2/catch.hpp>
+
+extern "C" int add(int, int), half(int, int);
+
+TEST_CASE("halves") { half(4, 2); }
+TEST_CASE("adds, [with] care") { CHECK(add(2, 3) == 5); }
