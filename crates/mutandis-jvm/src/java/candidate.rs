@@ -48,11 +48,21 @@ impl Candidate {
         let text = &host.tree.text;
         let gap = |left: Option<char>, right: Option<char>| {
             let both = |kind: fn(char) -> bool| left.is_some_and(kind) && right.is_some_and(kind);
-            if both(char::is_alphanumeric) || both(|letter| "+-*/".contains(letter)) { " " } else { "" }
+            if both(|letter| letter.is_alphanumeric() || "_$".contains(letter))
+                || both(|letter| "+-*/".contains(letter))
+            {
+                " "
+            } else {
+                ""
+            }
         };
         let before = gap(text[..edit.start].chars().next_back(), replacement.chars().next());
         let after = gap(replacement.chars().next_back(), text[edit.end..].chars().next());
         let replacement = [before, replacement, after].concat();
+        // Within an expression, the call that makes a statement would change the type of a `?:`.
+        let is_statement =
+            host.parent().is_some_and(|parent| parent.is_any(&["EXPRESSION_STATEMENT", "LAMBDA_EXPRESSION"]));
+        let shape = if shape == Shape::Effect && !is_statement { Shape::Expression } else { shape };
         Self {
             operator,
             strength: Strength::Default,

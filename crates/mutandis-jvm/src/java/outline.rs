@@ -13,8 +13,11 @@ fn pattern(text: &str) -> Regex {
 }
 
 static TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[^.\w])(class|interface|enum|record)\s+\w"));
-static SIMPLE_FIELD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b(boolean|byte|short|char|int|long|float|double|String)\s+[\w$]+\s*="));
+static SIMPLE_FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(boolean|byte|short|char|int|long|float|double|String)\s+([\w$]+\s*(\[\s*\]\s*)*,\s*)*[\w$]+\s*=",
+    )
+});
 static ASSIGNED: LazyLock<Regex> = LazyLock::new(|| pattern(r"([\w$]+)\s*=[^=]"));
 
 pub fn declarations(text: &str) -> Vec<Declaration> {
@@ -80,7 +83,8 @@ mod tests {
 
     #[test]
     fn only_final_fields_of_simple_types_are_copied_into_their_users() {
-        let text = "class A { @Of({B.class}) static final int ONE = 1, TWO = ONE == 1 ? 2 : 3; int loose = 1;
+        let text =
+            "class A { @Of({B.class}) static final int BLANK, ONE = 1, TWO = ONE == 1 ? 2 : 3; int loose = 1;
             final int[] table = {1}; void f() { final int local = 1; } // final int NOTE = 1;
             private final String own = \"}\"; interface I { char C = ';'; } }";
         let all = declarations(text);

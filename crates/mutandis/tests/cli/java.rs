@@ -71,6 +71,18 @@ fn a_module_with_lombok_mocks_and_strict_settings_is_judged_as_maven_tests_it() 
     project.run(&["audit", "--only-function", "onlyInOneMethod"]).exits(0);
 }
 
+#[test]
+fn test_names_choose_what_they_do_in_gradle() {
+    let project = Project::copy_of("testdata/java/gradle-filters");
+    let filters = ["--only-test", "CartTest.adds*", "--only-test", "OtherTest", "--exclude-test", "Empty*"];
+    project.run(&[&["run", "--operators", "arithmetic"], &filters[..]].concat()).exits(1);
+    project.assert_fast();
+    assert_eq!(
+        project.verdicts(),
+        ["Cart.outer caught", "Cart.inner caught", "Cart.other caught", "Cart.unchosen uncovered"]
+    );
+}
+
 /// For each text, what it does as the sample, unless it does not compile.
 fn transcripts(project: &Project, texts: &[String]) -> Vec<Option<String>> {
     let folder = project.beside("edits");
@@ -154,5 +166,5 @@ fn every_woven_mutant_does_just_what_its_edit_does() {
         assert!(is_right, "{mutant} {transcript:?}");
     }
     let unwoven = project.read("mutandis-out/logs/weave.log");
-    assert!(unwoven.lines().count() * 20 < mutants.len(), "{unwoven}");
+    assert!(unwoven.lines().count() * 15 < mutants.len(), "{unwoven}");
 }

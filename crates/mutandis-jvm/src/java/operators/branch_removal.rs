@@ -32,6 +32,10 @@ fn does_nothing(case: Node, first: Node) -> Option<Candidate> {
         last = last.children().last()?;
     }
     let start = first.range().start;
+    // It may be the only way to reach what follows that loop, or its condition.
+    let leaves_a_loop = |part: Node| {
+        part.is("CONTINUE") || part.is("BREAK") && part.text().trim_end_matches([';', ' ']) != "break"
+    };
     match first.role() {
         "Statements" if last.is("BREAK") && last.range().start > start => Some(Candidate::new(
             Operator::BranchRemoval,
@@ -43,7 +47,8 @@ fn does_nothing(case: Node, first: Node) -> Option<Candidate> {
         "Body"
             if first.is("BLOCK")
                 && !last.is_any(&["RETURN", "THROW", "CONTINUE"])
-                && !may_feed_a_catch(first) =>
+                && !may_feed_a_catch(first)
+                && !first.descendants().any(leaves_a_loop) =>
         {
             Some(Candidate::statements(Operator::BranchRemoval, first, ""))
         }

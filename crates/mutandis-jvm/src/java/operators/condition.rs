@@ -4,6 +4,7 @@ use mutandis_core::mutant::excerpt;
 use mutandis_core::{Operator, Strength};
 
 use crate::java::candidate::{Candidate, Shape};
+use crate::java::constants::would_become_constant;
 use crate::java::flow::{binds_when, may_feed_a_catch};
 use crate::java::syntax::Node;
 
@@ -13,6 +14,7 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
         .filter(|_| node.is_any(&["IF", "CONDITIONAL_EXPRESSION"]))?
         .without_parentheses();
     let code = condition.text();
+    let is_folded = node.is("CONDITIONAL_EXPRESSION") && would_become_constant(node);
     let force = |(value, strength): (bool, Strength)| {
         let sign = if value { "||" } else { "&&" };
         let candidate = if binds_when(condition, !value) {
@@ -23,7 +25,10 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
         } else {
             Candidate::expression(Operator::Condition, condition, &value.to_string())
         };
-        candidate.only_in(strength).says(format!("{} is always {value}", excerpt(code)))
+        let shape = if is_folded { Shape::Unswitchable } else { candidate.shape.clone() };
+        Candidate { shape, ..candidate }
+            .only_in(strength)
+            .says(format!("{} is always {value}", excerpt(code)))
     };
     // A branch that uses a pattern's variables cannot be taken without them.
     let values = [(false, Strength::Default), (true, Strength::Stronger)];

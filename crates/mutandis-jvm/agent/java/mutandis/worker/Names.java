@@ -1,6 +1,5 @@
 package mutandis.worker;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.regex.Pattern;
 import mutandis.wire.Message;
@@ -11,26 +10,25 @@ final class Names {
     private final List<String> excluded;
 
     Names(Message suite) {
-        included = expressions(suite.all("includeName"));
-        excluded = expressions(suite.all("excludeName"));
+        included = suite.all("includeName");
+        excluded = suite.all("excludeName");
     }
 
-    /** As in Gradle, a pattern that starts with a capital letter is matched against a class's simple name. */
-    private static List<String> expressions(List<String> patterns) {
-        List<String> expressions = new ArrayList<>();
-        for (String pattern : patterns) {
-            expressions.add((Character.isUpperCase(pattern.charAt(0)) ? "(.*\\.)?" : "") + Pattern.quote(pattern).replace("*", "\\E.*\\Q"));
-        }
-        return expressions;
-    }
-
+    /** As in Gradle, an include may name any class around the test, and an exclude only the outermost. */
     boolean admits(String className, String method) {
-        return (included.isEmpty() || matches(included, className, method)) && !matches(excluded, className, method);
+        boolean isIncluded = included.isEmpty();
+        for (int end = className.length(); end > 0; end = className.lastIndexOf('$', end - 1)) {
+            isIncluded |= matches(included, className.substring(0, end), method);
+        }
+        return isIncluded && !matches(excluded, className, method) && !matches(excluded, className.split("\\$")[0], null);
     }
 
+    /** A pattern that starts with a capital letter is matched against a class's simple name. */
     private static boolean matches(List<String> patterns, String className, String method) {
         for (String pattern : patterns) {
-            if (className.matches(pattern) || className.split("\\$")[0].matches(pattern) || (className + "." + method).matches(pattern)) {
+            String name = Character.isUpperCase(pattern.charAt(0)) ? className.substring(className.lastIndexOf('.') + 1) : className;
+            String expression = Pattern.quote(pattern).replace("*", "\\E.*\\Q");
+            if (name.matches(expression) || method != null && (name + "." + method).matches(expression)) {
                 return true;
             }
         }

@@ -61,6 +61,22 @@ public class Sample {
         note(boxed(a > 2 ? null : Integer.valueOf(a)));
     }
 
+    boolean narrowing(char c, Integer boxed, boolean _flag) {
+        note("" + (_flag ? c : -1));
+        Object widened = _flag ? boxed++ : 0L;
+        note(widened.getClass());
+        outer:
+        while (true) {
+            driver.Driver.hasFuel(); // nomut
+            switch (c) {
+                case 'c' -> { c++; break outer; }
+                default -> {}
+            }
+        }
+        while (_flag ? true : false) _flag = !driver.Driver.hasFuel();
+        return!_flag;
+    }
+
     int shapes(Object shape, Boolean flag) {
         if (shape instanceof Square square && square.side() > 1) return square.side();
         note(which(!flag));
@@ -134,6 +150,7 @@ public class Sample {
         Sample sample = new Sample();
         sample.numbers(n, 5, 'c', (byte) 90, 2);
         for (Object shape : List.of(new Square(n), Dot.SMALL, Dot.LARGE)) sample.note(sample.shapes(shape, n > 0));
+        sample.note(sample.narrowing('c', n, n > 0));
         sample.note(sample.guarded(n));
         sample.loops(n);
         sample.note(sample.streams(List.of(5, n, 4, 5)));
