@@ -115,6 +115,13 @@ fn in_variable(variable: Node, outer: Evaluation, node: Node) -> Evaluation {
     let is_static = cursor.is_static_variable();
     let is_fixed = match tree.is_cpp {
         _ if is_constexpr(tree.unit, cursor) => true,
+        // A function's own static gets its value on first use, so a switch can stand there.
+        true if outer != Evaluation::Inert
+            && !matches!(class, Class::Array | Class::Other)
+            && !may_be_a_constant =>
+        {
+            false
+        }
         true => (is_static || may_be_a_constant) && !varies(tree.unit, value, 0),
         false => is_static,
     };

@@ -25,7 +25,7 @@ use std::time::SystemTime;
 
 use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, WeaveJob, Workdir};
 use mutandis_core::source::Skipped;
-use mutandis_core::{Error, IoContext, Result};
+use mutandis_core::{Error, ErrorKind, IoContext, Result};
 
 use crate::build::detect::{self, System};
 use crate::build::suite::Suite;
@@ -105,7 +105,14 @@ impl Backend for Native {
             let skipped = job.sources.iter().map(|source| Skipped::file(&source.path, reason)).collect();
             return Ok(Findings { skipped, ..Findings::default() });
         }
-        let built = Built::make(&job, job.workshop.copy_for(self)?, self.hook()?)?;
+        let make = |will_weave| {
+            Built::make(&FindJob { will_weave, ..job }, job.workshop.copy_for(self)?, self.hook()?)
+        };
+        // The fault may be ours: an arm can name an operator that is declared and not linked.
+        let built = match make(job.will_weave) {
+            Err(error) if job.will_weave && error.kind == ErrorKind::Baseline => make(false),
+            made => made,
+        }?;
         Ok(survey::findings(&job, self.built.get_or_init(|| Arc::new(built))))
     }
 
@@ -141,7 +148,8 @@ impl Backend for Native {
     }
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
-        let built = self.built.get().ok_or_else(|| Error::internal("the project has not been built"))?;
+        let built = self.built.get().filter(|built| built.is_woven);
+        let built = built.ok_or_else(|| Error::unsupported("the project builds only without its mutants"))?;
         Ok(Box::new(program::NativeProgram::new(job, Arc::clone(built))?))
     }
 }

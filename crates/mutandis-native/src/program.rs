@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::worker::Worker;
-use mutandis_core::{Error, Result};
+use mutandis_core::{Error, Mutant, Result};
 
 use crate::build::Built;
 use crate::record::State;
@@ -25,7 +25,7 @@ pub struct NativeProgram {
 impl NativeProgram {
     pub fn new(job: WeaveJob, built: Arc<Built>) -> Result<Self> {
         let (states, narrow) = (survey::states(job.mutants, &built), survey::narrow(&built));
-        let line = |(mutant, state): (&&mutandis_core::Mutant, &State)| match state {
+        let line = |(mutant, state): (&&Mutant, &State)| match state {
             State::Alone(reason) => {
                 format!("{} {}:{} {}: {reason}\n", mutant.id, mutant.file, mutant.line, mutant.description)
             }

@@ -11,6 +11,10 @@ static COMPILES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\b(CC|CXX|CFLAGS|CXXFLAGS|cc|gcc|clang)\b|[gc]\+\+|\.(o|c|cpp)\b").expect("a valid pattern")
 });
 
+/// Such a build makes extension modules, and has no tests of its own.
+static BUILDS_FOR_PYTHON: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new("scikit.build|mesonpy").expect("a valid pattern"));
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum System {
     CMake,
@@ -25,6 +29,10 @@ pub fn makefile(folder: &Path) -> Option<Vec<u8>> {
 
 /// Projects in other languages have makefiles too, so one must look as if it compiles.
 pub fn system_in(folder: &Path) -> Option<System> {
+    let pyproject = fs::read(folder.join("pyproject.toml")).unwrap_or_default();
+    if BUILDS_FOR_PYTHON.is_match(&pyproject) {
+        return None;
+    }
     let marks = [
         ("CMakeLists.txt", System::CMake),
         ("meson.build", System::Meson),
@@ -33,7 +41,9 @@ pub fn system_in(folder: &Path) -> Option<System> {
     ];
     let marked = marks.into_iter().find(|(name, _)| folder.join(name).is_file()).map(|(_, system)| system);
     marked.or_else(|| {
-        makefile(folder).filter(|text| COMPILES.is_match(text) && !is_output(folder)).map(|_| System::Make)
+        makefile(folder)
+            .filter(|text| COMPILES.is_match(text) && !is_output(folder) && !folder.join("setup.py").exists())
+            .map(|_| System::Make)
     })
 }
 

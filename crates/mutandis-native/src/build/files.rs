@@ -34,6 +34,13 @@ pub fn touch_sources(project: &Path) -> Result<()> {
     regular(project).filter(|file| layout::is_unit(file)).try_for_each(touch)
 }
 
+/// Prepares a new copy. What CMake left among the sources would build and test the original.
+pub fn forget_builds(project: &Path) -> Result<()> {
+    let is_left = |file: &PathBuf| file.ends_with("CMakeCache.txt") || file.ends_with("CTestTestfile.cmake");
+    regular(project).filter(is_left).try_for_each(|file| fs::remove_file(&file).cannot("remove", &file))?;
+    touch_sources(project)
+}
+
 /// What a folder held before some tests ran.
 #[derive(Default)]
 pub struct Listing(HashMap<PathBuf, Option<SystemTime>>);

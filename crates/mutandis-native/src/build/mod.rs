@@ -9,16 +9,17 @@ pub mod suite;
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::Path;
 
 use mutandis_core::backend::{FindJob, Workdir};
-use mutandis_core::process::{Finished, Invocation, gist};
+use mutandis_core::process::{Exit, Finished, Invocation, gist};
 use mutandis_core::{Error, IoContext, Result};
 
 use self::files::Listing;
 use self::suite::Suite;
 use crate::record::Record;
 use crate::switch::{Switch, Word};
+use crate::wrapper::FAILED;
 use crate::wrapper::hook::{Hook, Purpose, Reading, Settings};
 use crate::{clang, layout};
 
@@ -32,6 +33,7 @@ pub struct Built {
     pub environment: Vec<(String, String)>,
     pub suite: Option<Suite>,
     pub records: Vec<Record>,
+    pub is_woven: bool,
     /// Units of programs that the build itself ran, so that a mutant could change what it makes.
     pub run_by_the_build: HashSet<u64>,
 }
@@ -59,7 +61,7 @@ impl Built {
             .or(job.commands.build.clone());
         job.observer
             .step(&format!("building a copy with {}", system.map_or("your command", detect::System::name)));
-        files::touch_sources(&workdir.project)?;
+        files::forget_builds(&workdir.project)?;
         let built = command.map(|command| run(&command)).transpose()?;
         if let Some(Finished { output, .. }) = built.filter(|built| !built.succeeded()) {
             return Err(job.workshop.logs()?.baseline_failure(
@@ -77,8 +79,7 @@ impl Built {
             let before = Listing::of(&workdir.project);
             let Finished { output, exit, .. } = run(command)?;
             before.restore(&workdir.project, &workdir);
-            if folder.join(crate::wrapper::FAILED).exists() && exit != mutandis_core::process::Exit::Status(0)
-            {
+            if folder.join(FAILED).exists() && exit != Exit::Status(0) {
                 return Err(job.workshop.logs()?.baseline_failure(
                     "the tests do not compile:",
                     &first_error(&output),
@@ -93,11 +94,11 @@ impl Built {
             ));
         }
         let run_by_the_build = run_by_the_build(log, &records, job.commands.build.is_none());
-        Ok(Self { workdir, environment, suite, records, run_by_the_build })
+        Ok(Self { workdir, environment, suite, records, is_woven: job.will_weave, run_by_the_build })
     }
 }
 
-pub fn open(switch: &PathBuf) -> std::io::Result<File> {
+pub fn open(switch: &Path) -> std::io::Result<File> {
     File::options().read(true).write(true).create(true).truncate(false).open(switch)
 }
 

@@ -32,11 +32,18 @@ impl Plain {
     pub fn new(workdir: &Workdir) -> Result<Self> {
         let steps =
             detect::system_in(&workdir.project).map(|system| system.steps(&workdir.project)).transpose()?;
+        files::forget_builds(&workdir.project)?;
         Ok(Self { workdir: workdir.clone(), steps, state: RefCell::default() })
     }
 
     fn failure_note(&self) -> PathBuf {
         self.workdir.home.join(WRAPPER).join(FAILED)
+    }
+
+    fn clean_up(&self) {
+        if let Some((folder, before)) = self.state.borrow_mut().before.take() {
+            before.restore(&folder, &self.workdir);
+        }
     }
 
     /// Forgets what the last command left.
@@ -50,15 +57,12 @@ impl Plain {
 
 impl Build for Plain {
     fn compile_command(&self, _: Option<&str>) -> Invocation {
+        self.clean_up();
         let mut state = self.begin();
-        state.before.take().into_iter().for_each(|(folder, before)| before.restore(&folder, &self.workdir));
         let command = match &self.steps {
             None => "true".into(),
             Some(steps) if std::mem::replace(&mut state.is_configured, true) => steps.build.clone(),
-            Some(steps) => {
-                let _ = files::touch_sources(&self.workdir.project);
-                format!("{} && {}", steps.configure, steps.build)
-            }
+            Some(steps) => format!("{} && {}", steps.configure, steps.build),
         };
         Invocation::shell(&command, &self.workdir.project)
     }
@@ -84,13 +88,15 @@ impl Build for Plain {
     }
 
     fn read(&self, finished: &Finished) -> Reading {
-        match &self.state.borrow().testing {
+        let reading = match &self.state.borrow().testing {
             Some(Suite::CTest(_)) => ctest::read(finished),
             Some(Suite::Meson(folder)) => meson::read(finished, folder),
             _ if finished.succeeded() => Reading::Passed { tests: None },
             _ if self.failure_note().exists() => Reading::DoesNotCompile,
             // No compiler failed, so a program that the build or the tests ran did.
             _ => Reading::TestsFailed(Vec::new()),
-        }
+        };
+        self.clean_up();
+        reading
     }
 }

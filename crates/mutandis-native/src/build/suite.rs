@@ -14,6 +14,9 @@ static TARGETS: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
     })
 });
 
+static BUILDS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#""--build"|["/](ninja|g?make)""#).expect("a valid pattern"));
+
 #[derive(Clone, Debug)]
 pub enum Suite {
     /// With its build folder.
@@ -33,11 +36,26 @@ impl Suite {
                 _ => None,
             }
         });
-        marks.min_by_key(|(depth, _)| *depth).map(|(_, suite)| suite).or_else(|| {
-            let makefile = detect::makefile(project)?;
-            let (target, _) = TARGETS.iter().find(|(_, rule)| rule.is_match(&makefile))?;
-            Some(Self::Command(format!("make {target}")))
-        })
+        marks
+            .min_by_key(|(depth, _)| *depth)
+            .map(|(_, suite)| suite)
+            .map(|suite| suite.unless_it_builds(project))
+            .or_else(|| {
+                let makefile = detect::makefile(project)?;
+                let (target, _) = TARGETS.iter().find(|(_, rule)| rule.is_match(&makefile))?;
+                Some(Self::Command(format!("make {target}")))
+            })
+    }
+
+    /// Tests that run the build may make the programs of other tests, so only CTest can run those.
+    fn unless_it_builds(self, project: &Path) -> Self {
+        let Self::CTest(folder) = &self else { return self };
+        let lists = files::walk(folder).filter(|entry| entry.file_name() == "CTestTestfile.cmake");
+        if !lists.flat_map(|entry| std::fs::read(entry.path())).any(|list| BUILDS.is_match(&list)) {
+            return self;
+        }
+        let inside = Path::new(".").join(folder.strip_prefix(project).unwrap_or(folder));
+        Self::Command(format!("cd '{}' && ctest", inside.to_string_lossy().replace('\'', r"'\''")))
     }
 
     pub fn missing() -> Error {

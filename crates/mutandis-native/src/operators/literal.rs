@@ -5,7 +5,7 @@ use mutandis_core::{Operator, Strength};
 
 use crate::candidate::Candidate;
 use crate::clang::Class;
-use crate::syntax::Node;
+use crate::syntax::{FUNCTIONS, Node};
 
 pub fn propose(node: Node) -> Option<Vec<Candidate>> {
     let (text, holder) = (node.word(0), node.enclosed().parent()?);
@@ -36,7 +36,17 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
 /// Only a zero that is spelled out is a null pointer.
 fn may_be_null(node: Node, holder: Node) -> bool {
     let is_pointer = |node: Node| matches!(node.class(), Class::Pointer | Class::Unknown);
+    // A template's tree shows no conversions.
+    let target = match holder.operands() {
+        Some((left, "=" | "==" | "!=", _)) => left.cursor().own_type(),
+        _ if holder.kind() == CXCursor_VarDecl => holder.cursor().own_type(),
+        _ if holder.kind() == CXCursor_ReturnStmt => {
+            holder.outward().find(|outer| outer.is(FUNCTIONS)).unwrap_or(holder).cursor().result_type()
+        }
+        _ => node.cursor().own_type(),
+    };
     is_pointer(node.enclosed())
+        || target.class() == Class::Pointer
         || holder.kind() == CXCursor_InitListExpr
         || holder.is(&[CXCursor_CStyleCastExpr, CXCursor_CXXStaticCastExpr, CXCursor_CXXFunctionalCastExpr])
             && is_pointer(holder)

@@ -16,6 +16,8 @@ pub struct Plan {
     pub tests: Vec<Test>,
     /// Runs all of `tests`, where running them in turn would not be the same.
     pub whole: Option<Test>,
+    /// A test may compile, and must then weave too.
+    pub environment: Vec<(String, String)>,
     pub switch: PathBuf,
     /// One for each mutant.
     pub keys: Vec<u64>,
@@ -62,13 +64,13 @@ impl Plan {
             Suite::Command(line) => {
                 let shell =
                     Test::new(line.clone(), vec!["/bin/sh".into(), "-c".into(), line.clone()], project);
-                (vec![Test { environment: built.environment.clone(), is_script: true, ..shell }], None)
+                (vec![Test { is_script: true, ..shell }], None)
             }
         };
         if tests.is_empty() {
             return Err(Error::no_tests());
         }
-        Ok(Self { tests, whole, switch: home.join(SWITCH), keys })
+        Ok(Self { tests, whole, environment: built.environment.clone(), switch: home.join(SWITCH), keys })
     }
 }
 

@@ -52,6 +52,8 @@ pub fn serve(plan: &Path) -> Result<()> {
         (File::from_raw_fd(3), File::from_raw_fd(4))
     };
     let plan: Plan = serde_json::from_slice(&std::fs::read(plan)?)?;
+    // SAFETY: no other thread has started.
+    plan.environment.iter().for_each(|(name, value)| unsafe { std::env::set_var(name, value) });
     let runner =
         Runner { switch: Switch::open(crate::build::open(&plan.switch)?, &plan.keys)?, plan, replies };
     runner.send(&["ready"])?;

@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use mutandis_core::agent::Agent;
 use mutandis_core::backend::Workdir;
-use mutandis_core::process::Invocation;
-use mutandis_core::worker::{Compiled, Isolation, Ran, Setting, Tests, Trace, Trial, Worker};
-use mutandis_core::{IoContext, Result};
+use mutandis_core::process::{Invocation, gist};
+use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, Setting, Tests, Trace, Trial, Worker};
+use mutandis_core::{Error, IoContext, Result};
 
 use super::runner;
 use crate::build::files::{self, Listing, Relocation};
@@ -97,9 +97,9 @@ impl Worker for NativeWorker<'_> {
         };
         let (deadline, mut tests) = (Instant::now() + trial.clock + trial.lap_limit.grace, Vec::new());
         let outcome = agent.try_out(trial, mode, deadline, &mut tests)?;
-        if !agent.is_usable() && !matches!(outcome, mutandis_core::worker::Outcome::OutOfTime { .. }) {
-            let output = mutandis_core::process::gist(&agent.close());
-            return Err(mutandis_core::Error::internal(format!("its tests could not be started: {output}")));
+        if !agent.is_usable() && !matches!(outcome, Outcome::OutOfTime { .. }) {
+            let output = gist(&agent.close());
+            return Err(Error::internal(format!("its tests could not be started: {output}")));
         }
         self.agent = Some(agent).filter(Agent::is_usable);
         Ok(Ran { outcome, tests, setting: Setting::of(Isolation::Fresh) })

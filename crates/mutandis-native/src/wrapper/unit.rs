@@ -49,7 +49,9 @@ impl Job<'_> {
         let is_standalone = matches!(self.reading.purpose, Purpose::Standalone);
         // The woven unit is compiled without warnings, which would hide those that are errors.
         if is_standalone && (compiler.line.has("-Werror") || compiler.line.has("-pedantic-errors")) {
-            compiler.ask(&reading, &["-fsyntax-only"])?.map_err(|errors| refused(&errors))?;
+            compiler
+                .ask(&reading, &["-fsyntax-only", "-Wno-unused-command-line-argument"])?
+                .map_err(|errors| refused(&errors))?;
         }
         let unit = Preprocessed::read(
             &compiler.ask(&reading, &["-E", "-dD", "-w"])?.map_err(|errors| refused(&errors))?,

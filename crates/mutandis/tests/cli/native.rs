@@ -71,7 +71,8 @@ fn a_negation_keeps_its_type_unless_only_its_truth_matters() {
 fn types_labels_tables_and_null_pointers_are_left_alone() {
     let code = "enum { A = 1 };\nint table[2] = {3, 4};\nint limit = 5;\ntemplate <int N> int get();\n\
         int *f(int a) { char s[] = \"x\"; switch (a) { case 6: get<7>(); } a = sizeof(8); return 0; }\n";
-    assert_mutants("a.cpp", code, "literal", &["int limit = 6;"]);
+    let code = format!("{code}template <class T> T *g(T *p) {{ T *q = 0; p = 0; return 0; }}\n");
+    assert_mutants("a.cpp", &code, "literal", &["int limit = 6;"]);
 }
 
 #[test]
@@ -172,6 +173,24 @@ fn a_test_command_that_builds_with_ninja_stays_on_the_fast_engine() {
         &["--build-command", "cmake -B out -G Ninja", "--test-command", command],
         command,
     );
+}
+
+#[test]
+fn what_cmake_left_among_the_sources_is_not_used_and_a_test_may_build_the_next() {
+    let rules = "cmake_minimum_required(VERSION 3.20)\nproject(s C)\nenable_testing()\n\
+        add_executable(t EXCLUDE_FROM_ALL test.c sums.c)\n\
+        add_test(NAME make COMMAND cmake --build . --target t)\nadd_test(NAME sums COMMAND t)\n";
+    let project = sums(&[("CMakeLists.txt", rules)]);
+    project.shell("cmake . && ctest").exits(0);
+    assert_judged(&project, &[], "cd './build' && ctest");
+}
+
+#[test]
+fn a_mutant_that_cannot_be_linked_leaves_the_project_to_the_reference_engine() {
+    let code = "struct A { A operator+(A) { return {}; } A operator-(A); };\nint main() { A() + A(); }\n";
+    let project = Project::with(&[("a.cpp", code), ("Makefile", "a: a.cpp\ntest: a\n\t./a\n")]);
+    project.run(&["run"]).exits(3).says("builds only without its mutants");
+    assert_eq!(project.verdicts(), ["main unviable"]);
 }
 
 #[test]
