@@ -12,7 +12,7 @@ use crate::text::preprocessed::{Preprocessed, bracket};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Evaluation {
     RunTime,
-    /// In a `constexpr` function, which the compiler may run too.
+    /// The compiler may evaluate it too, as in a `constexpr` function.
     Either,
     /// In the value of a constant.
     CompileTime,
@@ -45,7 +45,8 @@ fn within(parent: Node, outer: Evaluation, node: Node) -> Evaluation {
         _ if parent.is(FUNCTIONS) => in_function(parent, outer, node),
         CXCursor_VarDecl => in_variable(parent, outer, node),
         CXCursor_FieldDecl if node.is_last_child() && (node.word(-1) == "=" || node.word(0) == "{") => {
-            Evaluation::RunTime
+            let is_built_late = parent.parent().is_some_and(is_only_built_at_run_time);
+            if is_built_late { Evaluation::RunTime } else { Evaluation::Either }
         }
         CXCursor_UnexposedDecl => only_if(node.is_last_child()),
         CXCursor_StructDecl..=CXCursor_CXXAccessSpecifier
@@ -77,6 +78,17 @@ fn within(parent: Node, outer: Evaluation, node: Node) -> Evaluation {
         }
         _ => outer,
     }
+}
+
+/// A constructor that nobody wrote out may be `constexpr`.
+fn is_only_built_at_run_time(class: Node) -> bool {
+    let unit = class.tree.unit;
+    let constructors: Vec<Node> =
+        class.children().filter(|member| member.kind() == CXCursor_Constructor).collect();
+    let is_defaulted =
+        |own: &Node| (own.start()..own.end() + 2).any(|token| unit.spelling(token) == "default");
+    !constructors.is_empty()
+        && !constructors.iter().any(|own| is_defaulted(own) || is_constexpr(unit, own.cursor()))
 }
 
 fn in_function(function: Node, outer: Evaluation, node: Node) -> Evaluation {

@@ -12,7 +12,7 @@ use mutandis_core::source::{DEEPEST_NESTING, Skipped};
 use mutandis_core::suppression::Rule;
 use regex::Regex;
 
-use crate::candidate::Candidate;
+use crate::candidate::{Candidate, Shape};
 use crate::evaluation::{self, Evaluation, varies};
 use crate::operators;
 use crate::syntax::{FUNCTIONS, Node, Tree};
@@ -88,7 +88,7 @@ fn change<'t>(places: Vec<(Candidate<'t>, Evaluation)>, unevaluated: &HashSet<us
     };
     let flaw = match () {
         () if has(Evaluation::CompileTime) => Some("it is part of a constant"),
-        () if has(Evaluation::Either) => Some("the compiler may run its constexpr function"),
+        () if has(Evaluation::Either) => Some("the compiler may evaluate it"),
         () if !origins.copies(first.token).is_some_and(|copies| copies.iter().all(is_covered)) => {
             Some("a macro also uses it in another way")
         }
@@ -118,7 +118,10 @@ fn change<'t>(places: Vec<(Candidate<'t>, Evaluation)>, unevaluated: &HashSet<us
         calls,
     };
     let (file, is_narrow) = (first.edit.file, !host.cursor().own_type().is_wide());
-    let is_switchable = !has(Evaluation::CompileTime);
+    // Until C++14, a `constexpr` function is one statement.
+    let is_early = host.tree.unit.predefined("__cplusplus").is_some_and(|version| version < "2014");
+    let adds_a_statement = is_early && has(Evaluation::Either) && first.shape == Shape::Statement;
+    let is_switchable = !has(Evaluation::CompileTime) && !adds_a_statement;
     let places =
         places.into_iter().filter(|_| is_switchable).map(|(own, when)| (own, when == Evaluation::Either));
     Change { file, proposal, places: places.collect(), flaw, is_narrow }

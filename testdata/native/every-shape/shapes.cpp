@@ -22,6 +22,8 @@ struct Money {
 template <int N> struct Fixed { char bytes[N + 1]; static int size() { return N + 1; } };
 template <class T> static T twice(T value) { return value + value; }
 template <class... T> static void say_all(T... values) { (say(values + 1), ...); }
+struct Plain { int size = 2; };
+constexpr Plain plain{}; // nomut
 static auto deduced(int value) { return value - 1; }
 
 int main(int count, char **)

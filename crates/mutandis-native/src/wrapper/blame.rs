@@ -18,7 +18,7 @@ static PLACE: LazyLock<Regex> = LazyLock::new(|| {
 pub fn blame(errors: &str, sites: &[Site]) -> BTreeMap<usize, State> {
     let (mut blamed, mut in_arms) = (BTreeMap::new(), Vec::new());
     let (mut mentioned, mut faulty) = (HashSet::new(), HashSet::new());
-    let mut reason = String::new();
+    let (mut reason, mut involved) = (String::new(), HashSet::new());
     for found in PLACE.captures_iter(errors) {
         let (file, is_error) = (found.get(1).map_or("", |file| file.as_str()), found.get(3).is_some());
         if is_error {
@@ -27,7 +27,10 @@ pub fn blame(errors: &str, sites: &[Site]) -> BTreeMap<usize, State> {
         let index =
             file.strip_prefix(ARM).or(file.strip_prefix(GLUE)).and_then(|index| index.parse::<usize>().ok());
         if let Some(index) = index.filter(|&index| index < sites.len()) {
-            blamed.entry(index).or_insert_with(|| State::Alone(reason.clone()));
+            if is_error {
+                blamed.entry(index).or_insert_with(|| State::Alone(reason.clone()));
+            }
+            involved.insert(index);
             in_arms.extend((is_error && file.starts_with(ARM)).then_some(index));
         } else {
             let place = (Path::new(file), found[2].parse().unwrap_or(0));
@@ -36,8 +39,13 @@ pub fn blame(errors: &str, sites: &[Site]) -> BTreeMap<usize, State> {
         }
     }
     let hosts = |index: usize| sites[index].places.iter().map(|(candidate, _)| candidate.host);
+    // Another arm may have made an instance of a template that the program itself never needs.
+    let is_direct = involved.len() == blamed.len();
+    if blamed.is_empty() {
+        blamed.extend(involved.into_iter().map(|index| (index, State::Alone(reason.clone()))));
+    }
     // An arm is the edit itself, unless it repeats a label or a lambda, or the original fails too.
-    for index in in_arms {
+    for index in in_arms.into_iter().filter(|_| is_direct) {
         if !hosts(index).any(|host| {
             touches(host, &faulty) || host.tokens().any(|token| host.tree.unit.spelling(token) == "{")
         }) {

@@ -5,6 +5,7 @@ mod command;
 mod compiler;
 mod dialect;
 pub mod hook;
+mod own;
 mod unit;
 
 use std::ffi::OsString;

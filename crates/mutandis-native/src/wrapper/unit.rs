@@ -5,21 +5,21 @@ use std::fs;
 use std::path::Path;
 
 use mutandis_core::process::gist;
-use mutandis_core::source::Skipped;
-use mutandis_core::{Error, IoContext, Result, SourceFile};
+use mutandis_core::{Error, IoContext, Result};
 
 use super::blame::blame;
 use super::compiler::Compiler;
+use super::dialect;
 use super::hook::{Purpose, Reading};
-use super::{dialect, name_of};
+use super::own::Own;
 use crate::clang::Parsed;
 use crate::find::{Change, find};
 use crate::record::{Noted, Record, State};
 use crate::syntax::Tree;
+use crate::table;
 use crate::text::origins::Origins;
 use crate::text::preprocessed::Preprocessed;
 use crate::weave::{Site, Weaver};
-use crate::{layout, table};
 
 const MOST_ROUNDS: usize = 12;
 
@@ -30,16 +30,6 @@ pub struct Job<'a> {
     pub number: usize,
     pub object: &'a Path,
     pub scratch: &'a Path,
-}
-
-/// The project's part of a unit.
-#[derive(Default)]
-struct Own {
-    sources: Vec<SourceFile>,
-    /// For each of the unit's files, its index in `sources`.
-    source_of: Vec<Option<usize>>,
-    /// Those of `sources`, and those of tests, whose loops a mutant can make endless too.
-    tokens: Vec<usize>,
 }
 
 impl Job<'_> {
@@ -56,7 +46,7 @@ impl Job<'_> {
         let unit = Preprocessed::read(
             &compiler.ask(&reading, &["-E", "-dD", "-w"])?.map_err(|errors| refused(&errors))?,
         );
-        let own = self.own_part(&unit, record);
+        let own = Own::of(self.reading, &unit, record);
         let origins = Origins::trace(&unit, &own.sources, &own.source_of);
         record.seen =
             Some(origins.files.iter().map(|file| (file.source.path.clone(), file.seen())).collect());
@@ -105,20 +95,23 @@ impl Job<'_> {
         let is_chosen =
             |chosen: &[(usize, u64)], index: usize| chosen.binary_search_by_key(&index, |own| own.0).is_ok();
 
-        let mut errors = String::new();
+        let (mut errors, mut is_sound) = (String::new(), true);
         for _ in 0..MOST_ROUNDS {
             let site = |&(index, key): &(usize, u64)| Site { key, places: &found.changes[index].places };
             let sites: Vec<Site> = chosen.iter().map(site).collect();
-            let mut woven = weaver.weave(&sites, false);
-            woven.extend(
-                table::section(entries.iter().map(|(&index, entry)| (entry, is_chosen(&chosen, index))))
-                    .bytes(),
-            );
-            if self.attempt(&unit, &woven)?.is_none() {
-                chosen.iter().for_each(|&(index, _)| record.changes[index].state = State::Woven);
-                return Ok(true);
+            let marked = |step| self.attempt(&unit, &weaver.weave(&sites, true), step);
+            // Once something has failed, a check of the syntax is the quicker way to find more.
+            let mut found = if is_sound { None } else { marked("-fsyntax-only")? };
+            if found.is_none() {
+                let listed = entries.iter().map(|(&index, entry)| (entry, is_chosen(&chosen, index)));
+                let woven = [weaver.weave(&sites, false), table::section(listed).into()].concat();
+                if self.attempt(&unit, &woven, compiler.line.step())?.is_none() {
+                    chosen.iter().for_each(|&(index, _)| record.changes[index].state = State::Woven);
+                    return Ok(true);
+                }
+                found = marked(compiler.line.step())?;
             }
-            errors = self.attempt(&unit, &weaver.weave(&sites, true))?.unwrap_or_default();
+            (errors, is_sound) = (found.unwrap_or_default(), false);
             let blamed = blame(&errors, &sites);
             if blamed.is_empty() && std::mem::take(&mut weaver.loops).is_empty() {
                 break;
@@ -131,54 +124,16 @@ impl Job<'_> {
     }
 
     /// Compiles a woven unit, and gives its errors if it has any.
-    fn attempt(&self, unit: &Preprocessed, woven: &[u8]) -> Result<Option<String>> {
+    fn attempt(&self, unit: &Preprocessed, woven: &[u8], step: &str) -> Result<Option<String>> {
         let (line, file) = (&self.compiler.line, self.scratch.join("woven"));
         fs::write(&file, woven).cannot("write", &file)?;
         let mut arguments = line.compiling();
         arguments.extend(dialect::for_woven(unit).into_iter().map(Into::into));
-        arguments.extend([file.into(), line.step().into(), "-o".into(), self.object.into()]);
+        arguments.extend([file.into(), step.into(), "-o".into(), self.object.into()]);
         // An object for link-time optimisation shows no table.
         let has_table = matches!(self.reading.purpose, Purpose::Standalone);
         Ok(self.compiler.ask(&arguments, if has_table { &["-fno-lto"] } else { &[] })?.err())
     }
-
-    fn own_part(&self, unit: &Preprocessed, record: &mut Record) -> Own {
-        let (mut own, mut is_own) = (Own::default(), Vec::new());
-        let mut indices = HashMap::new();
-        for file in &unit.files {
-            let name = name_of(self.reading, &file.path).filter(|_| file.path.is_file());
-            let (is_listed, is_test) = match (&self.reading.purpose, &name) {
-                (_, None) => (false, false),
-                (Purpose::Run { files, .. }, Some(name)) => {
-                    (files.contains(name), layout::is_named_as_a_test(name))
-                }
-                (Purpose::Standalone, Some(name)) => {
-                    (!file.is_system && layout::may_be_production(name), false)
-                }
-            };
-            let index = name.filter(|_| is_listed).and_then(|name| {
-                *indices.entry(name.clone()).or_insert_with(|| {
-                    let source =
-                        read(&file.path, &name).map_err(|skipped| record.skipped.push(skipped)).ok()?;
-                    layout::is_written_for_production(&source).then(|| own.sources.push(source))?;
-                    Some(own.sources.len() - 1)
-                })
-            });
-            own.source_of.push(index);
-            is_own.push(index.is_some() || is_test);
-        }
-        own.tokens = (0..unit.tokens.len())
-            .filter(|&token| is_own.get(unit.places[token].file) == Some(&true))
-            .collect();
-        own
-    }
-}
-
-fn read(file: &Path, name: &str) -> std::result::Result<SourceFile, Skipped> {
-    let mut source = SourceFile::read("".as_ref(), &file.to_string_lossy(), |_| Ok(encoding_rs::UTF_8))
-        .map_err(|skipped| Skipped::file(name, skipped.reason))?;
-    name.clone_into(&mut source.path);
-    Ok(source)
 }
 
 fn refused(errors: &str) -> Error {

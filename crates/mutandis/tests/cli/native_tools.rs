@@ -137,6 +137,6 @@ fn each_woven_c_mutant_does_what_its_edit_does() {
 fn each_woven_cpp_mutant_does_what_its_edit_does() {
     // Money has no such operators, or one that gives another type.
     let unwoven =
-        ["23: + becomes *", "33: + becomes *", "34: * becomes /", "34: * becomes +", "35: == becomes !="];
+        ["23: + becomes *", "35: + becomes *", "36: * becomes /", "36: * becomes +", "37: == becomes !="];
     assert_woven_as_edited("shapes.cpp", "clang++ -std=c++17", &unwoven);
 }

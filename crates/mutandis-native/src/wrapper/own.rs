@@ -1,0 +1,62 @@
+//! Picking the project's own files out of those that a unit includes.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use mutandis_core::SourceFile;
+use mutandis_core::source::Skipped;
+
+use super::hook::{Purpose, Reading};
+use super::name_of;
+use crate::layout;
+use crate::record::Record;
+use crate::text::preprocessed::Preprocessed;
+
+#[derive(Default)]
+pub struct Own {
+    pub sources: Vec<SourceFile>,
+    /// For each of the unit's files, its index in `sources`.
+    pub source_of: Vec<Option<usize>>,
+    /// Those of `sources`, and those of tests, whose loops a mutant can make endless too.
+    pub tokens: Vec<usize>,
+}
+
+impl Own {
+    pub fn of(reading: &Reading, unit: &Preprocessed, record: &mut Record) -> Self {
+        let (mut own, mut is_own) = (Self::default(), Vec::new());
+        let mut indices = HashMap::new();
+        for file in &unit.files {
+            let name = name_of(reading, &file.path).filter(|_| file.path.is_file());
+            let (is_listed, is_test) = match (&reading.purpose, &name) {
+                (_, None) => (false, false),
+                (Purpose::Run { files, .. }, Some(name)) => {
+                    (files.contains(name), layout::is_named_as_a_test(name))
+                }
+                (Purpose::Standalone, Some(name)) => {
+                    (!file.is_system && layout::may_be_production(name), false)
+                }
+            };
+            let index = name.filter(|_| is_listed).and_then(|name| {
+                *indices.entry(name.clone()).or_insert_with(|| {
+                    let source =
+                        read(&file.path, &name).map_err(|skipped| record.skipped.push(skipped)).ok()?;
+                    layout::is_written_for_production(&source).then(|| own.sources.push(source))?;
+                    Some(own.sources.len() - 1)
+                })
+            });
+            own.source_of.push(index);
+            is_own.push(index.is_some() || is_test);
+        }
+        own.tokens = (0..unit.tokens.len())
+            .filter(|&token| is_own.get(unit.places[token].file) == Some(&true))
+            .collect();
+        own
+    }
+}
+
+fn read(file: &Path, name: &str) -> Result<SourceFile, Skipped> {
+    let mut source = SourceFile::read("".as_ref(), &file.to_string_lossy(), |_| Ok(encoding_rs::UTF_8))
+        .map_err(|skipped| Skipped::file(name, skipped.reason))?;
+    name.clone_into(&mut source.path);
+    Ok(source)
+}
