@@ -3,13 +3,15 @@
 
 import argparse
 import json
-import os
 import random
 import shutil
 import tempfile
 from pathlib import Path
 
 from measuring import Result, executable, mutandis, table, timed
+
+#: The seconds that the clock gives every suite, beyond twice its own time.
+CLOCK = 10
 
 
 def costs(project: Path, flags: list[str], wrapper: list[str], jobs: str) -> tuple[float, float]:
@@ -21,19 +23,23 @@ def costs(project: Path, flags: list[str], wrapper: list[str], jobs: str) -> tup
 
 
 def reference(program: str, workers: str, project: Path, fast: Result, sample: int) -> Result:
-    """Scales the time for a seeded sample, less the start-up, up to all of a fast run's mutants."""
+    """Scales the time for a seeded sample up to all of a fast run's mutants.
+
+    A sample would hold too few timeouts to count on, so each adds the least that the clock allows.
+    """
     saved = project / "mutandis-out" / "report.json"
     report = json.loads(saved.read_text(encoding="utf-8"))
-    tried = [mutant for mutant in report["mutants"] if mutant["verdict"] != "ignored"]
-    caught = [mutant for mutant in tried if mutant["verdict"] == "caught"]
+    ending = [mutant for mutant in report["mutants"] if mutant["verdict"] not in ("ignored", "timeout")]
 
-    def audit(mutants: list[object]) -> float:
-        saved.write_text(json.dumps({**report, "mutants": mutants}), encoding="utf-8")
-        return timed([program, "audit", "--workers", workers, "--sample", str(len(mutants))], project, (0, 1))[0]
+    def audit(count: int) -> float:
+        chosen = random.Random(1).sample(ending, count)
+        saved.write_text(json.dumps({**report, "mutants": chosen}), encoding="utf-8")
+        return timed([program, "audit", "--workers", workers, "--sample", str(count)], project, (0, 1))[0]
 
-    start_up = audit(caught[: int(workers)])
-    pace = (audit(random.Random(1).sample(tried, sample)) - start_up) / (sample - int(workers))
-    seconds = start_up + pace * (len(tried) - int(workers))
+    first = int(workers)
+    start_up = audit(first)
+    pace = (audit(first + sample) - start_up) / sample
+    seconds = start_up + pace * (fast.mutants - first) + report["summary"]["timeout"] * CLOCK / first
     return Result(f"Reference engine, scaled from {sample}", fast.mutants, fast.tested, seconds)
 
 
@@ -42,7 +48,9 @@ def main() -> None:
     parser.add_argument("project", type=Path)
     parser.add_argument("--mutandis", default="mutandis", help="the executable, with mut-gen beside it")
     parser.add_argument("--workers", default="2")
-    parser.add_argument("--sample", type=int, default=30, help="mutants for the reference engine; 0 times no run")
+    parser.add_argument(
+        "--sample", type=int, default=20, help="mutants for the reference engine; 0 times no run"
+    )
     options, flags = parser.parse_known_args()
     program = executable(options.mutandis)
 
@@ -50,9 +58,11 @@ def main() -> None:
         project = Path(folder, options.project.resolve().name)
         shutil.copytree(options.project, project, symlinks=True)
         plain = costs(project, flags, [], options.workers)
-        woven = costs(project, flags, [os.fspath(Path(program).with_name("mut-gen"))], options.workers)
+        woven = costs(project, flags, [str(Path(program).with_name("mut-gen"))], options.workers)
         for step, before, after in zip(["Build", "Suite"], plain, woven):
-            print(f"{step}: {before:.2f} s plain, {after:.2f} s woven, {after / before:.1f} times", flush=True)
+            print(
+                f"{step}: {before:.2f} s plain, {after:.2f} s woven, {after / before:.1f} times", flush=True
+            )
         if options.sample:
             run = [program, "run", "--workers", options.workers]
             if flags:

@@ -36,6 +36,7 @@ pub struct Suspect<'a> {
     /// The size of the largest group that it may join.
     room: usize,
     passes: u32,
+    was_miscounted: bool,
     met: HashSet<(&'a str, usize)>,
 }
 
@@ -48,7 +49,17 @@ impl<'a> Suspect<'a> {
     pub fn new(mutant: usize, of: &'a Mutant, grounds: Grounds, room: usize) -> Self {
         let place = (of.file.as_str(), of.function.as_str(), (grounds == Grounds::Loaded).then_some(of.line));
         let line = (of.file.as_str(), of.line);
-        Self { mutant, grounds, place, line, edit: of.start..of.end, room, passes: 0, met: HashSet::new() }
+        Self {
+            mutant,
+            grounds,
+            place,
+            line,
+            edit: of.start..of.end,
+            room,
+            passes: 0,
+            was_miscounted: false,
+            met: HashSet::new(),
+        }
     }
 
     /// Records a pass in `group`, and returns whether that settles the miss.
@@ -58,9 +69,16 @@ impl<'a> Suspect<'a> {
         self.passes >= PASSES
     }
 
-    /// The group failed, or changed how often this site ran, so the next one is smaller.
+    /// The group failed, so the next one is smaller.
     pub fn disturbed_in(&mut self, group: &[Self]) {
         self.room = (group.len() / 2).max(1);
+    }
+
+    /// The group passed, but this site ran more or less often than usual. If that happens again,
+    /// the count most likely varies by chance, and no group will do.
+    pub fn miscounted_in(&mut self, group: &[Self]) {
+        let is_again = std::mem::replace(&mut self.was_miscounted, true);
+        self.disturbed_in(if is_again { &[] } else { group });
     }
 
     fn accepts(&self, other: &Self) -> bool {

@@ -140,8 +140,10 @@ impl Trials<'_> {
             let mutant = suspect.mutant;
             let is_usual =
                 |count| suspect.grounds == Grounds::Survived(count) || count == self.coverage.hits(mutant);
-            if !hits.iter().any(|&(own, count)| own == mutant && is_usual(count)) {
+            if hits.is_empty() {
                 suspect.disturbed_in(group);
+            } else if !hits.iter().any(|&(own, count)| own == mutant && is_usual(count)) {
+                suspect.miscounted_in(group);
             } else if suspect.passed_in(group) {
                 return self.end(mutant, Ending::Judged(Judgement::new(Verdict::Missed, Tier::Fresh)));
             }

@@ -132,8 +132,13 @@ impl Trials<'_> {
         match &ran.outcome {
             Outcome::Passed(hits) => {
                 let hits = hits.iter().map(|&(_, count)| count).sum();
+                // A suite of one command has just run as the build would run it.
+                let is_suite = self.coverage.tests.len() == 1
+                    && ran.setting.isolation == Isolation::Fresh
+                    && seat.is_pristine();
                 Ok(match self.job.confirm {
                     _ if !woven || hits == 0 => Screened::Doubtful,
+                    _ if is_suite => Judgement::new(Verdict::Missed, Tier::Fresh).into(),
                     Confirm::Suite if complete || !seat.is_pristine() => Screened::Survived(hits),
                     Confirm::Covering if complete => {
                         Judgement::new(Verdict::Missed, self.tier(mutant, ran.setting.isolation)).into()
