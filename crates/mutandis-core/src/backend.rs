@@ -48,6 +48,11 @@ pub trait Backend: Sync {
         false
     }
 
+    /// Whether it heeds a [`TestFilter`].
+    fn filters_tests(&self) -> bool {
+        false
+    }
+
     /// Replaces a source of the copy, so that the next build notices.
     fn write(&self, workdir: &Workdir, path: &str, contents: &[u8]) -> Result<()> {
         workdir.write(path, contents)

@@ -57,6 +57,10 @@ impl Backend for Jvm {
         Ok(build::gradle::private_daemon(workdir))
     }
 
+    fn filters_tests(&self) -> bool {
+        true
+    }
+
     fn is_at_home(&self, root: &Path) -> bool {
         build::detect::tool_in(root).is_some()
     }

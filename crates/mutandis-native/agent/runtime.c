@@ -38,6 +38,9 @@ __attribute__((__nothrow__)) static unsigned long *__mut_open(void)
 {
     static unsigned long absent[__mut_usual_laps];
     unsigned long *mapped = __atomic_load_n(&__mut_switch, __mut_acquire);
+    if (!mapped && !__mut_environ && !__mut_path[0]) {
+        return absent; /* The loader is still at work, and the environment comes later. */
+    }
     if (!mapped) {
         int saved = *__mut_errno();
         const char *path = __mut_find_path();
@@ -69,7 +72,7 @@ __attribute__((__constructor__)) static void __mut_start(void)
 }
 
 /* Counts a hit, and says whether the mutant is on. */
-__attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static int __mut_hit(unsigned site)
+__attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static int __mut_hit(unsigned site) /* throw() */
 {
     unsigned long *shared = __mut_open(), count = shared[__mut_slot_count], at, *slot;
     unsigned state = __atomic_load_n(__mut_states + site, __mut_relaxed);
@@ -97,9 +100,9 @@ __attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) s
     if (!shared[__mut_slot_count]) {
         return 0;
     }
+    shared[__mut_longest_loop] = laps > shared[__mut_longest_loop] ? laps : shared[__mut_longest_loop];
     if (!shared[__mut_lap_limit]) {
         *usual = laps > *usual ? laps : *usual;
-        shared[__mut_longest_loop] = laps > shared[__mut_longest_loop] ? laps : shared[__mut_longest_loop];
         return 0;
     }
     if (laps < shared[__mut_lap_limit] || laps < *usual * 1000) {

@@ -47,8 +47,8 @@ impl<'t> Candidate<'t> {
             "" => gap(before, after).to_owned(),
             _ => [gap(before, new), new, &breaks, gap(new, after)].concat(),
         };
-        let parts =
-            [unit.joined(host.start()..tokens.start), new.into(), unit.joined(tokens.end..host.end())];
+        let (start, end) = (unit.joined(host.start()..tokens.start), unit.joined(tokens.end..host.end()));
+        let parts = [start, new.into(), unit.breaks_in(tokens.clone()), end];
         Some(Self {
             operator,
             strength: Strength::Default,

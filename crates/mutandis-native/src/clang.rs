@@ -95,6 +95,10 @@ impl Cursor {
         unsafe { clang_isExpression(self.kind()) != 0 }
     }
 
+    pub fn is_invalid(self) -> bool {
+        unsafe { clang_isInvalidDeclaration(self.0) != 0 }
+    }
+
     pub fn name(self) -> String {
         owned(unsafe { clang_getCursorSpelling(self.0) })
     }

@@ -30,6 +30,12 @@ pub fn unevaluated(unit: &Preprocessed, own: &[usize]) -> HashSet<usize> {
     own.iter().filter(asks).flat_map(|&token| token + 1..=unit.closing(token + 1)).collect()
 }
 
+/// The functions that `ifunc` attributes name. They run before the C library is ready.
+pub fn resolvers<'u>(unit: &'u Preprocessed, own: &[usize]) -> Vec<&'u str> {
+    let attributes = own.iter().filter(|&&token| unit.spelling(token).trim_matches('_') == "ifunc");
+    attributes.filter_map(|token| unit.spelling(token + 2).strip_prefix('"')?.strip_suffix('"')).collect()
+}
+
 /// One for each node of the tree.
 pub fn of_nodes(tree: &Tree) -> Vec<Evaluation> {
     let mut all = Vec::new();

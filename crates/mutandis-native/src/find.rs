@@ -8,14 +8,15 @@ use std::sync::LazyLock;
 use clang_sys::*;
 use mutandis_core::Operator;
 use mutandis_core::collector::Proposal;
-use mutandis_core::source::{DEEPEST_NESTING, Skipped};
+use mutandis_core::source::Skipped;
 use mutandis_core::suppression::Rule;
 use regex::Regex;
 
 use crate::candidate::{Candidate, Shape};
 use crate::evaluation::{self, Evaluation, varies};
 use crate::operators;
-use crate::syntax::{FUNCTIONS, Node, Tree};
+use crate::syntax::{Node, Tree};
+use crate::unread::unread;
 
 static LOGGING: LazyLock<Regex> = LazyLock::new(|| {
     let levels = "trace|debug|info|notice|warn|warning|err|error|critical|fatal";
@@ -68,7 +69,9 @@ pub fn find<'t>(tree: &'t Tree<'t>, own: &[usize], errors: &[(usize, String)]) -
             }
         }
     }
-    let mut changes: Vec<Change> = edits.into_iter().map(|places| change(places, &unevaluated)).collect();
+    let resolvers = evaluation::resolvers(tree.unit, own);
+    let mut changes: Vec<Change> =
+        edits.into_iter().map(|places| change(places, &unevaluated, &resolvers)).collect();
     changes.sort_by_cached_key(|change| (change.file, order(&change.proposal)));
     Found { changes, loops, skipped }
 }
@@ -78,7 +81,11 @@ pub fn order(proposal: &Proposal) -> impl Ord + use<> {
     (proposal.edit.start, proposal.strength, Reverse(proposal.edit.end), proposal.replacement.clone())
 }
 
-fn change<'t>(places: Vec<(Candidate<'t>, Evaluation)>, unevaluated: &HashSet<usize>) -> Change<'t> {
+fn change<'t>(
+    places: Vec<(Candidate<'t>, Evaluation)>,
+    unevaluated: &HashSet<usize>,
+    resolvers: &[&str],
+) -> Change<'t> {
     let first = &places[0].0;
     let (host, origins) = (first.host, first.host.tree.origins);
     let has = |evaluation| places.iter().any(|place| place.1 == evaluation);
@@ -86,7 +93,18 @@ fn change<'t>(places: Vec<(Candidate<'t>, Evaluation)>, unevaluated: &HashSet<us
         places.iter().any(|(candidate, _)| candidate.token == *token)
             || unevaluated.contains(token) && host.kind() != CXCursor_StringLiteral
     };
+    // Only the outer of two such switches would act.
+    let is_nested = places.iter().any(|(outer, _)| {
+        places
+            .iter()
+            .any(|(inner, _)| inner.token != outer.token && outer.host.tokens().contains(&inner.token))
+    });
+    let (function, declaration) = host.names();
+    let is_resolver = resolvers.contains(&function.as_str());
     let flaw = match () {
+        () if is_nested => Some("a macro repeats it within one expression"),
+        () if is_resolver => Some("the loader runs it"),
+        () if origins.counts(&first.edit) => Some("it uses __COUNTER__"),
         () if has(Evaluation::CompileTime) => Some("it is part of a constant"),
         () if has(Evaluation::Either) => Some("the compiler may evaluate it"),
         () if !origins.copies(first.token).is_some_and(|copies| copies.iter().all(is_covered)) => {
@@ -97,7 +115,6 @@ fn change<'t>(places: Vec<(Candidate<'t>, Evaluation)>, unevaluated: &HashSet<us
         }
         () => None,
     };
-    let (function, declaration) = host.names();
     let calls: Vec<String> = host
         .outward()
         .filter_map(|outer| outer.written().callee())
@@ -121,7 +138,7 @@ fn change<'t>(places: Vec<(Candidate<'t>, Evaluation)>, unevaluated: &HashSet<us
     // Until C++14, a `constexpr` function is one statement.
     let is_early = host.tree.unit.predefined("__cplusplus").is_some_and(|version| version < "2014");
     let adds_a_statement = is_early && has(Evaluation::Either) && first.shape == Shape::Statement;
-    let is_switchable = !has(Evaluation::CompileTime) && !adds_a_statement;
+    let is_switchable = !(has(Evaluation::CompileTime) || adds_a_statement || is_nested || is_resolver);
     let places =
         places.into_iter().filter(|_| is_switchable).map(|(own, when)| (own, when == Evaluation::Either));
     Change { file, proposal, places: places.collect(), flaw, is_narrow }
@@ -155,37 +172,4 @@ fn has_countable_laps(node: Node) -> bool {
                 || unit.after_pragmas.binary_search(&outer.start()).is_err()
         })
         && !node.descendants().any(is_entered)
-}
-
-/// The declarations whose trees cannot be trusted, and all of their nodes.
-fn unread(tree: &Tree, own: &[usize], errors: &[(usize, String)]) -> (Vec<Skipped>, HashSet<usize>) {
-    let unit = tree.unit;
-    let errors = errors
-        .iter()
-        .map(|(offset, text)| (unit.token_at(*offset), format!("libclang cannot read it: {text}")));
-    let deep = tree
-        .too_deep
-        .iter()
-        .map(|&token| (token, format!("it nests more than {DEEPEST_NESTING} levels deep")));
-    let (mut skipped, mut nodes) = (Vec::new(), HashSet::new());
-    for (token, reason) in errors.chain(deep).filter(|(token, _)| own.binary_search(token).is_ok()) {
-        let holder = tree.nodes().find(|node| node.is(FUNCTIONS) && node.tokens().contains(&token));
-        if holder.is_some_and(|holder| nodes.contains(&holder.index)) {
-            continue;
-        }
-        nodes.extend(holder.into_iter().flat_map(Node::descendants).map(|node| node.index));
-        let tokens = holder.map_or(token..token + 1, Node::tokens);
-        let lines = Some((unit.places[tokens.start].line, unit.places[tokens.end - 1].line));
-        skipped.extend(tree.origins.source_at(tokens.start).map(|source| Skipped {
-            file: source.path.clone(),
-            lines,
-            reason,
-        }));
-    }
-    for written in &tree.origins.files {
-        let reason = "Mutandis cannot follow its macros";
-        let lost = |&lines| Skipped { lines: Some(lines), ..Skipped::file(&written.source.path, reason) };
-        skipped.extend(written.lost.iter().map(lost));
-    }
-    (skipped, nodes)
 }

@@ -3,6 +3,7 @@
 mod build;
 mod candidate;
 mod clang;
+mod copies;
 mod evaluation;
 mod find;
 mod layout;
@@ -16,6 +17,7 @@ mod table;
 mod testing;
 mod text;
 pub mod tools;
+mod unread;
 mod weave;
 mod wrapper;
 

@@ -24,7 +24,7 @@ pub struct NativeProgram {
 
 impl NativeProgram {
     pub fn new(job: WeaveJob, built: Arc<Built>) -> Result<Self> {
-        let (states, narrow) = (survey::states(job.mutants, &built), survey::narrow(&built));
+        let (states, narrow) = (survey::states(job.mutants, job.sources, &built), survey::narrow(&built));
         let line = |(mutant, state): (&&Mutant, &State)| match state {
             State::Alone(reason) => {
                 format!("{} {}:{} {}: {reason}\n", mutant.id, mutant.file, mutant.line, mutant.description)

@@ -8,6 +8,7 @@ use mutandis_core::source::Skipped;
 use mutandis_core::{Mutant, SourceFile};
 
 use crate::build::Built;
+use crate::copies::{self, Made};
 use crate::find::order;
 use crate::layout;
 use crate::record::{self, Noted, State};
@@ -45,10 +46,12 @@ fn unfit(source: &SourceFile, built: &Built) -> Option<&'static str> {
     let is_seen =
         built.records.iter().flat_map(|record| &record.seen).any(|seen| seen.contains_key(&source.path));
     match std::fs::read(built.workdir.project.join(&source.path)) {
-        Ok(bytes) if bytes == source.text.as_bytes() => {
-            (!is_seen && layout::is_unit(source.path.as_ref())).then_some("the build does not compile it")
+        bytes if bytes.as_deref().ok() != Some(source.text.as_bytes()) => Some("the build rewrites it"),
+        _ if is_seen => None,
+        _ if built.made.iter().any(|made| made.is_named_like(&source.path)) => {
+            Some("the build compiles only a copy of it")
         }
-        _ => Some("the build rewrites it"),
+        _ => layout::is_unit(source.path.as_ref()).then_some("the build does not compile it"),
     }
 }
 
@@ -57,9 +60,11 @@ pub fn key(mutant: &Mutant) -> u64 {
 }
 
 /// A mutant is woven only if it is in every unit that holds its code: the linker may pick any copy.
-pub fn states(mutants: &[&Mutant], built: &Built) -> Vec<State> {
-    let (mut states, keys): (Vec<State>, Vec<u64>) =
-        mutants.iter().map(|mutant| (State::Woven, key(mutant))).unzip();
+pub fn states(mutants: &[&Mutant], sources: &[SourceFile], built: &Built) -> Vec<State> {
+    let copied = |holder: &Made| State::Alone(format!("the build copies its code into {}", holder.name));
+    let holders = copies::holders(mutants, sources, &built.made).into_iter();
+    let mut states: Vec<State> = holders.map(|holder| holder.map_or(State::Woven, copied)).collect();
+    let keys: Vec<u64> = mutants.iter().map(|mutant| key(mutant)).collect();
     let mut by_file: HashMap<&str, Vec<usize>> = HashMap::new();
     mutants
         .iter()

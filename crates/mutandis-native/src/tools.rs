@@ -50,13 +50,17 @@ pub fn generate(command: &[OsString], selection: Selection, cache: &Path) -> Res
 pub fn list(file: &Path) -> Result<Vec<Entry>> {
     let none = || {
         Error::baseline(format!("{} holds no mutants", file.display()))
-            .help("clean the build, and run it again under mut-gen")
+            .help("clean the build, and run it again under mut-gen; tests and vendored code get no mutants")
     };
     Some(table::read(file)?).filter(|entries| !entries.is_empty()).ok_or_else(none)
 }
 
 /// Runs a command with one mutant on, and returns its exit status.
 pub fn run(selector: &str, command: &[OsString]) -> Result<u8> {
+    if selector.rsplitn(3, ':').take(2).filter(|part| part.parse::<usize>().is_ok()).count() < 2 {
+        return Err(Error::input(format!("`{selector}` is not a selector"))
+            .help("give a file, a line and a number, such as even.c:2:1; `mut-list -s` prints them"));
+    }
     let (temp, key) = (std::env::temp_dir(), switch::key(&[selector]));
     // It has no name, so nothing is left behind however this process ends.
     let file = tempfile::tempfile().cannot("write to", &temp)?;

@@ -1,6 +1,6 @@
 //! Putting mutants into a preprocessed unit behind the run-time switch.
 //!
-//! Only the original arm of a switch is woven further; the mutant's arm is plain, and on one line.
+//! Only the original arm of a switch is woven further; the mutant's arm is plain.
 #![allow(non_upper_case_globals)]
 
 use std::ops::Range;
@@ -14,6 +14,8 @@ use crate::syntax::Node;
 use crate::text::preprocessed::Preprocessed;
 
 const RUNTIME: &str = include_str!("../agent/runtime.c");
+/// g++ goes by this, and not by attributes, to tell whether a member's default value may throw.
+const NO_EXCEPTIONS: &str = "/* throw() */";
 /// The names of the files in which a compiler sees a mutant's own arm, and the rest of its switch.
 pub const ARM: &str = "mutandis-arm-";
 pub const GLUE: &str = "mutandis-glue-";
@@ -74,6 +76,7 @@ impl Weaver<'_> {
         let path: String = self.switch.iter().map(|byte| format!("\\{byte:03o}")).collect();
         let calls: String =
             system_calls().iter().map(|(name, number)| format!(", __mut_{name} = {number}")).collect();
+        let is_cpp = self.unit.predefined("__cplusplus").is_some();
         [
             "\n# 1 \"mutandis-runtime.c\"\n",
             &format!("static const unsigned long __mut_keys[] = {{{keys} 0}}, __mut_unit = {}UL;", self.id),
@@ -81,7 +84,7 @@ impl Weaver<'_> {
                 "static const char __mut_path[] = \"{path}\"; enum {{ __mut_sites = {}{calls} }};",
                 sites.len() + 1
             ),
-            RUNTIME,
+            &RUNTIME.replace(NO_EXCEPTIONS, if is_cpp { "throw()" } else { "" }),
         ]
         .concat()
     }
@@ -97,6 +100,7 @@ impl Weaver<'_> {
         let mark = |name: &str| {
             if is_marked { format!("\n# 1 \"{name}{index}\"\n").into_bytes() } else { Vec::new() }
         };
+        let back = |code: &[u8]| if code.contains(&b'\n') { unit.marker(host.start()) } else { Vec::new() };
         let arm = [&mark(ARM)[..], &candidate.arm, &mark(GLUE)].concat();
         let (on, yes_no) = (on.as_bytes(), if host.tree.is_cpp { ") ? true : false)" } else { ") ? 1 : 0)" });
         let (rank, prefix, suffix) = match candidate.shape {
@@ -107,16 +111,13 @@ impl Weaver<'_> {
                 let types =
                     [b"__decltype((", &arm[..], b")), __decltype((", &unit.joined(host.tokens()), b"))"]
                         .concat();
-                (
-                    4,
-                    [b"(", on, b" && sizeof(char[__is_same(", &types, b") ? 1 : -1]) ? (", &arm, b") : ("]
-                        .concat(),
-                    "))",
-                )
+                let is_same = [b" && sizeof(char[__is_same(", &types[..], b") ? 1 : -1])"].concat();
+                let line = if is_marked { Vec::new() } else { back(&types) };
+                (4, [b"(", on, &is_same, &line, b" ? (", &arm, b") : ("].concat(), "))")
             }
         };
-        let back = if is_marked || prefix.contains(&b'\n') { unit.marker(host.start()) } else { Vec::new() };
-        Wrap { tokens: host.tokens(), rank, prefix: [mark(GLUE), prefix, back].concat(), suffix }
+        let prefix = [mark(GLUE), prefix].concat();
+        Wrap { tokens: host.tokens(), rank, prefix: [&prefix[..], &back(&prefix)].concat(), suffix }
     }
 
     fn count_laps(&self, node: Node) -> Option<[Wrap; 2]> {

@@ -25,7 +25,7 @@ template <class... T> static void say_all(T... values) { (say(values + 1), ...);
 struct Plain { int size = 2; };
 constexpr Plain plain{}; // nomut
 static auto deduced(int value) { return value - 1; }
-
+static int line(int own = __builtin_LINE()) { return own; } // nomut
 int main(int count, char **)
 {
     char letter = 'a';
@@ -44,6 +44,12 @@ int main(int count, char **)
     say(twice(money).cents);
     say_all(count, letter);
     say([&](int more) { return (count += more) - deduced(more); }(3));
+    say(noexcept(Plain()));
+    const int &negated = -count;
+    count = 7; // nomut
+    say(negated);
+    say(line() +
+        line());
     printf(R"(%d
 #define raw
 )", __LINE__);

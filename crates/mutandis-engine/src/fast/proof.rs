@@ -37,6 +37,10 @@ impl Trials<'_> {
             }
             _ => return Ok(None),
         }
+        // No earlier trial can have led to this loop, and a million laps are slow to repeat.
+        if seat.is_pristine() && ran.outcome == Outcome::Looped {
+            return Ok(noticed(&ran.outcome, tier));
+        }
         match (&ran.outcome, self.rerun(seat, &[mutant], &control.tests, isolation)?.outcome) {
             (Outcome::Looped, Outcome::Looped) | (Outcome::Crashed(_), Outcome::Crashed(_)) => {
                 Ok(noticed(&ran.outcome, tier))

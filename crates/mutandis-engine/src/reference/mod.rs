@@ -105,6 +105,9 @@ fn failures_of<'a>(job: Job, attempt: &'a Attempt) -> Result<&'a [Failure]> {
         Some(Reading::Passed { .. }) => Ok(&[]),
         Some(Reading::TestsFailed(failures)) if !failures.is_empty() => Ok(failures),
         Some(Reading::TestsFailed(_)) | None => stop("the tests fail before any mutation:"),
+        Some(Reading::Broken) if job.commands.test.is_some() => {
+            stop("the build or the test command fails before any mutation:")
+        }
         Some(Reading::DoesNotCompile | Reading::Broken) => stop("the build fails before any mutation:"),
     }
 }

@@ -17,6 +17,7 @@ use mutandis_core::{Error, IoContext, Result};
 
 use self::files::Listing;
 use self::suite::Suite;
+use crate::copies::Made;
 use crate::record::Record;
 use crate::switch::{Switch, Word};
 use crate::wrapper::FAILED;
@@ -33,6 +34,7 @@ pub struct Built {
     pub environment: Vec<(String, String)>,
     pub suite: Option<Suite>,
     pub records: Vec<Record>,
+    pub made: Vec<Made>,
     pub is_woven: bool,
     /// Units of programs that the build itself ran, so that a mutant could change what it makes.
     pub run_by_the_build: HashSet<u64>,
@@ -49,6 +51,7 @@ impl Built {
             selection: job.selection.clone(),
             purpose: Purpose::Run { files, switch: job.will_weave.then(|| path.clone()) },
         };
+        files::forget_builds(&workdir.project)?;
         let environment = hook.environment(&folder, &Settings::Read(reading))?;
         let run = |command: &str| {
             workdir.confine(Invocation::shell(command, &workdir.project)).envs(environment.clone()).run(None)
@@ -61,7 +64,6 @@ impl Built {
             .or(job.commands.build.clone());
         job.observer
             .step(&format!("building a copy with {}", system.map_or("your command", detect::System::name)));
-        files::forget_builds(&workdir.project)?;
         let built = command.map(|command| run(&command)).transpose()?;
         if let Some(Finished { output, .. }) = built.filter(|built| !built.succeeded()) {
             return Err(job.workshop.logs()?.baseline_failure(
@@ -94,7 +96,8 @@ impl Built {
             ));
         }
         let run_by_the_build = run_by_the_build(log, &records, job.commands.build.is_none());
-        Ok(Self { workdir, environment, suite, records, is_woven: job.will_weave, run_by_the_build })
+        let made = Made::load_all(&folder)?;
+        Ok(Self { workdir, environment, suite, records, made, is_woven: job.will_weave, run_by_the_build })
     }
 }
 

@@ -84,6 +84,7 @@ fn swap<'t>(operator: Operator, node: Node<'t>, new: &str) -> Option<Candidate<'
         &grouped(&text[second], needs[2]),
     ];
     let (first, second) = (unit.joined(left.tokens()), unit.joined(right.tokens()));
-    let arm = [b"(", &first[..], b") ", new.as_bytes(), b" (", &second, b")"].concat();
+    let breaks = unit.breaks_in(left.end()..right.start());
+    let arm = [b"(", &first[..], b") ", new.as_bytes(), &breaks, b" (", &second, b")"].concat();
     Some(Candidate { replacement: grouped(&parts.concat(), needs[0]), arm, token: plain.token, ..whole })
 }

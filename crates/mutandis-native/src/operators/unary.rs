@@ -13,10 +13,14 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
     let token = if operand.start() == node.start() { operand.end() } else { node.start() };
     let sign = usual_sign(node.tree.unit.spelling(token));
     let (own, inner) = (node.cursor().own_type(), operand.written().cursor().own_type());
-    let removal = || {
+    let removal = |left| {
         let description = format!("the {sign} of {} is removed", written(node)?);
-        Some(Candidate::token(Operator::UnaryRemoval, node, token, "")?.says(description))
+        Some(Candidate::token(Operator::UnaryRemoval, node, token, left)?.says(description))
     };
+    // A bare operand could be of a narrower type, or bind a reference, and a switch would hide that.
+    let is_literal = operand.bare().is(&[CXCursor_IntegerLiteral, CXCursor_FloatingLiteral]);
+    let may_be_bare = is_computed_with(node)
+        || own.is_like(inner) && (!node.tree.is_cpp || is_literal || is_returned(node));
     let replacement = |new| Candidate::token(Operator::UnaryReplacement, node, token, new);
     let candidate = match sign {
         "++" | "--" if inner.class() != Class::Boolean => {
@@ -29,11 +33,10 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
             replacement(if sign == "++" { "--" } else { "++" })?.only_in(strength)
         }
         "+" if inner.class() != Class::Pointer => replacement("-")?,
-        "!" if is_tested(node) => return Some(vec![removal()?.shaped(Shape::Truth)]),
-        "!" if inner.class() == Class::Boolean => removal()?,
+        "!" if is_tested(node) => return Some(vec![removal("")?.shaped(Shape::Truth)]),
+        "!" if inner.class() == Class::Boolean && may_be_bare => removal("")?,
         "!" => Candidate::token(Operator::UnaryRemoval, node, token, "!!")?,
-        // In C++, the operand's narrower type could choose another overload.
-        "-" | "~" if !node.tree.is_cpp || own.is_like(inner) && own.class() != Class::Unknown => removal()?,
+        "-" | "~" if own.class() != Class::Unknown => removal(if may_be_bare { "" } else { "+" })?,
         _ => return None,
     };
     Some(vec![candidate.shaped(if own.class() == Class::Unknown {
@@ -41,6 +44,20 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
     } else {
         Shape::Expression
     })])
+}
+
+/// Whether a built-in operator takes its value.
+fn is_computed_with(node: Node) -> bool {
+    node.enclosed().parent().is_some_and(|parent| {
+        parent.is(&[CXCursor_BinaryOperator, CXCursor_CompoundAssignOperator])
+            && parent.class() != Class::Unknown
+            && parent.operands().is_some_and(|(_, sign, _)| sign != ",")
+    })
+}
+
+/// Whether a function returns it as a value of its own type.
+fn is_returned(node: Node) -> bool {
+    node.parent().is_some_and(|parent| parent.kind() == CXCursor_ReturnStmt)
 }
 
 fn written(node: Node) -> Option<String> {

@@ -90,6 +90,8 @@ pub struct Expander<'a> {
     pub uses: BTreeSet<(usize, usize)>,
     /// Tokens whose spelling also went into a string or a new token.
     pub absorbed: HashSet<Identity>,
+    /// The file's tokens that use `__COUNTER__`.
+    pub counters: Vec<usize>,
 }
 
 /// What is still to be read, last first. `None` ends the innermost active macro.
@@ -98,7 +100,8 @@ type Input<'a> = Vec<Option<Piece<'a>>>;
 impl<'a> Expander<'a> {
     /// With the macros as they are at the token `position` of `unit`.
     pub fn new(unit: &'a Preprocessed, position: usize) -> Self {
-        Self { unit, position, active: Vec::new(), uses: BTreeSet::new(), absorbed: HashSet::new() }
+        let (uses, absorbed) = Default::default();
+        Self { unit, position, active: Vec::new(), uses, absorbed, counters: Vec::new() }
     }
 
     pub fn expand(&mut self, pieces: Vec<Piece<'a>>) -> Vec<Piece<'a>> {
@@ -114,6 +117,7 @@ impl<'a> Expander<'a> {
                 self.arguments(&mut input, 1);
             } else if DYNAMIC.iter().any(|dynamic| dynamic.as_bytes() == name) {
                 self.uses.insert((piece.anchor, piece.anchor));
+                self.counters.extend((name == b"__COUNTER__").then_some(piece.anchor));
                 output.push(Piece::made(None, piece.anchor));
             } else if let Some(found) = found {
                 let (arguments, close) = match &found.parameters {

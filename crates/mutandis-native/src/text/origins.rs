@@ -22,6 +22,8 @@ pub struct Written<'a> {
     uses: BTreeSet<(usize, usize)>,
     /// The tokens that reach the compiler in this unit, or may.
     seen: BTreeSet<usize>,
+    /// The offsets of the tokens that use `__COUNTER__`.
+    counters: Vec<usize>,
     /// Lines whose preprocessed form could not be explained.
     pub lost: Vec<(usize, usize)>,
 }
@@ -42,7 +44,8 @@ impl<'a> Written<'a> {
                 blocks.last_mut().expect("a block is open").1.end = tokens.len();
             }
         }
-        Self { source, tokens, blocks, uses: BTreeSet::new(), seen: BTreeSet::new(), lost: Vec::new() }
+        let (uses, seen, counters, lost) = Default::default();
+        Self { source, tokens, blocks, uses, seen, counters, lost }
     }
 
     fn pieces(&self, tokens: Range<usize>) -> Vec<Piece<'a>> {
@@ -128,6 +131,7 @@ impl<'a> Origins<'a> {
         }
         written.seen.extend(pieces.iter().map(|piece| piece.anchor));
         written.uses.extend(expander.uses);
+        written.counters.extend(expander.counters.iter().map(|&token| written.tokens[token].start));
         for (piece, token) in start.into_iter().chain(end) {
             self.origins
                 .insert(token, Origin { file, identity: piece.identity(), is_written: piece.is_written });
@@ -172,6 +176,11 @@ impl<'a> Origins<'a> {
     /// Whether `token` stands in a file as it is, and does not come from a macro's body.
     pub fn is_written(&self, token: usize) -> bool {
         self.origins.get(&token).is_some_and(|origin| origin.is_written)
+    }
+
+    /// Whether `span` uses `__COUNTER__`, so that an edit of it could change every later use.
+    pub fn counts(&self, span: &Span) -> bool {
+        self.files[span.file].counters.iter().any(|offset| span.bytes.contains(offset))
     }
 
     pub fn source_at(&self, token: usize) -> Option<&SourceFile> {

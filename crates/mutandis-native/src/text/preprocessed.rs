@@ -103,9 +103,21 @@ impl Preprocessed {
         self.tokens.get(token).and_then(|token| std::str::from_utf8(token.of(&self.text)).ok()).unwrap_or("")
     }
 
-    /// `tokens` on one line.
+    /// `tokens`, without directives. They keep their lines, which `std::source_location` shows.
     pub fn joined(&self, tokens: Range<usize>) -> Vec<u8> {
-        self.tokens[tokens].iter().map(|token| token.of(&self.text)).collect::<Vec<_>>().join(&b' ')
+        let spelled = |token: usize| {
+            let text = self.tokens[token].of(&self.text);
+            let within = memchr::memchr_iter(b'\n', text).count();
+            [text, b" ", self.breaks_in(token..token + 1).get(within..).unwrap_or_default()].concat()
+        };
+        tokens.flat_map(spelled).collect()
+    }
+
+    /// The line breaks from the first of `tokens` to the one that follows them.
+    pub fn breaks_in(&self, tokens: Range<usize>) -> Vec<u8> {
+        let first = self.places[tokens.start];
+        let next = self.places.get(tokens.end).filter(|next| next.file == first.file);
+        vec![b'\n'; next.map_or(0, |next| next.line.saturating_sub(first.line))]
     }
 
     /// The first token that does not end by `offset`.

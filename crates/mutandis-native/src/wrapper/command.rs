@@ -1,6 +1,7 @@
 //! A compiler's command line, in the syntax that gcc and clang share.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
 use crate::layout;
@@ -13,6 +14,7 @@ const WITH_VALUE: &str = "-o -x -I -D -U -L -l -B -T -u -e -z -A -MF -MT -MQ -MJ
 /// Options under which no code is made.
 const INERT: &str = "-E -M -MM -fsyntax-only -### --analyze --precompile";
 const PROBE_FOLDERS: &str = "CMakeTmp CMakeScratch CompilerIdC CompilerIdCXX meson-private";
+const DEEPEST_FILES: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Role {
@@ -38,8 +40,26 @@ fn is_among(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|own| own == word)
 }
 
+/// Each `@file` gives way to the arguments in it.
+fn expanded(arguments: &[OsString], depth: usize) -> Vec<OsString> {
+    let read = |argument: &OsString| {
+        let name = argument.as_bytes().strip_prefix(b"@").filter(|_| depth > 0)?;
+        let words = shlex::bytes::split(&std::fs::read(OsStr::from_bytes(name)).ok()?)?;
+        Some(expanded(&words.into_iter().map(OsString::from_vec).collect::<Vec<_>>(), depth - 1))
+    };
+    arguments.iter().flat_map(|argument| read(argument).unwrap_or(vec![argument.clone()])).collect()
+}
+
 impl CommandLine {
+    /// A command that only links keeps its `@files`, which may hold more than fits in a command.
     pub fn parse(arguments: &[OsString]) -> Self {
+        let whole = Self::of(&expanded(arguments, DEEPEST_FILES));
+        if whole.sources().is_empty() { Self::of(arguments) } else { whole }
+    }
+
+    fn of(arguments: &[OsString]) -> Self {
+        // Given alone, a precompiled header makes clang's preprocessor read the header itself.
+        let names_a_header = arguments.iter().any(|argument| argument == "-include");
         let (mut parts, mut language, mut rest) = (Vec::new(), OsString::from("none"), arguments);
         while let Some(first) = rest.first() {
             let option = first.to_string_lossy();
@@ -57,7 +77,9 @@ impl CommandLine {
                 language = words.get(1).cloned().unwrap_or(joined.into());
             }
             let role = match () {
-                () if passed == "-include-pch" || option == "-include-pch" => Role::Unwanted,
+                () if passed == "-include-pch" || option == "-include-pch" && names_a_header => {
+                    Role::Unwanted
+                }
                 () if is_among("-C -CC -P -fdirectives-only -Wfatal-errors -fpch-preprocess", &option) => {
                     Role::Unwanted
                 }
@@ -91,6 +113,19 @@ impl CommandLine {
             .filter(|_| !self.has_any(INERT))
             .map(|(index, part)| (index, Path::new(&part.words[0])))
             .collect()
+    }
+
+    /// The files that it compiles as they are.
+    pub fn preprocessed(&self) -> impl Iterator<Item = &Path> {
+        let inputs = self.0.iter().map(|part| (Path::new(&part.words[0]), part.language.to_string_lossy()));
+        let is_named = |file: &Path| file.extension().is_some_and(|own| own == "i" || own == "ii");
+        inputs
+            .filter(move |(file, language)| is_named(file) || language.ends_with("cpp-output"))
+            .map(|own| own.0)
+    }
+
+    pub fn compiles_its_input(&self) -> bool {
+        self.has_any("-") && !self.has_any(INERT)
     }
 
     /// Whether a build system is only finding out what the compiler can do.

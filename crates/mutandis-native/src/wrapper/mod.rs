@@ -10,6 +10,7 @@ mod unit;
 
 use std::ffi::OsString;
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use mutandis_core::{IoContext, Result};
@@ -18,7 +19,7 @@ use self::command::CommandLine;
 use self::compiler::Compiler;
 use self::hook::{Purpose, Reading, Settings};
 use crate::record::Record;
-use crate::switch;
+use crate::{copies, switch};
 
 /// Files whose presence in the wrapper's folder says what has happened.
 pub const PROBED: &str = "probed";
@@ -33,12 +34,20 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
     let settings: Settings = serde_json::from_slice(&settings).cannot("read", &folder)?;
     let here = std::env::current_dir().cannot("open", ".".as_ref())?;
     let note = |name| fs::write(folder.join(name), "").cannot("write to", &folder);
+    let is_run = matches!(settings, Settings::Read(Reading { purpose: Purpose::Run { .. }, .. }));
+    if is_run && compiler.line.compiles_its_input() {
+        let mut code = Vec::new();
+        std::io::stdin().read_to_end(&mut code).cannot("read", "the compiler's input".as_ref())?;
+        copies::keep(&folder, "a compiler's input", &code)?;
+        return compiler.feed(&arguments, &code);
+    }
     if compiler.line.is_probe(&here) {
         return note(PROBED).and_then(|()| compiler.run(&arguments));
     }
     let scratch = tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)?;
     let mut compiled = Vec::new();
     if let Settings::Read(reading) = &settings {
+        compiler.line.preprocessed().try_for_each(|file| keep_if_made(reading, &folder, file))?;
         for (number, source) in compiler.line.sources() {
             let linked = scratch.path().join(format!("{number}.o"));
             let object = if compiler.line.links() { linked } else { compiler.line.output(source) };
@@ -46,13 +55,13 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
             let id = switch::key(&[&here.join(source).to_string_lossy(), &made.to_string_lossy()]);
             let mut record =
                 Record::new(id, name_of(reading, source).unwrap_or(source.to_string_lossy().into_owned()));
-            let job =
-                unit::Job { compiler: &compiler, reading, number, object: &object, scratch: scratch.path() };
+            let (compiler, folder, scratch) = (&compiler, &folder, scratch.path());
+            let job = unit::Job { compiler, reading, number, object: &object, folder, scratch };
             match job.compile(&mut record) {
                 Ok(is_woven) => compiled.extend(is_woven.then_some((number, object))),
                 Err(error) => record.give_up(error.message),
             }
-            record.save(&folder)?;
+            record.save(folder)?;
         }
     }
     let Some(mut rest) = compiler.line.rest(&compiled) else { return Ok(0) };
@@ -64,6 +73,15 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
         note(FAILED)?;
     }
     Ok(status)
+}
+
+fn keep_if_made(reading: &Reading, folder: &Path, file: &Path) -> Result<()> {
+    if matches!(reading.purpose, Purpose::Standalone) || !copies::is_newer(file, &folder.join(hook::SETTINGS))
+    {
+        return Ok(());
+    }
+    let name = name_of(reading, file).unwrap_or(file.to_string_lossy().into_owned());
+    copies::keep(folder, &name, &fs::read(file).cannot("read", file)?)
 }
 
 /// The path from the root. `mut-gen` may run outside the sources, and then the path starts where they part.

@@ -29,6 +29,8 @@ pub struct Job<'a> {
     /// Of the source, in the command line.
     pub number: usize,
     pub object: &'a Path,
+    /// The wrapper's.
+    pub folder: &'a Path,
     pub scratch: &'a Path,
 }
 
@@ -46,6 +48,7 @@ impl Job<'_> {
         let unit = Preprocessed::read(
             &compiler.ask(&reading, &["-E", "-dD", "-w"])?.map_err(|errors| refused(&errors))?,
         );
+        unit.files.iter().try_for_each(|file| super::keep_if_made(self.reading, self.folder, &file.path))?;
         let own = Own::of(self.reading, &unit, record);
         let origins = Origins::trace(&unit, &own.sources, &own.source_of);
         record.seen =
@@ -88,6 +91,9 @@ impl Job<'_> {
         }
         if !dialect::is_for_this_machine(&unit) {
             return Err(Error::unsupported("it is compiled for another kind of machine"));
+        }
+        if compiler.line.has("-nostdlib") && compiler.line.links() && !compiler.line.has("-lc") {
+            return Err(Error::unsupported("it is linked without the C library"));
         }
         let loops = if is_standalone { &[] } else { &found.loops[..] };
         let is_atomic = reading.iter().any(|option| option.to_string_lossy().contains("sanitize=thread"));

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::Instant;
 
+use mutandis_core::backend::{Backend, TestFilter};
 use mutandis_core::observer::Observer;
 use mutandis_core::report::{Confirm, Engine, Judged, Report, Run, SCHEMA, Summary, fingerprint};
 use mutandis_core::source::Skipped;
@@ -55,11 +56,19 @@ fn judge(project: &Project, observer: &dyn Observer) -> Result<Report> {
         .for_each(|warning| observer.note(warning));
     if found.iter().all(|(_, discovered)| to_try(discovered).is_empty()) {
         let skipped = found.iter().flat_map(|(_, discovered)| &discovered.findings.skipped);
-        skipped.for_each(|skipped| observer.note(&human::skipped(skipped)));
-        return Err(Error::baseline(format!("there are no mutants to try in {}", project.root.display()))
-            .help(
-                "Mutandis mutates Java, Kotlin, Python, C and C++ production code; check the paths, --only, --exclude and --operators",
-            ));
+        let help = match skipped.inspect(|skipped| observer.note(&human::skipped(skipped))).count() {
+            0 => {
+                "Mutandis mutates Java, Kotlin, Python, C and C++ production code; check the paths, --only, --exclude and --operators"
+            }
+            _ => "the notes above say what was left out, and why",
+        };
+        let message = format!("there are no mutants to try in {}", project.root.display());
+        return Err(Error::baseline(message).help(help));
+    }
+    let can_filter = |(backend, own): &(&dyn Backend, _)| backend.filters_tests() && !to_try(own).is_empty();
+    if settings.test_filter() != TestFilter::default() && !found.iter().any(can_filter) {
+        return Err(Error::input("tests can be chosen by name or tag only in a Gradle or Maven build")
+            .help("give a --test-command that runs the ones you want"));
     }
 
     let logs = output::prepare(&settings.output)?;

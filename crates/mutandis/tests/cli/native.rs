@@ -68,6 +68,30 @@ fn a_negation_keeps_its_type_unless_only_its_truth_matters() {
 }
 
 #[test]
+fn a_sign_leaves_a_plus_where_its_operand_alone_would_have_another_type() {
+    assert_in_body(
+        "g(-*p); g(-a); a = ~*p;",
+        "unary-removal",
+        &["g(+ *p); g(-a); a = ~*p;", "g(-*p); g(a); a = ~*p;", "g(-*p); g(-a); a = *p;"],
+    );
+}
+
+#[test]
+fn a_function_that_libclang_drops_in_silence_is_named() {
+    let project = Project::with(&[
+        ("vendor/odd.h", "__decltype(__builtin_has_attribute(int, cold)) odd();\n"),
+        (
+            "a.cpp",
+            "#include \"vendor/odd.h\"\nint f(int a) { return odd() + a; }\nint g(int a) { return a + a; }\n",
+        ),
+    ]);
+    let listing = project.run(&["list", "--operators", "arithmetic", "--build-command", "g++ -c a.cpp"]);
+    let listing =
+        listing.exits(0).prints("g()").says("a.cpp:2 is not mutated").says("a declaration that it uses");
+    assert_eq!(listing.stdout.lines().count(), 1);
+}
+
+#[test]
 fn types_labels_tables_and_null_pointers_are_left_alone() {
     let code = "enum { A = 1 };\nint table[2] = {3, 4};\nint limit = 5;\ntemplate <int N> int get();\n\
         int *f(int a) { char s[] = \"x\"; switch (a) { case 6: get<7>(); } a = sizeof(8); return 0; }\n";
@@ -186,6 +210,37 @@ fn what_cmake_left_among_the_sources_is_not_used_and_a_test_may_build_the_next()
 }
 
 #[test]
+fn a_mutant_also_acts_in_a_copy_that_the_build_makes() {
+    let copies = [
+        "cat test.c sums.c > both.c && cc both.c",
+        "cp -p sums.c copy.h && cc -include copy.h test.c",
+        "cc -E sums.c > copy.i && cc test.c copy.i",
+        "cc test.c -xc - < sums.c",
+    ];
+    for copy in copies {
+        let project = sums(&[]);
+        let build = format!("cc -c sums.c && {copy}");
+        project.run(&["run", "--build-command", &build, "--test-command", "./a.out"]).exits(1);
+        assert_eq!(project.verdicts(), ["add caught", "half missed", "unused missed"], "{copy}");
+    }
+}
+
+#[test]
+fn an_edit_that_no_switch_can_stand_for_gets_a_build() {
+    let code = "#define SQUARE(x) x * x\nint twice(int a, int b) { return SQUARE(a + b); }\n\
+        int counts(void) { return __COUNTER__ + 5; }\n\
+        int main(void) { return counts() < 0 || twice(5, 2) < 0 || !__COUNTER__; } // nomut\n";
+    let project = Project::with(&[
+        ("a.c", code),
+        ("arguments", "'a.c' -o a"),
+        ("Makefile", "a: a.c\n\tcc @arguments\ntest: a\n\t./a\n"),
+    ]);
+    project.run(&["run", "--operators", "arithmetic,return-value"]).exits(1);
+    let judged: Vec<_> = project.verdicts().into_iter().filter(|own| !own.ends_with("ignored")).collect();
+    assert_eq!(judged, ["twice missed", "twice caught", "counts caught", "counts caught"]);
+}
+
+#[test]
 fn a_mutant_that_cannot_be_linked_leaves_the_project_to_the_reference_engine() {
     let code = "struct A { A operator+(A) { return {}; } A operator-(A); };\nint main() { A() + A(); }\n";
     let project = Project::with(&[("a.cpp", code), ("Makefile", "a: a.cpp\ntest: a\n\t./a\n")]);
@@ -213,6 +268,8 @@ fn a_build_that_fails_compiles_nothing_or_has_no_tests_is_named() {
         .exits(3)
         .says("the tests fail")
         .says("wrong");
+    project.run(&["run", "--test-command", "lost"]).exits(3).says("the test command fails");
+    project.run(&["run", "--only-test", "adds"]).exits(2).says("only in a Gradle or Maven build");
     project.write("sums.c", "int f(void) { return lost; }\n");
     project.run(&["run"]).exits(3).says("the build fails").says("sums.c:1:22: error");
 }

@@ -69,6 +69,7 @@ fn each_mistake_with_the_tools_is_named() {
         .shell("mut-run -s odd.c:3:1 ./even 3")
         .exits(2)
         .says("no program that the command ran has the mutant `odd.c:3:1`");
+    project.shell("mut-run -s odd.c:3 ./even 3").exits(2).says("is not a selector");
     project.shell("mut-run -s odd.c:3:1 even").exits(2).says("needs ./");
     project
         .shell("mut-gen cc -m32 -c odd.c && test -f odd.o")
@@ -95,6 +96,28 @@ fn the_users_own_errors_and_probes_are_as_without_the_wrapper() {
     project
         .shell("cc -c conftest.c -o plain.o && mut-gen cc -c conftest.c && cmp plain.o conftest.o")
         .exits(0);
+}
+
+#[test]
+fn unusual_programs_work_as_they_do_plain() {
+    let project = Project::with(&[
+        ("noexcept.cpp", "struct A { int a = 3; };\nint main() { return !noexcept(A()); }\n"),
+        (
+            "ifunc.c",
+            "static int zero(void) { return 0; }\nstatic void *choose(void) { return zero; }\n\
+            int chosen(void) __attribute__((ifunc(\"choose\")));\nint main(void) { return chosen(); }\n",
+        ),
+        ("a.h", "static int zero(void) { return 0; }\n"),
+        ("a.c", "int main(void) { return zero(); }\n"),
+        ("bare.c", "int _start(int a) { return a + 1; }\n"),
+    ]);
+    let builds = ["g++ noexcept.cpp", "cc -static ifunc.c", "clang -include-pch a.pch a.c"];
+    project.shell("clang -xc-header a.h -o a.pch").exits(0);
+    for build in builds {
+        project.shell(&format!("mut-gen {build} && mut-list a.out && ./a.out")).exits(0);
+    }
+    project.shell("mut-gen cc ifunc.c && mut-run -s ifunc.c:1:1 ./a.out").exits(1);
+    project.shell("mut-gen cc -nostdlib bare.c").exits(0).says("without the C library");
 }
 
 /// Builds each edit, and compares what it prints with what its woven mutant does.
