@@ -51,6 +51,7 @@ def main() -> None:
     parser.add_argument(
         "--sample", type=int, default=20, help="mutants for the reference engine; 0 times no run"
     )
+    parser.add_argument("--audit", metavar="N", help="also audit this many of the run's verdicts")
     options, flags = parser.parse_known_args()
     program = executable(options.mutandis)
 
@@ -69,6 +70,8 @@ def main() -> None:
                 configure = f"test -d out || cmake -B out -G Ninja {' '.join(flags)}"
                 run += ["--build-command", f"({configure}) && ninja -C out"]
             fast = mutandis("Mutandis, default operators", run, project)
+            if options.audit:
+                print(timed([program, "audit", "--sample", options.audit], project, (0, 1))[1], flush=True)
             print(table([fast, reference(program, options.workers, project, fast, options.sample)]))
 
 

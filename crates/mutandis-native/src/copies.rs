@@ -18,6 +18,11 @@ const EXTENSION: &str = "made";
 static LINE_MARKER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?m)^# \d+ "(?:.*/)?(.*)""#).expect("a valid pattern"));
 
+/// File times advance in steps of up to 10 ms. After this, earlier files are older than later ones.
+pub fn await_a_new_time() {
+    std::thread::sleep(std::time::Duration::from_millis(20));
+}
+
 /// Whether `file` was written since `start`. Unlike its modification time, a copy cannot keep this one.
 pub fn is_newer(file: &Path, start: &Path) -> bool {
     let changed = |file: &Path| file.metadata().ok().map(|own| (own.ctime(), own.ctime_nsec()));
@@ -74,27 +79,27 @@ impl Made {
         file_name(&self.name) == file_name(path)
     }
 
-    /// A mock has a function's name and not its lines, and any code may share a line.
-    fn holds(&self, mutant: &Mutant, line: &str) -> bool {
-        let name = mutant.function.rsplit(['.', '~']).next().unwrap_or_default();
+    /// A mock has a function's name and not its lines, and any code may share a few lines.
+    fn holds(&self, file: &str, function: &str, lines: &HashSet<String>) -> bool {
+        let name = function.rsplit(['.', '~']).next().unwrap_or_default();
         let is_named = name.is_empty() || name.starts_with("operator") || self.words.contains(name);
-        let is_copied =
-            is_named && self.lines.contains(line) || self.marked.contains(file_name(&mutant.file));
-        is_copied && self.name != mutant.file
+        let is_copied = is_named && lines.intersection(&self.lines).count() * 2 >= lines.len();
+        self.name != file && (is_copied || self.marked.contains(file_name(file)))
     }
 }
 
 /// For each mutant, the made code that holds a copy of its function.
 pub fn holders<'m>(mutants: &[&Mutant], sources: &[SourceFile], made: &'m [Made]) -> Vec<Option<&'m Made>> {
     let sources: HashMap<&str, &SourceFile> = sources.iter().map(|own| (own.path.as_str(), own)).collect();
-    let mut functions = HashMap::new();
+    let mut functions: HashMap<_, HashSet<String>> = HashMap::new();
     for mutant in mutants {
         let source = sources[mutant.file.as_str()];
         let line = source.line_start(mutant.line).and_then(|start| source.text[start..].lines().next());
-        let line = squeezed(line.unwrap_or_default());
-        if let Some(holder) = made.iter().find(|own| own.holds(mutant, &line)) {
-            functions.insert((&mutant.file, &mutant.function), holder);
-        }
+        functions.entry((&mutant.file, &mutant.function)).or_default().extend(line.map(squeezed));
     }
-    mutants.iter().map(|mutant| functions.get(&(&mutant.file, &mutant.function)).copied()).collect()
+    let holders: HashMap<_, _> = functions
+        .into_iter()
+        .map(|(key, lines)| (key, made.iter().find(|own| own.holds(key.0, key.1, &lines))))
+        .collect();
+    mutants.iter().map(|mutant| holders[&(&mutant.file, &mutant.function)]).collect()
 }

@@ -96,7 +96,11 @@ impl Weaver<'_> {
             false => format!("__mut_states[{index}]"),
         };
         let when = if may_be_constant { "!__builtin_is_constant_evaluated() && " } else { "" };
-        let on = format!("{when}__builtin_expect({state} != 1, 0) && __mut_hit({index})");
+        // Without optimisation, the hint only adds instructions.
+        let on = match unit.predefined("__OPTIMIZE__") {
+            Some(_) => format!("{when}__builtin_expect({state} != 1, 0) && __mut_hit({index})"),
+            None => format!("{when}{state} != 1 && __mut_hit({index})"),
+        };
         let mark = |name: &str| {
             if is_marked { format!("\n# 1 \"{name}{index}\"\n").into_bytes() } else { Vec::new() }
         };

@@ -17,7 +17,7 @@ use mutandis_core::{Error, IoContext, Result};
 
 use self::files::Listing;
 use self::suite::Suite;
-use crate::copies::Made;
+use crate::copies::{self, Made};
 use crate::record::Record;
 use crate::switch::{Switch, Word};
 use crate::wrapper::FAILED;
@@ -52,6 +52,7 @@ impl Built {
             purpose: Purpose::Run { files, switch: job.will_weave.then(|| path.clone()) },
         };
         files::forget_builds(&workdir.project)?;
+        copies::await_a_new_time();
         let environment = hook.environment(&folder, &Settings::Read(reading))?;
         let run = |command: &str| {
             workdir.confine(Invocation::shell(command, &workdir.project)).envs(environment.clone()).run(None)

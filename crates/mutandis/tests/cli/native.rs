@@ -226,6 +226,14 @@ fn a_mutant_also_acts_in_a_copy_that_the_build_makes() {
 }
 
 #[test]
+fn a_twin_that_the_build_does_not_make_is_no_copy() {
+    let project = sums(&[("Makefile", "all: twin.o\n\t$(CC) test.c sums.c\ntest:\n\t./a.out\n")]);
+    project.write("twin.c", project.read("sums.c"));
+    project.run(&["run", "sums.c"]).exits(1);
+    assert_eq!(project.verdicts(), SUMS);
+}
+
+#[test]
 fn an_edit_that_no_switch_can_stand_for_gets_a_build() {
     let code = "#define SQUARE(x) x * x\nint twice(int a, int b) { return SQUARE(a + b); }\n\
         int counts(void) { return __COUNTER__ + 5; }\n\
