@@ -142,11 +142,6 @@ impl Agent {
         self.say("laps", &trial.lap_limit.laps.to_string());
         self.say("grace", &trial.lap_limit.grace.as_millis().to_string());
         self.say("go", mode);
-        self.await_outcome(deadline, begun)
-    }
-
-    /// Also gives more time to a trial that has run out of it.
-    pub fn await_outcome(&mut self, deadline: Instant, begun: &mut Vec<TestKey>) -> Result<Outcome> {
         let mut current = String::new();
         loop {
             let received = self.channel.receive(Some(deadline))?;

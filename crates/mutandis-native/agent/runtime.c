@@ -100,9 +100,9 @@ __attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) s
     if (!shared[__mut_slot_count]) {
         return 0;
     }
-    shared[__mut_longest_loop] = laps > shared[__mut_longest_loop] ? laps : shared[__mut_longest_loop];
     if (!shared[__mut_lap_limit]) {
         *usual = laps > *usual ? laps : *usual;
+        shared[__mut_longest_loop] = laps > shared[__mut_longest_loop] ? laps : shared[__mut_longest_loop];
         return 0;
     }
     if (laps < shared[__mut_lap_limit] || laps < *usual * 1000) {

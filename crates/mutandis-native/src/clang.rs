@@ -191,6 +191,11 @@ impl Type {
         unsafe { clang_isConstQualifiedType(self.0) != 0 }
     }
 
+    /// Whether no constructor gives it a value.
+    pub fn is_plain_data(self) -> bool {
+        unsafe { clang_isPODType(self.0) != 0 }
+    }
+
     /// Whether it has more values than a loop can count through.
     #[allow(non_upper_case_globals)]
     pub fn is_wide(self) -> bool {

@@ -17,6 +17,7 @@ use crate::evaluation::{self, Evaluation, varies};
 use crate::operators;
 use crate::syntax::{Node, Tree};
 use crate::unread::unread;
+use crate::unset::drops_a_first_use;
 
 static LOGGING: LazyLock<Regex> = LazyLock::new(|| {
     let levels = "trace|debug|info|notice|warn|warning|err|error|critical|fatal";
@@ -113,6 +114,7 @@ fn change<'t>(
         () if first.operator != Operator::Literal && is_constant_in_braces(host) => {
             Some("its value may not fit between its braces")
         }
+        () if drops_a_first_use(first) => Some("it may leave a variable with no value"),
         () => None,
     };
     let calls: Vec<String> = host
@@ -163,8 +165,8 @@ fn has_countable_laps(node: Node) -> bool {
         kind => kind == CXCursor_LabelStmt,
     };
     let unit = node.tree.unit;
-    let runs_once =
-        || node.kind() == CXCursor_DoStmt && matches!(unit.spelling(node.end() - 2), "0" | "false");
+    let ending = || [3, 2].map(|back| unit.spelling(node.end() - back));
+    let runs_once = || node.kind() == CXCursor_DoStmt && matches!(ending(), ["(", "0" | "false"]);
     node.is(&[CXCursor_WhileStmt, CXCursor_DoStmt, CXCursor_ForStmt, CXCursor_CXXForRangeStmt])
         && !runs_once()
         && node.outward().all(|outer| {

@@ -18,6 +18,7 @@ mod testing;
 mod text;
 pub mod tools;
 mod unread;
+mod unset;
 mod weave;
 mod wrapper;
 

@@ -146,7 +146,6 @@ impl Runner {
         self.switch.set(Word::LapLimit, request.number("laps"))?;
         self.switch.set(Word::Grace, request.number("grace"))?;
         self.switch.set(Word::Looped, 0)?;
-        self.switch.set(Word::LongestLoop, 0)?;
         let batches = if is_suite {
             self.suite().map(|index| (index, Vec::new())).collect()
         } else {

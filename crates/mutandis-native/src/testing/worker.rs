@@ -15,12 +15,8 @@ use crate::build::suite::Suite;
 use crate::build::{self, SWITCH, WRAPPER};
 use crate::program::NativeProgram;
 use crate::record::State;
-use crate::switch::{Switch, Word};
+use crate::switch::Switch;
 use crate::wrapper::hook::SETTINGS;
-
-/// A loop that is on course for its lap limit gets this many times a quick trial's clock to reach it,
-/// which costs less than a build and the whole clock.
-const OVERTIME: u32 = 4;
 
 pub struct NativeWorker<'p> {
     program: &'p NativeProgram,
@@ -99,16 +95,8 @@ impl Worker for NativeWorker<'_> {
                 "listed"
             }
         };
-        let (started, patience, mut tests) =
-            (Instant::now(), trial.clock + trial.lap_limit.grace, Vec::new());
-        let mut outcome = agent.try_out(trial, mode, started + patience, &mut tests)?;
-        if trial.is_impatient
-            && !agent.is_usable()
-            && self.with_switch(|switch| switch.get(Word::LongestLoop))?
-                >= trial.lap_limit.laps / OVERTIME as u64
-        {
-            outcome = agent.await_outcome(started + patience * OVERTIME, &mut tests)?;
-        }
+        let (deadline, mut tests) = (Instant::now() + trial.clock + trial.lap_limit.grace, Vec::new());
+        let outcome = agent.try_out(trial, mode, deadline, &mut tests)?;
         if !agent.is_usable() && !matches!(outcome, Outcome::OutOfTime { .. }) {
             let output = gist(&agent.close());
             return Err(Error::internal(format!("its tests could not be started: {output}")));

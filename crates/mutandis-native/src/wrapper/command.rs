@@ -84,7 +84,7 @@ impl CommandLine {
                     Role::Unwanted
                 }
                 () if starts("-save-temps -fdiagnostics-format -fmax-errors -ferror-limit") => Role::Unwanted,
-                () if is_among("-c -S", &option) || starts("-o -x -l -L -Wl, -Xlinker") => Role::Driver,
+                () if is_among("-c -S -", &option) || starts("-o -x -l -L -Wl, -Xlinker") => Role::Driver,
                 () if passed == "-include" || starts("-M -Wp, -D -U -include -imacros -Xpreprocessor") => {
                     Role::Preprocessor
                 }
@@ -134,7 +134,7 @@ impl CommandLine {
             |path: &Path| path.iter().any(|name| is_among(PROBE_FOLDERS, &name.to_string_lossy()));
         let is_probed =
             |source: &Path| source.file_stem().is_some_and(|stem| stem == "conftest") || is_scratch(source);
-        self.has_any("- /dev/null")
+        self.has_any("- /dev/null") && self.sources().iter().all(|(_, source)| source.starts_with("/dev"))
             || is_scratch(folder)
             || self.sources().iter().any(|(_, source)| is_probed(source))
     }
@@ -192,8 +192,10 @@ impl CommandLine {
             Some((_, object)) if part.language == "none" => vec![object.into()],
             Some((_, object)) => vec!["-xnone".into(), object.into(), "-x".into(), part.language.clone()],
         };
-        let is_other_input =
-            |part: &Part| part.role == Role::Driver && !part.words[0].as_encoded_bytes().starts_with(b"-");
+        let is_other_input = |part: &Part| {
+            part.role == Role::Driver && !part.words[0].as_encoded_bytes().starts_with(b"-")
+                || part.words[0] == "-"
+        };
         let is_done =
             !self.links() && compiled.len() == self.sources().len() && !self.0.iter().any(is_other_input);
         (!is_done).then(|| self.0.iter().enumerate().flat_map(words).collect())

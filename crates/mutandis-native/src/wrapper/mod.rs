@@ -35,14 +35,13 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
     let here = std::env::current_dir().cannot("open", ".".as_ref())?;
     let note = |name| fs::write(folder.join(name), "").cannot("write to", &folder);
     let is_run = matches!(settings, Settings::Read(Reading { purpose: Purpose::Run { .. }, .. }));
-    if is_run && compiler.line.compiles_its_input() {
-        let mut code = Vec::new();
-        std::io::stdin().read_to_end(&mut code).cannot("read", "the compiler's input".as_ref())?;
-        copies::keep(&folder, "a compiler's input", &code)?;
-        return compiler.feed(&arguments, &code);
-    }
+    let input = (is_run && compiler.line.compiles_its_input()).then(|| keep_input(&folder)).transpose()?;
+    let finish = |arguments: &[OsString]| match &input {
+        Some(code) => compiler.feed(arguments, code),
+        None => compiler.run(arguments),
+    };
     if compiler.line.is_probe(&here) {
-        return note(PROBED).and_then(|()| compiler.run(&arguments));
+        return note(PROBED).and_then(|()| finish(&arguments));
     }
     let scratch = tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)?;
     let mut compiled = Vec::new();
@@ -68,11 +67,17 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
     if !matches!(settings, Settings::Read(Reading { purpose: Purpose::Standalone, .. })) {
         rest.insert(0, "-w".into());
     }
-    let status = compiler.run(&rest)?;
+    let status = finish(&rest)?;
     if status != 0 {
         note(FAILED)?;
     }
     Ok(status)
+}
+
+fn keep_input(folder: &Path) -> Result<Vec<u8>> {
+    let mut code = Vec::new();
+    std::io::stdin().read_to_end(&mut code).cannot("read", "the compiler's input".as_ref())?;
+    copies::keep(folder, "a compiler's input", &code).map(|()| code)
 }
 
 fn keep_if_made(reading: &Reading, folder: &Path, file: &Path) -> Result<()> {

@@ -226,6 +226,26 @@ fn a_mutant_also_acts_in_a_copy_that_the_build_makes() {
 }
 
 #[test]
+fn a_source_is_woven_when_its_command_also_compiles_its_input() {
+    let build = "cc -c sums.c && cc sums.c -xc - < test.c";
+    assert_judged(&sums(&[]), &["--build-command", build, "--test-command", "./a.out"], "./a.out");
+}
+
+#[test]
+fn an_edit_that_may_leave_a_variable_unset_gets_a_build() {
+    let code = "int set(int *a) { return *a = 1; }\n\
+        int unset(void) { int a; set(&a); return a; }\n\
+        int tested(void) { int a; if (set(&a)) return a; return 0; }\n\
+        int again(void) { int a = 0, b; set(&a); b = a; set(&b); return b; }\n\
+        int main(void) { return 0 * (unset() + tested() + again()); }\n";
+    let project = Project::with(&[("a.c", code), ("Makefile", "a: a.c\ntest: a\n\t./a\n")]);
+    project.run(&["run", "--operators", "call-removal,condition"]).exits(1);
+    let report = project.report();
+    let is_built = report["mutants"].as_array().unwrap().iter().map(|mutant| mutant["tier"] == "reference");
+    assert_eq!(is_built.collect::<Vec<_>>(), [true, true, false, false]);
+}
+
+#[test]
 fn a_twin_that_the_build_does_not_make_is_no_copy() {
     let project = sums(&[("Makefile", "all: twin.o\n\t$(CC) test.c sums.c\ntest:\n\t./a.out\n")]);
     project.write("twin.c", project.read("sums.c"));

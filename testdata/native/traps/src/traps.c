@@ -32,7 +32,8 @@ int behind_same_port(int a, int b) { return a + b; }
 void endless(double step)
 {
     double at = 0;
-    while (at < 3) at = at + step;
+    do at = at + step;
+    while ((at >= 3) == 0);
 }
 
 long only_longer(long a, long b)
