@@ -7,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
+use crate::evidence::lab::{Lab, LabJob};
 use crate::observer::Observer;
 use crate::process::{Finished, Invocation};
 use crate::source::Skipped;
@@ -66,6 +67,11 @@ pub trait Backend: Sync {
 
     /// Builds the copy and compiles the mutants into one program, behind a switch.
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>>;
+
+    /// What `explain` works with.
+    fn lab<'a>(&'a self, _job: LabJob<'a>) -> Result<Box<dyn Lab + 'a>> {
+        Err(Error::unsupported("its language gives no evidence"))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -231,6 +237,9 @@ pub struct Runtime {
     pub caches: &'static [&'static str],
     /// The part of a key that the cases of one test share. Under a new load they all run together.
     pub family: fn(&TestKey) -> &str,
+    pub name: fn(&TestKey) -> String,
+    /// Whether a test failed by itself, and was not just the first in line when loading failed.
+    pub is_the_tests_own: fn(&Failure) -> bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -252,7 +261,9 @@ impl Logs {
     pub const WEAVE: &str = "weave.log";
     /// The woven program's failure, when the plain one passes.
     pub const WOVEN_BASELINE: &str = "woven-baseline.log";
-    pub const NAMES: [&str; 3] = [Self::BASELINE, Self::WEAVE, Self::WOVEN_BASELINE];
+    /// The last test that `explain` wrote and that did not pass on the original.
+    pub const REJECTED: &str = "rejected-test.log";
+    pub const NAMES: [&str; 4] = [Self::BASELINE, Self::WEAVE, Self::WOVEN_BASELINE, Self::REJECTED];
 
     pub fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
         let file = self.0.join(name);

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::id::IdMint;
 use crate::mutant::excerpt;
 use crate::suppression::{Rule, Rules, Suppressions};
-use crate::{Mutant, Operator, Selection, SourceFile, Strength};
+use crate::{Mutant, Operator, Selection, SourceFile, Strength, ignores};
 
 /// Its ranges are in the file's text.
 #[derive(Clone, Serialize, Deserialize)]
@@ -77,7 +77,9 @@ impl<'a> Collector<'a> {
         }
         let id =
             self.mint.mint(&proposal.declaration, &source.text[proposal.site], &[original, &replacement]);
+        let reason = self.rules.ignores.reason_for(&id);
         let ignored_by = match self.suppressions.covers(source.lines_of(&edit), operator) {
+            _ if reason.is_some() => Some(ignores::FILE),
             true => Some("comment"),
             false => self.rules.covering(proposal.rule, &proposal.calls),
         };
@@ -95,6 +97,7 @@ impl<'a> Collector<'a> {
                 .unwrap_or_else(|| format!("{} becomes {}", excerpt(original), excerpt(&replacement))),
             replacement,
             ignored_by: ignored_by.map(str::to_owned),
+            reason: reason.map(str::to_owned),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, MutantId, Operator, Result};
+use crate::{MutantId, Operator};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mutant {
@@ -23,9 +23,22 @@ pub struct Mutant {
     /// The comment or rule that keeps this mutant from being tried.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ignored_by: Option<String>,
+    /// The user's, for a mutant in the file of ignores.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 impl Mutant {
+    /// Whether the change is to what the code does, so that its value says nothing about it.
+    pub fn changes_an_effect(&self) -> bool {
+        use Operator::*;
+        match self.operator {
+            UnaryReplacement => ["++", "--"].iter().any(|step| self.original.contains(step)),
+            other => [CallRemoval, BranchRemoval, LabelRemoval, LoopControl, DecoratorRemoval, Exception]
+                .contains(&other),
+        }
+    }
+
     /// Whether the change can send a counter the wrong way, so that its loop ends only once the
     /// counter has wrapped around.
     pub fn can_reverse_a_counter(&self) -> bool {
@@ -34,21 +47,6 @@ impl Mutant {
             other => {
                 matches!(other, Operator::Arithmetic | Operator::Assignment | Operator::UnaryReplacement)
             }
-        }
-    }
-}
-
-/// The one mutant whose id starts with `prefix`.
-pub fn by_id<'a>(mutants: &'a [Mutant], prefix: &str) -> Result<&'a Mutant> {
-    let matches: Vec<&Mutant> =
-        mutants.iter().filter(|mutant| mutant.id.as_str().starts_with(prefix)).collect();
-    match matches[..] {
-        [only] => Ok(only),
-        [] => Err(Error::input(format!("no mutant has the id `{prefix}`"))
-            .help("its code may have changed; `mutandis list` shows the current ids")),
-        [first, second, ..] => {
-            Err(Error::input(format!("{} mutants have an id that starts with `{prefix}`", matches.len()))
-                .help(format!("give more of the id, such as {} or {}", first.id, second.id)))
         }
     }
 }

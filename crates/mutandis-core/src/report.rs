@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use crate::backend::TestFilter;
+use crate::ignores::Ignore;
 use crate::source::Skipped;
 use crate::{Judgement, Mutant, SourceFile, Verdict};
 
@@ -21,6 +22,22 @@ pub struct Report {
     pub flaky_tests: Vec<String>,
     /// The BLAKE3 hash of each mutated file, which tells whether the offsets still hold.
     pub files: BTreeMap<String, String>,
+    /// Those whose mutants are gone.
+    #[serde(default)]
+    pub stale_ignores: Vec<Ignore>,
+    #[serde(default)]
+    pub previous: Option<Previous>,
+}
+
+/// The last run that had the same settings.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Previous {
+    /// In seconds since 1970.
+    pub time: u64,
+    pub score: f64,
+    /// This run's score, less that one's.
+    pub change: f64,
+    pub code_changed: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -80,6 +80,11 @@ impl SourceFile {
         }
     }
 
+    /// The same file, with other text.
+    pub fn with_text(&self, text: String) -> Self {
+        Self { encoding: self.encoding, ..Self::new(&self.path, text) }
+    }
+
     /// `text` as this file would hold it.
     pub fn encode<'t>(&self, text: &'t str) -> Cow<'t, [u8]> {
         self.encoding.encode(text).0

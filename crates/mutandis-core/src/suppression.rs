@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use crate::ignores::Ignores;
 use crate::names::Names;
 use crate::{Error, Operator, Result};
 
@@ -36,15 +37,16 @@ impl Rule {
 }
 
 /// All that the settings say about code to leave alone.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Rules {
     named: Vec<Rule>,
     calls: Names,
+    pub ignores: Ignores,
 }
 
 impl Rules {
     pub fn parse(names: &[String], calls: &[String]) -> Result<Self> {
-        Ok(Self { named: Rule::parse(names)?, calls: Names::new(calls)? })
+        Ok(Self { named: Rule::parse(names)?, calls: Names::new(calls)?, ignores: Ignores::default() })
     }
 
     pub fn every_named() -> Self {

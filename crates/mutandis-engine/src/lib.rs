@@ -2,20 +2,24 @@
 
 pub mod audit;
 pub mod discovery;
+pub mod evidence;
 mod fast;
 mod limits;
 mod pool;
 mod reference;
 mod snapshot;
+pub mod verify;
 pub mod workspace;
 
 use std::path::Path;
 
-use mutandis_core::backend::{Backend, Commands, Logs};
+use mutandis_core::backend::{Backend, Commands, Logs, Workdir};
+use mutandis_core::evidence::lab::{Copies, Rig};
 use mutandis_core::observer::Observer;
 use mutandis_core::report::{Confirm, Engine};
-use mutandis_core::{ErrorKind, Judgement, Mutant, Result, SourceFile};
+use mutandis_core::{Error, ErrorKind, Judgement, Mutant, Result, SourceFile};
 
+pub use crate::fast::idle::{Idle, idle_tests};
 use crate::workspace::Workspace;
 
 /// The mutants of one back end, with all that is needed to judge them.
@@ -33,6 +37,28 @@ pub struct Job<'a> {
     /// Tests that are already known to be flaky.
     pub flaky_tests: &'a [String],
     pub observer: &'a dyn Observer,
+}
+
+impl<'a> Job<'a> {
+    pub fn source_of(&self, mutant: &Mutant) -> Result<&'a SourceFile> {
+        let source = self.sources.iter().find(|source| source.path == mutant.file);
+        source.ok_or_else(|| Error::internal(format!("{} is not among the sources", mutant.file)))
+    }
+
+    /// The mutant's file, with its edit.
+    fn edited(&self, mutant: &Mutant) -> Result<SourceFile> {
+        self.source_of(mutant).map(|source| source.with_text(source.edited(&[mutant])))
+    }
+}
+
+impl Copies for Job<'_> {
+    fn rig(&self) -> Result<Box<dyn Rig + '_>> {
+        Ok(Box::new(reference::Station::open(*self)?))
+    }
+
+    fn duplicate(&self, built: &Workdir) -> Result<Workdir> {
+        self.workspace.duplicate(built)
+    }
 }
 
 #[derive(Debug, Default)]

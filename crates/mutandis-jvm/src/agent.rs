@@ -14,7 +14,15 @@ macro_rules! java {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../agent/java/", $path)))),*] };
 }
 
-pub const SWITCH: &[Source] = java!["__mutandis/Switch.java"];
+pub const SWITCH: &[Source] = java!["__mutandis/Home.java", "__mutandis/Switch.java"];
+pub const PROBE: &[Source] = java!["__mutandis/Probe.java", "__mutandis/Shower.java"];
+pub const REPLAY: &[Source] = java![
+    "mutandis/replay/Callee.java",
+    "mutandis/replay/Catalogue.java",
+    "mutandis/replay/Recorder.java",
+    "mutandis/replay/Replayer.java",
+    "mutandis/replay/Values.java",
+];
 pub const WIRE: &[Source] = java!["mutandis/wire/Wire.java", "mutandis/wire/Message.java"];
 pub const KOTLIN_SERVER: &[Source] = java!["mutandis/compiler/KotlinServer.java"];
 pub const JAVAC_SERVER: &[Source] = java!["mutandis/compiler/JavacServer.java"];

@@ -27,7 +27,7 @@ impl Language {
         }
     }
 
-    fn among(self, sources: &[SourceFile]) -> Vec<&SourceFile> {
+    pub fn among(self, sources: &[SourceFile]) -> Vec<&SourceFile> {
         sources.iter().filter(|source| Self::of(&source.path) == Some(self)).collect()
     }
 }

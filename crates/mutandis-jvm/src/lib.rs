@@ -2,8 +2,10 @@
 
 mod agent;
 mod build;
+mod built;
 mod compile;
 mod declaration;
+mod evidence;
 mod java;
 mod kotlin;
 mod language;
@@ -17,6 +19,7 @@ use std::path::{Path, PathBuf};
 
 use mutandis_core::Result;
 use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, TestFilter, WeaveJob, Workdir};
+use mutandis_core::evidence::lab::{Lab, LabJob};
 
 use crate::java::analyser::Analyser;
 
@@ -86,5 +89,9 @@ impl Backend for Jvm {
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
         Ok(Box::new(program::JvmProgram::weave(job, &self.analyser, &self.tests)?))
+    }
+
+    fn lab<'a>(&'a self, job: LabJob<'a>) -> Result<Box<dyn Lab + 'a>> {
+        Ok(Box::new(evidence::JvmLab::open(job, self)?))
     }
 }

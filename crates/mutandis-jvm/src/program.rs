@@ -8,14 +8,14 @@ use mutandis_core::backend::{Logs, Placement, Program, Runtime, TestFilter, Weav
 use mutandis_core::worker::Worker;
 use mutandis_core::{Error, Result};
 
-use crate::compile::Compiler;
+use crate::built::Built;
 use crate::compile::alone::Alone;
 use crate::compile::overlay::{Outputs, Overlay};
-use crate::compile::weaving::{Blame, Sources, Target, weave_all};
+use crate::compile::weaving::{Blame, Target, weave_all};
 use crate::java::analyser::Analyser;
-use crate::worker::JvmWorker;
+use crate::language;
 use crate::worker::suite::Suite;
-use crate::{build, language};
+use crate::worker::{JvmWorker, keys};
 
 pub struct JvmProgram<'a> {
     pub built: &'a Workdir,
@@ -33,22 +33,9 @@ pub struct JvmProgram<'a> {
 
 impl<'a> JvmProgram<'a> {
     pub fn weave(job: WeaveJob<'a>, analyser: &Analyser, tests: &TestFilter) -> Result<Self> {
-        let tool = build::open(job.workdir, job.cache, tests)?;
-        job.observer.step(&format!("building a copy with {}", tool.name()));
-        let description = build::describe(tool.as_ref(), job.workdir, job.logs)?;
-        let suites = description
-            .suites
-            .iter()
-            .map(|record| Suite::prepare(record, tests, job.cache))
-            .collect::<Result<Vec<_>>>()?;
-        if suites.is_empty() {
-            return Err(Error::no_tests());
-        }
-
+        let Built { suites, outputs, sources, mut compiler } =
+            Built::make(job.workdir, job.cache, tests, job.logs, job.observer)?;
         job.observer.step("compiling the mutants into one program");
-        let outputs = Outputs::of(&description.units, job.workdir)?;
-        let sources = Sources::of(&description.units, &job.workdir.project);
-        let mut compiler = Compiler::new(description.units, job.workdir, job.cache);
         let mut plans = language::plans(analyser, job.sources, job.mutants)?;
 
         let mut placements = vec![Placement::Outside; job.mutants.len()];
@@ -112,6 +99,13 @@ impl Program for JvmProgram<'_> {
 
     fn runtime(&self) -> Runtime {
         let worker_memory = (768 << 20) * self.suites.len().min(crate::worker::WARM_PROCESSES) as u64;
-        Runtime { worker_memory, forks: false, caches: &[], family: |key| &key.0 }
+        Runtime {
+            worker_memory,
+            forks: false,
+            caches: &[],
+            family: |key| &key.0,
+            name: |key| keys::readable(keys::split_key(key).1),
+            is_the_tests_own: |_| true,
+        }
     }
 }

@@ -139,6 +139,15 @@ impl Cursor {
         Self::unless_null(unsafe { clang_Cursor_getVarDeclInitializer(self.0) })
     }
 
+    /// Whether other units can name it.
+    pub fn is_external(self) -> bool {
+        unsafe { clang_getCursorLinkage(self.0) == CXLinkage_External }
+    }
+
+    pub fn is_variadic(self) -> bool {
+        unsafe { clang_Cursor_isVariadic(self.0) != 0 }
+    }
+
     pub fn is_static_variable(self) -> bool {
         unsafe { clang_Cursor_hasVarDeclGlobalStorage(self.0) == 1 }
     }
@@ -201,6 +210,23 @@ impl Type {
     pub fn is_wide(self) -> bool {
         matches!(self.0.kind, CXType_ULong..=CXType_UInt128 | CXType_Long..=CXType_Int128)
             || matches!(self.class(), Class::Float | Class::Pointer | Class::Array)
+    }
+
+    pub fn bits(self) -> u32 {
+        u32::try_from(unsafe { clang_Type_getSizeOf(self.0) }).unwrap_or(0) * 8
+    }
+
+    pub fn is_unsigned(self) -> bool {
+        (CXType_Char_U..=CXType_UInt128).contains(&self.0.kind)
+    }
+
+    /// What a pointer or a reference leads to.
+    pub fn target(self) -> Self {
+        Self(unsafe { clang_getPointeeType(self.0) })
+    }
+
+    pub fn declaration(self) -> Cursor {
+        Cursor(unsafe { clang_getTypeDeclaration(self.0) })
     }
 
     /// For numbers, whether the two are one type but for `const`.

@@ -151,7 +151,7 @@ fn in_variable(variable: Node, outer: Evaluation, node: Node) -> Evaluation {
     }
 }
 
-fn is_constexpr(unit: &Preprocessed, declaration: Cursor) -> bool {
+pub fn is_constexpr(unit: &Preprocessed, declaration: Cursor) -> bool {
     let mut head = unit.token_at(declaration.extent().start)..unit.token_at(declaration.location());
     head.any(|token| matches!(unit.spelling(token), "constexpr" | "consteval" | "constinit"))
 }

@@ -5,6 +5,7 @@ mod candidate;
 mod clang;
 mod copies;
 mod evaluation;
+mod evidence;
 mod find;
 mod layout;
 mod operators;
@@ -27,6 +28,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, WeaveJob, Workdir};
+use mutandis_core::evidence::lab::{Lab, LabJob};
 use mutandis_core::source::Skipped;
 use mutandis_core::{Error, ErrorKind, IoContext, Result};
 
@@ -154,5 +156,9 @@ impl Backend for Native {
         let built = self.built.get().filter(|built| built.is_woven);
         let built = built.ok_or_else(|| Error::unsupported("the project builds only without its mutants"))?;
         Ok(Box::new(program::NativeProgram::new(job, Arc::clone(built))?))
+    }
+
+    fn lab<'a>(&'a self, job: LabJob<'a>) -> Result<Box<dyn Lab + 'a>> {
+        Ok(Box::new(evidence::NativeLab::new(job, self)))
     }
 }

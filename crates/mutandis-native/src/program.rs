@@ -10,6 +10,7 @@ use crate::build::Built;
 use crate::record::State;
 use crate::survey;
 use crate::testing::plan::Plan;
+use crate::testing::runner;
 use crate::testing::worker::NativeWorker;
 
 pub struct NativeProgram {
@@ -58,6 +59,8 @@ impl Program for NativeProgram {
             forks: true,
             caches: &["CMakeFiles", ".deps"],
             family: |key| &key.0,
+            name: |key| runner::name_of(&key.0),
+            is_the_tests_own: |_| true,
         }
     }
 }

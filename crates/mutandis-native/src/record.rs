@@ -10,6 +10,7 @@ use mutandis_core::source::Skipped;
 use mutandis_core::{IoContext, Result, SourceFile};
 use serde::{Deserialize, Serialize};
 
+use crate::evidence::facts::Facts;
 use crate::find::Change;
 use crate::switch;
 
@@ -25,6 +26,8 @@ pub struct Record {
     pub seen: Option<BTreeMap<String, Vec<Range<usize>>>>,
     pub changes: Vec<Noted>,
     pub skipped: Vec<Skipped>,
+    /// Only a build that weaves nothing gathers these.
+    pub facts: Facts,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -64,7 +67,15 @@ pub fn key(file: &str, edit: &Range<usize>, replacement: &str) -> u64 {
 
 impl Record {
     pub fn new(id: u64, source: String) -> Self {
-        Self { id, source, trouble: None, seen: None, changes: Vec::new(), skipped: Vec::new() }
+        Self {
+            id,
+            source,
+            trouble: None,
+            seen: None,
+            changes: Vec::new(),
+            skipped: Vec::new(),
+            facts: Facts::default(),
+        }
     }
 
     /// Errors that no switch explains may also be why an arm seemed not to compile.

@@ -11,9 +11,11 @@ macro_rules! embedded {
 }
 
 const FILES: &[(&str, &str)] = embedded![
+    "mutandis_watch.py",
     "probe.py",
     "start.py",
     "mutandis_agent/__init__.py",
+    "mutandis_agent/catalogue.py",
     "mutandis_agent/environment.py",
     "mutandis_agent/events.py",
     "mutandis_agent/laps.py",
@@ -22,12 +24,15 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/pause.py",
     "mutandis_agent/plain.py",
     "mutandis_agent/pytest_savings.py",
+    "mutandis_agent/recorder.py",
+    "mutandis_agent/replayer.py",
     "mutandis_agent/server.py",
     "mutandis_agent/snippets.py",
     "mutandis_agent/supervision.py",
     "mutandis_agent/swap.py",
     "mutandis_agent/tracer.py",
     "mutandis_agent/trial.py",
+    "mutandis_agent/values.py",
     "mutandis_agent/wire.py",
     "mutandis_agent/with_pytest.py",
     "mutandis_agent/with_unittest.py",

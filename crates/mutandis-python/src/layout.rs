@@ -55,8 +55,12 @@ fn files(root: &Path) -> impl Iterator<Item = String> {
         .filter(|path| path.ends_with(".py"))
 }
 
+pub fn test_files(root: &Path) -> impl Iterator<Item = String> {
+    files(root).filter(|path| path.rsplit('/').next().is_some_and(is_test_file))
+}
+
 pub fn has_tests(root: &Path) -> bool {
-    files(root).any(|path| path.rsplit('/').next().is_some_and(is_test_file))
+    test_files(root).next().is_some()
 }
 
 /// The outermost package of each production file, or the file itself if it is in none.

@@ -4,6 +4,7 @@ mod agent;
 mod candidate;
 mod encoding;
 mod environment;
+mod evidence;
 mod find;
 mod layout;
 mod operators;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 
 use mutandis_core::Result;
 use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, WeaveJob, Workdir};
+use mutandis_core::evidence::lab::{Lab, LabJob};
 
 use crate::environment::{Environment, Interpreter};
 
@@ -83,5 +85,9 @@ impl Backend for Python {
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
         Ok(Box::new(program::PythonProgram::prepare(job, self.interpreter.clone())?))
+    }
+
+    fn lab<'a>(&'a self, job: LabJob<'a>) -> Result<Box<dyn Lab + 'a>> {
+        Ok(Box::new(evidence::PythonLab::new(job, &self.interpreter)))
     }
 }

@@ -129,6 +129,8 @@ impl Program for PythonProgram<'_> {
             forks: true,
             caches: &["__pycache__"],
             family: |key| key.0.split('[').next().unwrap_or_default(),
+            name: |key| key.0.clone(),
+            is_the_tests_own: |failure| failure.key.as_ref().is_some_and(|key| key.0 == failure.name),
         }
     }
 }

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use console::{Alignment, measure_text_width, pad_str, style};
-use mutandis_core::report::{Confirm, Judged, Report, Summary};
+use mutandis_core::report::{Confirm, Judged, Previous, Report, Summary};
 use mutandis_core::source::Skipped;
-use mutandis_core::{Judgement, Mutant, Verdict, id};
+use mutandis_core::{Judgement, Mutant, Verdict, id, ignores};
 
 use crate::counted;
 
 /// Names from the project must not be able to steer the terminal.
-fn plain(text: &str) -> String {
+pub(crate) fn plain(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }
 
@@ -48,6 +48,22 @@ pub fn finding(mutant: &Mutant, judgement: &Judgement, id_length: usize) -> Opti
         .map(|line| format!("\n    {}", plain(line)))
         .collect();
     Some(format!("{mark} {} {claim} {}  {id}{cause}", place(mutant), change(mutant)))
+}
+
+pub fn verified(Judged { mutant, judgement }: &Judged) -> String {
+    let (place, change) = (place(mutant), change(mutant));
+    let (pass, fail) = (style("PASS").green().bold(), style("FAIL").red().bold());
+    match (judgement.verdict, &judgement.caught_by) {
+        (Verdict::Caught, Some(test)) => format!("{pass} {place} {} fails when {change}", plain(test)),
+        (Verdict::Caught, None) => format!("{pass} {place} the tests fail when {change}"),
+        (Verdict::Timeout, _) => format!("{pass} {place} the tests do not end when {change}"),
+        (Verdict::Unviable, _) => format!("{fail} {place} the code does not compile when {change}"),
+        (Verdict::Error, _) => finding(mutant, judgement, usize::MAX).unwrap_or_default(),
+        _ => format!(
+            "{fail} {place} tests still pass when {change}\nSee why with `mutandis explain {}`.",
+            mutant.id
+        ),
+    }
 }
 
 pub fn skipped(skipped: &Skipped) -> String {
@@ -116,6 +132,10 @@ fn caveats(report: &Report) -> Vec<String> {
     lines.extend(
         report.flaky_tests.iter().map(|test| format!("Flaky, so it catches nothing: {}", plain(test))),
     );
+    lines.extend(report.stale_ignores.iter().map(|ignore| {
+        let was: String = ignore.file.iter().chain(&ignore.change).map(|own| format!(", {own}")).collect();
+        plain(&format!("Its mutant is gone, so remove it from {}: {}{was}", ignores::FILE, ignore.id))
+    }));
     if report.run.confirm == Confirm::Covering {
         lines.push(
             "Misses met only the tests that reach them, not the whole suite (--confirm covering).".into(),
@@ -145,8 +165,19 @@ fn result(report: &Report) -> Vec<String> {
         run.threshold,
         run.seconds
     )];
+    lines.extend(report.previous.iter().map(|Previous { score, change, code_changed, .. }| {
+        let trend = match change {
+            ..0.0 => format!("Down {:.1} points from", -change),
+            0.0 => "The same as".to_owned(),
+            _ => format!("Up {change:.1} points from"),
+        };
+        let code = if *code_changed { "has changed" } else { "has not changed" };
+        format!("{trend} {score:.1}% in the last comparable run; the code {code} since.")
+    }));
     if summary.noticed() < summary.scored() {
-        lines.push("See any change as a patch with `mutandis show ID`.".into());
+        lines.push(
+            "For any of these, `mutandis explain ID` shows why, and a test that would catch it.".into(),
+        );
     }
     lines
 }

@@ -14,6 +14,10 @@ pub fn render(value: &impl Serialize) -> String {
     serde_json::to_string_pretty(value).expect("reports have only string keys")
 }
 
+pub fn line(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("reports have only string keys")
+}
+
 pub fn listing(mutants: &[Mutant], skipped: &[Skipped]) -> String {
     #[derive(Serialize)]
     struct Listing<'a> {

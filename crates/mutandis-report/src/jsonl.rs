@@ -1,6 +1,7 @@
 //! One JSON object per line, printed as the run goes.
 
-use mutandis_core::report::{Report, Run, Summary};
+use mutandis_core::ignores::Ignore;
+use mutandis_core::report::{Previous, Report, Run, Summary};
 use mutandis_core::source::Skipped;
 use mutandis_core::{Judgement, Mutant};
 use serde::Serialize;
@@ -21,6 +22,8 @@ pub enum Event<'a> {
         run: &'a Run,
         skipped: &'a [Skipped],
         flaky_tests: &'a [String],
+        stale_ignores: &'a [Ignore],
+        previous: &'a Option<Previous>,
     },
 }
 
@@ -31,10 +34,12 @@ impl<'a> Event<'a> {
             run: &report.run,
             skipped: &report.skipped,
             flaky_tests: &report.flaky_tests,
+            stale_ignores: &report.stale_ignores,
+            previous: &report.previous,
         }
     }
 
     pub fn print(&self) {
-        crate::print_line(&serde_json::to_string(self).expect("events have only string keys"));
+        crate::print_line(&crate::json::line(self));
     }
 }

@@ -1,7 +1,9 @@
 //! The output formats, one module each.
 
 pub mod audit;
+pub mod explanation;
 pub mod human;
+pub mod idle;
 pub mod json;
 pub mod jsonl;
 pub mod patch;

@@ -72,8 +72,13 @@ impl Progress {
         Self { bar, stream, tally: Mutex::new(Tally::new(0, Duration::ZERO)) }
     }
 
+    /// Keeps the bar out of the way of `print`.
+    pub fn aside(&self, print: impl FnOnce()) {
+        self.bar.suspend(print);
+    }
+
     fn say(&self, line: &str) {
-        self.bar.suspend(|| drop(writeln!(std::io::stderr(), "{line}")));
+        self.aside(|| drop(writeln!(std::io::stderr(), "{line}")));
     }
 
     fn look(&self, template: &str) {

@@ -29,6 +29,36 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// Show why the tests miss a mutant, and a test that is proven to catch it
+    Explain {
+        /// A mutant's id, or any unique start of it. Several share one build
+        #[arg(value_name = "ID", required = true)]
+        ids: Vec<String>,
+        /// Add the test to the project
+        #[arg(long)]
+        apply: bool,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Judge one mutant against the tests as they are now
+    Verify {
+        /// The mutant's id, or any unique start of it
+        id: String,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Record in .mutandis/ignores.toml that no test needs to notice a mutant
+    Ignore {
+        /// The mutant's id, or any unique start of it
+        id: String,
+        /// Why no test needs to
+        #[arg(long, value_name = "TEXT")]
+        reason: String,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// List the tests that reach mutants but catch none
+    Tests(Target),
     /// Check a sample of the last run's verdicts with the reference engine
     Audit {
         /// How many mutants to check
@@ -42,7 +72,7 @@ pub enum Command {
     },
     /// Print the settings that a run would use
     Config(Target),
-    /// Remove reports, logs, and the copies that killed runs left behind
+    /// Remove the report, the history, the logs, and the copies that killed runs left behind
     Clean(Target),
 }
 

@@ -2,6 +2,9 @@
 
 mod arguments;
 mod commands;
+mod history;
+mod ignores;
+mod lookup;
 mod options;
 mod output;
 mod project;
@@ -34,6 +37,10 @@ fn main() -> ExitCode {
         Command::Run(target) => commands::run::run(target),
         Command::List(target) => commands::list::list(target),
         Command::Show { id, options } => commands::show::show(&id, options),
+        Command::Explain { ids, apply, options } => commands::explain::explain(&ids, apply, options),
+        Command::Verify { id, options } => commands::verify::verify(&id, options),
+        Command::Ignore { id, reason, options } => commands::ignore::ignore(&id, &reason, options),
+        Command::Tests(target) => commands::tests::tests(target),
         Command::Audit { sample, seed, target } => commands::audit::audit(sample, seed, target),
         Command::Config(target) => commands::config::config(target),
         Command::Clean(target) => commands::clean::clean(target),

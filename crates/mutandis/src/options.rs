@@ -8,6 +8,7 @@ use mutandis_core::backend::TestFilter;
 use mutandis_core::report::{Confirm, Engine};
 use mutandis_core::suppression::{Rule, Rules};
 use mutandis_core::{Error, Result, Selection};
+use mutandis_report::{json, print_line};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,17 @@ pub enum Format {
     Human,
     Json,
     Jsonl,
+}
+
+impl Format {
+    /// Prints the one result of a command.
+    pub fn print(self, result: &impl Serialize, human: impl FnOnce() -> String) {
+        print_line(&match self {
+            Self::Human => human(),
+            Self::Json => json::render(result),
+            Self::Jsonl => json::line(result),
+        });
+    }
 }
 
 /// Declares [`Options`], as the user gave them, and [`Settings`], with defaults filled in.

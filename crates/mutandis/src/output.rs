@@ -1,11 +1,14 @@
-//! The folder of reports and logs.
+//! What Mutandis writes in a project: the folder of reports and logs, and the files that a user asks for.
 
 use std::fs;
+use std::io::Write;
 use std::path::Path;
 
 use mutandis_core::backend::Logs;
 use mutandis_core::{Error, IoContext, Result};
 use mutandis_report::json;
+
+use crate::history;
 
 pub const DEFAULT: &str = "mutandis-out";
 const LOGS: &str = "logs";
@@ -34,7 +37,8 @@ pub fn is_ours(output: &Path) -> bool {
 pub fn remove(output: &Path) -> Result<()> {
     let logs = output.join(LOGS);
     let report = (is_ours(output) || json::load(output).is_ok()).then(|| output.join(json::FILE));
-    let files = Logs::NAMES.iter().map(|name| logs.join(name)).chain(report);
+    let files =
+        Logs::NAMES.iter().map(|name| logs.join(name)).chain(report).chain([output.join(history::FILE)]);
     for file in files.filter(|file| file.exists()) {
         fs::remove_file(&file).cannot("remove", &file)?;
     }
@@ -43,4 +47,19 @@ pub fn remove(output: &Path) -> Result<()> {
         fs::remove_dir_all(output).cannot("remove", output)?;
     }
     Ok(())
+}
+
+/// Replaces one of the user's files in one step, and keeps its permissions and any link to it.
+pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+    let path = path.canonicalize().unwrap_or(path.to_owned());
+    let replace = || {
+        let folder = path.parent().unwrap_or(&path);
+        let mut draft = tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;
+        draft.write_all(contents).and_then(|()| draft.as_file().sync_all())?;
+        path.metadata()
+            .into_iter()
+            .try_for_each(|before| draft.as_file().set_permissions(before.permissions()))?;
+        std::io::Result::Ok(draft.persist(&path)?)
+    };
+    replace().map(drop).cannot("write", &path)
 }

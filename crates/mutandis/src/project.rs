@@ -4,20 +4,30 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use mutandis_core::backend::{Backend, Commands, FindJob, Logs, TestFilter, Workdir, Workshop};
+use mutandis_core::ignores::Ignores;
 use mutandis_core::observer::Observer;
-use mutandis_core::{Error, Result, Selection};
+use mutandis_core::report::Report;
+use mutandis_core::suppression::Rules;
+use mutandis_core::{Error, Mutant, Result, Selection, SourceFile, Strength};
+use mutandis_engine::Job;
 use mutandis_engine::discovery::{Discovered, Scope, discover};
 use mutandis_engine::workspace::Workspace;
+use mutandis_report::json;
 
 use crate::arguments::Target;
-use crate::options::{self, Settings};
-use crate::{backends, cache, output};
+use crate::options::{self, Options, Settings};
+use crate::{backends, cache, ignores, output};
 
 pub struct Project {
     pub root: PathBuf,
     pub settings: Settings,
     pub scope: Scope,
     pub backends: Vec<Box<dyn Backend>>,
+    /// Those that were given, from the root.
+    pub paths: Vec<PathBuf>,
+    /// Those of the last run, once it has been recalled.
+    flaky_tests: Vec<String>,
+    rules: OnceCell<Result<Rules>>,
     workspace: OnceCell<Result<Workspace>>,
 }
 
@@ -38,12 +48,90 @@ impl Project {
                     .help("give one project at a time")
             })
         };
-        let relative = paths.iter().map(inside).collect::<Result<Vec<_>>>()?;
+        let paths = paths.iter().map(inside).collect::<Result<Vec<_>>>()?;
         let settings = Settings::resolve(target.options, &root)?;
-        let scope = Scope::new(relative, &settings.only, &settings.exclude)?
+        let scope = Scope::new(paths.clone(), &settings.only, &settings.exclude)?
             .with_functions(&settings.only_function, &settings.exclude_function)?;
         let backends = backends(settings.interpreter(), settings.test_filter())?;
-        Ok(Self { root, settings, scope, backends, workspace: OnceCell::new() })
+        let (flaky_tests, rules, workspace) = Default::default();
+        Ok(Self { root, settings, scope, backends, paths, flaky_tests, rules, workspace })
+    }
+
+    /// The project around the current folder, and its last run if that can be read.
+    pub fn after_a_run(options: Options) -> Result<(Self, Option<Report>)> {
+        let mut project = Self::open(Target { paths: Vec::new(), options })?;
+        let last = json::load(&project.settings.output).ok();
+        last.iter().try_for_each(|report| project.recall(report))?;
+        Ok((project, last))
+    }
+
+    /// Builds and tests as an earlier run did, wherever the settings do not say otherwise.
+    pub fn recall(&mut self, report: &Report) -> Result<()> {
+        let (settings, run) = (&mut self.settings, &report.run);
+        let commands = [
+            (&mut settings.build_command, &run.build_command),
+            (&mut settings.test_command, &run.test_command),
+        ];
+        for (command, earlier) in commands.into_iter().filter(|(command, _)| command.is_empty()) {
+            *command = earlier.clone().unwrap_or_default();
+        }
+        let filter = Some(settings.test_filter()).filter(|own| *own != TestFilter::default());
+        self.backends = backends(
+            settings.interpreter().or(run.python.clone()),
+            filter.unwrap_or(run.test_filter.clone()),
+        )?;
+        self.flaky_tests = report.flaky_tests.clone();
+        Ok(())
+    }
+
+    /// They are read on first use.
+    pub fn rules(&self) -> Result<&Rules> {
+        let read = || {
+            let mut rules = self.settings.rules()?;
+            rules.ignores = Ignores::new(ignores::load(&self.root)?);
+            Ok(rules)
+        };
+        self.rules.get_or_init(read).as_ref().map_err(Error::clone)
+    }
+
+    /// Gives `work` the jobs for some mutants of one back end.
+    pub fn work_on<T>(
+        &self,
+        backend: &dyn Backend,
+        sources: &[SourceFile],
+        mutants: &[&Mutant],
+        observer: &dyn Observer,
+        work: impl FnOnce(Job, FindJob) -> Result<T>,
+    ) -> Result<T> {
+        let (commands, selection, rules) =
+            (&self.commands(), &Selection::set(Strength::All), &Rules::default());
+        let job = Job {
+            backend,
+            logs: &self.logs()?,
+            workspace: self.workspace()?,
+            cache: &cache()?,
+            sources,
+            mutants,
+            commands,
+            workers: self.settings.workers.get(),
+            confirm: self.settings.confirm,
+            flaky_tests: &self.flaky_tests,
+            observer,
+        };
+        let root = &self.root;
+        work(
+            job,
+            FindJob {
+                root,
+                sources,
+                selection,
+                rules,
+                commands,
+                will_weave: false,
+                workshop: self,
+                observer,
+            },
+        )
     }
 
     /// What each back end finds with the chosen operators.
@@ -62,7 +150,7 @@ impl Project {
         will_weave: bool,
         observer: &dyn Observer,
     ) -> Result<Vec<(&dyn Backend, Discovered)>> {
-        let (root, rules, commands) = (&self.root, &self.settings.rules()?, &self.commands());
+        let (root, rules, commands) = (&self.root, self.rules()?, &self.commands());
         let job =
             FindJob { root, sources: &[], selection, rules, commands, will_weave, workshop: self, observer };
         let mut found = Vec::new();
@@ -78,7 +166,7 @@ impl Project {
                 break;
             }
         }
-        Ok(found)
+        ignores::check_unique(&rules.ignores, root).map(|()| found)
     }
 
     pub fn commands(&self) -> Commands {

@@ -9,7 +9,7 @@ use mutandis_core::{ErrorKind, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
     Passed = 0,
-    /// The score is below the threshold, or an audit disagrees.
+    /// The score is below the threshold, an audit disagrees, or one mutant is still not caught.
     Failed = 1,
     BadInput = 2,
     NotJudged = 3,

@@ -49,8 +49,13 @@ impl Channel {
         let _ = self.requests.write_all(encode_line(fields).as_bytes());
     }
 
-    pub fn receive(&mut self, deadline: Option<Instant>) -> Result<Received> {
+    /// Lets the agent start on what was sent, before anything is received.
+    pub fn flush(&mut self) {
         let _ = self.requests.flush();
+    }
+
+    pub fn receive(&mut self, deadline: Option<Instant>) -> Result<Received> {
+        self.flush();
         let reply = match deadline {
             Some(deadline) => self.replies.recv_timeout(deadline.saturating_duration_since(Instant::now())),
             None => self.replies.recv().map_err(RecvTimeoutError::from),

@@ -39,7 +39,7 @@ impl Child {
         }
         command
             .arg0(warden::NAME)
-            .args(confinement::to_arguments(invocation.writable.as_deref()))
+            .args(confinement::to_arguments(invocation.writable.as_deref(), invocation.is_sealed))
             .arg(program)
             .args(&invocation.arguments)
             .current_dir(&invocation.folder)

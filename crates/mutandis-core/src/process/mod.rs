@@ -34,6 +34,8 @@ pub struct Invocation {
     /// For a trial, the only folders that it may write to, where the kernel can enforce that. A
     /// trial's memory is capped too.
     pub writable: Option<Vec<PathBuf>>,
+    /// A trial that also may not use TCP, or signal a process that it did not start.
+    pub is_sealed: bool,
 }
 
 impl Invocation {
@@ -45,6 +47,7 @@ impl Invocation {
             environment: Vec::new(),
             inherits_environment: true,
             writable: None,
+            is_sealed: false,
         }
     }
 

@@ -30,6 +30,7 @@ pub fn mutant(line: usize, function: &str) -> Mutant {
         replacement: String::new(),
         description: String::new(),
         ignored_by: None,
+        reason: None,
     }
 }
 
@@ -126,7 +127,14 @@ impl Program for Fake<'_> {
     }
 
     fn runtime(&self) -> Runtime {
-        Runtime { worker_memory: 1, forks: false, caches: &[], family: |key| &key.0 }
+        Runtime {
+            worker_memory: 1,
+            forks: false,
+            caches: &[],
+            family: |key| &key.0,
+            name: |key| key.0.clone(),
+            is_the_tests_own: |_| true,
+        }
     }
 }
 

@@ -6,6 +6,7 @@ mod confirm;
 mod coverage;
 #[cfg(test)]
 pub mod fake;
+pub mod idle;
 mod loading;
 mod order;
 mod proof;
@@ -59,6 +60,14 @@ enum Ending {
 }
 
 pub fn judge(job: Job) -> Result<Judgements> {
+    let (endings, flaky_tests) =
+        with_trials(job, |trials, seats| Ok((trials.try_all(seats)?, trials.reliability.flaky())))?;
+    let of_mutants = refer_the_rest(Job { flaky_tests: &flaky_tests, ..job }, endings)?;
+    Ok(Judgements { of_mutants, flaky_tests, fallback: None })
+}
+
+/// Weaves the program and traces its tests. The workers end when `work` does.
+fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>) -> Result<T> {
     let built = job.backend.built().map_or_else(|| job.workspace.copy_for(job.backend), Ok)?;
     let Job { cache, logs, sources, mutants, observer, .. } = job;
     let program = job.backend.weave(WeaveJob { workdir: &built, cache, logs, sources, mutants, observer })?;
@@ -83,11 +92,7 @@ pub fn judge(job: Job) -> Result<Judgements> {
     if seats[0].is_pristine() {
         trials.acquit(&mut seats[0], &failed_warm)?;
     }
-    let endings = trials.try_all(&mut seats)?;
-    drop(seats);
-    let flaky_tests = trials.reliability.flaky();
-    let of_mutants = refer_the_rest(Job { flaky_tests: &flaky_tests, ..job }, endings)?;
-    Ok(Judgements { of_mutants, flaky_tests, fallback: None })
+    work(&trials, &mut seats)
 }
 
 impl Trials<'_> {

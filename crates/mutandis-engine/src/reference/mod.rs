@@ -6,11 +6,12 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use mutandis_core::backend::Reading;
+use mutandis_core::evidence::lab::Tested;
 use mutandis_core::process::gist;
 use mutandis_core::worker::{Failure, mentions_contention};
 use mutandis_core::{Error, Judgement, Mutant, Result, Tier, Verdict};
 
-use self::station::{Attempt, Station};
+pub use self::station::Station;
 use crate::pool::{Company, Turnstile, share};
 use crate::{Job, Judgements, limits};
 
@@ -49,17 +50,16 @@ impl Baseline {
     /// Two runs tell a flaky test from a failing one.
     fn measure(job: Job, stations: &mut [Station]) -> Result<Self> {
         let first = stations[0].attempt(None, None)?;
-        let failed_first = failures_of(job, &first)?;
+        let failed_first = failures_of(job, &first.reading, &first.output)?;
         let second = stations[1 % stations.len()].attempt(None, None)?;
-        let failed_second = failures_of(job, &second)?;
+        let failed_second = failures_of(job, &second.reading, &second.output)?;
 
         let mut flaky: BTreeSet<String> = job.flaky_tests.iter().cloned().collect();
         let is_new = |failure: &&Failure| !flaky.contains(&failure.name);
         if let Some(failure) =
             failed_first.iter().find(is_new).filter(|_| failed_second.iter().any(|failure| is_new(&failure)))
         {
-            let headline = format!("the tests fail before any mutation: {}", failure.name);
-            return Err(job.logs.baseline_failure(&headline, &failure.output, &first.output));
+            return Err(failing(job, failure, &first.output));
         }
         flaky.extend(failed_first.iter().chain(failed_second).map(|failure| failure.name.clone()));
         let clock = limits::clock(first.test_time.max(second.test_time));
@@ -80,27 +80,30 @@ impl Baseline {
         if doubtful {
             last = attempt(Company::Alone)?;
         }
-        let plain = |verdict| Judgement::new(verdict, Tier::Reference);
-        Ok(match last.reading {
-            None => plain(Verdict::Timeout),
-            Some(Reading::Passed { .. }) => plain(Verdict::Missed),
-            Some(Reading::DoesNotCompile) => plain(Verdict::Unviable),
-            Some(Reading::Broken) => plain(Verdict::Error).because(gist(&last.output)),
-            Some(Reading::TestsFailed(failures)) if failures.is_empty() => plain(Verdict::Caught),
-            Some(Reading::TestsFailed(failures)) => failures
-                .into_iter()
-                .find(|failure| !self.flaky.contains(&failure.name))
-                .map_or(plain(Verdict::Missed), |failure| {
-                    Judgement::caught(Some(failure.name), Tier::Reference)
-                }),
-        })
+        Ok(judgement(last.reading, &last.output, |test| self.flaky.contains(test)))
+    }
+}
+
+/// The verdict for a mutant's build and tests, if the unmutated ones pass.
+pub fn judgement(reading: Option<Reading>, output: &str, is_flaky: impl Fn(&String) -> bool) -> Judgement {
+    let plain = |verdict| Judgement::new(verdict, Tier::Reference);
+    match reading {
+        None => plain(Verdict::Timeout),
+        Some(Reading::Passed { .. }) => plain(Verdict::Missed),
+        Some(Reading::DoesNotCompile) => plain(Verdict::Unviable),
+        Some(Reading::Broken) => plain(Verdict::Error).because(gist(output)),
+        Some(Reading::TestsFailed(failures)) if failures.is_empty() => plain(Verdict::Caught),
+        Some(Reading::TestsFailed(failures)) => failures
+            .into_iter()
+            .find(|failure| !is_flaky(&failure.name))
+            .map_or(plain(Verdict::Missed), |failure| Judgement::caught(Some(failure.name), Tier::Reference)),
     }
 }
 
 /// The named failures of an unmutated attempt. Anything else but a pass is an error.
-fn failures_of<'a>(job: Job, attempt: &'a Attempt) -> Result<&'a [Failure]> {
-    let stop = |headline| Err(job.logs.baseline_failure(headline, &gist(&attempt.output), &attempt.output));
-    match &attempt.reading {
+fn failures_of<'a>(job: Job, reading: &'a Option<Reading>, output: &str) -> Result<&'a [Failure]> {
+    let stop = |headline| Err(job.logs.baseline_failure(headline, &gist(output), output));
+    match reading {
         Some(Reading::Passed { tests: Some(0) }) => Err(Error::no_tests()),
         Some(Reading::Passed { .. }) => Ok(&[]),
         Some(Reading::TestsFailed(failures)) if !failures.is_empty() => Ok(failures),
@@ -110,4 +113,16 @@ fn failures_of<'a>(job: Job, attempt: &'a Attempt) -> Result<&'a [Failure]> {
         }
         Some(Reading::DoesNotCompile | Reading::Broken) => stop("the build fails before any mutation:"),
     }
+}
+
+fn failing(job: Job, failure: &Failure, output: &str) -> Error {
+    let headline = format!("the tests fail before any mutation: {}", failure.name);
+    job.logs.baseline_failure(&headline, &failure.output, output)
+}
+
+/// Stops unless an unmutated run has passed, apart from the tests that are known to be flaky.
+pub fn require_a_pass(job: Job, tested: &Tested) -> Result<()> {
+    let failures = failures_of(job, &tested.reading, &tested.output)?;
+    let new = failures.iter().find(|failure| !job.flaky_tests.contains(&failure.name));
+    new.map_or(Ok(()), |failure| Err(failing(job, failure, &tested.output)))
 }

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use mutandis_core::backend::{Build, Reading, Workdir};
+use mutandis_core::evidence::lab::{Rig, Tested};
 use mutandis_core::process::{Child, Exit, Invocation};
-use mutandis_core::{Error, Mutant, Result, SourceFile};
+use mutandis_core::{Error, IoContext, Mutant, Result, SourceFile};
 
 use crate::snapshot::Snapshot;
 use crate::{Job, limits};
@@ -19,7 +20,8 @@ pub struct Station<'a> {
     detected: Option<Box<dyn Build>>,
     /// The files as they are before any test has run.
     snapshot: Option<Snapshot>,
-    edited: Option<&'a SourceFile>,
+    /// The files that differ from the project's, each with what it held.
+    edited: Vec<(String, Vec<u8>)>,
     /// A build may run the code that it has built.
     build_clock: Option<Duration>,
     /// Build daemons, which are kept for the next attempt.
@@ -59,38 +61,52 @@ impl<'a> Station<'a> {
             workdir,
             detected,
             snapshot: None,
-            edited: None,
+            edited: Vec::new(),
             build_clock: None,
             daemons: Vec::new(),
         })
     }
 
     pub fn attempt(&mut self, mutant: Option<&Mutant>, clock: Option<Duration>) -> Result<Attempt> {
+        let edited = mutant.map(|mutant| self.job.edited(mutant)).transpose()?;
+        self.attempt_with(edited.as_slice(), clock)
+    }
+
+    /// Puts `files` in place of the project's own.
+    fn put(&mut self, files: &[SourceFile]) -> Result<()> {
         if let Some(snapshot) = &self.snapshot {
             snapshot.restore(&|folder| self.job.backend.is_build_output(folder))?;
         }
         // This follows the snapshot, which would give the file a time from before its last build.
-        if let Some(source) = self.edited.take() {
-            self.job.backend.write(&self.workdir, &source.path, &source.encode(&source.text))?;
+        for (path, own) in std::mem::take(&mut self.edited) {
+            self.job.backend.write(&self.workdir, &path, &own)?;
         }
-        if let Some(mutant) = mutant {
-            let source = self.job.sources.iter().find(|source| source.path == mutant.file);
-            let source =
-                source.ok_or_else(|| Error::internal(format!("{} is not among the sources", mutant.file)))?;
-            self.job.backend.write(&self.workdir, &mutant.file, &source.encode(&source.edited(&[mutant])))?;
-            self.edited = Some(source);
+        for file in files {
+            let path = self.workdir.project.join(&file.path);
+            self.edited.push((file.path.clone(), std::fs::read(&path).cannot("read", &path)?));
+            self.job.backend.write(&self.workdir, &file.path, &file.encode(&file.text))?;
         }
-        self.build_and_test(mutant.map(|mutant| mutant.file.as_str()), clock)
+        Ok(())
     }
 
-    fn build_and_test(&mut self, edited: Option<&str>, clock: Option<Duration>) -> Result<Attempt> {
+    /// Gives the attempt if it fails.
+    fn compile(&mut self, files: &[SourceFile]) -> Result<Option<Attempt>> {
+        self.put(files)?;
+        let Some(step) = self.compile_step(files.last().map(|file| file.path.as_str())) else {
+            return Ok(None);
+        };
+        let built = self.run(step, self.build_clock, Reading::DoesNotCompile)?;
+        if !matches!(built.reading, Some(Reading::Passed { .. })) {
+            return Ok(Some(built));
+        }
+        self.build_clock.get_or_insert(limits::clock(built.total_time * 2));
+        Ok(None)
+    }
+
+    fn attempt_with(&mut self, files: &[SourceFile], clock: Option<Duration>) -> Result<Attempt> {
         let started = Instant::now();
-        if let Some(step) = self.compile_step(edited) {
-            let built = self.run(step, self.build_clock, Reading::DoesNotCompile)?;
-            self.build_clock.get_or_insert(limits::clock(built.total_time * 2));
-            if !matches!(built.reading, Some(Reading::Passed { .. })) {
-                return Ok(built);
-            }
+        if let Some(failed) = self.compile(files)? {
+            return Ok(failed);
         }
         let (job, workdir) = (self.job, &self.workdir);
         self.snapshot.get_or_insert_with(|| {
@@ -141,5 +157,20 @@ impl<'a> Station<'a> {
             test_time: finished.duration,
             total_time: finished.duration,
         })
+    }
+}
+
+impl Rig for Station<'_> {
+    fn workdir(&self) -> &Workdir {
+        &self.workdir
+    }
+
+    fn build(&mut self, files: &[SourceFile]) -> Result<bool> {
+        Ok(self.compile(files)?.is_none())
+    }
+
+    fn test(&mut self, files: &[SourceFile], clock: Option<Duration>) -> Result<Tested> {
+        let Attempt { reading, output, .. } = self.attempt_with(files, clock)?;
+        Ok(Tested { reading, output, log: String::new() })
     }
 }

@@ -7,8 +7,9 @@ use mutandis_core::worker::Compiled;
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 use super::compiler::{Changes, Compiler};
-use super::overlay::Overlay;
+use super::overlay::{Overlay, copy_into};
 use super::reach::{File, Sources};
+use super::server::Compilation;
 use crate::declaration::{Declaration, Reach};
 
 pub struct Alone<'a> {
@@ -96,36 +97,46 @@ impl<'a> Alone<'a> {
     fn compile_with_users(&mut self, number: usize) -> Result<Compiled> {
         let mutant: &Mutant = self.job.mutants[number];
         let (file, declaration) = place(&self.sources, self.job, number)?;
-        let mut affected = self
-            .sources
-            .affected(declaration.map(|changed| (file, changed)).into_iter().collect(), |reach| {
-                reach != Reach::Contained
-            });
-        affected.files.entry(file.unit).or_default().insert(file.path.clone());
-        let edits =
-            [SourceFile::new(&mutant.file, SourceFile::new(&mutant.file, &file.text).edited(&[mutant]))];
+        let edit = SourceFile::new(&mutant.file, SourceFile::new(&mutant.file, &file.text).edited(&[mutant]));
         let mut overlay = Overlay::default();
-        let is_copied = declaration.is_some_and(|changed| changed.reach == Reach::Copied);
-        let mut needs_build = affected.crosses_languages;
-        for (unit, files) in affected.files {
-            let compiled = self.compiler.part(
-                unit,
-                &files,
-                Changes { edits: &edits, upstream: Some(&overlay), runtime: None },
-            )?;
-            if !compiled.compilation.succeeded {
-                return Ok(if compiled.compilation.errors.is_empty() {
-                    Compiled::NeedsFullBuild
-                } else {
-                    Compiled::Unviable
-                });
-            }
-            needs_build |= is_copied && compiled.generates;
-            overlay.0.insert(unit, compiled.classes);
-        }
-        self.overlays.insert(number, overlay);
-        Ok(if needs_build { Compiled::NeedsFullBuild } else { Compiled::Ready })
+        let changes = Changes { edits: &[edit], ..Changes::default() };
+        let (compiled, _) =
+            with_users(&mut self.compiler, &self.sources, (file, declaration), changes, &mut overlay)?;
+        self.overlays.extend((compiled != Compiled::Unviable).then_some((number, overlay)));
+        Ok(compiled)
     }
+}
+
+/// Adds an edited file to `overlay`, with every file that the edited declaration can change. It also
+/// gives what a compiler that failed has said.
+pub fn with_users(
+    compiler: &mut Compiler,
+    sources: &Sources,
+    (file, declaration): (&File, Option<&Declaration>),
+    changes: Changes,
+    overlay: &mut Overlay,
+) -> Result<(Compiled, String)> {
+    let changed = declaration.map(|changed| (file, changed)).into_iter().collect();
+    let mut affected = sources.affected(changed, |reach| reach != Reach::Contained);
+    affected.files.entry(file.unit).or_default().insert(file.path.clone());
+    let is_copied = declaration.is_some_and(|changed| changed.reach == Reach::Copied);
+    let mut needs_build = affected.crosses_languages;
+    for (unit, files) in affected.files {
+        let compiled = compiler.part(unit, &files, Changes { upstream: Some(overlay), ..changes })?;
+        let Compilation { succeeded, errors, output } = compiled.compilation;
+        if !succeeded {
+            return Ok((
+                if errors.is_empty() { Compiled::NeedsFullBuild } else { Compiled::Unviable },
+                output,
+            ));
+        }
+        needs_build |= is_copied && compiled.generates;
+        match overlay.0.get(&unit) {
+            Some(earlier) => copy_into(&compiled.classes, earlier)?,
+            None => drop(overlay.0.insert(unit, compiled.classes)),
+        }
+    }
+    Ok((if needs_build { Compiled::NeedsFullBuild } else { Compiled::Ready }, String::new()))
 }
 
 fn place<'s>(

@@ -166,7 +166,7 @@ impl Compiler {
         compilation
     }
 
-    fn new_folder(&mut self) -> Result<PathBuf> {
+    pub fn new_folder(&mut self) -> Result<PathBuf> {
         self.folders += 1;
         let folder = self.built.home.join(format!("classes/{}", self.folders));
         fs::create_dir_all(&folder).cannot("create", &folder)?;

@@ -6,8 +6,8 @@ mod compiler;
 mod javac;
 mod kotlinc;
 pub mod overlay;
-mod reach;
+pub mod reach;
 mod server;
 pub mod weaving;
 
-pub use compiler::Compiler;
+pub use compiler::{Changes, Compiler};

@@ -10,5 +10,6 @@ pub mod lexing;
 mod logging;
 mod operators;
 pub mod outline;
+pub mod probe;
 mod syntax;
 pub mod weave;

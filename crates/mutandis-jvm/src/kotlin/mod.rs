@@ -1,5 +1,6 @@
 //! Kotlin source: finding its mutants, and weaving them into it.
 
+pub mod callable;
 pub mod candidate;
 pub mod constants;
 pub mod find;
@@ -9,6 +10,7 @@ mod index;
 mod logging;
 mod operators;
 pub mod outline;
+pub mod probe;
 mod soundness;
 mod syntax;
 #[cfg(test)]

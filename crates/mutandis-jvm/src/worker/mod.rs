@@ -1,10 +1,11 @@
 //! A worker: the test JVMs of one copy of the project.
 
-mod keys;
+pub mod keys;
 pub mod suite;
 
 use std::collections::BTreeMap;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 use std::time::Instant;
 
 use mutandis_core::agent::Agent;
@@ -40,13 +41,10 @@ pub struct JvmWorker<'p, 'a> {
 
 impl<'p, 'a> JvmWorker<'p, 'a> {
     pub fn open(program: &'p JvmProgram<'a>, workdir: &Workdir) -> Result<Self> {
-        let (switch, runtime) = (workdir.home.join(SWITCH_FILE), workdir.home.join("runtime"));
-        std::fs::write(&switch, vec![0; SWITCH_HEADER + SWITCH_SITE * program.placements.len()])
-            .cannot("write", &switch)?;
-        overlay::copy_into(&program.runtime, &runtime)?;
+        furnish(workdir, &program.runtime, program.placements.len())?;
         program.outputs.install(workdir, &program.woven, &Overlay::default())?.keep();
         let invocation = |(index, suite): (usize, &suite::Suite)| {
-            suite.invocation(program.built, workdir, &runtime, &workdir.home.join(format!("suite-{index}")))
+            suite.invocation(program.built, workdir, &workdir.home.join(format!("suite-{index}")))
         };
         let invocations = program.suites.iter().enumerate().map(invocation).collect::<Result<_>>()?;
         Ok(Self { program, workdir: workdir.clone(), invocations, warm: Vec::new(), knows_usual_laps: false })
@@ -118,7 +116,14 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
     }
 }
 
-fn start(invocation: &Invocation, suite: usize) -> Result<Agent> {
+/// Gives a copy what a test JVM needs: the classes in `runtime`, and a switch.
+pub fn furnish(workdir: &Workdir, runtime: &Path, sites: usize) -> Result<()> {
+    let switch = workdir.home.join(SWITCH_FILE);
+    std::fs::write(&switch, vec![0; SWITCH_HEADER + SWITCH_SITE * sites]).cannot("write", &switch)?;
+    overlay::copy_into(runtime, &workdir.home.join(suite::RUNTIME))
+}
+
+pub fn start(invocation: &Invocation, suite: usize) -> Result<Agent> {
     Agent::start(invocation, keys::prefix(suite), keys::readable)
 }
 

@@ -10,6 +10,9 @@ use mutandis_core::{IoContext, Result};
 use crate::agent;
 use crate::build::description::Record;
 
+/// The folder in a copy's home with the classes that woven or probed code calls.
+pub const RUNTIME: &str = "runtime";
+
 /// Most test JVMs live too briefly for the optimising JIT compiler to pay.
 pub const QUICK_JIT: &str = "-XX:TieredStopAtLevel=1";
 
@@ -36,7 +39,7 @@ pub struct Suite {
 impl Suite {
     pub fn prepare(record: &Record, tests: &TestFilter, cache: &Path) -> Result<Self> {
         let adapter = format!("/{}.java", record.one("framework")?);
-        let mut sources = [agent::SWITCH, agent::WIRE, agent::WORKER].concat();
+        let mut sources = [agent::SWITCH, agent::PROBE, agent::WIRE, agent::WORKER].concat();
         sources.extend(agent::FRAMEWORKS.iter().filter(|(path, _)| path.ends_with(&adapter)));
         let is_framework = |name: &str| {
             ["junit", "testng", "opentest4j", "apiguardian", "jspecify", "hamcrest"]
@@ -73,21 +76,20 @@ impl Suite {
         Ok(Self { record, agent, forks })
     }
 
-    /// The JVM for `workdir`, which is a copy of `built`. Its settings are written to `settings`.
-    pub fn invocation(
-        &self,
-        built: &Workdir,
-        workdir: &Workdir,
-        runtime: &Path,
-        settings: &Path,
-    ) -> Result<Invocation> {
+    pub fn class_path(&self) -> Vec<PathBuf> {
+        class_path(&self.record)
+    }
+
+    /// The record for `workdir`, which is a copy of `built`.
+    fn moved(&self, built: &Workdir, workdir: &Workdir) -> Record {
         let (from, to) = (format!("{}/", built.home.display()), format!("{}/", workdir.home.display()));
-        let mut record = Record(
-            self.record.0.iter().map(|(key, value)| (key.clone(), value.replace(&from, &to))).collect(),
-        );
-        let mut seen = HashSet::new();
-        let class_path: Vec<PathBuf> =
-            record.all("classpath").filter(|entry| seen.insert(*entry)).map(PathBuf::from).collect();
+        Record(self.record.0.iter().map(|(key, value)| (key.clone(), value.replace(&from, &to))).collect())
+    }
+
+    /// The worker for `workdir`. Its settings are written to `settings`.
+    pub fn invocation(&self, built: &Workdir, workdir: &Workdir, settings: &Path) -> Result<Invocation> {
+        let mut record = self.moved(built, workdir);
+        let class_path = class_path(&record);
         let is_built = |entry: &&PathBuf| {
             entry.starts_with(&workdir.project)
                 && (entry.is_dir() || entry.ancestors().any(crate::build::detect::is_output))
@@ -105,7 +107,13 @@ impl Suite {
             .map(|(key, value)| encode_line([key, value]))
             .collect();
         std::fs::write(settings, text).cannot("write", settings)?;
+        Ok(self.jvm(built, workdir)?.arg("mutandis.worker.Worker").arg(settings))
+    }
 
+    /// A JVM like the build's, which still needs a class to run.
+    pub fn jvm(&self, built: &Workdir, workdir: &Workdir) -> Result<Invocation> {
+        let record = self.moved(built, workdir);
+        let ours = [workdir.home.join(RUNTIME), self.agent.clone()];
         let measures_coverage = |option: &&str| {
             option.starts_with("-javaagent:")
                 && ["jacoco", "kover", "intellij-coverage"].iter().any(|tool| option.contains(tool))
@@ -125,9 +133,7 @@ impl Suite {
         .arg(format!("-Djava.io.tmpdir={}", workdir.temp.display()))
         .args(own)
         .arg("-cp")
-        .arg(agent::class_path(class_path.iter().map(PathBuf::as_path).chain([runtime, &self.agent])))
-        .arg("mutandis.worker.Worker")
-        .arg(settings)
+        .arg(agent::class_path(class_path(&record).into_iter().chain(ours)))
         .envs(
             record
                 .all("environment")
@@ -137,6 +143,11 @@ impl Suite {
         invocation.inherits_environment = false;
         Ok(workdir.confine(invocation))
     }
+}
+
+fn class_path(record: &Record) -> Vec<PathBuf> {
+    let mut seen = HashSet::new();
+    record.all("classpath").filter(|entry| seen.insert(*entry)).map(PathBuf::from).collect()
 }
 
 /// A nested class stays with the class around it.

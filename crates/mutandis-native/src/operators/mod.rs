@@ -8,6 +8,7 @@ mod literal;
 mod return_value;
 mod unary;
 
+pub use self::condition::is_tested;
 use crate::candidate::Candidate;
 use crate::syntax::Node;
 

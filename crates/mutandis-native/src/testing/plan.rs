@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use mutandis_core::backend::Workdir;
 use mutandis_core::process::{Invocation, gist};
 use mutandis_core::{Error, IoContext, Result};
 use serde::de::DeserializeOwned;
@@ -47,30 +48,36 @@ impl Test {
     }
 }
 
+/// The tests of a built copy, and what runs all of them where running them in turn would not be the same.
+pub fn tests_of(suite: &Suite, workdir: &Workdir) -> Result<(Vec<Test>, Option<Test>)> {
+    let (project, home) = (&workdir.project, &workdir.home);
+    Ok(match suite {
+        Suite::CTest(folder) => ctest::tests(folder, home)?,
+        Suite::Meson(folder) => (meson::tests(folder, project)?, None),
+        Suite::Command(line) if line.contains('/') && Framework::of(&project.join(line)).is_some() => (
+            vec![Test::new(line.clone(), vec![project.join(line).to_string_lossy().into_owned()], project)],
+            None,
+        ),
+        Suite::Command(line) => {
+            let shell = Test::new(line.clone(), vec!["/bin/sh".into(), "-c".into(), line.clone()], project);
+            (vec![Test { is_script: true, ..shell }], None)
+        }
+    })
+}
+
 impl Plan {
     pub fn of(built: &Built, keys: Vec<u64>) -> Result<Self> {
-        let (project, home) = (&built.workdir.project, &built.workdir.home);
-        let (tests, whole) = match built.suite.as_ref().ok_or_else(Suite::missing)? {
-            Suite::CTest(folder) => ctest::tests(folder, home)?,
-            Suite::Meson(folder) => (meson::tests(folder, project)?, None),
-            Suite::Command(line) if line.contains('/') && Framework::of(&project.join(line)).is_some() => (
-                vec![Test::new(
-                    line.clone(),
-                    vec![project.join(line).to_string_lossy().into_owned()],
-                    project,
-                )],
-                None,
-            ),
-            Suite::Command(line) => {
-                let shell =
-                    Test::new(line.clone(), vec!["/bin/sh".into(), "-c".into(), line.clone()], project);
-                (vec![Test { is_script: true, ..shell }], None)
-            }
-        };
+        let (tests, whole) = tests_of(built.suite.as_ref().ok_or_else(Suite::missing)?, &built.workdir)?;
         if tests.is_empty() {
             return Err(Error::no_tests());
         }
-        Ok(Self { tests, whole, environment: built.environment.clone(), switch: home.join(SWITCH), keys })
+        Ok(Self {
+            tests,
+            whole,
+            environment: built.environment.clone(),
+            switch: built.workdir.home.join(SWITCH),
+            keys,
+        })
     }
 }
 

@@ -13,6 +13,7 @@ use super::dialect;
 use super::hook::{Purpose, Reading};
 use super::own::Own;
 use crate::clang::Parsed;
+use crate::evidence::facts::Facts;
 use crate::find::{Change, find};
 use crate::record::{Noted, Record, State};
 use crate::syntax::Tree;
@@ -69,7 +70,10 @@ impl Job<'_> {
             found.changes.iter().map(|change| Noted::of(change, &own.sources[change.file])).collect();
 
         let (switch, entries) = match &self.reading.purpose {
-            Purpose::Run { switch: None, .. } => return Ok(false),
+            Purpose::Run { switch: None, .. } => {
+                record.facts = Facts::of(&tree, &found.changes);
+                return Ok(false);
+            }
             Purpose::Run { switch: Some(switch), .. } => {
                 (switch.as_os_str().as_encoded_bytes(), HashMap::new())
             }

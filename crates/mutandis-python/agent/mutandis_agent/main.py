@@ -25,6 +25,14 @@ def main(command: str, arguments: list[str]) -> None:
         from .plain import Plain
 
         sys.exit(run_tests(Plain(arguments[0])))
+    elif command == "record":
+        from .recorder import Recorder
+
+        run_tests(Recorder(arguments[1], production_files(arguments[0])))
+    elif command == "replay":
+        from . import replayer
+
+        replayer.serve(Wire.to_mutandis(), production_files(arguments[0]), arguments[1])
     elif command == "trace":
         from .tracer import Tracer
 
@@ -33,6 +41,11 @@ def main(command: str, arguments: list[str]) -> None:
         from .server import Server
 
         run_tests(Server(Wire.to_mutandis(), *arguments))
+
+
+def production_files(listing: str) -> dict[str, str]:
+    with open(listing, encoding="utf-8") as names:
+        return {os.path.abspath(name): name for name in names.read().split("\0")}
 
 
 def run_tests(driver: Driver) -> int:

@@ -130,6 +130,7 @@ class Bystander:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, None, None]:
         self.plugin.current = self.plugin.keys.get(item, item.nodeid)
+        self.plugin.driver.begin(self.plugin.current)
         yield
         self.plugin.driver.end(self.plugin.current)
 

@@ -2,25 +2,23 @@
 
 use std::num::NonZeroUsize;
 
-use mutandis_core::report::{Confirm, Engine, Judged, Report, fingerprint};
-use mutandis_core::{Error, Judgement, Mutant, Result, SourceFile, Verdict};
+use mutandis_core::backend::FindJob;
+use mutandis_core::report::{Engine, Judged, Report, fingerprint};
+use mutandis_core::{Error, Mutant, Result, SourceFile, Verdict};
 use mutandis_engine::audit::sample;
 use mutandis_engine::{Job, discovery};
 use mutandis_report::audit::{Audit, Check};
+use mutandis_report::json;
 use mutandis_report::progress::{Progress, Stream};
-use mutandis_report::{json, print_line};
 
 use crate::arguments::Target;
-use crate::options::Format;
-use crate::output;
 use crate::project::Project;
 use crate::status::Status;
 
 pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
     let mut project = Project::open(target)?;
     let mut report = json::load(&project.settings.output)?;
-    let python = project.settings.interpreter().or(report.run.python.clone());
-    project.backends = crate::backends(python, report.run.test_filter.clone())?;
+    project.recall(&report)?;
     report.mutants.retain(|judged| project.scope.holds_mutant(&judged.mutant));
     let chosen = sample(&report.mutants, size.get(), seed);
     if chosen.is_empty() {
@@ -28,12 +26,8 @@ pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
             .help("check the paths, or use `mutandis run` first"));
     }
     let sources = unchanged_sources(&project, &report)?;
-    let audit = Audit::new(seed, check(&project, &report, &sources, &chosen)?);
-    print_line(&match project.settings.format {
-        Format::Human => audit.render(),
-        Format::Json => json::render(&audit),
-        Format::Jsonl => serde_json::to_string(&audit).map_err(|cause| Error::internal(cause.to_string()))?,
-    });
+    let audit = Audit::new(seed, check(&project, &sources, &chosen)?);
+    project.settings.format.print(&audit, || audit.render());
     Ok(match audit.disagreements {
         0 => Status::Passed,
         _ if audit.checks.iter().all(|check| check.agrees || check.reference.verdict == Verdict::Error) => {
@@ -66,20 +60,8 @@ fn unchanged_sources(project: &Project, report: &Report) -> Result<Vec<SourceFil
     Ok(sources)
 }
 
-fn check(
-    project: &Project,
-    report: &Report,
-    sources: &[SourceFile],
-    chosen: &[&Judged],
-) -> Result<Vec<Check>> {
-    let logs = output::prepare(&project.settings.output)?;
-    let cache = crate::cache()?;
-    let workspace = project.workspace()?;
+fn check(project: &Project, sources: &[SourceFile], chosen: &[&Judged]) -> Result<Vec<Check>> {
     let observer = Progress::new(Stream::Nothing);
-    let mut commands = project.commands();
-    commands.build = commands.build.or(report.run.build_command.clone());
-    commands.test = commands.test.or(report.run.test_command.clone());
-
     let mut checks = Vec::new();
     for backend in project.backends.iter().map(AsRef::as_ref) {
         let own: Vec<&Judged> =
@@ -88,21 +70,9 @@ fn check(
         if mutants.is_empty() {
             continue;
         }
-        let job = Job {
-            backend,
-            workspace,
-            cache: &cache,
-            logs: &logs,
-            sources,
-            mutants: &mutants,
-            commands: &commands,
-            workers: project.settings.workers.get(),
-            confirm: Confirm::Suite,
-            flaky_tests: &report.flaky_tests,
-            observer: &observer,
-        };
-        let verdicts: Vec<Judgement> =
-            mutandis_engine::judge(job, Engine::Reference)?.of_mutants.into_iter().flatten().collect();
+        let judge = |job: Job, _: FindJob| mutandis_engine::judge(job, Engine::Reference);
+        let verdicts =
+            project.work_on(backend, sources, &mutants, &observer, judge)?.of_mutants.into_iter().flatten();
         checks.extend(
             own.into_iter().zip(verdicts).map(|(judged, reference)| Check::new(judged.clone(), reference)),
         );

@@ -3,6 +3,10 @@
 pub mod audit;
 pub mod clean;
 pub mod config;
+pub mod explain;
+pub mod ignore;
 pub mod list;
 pub mod run;
 pub mod show;
+pub mod tests;
+pub mod verify;

@@ -172,6 +172,29 @@ impl Project {
         serde_json::from_str(&self.read("mutandis-out/report.json")).unwrap()
     }
 
+    /// The id of the first mutant whose function and description, with a space between, start with `change`.
+    pub fn id_of(&self, change: &str, options: &[&str]) -> String {
+        self.ids_of(&[change], options).remove(0)
+    }
+
+    pub fn ids_of(&self, changes: &[&str], options: &[&str]) -> Vec<String> {
+        let listed = self.listed(&[&["--operators", "all"], options].concat());
+        let is_it = |mutant: &Value, change: &str| {
+            format!("{} {}", text(mutant, "function"), text(mutant, "description")).starts_with(change)
+        };
+        let id = |change: &&str| {
+            text(listed.iter().find(|mutant| is_it(mutant, change)).expect(change), "id").to_owned()
+        };
+        changes.iter().map(id).collect()
+    }
+
+    /// The explanation of each mutant, with its test added to the project.
+    pub fn apply(&self, ids: &[String]) -> Vec<Value> {
+        let ids: Vec<&str> = ids.iter().map(String::as_str).collect();
+        let ran = self.run(&[&["explain", "--apply", "--format", "jsonl"], &ids[..]].concat()).exits(0);
+        ran.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
     /// `function verdict` for each mutant of the last run that was not ignored.
     pub fn verdicts(&self) -> Vec<String> {
         let report = self.report();

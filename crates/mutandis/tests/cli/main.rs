@@ -3,6 +3,10 @@
 mod bad_input;
 mod builds;
 mod commands;
+mod explain;
+mod explain_jvm;
+mod explain_native;
+mod follow_up;
 mod interruption;
 mod java;
 mod java_operators;

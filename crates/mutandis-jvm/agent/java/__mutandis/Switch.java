@@ -1,9 +1,7 @@
 package __mutandis;
 
-import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
-import java.net.URISyntaxException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
@@ -155,20 +153,10 @@ public final class Switch {
     }
 
     private static ByteBuffer map() {
-        try (RandomAccessFile file = new RandomAccessFile(locate(), "rw")) {
+        try (RandomAccessFile file = new RandomAccessFile(Home.file(FILE), "rw")) {
             return file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, file.length()).order(ByteOrder.nativeOrder());
-        } catch (IOException | URISyntaxException cause) {
+        } catch (IOException cause) {
             throw new IllegalStateException("Mutandis cannot open its switch", cause);
         }
-    }
-
-    private static File locate() throws IOException, URISyntaxException {
-        File code = new File(Switch.class.getProtectionDomain().getCodeSource().getLocation().toURI());
-        for (File folder = code; folder != null; folder = folder.getParentFile()) {
-            if (new File(folder, FILE).isFile()) {
-                return new File(folder, FILE);
-            }
-        }
-        throw new IOException("there is no " + FILE + " above " + code);
     }
 }

@@ -9,6 +9,8 @@ import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
 
 /** Lines of tab-separated fields, in which a backslash escapes tabs, line breaks and itself. */
 public final class Wire implements AutoCloseable {
@@ -50,6 +52,12 @@ public final class Wire implements AutoCloseable {
         for (Object value : values) {
             send(key, value);
         }
+    }
+
+    public static List<String> fields(String line) {
+        List<String> fields = Arrays.asList(line.split("\t", -1));
+        fields.replaceAll(Wire::unescape);
+        return fields;
     }
 
     static String unescape(String field) {

@@ -1,5 +1,6 @@
 package mutandis.worker;
 
+import __mutandis.Probe;
 import __mutandis.Switch;
 import java.util.HashSet;
 import java.util.List;
@@ -34,13 +35,22 @@ final class Trial implements Events {
 
     @Override
     public synchronized void begin(String key) {
+        mark(key);
         if (result == null && begun.add(key)) {
             replies.send("begun", key);
         }
     }
 
     @Override
-    public void end(String key) {}
+    public void end(String key) {
+        mark("");
+    }
+
+    private void mark(String test) {
+        if (!request.all("watched").isEmpty()) {
+            Probe.beginTest(test);
+        }
+    }
 
     @Override
     public synchronized void fail(String key, String name, Throwable cause) {

@@ -1,0 +1,136 @@
+//! The built copy, with edits compiled outside the build, and runs of its suite with them.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use mutandis_core::backend::{Reading, Workdir};
+use mutandis_core::evidence::lab::{LabJob, Tested, logged};
+use mutandis_core::process::{decode_line, encode_line};
+use mutandis_core::worker::{Compiled, Isolation, LapLimit, Outcome, Tests, Trial};
+use mutandis_core::{Error, Result, SourceFile};
+
+use crate::built::Built;
+use crate::compile::Changes;
+use crate::compile::alone::with_users;
+use crate::compile::overlay::{Overlay, copy_into};
+use crate::compile::reach::File;
+use crate::{Jvm, agent, worker};
+
+const NO_CLOCK: Duration = Duration::from_secs(365 * 24 * 3600);
+
+pub struct Testbed<'a> {
+    pub job: LabJob<'a>,
+    pub workdir: Workdir,
+    pub built: Built,
+    runtime: PathBuf,
+    /// By the texts that they were compiled from. A failure has the compiler's words.
+    overlays: HashMap<Vec<String>, std::result::Result<Overlay, String>>,
+}
+
+impl<'a> Testbed<'a> {
+    pub fn open(job: LabJob<'a>, backend: &Jvm) -> Result<Self> {
+        let (workshop, observer) = (job.find.workshop, job.find.observer);
+        let workdir = workshop.copy_for(backend)?;
+        let built = Built::make(&workdir, job.cache, &backend.tests, &workshop.logs()?, observer)?;
+        let unit =
+            built.compiler.units.first().ok_or_else(|| Error::unsupported("the build compiles nothing"))?;
+        let sources = [agent::SWITCH, agent::PROBE, agent::WIRE, agent::REPLAY].concat();
+        let runtime = agent::compiled(job.cache, &unit.java_home, &sources, &[])?;
+        Ok(Self { job, workdir, built, runtime, overlays: HashMap::new() })
+    }
+
+    pub fn file(&self, path: &str) -> Result<&File> {
+        self.built.sources.file(&self.workdir.project.join(path)).ok_or_else(|| outside(path))
+    }
+
+    /// Each of `files` may differ from the project's in one declaration.
+    pub fn compile(&mut self, files: &[SourceFile]) -> Result<std::result::Result<Overlay, String>> {
+        let texts: Vec<String> = files.iter().map(|file| file.text.clone()).collect();
+        if let Some(known) = self.overlays.get(&texts) {
+            return Ok(known.clone());
+        }
+        let (mut overlay, mut failure) = (Overlay::default(), None);
+        let changes = Changes { edits: files, upstream: None, runtime: Some(&self.runtime) };
+        for edit in files {
+            let Built { sources, compiler, .. } = &mut self.built;
+            let path = self.workdir.project.join(&edit.path);
+            let file = sources.file(&path).ok_or_else(|| outside(&edit.path))?;
+            let first_change =
+                file.text.bytes().zip(edit.text.bytes()).take_while(|(own, new)| own == new).count();
+            let declaration =
+                file.declaration_at(first_change).filter(|_| !compiler.units[file.unit].is_test);
+            match with_users(compiler, sources, (file, declaration), changes, &mut overlay)? {
+                (Compiled::Ready, _) => {}
+                (Compiled::Unviable, output) => failure = failure.or(Some(output)),
+                (Compiled::NeedsFullBuild, _) => {
+                    return Err(Error::unsupported("its change needs a full build"));
+                }
+            }
+        }
+        // A child process may have only a jar of the project's on its class path.
+        for classes in overlay.0.values() {
+            copy_into(&self.runtime.join("__mutandis"), &classes.join("__mutandis"))?;
+        }
+        Ok(self.overlays.entry(texts).or_insert(failure.map_or(Ok(overlay), Err)).clone())
+    }
+
+    /// A new copy of the built project, with `overlay` on top.
+    pub fn copy_with(&self, overlay: &Overlay) -> Result<Workdir> {
+        let copy = self.job.copies.duplicate(&self.workdir)?;
+        worker::furnish(&copy, &self.runtime, 0)?;
+        self.built.outputs.install(&copy, overlay, &Overlay::default())?.keep();
+        Ok(copy)
+    }
+
+    /// It stops at the first failure that is not among `tolerated`.
+    pub fn run(&self, overlay: &Overlay, clock: Option<Duration>, tolerated: &[String]) -> Result<Tested> {
+        let (copy, clock) = (self.copy_with(overlay)?, clock.unwrap_or(NO_CLOCK));
+        let trial = Trial {
+            mutants: &[],
+            tests: Tests::Suite,
+            isolation: Isolation::Fresh,
+            flaky: tolerated,
+            clock,
+            is_impatient: false,
+            is_rough: false,
+            lap_limit: LapLimit { laps: 0, grace: Duration::ZERO },
+        };
+        let (deadline, mut begun, mut output) = (Instant::now() + clock, Vec::new(), String::new());
+        let (reading, log) = logged(&copy, || {
+            for (index, suite) in self.built.suites.iter().enumerate() {
+                let invocation = suite.invocation(&self.workdir, &copy, &copy.home.join("suite"))?;
+                for classes in &suite.forks {
+                    let mut agent = worker::start(&invocation, index)?;
+                    agent.say("watched", "");
+                    classes.iter().for_each(|class| agent.say("class", class));
+                    let outcome = agent.try_out(&trial, "suite", deadline, &mut begun)?;
+                    output = agent.close();
+                    match outcome {
+                        Outcome::Passed(_) => {}
+                        Outcome::Failed(own) | Outcome::Crashed(own) => {
+                            return Ok(Some(Reading::TestsFailed(vec![own])));
+                        }
+                        Outcome::Looped | Outcome::OutOfTime { .. } => return Ok(None),
+                    }
+                }
+            }
+            Ok(Some(Reading::Passed { tests: Some(begun.len()) }))
+        })?;
+        let _ = std::fs::remove_dir_all(&copy.home);
+        Ok(Tested { reading, output, log: with_test_names(&log) })
+    }
+}
+
+fn outside(path: &str) -> Error {
+    Error::unsupported(format!("the build does not compile {path}"))
+}
+
+/// The log has each test's key.
+fn with_test_names(log: &str) -> String {
+    let named = |line: &str| match line.starts_with("test\t") {
+        true => encode_line(["test", &worker::keys::readable(&decode_line(line)[1])]),
+        false => format!("{line}\n"),
+    };
+    log.lines().map(named).collect()
+}

@@ -1,0 +1,48 @@
+//! The tests that check nothing.
+
+use console::style;
+use serde::Serialize;
+
+use crate::counted;
+use crate::human::plain;
+
+#[derive(Default, Serialize)]
+pub struct IdleTests {
+    /// How many tests reach a mutant.
+    pub reaching: usize,
+    pub tests: Vec<IdleTest>,
+    pub unjudged: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct IdleTest {
+    pub name: String,
+    /// How many mutants it reaches.
+    pub reached: usize,
+}
+
+impl IdleTests {
+    pub fn render(&self) -> String {
+        let idle = self.tests.iter().map(|test| {
+            format!(
+                "{} {} reaches {} and catches none",
+                style("✗").red(),
+                plain(&test.name),
+                counted(test.reached, "mutant")
+            )
+        });
+        let unjudged = self.unjudged.iter().map(|name| {
+            format!(
+                "{} {} is flaky or fails on its own, so it was not judged",
+                style("!").magenta(),
+                plain(name)
+            )
+        });
+        let result = format!(
+            "Tests that reach a mutant: {}. Of those, {} caught none.",
+            self.reaching,
+            self.tests.len()
+        );
+        idle.chain(unjudged).chain([result]).collect::<Vec<_>>().join("\n")
+    }
+}

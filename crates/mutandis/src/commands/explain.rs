@@ -1,0 +1,54 @@
+//! `mutandis explain`.
+
+use mutandis_core::backend::Backend;
+use mutandis_core::evidence::draft::Draft;
+use mutandis_core::evidence::{Diagnosis, Explanation};
+use mutandis_core::{Error, Mutant, Result, SourceFile};
+use mutandis_report::explanation;
+use mutandis_report::progress::{Progress, Stream};
+
+use crate::lookup::{Located, locate};
+use crate::options::Options;
+use crate::output;
+use crate::project::Project;
+use crate::status::Status;
+
+pub fn explain(ids: &[String], apply: bool, options: Options) -> Result<Status> {
+    let (project, last) = Project::after_a_run(options)?;
+    let observer = Progress::new(Stream::Nothing);
+    let (mut status, mut gap) = (Status::Passed, "");
+    for Located { backend, sources, mutants } in locate(&project, last.as_ref(), ids, &observer)? {
+        let mutants: Vec<&Mutant> = mutants.iter().collect();
+        project.work_on(backend, &sources, &mutants, &observer, |job, find| {
+            mutandis_engine::evidence::explain(job, find, |mut explained: Explanation| {
+                match explained.suggestion.as_mut().filter(|_| apply) {
+                    Some(suggestion) => {
+                        suggestion.applied = add(&project, backend, &suggestion.draft).map(|()| true)?
+                    }
+                    None if apply && explained.diagnosis != Diagnosis::Caught => status = Status::Failed,
+                    None => {}
+                }
+                let source = job.source_of(&explained.mutant)?;
+                let human = || {
+                    format!(
+                        "{}{}",
+                        std::mem::replace(&mut gap, "\n"),
+                        explanation::render(&explained, source)
+                    )
+                };
+                observer.aside(|| project.settings.format.print(&explained, human));
+                Ok(())
+            })
+        })?;
+    }
+    Ok(status)
+}
+
+/// The file is read again, so that an edit made meanwhile stays.
+fn add(project: &Project, backend: &dyn Backend, draft: &Draft) -> Result<()> {
+    let refused = |cause: &str| Error::input(format!("cannot add the test to {}: {cause}", draft.file));
+    let host = SourceFile::read(&project.root, &draft.file, |bytes| backend.encoding(bytes));
+    let host = host.map_err(|skipped| refused(&skipped.reason))?;
+    let text = (draft.place)(&host.text).ok_or_else(|| refused("it has changed").help("run this again"))?;
+    output::replace(&project.root.join(&draft.file), &host.encode(&text))
+}

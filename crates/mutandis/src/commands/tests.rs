@@ -1,0 +1,37 @@
+//! `mutandis tests`.
+
+use mutandis_core::{Error, Result};
+use mutandis_engine::idle_tests;
+use mutandis_report::idle::{IdleTest, IdleTests};
+use mutandis_report::progress::{Progress, Stream};
+
+use super::run::{require_mutants, to_try};
+use crate::arguments::Target;
+use crate::project::Project;
+use crate::status::Status;
+
+pub fn tests(target: Target) -> Result<Status> {
+    let project = Project::open(target)?;
+    let observer = Progress::new(Stream::Nothing);
+    let found = project.discover(true, &observer)?;
+    require_mutants(&project, &found, &observer)?;
+    let mut listing = IdleTests::default();
+    for (backend, discovered) in &found {
+        let mutants = to_try(discovered);
+        if mutants.is_empty() {
+            continue;
+        }
+        if project.commands().are_given() && !backend.weaves_with_commands() {
+            return Err(Error::input("your own commands do not say which tests reach a mutant")
+                .help("leave out `build-command` and `test-command`"));
+        }
+        let idle =
+            project.work_on(*backend, &discovered.sources, &mutants, &observer, |job, _| idle_tests(job))?;
+        listing.reaching += idle.reaching;
+        listing.tests.extend(idle.tests.into_iter().map(|(name, reached)| IdleTest { name, reached }));
+        listing.unjudged.extend(idle.unjudged);
+    }
+    drop(observer);
+    project.settings.format.print(&listing, || listing.render());
+    Ok(Status::Passed)
+}

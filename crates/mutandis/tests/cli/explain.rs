@@ -1,0 +1,125 @@
+//! `explain`, `verify` and `tests`, on Python.
+
+use serde_json::{Value, json};
+
+use crate::kit::{Project, text};
+
+const ADD: &str = "def add(left, right):\n    return left + right\n";
+const ADDS: &str = "from sums import add\n\n\ndef test_adds():\n    assert add(2, 2) == 4\n";
+
+fn explained(project: &Project, change: &str) -> Value {
+    project.run(&["explain", &project.id_of(change, &[]), "--format", "json"]).exits(0).json()
+}
+
+#[test]
+fn a_miss_shows_its_inputs_and_a_test_that_verify_then_accepts() {
+    let project = Project::with(&[("sums.py", ADD), ("test_sums.py", ADDS)]);
+    let (id, before) = (project.id_of("add + becomes *", &[]), project.files());
+    project.run(&["verify", &id]).exits(1).prints("tests still pass when + becomes * in add()");
+    project
+        .run(&["explain", &id[..8]])
+        .exits(0)
+        .prints("2 |     return left + right\n  |                 ^ + becomes *")
+        .prints("inputs seen: left = 2; right = 2")
+        .prints("reached by: test_sums.py::test_adds")
+        .prints("the same value on every input seen")
+        .prints("        assert add(")
+        .prints("pins today's behaviour")
+        .prints(&format!("mutandis verify {id}\n"))
+        .prints(&format!("mutandis ignore {id} --reason"));
+    assert_eq!(project.files(), before);
+
+    let name = text(&project.apply(std::slice::from_ref(&id))[0]["suggestion"], "name").to_owned();
+    let verified = project.run(&["verify", &id, "--format", "json"]).exits(0).json();
+    assert_eq!(verified["caught_by"], format!("test_sums.py::{name}"));
+    let applied = project.read("test_sums.py");
+    project.run(&["explain", &id, "--apply"]).exits(0).prints(&format!("{name} catches it"));
+    assert!(applied.starts_with(ADDS) && project.read("test_sums.py") == applied);
+    assert_eq!((project.processes(), project.copies_left()), (Vec::new(), 0));
+}
+
+#[test]
+fn receivers_are_built_as_the_tests_build_them_in_a_file_as_it_is_really_saved() {
+    let code = "class Till:\n    def __init__(self, *, limit):\n        self._limit, self._sales = limit, []\n\n    \
+                def sell(self, cents):\n        if cents < 0:\n            raise ValueError('é')\n        self._sales.append(cents)\n\n    \
+                @property\n    def is_full(self):\n        return sum(self._sales) >= self._limit\n\n    \
+                def largest(self):\n        return max(self._sales) + 1\n";
+    let tests = "\u{feff}import unittest\r\nimport till\r\n\r\nclass TillTest(unittest.TestCase):\r\n\tdef setUp(self):\r\n\t\t\
+                 self.till = till.Till(limit=700)\r\n\r\n\tdef test_fills(self):\r\n\t\tself.till.sell(900)\r\n\t\tself.assertTrue(self.till.is_full)";
+    let project = Project::with(&[("till.py", code), ("tests/test_till.py", tests)]);
+    let ids = project.ids_of(
+        &["Till.is_full >= becomes >", "Till.largest + becomes -", "Till.sell cents < 0 is always false"],
+        &[],
+    );
+    let all = project.apply(&ids);
+    assert!(all.iter().map(|own| &own["diagnosis"]).eq(["same-value", "unreached", "same-value"]));
+    assert_eq!(all[0]["inputs"], json!(["self._sales = [900]; self._limit = 700"]));
+    assert!(text(&all[2]["suggestion"], "code").contains("with self.assertRaises(ValueError):"));
+    let applied = project.read("tests/test_till.py");
+    assert!(
+        applied.starts_with(tests)
+            && !applied.replace("\r\n", "").contains('\n')
+            && !applied.contains("    ")
+    );
+    ids.iter().for_each(|id| drop(project.run(&["verify", id]).exits(0)));
+}
+
+#[test]
+fn watching_runs_none_of_the_projects_code_and_cuts_long_values() {
+    let code = "class Shy:\n    def __repr__(self):\n        raise SystemExit\n\n    @property\n    def size(self):\n        \
+                self.asked += 1\n        return 3\n\ndef _pad(shy, text):\n    return shy.size + len(text)\n";
+    let tests = "import shy\n\ndef test_pads():\n    own = shy.Shy()\n    own.asked = 0\n    shy._pad(own, 'x' * 9999)\n    assert own.asked == 1\n";
+    let explained =
+        explained(&Project::with(&[("shy.py", code), ("test_shy.py", tests)]), "_pad + becomes -");
+    assert_eq!(explained["inputs"], json!([format!("shy = Shy(asked=0); text = '{}…", "x".repeat(39))]));
+    assert_eq!(explained["diagnosis"], "unchecked");
+    assert_eq!(
+        (&explained["difference"]["today"], &explained["difference"]["mutated"]),
+        (&json!("10002"), &json!("-9996"))
+    );
+}
+
+#[test]
+fn no_test_is_suggested_for_a_result_that_does_not_repeat_or_does_not_differ() {
+    let code = "import os\n\ndef token(n: int):\n    return (os.getpid() + n) * 2\n\ndef larger(a: int, b: int):\n    return int(a if a > b else b)\n";
+    let tests = "from odd import *\n\ndef test_odd():\n    token(1)\n    assert larger(1, 2) == 2\n";
+    let project = Project::with(&[("odd.py", code), ("test_odd.py", tests)]);
+    let token = explained(&project, "token + becomes -");
+    assert_eq!((&token["diagnosis"], &token["suggestion"]), (&json!("unknown"), &Value::Null));
+    let id = project.id_of("larger > becomes >=", &[]);
+    project
+        .run(&["explain", &id, "--apply"])
+        .exits(1)
+        .prints("needed: An input for which")
+        .prints("ignore the mutant");
+    assert_eq!(project.read("test_odd.py"), tests);
+}
+
+#[test]
+fn a_suite_that_fails_by_itself_proves_nothing() {
+    let project = Project::with(&[("sums.py", ADD), ("test_sums.py", &ADDS.replace('4', "5"))]);
+    for command in ["verify", "explain"] {
+        project
+            .run(&[command, &project.id_of("add +", &[])])
+            .exits(3)
+            .says("the tests fail before any mutation");
+    }
+}
+
+#[test]
+fn a_test_is_idle_only_if_it_catches_nothing_even_where_another_fails_first() {
+    let code = format!("LIMIT = 1\nTABLE = [0, 0][LIMIT]\n{ADD}");
+    let tests = "import sums\nfrom sums import add\nseen = []\ndef test_first(): assert add(2, 3) == 5\ndef test_second(): assert add(3, 3) == 6\n\
+                 def test_idle(): add(2, 3)\ndef test_weak(): assert add(2, 0) is not None\ndef test_far(): seen.append(1)\n\
+                 def test_after(): assert seen and add(1, 1)\n";
+    let project = Project::with(&[("sums.py", &code), ("test_sums.py", tests)]);
+    let listed =
+        project.run(&["tests", "--operators", "arithmetic,literal", "--format", "json"]).exits(0).json();
+    let idle = json!([{"name": "test_sums.py::test_idle", "reached": 1}, {"name": "test_sums.py::test_weak", "reached": 1}]);
+    assert_eq!(listed, json!({"reaching": 5, "tests": idle, "unjudged": ["test_sums.py::test_after"]}));
+    project
+        .run(&["tests"])
+        .exits(0)
+        .prints("test_idle reaches 2 mutants and catches none")
+        .prints("Of those, 1 caught none");
+}
