@@ -46,9 +46,7 @@ def main() -> None:
             asked = sum(before[name] == verdict for name in chosen)
             print(f"{verdict}: {sum(before[own['id']] == verdict for own in tested)} of {asked}")
         share, pace = len(tested) / len(chosen), seconds / len(chosen)
-        print(
-            f"{len(tested)} of {len(chosen)} get a test ({share:.0%}), of {len(misses)}; {pace:.1f} s each"
-        )
+        print(f"{len(tested)} of {len(chosen)} get a test ({share:.0%}), of {len(misses)}; {pace:.1f} s each")
 
         # A run builds the added tests with the project's own build, and needs them all to pass.
         names = {own["function"] for own in tested}

@@ -73,7 +73,11 @@ class Shower:
                     ": ".join(self.show(own, depth) for own in (item if base is dict else [item]))
                     for item in items[:300]
                 ]
-                return brackets[0] + ", ".join(sorted(parts) if base in (set, frozenset) else parts) + brackets[1]
+                return (
+                    brackets[0]
+                    + ", ".join(sorted(parts) if base in (set, frozenset) else parts)
+                    + brackets[1]
+                )
         fields = fields_of(value)
         if not fields:
             self.is_whole = False

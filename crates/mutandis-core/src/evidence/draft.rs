@@ -35,11 +35,12 @@ pub fn rank(hosts: &mut [SourceFile], mutant: &Mutant, tests: &[String]) {
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     hosts.sort_by_cached_key(|host| {
         let own = stem(&host.path);
+        let topic = own.replace("tests", "").replace("test", "").trim_matches('_').to_owned();
         let mentions = |name: &str| host.text.split(|letter| !is_word(letter)).any(|word| word == name);
         let signs = [
-            (own.replace("tests", "").replace("test", "").trim_matches('_') == subject.trim_matches('_'), 8),
+            (topic == subject.trim_matches('_'), 8),
             (names.split(|letter| !is_word(letter)).any(|word| word == own), 4),
-            (own.contains(&subject), 3),
+            (own.contains(&subject) || mutant.function.to_lowercase().starts_with(&topic), 3),
             (mutant.function.rsplit('.').next().is_some_and(mentions), 2),
             (mutant.function.split('.').next().is_some_and(mentions), 1),
         ];

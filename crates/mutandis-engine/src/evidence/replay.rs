@@ -43,6 +43,11 @@ impl Replayers {
         Ok(Some(Self(all)))
     }
 
+    /// They start again when they are next needed.
+    pub fn stop<const N: usize>(&mut self, sides: [Side; N]) {
+        sides.into_iter().for_each(|side| self.0[side as usize].channel = None);
+    }
+
     /// Returns whether they are all running.
     pub fn start(&mut self, sides: &[Side], catalogue: &mut Catalogue) -> Result<bool> {
         let stopped = sides.iter().map(|&side| side as usize).filter(|&at| self.0[at].channel.is_none());

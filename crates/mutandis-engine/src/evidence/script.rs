@@ -48,6 +48,16 @@ pub fn slice(script: &[Call], last: usize) -> Script {
     keeping(script, |number| kept.contains(&number))
 }
 
+/// Without a call that returns an object like the one it takes, as a builder's calls do. That one takes its place.
+pub fn bypassing(script: &[Call], skipped: usize) -> Option<Script> {
+    let source = script[skipped].needs().find(|&own| script[own].made == script[skipped].made)?;
+    let linked: Script = script
+        .iter()
+        .map(|call| renumbered(call, &|own| if own == skipped { source } else { own }))
+        .collect();
+    Some(keeping(&linked, |number| number != skipped))
+}
+
 pub fn append(script: &mut Script, other: &[Call]) {
     let offset = script.len();
     script.extend(other.iter().map(|call| renumbered(call, &|number| number + offset)));

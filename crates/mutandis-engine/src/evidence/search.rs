@@ -2,7 +2,7 @@
 //!
 //! It starts with the tests' own calls, and then varies those that came nearest to the mutant.
 
-use std::collections::{BTreeMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -23,6 +23,10 @@ const TRIES: usize = 12_000;
 const PATIENCE: Duration = Duration::from_secs(8);
 /// How much longer it looks for a better check, once it has a poor one.
 const TRIES_FOR_BETTER: usize = 1500;
+/// Before a check is shortened, and after. Code that draws lots gives one result many times in a row.
+const FIRST_REPEATS: usize = 4;
+const LAST_REPEATS: usize = 200;
+const STRIKES: usize = 12;
 const LONGEST_SCRIPT: usize = 40;
 const PER_LEVEL: usize = 400;
 /// The level of a script in which the site gave another value.
@@ -37,8 +41,8 @@ pub struct Search<'a> {
     corpus: BTreeMap<u32, Vec<Script>>,
     /// What the scripts in the corpus have shown.
     novelties: HashSet<String>,
-    /// Callees that led to a check which could not be repeated or proven.
-    banned: HashSet<String>,
+    /// For each callee, how often a difference in its result could not be repeated or proven.
+    strikes: HashMap<String, usize>,
     /// A result that holds this path would not be the same in the user's project.
     cache: String,
     tries: usize,
@@ -68,9 +72,9 @@ impl<'a> Search<'a> {
         seeds: Vec<Script>,
         cache: &Path,
     ) -> Self {
-        let (corpus, novelties, banned) = Default::default();
+        let (corpus, novelties, strikes) = Default::default();
         let (varier, cache) = (Varier::new(stock), cache.to_string_lossy().into_owned());
-        Self { mutant, catalogue, varier, seeds: seeds.into(), corpus, novelties, banned, cache, tries: 0 }
+        Self { mutant, catalogue, varier, seeds: seeds.into(), corpus, novelties, strikes, cache, tries: 0 }
     }
 
     /// A later search avoids what this one ends with.
@@ -78,18 +82,27 @@ impl<'a> Search<'a> {
         if !replayers.start(&BOTH, &mut self.catalogue)? {
             return Ok(None);
         }
-        let function = self.mutant.function.rsplit('.').next().unwrap_or_default().to_lowercase();
         let signatures = &self.catalogue.signatures;
-        self.varier.near = (0..signatures.len()).filter(|&own| lab.is_near(&signatures[own])).collect();
-        let is_own = |own: &usize| {
-            let name = signatures[*own].name.to_lowercase();
-            name == function || ["get", "set"].iter().any(|start| name.strip_prefix(start) == Some(&function))
+        let near: Vec<usize> = (0..signatures.len()).filter(|&own| lab.is_near(&signatures[own])).collect();
+        let named = |function: &str| {
+            let is_it = |name: String| {
+                ["", "get", "set"].iter().any(|start| name.strip_prefix(start) == Some(function))
+            };
+            near.iter().copied().filter(|&own| is_it(signatures[own].name.to_lowercase())).collect::<Vec<_>>()
         };
-        self.varier.own = self.varier.near.iter().copied().filter(is_own).collect();
+        // The function, or else the nearest function or class around it that a test can call.
+        let own = self.mutant.function.to_lowercase().rsplit('.').map(named).find(|own| !own.is_empty());
+        (self.varier.own, self.varier.near) = (own.unwrap_or_default(), near);
 
         let check = Round { search: self, lab, replayers, best: None }.run()?;
-        self.banned.extend(check.iter().flat_map(|check| check.calls.last()).map(|last| last.callee.clone()));
+        self.strikes.extend(
+            check.iter().flat_map(|check| check.calls.last()).map(|last| (last.callee.clone(), STRIKES)),
+        );
         Ok(check)
+    }
+
+    fn allows(&self, last: &Call) -> bool {
+        self.strikes.get(&last.callee).is_none_or(|&strikes| strikes < STRIKES)
     }
 
     /// Mostly from the nearest level.
@@ -238,8 +251,7 @@ impl Round<'_, '_> {
 
     fn compare(&mut self, script: &[Call], today: &[Did], mutated: &[Did]) -> Result<()> {
         let differs = |&number: &usize| {
-            tells_apart(&today[number].effect, &mutated[number].effect)
-                && !self.search.banned.contains(&script[number].callee)
+            tells_apart(&today[number].effect, &mutated[number].effect) && self.search.allows(&script[number])
         };
         let Some(last) = (0..script.len()).find(differs) else { return Ok(()) };
         let (today_last, mutated) = (today[last].effect.clone(), mutated[last].effect.clone());
@@ -253,24 +265,51 @@ impl Round<'_, '_> {
         if !is_better(&seen) {
             return Ok(());
         }
-        let again = self.check(seen.calls.clone())?;
-        let Some(check) = again.filter(|own| own.today == seen.today) else { return Ok(()) };
-        let check = shrink::shrunk(check, |calls| self.check(calls))?;
-        let witness =
-            self.replayers.run([Side::Witness], &check.calls, self.lab, &mut self.search.catalogue)?;
-        let is_repeated =
-            witness.is_some_and(|[all]| all.last().is_some_and(|did| did.effect == check.today));
-        if is_repeated && !format!("{:?}", check.today).contains(&self.search.cache) {
-            self.best = Some(check);
+        let callee = &script[last].callee;
+        if self.repeats(&seen, FIRST_REPEATS)? {
+            let check = shrink::shrunk(seen, |calls| self.check(calls))?;
+            if self.holds_anew(&check)? {
+                self.best = Some(check);
+                return Ok(());
+            }
         }
+        *self.search.strikes.entry(callee.clone()).or_default() += 1;
         Ok(())
+    }
+
+    fn repeats(&mut self, check: &Check, times: usize) -> Result<bool> {
+        let started = Instant::now();
+        for _ in (0..times).take_while(|&turn| turn < FIRST_REPEATS || started.elapsed() < PATIENCE / 4) {
+            if self.check(check.calls.clone())?.is_none_or(|again| again.today != check.today) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether the difference is the mutant's doing, and not that of chance, of earlier calls or of this process.
+    fn holds_anew(&mut self, check: &Check) -> Result<bool> {
+        if format!("{:?}", check.today).contains(&self.search.cache) || !self.repeats(check, LAST_REPEATS)? {
+            return Ok(false);
+        }
+        self.replayers.stop([Side::Witness, Side::Mutated]);
+        let anew = self.replayers.run(
+            [Side::Witness, Side::Mutated],
+            &check.calls,
+            self.lab,
+            &mut self.search.catalogue,
+        )?;
+        Ok(anew.is_some_and(|[today, mutated]| {
+            let last = check.calls.len() - 1;
+            today[last].effect == check.today && tells_apart(&check.today, &mutated[last].effect)
+        }))
     }
 
     /// The check that `calls` make, if all but the last succeed alike on both sides, and that one differs.
     fn check(&mut self, mut calls: Script) -> Result<Option<Check>> {
         let Some([mut today, mut mutated]) = self.replay(&mut calls)? else { return Ok(None) };
         let (Some(last), Some(other)) = (today.pop(), mutated.pop()) else { return Ok(None) };
-        let is_allowed = calls.last().is_some_and(|call| !self.search.banned.contains(&call.callee));
+        let is_allowed = calls.last().is_some_and(|call| self.search.allows(call));
         let is_sound = today.iter().chain(&mutated).all(|did| did.effect.is_success());
         let is_check = is_allowed && is_sound && tells_apart(&last.effect, &other.effect);
         Ok(is_check.then_some(Check { calls, today: last.effect, mutated: other.effect }))

@@ -43,7 +43,8 @@ fn simpler(calls: &Script) -> impl Iterator<Item = Script> {
             })
         })
     });
-    sliced.into_iter().chain(shorter).chain(plainer)
+    let bypassed = (0..last).filter_map(|skipped| script::bypassing(calls, skipped));
+    sliced.into_iter().chain(shorter).chain(bypassed).chain(plainer)
 }
 
 /// Halves of `length`, then quarters, and so on.

@@ -77,7 +77,11 @@ impl Varier {
         if !present.is_empty() && self.rng.u8(0..3) > 0 {
             return self.rng.choice(present);
         }
-        let known: Vec<_> = self.recipes.iter().filter(|(kind, _)| fits(kind)).map(|(_, all)| all).collect();
+        // An object is often compared with another of its kind.
+        let is_twin = !present.is_empty() && self.rng.bool();
+        let suits =
+            |kind: &str| if is_twin { present.iter().any(|own| own.kind == kind) } else { fits(kind) };
+        let known: Vec<_> = self.recipes.iter().filter(|(kind, _)| suits(kind)).map(|(_, all)| all).collect();
         let is_known = self.rng.u8(0..4) > 0;
         if let Some((recipe, object)) =
             self.rng.choice(known).filter(|_| is_known).and_then(|all| self.rng.choice(all))

@@ -135,7 +135,7 @@ impl<'a> JvmLab<'a> {
 impl Lab for JvmLab<'_> {
     fn test(&mut self, _: Side, files: &[SourceFile], clock: Option<Duration>) -> Result<Tested> {
         match self.testbed.compile(files)? {
-            Ok(overlay) => self.testbed.run(&overlay, clock, self.testbed.job.flaky_tests),
+            Ok(overlay) => self.testbed.run(&overlay, clock, self.testbed.job.flaky_tests, &[]),
             Err(output) => Ok(Tested { reading: Some(Reading::DoesNotCompile), output, log: String::new() }),
         }
     }
@@ -165,7 +165,7 @@ impl Lab for JvmLab<'_> {
             // A test that looks at its own stack or class may notice the recorder, and must not end the run.
             let (overlay, mut tolerated) = (self.recording_overlay()?, self.testbed.job.flaky_tests.to_vec());
             self.recording = Some(loop {
-                match self.testbed.run(&overlay, Some(clock), &tolerated)? {
+                match self.testbed.run(&overlay, Some(clock), &tolerated, &[self.callables().extensions()])? {
                     Tested { reading: Some(Reading::TestsFailed(all)), .. }
                         if tolerated.len() < 3 && !tolerated.contains(&all[0].name) =>
                     {
@@ -201,7 +201,8 @@ impl Lab for JvmLab<'_> {
             suite
                 .jvm(&self.testbed.workdir, &copy)?
                 .args(["-Xms32m", "-Xmx256m", "mutandis.replay.Replayer"])
-                .arg(settings),
+                .arg(settings)
+                .envs([self.callables().extensions()]),
         ))
     }
 

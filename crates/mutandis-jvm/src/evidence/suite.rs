@@ -84,7 +84,13 @@ impl<'a> Testbed<'a> {
     }
 
     /// It stops at the first failure that is not among `tolerated`.
-    pub fn run(&self, overlay: &Overlay, clock: Option<Duration>, tolerated: &[String]) -> Result<Tested> {
+    pub fn run(
+        &self,
+        overlay: &Overlay,
+        clock: Option<Duration>,
+        tolerated: &[String],
+        variables: &[(String, String)],
+    ) -> Result<Tested> {
         let (copy, clock) = (self.copy_with(overlay)?, clock.unwrap_or(NO_CLOCK));
         let trial = Trial {
             mutants: &[],
@@ -99,7 +105,9 @@ impl<'a> Testbed<'a> {
         let (deadline, mut begun, mut output) = (Instant::now() + clock, Vec::new(), String::new());
         let (reading, log) = logged(&copy, || {
             for (index, suite) in self.built.suites.iter().enumerate() {
-                let invocation = suite.invocation(&self.workdir, &copy, &copy.home.join("suite"))?;
+                let invocation = suite
+                    .invocation(&self.workdir, &copy, &copy.home.join("suite"))?
+                    .envs(variables.to_vec());
                 for classes in &suite.forks {
                     let mut agent = worker::start(&invocation, index)?;
                     agent.say("watched", "");

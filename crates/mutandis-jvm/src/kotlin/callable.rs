@@ -47,6 +47,18 @@ impl Callables {
         }
     }
 
+    /// The variable that tells the recorder and the replayer of the extensions that have defaults.
+    pub fn extensions(&self) -> (String, String) {
+        let all = self
+            .0
+            .iter()
+            .filter(|own| own.is_extension && own.parameters.iter().any(|parameter| parameter.1));
+        (
+            "MUTANDIS_EXTENSIONS".into(),
+            all.map(|own| format!("{}/{} ", own.name, own.parameters.len() + 1)).collect(),
+        )
+    }
+
     /// The declaration of a method of the class `owner`, and whether it is at top level.
     pub fn find(
         &self,
@@ -75,6 +87,16 @@ impl Callables {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_nullable_receiver_and_a_null_default_are_seen() {
+        let mut all = Callables::default();
+        all.add("object O {\n    fun A?.f(\n        a: Any? = null,\n        b: String = \"\",\n    ): Int = 1\n}\n");
+        assert_eq!(
+            all.find("O", "f", 3, false).unwrap().0.parameters,
+            [("a".into(), true), ("b".into(), true)]
+        );
+    }
 
     #[test]
     fn extensions_properties_and_defaults_are_found_by_their_methods() {

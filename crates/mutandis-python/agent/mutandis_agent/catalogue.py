@@ -1,8 +1,8 @@
 """Saying what a test can call.
 
-A callee is a form and a name: ``function module:name``, ``method Class name``, ``attribute Class name``,
-or ``assign Class name``. A parameter's name ends in ``=`` if it is keyword-only, and is ``*`` or ``**``
-for those that collect the rest.
+A callee is a form and a name: ``function module:name``, ``constant module:name``, ``method Class name``,
+``attribute Class name`` or ``assign Class name``. A parameter's name ends in ``=`` if it is keyword-only,
+and is ``*`` or ``**`` for those that collect the rest.
 """
 
 from __future__ import annotations
@@ -29,6 +29,7 @@ EXAMPLES: dict[str, list[object]] = {
     "bool": [True, False],
     "str": ["a"],
     "bytes": [b"a"],
+    "callable": [str],
     "none": [None],
     "optional": [None],
     "dict": [{}, {"a": 1}],
@@ -37,7 +38,7 @@ EXAMPLES: dict[str, list[object]] = {
     "tuple": [(1,), ("a",)],
     **{word: [[], [1], ["a"]] for word in ("list", "sequence", "iterable", "collection")},
 }
-ANYTHING: list[object] = [1, 0, "a", None, True, [1]]
+ANYTHING: list[object] = [1, 0, "a", None, True, [1], str]
 
 
 def is_public(name: str) -> bool:
@@ -69,6 +70,9 @@ class Catalogue:
                 self.add_function(thing)
                 if isinstance(thing, type):
                     self.add_class(thing)
+            elif name.isupper() and not name.startswith("_") or name == "__version__":
+                home = self.files.get(module.__file__ or "", "")
+                self.add(f"constant {module.__name__}:{name}", lambda: None, home, "", None)
 
     def add_function(self, function: Any, name: str | None = None) -> str | None:
         name = name or name_of(function)
@@ -128,7 +132,7 @@ class Catalogue:
             for parameter in parameters[bool(receiver) :]:
                 fields += self.describe(parameter, function)
             name = re.split("[ .:]", callee)[-1]
-            self.send("signature", callee, "__init__" if result else name, home, result, name, *fields)
+            self.send("signature", callee, name, home, result, "", *fields)
             self.said[callee] = True
         return callee if self.said[callee] else None
 

@@ -27,8 +27,10 @@ def kind_of(kind: type) -> str:
 
 
 def name_of(thing: Any) -> str | None:
-    """``module:name`` for a class or a function, by the shortest import that gives it."""
+    """``module:name`` for a class or a function, by the shortest import. A test's own has none."""
     parts, name = str(getattr(thing, "__module__", "")).split("."), getattr(thing, "__qualname__", "")
+    if any(part.startswith("test") or part.endswith(("_test", "conftest")) for part in parts):
+        return None
     for module in (".".join(parts[: length + 1]) for length in range(len(parts))):
         found: object = sys.modules.get(module)
         for step in name.split("."):

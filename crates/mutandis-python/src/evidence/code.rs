@@ -91,8 +91,10 @@ impl Speller<'_> {
 
     pub fn call(&self, call: &Call, signature: &Signature) -> Option<String> {
         let (form, target) = call.callee.split_once(' ')?;
-        if form == "function" {
-            return Some(format!("{}({})", self.name(target), self.arguments(call, signature)));
+        match form {
+            "function" => return Some(format!("{}({})", self.name(target), self.arguments(call, signature))),
+            "constant" => return Some(self.name(target)),
+            _ => {}
         }
         let (name, receiver) = (target.rsplit(' ').next()?, self.value(call.arguments.first()?));
         let special = name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or_default();
@@ -104,6 +106,7 @@ impl Speller<'_> {
             (_, Some(syntax), _) => syntax.to_owned(),
             (_, _, Some(sign)) => format!("(@ {sign} #)"),
             _ if BUILT_IN.contains(&special) => format!("{special}(@)"),
+            _ if special == "copy" => format!("{}(@)", self.name("copy:copy")),
             _ if special == "call" => {
                 return Some(format!("{receiver}({})", self.arguments(call, signature)));
             }

@@ -81,9 +81,10 @@ fn watching_runs_none_of_the_projects_code_and_cuts_long_values() {
 
 #[test]
 fn no_test_is_suggested_for_a_result_that_does_not_repeat_or_does_not_differ() {
-    let code = "import os\n\ndef token(n: int):\n    return (os.getpid() + n) * 2\n\ndef larger(a: int, b: int):\n    return int(a if a > b else b)\n";
-    let tests = "from odd import *\n\ndef test_odd():\n    token(1)\n    assert larger(1, 2) == 2\n";
+    let code = "import os, random\n\ndef toss():\n    return random.random() < 0.5\n\ndef token(n: int):\n    return (os.getpid() + n) * 2\n\ndef larger(a: int, b: int):\n    return int(a if a > b else b)\n";
+    let tests = "from odd import *\n\ndef test_odd():\n    toss(), token(1)\n    assert larger(1, 2) == 2\n";
     let project = Project::with(&[("odd.py", code), ("test_odd.py", tests)]);
+    assert_eq!(explained(&project, "toss < becomes <=")["suggestion"], Value::Null);
     let token = explained(&project, "token + becomes -");
     assert_eq!((&token["diagnosis"], &token["suggestion"]), (&json!("unknown"), &Value::Null));
     let id = project.id_of("larger > becomes >=", &[]);

@@ -54,9 +54,9 @@ fn java_misses_get_tests_that_maven_compiles_and_that_catch_them() {
 fn kotlin_misses_get_tests_with_its_defaults_properties_and_extensions() {
     let project = Project::copy_of("examples/kotlin");
     let code = "package shop\n\nfun add(left: Long, right: Long) = left + right\n\nclass Tag(val text: String = \"\", val copies: Int = 1) {\n    \
-                val isBulk get() = copies > 9\n}\n\nfun String?.isLong(): Boolean {\n    if (this == null) return false\n    return length > 3\n}\n";
+                val isBulk get() = copies > 9\n}\n\nfun String?.isLong(scale: Int = 1, pad: Int = 0): Boolean {\n    if (this == null) return false\n    return length * scale + pad > 3\n}\n";
     let tests = "package shop\n\nimport kotlin.test.Test\nimport kotlin.test.assertEquals\n\nclass SumTest {\n    @Test\n    fun adds() {\n        \
-                 assertEquals(4, add(2, 2))\n        assertEquals(false, Tag(copies = 2).isBulk || \"a\".isLong())\n    }\n}\n";
+                 assertEquals(4, add(2, 2))\n        assertEquals(false, Tag(copies = 2).isBulk || \"a\".isLong(pad = 1))\n    }\n}\n";
     project.write("src/main/kotlin/shop/Sum.kt", code);
     project.write("src/test/kotlin/shop/SumTest.kt", tests);
     let ids = project.ids_of(&["add + becomes *", "Tag.isBulk > becomes >=", "isLong > becomes >="], &[]);
@@ -65,7 +65,7 @@ fn kotlin_misses_get_tests_with_its_defaults_properties_and_extensions() {
         (&all[0]["inputs"], &all[0]["diagnosis"]),
         (&json!(["left = 2; right = 2"]), &json!("same-value"))
     );
-    assert!(text(&all[1]["suggestion"], "code").contains("assertFalse(Tag(copies = 9).isBulk)"));
-    assert!(text(&all[2]["suggestion"], "code").contains("\".isLong())"));
+    assert!(text(&all[1]["suggestion"], "code").contains("9).isBulk)"));
+    assert!(text(&all[2]["suggestion"], "code").contains("\".isLong(pad = "));
     project.run(&["verify", &ids[0]]).exits(0).prints(text(&all[0]["suggestion"], "name"));
 }

@@ -33,11 +33,15 @@ fn c_misses_get_tests_that_its_own_main_calls() {
 #[test]
 fn an_input_is_named_where_no_test_file_can_take_it() {
     let project = Project::copy_of("examples/c");
-    let id = project.id_of("is_odd % becomes +", &[]);
+    project.write(
+        "makefile",
+        project.read("makefile").replace("./even 4", "./even 0").replace("./even 3", "./even 1"),
+    );
+    let id = project.id_of("is_odd 2 becomes 3", &[]);
     project
         .run(&["explain", &id])
         .exits(0)
-        .prints("inputs seen: number = 3")
+        .prints("inputs seen: number = 1")
         .prints("needed: A test that calls is_odd(");
 }
 

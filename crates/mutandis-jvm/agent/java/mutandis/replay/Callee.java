@@ -15,6 +15,9 @@ import java.util.stream.Collectors;
 final class Callee {
     static final String DEFAULT = "$default";
 
+    /** Each is {@code name/parameters}. Nothing that reflection shows tells an extension from another function. */
+    private static final List<String> EXTENSIONS = Arrays.asList(System.getenv().getOrDefault("MUTANDIS_EXTENSIONS", "").split(" "));
+
     final Class<?> owner;
     final Executable target;
     /** With the receiver's, if it has one. */
@@ -75,6 +78,11 @@ final class Callee {
         return target instanceof Method ? ((Method) target).getReturnType() : owner;
     }
 
+    /** The mask has no bit for a receiver, of a class or of an extension. */
+    int firstInMask() {
+        return (hasReceiver() ? 1 : 0) + (EXTENSIONS.contains(target.getName().split("\\$")[0] + "/" + target.getParameterCount()) ? 1 : 0);
+    }
+
     /** It takes a mask and a marker after the other arguments. */
     private boolean fillsInDefaults(Executable other) {
         List<Class<?>> others = Arrays.asList(other.getParameterTypes());
@@ -88,7 +96,7 @@ final class Callee {
             int mask = 0;
             for (int at = 0; at < arguments.size(); at++) {
                 if (arguments.get(at) == Values.OMITTED) {
-                    mask |= 1 << at - (hasReceiver() ? 1 : 0);
+                    mask |= 1 << at - firstInMask();
                     arguments.set(at, Array.get(Array.newInstance(types.get(at), 1), 0));
                 }
             }

@@ -79,7 +79,7 @@ final class Catalogue {
             int position = at - callee.types.size() + written.length;
             boolean isReceiver = at == 0 && callee.hasReceiver();
             List<List<Object>> examples = examples(position < 0 ? type : written[position], type, isReceiver);
-            if (!isReceiver && callee.withDefaults != null && examples.isEmpty()) {
+            if (at >= callee.firstInMask() && callee.withDefaults != null && examples.isEmpty()) {
                 examples.add(encoded(Values.OMITTED));
             }
             if (!isReceiver && !type.isPrimitive()) {
@@ -140,6 +140,9 @@ final class Catalogue {
     private static List<Object> literals(Type written, Class<?> type, int depth) {
         List<Object> literals = new ArrayList<>(PLAIN);
         literals.removeIf(plain -> !type.isInstance(plain) && Values.unboxed(plain.getClass()) != type);
+        if (type == Object.class && depth == 0) {
+            Collections.addAll(literals, Collections.singletonList(1), Collections.singletonMap("a", 1));
+        }
         if (depth > 1 || !literals.isEmpty()) {
             return literals;
         }

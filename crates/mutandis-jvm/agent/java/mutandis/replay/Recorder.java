@@ -56,7 +56,7 @@ public final class Recorder {
         CATALOGUE.add(callee);
         List<Object> fields = new ArrayList<>(Arrays.asList("call", ++count, callee.id()));
         int size = callee.types.size();
-        int mask = given.length > size ? (Integer) given[size] << (callee.hasReceiver() ? 1 : 0) : 0;
+        int mask = given.length > size ? (Integer) given[size] << callee.firstInMask() : 0;
         for (int at = 0; at < size; at++) {
             Object argument = (mask >> at & 1) == 1 ? Values.OMITTED : given[at];
             Values.encode(argument, MADE, fields, 0);

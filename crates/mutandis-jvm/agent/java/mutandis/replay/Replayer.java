@@ -100,7 +100,8 @@ public final class Replayer {
         while (!Modifier.isPublic(kind.getModifiers()) || kind.getCanonicalName() == null) {
             kind = kind.getSuperclass();
         }
-        boolean isAccident = ACCIDENTS.stream().anyMatch(accident -> accident.isInstance(thrown));
+        boolean isChecked = thrown instanceof NullPointerException && !message.isEmpty() && !message.startsWith("Cannot ");
+        boolean isAccident = ACCIDENTS.stream().anyMatch(accident -> accident.isInstance(thrown)) && !isChecked;
         // The JVM words those messages itself, and differently from version to version.
         Collections.addAll(effect, isAccident ? "tripped" : "threw", kind.getName(), isAccident ? "" : message);
     }
