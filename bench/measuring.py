@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -89,4 +90,9 @@ def mutandis(name: str, command: list[str], project: Path) -> Result:
         raise SystemExit(f"the fast engine did not run: {report['run']['fallback']}")
     summary = report["summary"]
     tested = summary["caught"] + summary["timeout"] + summary["missed"]
-    return Result(name, tested + summary["uncovered"] + summary["unviable"], tested, seconds, peak.mebibytes)
+    result = Result(
+        name, tested + summary["uncovered"] + summary["unviable"], tested, seconds, peak.mebibytes
+    )
+    # A later step may fail, long after this one.
+    print(result.row(), file=sys.stderr, flush=True)
+    return result

@@ -10,8 +10,10 @@ from xml.etree import ElementTree
 from measuring import PeakMemory, Result, timed
 
 POM = "http://maven.apache.org/POM/4.0.0"
+#: PIT stops if a test fails in its own order, and only the POM can tell it to go on.
 PLUGIN = f"""<plugin xmlns="{POM}"><groupId>org.pitest</groupId><artifactId>pitest-maven</artifactId>
-<version>1.30.2</version><dependencies/></plugin>"""
+<version>1.30.2</version><configuration><skipFailingTests>true</skipFailingTests></configuration>
+<dependencies/></plugin>"""
 FOR_JUNIT_5 = f"""<dependency xmlns="{POM}"><groupId>org.pitest</groupId>
 <artifactId>pitest-junit5-plugin</artifactId><version>1.2.3</version></dependency>"""
 #: The start of a mutator's name, and the kind of change that it makes.
@@ -55,8 +57,6 @@ def run(project: Path, packages: str, workers: str) -> Result:
     options = [f"-Dthreads={workers}", f"-DtargetClasses={packages}", f"-DtargetTests={packages}"]
     # Mutandis skips these too.
     options += ["-DoutputFormats=XML", "-Drat.skip", "-Djacoco.skip", "-Danimal.sniffer.skip"]
-    # PIT stops if a test fails in its own order.
-    options += ["-DskipFailingTests"]
     with PeakMemory() as peak:
         seconds, _ = timed(
             ["mvn", "--batch-mode", "test-compile", "pitest:mutationCoverage", *options], project

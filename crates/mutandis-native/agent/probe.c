@@ -90,8 +90,7 @@ __MUT_OWN void __mut_show_text(const char *text)
 __MUT_OWN void __mut_before(void)
 {
     __mut.nearness = __mut_at_the_site;
-    __mut.visits += __mut.visits <= __mut_most + 1;
-    if (__mut.visits == __mut_most + 1) {
+    if (++__mut.visits == __mut_most + 1) {
         __mut.used = 0;
         __mut_put("more");
     }
@@ -102,6 +101,9 @@ __MUT_OWN void __mut_before(void)
 __MUT_OWN long __mut_after(int sort, long value)
 {
     int turn, is_address = sort == 'p' && value;
+    if (__mut.visits > __mut_most) {
+        return value;
+    }
     __mut.digest = __mut.digest * 31 + (unsigned long)(is_address ? 1 : value) + 1;
     __mut_put("after");
     for (turn = 0; turn < 2; turn++) {
@@ -112,20 +114,23 @@ __MUT_OWN long __mut_after(int sort, long value)
             __mut_put_number(value, sort == 's');
         }
     }
-    __mut_log(__MUT_HOME "/mutandis-probe", __mut.visits <= __mut_most);
+    __mut_log(__MUT_HOME "/mutandis-probe", 1);
     return value;
 }
 
 __MUT_OWN double __mut_after_real(double value)
 {
     unsigned long bits;
+    if (__mut.visits > __mut_most) {
+        return value;
+    }
     __builtin_memcpy(&bits, &value, sizeof bits);
     __mut.digest = __mut.digest * 31 + bits + 1;
     __mut_put("after\t");
     __mut_put_real(value);
     __mut_put("\t");
     __mut_put_real(value);
-    __mut_log(__MUT_HOME "/mutandis-probe", __mut.visits <= __mut_most);
+    __mut_log(__MUT_HOME "/mutandis-probe", 1);
     return value;
 }
 
@@ -152,7 +157,6 @@ __MUT_OWN void __mut_text_value(const char *text)
 /* Ends a line that began with `call`. */
 __MUT_OWN void __mut_called(void)
 {
-    __mut.calls += __mut.calls <= __mut_most;
-    __mut_log(__MUT_HOME "/mutandis-calls", __mut.calls <= __mut_most);
+    __mut_log(__MUT_HOME "/mutandis-calls", ++__mut.calls <= __mut_most);
 }
 #endif

@@ -6,9 +6,11 @@
 
 use std::time::Duration;
 
-use super::call::{Call, Catalogue, Check, Signature, Value};
+use super::call::{Call, Check};
+use super::catalogue::{Catalogue, Signature};
 use super::draft::Draft;
 use super::probe::Probe;
+use super::value::Value;
 use crate::backend::{FindJob, Reading, Workdir};
 use crate::process::Invocation;
 use crate::{IoContext, Mutant, Result, SourceFile};

@@ -1,9 +1,11 @@
 //! Why the tests miss a mutant, and a test that would not.
 
 pub mod call;
+pub mod catalogue;
 pub mod draft;
 pub mod lab;
 pub mod probe;
+pub mod value;
 
 use serde::Serialize;
 

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use mutandis_core::evidence::call::{Call, Catalogue, Effect};
+use mutandis_core::evidence::call::{Call, Effect};
+use mutandis_core::evidence::catalogue::Catalogue;
 use mutandis_core::evidence::lab::{Lab, Side};
 use mutandis_core::process::{Channel, Invocation, Received};
 use mutandis_core::{Result, SourceFile};

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use mutandis_core::evidence::call::{Call, Catalogue, Form, Value};
+use mutandis_core::evidence::call::Call;
+use mutandis_core::evidence::catalogue::Catalogue;
+use mutandis_core::evidence::value::{Form, Value};
 use mutandis_core::process::decode_line;
 
 pub type Script = Vec<Call>;

@@ -1,10 +1,11 @@
 //! Making a check as short as it can be.
 
 use mutandis_core::Result;
-use mutandis_core::evidence::call::{Check, Form, Value};
+use mutandis_core::evidence::call::Check;
+use mutandis_core::evidence::value::{Form, Value};
 
+use super::confirm::poorness;
 use super::script::{self, Script};
-use super::search::poorness;
 
 const MOST_TRIES: usize = 400;
 /// A text this short is left as it is, since it most likely still reads like the tests' own.

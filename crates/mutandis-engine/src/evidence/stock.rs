@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use fastrand::Rng;
-use mutandis_core::evidence::call::{Call, Catalogue, Form, Value};
+use mutandis_core::evidence::call::Call;
+use mutandis_core::evidence::catalogue::Catalogue;
+use mutandis_core::evidence::value::{Form, Value};
 use mutandis_core::{Mutant, SourceFile};
 use regex::Regex;
 

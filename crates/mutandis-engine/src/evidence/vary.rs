@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap};
 
 use fastrand::Rng;
-use mutandis_core::evidence::call::{Call, Catalogue, Form, Parameter, Signature, Value};
+use mutandis_core::evidence::call::Call;
+use mutandis_core::evidence::catalogue::{Catalogue, Parameter, Signature};
+use mutandis_core::evidence::value::{Form, Value};
 
 use super::script::{self, Script};
 use super::stock::Stock;

@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use mutandis_core::evidence::Difference;
 use mutandis_core::process::decode_line;
 
+use super::private::masked;
+
 const MOST_INPUTS: usize = 50;
 const LONGEST_VALUE: usize = 60;
 
@@ -47,12 +49,12 @@ impl Watch {
                 ("before", [inputs, assumed @ ..]) => {
                     open.push(visits.len());
                     let value = assumed.first().map(|value| (value.clone(), value.clone()));
-                    visits.push(Visit { inputs: inputs.clone(), value });
+                    visits.push(Visit { inputs: masked(inputs), value });
                 }
                 ("after", [digest, text]) => open
                     .pop()
                     .into_iter()
-                    .for_each(|at| visits[at].value = Some((digest.clone(), text.clone()))),
+                    .for_each(|at| visits[at].value = Some((digest.clone(), masked(text)))),
                 ("more", _) => watch.is_sampled = true,
                 _ => {}
             }

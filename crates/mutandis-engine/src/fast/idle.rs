@@ -130,10 +130,7 @@ impl Sieve<'_, '_> {
 
     /// A test has caught the mutant if, on its own, it passes without it and then does not with it.
     fn settle(&self, seat: &mut Seat, mutant: usize, test: usize, isolation: Isolation) -> Result<()> {
-        let mut passes =
-            |mutants| Ok(matches!(self.run(seat, mutants, &[test], isolation)?.outcome, Outcome::Passed(_)));
-        let mutants = [mutant];
-        if !passes(&[])? {
+        if !matches!(self.run(seat, &[], &[test], isolation)?.outcome, Outcome::Passed(_)) {
             // The mutant may have poisoned the process.
             seat.fresh()?;
             return if isolation == Isolation::Warm {
@@ -142,7 +139,11 @@ impl Sieve<'_, '_> {
                 Ok(())
             };
         }
-        if !passes(&mutants)? {
+        // A worker may go on to the test's other cases.
+        let ran = self.run(seat, &[mutant], &[test], isolation)?;
+        if !matches!(ran.outcome, Outcome::Passed(_))
+            && ran.tests.last().is_none_or(|last| last == self.key(test))
+        {
             self.in_doubt.lock().unwrap().remove(&test);
         }
         Ok(())

@@ -1,9 +1,11 @@
 //! The assertion that ends a test, in the library that its file uses.
 
-use mutandis_core::evidence::call::{Check, Detail, Effect, Form, Value};
+use mutandis_core::evidence::call::{Check, Detail, Effect};
+use mutandis_core::evidence::value::{Form, Value};
 
 use super::code::{Spelled, Speller};
-use super::literal::{capitalised, is_primitive};
+use super::literal::capitalised;
+use crate::java::syntax::is_primitive;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Library {

@@ -3,13 +3,15 @@
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
-use mutandis_core::evidence::call::{Call, Catalogue, Check, Form, Signature, Value};
+use mutandis_core::evidence::call::{Call, Check};
+use mutandis_core::evidence::catalogue::{Catalogue, Signature};
 use mutandis_core::evidence::draft::fresh_name;
+use mutandis_core::evidence::value::{Form, Value};
 use regex::{Captures, Regex};
 
 use super::host::{imports_of, package_of};
-use super::literal::is_primitive;
 use crate::java::lexing::bare_code;
+use crate::java::syntax::is_primitive;
 use crate::kotlin::callable::Callables;
 use crate::language::Language;
 

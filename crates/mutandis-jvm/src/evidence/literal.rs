@@ -1,9 +1,10 @@
 //! Values and the names of classes, as Java or Kotlin writes them.
 
-use mutandis_core::evidence::call::{Form, Value};
 use mutandis_core::evidence::draft::quoted;
+use mutandis_core::evidence::value::{Form, Value};
 
 use super::code::Speller;
+use crate::java::syntax::is_primitive;
 use crate::language::Language;
 
 const KOTLIN_NAMES: &[(&str, &str)] = &[
@@ -19,10 +20,6 @@ const KOTLIN_NAMES: &[(&str, &str)] = &[
     ("java.util.Map", "Map<*, *>"),
     ("java.util.Optional", "java.util.Optional<*>"),
 ];
-
-pub fn is_primitive(kind: &str) -> bool {
-    ["boolean", "byte", "short", "char", "int", "long", "float", "double"].contains(&kind)
-}
 
 pub fn capitalised(word: &str) -> String {
     word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()

@@ -13,10 +13,12 @@ use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
 use mutandis_core::backend::{Backend, Reading};
-use mutandis_core::evidence::call::{Call, Catalogue, Check, Signature, Value};
+use mutandis_core::evidence::call::{Call, Check};
+use mutandis_core::evidence::catalogue::{Catalogue, Signature};
 use mutandis_core::evidence::draft::Draft;
 use mutandis_core::evidence::lab::{Lab, LabJob, Side, Tested};
 use mutandis_core::evidence::probe::Probe;
+use mutandis_core::evidence::value::Value;
 use mutandis_core::process::{Invocation, encode_line};
 use mutandis_core::{Error, IoContext, Mutant, Result, SourceFile};
 use regex::Regex;

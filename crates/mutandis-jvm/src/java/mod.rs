@@ -11,5 +11,5 @@ mod logging;
 mod operators;
 pub mod outline;
 pub mod probe;
-mod syntax;
+pub mod syntax;
 pub mod weave;

@@ -1,7 +1,9 @@
 //! Calls of C and C++ functions: for the search, for the replayer, and as code.
 
-use mutandis_core::evidence::call::{Call, Form, Parameter, Signature, Value};
+use mutandis_core::evidence::call::Call;
+use mutandis_core::evidence::catalogue::{Parameter, Signature};
 use mutandis_core::evidence::draft::quoted;
+use mutandis_core::evidence::value::{Form, Value};
 
 use super::facts::{Function, Scalar, Sort};
 

@@ -10,10 +10,12 @@ use std::path::Path;
 use std::time::Duration;
 
 use mutandis_core::backend::{Backend, Workdir};
-use mutandis_core::evidence::call::{Call, Catalogue, Check, Signature, Value};
+use mutandis_core::evidence::call::{Call, Check};
+use mutandis_core::evidence::catalogue::{Catalogue, Signature};
 use mutandis_core::evidence::draft::Draft;
 use mutandis_core::evidence::lab::{Lab, LabJob, Rigs, Side, Tested, logged};
 use mutandis_core::evidence::probe::Probe;
+use mutandis_core::evidence::value::Value;
 use mutandis_core::process::{Invocation, decode_line};
 use mutandis_core::{Error, IoContext, Mutant, Result, SourceFile};
 

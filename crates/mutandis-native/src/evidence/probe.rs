@@ -52,7 +52,7 @@ fn before(inputs: &[(String, Scalar)]) -> String {
         format!("__mut_put(\"{}{name} = \"), {value}, ", if at == 0 { "" } else { "; " })
     };
     format!(
-        "__mut_put(\"before\\t\"), {}__mut_before()",
+        "(__mut.visits > __mut_most + 1 ? (void)0 : (__mut_put(\"before\\t\"), {}__mut_before()))",
         inputs.iter().take(8).enumerate().map(show).collect::<String>()
     )
 }
@@ -104,7 +104,7 @@ fn entry(number: usize, function: &Function) -> String {
     let values: String =
         function.parameters.iter().map(|(name, scalar)| value(name, scalar) + ", ").collect();
     format!(
-        " int __mut_entered = (__mut_put(\"test\\tany\\ncall\\t0\\t{number}\"), {values}__mut_called(), 0);"
+        " int __mut_entered = __mut.calls > __mut_most ? 0 : (__mut_put(\"test\\tany\\ncall\\t0\\t{number}\"), {values}__mut_called(), 0);"
     )
 }
 

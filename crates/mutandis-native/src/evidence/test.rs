@@ -2,8 +2,9 @@
 
 use std::sync::LazyLock;
 
-use mutandis_core::evidence::call::{Call, Check, Effect, Form};
+use mutandis_core::evidence::call::{Call, Check, Effect};
 use mutandis_core::evidence::draft::{Draft, indentation, indented, inserted, name_words, start_of};
+use mutandis_core::evidence::value::Form;
 use mutandis_core::{Mutant, SourceFile};
 use regex::Regex;
 

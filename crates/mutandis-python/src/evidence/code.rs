@@ -1,7 +1,9 @@
 //! Values and calls as Python code. The replayer runs the same code that a suggested test holds.
 
-use mutandis_core::evidence::call::{Call, Form, Signature, Value};
+use mutandis_core::evidence::call::Call;
+use mutandis_core::evidence::catalogue::Signature;
 use mutandis_core::evidence::draft::quoted;
+use mutandis_core::evidence::value::{Form, Value};
 
 /// How special methods are written. `@` is the receiver, and `#` each argument in turn.
 const SYNTAX: &[(&str, &str)] = &[

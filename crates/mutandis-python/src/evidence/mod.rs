@@ -6,10 +6,12 @@ mod test;
 
 use std::time::Duration;
 
-use mutandis_core::evidence::call::{Call, Catalogue, Check, Signature, Value};
+use mutandis_core::evidence::call::{Call, Check};
+use mutandis_core::evidence::catalogue::{Catalogue, Signature};
 use mutandis_core::evidence::draft::Draft;
 use mutandis_core::evidence::lab::{Lab, LabJob, Rigs, Side, Tested};
 use mutandis_core::evidence::probe::Probe;
+use mutandis_core::evidence::value::Value;
 use mutandis_core::process::Invocation;
 use mutandis_core::{IoContext, Mutant, Result, SourceFile};
 

@@ -2,10 +2,12 @@
 
 use std::cell::RefCell;
 
-use mutandis_core::evidence::call::{Catalogue, Check, Detail, Effect, Form};
+use mutandis_core::evidence::call::{Check, Detail, Effect};
+use mutandis_core::evidence::catalogue::Catalogue;
 use mutandis_core::evidence::draft::{
     Draft, fresh_name, indentation, indented, inserted, name_words, start_of,
 };
+use mutandis_core::evidence::value::Form;
 use mutandis_core::{Mutant, SourceFile};
 
 use super::code::{self, Speller};

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::kit::{Project, text};
+use crate::kit::{Project, landlock_version, text};
 
 const ADD: &str = "def add(left, right):\n    return left + right\n";
 const ADDS: &str = "from sums import add\n\n\ndef test_adds():\n    assert add(2, 2) == 4\n";
@@ -94,6 +94,38 @@ fn no_test_is_suggested_for_a_result_that_does_not_repeat_or_does_not_differ() {
         .prints("needed: An input for which")
         .prints("ignore the mutant");
     assert_eq!(project.read("test_odd.py"), tests);
+}
+
+/// Where the kernel cannot stop it, this checks that the call really does connect.
+#[test]
+fn a_varied_call_cannot_use_the_network() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = listener.local_addr().unwrap().port();
+    let code = format!(
+        "import socket\n\ndef send(count: int):\n    if count == 2:\n        with socket.socket() as own:\n            own.settimeout(0.01)\n            own.connect_ex(('127.0.0.1', {port}))\n    return count - 0\n"
+    );
+    let project = Project::with(&[
+        ("mail.py", &code),
+        ("test_mail.py", "import mail\ndef test_quiet(): mail.send(1)\n"),
+    ]);
+    assert_eq!(explained(&project, "send - becomes +")["suggestion"], Value::Null);
+    listener.set_nonblocking(true).unwrap();
+    assert_eq!(listener.accept().is_ok(), landlock_version() < 4);
+}
+
+#[test]
+fn a_secret_in_the_environment_is_neither_shown_nor_written_into_a_test() {
+    let code = "import os\n\ndef header():\n    token = os.environ['SHOP_TOKEN']\n    return token\n";
+    let mut project = Project::with(&[
+        ("auth.py", code),
+        ("test_auth.py", "import auth\ndef test_header(): auth.header()\n"),
+    ]);
+    project.environment.push(("SHOP_TOKEN", "s3cr3t".repeat(20)));
+    let explained = explained(&project, "header None is returned");
+    assert!(
+        explained["inputs"][0] == "token = '$SHOP_TOKEN…" && !explained.to_string().contains("s3cr3t"),
+        "{explained}"
+    );
 }
 
 #[test]

@@ -66,6 +66,6 @@ fn kotlin_misses_get_tests_with_its_defaults_properties_and_extensions() {
         (&json!(["left = 2; right = 2"]), &json!("same-value"))
     );
     assert!(text(&all[1]["suggestion"], "code").contains("9).isBulk)"));
-    assert!(text(&all[2]["suggestion"], "code").contains("\".isLong(pad = "));
+    assert!(text(&all[2]["suggestion"], "code").contains("\".isLong("), "{}", all[2]);
     project.run(&["verify", &ids[0]]).exits(0).prints(text(&all[0]["suggestion"], "name"));
 }

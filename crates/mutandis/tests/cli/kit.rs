@@ -219,6 +219,12 @@ impl Project {
     }
 }
 
+/// Below 1 if the kernel has none.
+pub fn landlock_version() -> i64 {
+    // SAFETY: with a null pointer and this flag, the call only returns Landlock's version.
+    unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0, 1) }
+}
+
 pub fn text<'a>(value: &'a Value, key: &str) -> &'a str {
     value[key].as_str().unwrap()
 }

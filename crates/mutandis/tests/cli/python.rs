@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 
-use crate::kit::{Project, Ran, text};
+use crate::kit::{Project, Ran, landlock_version, text};
 
 const DOUBLE: &str = "def double(n):\n    return n * 2\n\n\ndef same(n):\n    return n * 1\n";
 const VERDICTS: [&str; 2] = ["double caught", "same missed"];
@@ -234,6 +234,7 @@ fn bad_input_is_named() {
         .says("No module named 'not_installed'");
 }
 
+/// Without Landlock, it checks that the mutant really does the harm.
 #[test]
 fn a_mutant_cannot_delete_the_users_files_and_a_suite_is_told_how_to_write_elsewhere() {
     let mut project = Project::with(&[
@@ -246,21 +247,15 @@ fn a_mutant_cannot_delete_the_users_files_and_a_suite_is_told_how_to_write_elsew
     project.environment = vec![("DATA", format!("{}/", data.display()))];
     project.run(&["run", "--operators", "literal"]).exits(1);
     project.run(&["audit"]).exits(0);
-    assert_eq!(data.join("precious").exists(), kernel_confines_writes());
+    assert_eq!(data.join("precious").exists(), landlock_version() > 0);
 
     project.write(
         "test_tidy.py",
         "import os, tidy\n\n\ndef test_tidy():\n    open(os.environ['DATA'] + 'log', 'w')\n",
     );
-    if kernel_confines_writes() {
+    if landlock_version() > 0 {
         project.run(&["run"]).exits(3).says("--allow-write");
     }
     std::fs::create_dir_all(&data).unwrap();
     project.run(&["run", "--allow-write", data.to_str().unwrap()]).exits(1);
-}
-
-/// Without Landlock the test above checks that the mutant really does the harm.
-fn kernel_confines_writes() -> bool {
-    // SAFETY: with a null pointer and this flag, the call only returns Landlock's version.
-    unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, std::ptr::null::<u8>(), 0, 1) > 0 }
 }
