@@ -1,5 +1,7 @@
 #include "cart.hpp"
 
+#include <stdexcept>
+
 #include <gtest/gtest.h>
 
 TEST(Cart, SumsItsLines)
@@ -22,4 +24,10 @@ TEST(Cart, ShipsLargeOrdersFree)
     Cart cart;
     cart.add(6000, 1);
     EXPECT_EQ(cart.total(), 6000);
+}
+
+TEST(Cart, RefusesANegativeQuantity)
+{
+    Cart cart;
+    EXPECT_THROW(cart.add(500, -1), std::invalid_argument);
 }

@@ -15,7 +15,7 @@ mod watch;
 
 use std::time::{Duration, Instant};
 
-use mutandis_core::backend::FindJob;
+use mutandis_core::backend::{FindJob, Reading};
 use mutandis_core::evidence::lab::{Lab, LabJob, Side, Tested};
 use mutandis_core::evidence::probe::Probe;
 use mutandis_core::evidence::{Diagnosis, Explanation};
@@ -68,7 +68,7 @@ impl<'a> Inquiry<'a> {
             let started = Instant::now();
             let original = lab.test(Side::Original, &probed[..1], None)?;
             let is_plain = probe.wraps.is_empty();
-            if is_plain {
+            if is_plain || original.reading == Some(Reading::Passed { tests: Some(0) }) {
                 reference::require_a_pass(job, &original)?;
             }
             let clock = limits::clock(started.elapsed());

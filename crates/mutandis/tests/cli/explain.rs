@@ -137,6 +137,8 @@ fn a_suite_that_fails_by_itself_proves_nothing() {
             .exits(3)
             .says("the tests fail before any mutation");
     }
+    project.write("test_sums.py", "");
+    project.run(&["explain", &project.id_of("add +", &[])]).exits(3).says("runs no tests");
 }
 
 #[test]

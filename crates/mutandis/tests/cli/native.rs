@@ -155,6 +155,15 @@ fn assert_judged(project: &Project, options: &[&str], killer: &str) {
 }
 
 #[test]
+fn the_examples_pass_and_still_show_their_gaps() {
+    Project::copy_of("examples/c").run(&["run"]).exits(0).prints("even.c:9 no test runs the code");
+    Project::copy_of("examples/cpp")
+        .run(&["run"])
+        .exits(0)
+        .prints("tests pass even when >= becomes > in total()");
+}
+
+#[test]
 fn meson_is_detected() {
     let project =
         sums(&[("meson.build", "project('s', 'c')\ntest('sums', executable('t', 'test.c', 'sums.c'))\n")]);
