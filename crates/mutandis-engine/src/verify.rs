@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use mutandis_core::backend::FindJob;
 use mutandis_core::evidence::lab::{Copies, LabJob, Side, Tested};
-use mutandis_core::{ErrorKind, Judgement, Mutant, Result, SourceFile};
+use mutandis_core::{ErrorKind, Judgement, Mutant, Result, SourceFile, Verdict};
 
 use crate::{Job, limits, reference};
 
@@ -35,8 +35,21 @@ fn judge(
     let started = Instant::now();
     reference::require_a_pass(job, &test(&[], None)?)?;
     job.observer.step("testing the mutant");
-    let mutated = test(&[job.edited(mutant)?], Some(limits::clock(started.elapsed())))?;
-    let judgement =
-        reference::judgement(mutated.reading, &mutated.output, |test| job.flaky_tests.contains(test));
-    Ok(Judgement { tier: None, ..judgement })
+    let (edited, clock) = ([job.edited(mutant)?], Some(limits::clock(started.elapsed())));
+    let mut judge = |files: &[SourceFile]| {
+        let tested = test(files, clock)?;
+        let judgement =
+            reference::judgement(tested.reading, &tested.output, |test| job.flaky_tests.contains(test));
+        Result::Ok(Judgement { tier: None, ..judgement })
+    };
+    let first = judge(&edited)?;
+    if first.verdict != Verdict::Caught {
+        return Ok(first);
+    }
+    job.observer.step("checking that the failure repeats, and only with the mutant");
+    if judge(&edited)?.verdict == Verdict::Caught && judge(&[])?.verdict == Verdict::Missed {
+        return Ok(first);
+    }
+    let cause = format!("{} fails only some of the time", first.caught_by.as_deref().unwrap_or("the suite"));
+    Ok(Judgement { verdict: Verdict::Error, caught_by: None, ..first }.because(cause))
 }

@@ -65,11 +65,10 @@ fn diagnosis(explanation: &Explanation) -> String {
                 own.today, own.mutated
             )
         }
-        (Diagnosis::Unchecked, ..) if explanation.mutant.changes_an_effect() => {
-            "the changed code ran, and no test checked what it does".into()
+        (Diagnosis::Unchecked, ..) => "the changed code ran, and no test checked what it does".into(),
+        (Diagnosis::Unknown, ..) => {
+            "no test notices it; its values could not be watched, or not compared".into()
         }
-        (Diagnosis::Unchecked, ..) => "the value differed and no test checked it".into(),
-        (Diagnosis::Unknown, ..) => "no test notices it, and its values cannot be compared".into(),
         (Diagnosis::Caught, _, Some(test)) => format!("{test} catches it"),
         (Diagnosis::Caught, ..) => "the tests catch it".into(),
         (Diagnosis::Unviable, ..) => {

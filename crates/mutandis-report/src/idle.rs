@@ -43,6 +43,11 @@ impl IdleTests {
             self.reaching,
             self.tests.len()
         );
-        idle.chain(unjudged).chain([result]).collect::<Vec<_>>().join("\n")
+        let hint = "A command such as `make test` counts as one test. To judge its cases, give the program as --test-command.";
+        idle.chain(unjudged)
+            .chain([result])
+            .chain((self.reaching == 1).then(|| hint.to_owned()))
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }

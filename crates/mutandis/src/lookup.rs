@@ -46,8 +46,8 @@ pub fn locate<'p>(
         };
         let mutant = match (earlier.filter(is_intact), &mut current) {
             (Some(mutant), _) => mutant.clone(),
-            (None, Some(current)) => among(current, id, earlier)?,
-            (None, current) => among(current.insert(every_mutant(project, observer)?), id, earlier)?,
+            (None, Some(current)) => among(project, current, id, earlier)?,
+            (None, current) => among(project, current.insert(every_mutant(project, observer)?), id, earlier)?,
         };
         let holds = |own: &&mut Located| own.sources.iter().any(|source| source.path == mutant.file);
         let home = all.iter_mut().find(holds).ok_or_else(|| Error::internal("a mutant has no source"))?;
@@ -94,7 +94,7 @@ fn unique<'m>(mutants: &[&'m Mutant], start: &str) -> Result<Option<&'m Mutant>>
 }
 
 /// `earlier` is what the id stood for in the last run.
-fn among(current: &[Mutant], id: &str, earlier: Option<&Mutant>) -> Result<Mutant> {
+fn among(project: &Project, current: &[Mutant], id: &str, earlier: Option<&Mutant>) -> Result<Mutant> {
     let mut current: Vec<&Mutant> = current.iter().collect();
     if let Some(found) = unique(&current, earlier.map_or(id, |own| own.id.as_str()))? {
         return Ok(found.clone());
@@ -108,7 +108,9 @@ fn among(current: &[Mutant], id: &str, earlier: Option<&Mutant>) -> Result<Mutan
         } else {
             listed(&format!("{advice}. The nearest are:"), current)
         };
-        return Err(Error::input(format!("no mutant has the id `{id}`")).help(help));
+        return Err(
+            Error::input(format!("no mutant has the id `{id}` in {}", project.root.display())).help(help)
+        );
     };
     current.retain(|own| own.file == earlier.file);
     current.sort_by_key(|own| (own.function != earlier.function, own.line.abs_diff(earlier.line)));

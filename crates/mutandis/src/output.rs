@@ -52,6 +52,10 @@ pub fn remove(output: &Path) -> Result<()> {
 /// Replaces one of the user's files in one step, and keeps its permissions and any link to it.
 pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {
     let path = path.canonicalize().unwrap_or(path.to_owned());
+    if path.metadata().is_ok_and(|before| before.permissions().readonly()) {
+        return Err(Error::input(format!("{} is read-only", path.display()))
+            .help("make it writable, then run this again"));
+    }
     let replace = || {
         let folder = path.parent().unwrap_or(&path);
         let mut draft = tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;

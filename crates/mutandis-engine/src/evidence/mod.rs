@@ -19,7 +19,7 @@ use mutandis_core::backend::{FindJob, Reading};
 use mutandis_core::evidence::lab::{Lab, LabJob, Side, Tested};
 use mutandis_core::evidence::probe::Probe;
 use mutandis_core::evidence::{Diagnosis, Explanation};
-use mutandis_core::{Error, ErrorKind, Mutant, Operator, Result, SourceFile, Verdict};
+use mutandis_core::{Error, ErrorKind, Mutant, Result, SourceFile, Verdict};
 
 use self::advice::needed;
 use self::watch::Watch;
@@ -118,7 +118,6 @@ impl<'a> Inquiry<'a> {
             (Verdict::Caught | Verdict::Timeout, _) => Diagnosis::Caught,
             (Verdict::Unviable | Verdict::Error, _) => Diagnosis::Unviable,
             (_, Some(watch)) if watch.is_empty() => Diagnosis::Unreached,
-            (_, None) if self.mutant.operator == Operator::Literal => Diagnosis::Unchecked,
             (_, None) => Diagnosis::Unknown,
             _ if self.mutant.changes_an_effect() => Diagnosis::Unchecked,
             (_, Some(original)) => {

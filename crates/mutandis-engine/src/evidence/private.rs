@@ -7,14 +7,15 @@ use mutandis_core::evidence::value::Form;
 use regex::Regex;
 
 /// A shorter value may be there by chance.
-const SHORTEST: usize = 8;
+const SHORTEST: usize = 6;
 
-static SECRET: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new("(?i)key|token|secret|pass|credential|auth").expect("a valid pattern"));
+static SECRET: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new("(?i)(key|token|secret|pass(word|wd|phrase)?|credential)s?(_|$)").expect("a valid pattern")
+});
 static VARIABLES: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
     let all = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    all.filter(|(_, value)| value.len() >= SHORTEST).collect()
+    all.collect()
 });
 
 /// Such a test would fail elsewhere, and could put a secret in the project. `cache` holds the copies.
@@ -30,18 +31,56 @@ pub fn is_of_this_machine(check: &Check, cache: &str) -> bool {
     }
     let parts = values.into_iter().flat_map(|value| value.parts());
     texts.extend(parts.filter_map(|part| if let Form::Text(text) = &part.form { Some(text) } else { None }));
-    texts.iter().any(|text| text.contains(cache) || VARIABLES.iter().any(|(_, value)| text.contains(value)))
+    let holds_a_variable =
+        |text: &str| VARIABLES.iter().any(|(_, value)| value.len() > SHORTEST && text.contains(value));
+    texts.iter().any(|&text| text.contains(cache) || holds_a_variable(text) || masked(text) != *text)
+}
+
+fn secrets() -> impl Iterator<Item = &'static (String, String)> {
+    VARIABLES.iter().filter(|(name, _)| SECRET.is_match(name))
+}
+
+/// Each secret with other letters. A result that is made from one then fails to repeat.
+pub fn other_secrets() -> impl Iterator<Item = (String, String)> {
+    let other = |letter: char| match letter {
+        '9' => '0',
+        'f' | 'z' | 'F' | 'Z' => char::from(letter as u8 - 5),
+        _ if letter.is_ascii_alphanumeric() => char::from(letter as u8 + 1),
+        _ => letter,
+    };
+    secrets().map(move |(name, value)| (name.clone(), value.chars().map(other).collect()))
 }
 
 pub fn masked(text: &str) -> String {
-    VARIABLES
-        .iter()
-        .filter(|(name, _)| SECRET.is_match(name))
-        .fold(text.to_owned(), |text, (name, value)| without(text, name, value))
+    secrets().fold(text.to_owned(), |text, (name, value)| without(&text, name, value))
 }
 
-/// A probe may have cut the value short.
-fn without(text: String, name: &str, value: &str) -> String {
-    let starts = (SHORTEST..=value.len().min(text.len())).rev().filter_map(|length| value.get(..length));
-    starts.fold(text, |text, start| text.replace(start, &format!("${name}")))
+/// Code takes secrets apart, and probes escape and cut them, so any stretch of one counts.
+fn without(text: &str, name: &str, secret: &str) -> String {
+    let (letters, secret): (Vec<char>, _) = (text.chars().collect(), secret.to_lowercase());
+    let mut is_secret = vec![false; letters.len()];
+    for (at, stretch) in letters.windows(SHORTEST).enumerate() {
+        if secret.contains(&stretch.iter().collect::<String>().to_lowercase()) {
+            is_secret[at..at + SHORTEST].fill(true);
+        }
+    }
+    let shown = |(at, letter): (usize, &char)| match is_secret[at] {
+        false => letter.to_string(),
+        true if at > 0 && is_secret[at - 1] => String::new(),
+        true => format!("${name}"),
+    };
+    letters.iter().enumerate().map(shown).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_stretch_of_a_secret_is_hidden() {
+        assert_eq!(
+            without("a = 'é-value-12'; b = 'user'", "KEY", "user:é-value-123456"),
+            "a = '$KEY'; b = 'user'"
+        );
+    }
 }

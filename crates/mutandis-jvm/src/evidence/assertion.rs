@@ -56,7 +56,10 @@ impl Library {
 
 impl Asserter<'_, '_> {
     fn function<'f>(&self, name: &'f str) -> &'f str {
-        self.speller.import(&format!("{}.{name}", self.library.holder(name)), true);
+        // A JUnit 3 test inherits them.
+        if self.library != Library::JUnit3 {
+            self.speller.import(&format!("{}.{name}", self.library.holder(name)), true);
+        }
         name
     }
 

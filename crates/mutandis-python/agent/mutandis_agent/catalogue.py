@@ -21,7 +21,7 @@ from .values import Fields, encode, kind_of, name_of
 SPECIAL = set(
     "call contains delitem eq ge getitem gt hash iter le len lt ne next repr setitem str bool".split()
 )
-SPECIAL |= set("add sub mul truediv floordiv mod and or xor neg int float enter".split())
+SPECIAL |= set("add sub mul truediv floordiv mod and or xor neg int float enter await".split())
 #: For a word in an annotation.
 EXAMPLES: dict[str, list[object]] = {
     "int": [0, 1],
@@ -106,7 +106,7 @@ class Catalogue:
         if (
             isinstance(member, FunctionType)
             and self.home_of(owner)
-            or name[2:-2] in ("iter", "len", "getitem", "call")
+            or name[2:-2] in ("iter", "len", "getitem", "call", "await")
         ):
             callee = f"method {kind_of(owner)} {name}"
             if isinstance(member, FunctionType):

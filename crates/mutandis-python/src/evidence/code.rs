@@ -108,6 +108,7 @@ impl Speller<'_> {
             (_, Some(syntax), _) => syntax.to_owned(),
             (_, _, Some(sign)) => format!("(@ {sign} #)"),
             _ if BUILT_IN.contains(&special) => format!("{special}(@)"),
+            _ if special == "await" => format!("{}(@)", self.name("asyncio:run")),
             _ if special == "copy" => format!("{}(@)", self.name("copy:copy")),
             _ if special == "call" => {
                 return Some(format!("{receiver}({})", self.arguments(call, signature)));

@@ -51,7 +51,8 @@ pub fn draft(check: &Check, catalogue: &Catalogue, host: &SourceFile, mutant: &M
         let has = |keyword, word| {
             present.iter().any(|own| own[0] == keyword && own[1..].contains(&word) && !own.contains(&"as"))
         };
-        let is_whole = !has("from", first) && (has("import", module) || module == "pytest");
+        let is_whole =
+            !has("from", first) && (has("import", module) || ["pytest", "asyncio", "copy"].contains(&module));
         let import =
             if is_whole { format!("import {module}") } else { format!("from {module} import {first}") };
         let is_lacking = !has("from", first) && !has("import", module) && !lacking.borrow().contains(&import);

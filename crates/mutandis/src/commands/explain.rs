@@ -8,7 +8,7 @@ use mutandis_report::explanation;
 use mutandis_report::progress::{Progress, Stream};
 
 use crate::lookup::{Located, locate};
-use crate::options::Options;
+use crate::options::{Format, Options};
 use crate::output;
 use crate::project::Project;
 use crate::status::Status;
@@ -17,6 +17,8 @@ pub fn explain(ids: &[String], apply: bool, options: Options) -> Result<Status> 
     let (project, last) = Project::after_a_run(options)?;
     let observer = Progress::new(Stream::Nothing);
     let (mut status, mut gap) = (Status::Passed, "");
+    // Several objects in a row would not be one JSON document.
+    let mut gathered = (project.settings.format == Format::Json && ids.len() > 1).then(Vec::new);
     for Located { backend, sources, mutants } in locate(&project, last.as_ref(), ids, &observer)? {
         let mutants: Vec<&Mutant> = mutants.iter().collect();
         project.work_on(backend, &sources, &mutants, &observer, |job, find| {
@@ -36,11 +38,16 @@ pub fn explain(ids: &[String], apply: bool, options: Options) -> Result<Status> 
                         explanation::render(&explained, source)
                     )
                 };
-                observer.aside(|| project.settings.format.print(&explained, human));
+                match &mut gathered {
+                    Some(all) => all.push(explained),
+                    None => observer.aside(|| project.settings.format.print(&explained, human)),
+                }
                 Ok(())
             })
         })?;
     }
+    drop(observer);
+    gathered.iter().for_each(|all| Format::Json.print(all, String::new));
     Ok(status)
 }
 

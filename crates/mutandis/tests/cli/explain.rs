@@ -115,7 +115,8 @@ fn a_varied_call_cannot_use_the_network() {
 
 #[test]
 fn a_secret_in_the_environment_is_neither_shown_nor_written_into_a_test() {
-    let code = "import os\n\ndef header():\n    token = os.environ['SHOP_TOKEN']\n    return token\n";
+    let code =
+        "import os\n\ndef header():\n    token = os.environ['SHOP_TOKEN']\n    return token.upper()[:9]\n";
     let mut project = Project::with(&[
         ("auth.py", code),
         ("test_auth.py", "import auth\ndef test_header(): auth.header()\n"),
@@ -123,9 +124,33 @@ fn a_secret_in_the_environment_is_neither_shown_nor_written_into_a_test() {
     project.environment.push(("SHOP_TOKEN", "s3cr3t".repeat(20)));
     let explained = explained(&project, "header None is returned");
     assert!(
-        explained["inputs"][0] == "token = '$SHOP_TOKEN…" && !explained.to_string().contains("s3cr3t"),
+        explained["inputs"][0] == "token = '$SHOP_TOKEN…"
+            && !explained.to_string().to_lowercase().contains("s3cr3t"),
         "{explained}"
     );
+}
+
+#[test]
+fn a_coroutine_is_run() {
+    let tests = "import asyncio\nfrom sums import add\n\n\ndef test_adds():\n    assert asyncio.run(add(2, 2)) == 4\n";
+    let project = Project::with(&[("sums.py", &format!("async {ADD}")), ("test_sums.py", tests)]);
+    assert!(
+        text(&explained(&project, "add + becomes *")["suggestion"], "code")
+            .contains("assert asyncio.run(add(")
+    );
+}
+
+#[test]
+fn a_failure_that_does_not_repeat_is_no_catch() {
+    let flaky = "import os\n\ndef test_flaky():\n    with open(os.environ['RUNS'], 'a') as runs:\n        runs.write('.')\n        assert runs.tell() != 2\n";
+    let mut project = Project::with(&[("sums.py", ADD), ("test_sums.py", ADDS), ("test_flaky.py", flaky)]);
+    let shared = tempfile::tempdir().unwrap();
+    project.environment.push(("RUNS", shared.path().join("runs").display().to_string()));
+    let id = project.id_of("add + becomes *", &[]);
+    project
+        .run(&["verify", &id, "--allow-write", shared.path().to_str().unwrap()])
+        .exits(3)
+        .prints("test_flaky fails only some of the time");
 }
 
 #[test]
