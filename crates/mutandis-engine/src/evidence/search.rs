@@ -165,6 +165,10 @@ impl Round<'_, '_> {
             for kept in [script::slice(&script, number)].into_iter().chain(whole) {
                 search.corpus.offer(&mut search.varier.rng, kept, level, &today[number], is_seed);
             }
+            // So may an object that a later call makes.
+            if let Some(last) = today.last().filter(|_| !is_seed && script[script.len() - 1].made.is_some()) {
+                search.corpus.offer(&mut search.varier.rng, script.clone(), level, last, false);
+            }
         }
 
         let Some(&(level, about)) = ranked.first() else { return Ok(()) };

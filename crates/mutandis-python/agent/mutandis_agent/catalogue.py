@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from types import FunctionType, ModuleType
 from typing import Any, Callable
 
-from .values import Fields, encode, kind_of, name_of
+from .values import FUNCTIONS, Fields, encode, kind_of, name_of
 
 SPECIAL = set(
     "call contains delitem eq ge getitem gt hash iter le len lt ne next repr setitem str bool".split()
@@ -29,7 +29,6 @@ EXAMPLES: dict[str, list[object]] = {
     "bool": [True, False],
     "str": ["a"],
     "bytes": [b"a"],
-    "callable": [str],
     "none": [None],
     "optional": [None],
     "dict": [{}, {"a": 1}],
@@ -118,6 +117,14 @@ class Catalogue:
                 )
         return None
 
+    def add_fields(self, value: object, fields: dict[str, object]) -> None:
+        """A decorator often gives its wrapper functions of its own."""
+        for name, field in (vars(value) if type(value) is FunctionType else fields).items():
+            if type(field) is FunctionType and not name.startswith("_"):
+                self.add(f"method {kind_of(type(value))} {name}", lambda _, *args: None, "", "", type(value))
+            elif name.isidentifier() and not name.startswith("_"):
+                self.add_attribute(type(value), name)
+
     def add_attribute(self, owner: type, name: str, home: str = "") -> str | None:
         return self.add(f"attribute {kind_of(owner)} {name}", lambda _: None, home, "", owner)
 
@@ -139,7 +146,7 @@ class Catalogue:
     def describe(self, parameter: inspect.Parameter, function: Any) -> Fields:
         annotation, kind = parameter.annotation, ""
         written = getattr(annotation, "__name__", "") if type(annotation) is type else str(annotation)
-        words = re.findall(r"\w+", written)
+        words = re.findall(r"\w+", written) if annotation is not parameter.empty else []
         examples = [example for word in words for example in EXAMPLES.get(word.lower(), [])]
         if words and words[0].lower() in ("list", "dict", "set", "tuple"):
             examples = EXAMPLES[words[0].lower()]
@@ -157,6 +164,8 @@ class Catalogue:
         elif parameter.kind is parameter.VAR_KEYWORD:
             name, kind, examples = "**", "dict", [{}, {"a": 1}]
         encoded = [encode(example) for example in examples or ([] if kind else ANYTHING)]
+        if "Callable" in words or not (words or name.startswith("*")):
+            encoded += FUNCTIONS if words else FUNCTIONS[-1:]
         if default is not parameter.empty or name.startswith("*"):
             encoded.append(["omitted", "", ""])
         return [name, kind, len(encoded), *(field for example in encoded for field in example)]

@@ -9,7 +9,7 @@ from typing import Any
 
 from .catalogue import Catalogue, is_public
 from .events import Driver
-from .values import Fields, encode, kind_of
+from .values import FUNCTIONS, Fields, encode, kind_of
 from .wire import encode as encode_line
 
 PER_TEST = 300
@@ -95,7 +95,13 @@ class Recorder(Driver):
             value = given[parameter.name]
             is_rest = parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
             is_omitted = value is parameter.default or is_rest and not value
-            arguments += ["omitted", "", ""] if is_omitted else encode(value, self.recall)
+            fields = encode(value, self.recall)
+            # A call with a stand-in is a better start than none.
+            if is_omitted or fields[0] == "object" and parameter.default is not parameter.empty:
+                fields = ["omitted", "", ""]
+            elif fields[0] == "object" and inspect.isroutine(value):
+                fields = FUNCTIONS[self.count % len(FUNCTIONS)]
+            arguments += fields
         self.count, self.room = self.count + 1, self.room - 1
         self.number = self.count
         self.send("call", self.number, callee, *arguments)

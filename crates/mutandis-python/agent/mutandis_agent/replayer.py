@@ -53,9 +53,7 @@ def attempt(code: str, result: str, variables: dict[str, Any], catalogue: Catalo
         return ["ended"]
     value = variables[result]
     catalogue.add_class(type(value))
-    for name in watch.fields_of(value):
-        if not name.startswith("_") and name.isidentifier():
-            catalogue.add_attribute(type(value), name)
+    catalogue.add_fields(value, watch.fields_of(value))
     return ["returned", *encode(value)]
 
 

@@ -20,6 +20,10 @@ SPELLED = {
 }
 
 Fields = list[object]
+#: These stand in for a test's own functions, which no other test can name.
+FUNCTIONS: list[Fields] = [
+    ["named", "function", f"builtins:(lambda *args: {own})"] for own in (1, 1e9, "args[-1]")
+]
 
 
 def kind_of(kind: type) -> str:
