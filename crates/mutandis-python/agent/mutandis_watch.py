@@ -1,4 +1,4 @@
-"""What a probed site calls. It is installed in the copy's environment, so any process can import it.
+"""What a probed site calls. Any process may import it, so it imports nothing of ours.
 
 Looking at a value runs none of the project's code: no ``repr``, no property, no iterator.
 """
@@ -23,7 +23,8 @@ LIBRARY_VALUES = {"datetime", "decimal", "fractions", "pathlib", "re", "uuid"}
 ABSENT = object()
 # Tests may replace the functions of ``os`` with mocks.
 write, open_file, close, environment = os.write, os.open, os.close, os.environ
-LOG = os.path.join(os.path.dirname(sys.prefix), "mutandis-probe")
+#: The interpreter is in a virtual environment in the copy's home.
+LOG = os.path.normpath(os.path.join(sys.executable, "../../../mutandis-probe"))
 IS_LOGGED = os.path.exists(LOG)
 
 #: A replayer reads and resets these.

@@ -32,6 +32,11 @@ pub enum Effect {
         /// The language threw it, and not the code on purpose.
         is_accident: bool,
     },
+    /// It succeeded, and gave this warning first.
+    Warned {
+        kind: String,
+        message: String,
+    },
     Crashed,
     /// The call could not be made.
     Invalid,
@@ -53,7 +58,7 @@ impl Effect {
     }
 
     pub fn is_success(&self) -> bool {
-        matches!(self, Self::Returned(_) | Self::Ended)
+        matches!(self, Self::Returned(_) | Self::Ended | Self::Warned { .. })
     }
 }
 

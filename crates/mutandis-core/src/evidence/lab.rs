@@ -3,6 +3,7 @@
 //! A replayer is an agent that makes calls. It says what can be called, as [`Catalogue::hear`]
 //! describes, and then `ready`. A request is a `call` line for each call, and `go`. The reply has
 //! `did nearness digest effect` for each, and then `done`. The digest is of the values that the site gave.
+//! `warned kind message` goes before the `did` of a call that gave a warning.
 
 use std::time::Duration;
 

@@ -20,6 +20,7 @@ pub fn tell(lab: &dyn Lab, effect: &Effect) -> String {
                 format!("throws {class} ({})", excerpt(message))
             }
         }
+        Effect::Warned { message, .. } => format!("warns ({})", excerpt(message)),
         Effect::Crashed | Effect::Invalid => "crashes".into(),
     }
 }

@@ -40,13 +40,21 @@ fn tells_apart(today: &Effect, mutated: &Effect) -> bool {
     }
 }
 
+/// What a test could assert of the original, and what the mutant does instead.
+fn difference(today: &Did, mutated: &Did) -> Option<(Effect, Effect)> {
+    if tells_apart(&today.effect, &mutated.effect) {
+        return Some((today.effect.clone(), mutated.effect.clone()));
+    }
+    let warning =
+        today.warning.clone().filter(|_| today.effect.is_success() && mutated.effect.is_success())?;
+    (today.warning != mutated.warning).then(|| (warning, mutated.warning.clone().unwrap_or(Effect::Ended)))
+}
+
 impl Round<'_, '_> {
     pub fn compare(&mut self, script: &[Call], today: &[Did], mutated: &[Did]) -> Result<()> {
-        let differs = |&number: &usize| {
-            tells_apart(&today[number].effect, &mutated[number].effect) && self.search.allows(&script[number])
-        };
-        let Some(last) = (0..script.len()).find(differs) else { return Ok(()) };
-        let (today_last, mutated) = (today[last].effect.clone(), mutated[last].effect.clone());
+        let mut allowed = (0..script.len()).filter(|&number| self.search.allows(&script[number]));
+        let first = allowed.find_map(|number| Some((number, difference(&today[number], &mutated[number])?)));
+        let Some((last, (today_last, mutated))) = first else { return Ok(()) };
         let seen = Check {
             calls: script::keeping(script, |own| own == last || own < last && today[own].effect.is_success()),
             today: today_last,
@@ -93,7 +101,7 @@ impl Round<'_, '_> {
         )?;
         Ok(anew.is_some_and(|[today, mutated]| {
             let last = check.calls.len() - 1;
-            today[last].effect == check.today && tells_apart(&check.today, &mutated[last].effect)
+            difference(&today[last], &mutated[last]).is_some_and(|(today, _)| today == check.today)
         }))
     }
 
@@ -103,7 +111,7 @@ impl Round<'_, '_> {
         let (Some(last), Some(other)) = (today.pop(), mutated.pop()) else { return Ok(None) };
         let is_allowed = calls.last().is_some_and(|call| self.search.allows(call));
         let is_sound = today.iter().chain(&mutated).all(|did| did.effect.is_success());
-        let is_check = is_allowed && is_sound && tells_apart(&last.effect, &other.effect);
-        Ok(is_check.then_some(Check { calls, today: last.effect, mutated: other.effect }))
+        let found = difference(&last, &other).filter(|_| is_allowed && is_sound);
+        Ok(found.map(|(today, mutated)| Check { calls, today, mutated }))
     }
 }

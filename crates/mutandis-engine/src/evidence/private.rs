@@ -25,7 +25,7 @@ pub fn is_of_this_machine(check: &Check, cache: &str) -> bool {
     for effect in [&check.today, &check.mutated] {
         match effect {
             Effect::Returned(value) => values.push(value),
-            Effect::Threw { message, .. } => texts.push(message),
+            Effect::Threw { message, .. } | Effect::Warned { message, .. } => texts.push(message),
             _ => {}
         }
     }

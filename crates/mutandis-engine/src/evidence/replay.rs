@@ -21,6 +21,7 @@ pub struct Did {
     pub nearness: u32,
     pub digest: String,
     pub effect: Effect,
+    pub warning: Option<Effect>,
 }
 
 struct Replayer {
@@ -105,16 +106,24 @@ impl Replayer {
         self.runs += 1;
         let (deadline, mut all) =
             (sent + if self.runs <= COLD_RUNS { COLD_CLOCK } else { WARM_CLOCK }, Vec::new());
+        let mut warning = None;
         while let Received::Message(message) = channel.receive(Some(deadline))? {
             match (message[0].as_str(), &message[1..]) {
+                ("warned", [kind, text]) => {
+                    warning = Some(Effect::Warned { kind: kind.clone(), message: text.clone() })
+                }
                 ("did", [nearness, digest, effect @ ..]) => all.push(Did {
                     nearness: nearness.parse().unwrap_or(0),
                     digest: digest.clone(),
                     effect: Effect::read(&mut effect.iter()).unwrap_or(Effect::Invalid),
+                    warning: warning.take(),
                 }),
                 ("done", _) => {
                     self.channel = Some(channel);
-                    all.resize(calls, Did { nearness: 0, digest: String::new(), effect: Effect::Invalid });
+                    all.resize(
+                        calls,
+                        Did { nearness: 0, digest: String::new(), effect: Effect::Invalid, warning: None },
+                    );
                     return Ok(Some(all));
                 }
                 _ => catalogue.hear(&message),

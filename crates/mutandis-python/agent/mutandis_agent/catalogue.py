@@ -22,6 +22,7 @@ SPECIAL = set(
     "call contains delitem eq ge getitem gt hash iter le len lt ne next repr setitem str bool".split()
 )
 SPECIAL |= set("add sub mul truediv floordiv mod and or xor neg int float enter await".split())
+GIVEN = ("name", "file", "doc", "package", "cached")
 #: For a word in an annotation.
 EXAMPLES: dict[str, list[object]] = {
     "int": [0, 1],
@@ -42,6 +43,11 @@ ANYTHING: list[object] = [1, 0, "a", None, True, [1], str]
 
 def is_public(name: str) -> bool:
     return not name.startswith("_") or name.startswith("__") and name[2:-2] in SPECIAL
+
+
+def is_metadata(name: str, value: object) -> bool:
+    """Such as ``__version__``, but not what the interpreter sets."""
+    return type(value) is str and name[:2] == name[-2:] == "__" and name[2:-2] not in GIVEN
 
 
 class Catalogue:
@@ -69,7 +75,7 @@ class Catalogue:
                 self.add_function(thing)
                 if isinstance(thing, type):
                     self.add_class(thing)
-            elif name.isupper() and not name.startswith("_") or name == "__version__":
+            elif name.isupper() and not name.startswith("_") or is_metadata(name, thing):
                 home = self.files.get(module.__file__ or "", "")
                 self.add(f"constant {module.__name__}:{name}", lambda: None, home, "", None)
 

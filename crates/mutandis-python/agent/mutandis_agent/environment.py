@@ -38,7 +38,6 @@ def create(folder: str, origin: str, copy: str, *entries: str) -> None:
     line = (
         f"import site, sys; sys.path += {first!a}; [*map(site.addsitedir, {own!a})]; sys.path += {last!a}\n"
     )
-    (packages / "mutandis_watch.py").symlink_to(Path(__file__).parent.with_name("mutandis_watch.py"))
     (packages / "mutandis.pth").write_text(line, encoding="ascii")
     # These go on PYTHONPATH, which comes before the standard library.
     standard = {path.stem for path in Path(sysconfig.get_path("stdlib")).iterdir()}

@@ -30,6 +30,7 @@ def main(command: str, arguments: list[str]) -> None:
 
         run_tests(Recorder(arguments[1], production_files(arguments[0])))
     elif command == "replay":
+        sys.path.append(os.path.dirname(os.path.dirname(__file__)))
         from . import replayer
 
         replayer.serve(Wire.to_mutandis(), production_files(arguments[0]), arguments[1])

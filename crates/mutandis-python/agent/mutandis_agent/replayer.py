@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import sys
+import warnings
 from contextlib import suppress
 from dis import opname
 from pathlib import Path
@@ -34,7 +35,15 @@ def serve(wire: Wire, files: dict[str, str], mutated: str) -> None:
         replies = []
         for number, code in enumerate(wire.receive()["call"]):
             watch.nearness = watch.digest = 0
-            effect = attempt(code, f"made{number}", variables, catalogue)
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                effect = attempt(code, f"made{number}", variables, catalogue)
+            for first in caught[:1]:
+                # The interpreter gives those whenever it collects garbage.
+                if not issubclass(first.category, (ResourceWarning, RuntimeWarning)) and is_sendable(
+                    str(first.message)
+                ):
+                    replies.append(encode_line("warned", class_name(first.category), first.message))
             replies.append(encode_line("did", watch.nearness, watch.digest or "", *effect))
         wire.send_encoded(b"".join(replies) + encode_line("done"))
 
@@ -57,14 +66,18 @@ def attempt(code: str, result: str, variables: dict[str, Any], catalogue: Catalo
     return ["returned", *encode(value)]
 
 
+def class_name(own: type) -> str:
+    """Its own, or that of the nearest base that has one."""
+    return next(filter(None, map(name_of, own.__mro__)))
+
+
 def describe(thrown: BaseException) -> Fields:
-    name = next(filter(None, map(name_of, type(thrown).__mro__)))
     try:
         message = str(thrown)
     except Exception:
         return ["invalid"]
     how = "tripped" if isinstance(thrown, ACCIDENTS) and not is_raised_on_purpose(thrown) else "threw"
-    return [how, name, message] if is_sendable(message) else ["invalid"]
+    return [how, class_name(type(thrown)), message] if is_sendable(message) else ["invalid"]
 
 
 def is_raised_on_purpose(thrown: BaseException) -> bool:

@@ -17,7 +17,7 @@ use mutandis_core::{IoContext, Mutant, Result, SourceFile};
 
 use self::code::Speller;
 use crate::environment::{Environment, Interpreter};
-use crate::{encoding, layout};
+use crate::{agent, encoding, layout};
 
 pub struct PythonLab<'a> {
     job: LabJob<'a>,
@@ -52,7 +52,8 @@ impl Lab for PythonLab<'_> {
 
     fn focus(&mut self, source: &SourceFile, mutant: &Mutant) -> Result<Vec<Probe>> {
         self.mutant = Some(mutant.clone());
-        Ok(probe::probes(source, mutant))
+        let agent = agent::unpacked(self.job.cache)?;
+        Ok(probe::probes(source, mutant).into_iter().map(|own| probe::reaching(&agent, own)).collect())
     }
 
     fn recording(&mut self, _: &mut Catalogue, clock: Duration) -> Result<String> {

@@ -1,20 +1,35 @@
 //! Probes for a Python site. They add no line, since tests can see line numbers.
 
+use std::path::Path;
+
 use mutandis_core::evidence::probe::{Probe, Wrap};
 use mutandis_core::suppression::Rules;
 use mutandis_core::{Mutant, Operator, Selection, SourceFile, Strength};
 
+use super::code;
 use crate::candidate::Host;
 use crate::find::find;
 use crate::syntax::{Node, parse, parts};
 
-const WATCH: &str = "__import__('mutandis_watch')";
+/// Stands for the agent's module, until `reaching` spells that out.
+const WATCH: &str = "__mutandis_watch__";
 /// A literal says little by itself, so the probe takes in these around it.
 const COMBINING: &[&str] =
     &["binary_operator", "comparison_operator", "unary_operator", "parenthesized_expression"];
 
 fn outward(node: Node) -> impl Iterator<Item = Node> {
     std::iter::successors(Some(node), Node::parent)
+}
+
+/// A test may start Python with no site packages and no variables, so a probe brings its own path.
+pub fn reaching(agent: &Path, mut probe: Probe) -> Probe {
+    let (sys, folder) = ("__import__('sys')", code::text(&agent.to_string_lossy()));
+    let import = format!("({sys}.path.append({folder}), __import__('mutandis_watch'), {sys}.path.pop())[1]");
+    let module = format!("({sys}.modules.get('mutandis_watch') or {import})");
+    for code in probe.wraps.iter_mut().flat_map(|wrap| [&mut wrap.prefix, &mut wrap.suffix]) {
+        *code = code.replace(WATCH, &module);
+    }
+    probe
 }
 
 pub fn probes(source: &SourceFile, mutant: &Mutant) -> Vec<Probe> {

@@ -14,8 +14,8 @@ use super::code::{self, Speller};
 use crate::syntax::{Node, parse, parts};
 
 const RESERVED: &[&str] = &[
-    "list", "set", "dict", "str", "tuple", "type", "range", "raised", "pytest", "self", "if", "for", "while",
-    "class",
+    "list", "set", "dict", "str", "tuple", "type", "range", "raised", "warned", "pytest", "self", "if",
+    "for", "while", "class",
 ];
 
 /// The last class of a file that is written for unittest.
@@ -138,6 +138,14 @@ fn assertion(check: &Check, call: &str, speller: &Speller, is_unittest: bool, st
             let opening =
                 format!("with {raises}({class}){}:", if detail.is_some() { " as raised" } else { "" });
             [opening, format!("{step}{call}")].into_iter().chain(detail).collect()
+        }
+        Effect::Warned { kind, message } => {
+            let (warns, first) = match is_unittest {
+                true => ("self.assertWarns".into(), "str(warned.warning)"),
+                false => (speller.name("pytest:warns"), "str(warned[0].message)"),
+            };
+            let opening = format!("with {warns}({}) as warned:", speller.name(kind));
+            vec![opening, format!("{step}{call}"), same(first, "==", &code::text(message))]
         }
         _ => vec![call.to_owned()],
     }

@@ -131,6 +131,22 @@ fn a_secret_in_the_environment_is_neither_shown_nor_written_into_a_test() {
 }
 
 #[test]
+fn a_site_is_watched_in_an_isolated_child_process() {
+    let tests = "import subprocess, sys\ndef test_runs(): subprocess.run([sys.executable, '-IS', 'sums.py'], check=True, env={})\n";
+    let project = Project::with(&[("sums.py", &format!("{ADD}add(2, 2)\n")), ("test_sums.py", tests)]);
+    assert_eq!(explained(&project, "add + becomes *")["inputs"], json!(["left = 2; right = 2"]));
+}
+
+#[test]
+fn a_warning_is_asserted() {
+    let code = "import warnings\n\ndef old():\n    warnings.warn('use new()', DeprecationWarning)\n";
+    let project =
+        Project::with(&[("api.py", code), ("test_api.py", "import api\ndef test_old(): api.old()\n")]);
+    let expected = "with pytest.warns(DeprecationWarning) as warned:\n        api.old()\n    assert str(warned[0].message) == \"use new()\"";
+    assert!(text(&explained(&project, "old 'use new()' becomes")["suggestion"], "code").contains(expected));
+}
+
+#[test]
 fn a_coroutine_is_run() {
     let tests = "import asyncio\nfrom sums import add\n\n\ndef test_adds():\n    assert asyncio.run(add(2, 2)) == 4\n";
     let project = Project::with(&[("sums.py", &format!("async {ADD}")), ("test_sums.py", tests)]);
