@@ -13,8 +13,8 @@ pub mod workspace;
 
 use std::path::Path;
 
-use mutandis_core::backend::{Backend, Commands, Logs, Workdir};
-use mutandis_core::evidence::lab::{Copies, Rig};
+use mutandis_core::backend::{Backend, Commands, FindJob, Logs, Workdir};
+use mutandis_core::evidence::lab::{Copies, Lab, LabJob, Rig, Tested};
 use mutandis_core::observer::Observer;
 use mutandis_core::report::{Confirm, Engine};
 use mutandis_core::{Error, ErrorKind, Judgement, Mutant, Result, SourceFile};
@@ -43,6 +43,15 @@ impl<'a> Job<'a> {
     pub fn source_of(&self, mutant: &Mutant) -> Result<&'a SourceFile> {
         let source = self.sources.iter().find(|source| source.path == mutant.file);
         source.ok_or_else(|| Error::internal(format!("{} is not among the sources", mutant.file)))
+    }
+
+    fn lab<'l>(&'l self, find: FindJob<'l>) -> Result<Box<dyn Lab + 'l>> {
+        self.backend.lab(LabJob { find, cache: self.cache, flaky_tests: self.flaky_tests, copies: self })
+    }
+
+    /// The verdict for a run in a lab, in which the tests that are known to be flaky catch nothing.
+    fn judgement(&self, tested: &Tested) -> Judgement {
+        reference::judgement(tested.reading.clone(), &tested.output, |test| self.flaky_tests.contains(test))
     }
 
     /// The mutant's file, with its edit.

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use mutandis_core::backend::FindJob;
-use mutandis_core::evidence::lab::{Copies, LabJob, Side, Tested};
+use mutandis_core::evidence::lab::{Copies, Side, Tested};
 use mutandis_core::{ErrorKind, Judgement, Mutant, Result, SourceFile, Verdict};
 
 use crate::{Job, limits, reference};
@@ -11,7 +11,7 @@ use crate::{Job, limits, reference};
 /// A lab builds the project once for both runs. Where there is none, or the tests fail in it, the
 /// project's own commands have the last word.
 pub fn verify(job: Job, find: FindJob, mutant: &Mutant) -> Result<Judgement> {
-    let lab = job.backend.lab(LabJob { find, cache: job.cache, flaky_tests: job.flaky_tests, copies: &job });
+    let lab = job.lab(find);
     let is_open = lab.is_ok();
     let judged =
         lab.and_then(|mut lab| judge(job, mutant, |files, clock| lab.test(Side::Original, files, clock)));
@@ -37,10 +37,7 @@ fn judge(
     job.observer.step("testing the mutant");
     let (edited, clock) = ([job.edited(mutant)?], Some(limits::clock(started.elapsed())));
     let mut judge = |files: &[SourceFile]| {
-        let tested = test(files, clock)?;
-        let judgement =
-            reference::judgement(tested.reading, &tested.output, |test| job.flaky_tests.contains(test));
-        Result::Ok(Judgement { tier: None, ..judgement })
+        test(files, clock).map(|tested| Judgement { tier: None, ..job.judgement(&tested) })
     };
     let first = judge(&edited)?;
     if first.verdict != Verdict::Caught {

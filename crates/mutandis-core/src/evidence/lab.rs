@@ -70,8 +70,8 @@ pub trait Lab {
 pub trait Rig {
     fn workdir(&self) -> &Workdir;
 
-    /// Returns whether the project builds with `files` in place of its own.
-    fn build(&mut self, files: &[SourceFile]) -> Result<bool>;
+    /// Builds the project with `files` in place of its own. A build that fails is no error.
+    fn build(&mut self, files: &[SourceFile]) -> Result<()>;
 
     /// The same, and then the whole suite. It reads no log.
     fn test(&mut self, files: &[SourceFile], clock: Option<Duration>) -> Result<Tested>;

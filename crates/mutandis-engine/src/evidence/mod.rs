@@ -16,7 +16,7 @@ mod watch;
 use std::time::{Duration, Instant};
 
 use mutandis_core::backend::{FindJob, Reading};
-use mutandis_core::evidence::lab::{Lab, LabJob, Side, Tested};
+use mutandis_core::evidence::lab::{Lab, Side, Tested};
 use mutandis_core::evidence::probe::Probe;
 use mutandis_core::evidence::{Diagnosis, Explanation};
 use mutandis_core::{Error, ErrorKind, Mutant, Result, SourceFile, Verdict};
@@ -27,8 +27,7 @@ use crate::{Job, limits, reference};
 
 /// Gives `take` the explanation of each of the job's mutants, as soon as it is ready.
 pub fn explain(job: Job, find: FindJob, mut take: impl FnMut(Explanation) -> Result<()>) -> Result<()> {
-    let mut lab =
-        job.backend.lab(LabJob { find, cache: job.cache, flaky_tests: job.flaky_tests, copies: &job });
+    let mut lab = job.lab(find);
     for mutant in job.mutants {
         let explained = lab
             .as_mut()
@@ -95,8 +94,7 @@ impl<'a> Inquiry<'a> {
     }
 
     fn verdict(&self, tested: &Tested) -> (Verdict, Option<String>) {
-        let is_flaky = |test: &String| self.job.flaky_tests.contains(test);
-        let judgement = reference::judgement(tested.reading.clone(), &tested.output, is_flaky);
+        let judgement = self.job.judgement(tested);
         (judgement.verdict, judgement.caught_by)
     }
 

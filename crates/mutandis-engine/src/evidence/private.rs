@@ -37,7 +37,9 @@ pub fn is_of_this_machine(check: &Check, cache: &str) -> bool {
 }
 
 fn secrets() -> impl Iterator<Item = &'static (String, String)> {
-    VARIABLES.iter().filter(|(name, _)| SECRET.is_match(name))
+    static SECRETS: LazyLock<Vec<&(String, String)>> =
+        LazyLock::new(|| VARIABLES.iter().filter(|(name, _)| SECRET.is_match(name)).collect());
+    SECRETS.iter().copied()
 }
 
 /// Each secret with other letters. A result that is made from one then fails to repeat.

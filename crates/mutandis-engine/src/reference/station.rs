@@ -165,8 +165,8 @@ impl Rig for Station<'_> {
         &self.workdir
     }
 
-    fn build(&mut self, files: &[SourceFile]) -> Result<bool> {
-        Ok(self.compile(files)?.is_none())
+    fn build(&mut self, files: &[SourceFile]) -> Result<()> {
+        self.compile(files).map(drop)
     }
 
     fn test(&mut self, files: &[SourceFile], clock: Option<Duration>) -> Result<Tested> {

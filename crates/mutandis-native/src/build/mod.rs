@@ -76,7 +76,7 @@ impl Built {
         let log =
             switch.log().and_then(|log| switch.set(Word::LogRoom, 0).map(|()| log)).cannot("read", &path)?;
 
-        let suite = job.commands.test.clone().map(Suite::Command).or_else(|| Suite::detect(&workdir.project));
+        let suite = Suite::of(job.commands, &workdir.project);
         // It may compile the tests, and what only they use.
         if let Some(Suite::Command(command)) = &suite {
             let before = Listing::of(&workdir.project);

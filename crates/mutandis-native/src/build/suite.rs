@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use mutandis_core::Error;
+use mutandis_core::backend::Commands;
 use regex::bytes::Regex;
 
 use super::{detect, files};
@@ -27,6 +28,11 @@ pub enum Suite {
 }
 
 impl Suite {
+    /// The user's own command, or else the one that a built copy has.
+    pub fn of(commands: &Commands, project: &Path) -> Option<Self> {
+        commands.test.clone().map(Self::Command).or_else(|| Self::detect(project))
+    }
+
     pub fn detect(project: &Path) -> Option<Self> {
         let marks = files::walk(project).filter_map(|entry| {
             let folder = entry.path().parent()?.to_owned();

@@ -121,14 +121,7 @@ impl Lab for NativeLab<'_> {
     /// A probe cannot tell which case is running, so each runs on its own.
     fn reaching_tests(&mut self, clock: Duration) -> Result<Option<Vec<String>>> {
         let workdir = self.rigs.of(Side::Original)?.workdir().clone();
-        let suite = self
-            .job
-            .find
-            .commands
-            .test
-            .clone()
-            .map(Suite::Command)
-            .or_else(|| Suite::detect(&workdir.project));
+        let suite = Suite::of(self.job.find.commands, &workdir.project);
         let (tests, _) = tests_of(&suite.ok_or_else(Suite::missing)?, &workdir)?;
         let mut names = Vec::new();
         for test in &tests {
