@@ -6,12 +6,13 @@
 //! |---|---|
 //! | starting | `ready`, with any fields |
 //! | a trace | `failure key name output` and `test key nanoseconds hits`, then `traced laps hits` |
-//! | a trial | `begun key` for each test, then `passed hits`, `failed key name output`, `looped`, `stalled` or `crashed` |
+//! | a trial | `begun key` for each test, perhaps `entered slots`, then `passed hits`, `failed key name output`, `looped`, `stalled` or `crashed` |
 //!
 //! Hits are `site:count` pairs with spaces between them.
 
 use std::time::{Duration, Instant};
 
+use crate::footprint::Footprint;
 use crate::process::{Channel, Invocation, Received, gist};
 use crate::worker::{Failure, Hits, Outcome, Pass, TestKey, Trace, TracedTest, Trial};
 use crate::{Error, Result};
@@ -24,6 +25,8 @@ pub struct Agent {
     pub key_prefix: String,
     /// The fields of its `ready` message.
     pub greeting: Vec<String>,
+    /// What it has told of the last trial's footprint.
+    pub entered: Option<Footprint>,
     /// Names a test that ended its process before it could be asked for a name.
     name_of: fn(&str) -> String,
     is_usable: bool,
@@ -41,7 +44,7 @@ impl Agent {
         let mut channel = Channel::open(invocation)?;
         match channel.receive(Some(Instant::now() + SLOWEST_START))? {
             Received::Message(greeting) => {
-                Ok(Self { channel, key_prefix, greeting, name_of, is_usable: true })
+                Ok(Self { channel, key_prefix, greeting, entered: None, name_of, is_usable: true })
             }
             _ => Err(Error::unsupported(format!(
                 "the test process does not start: {}",
@@ -102,7 +105,7 @@ impl Agent {
             return Err(Error::unsupported(format!("the tests cannot be traced: {}", gist(&self.close()))));
         }
         let warm = Pass { totals: cold.totals.clone(), ..Pass::default() };
-        Ok(Trace { cold, warm, duration: started.elapsed(), output: self.close() })
+        Ok(Trace { cold, warm, duration: started.elapsed(), output: self.close(), ..Trace::default() })
     }
 
     /// Traces twice in this process, and ends it. `request` sends the lines of each request.
@@ -142,6 +145,7 @@ impl Agent {
         self.say("laps", &trial.lap_limit.laps.to_string());
         self.say("grace", &trial.lap_limit.grace.as_millis().to_string());
         self.say("go", mode);
+        self.entered = None;
         let mut current = String::new();
         loop {
             let received = self.channel.receive(Some(deadline))?;
@@ -156,6 +160,7 @@ impl Agent {
                     begun.extend(self.key(key));
                     key.clone_into(&mut current);
                 }
+                ["entered", slots] => self.entered = Some(slots.split(' ').flat_map(str::parse).collect()),
                 ["passed", hits] => return Ok(Outcome::Passed(parse_hits(hits))),
                 ["failed", key, name, output] => return Ok(Outcome::Failed(self.failure(key, name, output))),
                 ["stalled"] => return Ok(Outcome::OutOfTime { busy: false }),

@@ -8,6 +8,8 @@ use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::lab::{Lab, LabJob};
+use crate::footprint::Body;
+use crate::lines::Lines;
 use crate::observer::Observer;
 use crate::process::{Finished, Invocation};
 use crate::source::Skipped;
@@ -16,6 +18,8 @@ use crate::worker::{Failure, TestKey, Worker};
 use crate::{Error, IoContext, Mutant, Result, Selection, SourceFile};
 
 pub trait Backend: Sync {
+    fn name(&self) -> &'static str;
+
     /// The root of the build that `folder` belongs to.
     fn project_root(&self, folder: &Path) -> Option<PathBuf>;
 
@@ -24,6 +28,20 @@ pub trait Backend: Sync {
 
     /// Whether the file at `path`, relative to the root, may hold production code in this language.
     fn is_source(&self, path: &str) -> bool;
+
+    /// Whether the file at `path` is a test, or a helper or data for tests.
+    fn is_test(&self, path: &str) -> bool;
+
+    /// If `file` declares the test, the offsets at which its name stands. There may be none.
+    fn declarations(&self, test: &TestKey, file: &SourceFile) -> Option<Vec<usize>>;
+
+    /// What the project at `root` uses from outside itself, as far as that is known without a build.
+    fn toolchain(&self, root: &Path, cache: &Path) -> Result<Toolchain>;
+
+    /// The rest of that, as `find` or `weave` has seen it.
+    fn dependencies(&self, _root: &Path) -> Dependencies {
+        Dependencies::Pinned(Vec::new())
+    }
 
     /// The encoding of a source file with these bytes, or why it cannot be read.
     fn encoding(&self, _bytes: &[u8]) -> std::result::Result<&'static Encoding, String> {
@@ -84,8 +102,26 @@ pub struct FindJob<'a> {
     pub commands: &'a Commands,
     /// Whether `weave` comes next.
     pub will_weave: bool,
+    /// No mutant on any other line is wanted.
+    pub focus: Option<&'a Lines>,
     pub workshop: &'a dyn Workshop,
     pub observer: &'a dyn Observer,
+}
+
+#[derive(Default)]
+pub struct Toolchain {
+    pub description: String,
+    /// Files and folders. Their contents count, and not their places.
+    pub paths: Vec<PathBuf>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Dependencies {
+    /// Another build of the same project would use the same files.
+    Pinned(Vec<PathBuf>),
+    /// Another build may fetch newer ones.
+    Floating(Vec<PathBuf>),
+    Unknown,
 }
 
 /// For a language that can only be read while it is built.
@@ -219,6 +255,9 @@ pub trait Program: Sync {
 
     /// Whether a counter that this mutant sends the wrong way wraps around, and so may end its loop.
     fn counter_wraps(&self, mutant: usize) -> bool;
+
+    /// Those of the source with this index, in order, and apart from each other.
+    fn bodies(&self, source: usize) -> Vec<Body>;
 
     /// A worker in `workdir`, which is a new copy of the folder that the program was built in.
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>>;

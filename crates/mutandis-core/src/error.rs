@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 pub type Result<T> = std::result::Result<T, Error>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorKind {
     /// Bad usage, configuration or input, or a missing tool.
     Input,
@@ -14,10 +16,12 @@ pub enum ErrorKind {
     Unsupported,
     /// Mutandis or the machine failed.
     Internal,
+    /// The disk is full, so no result can be trusted.
+    Full,
     Interrupted,
 }
 
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error, Serialize, Deserialize)]
 #[error("{message}")]
 pub struct Error {
     pub kind: ErrorKind,
@@ -50,6 +54,17 @@ impl Error {
         Self::new(ErrorKind::Interrupted, "interrupted")
     }
 
+    pub fn full(path: &Path) -> Self {
+        Self::new(ErrorKind::Full, format!("the disk that holds {} is full", path.display())).help(
+            "make room, or move the copies with MUTANDIS_CACHE and the reports with --output; then run again",
+        )
+    }
+
+    /// Whether it ends the run, so that no other engine should try the mutant.
+    pub fn is_final(&self) -> bool {
+        matches!(self.kind, ErrorKind::Full | ErrorKind::Interrupted)
+    }
+
     pub fn no_tests() -> Self {
         Self::baseline("the project runs no tests: there are none, or all are skipped or filtered out")
             .help("run them yourself in the same environment, and check that some pass")
@@ -80,6 +95,15 @@ pub trait IoContext<T> {
 
 impl<T, E: std::fmt::Display> IoContext<T> for std::result::Result<T, E> {
     fn cannot(self, action: &str, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::internal(format!("cannot {action} {}: {cause}", path.display())))
+        self.map_err(|cause| match cause.to_string() {
+            cause if mentions_a_full_disk(&cause) => Error::full(path),
+            cause => Error::internal(format!("cannot {action} {}: {cause}", path.display())),
+        })
     }
+}
+
+pub fn mentions_a_full_disk(output: &str) -> bool {
+    ["No space left on device", "Disk quota exceeded", "disk is full"]
+        .iter()
+        .any(|sign| output.contains(sign))
 }

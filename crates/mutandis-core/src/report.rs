@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::backend::TestFilter;
 use crate::ignores::Ignore;
+use crate::shard::Shard;
 use crate::source::Skipped;
 use crate::{Judgement, Mutant, SourceFile, Verdict};
 
@@ -27,6 +28,40 @@ pub struct Report {
     pub stale_ignores: Vec<Ignore>,
     #[serde(default)]
     pub previous: Option<Previous>,
+    /// Only in the report of a shard.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<Part>,
+}
+
+/// What `merge` needs to know of a shard.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    pub shard: Shard,
+    /// Hashes that all shards of one run share, each by what it is of.
+    pub common: BTreeMap<String, String>,
+    /// Each mutant's place among all of the run's.
+    pub positions: Vec<usize>,
+}
+
+/// The changes that a run was limited to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Since {
+    #[serde(rename = "ref")]
+    pub name: String,
+    /// The merge base.
+    pub commit: String,
+}
+
+impl Report {
+    /// Counts the verdicts, and says whether the run has passed. A shard has no threshold.
+    pub fn conclude(&mut self, threshold: f64) {
+        let judgements = || self.mutants.iter().map(|judged| &judged.judgement);
+        let reused = judgements().filter(|own| own.reused).count();
+        self.summary = Summary { reused, ..Summary::of(judgements().map(|own| own.verdict)) };
+        let needs_no_score = self.part.is_some() || self.run.since.is_some() && self.summary.score.is_none();
+        self.run.threshold = threshold;
+        self.run.passed = self.summary.error == 0 && (needs_no_score || self.summary.reaches(threshold));
+    }
 }
 
 /// The last run that had the same settings.
@@ -80,6 +115,14 @@ pub struct Run {
     pub python: Option<PathBuf>,
     #[serde(default)]
     pub test_filter: TestFilter,
+    #[serde(default)]
+    pub since: Option<Since>,
+    /// A hash of what chooses the mutants and the tests. Runs that share it can be compared.
+    #[serde(default)]
+    pub settings: String,
+    /// A hash of all that decided which mutants there are. Empty if that is not known.
+    #[serde(default)]
+    pub inputs: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

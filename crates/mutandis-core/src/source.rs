@@ -97,8 +97,14 @@ impl SourceFile {
 
     /// Where `mutant` is in the text, unless it is not a mutant of this text.
     pub fn span_of(&self, mutant: &Mutant) -> Option<Range<usize>> {
-        let bytes = self.encode(&self.text);
-        let start = self.encoding.decode_without_bom_handling(bytes.get(..mutant.start)?).0.len();
+        let start = match self.encoding == UTF_8 {
+            true => mutant.start,
+            false => self
+                .encoding
+                .decode_without_bom_handling(self.encode(&self.text).get(..mutant.start)?)
+                .0
+                .len(),
+        };
         let span = start..start + mutant.original.len();
         (self.text.get(span.clone()) == Some(&mutant.original)).then_some(span)
     }
@@ -122,6 +128,25 @@ impl SourceFile {
 
     pub fn lines_of(&self, range: &Range<usize>) -> RangeInclusive<usize> {
         self.line_of(range.start)..=self.line_of(range.end.saturating_sub(1).max(range.start))
+    }
+
+    /// The offsets at which `name` stands, and is no part of a longer word.
+    pub fn occurrences(&self, name: &str) -> Vec<usize> {
+        let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let stands_alone = |&at: &usize| {
+            !self.text[..at].ends_with(is_letter) && !self.text[at + name.len()..].starts_with(is_letter)
+        };
+        self.text
+            .match_indices(name)
+            .map(|(at, _)| at)
+            .filter(|_| !name.is_empty())
+            .filter(stands_alone)
+            .collect()
+    }
+
+    /// The lines that `mutant` spans, if it is one of this file's.
+    pub fn lines_of_mutant(&self, mutant: &Mutant) -> RangeInclusive<usize> {
+        self.lines_of(&self.span_of(mutant).unwrap_or_default())
     }
 
     pub fn line_start(&self, line: usize) -> Option<usize> {

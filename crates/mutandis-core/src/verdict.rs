@@ -83,13 +83,17 @@ pub struct Judgement {
     /// The cause of an `error` or of a crash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// It comes from an earlier run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reused: bool,
 }
 
 impl Judgement {
-    pub const IGNORED: Self = Self { verdict: Verdict::Ignored, caught_by: None, tier: None, detail: None };
+    pub const IGNORED: Self =
+        Self { verdict: Verdict::Ignored, caught_by: None, tier: None, detail: None, reused: false };
 
     pub fn new(verdict: Verdict, tier: Tier) -> Self {
-        Self { verdict, caught_by: None, tier: Some(tier), detail: None }
+        Self { verdict, tier: Some(tier), ..Self::IGNORED }
     }
 
     pub fn caught(test: Option<String>, tier: Tier) -> Self {

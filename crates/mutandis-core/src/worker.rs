@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::Result;
+use crate::footprint::Footprint;
 
 pub trait Worker: Send {
     /// Runs the whole suite, unmutated, in a new process: once cold, then once more warm.
@@ -27,7 +30,7 @@ pub enum Compiled {
 }
 
 /// The smallest part of a suite that a worker can run alone. Only the back end reads the text.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct TestKey(pub String);
 
 /// How often each mutant's site ran.
@@ -39,6 +42,8 @@ pub struct Trace {
     pub warm: Pass,
     /// The time for the cold pass, with the start of its processes.
     pub duration: Duration,
+    /// How much of that its probes took, if trials run without them.
+    pub overhead: Duration,
     /// What the tests printed.
     pub output: String,
 }
@@ -135,6 +140,8 @@ pub struct Ran {
     /// The tests that started, in order.
     pub tests: Vec<TestKey>,
     pub setting: Setting,
+    /// For a trial that did not pass, the functions that may have had a part in it, if that is known.
+    pub entered: Option<Footprint>,
 }
 
 /// Where a trial in fact ran. A test that passes in one setting may fail in another.

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use mutandis_core::backend::{Backend, FindJob, Findings};
+use mutandis_core::lines::Lines;
 use mutandis_core::names::Names;
 use mutandis_core::source::Skipped;
 use mutandis_core::{Error, Mutant, Result, SourceFile};
@@ -91,17 +92,30 @@ pub struct Discovered {
 /// `job` needs no sources yet.
 pub fn discover(job: FindJob, backend: &dyn Backend, scope: &Scope) -> Result<Discovered> {
     let (sources, unreadable) = sources(job.root, backend);
-    let mut findings = backend.find(FindJob { sources: &sources, ..job })?;
+    let is_in_focus = |file: &String| job.focus.is_none_or(|lines| lines.0.contains_key(file));
+    let mut findings = match sources.iter().any(|source| is_in_focus(&source.path)) {
+        true => backend.find(FindJob { sources: &sources, ..job })?,
+        false => Findings::default(),
+    };
     findings.skipped.extend(unreadable);
     findings.mutants.retain(|mutant| scope.holds_mutant(mutant));
-    findings.skipped.retain(|skipped| scope.holds(&skipped.file));
+    findings.skipped.retain(|skipped| scope.holds(&skipped.file) && is_in_focus(&skipped.file));
+    if let Some(lines) = job.focus {
+        findings.mutants.retain(|mutant| is_on(lines, &sources, mutant));
+    }
     Ok(Discovered { sources, findings })
+}
+
+/// Whether `mutant` spans one of `lines`. The sources are in the order of their paths.
+pub fn is_on(lines: &Lines, sources: &[SourceFile], mutant: &Mutant) -> bool {
+    let source = sources.binary_search_by(|own| own.path.cmp(&mutant.file));
+    source.is_ok_and(|at| lines.touch(&mutant.file, sources[at].lines_of_mutant(mutant)))
 }
 
 /// A back end's files, and those of them that cannot be read.
 pub fn sources(root: &Path, backend: &dyn Backend) -> (Vec<SourceFile>, Vec<Skipped>) {
     let (mut sources, mut unreadable) = (Vec::new(), Vec::new());
-    for path in source_paths(root, backend) {
+    for path in paths(root, backend, &|path| backend.is_source(path)) {
         match SourceFile::read(root, &path, |bytes| backend.encoding(bytes)) {
             Ok(source) => sources.push(source),
             Err(skipped) => unreadable.push(skipped),
@@ -111,13 +125,13 @@ pub fn sources(root: &Path, backend: &dyn Backend) -> (Vec<SourceFile>, Vec<Skip
 }
 
 /// Links are not followed, so that no edit can ever pass through one to the user's files.
-fn source_paths(root: &Path, backend: &dyn Backend) -> Vec<String> {
+pub fn paths(root: &Path, backend: &dyn Backend, is_wanted: &dyn Fn(&str) -> bool) -> Vec<String> {
     let walk = ignore::WalkBuilder::new(root).require_git(false).parents(false).git_global(false).build();
     let mut paths: Vec<String> = walk
         .flatten()
         .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
         .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned()))
-        .filter(|path| backend.is_source(path))
+        .filter(|path| is_wanted(path))
         .filter(|path| {
             !Path::new(path).ancestors().skip(1).any(|folder| backend.is_build_output(&root.join(folder)))
         })

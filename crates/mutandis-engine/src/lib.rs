@@ -6,7 +6,10 @@ pub mod evidence;
 mod fast;
 mod limits;
 mod pool;
+pub mod reach;
 mod reference;
+pub mod reuse;
+pub mod since;
 mod snapshot;
 pub mod verify;
 pub mod workspace;
@@ -18,8 +21,12 @@ use mutandis_core::evidence::lab::{Copies, Lab, LabJob, Rig, Tested};
 use mutandis_core::observer::Observer;
 use mutandis_core::report::{Confirm, Engine};
 use mutandis_core::{Error, ErrorKind, Judgement, Mutant, Result, SourceFile};
+use serde::{Deserialize, Serialize};
 
 pub use crate::fast::idle::{Idle, idle_tests};
+use crate::reach::Reach;
+use crate::reuse::Reuse;
+pub use crate::reuse::ledger::recall_all;
 use crate::workspace::Workspace;
 
 /// The mutants of one back end, with all that is needed to judge them.
@@ -36,6 +43,7 @@ pub struct Job<'a> {
     pub confirm: Confirm,
     /// Tests that are already known to be flaky.
     pub flaky_tests: &'a [String],
+    pub reuse: Option<&'a Reuse<'a>>,
     pub observer: &'a dyn Observer,
 }
 
@@ -70,9 +78,9 @@ impl Copies for Job<'_> {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Judgements {
-    /// One for each mutant of the job. It is absent if the build does not treat the mutant's
+    /// One for each mutant that was chosen. It is absent if the build does not treat the mutant's
     /// file as production code.
     pub of_mutants: Vec<Option<Judgement>>,
     pub flaky_tests: Vec<String>,
@@ -80,15 +88,34 @@ pub struct Judgements {
     pub fallback: Option<String>,
 }
 
-pub fn judge(job: Job, engine: Engine) -> Result<Judgements> {
-    if engine == Engine::Reference {
-        return reference::judge(job);
+/// A project that is built and has passed its tests, and stays ready for more mutants.
+pub trait Session {
+    /// `chosen` are indices into the job's mutants. `flaky_tests` add to those that it knows of.
+    fn judge(&mut self, chosen: &[usize], flaky_tests: &[String]) -> Result<Judgements>;
+
+    /// Only the fast engine can tell.
+    fn reach(&self) -> Option<Reach> {
+        None
     }
-    match fast::judge(job) {
-        Err(error) if error.kind == ErrorKind::Unsupported => {
+}
+
+pub fn with_session<T>(
+    job: Job,
+    engine: Engine,
+    mut work: impl FnMut(&mut dyn Session) -> Result<T>,
+) -> Result<T> {
+    let fallback = match (engine == Engine::Fast).then(|| fast::with_session(job, &mut work)) {
+        Some(Err(error)) if error.kind == ErrorKind::Unsupported => {
+            job.workspace.check_room()?;
             job.observer.note(&format!("using the reference engine, which is much slower: {error}"));
-            Ok(Judgements { fallback: Some(error.message), ..reference::judge(job)? })
+            Some(error.message)
         }
-        result => result,
-    }
+        Some(result) => return result,
+        None => None,
+    };
+    work(&mut reference::session::Whole::new(job, fallback))
+}
+
+pub fn judge(job: Job, engine: Engine) -> Result<Judgements> {
+    with_session(job, engine, |session| session.judge(&Vec::from_iter(0..job.mutants.len()), &[]))
 }

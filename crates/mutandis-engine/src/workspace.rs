@@ -1,16 +1,18 @@
 //! The copies that a run works on. They live in the cache directory, and go when the run ends.
 
 use std::fs::{self, File};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mutandis_core::backend::{Backend, Workdir};
 use mutandis_core::process::check_interrupt;
-use mutandis_core::{IoContext, Result};
+use mutandis_core::{Error, IoContext, Result};
 use tempfile::TempDir;
 
 const LOCK: &str = "mutandis.lock";
+const LEAST_ROOM: u128 = 1 << 20;
 
 pub struct Workspace {
     root: PathBuf,
@@ -54,6 +56,11 @@ impl Workspace {
         })
     }
 
+    /// A build or a test that fails on a full disk says nothing about a mutant.
+    pub fn check_room(&self) -> Result<()> {
+        check_room(self.folder.path())
+    }
+
     /// Lets trials write to these folders too.
     pub fn allow_writes(&mut self, folders: impl IntoIterator<Item = PathBuf>) {
         self.writable.extend(folders);
@@ -66,7 +73,7 @@ impl Workspace {
     }
 
     /// A copy of the user's project, less the folders that `is_output` picks.
-    pub(crate) fn copy_project(&self, is_output: impl Fn(&Path) -> bool) -> Result<Workdir> {
+    pub fn copy_project(&self, is_output: impl Fn(&Path) -> bool) -> Result<Workdir> {
         self.copy(&self.root, |folder| self.left_out.iter().any(|out| out == folder) || is_output(folder))
     }
 
@@ -84,6 +91,19 @@ impl Workspace {
         copy_tree(from, &project, leave_out)?;
         Ok(Workdir { home, project, temp, origin: self.root.clone(), writable: self.writable.clone() })
     }
+}
+
+pub fn check_room(folder: &Path) -> Result<()> {
+    let Ok(open) = File::open(folder) else { return Ok(()) };
+    // SAFETY: all zeros is a valid `statvfs`, and the pointer is to that live value.
+    let (status, disk) = unsafe {
+        let mut disk: libc::statvfs = std::mem::zeroed();
+        (libc::fstatvfs(open.as_raw_fd(), &mut disk), disk)
+    };
+    // A file system that has no limit reports no blocks or no files at all.
+    let lacks_bytes = disk.f_blocks > 0 && u128::from(disk.f_bavail) * u128::from(disk.f_frsize) < LEAST_ROOM;
+    let lacks_files = disk.f_files > 0 && disk.f_favail < 16;
+    if status == 0 && (lacks_bytes || lacks_files) { Err(Error::full(folder)) } else { Ok(()) }
 }
 
 /// Removes the workspaces of runs that were killed.

@@ -1,6 +1,6 @@
 //! A copy that its own build has compiled, with all that is needed to compile and test it again outside.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mutandis_core::backend::{Logs, TestFilter, Workdir};
 use mutandis_core::observer::Observer;
@@ -18,6 +18,8 @@ pub struct Built {
     pub outputs: Outputs,
     pub sources: Sources,
     pub compiler: Compiler,
+    /// What it took from outside the project.
+    pub dependencies: Vec<PathBuf>,
 }
 
 impl Built {
@@ -41,6 +43,8 @@ impl Built {
         }
         let (outputs, sources) =
             (Outputs::of(&description.units, workdir)?, Sources::of(&description.units, &workdir.project));
-        Ok(Self { suites, outputs, sources, compiler: Compiler::new(description.units, workdir, cache) })
+        let dependencies = build::surroundings::resolved(&description, workdir);
+        let compiler = Compiler::new(description.units, workdir, cache);
+        Ok(Self { suites, outputs, sources, compiler, dependencies })
     }
 }

@@ -92,8 +92,9 @@ pub fn plans(
     let found = java::find::find(&files, &trees, &all, &rules);
     let by_file = found.numbered(wanted);
     for (source, tree) in files.iter().zip(trees.iter()) {
-        if let (Ok(tree), Some(mutants)) = (tree, by_file.get(source.path.as_str())) {
-            plans.insert(source.path.clone(), java::weave::plan(tree, mutants));
+        if let Ok(tree) = tree {
+            let mutants = by_file.get(source.path.as_str()).map_or(&[][..], Vec::as_slice);
+            plans.insert(source.path.clone(), java::weave::plan(&source.path, tree, mutants));
         }
     }
 
@@ -102,7 +103,7 @@ pub fn plans(
     let by_file = found.numbered(wanted);
     for source in files {
         let mutants = by_file.get(source.path.as_str()).map_or(&[][..], Vec::as_slice);
-        plans.insert(source.path.clone(), kotlin::weave::plan(&source.text, mutants));
+        plans.insert(source.path.clone(), kotlin::weave::plan(&source.path, &source.text, mutants));
     }
     Ok(plans)
 }

@@ -29,19 +29,22 @@ fn is_main_set(set: Option<&str>) -> bool {
     set.is_some_and(|set| set == "main" || set.ends_with("Main"))
 }
 
+pub fn is_test(path: &str) -> bool {
+    match source_root(path) {
+        (_, Some(set)) => TEST_SET.is_match(set),
+        (folders, None) => folders.iter().any(|folder| ["test", "tests"].contains(folder)),
+    }
+}
+
 pub fn may_be_production(path: &str) -> bool {
     let (folders, set) = source_root(path);
     let is_tooling =
         |folder: &&str| ["buildSrc", "build-logic", "generated", "generated-sources"].contains(folder);
-    let is_test = match set {
-        Some(set) => {
-            TEST_SET.is_match(set) || OTHER_PLATFORM.is_match(set) || folders.ends_with(&[set, "resources"])
-        }
-        None => folders.iter().any(|folder| ["test", "tests"].contains(folder)),
-    };
+    let is_other = |set| OTHER_PLATFORM.is_match(set) || folders.ends_with(&[set, "resources"]);
     Language::of(path).is_some()
         && !path.ends_with("-info.java")
-        && !is_test
+        && !is_test(path)
+        && !set.is_some_and(is_other)
         && !folders.iter().any(is_tooling)
 }
 

@@ -16,26 +16,35 @@ mod worker;
 mod woven;
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use mutandis_core::Result;
-use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, TestFilter, WeaveJob, Workdir};
+use mutandis_core::backend::{
+    Backend, Build, Dependencies, FindJob, Findings, Program, TestFilter, Toolchain, WeaveJob, Workdir,
+};
 use mutandis_core::evidence::lab::{Lab, LabJob};
+use mutandis_core::worker::TestKey;
+use mutandis_core::{Result, SourceFile};
 
 use crate::java::analyser::Analyser;
 
 pub struct Jvm {
     analyser: Analyser,
     tests: TestFilter,
+    dependencies: OnceLock<Vec<PathBuf>>,
 }
 
 impl Jvm {
     /// `cache` keeps the helper that reads Java.
     pub fn new(cache: PathBuf, tests: TestFilter) -> Self {
-        Self { analyser: Analyser::new(cache), tests }
+        Self { analyser: Analyser::new(cache), tests, dependencies: OnceLock::new() }
     }
 }
 
 impl Backend for Jvm {
+    fn name(&self) -> &'static str {
+        "jvm"
+    }
+
     fn project_root(&self, folder: &Path) -> Option<PathBuf> {
         build::detect::project_root(folder)
     }
@@ -46,6 +55,22 @@ impl Backend for Jvm {
 
     fn is_source(&self, path: &str) -> bool {
         layout::may_be_production(path)
+    }
+
+    fn is_test(&self, path: &str) -> bool {
+        layout::is_test(path)
+    }
+
+    fn declarations(&self, test: &TestKey, file: &SourceFile) -> Option<Vec<usize>> {
+        worker::keys::declarations(test, file)
+    }
+
+    fn toolchain(&self, _root: &Path, _cache: &Path) -> Result<Toolchain> {
+        Ok(build::surroundings::toolchain())
+    }
+
+    fn dependencies(&self, root: &Path) -> Dependencies {
+        build::surroundings::dependencies(root, self.dependencies.get())
     }
 
     fn find(&self, FindJob { sources, selection, rules, .. }: FindJob) -> Result<Findings> {
@@ -88,7 +113,9 @@ impl Backend for Jvm {
     }
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
-        Ok(Box::new(program::JvmProgram::weave(job, &self.analyser, &self.tests)?))
+        let built = built::Built::make(job.workdir, job.cache, &self.tests, job.logs, job.observer)?;
+        self.dependencies.get_or_init(|| built.dependencies.clone());
+        Ok(Box::new(program::JvmProgram::weave(job, &self.analyser, built)?))
     }
 
     fn lab<'a>(&'a self, job: LabJob<'a>) -> Result<Box<dyn Lab + 'a>> {

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use mutandis_core::backend::{Logs, Placement, Program, Runtime, TestFilter, WeaveJob, Workdir};
+use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
+use mutandis_core::footprint::Body;
 use mutandis_core::worker::Worker;
 use mutandis_core::{Error, Result};
 
@@ -15,7 +16,9 @@ use crate::compile::weaving::{Blame, Target, weave_all};
 use crate::java::analyser::Analyser;
 use crate::language;
 use crate::worker::suite::Suite;
+use crate::worker::switch::TracedEntries;
 use crate::worker::{JvmWorker, keys};
+use crate::woven::Plan;
 
 pub struct JvmProgram<'a> {
     pub built: &'a Workdir,
@@ -29,15 +32,20 @@ pub struct JvmProgram<'a> {
     pub compiled_alone: Mutex<HashMap<usize, Overlay>>,
     /// The part of the switch in which the trace has noted each loop's usual length.
     pub usual_laps: Mutex<Vec<u8>>,
+    pub entries: Mutex<TracedEntries>,
+    /// For each source.
+    bodies: Vec<Vec<Body>>,
 }
 
 impl<'a> JvmProgram<'a> {
-    pub fn weave(job: WeaveJob<'a>, analyser: &Analyser, tests: &TestFilter) -> Result<Self> {
-        let Built { suites, outputs, sources, mut compiler } =
-            Built::make(job.workdir, job.cache, tests, job.logs, job.observer)?;
+    pub fn weave(job: WeaveJob<'a>, analyser: &Analyser, built: Built) -> Result<Self> {
+        let Built { suites, outputs, sources, mut compiler, .. } = built;
         job.observer.step("compiling the mutants into one program");
         let mut plans = language::plans(analyser, job.sources, job.mutants)?;
 
+        let hosts = |plan: &Plan| plan.entries.iter().map(|wrap| wrap.host.clone()).collect();
+        let ranges: Vec<Vec<_>> =
+            job.sources.iter().map(|source| plans.get(&source.path).map(hosts).unwrap_or_default()).collect();
         let mut placements = vec![Placement::Outside; job.mutants.len()];
         let mut targets = Vec::new();
         for source in job.sources.iter().filter(|source| compiler.unit_of(&source.path).is_some()) {
@@ -49,8 +57,8 @@ impl<'a> JvmProgram<'a> {
             plan.sites.iter().for_each(|site| placements[site.number] = Placement::Woven);
             targets.push(Target::new(source, file, plan));
         }
-        if !placements.contains(&Placement::Woven) {
-            return Err(Error::baseline("the build compiles none of the chosen files as production code for the JVM")
+        if targets.is_empty() {
+            return Err(Error::baseline("the build compiles none of the files as production code for the JVM")
                 .help("check the paths; for a build that Mutandis does not know, give --build-command and --test-command"));
         }
         let weaving = weave_all(&mut compiler, &sources, targets)?;
@@ -69,6 +77,11 @@ impl<'a> JvmProgram<'a> {
             .filter(|(_, (blame, _))| *blame == Blame::OwnArm)
             .map(|(&number, _)| number)
             .collect();
+        let bodies = job.sources.iter().zip(ranges).map(|(source, ranges)| {
+            let is_marked = weaving.marked.contains(&source.path);
+            ranges.into_iter().map(|range| Body { range, is_marked }).collect()
+        });
+        let bodies = bodies.collect();
         let alone = Mutex::new(Alone::new(job, compiler, sources, doubtful));
         Ok(Self {
             built: job.workdir,
@@ -80,6 +93,8 @@ impl<'a> JvmProgram<'a> {
             alone,
             compiled_alone: Mutex::default(),
             usual_laps: Mutex::default(),
+            entries: Mutex::default(),
+            bodies,
         })
     }
 }
@@ -87,6 +102,10 @@ impl<'a> JvmProgram<'a> {
 impl Program for JvmProgram<'_> {
     fn placement(&self, mutant: usize) -> Placement {
         self.placements[mutant]
+    }
+
+    fn bodies(&self, source: usize) -> Vec<Body> {
+        self.bodies[source].clone()
     }
 
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>> {

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use mutandis_core::footprint;
 use mutandis_core::nesting::{Side, nested};
 
 pub const SWITCH: &str = "__mutandis.Switch";
@@ -16,6 +17,8 @@ pub struct Plan {
     pub sites: Vec<Site>,
     /// Each run of a loop counts its laps, so that an endless one can be stopped early.
     pub laps: Vec<Wrap>,
+    /// For each function's body, what notes that it was entered.
+    pub entries: Vec<Wrap>,
 }
 
 pub struct Site {
@@ -50,6 +53,11 @@ pub fn lap(text: &str, offset: usize, counter: &str) -> String {
     format!("{SWITCH}.lap({}, ++{counter}); ", (text.len() * 61 + offset) % LOOP_SLOTS)
 }
 
+/// The call that notes an entry into the body with this index in the file at `path`.
+pub fn entry(path: &str, index: usize) -> String {
+    format!("{SWITCH}.enter({})", footprint::slot(path, index))
+}
+
 /// Evaluates a condition and then takes it to be `value`. What the compiler knows on that side stays.
 pub fn forced(number: usize, value: bool) -> (String, String) {
     match value {
@@ -60,7 +68,12 @@ pub fn forced(number: usize, value: bool) -> (String, String) {
 
 impl Plan {
     pub fn wraps(&self) -> Vec<Wrap> {
-        self.laps.iter().chain(self.sites.iter().flat_map(|site| &site.wrap)).cloned().collect()
+        self.entries
+            .iter()
+            .chain(&self.laps)
+            .chain(self.sites.iter().flat_map(|site| &site.wrap))
+            .cloned()
+            .collect()
     }
 }
 

@@ -8,7 +8,8 @@ extern char **__mut_environ __asm__("environ") __attribute__((__visibility__("de
 
 enum {
     __mut_slot_count, __mut_wanted, __mut_known, __mut_lap_limit, __mut_longest_loop, __mut_looped,
-    __mut_grace, __mut_log_room, __mut_logged, __mut_usual_laps = 16, __mut_slots = __mut_usual_laps + 4096
+    __mut_grace, __mut_log_room, __mut_logged, __mut_usual_laps = 16, __mut_entered = __mut_usual_laps + 4096,
+    __mut_slots = __mut_entered + 4096
 };
 
 enum { __mut_relaxed = 0, __mut_acquire = 2, __mut_release = 3 };
@@ -91,6 +92,18 @@ __attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) s
     }
     shared[state + 2]++;
     return shared[state + 1] == 2;
+}
+
+/* Whether this process has noted an entry into the functions of each slot. */
+static unsigned char __mut_noted[4096];
+
+__attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static void __mut_enter(unsigned slot)
+{
+    unsigned long *shared = __mut_open();
+    if (shared[__mut_slot_count]) {
+        shared[__mut_entered + slot] = 1;
+    }
+    __atomic_store_n(__mut_noted + slot, 1, __mut_relaxed);
 }
 
 /* Called every 1,024 laps of one run of a loop. Returns what the next call needs as its `deadline`. */

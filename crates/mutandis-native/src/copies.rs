@@ -88,6 +88,12 @@ impl Made {
     }
 }
 
+/// Whether any made code holds a copy of `body`, which is part of `file`.
+pub fn is_copied(file: &str, body: &str, made: &[Made]) -> bool {
+    let lines = body.lines().map(squeezed).filter(|line| line.len() > 1).collect();
+    made.iter().any(|own| own.holds(file, "", &lines))
+}
+
 /// For each mutant, the made code that holds a copy of its function.
 pub fn holders<'m>(mutants: &[&Mutant], sources: &[SourceFile], made: &'m [Made]) -> Vec<Option<&'m Made>> {
     let sources: HashMap<&str, &SourceFile> = sources.iter().map(|own| (own.path.as_str(), own)).collect();

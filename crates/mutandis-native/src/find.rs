@@ -12,6 +12,7 @@ use mutandis_core::source::Skipped;
 use mutandis_core::suppression::Rule;
 use regex::Regex;
 
+use crate::bodies::{self, Entry};
 use crate::candidate::{Candidate, Shape};
 use crate::evaluation::{self, Evaluation, varies};
 use crate::operators;
@@ -40,6 +41,7 @@ pub struct Change<'t> {
 pub struct Found<'t> {
     pub changes: Vec<Change<'t>>,
     pub loops: Vec<Node<'t>>,
+    pub entries: Vec<Entry>,
     pub skipped: Vec<Skipped>,
 }
 
@@ -74,7 +76,13 @@ pub fn find<'t>(tree: &'t Tree<'t>, own: &[usize], errors: &[(usize, String)]) -
     let mut changes: Vec<Change> =
         edits.into_iter().map(|places| change(places, &unevaluated, &resolvers)).collect();
     changes.sort_by_cached_key(|change| (change.file, order(&change.proposal)));
-    Found { changes, loops, skipped }
+    let runs_plainly = |node: &Node| {
+        node.kind() == CXCursor_CompoundStmt
+            && evaluations[node.index] == Evaluation::RunTime
+            && !unread.contains(&node.index)
+            && resolvers.is_empty()
+    };
+    Found { changes, loops, entries: bodies::entries(tree.nodes().filter(runs_plainly)), skipped }
 }
 
 /// Every unit must give the changes of a file in one order.

@@ -1,5 +1,6 @@
 //! The back end for C and C++, with any build that uses gcc or clang.
 
+mod bodies;
 mod build;
 mod candidate;
 mod clang;
@@ -9,6 +10,7 @@ mod evidence;
 mod find;
 mod layout;
 mod operators;
+mod outside;
 mod program;
 mod record;
 mod survey;
@@ -27,10 +29,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
-use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, WeaveJob, Workdir};
+use mutandis_core::backend::{
+    Backend, Build, Dependencies, FindJob, Findings, Program, Toolchain, WeaveJob, Workdir,
+};
 use mutandis_core::evidence::lab::{Lab, LabJob};
 use mutandis_core::source::Skipped;
-use mutandis_core::{Error, ErrorKind, IoContext, Result};
+use mutandis_core::worker::TestKey;
+use mutandis_core::{Error, ErrorKind, IoContext, Result, SourceFile};
 
 use crate::build::detect::{self, System};
 use crate::build::suite::Suite;
@@ -80,6 +85,10 @@ impl Native {
 }
 
 impl Backend for Native {
+    fn name(&self) -> &'static str {
+        "native"
+    }
+
     fn project_root(&self, folder: &Path) -> Option<PathBuf> {
         detect::project_root(folder)
     }
@@ -92,6 +101,23 @@ impl Backend for Native {
         layout::may_be_production(path)
     }
 
+    fn is_test(&self, path: &str) -> bool {
+        layout::is_named_as_a_test(path) && !path.starts_with('.')
+    }
+
+    fn declarations(&self, test: &TestKey, file: &SourceFile) -> Option<Vec<usize>> {
+        testing::runner::declarations(&test.0, file)
+    }
+
+    fn toolchain(&self, _root: &Path, _cache: &Path) -> Result<Toolchain> {
+        Ok(outside::toolchain())
+    }
+
+    fn dependencies(&self, _root: &Path) -> Dependencies {
+        let noted = |built: &Arc<Built>| outside::noted(&built.workdir.home.join(build::WRAPPER));
+        self.built.get().map(noted).map_or(Dependencies::Unknown, Dependencies::Pinned)
+    }
+
     fn is_at_home(&self, root: &Path) -> bool {
         detect::system_in(root).is_some()
     }
@@ -101,6 +127,9 @@ impl Backend for Native {
     }
 
     fn find(&self, job: FindJob) -> Result<Findings> {
+        let is_in_focus = |source: &&SourceFile| job.focus.is_none_or(|own| own.0.contains_key(&source.path));
+        let job =
+            FindJob { sources: &job.sources.iter().filter(is_in_focus).cloned().collect::<Vec<_>>(), ..job };
         if job.sources.is_empty() {
             return Ok(Findings::default());
         }

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
+use mutandis_core::footprint::Body;
 use mutandis_core::worker::Worker;
 use mutandis_core::{Error, Mutant, Result};
 
@@ -21,6 +22,8 @@ pub struct NativeProgram {
     /// Each loop's length in the trace.
     pub usual_laps: Mutex<Vec<u64>>,
     is_narrow: Vec<bool>,
+    /// For each source.
+    bodies: Vec<Vec<Body>>,
 }
 
 impl NativeProgram {
@@ -36,7 +39,8 @@ impl NativeProgram {
         let plan = Plan::of(&built, job.mutants.iter().map(|mutant| survey::key(mutant)).collect())?;
         let is_narrow = plan.keys.iter().map(|key| narrow.contains(key)).collect();
         let plan = serde_json::to_vec(&plan).map_err(|cause| Error::unsupported(cause.to_string()))?;
-        Ok(Self { built, states, plan, usual_laps: Mutex::default(), is_narrow })
+        let bodies = job.sources.iter().map(|source| survey::bodies(source, &built)).collect();
+        Ok(Self { built, states, plan, usual_laps: Mutex::default(), is_narrow, bodies })
     }
 }
 
@@ -47,6 +51,10 @@ impl Program for NativeProgram {
 
     fn counter_wraps(&self, mutant: usize) -> bool {
         self.is_narrow[mutant]
+    }
+
+    fn bodies(&self, source: usize) -> Vec<Body> {
+        self.bodies[source].clone()
     }
 
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>> {

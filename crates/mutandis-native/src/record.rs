@@ -1,6 +1,6 @@
 //! What the wrapper found in one unit, and what it made of each change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
@@ -25,6 +25,8 @@ pub struct Record {
     /// For each file, the bytes that the unit compiles. Absent if that is not known.
     pub seen: Option<BTreeMap<String, Vec<Range<usize>>>>,
     pub changes: Vec<Noted>,
+    /// For each file, the indices of the bodies that note each entry.
+    pub marked: BTreeMap<String, BTreeSet<usize>>,
     pub skipped: Vec<Skipped>,
     /// Only a build that weaves nothing gathers these.
     pub facts: Facts,
@@ -73,6 +75,7 @@ impl Record {
             trouble: None,
             seen: None,
             changes: Vec::new(),
+            marked: BTreeMap::new(),
             skipped: Vec::new(),
             facts: Facts::default(),
         }

@@ -1,9 +1,11 @@
 //! Joining the records of all units: one mutant for each edit, however many units hold it.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Range;
 
 use mutandis_core::backend::{FindJob, Findings};
 use mutandis_core::collector::Collector;
+use mutandis_core::footprint::Body;
 use mutandis_core::source::Skipped;
 use mutandis_core::{Mutant, SourceFile};
 
@@ -11,7 +13,7 @@ use crate::build::Built;
 use crate::copies::{self, Made};
 use crate::find::order;
 use crate::layout;
-use crate::record::{self, Noted, State};
+use crate::record::{self, Noted, Record, State};
 
 pub fn findings(job: &FindJob, built: &Built) -> Findings {
     let mut by_file: HashMap<&str, BTreeMap<_, &Noted>> = HashMap::new();
@@ -89,6 +91,25 @@ pub fn states(mutants: &[&Mutant], sources: &[SourceFile], built: &Built) -> Vec
         }
     }
     states
+}
+
+/// A body is marked if it is so in every unit that holds it, and the build neither runs nor copies it.
+pub fn bodies(source: &SourceFile, built: &Built) -> Vec<Body> {
+    let may_hold = |record: &&Record| record.seen.as_ref().is_none_or(|seen| seen.contains_key(&source.path));
+    let records: Vec<&Record> = built.records.iter().filter(may_hold).collect();
+    let body = |(index, range): (usize, Range<usize>)| {
+        let mut holders =
+            records.iter().filter(|record| record.may_hold(&source.path, range.start)).peekable();
+        let marks = |record: &&Record| {
+            !built.run_by_the_build.contains(&record.id)
+                && record.marked.get(&source.path).is_some_and(|marked| marked.contains(&index))
+        };
+        let is_marked = holders.peek().is_some()
+            && holders.all(marks)
+            && !copies::is_copied(&source.path, &source.text[range.clone()], &built.made);
+        Body { range, is_marked }
+    };
+    crate::bodies::written(&source.text).into_iter().enumerate().map(body).collect()
 }
 
 /// The keys of changes to numbers that a loop can count through.

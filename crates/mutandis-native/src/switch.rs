@@ -1,19 +1,21 @@
 //! The file that woven programs map: which mutants are on, and how often their sites ran.
 //!
-//! It is 64-bit words: a header, each loop's usual length, and then either a hash table of key, mode
-//! and hits, or a log of process and unit. `agent/runtime.c` reads it.
+//! It is 64-bit words: a header, each loop's usual length, the functions that were entered, and then
+//! either a hash table of key, mode and hits, or a log of process and unit. `agent/runtime.c` reads it.
 
 use std::fs::File;
 use std::io::Result;
 use std::os::unix::fs::FileExt;
 
+use mutandis_core::footprint;
 use mutandis_core::worker::Hits;
 
 pub const LOOP_SLOTS: usize = 4096;
 /// Names the switch for programs that `mut-gen` built.
 pub const VARIABLE: &str = "MUTANDIS_SWITCH";
 const USUAL_LAPS: usize = 16;
-const SLOTS: usize = USUAL_LAPS + LOOP_SLOTS;
+const ENTERED: usize = USUAL_LAPS + LOOP_SLOTS;
+const SLOTS: usize = ENTERED + footprint::SLOTS;
 const LOG_ROOM: u64 = 1 << 22;
 
 #[derive(Clone, Copy)]
@@ -121,6 +123,16 @@ impl Switch {
         table.chunks_mut(3).for_each(|slot| slot[2] = 0);
         self.write(SLOTS, &table)?;
         Ok(hits)
+    }
+
+    pub fn forget_entries(&self) -> Result<()> {
+        self.file.write_all_at(&[0; 8 * footprint::SLOTS], ENTERED as u64 * 8)
+    }
+
+    /// The slots of the functions that were entered since then.
+    pub fn entered(&self) -> Result<Vec<usize>> {
+        let marks = self.read(ENTERED, footprint::SLOTS)?;
+        Ok((0..footprint::SLOTS).filter(|&slot| marks[slot] != 0).collect())
     }
 
     pub fn usual_laps(&self) -> Result<Vec<u64>> {

@@ -8,6 +8,7 @@ use std::ops::Range;
 use clang_sys::*;
 use mutandis_core::nesting::{Side, nested};
 
+use crate::bodies::Entry;
 use crate::candidate::{Candidate, Shape};
 use crate::switch::LOOP_SLOTS;
 use crate::syntax::Node;
@@ -28,6 +29,7 @@ pub struct Site<'c, 't> {
 pub struct Weaver<'a> {
     pub unit: &'a Preprocessed,
     pub loops: &'a [Node<'a>],
+    pub entries: &'a [Entry],
     /// The unit's id, for the log of programs that a build runs.
     pub id: u64,
     /// Empty if the environment names it.
@@ -49,6 +51,7 @@ impl Weaver<'_> {
     pub fn weave(&self, sites: &[Site], is_marked: bool) -> Vec<u8> {
         let mut wraps: Vec<Wrap> =
             self.loops.iter().flat_map(|&node| self.count_laps(node)).flatten().collect();
+        wraps.extend(self.entries.iter().map(|entry| self.note_entry(entry)));
         for (index, site) in sites.iter().enumerate() {
             wraps.extend(
                 site.places
@@ -122,6 +125,16 @@ impl Weaver<'_> {
         };
         let prefix = [mark(GLUE), prefix].concat();
         Wrap { tokens: host.tokens(), rank, prefix: [&prefix[..], &back(&prefix)].concat(), suffix }
+    }
+
+    fn note_entry(&self, entry: &Entry) -> Wrap {
+        let slot = entry.slot();
+        let noted = match self.is_atomic {
+            true => format!("__atomic_load_n(__mut_noted + {slot}, 0)"),
+            false => format!("__mut_noted[{slot}]"),
+        };
+        let prefix = format!("{{ if (!{noted}) __mut_enter({slot}); ");
+        Wrap { tokens: entry.tokens.clone(), rank: 0, prefix: prefix.into(), suffix: "}" }
     }
 
     fn count_laps(&self, node: Node) -> Option<[Wrap; 2]> {

@@ -2,21 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
-use mutandis_core::backend::Workdir;
-use mutandis_core::process::{Invocation, gist};
+use mutandis_core::backend::{Toolchain, Workdir};
+use mutandis_core::process::{Channel, Invocation, Received, gist};
 use mutandis_core::{Error, IoContext, Result};
 
 use crate::{agent, layout};
 
-/// The user's choice, if they made one.
+/// The folder in a copy's home with the marked twins of its sources.
+pub const MARKED: &str = "marked";
+
 #[derive(Clone)]
-pub struct Interpreter(pub Option<PathBuf>);
+pub struct Interpreter {
+    pub chosen: Option<PathBuf>,
+    /// Where the user keeps the project, and so where its environment is and editable installs lead.
+    pub place: PathBuf,
+}
 
 impl Interpreter {
     /// conda keeps its base environment active all the time, so that one comes after the project's.
-    fn locate(&self, origin: &Path) -> Result<PathBuf> {
+    pub fn locate(&self) -> Result<PathBuf> {
         let help = "activate the project's environment, or name its interpreter with --python";
-        if let Some(chosen) = &self.0 {
+        if let Some(chosen) = &self.chosen {
             return which::which(chosen).map_err(|_| {
                 Error::input(format!("there is no Python interpreter at {}", chosen.display())).help(help)
             });
@@ -26,7 +32,7 @@ impl Interpreter {
             .map(PathBuf::from)
             .filter(|_| std::env::var_os("CONDA_DEFAULT_ENV").is_some_and(|name| name != "base"));
         let environments =
-            active.into_iter().chain(conda).chain([".venv", "venv"].map(|name| origin.join(name)));
+            active.into_iter().chain(conda).chain([".venv", "venv"].map(|name| self.place.join(name)));
         let own =
             environments.map(|environment| environment.join("bin/python")).find(|python| python.is_file());
         own.or_else(|| ["python3", "python"].into_iter().find_map(|name| which::which(name).ok())).ok_or_else(
@@ -40,6 +46,23 @@ impl Interpreter {
     }
 }
 
+/// The interpreter, and all that is installed for it.
+pub fn toolchain(interpreter: &Interpreter, root: &Path, cache: &Path) -> Result<Toolchain> {
+    let own_names =
+        layout::top_level_entries(root).into_iter().filter_map(|own| Some(own.file_name()?.to_owned()));
+    let asking = Invocation::new(interpreter.locate()?, root)
+        .args([agent::unpacked(cache)?.join("start.py"), "installed".into(), interpreter.place.clone()])
+        .args(own_names);
+    let mut channel = Channel::open(&asking)?;
+    match channel.receive(None)? {
+        Received::Message(fields) => Ok(Toolchain {
+            description: fields[0].clone(),
+            paths: fields[1..].iter().map(Into::into).collect(),
+        }),
+        _ => Err(Error::unsupported(format!("Python cannot list its packages: {}", gist(&channel.close())))),
+    }
+}
+
 pub struct Environment {
     pub agent: PathBuf,
     pub python: PathBuf,
@@ -49,7 +72,7 @@ pub struct Environment {
 
 impl Environment {
     pub fn open(interpreter: &Interpreter, workdir: &Workdir, cache: &Path) -> Result<Self> {
-        let (agent, own) = (agent::unpacked(cache)?, interpreter.locate(&workdir.origin)?);
+        let (agent, own) = (agent::unpacked(cache)?, interpreter.locate()?);
         let folder = workdir.home.join("environment");
         let roots = folder.join("roots");
         if !roots.is_file() {
@@ -58,7 +81,7 @@ impl Environment {
                     agent.join("start.py"),
                     "environment".into(),
                     folder.clone(),
-                    workdir.origin.clone(),
+                    interpreter.place.clone(),
                     workdir.project.clone(),
                 ])
                 .args(layout::top_level_entries(&workdir.project))
@@ -70,7 +93,7 @@ impl Environment {
         }
         let inherited = |name| std::env::var(name).unwrap_or_default();
         let relocated = |path: PathBuf| {
-            path.strip_prefix(&workdir.origin)
+            path.strip_prefix(&interpreter.place)
                 .map_or_else(|_| path.clone(), |inside| workdir.project.join(inside))
         };
         let roots = std::fs::read_to_string(&roots).cannot("read", &roots)?;
@@ -85,6 +108,7 @@ impl Environment {
             ("PYTHONHASHSEED", std::env::var("PYTHONHASHSEED").unwrap_or_else(|_| "0".into())),
             ("PYTHONDONTWRITEBYTECODE", String::new()),
             ("PYTHONPYCACHEPREFIX", String::new()),
+            ("MUTANDIS_MARKED", workdir.home.join(MARKED).display().to_string()),
             ("MUTANDIS_PYTHON", own.display().to_string()),
         ];
         let variables = variables.map(|(name, value)| (name.to_owned(), value)).to_vec();

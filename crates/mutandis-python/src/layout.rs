@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use mutandis_core::SourceFile;
+
 const ROOT_MARKS: &[&str] =
     &["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini"];
 const CACHES: &[&str] =
@@ -30,6 +32,23 @@ fn is_test_file(name: &str) -> bool {
             || name.ends_with("_test.py")
             || name == "tests.py"
             || name == "test.py")
+}
+
+pub fn is_test(path: &str) -> bool {
+    let mut parts = path.rsplit('/');
+    parts.next().is_some_and(|name| is_test_file(name) || name == "conftest.py")
+        || parts.any(|folder| ["tests", "test"].contains(&folder))
+}
+
+/// A key is pytest's `path::Class::name[case]`, or unittest's `module.Class.name`.
+pub fn declarations(key: &str, file: &SourceFile) -> Option<Vec<usize>> {
+    let key = key.split('[').next()?.trim_end_matches('\'');
+    let is_there = match key.split_once("::") {
+        Some((path, _)) => Path::new(&file.path).ends_with(path),
+        None => key.split('.').any(|part| Path::new(&file.path).file_stem() == Some(part.as_ref())),
+    };
+    let name = key.rsplit([':', '.']).next()?;
+    is_there.then(|| file.occurrences(&format!("def {name}")))
 }
 
 pub fn is_production(path: &str) -> bool {

@@ -7,6 +7,7 @@ mod environment;
 mod evidence;
 mod find;
 mod layout;
+mod marks;
 mod operators;
 mod plain;
 mod program;
@@ -19,9 +20,10 @@ mod worker;
 
 use std::path::{Path, PathBuf};
 
-use mutandis_core::Result;
-use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, WeaveJob, Workdir};
+use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, Toolchain, WeaveJob, Workdir};
 use mutandis_core::evidence::lab::{Lab, LabJob};
+use mutandis_core::worker::TestKey;
+use mutandis_core::{Result, SourceFile};
 
 use crate::environment::{Environment, Interpreter};
 
@@ -30,13 +32,21 @@ pub struct Python {
 }
 
 impl Python {
-    /// Without an interpreter, the project's own is looked for.
-    pub fn new(interpreter: Option<PathBuf>) -> Self {
-        Self { interpreter: Interpreter(interpreter) }
+    /// Without an interpreter, that of the project at `place` is looked for.
+    pub fn new(interpreter: Option<PathBuf>, place: &Path) -> Self {
+        Self { interpreter: Interpreter { chosen: interpreter, place: place.to_owned() } }
+    }
+
+    pub fn interpreter(&self) -> Result<PathBuf> {
+        self.interpreter.locate()
     }
 }
 
 impl Backend for Python {
+    fn name(&self) -> &'static str {
+        "python"
+    }
+
     fn project_root(&self, folder: &Path) -> Option<PathBuf> {
         layout::project_root(folder)
     }
@@ -47,6 +57,18 @@ impl Backend for Python {
 
     fn is_source(&self, path: &str) -> bool {
         layout::is_production(path)
+    }
+
+    fn is_test(&self, path: &str) -> bool {
+        layout::is_test(path)
+    }
+
+    fn declarations(&self, test: &TestKey, file: &SourceFile) -> Option<Vec<usize>> {
+        layout::declarations(&test.0, file)
+    }
+
+    fn toolchain(&self, root: &Path, cache: &Path) -> Result<Toolchain> {
+        environment::toolchain(&self.interpreter, root, cache)
     }
 
     fn encoding(&self, bytes: &[u8]) -> std::result::Result<&'static encoding_rs::Encoding, String> {
@@ -61,9 +83,9 @@ impl Backend for Python {
         Vec::new()
     }
 
-    fn find(&self, FindJob { sources, selection, rules, .. }: FindJob) -> Result<Findings> {
+    fn find(&self, FindJob { sources, selection, rules, focus, .. }: FindJob) -> Result<Findings> {
         let mut findings = Findings::default();
-        for source in sources {
+        for source in sources.iter().filter(|own| focus.is_none_or(|lines| lines.0.contains_key(&own.path))) {
             match find::find(source, selection, rules) {
                 Ok(found) => {
                     findings.mutants.extend(found.mutants.into_iter().map(|(mutant, _)| mutant));

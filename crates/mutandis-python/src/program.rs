@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Mutex;
 
 use mutandis_core::backend::{Placement, Program, Runtime, WeaveJob, Workdir};
+use mutandis_core::footprint::Body;
 use mutandis_core::process::{Channel, Received, gist};
 use mutandis_core::suppression::Rules;
 use mutandis_core::worker::{Compiled, Worker};
@@ -11,6 +12,7 @@ use mutandis_core::{Error, Result, Selection, Strength};
 
 use crate::environment::{Environment, Interpreter};
 use crate::find::{Place, find};
+use crate::marks::{self, Function};
 use crate::weave::probed_edit;
 use crate::worker::PythonWorker;
 
@@ -20,6 +22,8 @@ pub struct PythonProgram<'a> {
     pub entries: Vec<Entry>,
     /// By the index of its source, for each file that has mutants.
     pub code_starts: BTreeMap<usize, usize>,
+    /// For each source.
+    pub functions: Vec<Vec<Function>>,
     pub traced: Mutex<Traced>,
     /// Mutants whose loops are not cut short.
     pub racing_the_clock: Mutex<HashSet<usize>>,
@@ -42,6 +46,8 @@ pub struct Traced {
     pub elsewhere: HashSet<usize>,
     /// Those for which that happens before the first test.
     pub early: HashSet<usize>,
+    /// The paths of the sources whose text is read.
+    pub read: HashSet<String>,
     pub hits: HashMap<usize, u64>,
     /// What the trace leaves for the servers.
     pub notes: Vec<u8>,
@@ -59,6 +65,7 @@ impl<'a> PythonProgram<'a> {
         job.observer.step("compiling the mutants");
         let mut checker = Channel::open(&environment.command("check"))?;
         let files: HashSet<&str> = job.mutants.iter().map(|mutant| mutant.file.as_str()).collect();
+        let ids: HashSet<_> = job.mutants.iter().map(|mutant| &mutant.id).collect();
         let (mut places, mut code_starts) = (HashMap::new(), BTreeMap::new());
         for (file, source) in
             job.sources.iter().enumerate().filter(|(_, source)| files.contains(source.path.as_str()))
@@ -66,7 +73,8 @@ impl<'a> PythonProgram<'a> {
             let found = find(source, &Selection::set(Strength::All), &Rules::default())
                 .map_err(|skipped| Error::internal(skipped.reason))?;
             code_starts.insert(file, found.code_start);
-            places.extend(found.mutants.into_iter().map(|(mutant, place)| (mutant.id, (file, place))));
+            let found = found.mutants.into_iter().filter(|(mutant, _)| ids.contains(&mutant.id));
+            places.extend(found.map(|(mutant, place)| (mutant.id, (file, place))));
         }
         let mut entries = Vec::new();
         for mutant in job.mutants {
@@ -104,6 +112,7 @@ impl<'a> PythonProgram<'a> {
             interpreter,
             entries,
             code_starts,
+            functions: job.sources.iter().map(|source| marks::functions(&source.text)).collect(),
             traced: Mutex::default(),
             racing_the_clock: Mutex::default(),
         })
@@ -113,6 +122,11 @@ impl<'a> PythonProgram<'a> {
 impl Program for PythonProgram<'_> {
     fn placement(&self, mutant: usize) -> Placement {
         if self.entries[mutant].compiled == Compiled::Ready { Placement::Woven } else { Placement::Alone }
+    }
+
+    fn bodies(&self, source: usize) -> Vec<Body> {
+        let is_marked = !self.traced.lock().unwrap().read.contains(&self.job.sources[source].path);
+        self.functions[source].iter().map(|own| Body { range: own.body.clone(), is_marked }).collect()
     }
 
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>> {

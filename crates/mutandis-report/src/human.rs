@@ -80,8 +80,8 @@ pub fn render(report: &Report) -> String {
     let id_length = id::short_length(report.mutants.iter().map(|judged| &judged.mutant.id));
     let findings =
         report.mutants.iter().filter_map(|judged| finding(&judged.mutant, &judged.judgement, id_length));
-    let sections =
-        [findings.collect(), table(&report.mutants, &report.summary), caveats(report), result(report)];
+    let table = if report.mutants.is_empty() { Vec::new() } else { table(&report.mutants, &report.summary) };
+    let sections = [findings.collect(), table, caveats(report), result(report)];
     sections
         .iter()
         .filter(|lines| !lines.is_empty())
@@ -128,6 +128,12 @@ fn caveats(report: &Report) -> Vec<String> {
     if !unscored.is_empty() {
         lines.push(format!("Not scored: {}.", unscored.join(", ")));
     }
+    if let Some(since) = report.run.since.as_ref().filter(|_| !report.mutants.is_empty()) {
+        lines.push(plain(&format!("Only what the changes since {} concern was judged.", since.name)));
+    }
+    if summary.reused > 0 {
+        lines.push(format!("Reused from earlier runs: {}.", counted(summary.reused, "verdict")));
+    }
     lines.extend(report.skipped.iter().map(skipped));
     lines.extend(
         report.flaky_tests.iter().map(|test| format!("Flaky, so it catches nothing: {}", plain(test))),
@@ -146,6 +152,21 @@ fn caveats(report: &Report) -> Vec<String> {
 
 fn result(report: &Report) -> Vec<String> {
     let (summary, run) = (&report.summary, &report.run);
+    let pass = style("PASS").green().bold();
+    match (&report.part, &run.since) {
+        (Some(part), _) => {
+            let counts = format!("{} of {}", summary.noticed(), counted(summary.scored(), "mutant"));
+            let rest = "`mutandis merge` joins the shards and applies the threshold";
+            return vec![format!(
+                "Shard {}: the tests notice {counts}. {rest}. ({:.1} s)",
+                part.shard, run.seconds
+            )];
+        }
+        (None, Some(since)) if run.passed && summary.score.is_none() => {
+            return vec![format!("{pass} The changes since {} leave nothing to judge.", plain(&since.name))];
+        }
+        _ => {}
+    }
     let (word, relation) = match summary.reaches(run.threshold) {
         true if run.passed => (style("PASS").green(), "meets"),
         true => (style("FAIL").red(), "meets"),

@@ -28,31 +28,42 @@ pub fn listing(mutants: &[Mutant], skipped: &[Skipped]) -> String {
     render(&Listing { schema: SCHEMA, mutants, skipped })
 }
 
+/// A large report is never held as one text.
+pub fn write(value: &impl Serialize, to: impl Write) -> std::io::Result<()> {
+    let mut to = std::io::BufWriter::new(to);
+    serde_json::to_writer_pretty(&mut to, value)?;
+    writeln!(to).and_then(|()| to.flush())
+}
+
 /// The last report stays whole until the new one is complete.
 pub fn save(report: &Report, output: &Path) -> Result<()> {
     let path = output.join(FILE);
     let mut draft = tempfile::Builder::new()
         .make_in(output, |path| std::fs::File::create_new(path))
         .cannot("write", &path)?;
-    writeln!(draft, "{}", render(report)).cannot("write", &path)?;
+    write(report, &mut draft).cannot("write", &path)?;
     draft.persist(&path).map(drop).cannot("write", &path)
 }
 
 pub fn load(output: &Path) -> Result<Report> {
+    read(&output.join(FILE))
+}
+
+pub fn read(path: &Path) -> Result<Report> {
     #[derive(Deserialize)]
     struct Version {
         schema: u32,
     }
-    let path = output.join(FILE);
     let unreadable = |cause: &dyn std::fmt::Display| {
-        Error::input(format!("cannot read the last run from {}: {cause}", path.display()))
+        Error::input(format!("cannot read a run from {}: {cause}", path.display()))
             .help("`mutandis run` writes it")
     };
-    let text = std::fs::read_to_string(&path).map_err(|cause| unreadable(&cause))?;
-    let Version { schema } = serde_json::from_str(&text).map_err(|cause| unreadable(&cause))?;
+    let text = std::fs::read_to_string(path).map_err(|cause| unreadable(&cause))?;
+    let text = text.trim_start_matches('\u{feff}');
+    let Version { schema } = serde_json::from_str(text).map_err(|cause| unreadable(&cause))?;
     if schema > SCHEMA {
         return Err(Error::input(format!("{} has schema {schema}, from a newer Mutandis", path.display()))
             .help("upgrade Mutandis"));
     }
-    serde_json::from_str(&text).map_err(|cause| unreadable(&cause))
+    serde_json::from_str(text).map_err(|cause| unreadable(&cause))
 }

@@ -11,10 +11,13 @@ use mutandis_core::observer::Observer;
 use mutandis_core::report::Summary;
 use mutandis_core::{Judgement, Mutant, MutantId, Verdict};
 
-use crate::counted;
 use crate::jsonl::Event;
+use crate::{counted, human};
 
 const PLAIN_INTERVAL: Duration = Duration::from_secs(10);
+/// A run that takes longer than this shows its first misses as it finds them.
+const LONG: Duration = Duration::from_secs(20);
+const EARLY_MISSES: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stream {
@@ -32,6 +35,7 @@ pub struct Progress {
 struct Tally {
     /// A provisional miss has no verdict yet.
     verdicts: HashMap<MutantId, Option<Verdict>>,
+    shown: usize,
     planned: usize,
     estimate: Duration,
     began: Instant,
@@ -40,7 +44,14 @@ struct Tally {
 
 impl Tally {
     fn new(planned: usize, estimate: Duration) -> Self {
-        Self { verdicts: HashMap::new(), planned, estimate, began: Instant::now(), drawn: Instant::now() }
+        Self {
+            verdicts: HashMap::new(),
+            shown: 0,
+            planned,
+            estimate,
+            began: Instant::now(),
+            drawn: Instant::now(),
+        }
     }
 
     /// The number judged, and a line of counts with the time left.
@@ -92,9 +103,25 @@ impl Progress {
             self.bar.suspend(|| event.print());
         }
         let mut tally = self.tally.lock().unwrap();
-        tally.verdicts.insert(mutant.id.clone(), verdict);
+        let is_new = tally.verdicts.insert(mutant.id.clone(), verdict).is_none();
+        let is_long = tally.planned > 0 && self.bar.elapsed() + tally.estimate > LONG;
+        if is_new && is_long && verdict.is_none_or(|own| own == Verdict::Missed) && tally.shown < EARLY_MISSES
+        {
+            tally.shown += 1;
+            let (mark, tests) = if verdict.is_none() {
+                ("provisional miss:", "the tests that reach it")
+            } else {
+                ("miss:", "tests")
+            };
+            let mark = style(mark).yellow().for_stderr();
+            self.say(&format!(
+                "{mark} {} {tests} pass even when {}",
+                human::place(mutant),
+                human::change(mutant)
+            ));
+        }
         let interval = if self.bar.is_hidden() { PLAIN_INTERVAL } else { Duration::from_millis(50) };
-        if tally.drawn.elapsed() >= interval {
+        if tally.planned > 0 && tally.drawn.elapsed() >= interval {
             tally.drawn = Instant::now();
             let (done, line) = tally.describe();
             self.bar.set_position(done as u64);
@@ -125,7 +152,9 @@ impl Observer for Progress {
     fn planned(&self, count: usize, estimate: Duration) {
         *self.tally.lock().unwrap() = Tally::new(count, estimate);
         let about = HumanDuration(estimate.max(Duration::from_secs(1)));
-        self.step(&format!("trying {}, which should take about {about}", counted(count, "mutant")));
+        let about =
+            if estimate.is_zero() { String::new() } else { format!(", which should take about {about}") };
+        self.step(&format!("trying {}{about}", counted(count, "mutant")));
         self.bar.set_length(count as u64);
         self.bar.set_position(0);
         self.look("[{bar:16}] {wide_msg}");

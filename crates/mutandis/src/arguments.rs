@@ -70,9 +70,20 @@ pub enum Command {
         #[command(flatten)]
         target: Target,
     },
+    /// Join the reports of all shards into that of one run
+    Merge {
+        /// A shard's report.json, or its folder
+        #[arg(value_name = "REPORT", required = true)]
+        reports: Vec<PathBuf>,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Judge batches of mutants for a Dask worker
+    #[command(hide = true)]
+    Serve { project: PathBuf, workers: NonZeroUsize },
     /// Print the settings that a run would use
     Config(Target),
-    /// Remove the report, the history, the logs, and the copies that killed runs left behind
+    /// Remove the report, the history, the stored verdicts, the logs, and the copies that killed runs left behind
     Clean(Target),
 }
 

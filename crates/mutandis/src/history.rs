@@ -2,14 +2,13 @@
 
 use std::fs::File;
 use std::io::{Read, Write};
+use std::path::Path;
 use std::time::SystemTime;
 
 use mutandis_core::report::{Previous, Report};
 use mutandis_core::{IoContext, Result};
 use mutandis_report::json;
 use serde::{Deserialize, Serialize};
-
-use crate::project::Project;
 
 pub const FILE: &str = "mutandis-history.jsonl";
 const SCHEMA: u32 = 1;
@@ -30,36 +29,21 @@ fn hash(value: &impl Serialize) -> String {
     blake3::hash(json::line(value).as_bytes()).to_hex()[..16].to_owned()
 }
 
-/// Adds a run that has a score. Lines that cannot be read stay as they are.
-pub fn record(project: &Project, report: &Report) -> Result<Option<Previous>> {
-    let Some(score) = report.summary.score.filter(|_| report.summary.error == 0) else { return Ok(None) };
-    let (own, run) = (&project.settings, &report.run);
-    let mutants = [
-        &own.operators,
-        &own.skip,
-        &own.skip_calls,
-        &own.only,
-        &own.exclude,
-        &own.only_function,
-        &own.exclude_function,
-    ];
-    let paths: Vec<_> = project.paths.iter().map(|path| path.to_string_lossy()).collect();
+/// Adds a whole run that has a score. Lines that cannot be read stay as they are.
+pub fn record(output: &Path, report: &Report) -> Result<Option<Previous>> {
+    let Some(score) = report.summary.score.filter(|_| report.summary.error == 0 && report.part.is_none())
+    else {
+        return Ok(None);
+    };
     let entry = Entry {
         schema: SCHEMA,
         time: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
         score,
-        settings: hash(&(
-            mutants,
-            paths,
-            &run.test_filter,
-            &run.build_command,
-            &run.test_command,
-            own.confirm,
-        )),
+        settings: hash(&(&report.run.settings, report.run.since.as_ref().map(|since| &since.commit))),
         code: hash(&report.files),
     };
 
-    let (path, mut bytes) = (own.output.join(FILE), Vec::new());
+    let (path, mut bytes) = (output.join(FILE), Vec::new());
     let mut file = File::options().read(true).append(true).create(true).open(&path).cannot("open", &path)?;
     file.read_to_end(&mut bytes).cannot("read", &path)?;
     let gap = if bytes.last().is_some_and(|&last| last != b'\n') { "\n" } else { "" };

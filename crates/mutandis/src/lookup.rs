@@ -72,6 +72,7 @@ fn every_mutant(project: &Project, observer: &dyn Observer) -> Result<Vec<Mutant
         &Scope::new(Vec::new(), &[], &[])?,
         &Selection::set(Strength::All),
         false,
+        &|_| None,
         observer,
     )?;
     Ok(found.into_iter().flat_map(|(_, discovered)| discovered.findings.mutants).collect())

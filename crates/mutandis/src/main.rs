@@ -2,14 +2,17 @@
 
 mod arguments;
 mod commands;
+mod dask;
 mod history;
 mod ignores;
+mod judging;
 mod lookup;
 mod options;
 mod output;
 mod project;
+mod publish;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -19,11 +22,11 @@ use mutandis_core::{Result, process};
 
 use crate::arguments::{Arguments, Command};
 
-fn backends(python: Option<PathBuf>, tests: TestFilter) -> Result<Vec<Box<dyn Backend>>> {
+fn backends(python: Option<PathBuf>, tests: TestFilter, place: &Path) -> Result<Vec<Box<dyn Backend>>> {
     Ok(vec![
         Box::new(mutandis_jvm::Jvm::new(cache()?, tests)),
         Box::new(mutandis_native::Native::new(cache()?)),
-        Box::new(mutandis_python::Python::new(python)),
+        Box::new(mutandis_python::Python::new(python, place)),
     ])
 }
 
@@ -42,6 +45,8 @@ fn main() -> ExitCode {
         Command::Ignore { id, reason, options } => commands::ignore::ignore(&id, &reason, options),
         Command::Tests(target) => commands::tests::tests(target),
         Command::Audit { sample, seed, target } => commands::audit::audit(sample, seed, target),
+        Command::Merge { reports, options } => commands::merge::merge(&reports, options),
+        Command::Serve { project, workers } => commands::serve::serve(project, workers),
         Command::Config(target) => commands::config::config(target),
         Command::Clean(target) => commands::clean::clean(target),
     };

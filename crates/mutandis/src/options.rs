@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use mutandis_core::backend::TestFilter;
 use mutandis_core::report::{Confirm, Engine};
+use mutandis_core::shard::Shard;
 use mutandis_core::suppression::{Rule, Rules};
 use mutandis_core::{Error, Result, Selection};
 use mutandis_report::{json, print_line};
@@ -42,7 +43,7 @@ macro_rules! settings {
             $($(#[$meta])* pub $name: Option<$type $(<$item>)?>,)*
         }
 
-        #[derive(Clone, Debug, Serialize)]
+        #[derive(Clone, Debug, Serialize, Deserialize)]
         #[serde(rename_all = "kebab-case")]
         pub struct Settings {
             $(pub $name: $type $(<$item>)?,)*
@@ -117,6 +118,21 @@ settings! {
     /// `covering` reports a miss without running the rest of the suite [default: suite]
     #[arg(long, value_name = "suite|covering", value_parser = named::<Confirm>)]
     confirm: Confirm = Confirm::Suite,
+    /// Judge only what the changes since the merge base with this git ref concern
+    #[arg(long, value_name = "REF")]
+    since: String = String::new(),
+    /// Neither reuse nor store verdicts
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    no_cache: bool = false,
+    /// Environment variables that no build or test reads, so that verdicts outlast their changes
+    #[arg(long, value_name = "GLOB,...", value_delimiter = ',')]
+    ignore_env: Vec<String> = Vec::new(),
+    /// Judge only part K of N, for `mutandis merge`
+    #[arg(long, value_name = "K/N")]
+    shard: String = String::new(),
+    /// Have the Dask cluster at this address judge the mutants
+    #[arg(long, value_name = "ADDRESS")]
+    dask: String = String::new(),
     /// The folder for reports and logs [default: mutandis-out in the project]
     #[arg(long, value_name = "DIR")]
     output: PathBuf = crate::output::DEFAULT.into(),
@@ -162,6 +178,7 @@ impl Settings {
         }
         Selection::parse(&settings.operators)?;
         settings.rules()?;
+        settings.shard()?;
         let filters =
             [&settings.only_test, &settings.exclude_test, &settings.only_tag, &settings.exclude_tag];
         if filters.into_iter().flatten().any(|name| name.trim().is_empty()) {
@@ -176,6 +193,11 @@ impl Settings {
 
     pub fn rules(&self) -> Result<Rules> {
         Rules::parse(&self.skip, &self.skip_calls)
+    }
+
+    pub fn shard(&self) -> Result<Option<Shard>> {
+        let refused = |help| Error::input(format!("`{}` is not a shard", self.shard)).help(help);
+        (!self.shard.is_empty()).then(|| self.shard.parse().map_err(refused)).transpose()
     }
 
     pub fn interpreter(&self) -> Option<PathBuf> {

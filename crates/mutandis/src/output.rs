@@ -6,26 +6,42 @@ use std::path::Path;
 
 use mutandis_core::backend::Logs;
 use mutandis_core::{Error, IoContext, Result};
+use mutandis_engine::reuse::Store;
 use mutandis_report::json;
 
 use crate::history;
 
 pub const DEFAULT: &str = "mutandis-out";
-const LOGS: &str = "logs";
+pub const LOGS: &str = "logs";
+const LOCK: &str = "mutandis.lock";
 const IGNORE_FILE: &str = ".gitignore";
 const IGNORE_ALL: &str = "# Made by Mutandis.\n*\n";
 
 /// Makes the folder. One that already holds the user's files is not hidden from git.
 pub fn prepare(output: &Path) -> Result<Logs> {
-    let refused = |cause| {
-        Error::input(format!("cannot write to {}: {cause}", output.display()))
-            .help("choose another folder with --output")
+    let refused = |cause: std::io::Error| match cause.kind() {
+        std::io::ErrorKind::StorageFull => Error::full(output),
+        _ => Error::input(format!("cannot write to {}: {cause}", output.display()))
+            .help("choose another folder with --output"),
     };
     fs::create_dir_all(output).map_err(refused)?;
     if fs::read_dir(output).map_err(refused)?.next().is_none() {
         fs::write(output.join(IGNORE_FILE), IGNORE_ALL).map_err(refused)?;
     }
     Ok(Logs(output.join(LOGS)))
+}
+
+/// Keeps other runs out of the folder for as long as the file is open.
+pub fn lock(output: &Path) -> Result<fs::File> {
+    let path = output.join(LOCK);
+    let file = fs::File::create(&path).cannot("create", &path)?;
+    match file.try_lock() {
+        Err(fs::TryLockError::WouldBlock) => {
+            Err(Error::input(format!("another run is using {}", output.display()))
+                .help("wait for it to end, or give this one a folder of its own with --output"))
+        }
+        locked => locked.cannot("lock", &path).map(|()| file),
+    }
 }
 
 /// Whether Mutandis made the folder, so that all of it is ours.
@@ -35,10 +51,11 @@ pub fn is_ours(output: &Path) -> bool {
 
 /// Removes only what Mutandis writes, and the folder once that leaves it empty.
 pub fn remove(output: &Path) -> Result<()> {
+    let _alone = output.join(LOCK).exists().then(|| lock(output)).transpose()?;
     let logs = output.join(LOGS);
     let report = (is_ours(output) || json::load(output).is_ok()).then(|| output.join(json::FILE));
-    let files =
-        Logs::NAMES.iter().map(|name| logs.join(name)).chain(report).chain([output.join(history::FILE)]);
+    let own = Store::FILES.into_iter().chain([history::FILE, LOCK]).map(|name| output.join(name));
+    let files = Logs::NAMES.iter().map(|name| logs.join(name)).chain(report).chain(own);
     for file in files.filter(|file| file.exists()) {
         fs::remove_file(&file).cannot("remove", &file)?;
     }

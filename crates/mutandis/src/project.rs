@@ -5,18 +5,24 @@ use std::path::{Path, PathBuf};
 
 use mutandis_core::backend::{Backend, Commands, FindJob, Logs, TestFilter, Workdir, Workshop};
 use mutandis_core::ignores::Ignores;
+use mutandis_core::lines::Lines;
 use mutandis_core::observer::Observer;
-use mutandis_core::report::Report;
+use mutandis_core::report::{Engine, Report};
 use mutandis_core::suppression::Rules;
 use mutandis_core::{Error, Mutant, Result, Selection, SourceFile, Strength};
 use mutandis_engine::Job;
 use mutandis_engine::discovery::{Discovered, Scope, discover};
+use mutandis_engine::reuse::{Digest, Reuse, ReuseJob, Store};
+use mutandis_engine::since::Changes;
 use mutandis_engine::workspace::Workspace;
 use mutandis_report::json;
 
 use crate::arguments::Target;
 use crate::options::{self, Options, Settings};
 use crate::{backends, cache, ignores, output};
+
+/// For each back end, the only lines whose mutants are wanted.
+pub type Focus<'f, 'l> = &'f dyn Fn(&dyn Backend) -> Option<&'l Lines>;
 
 pub struct Project {
     pub root: PathBuf,
@@ -41,7 +47,7 @@ impl Project {
             })
         };
         let paths = given.iter().map(resolve).collect::<Result<Vec<_>>>()?;
-        let root = root_of(&paths[0], &backends(None, TestFilter::default())?);
+        let root = root_of(&paths[0], &backends(None, TestFilter::default(), &paths[0])?);
         let inside = |path: &PathBuf| {
             path.strip_prefix(&root).map(Path::to_owned).map_err(|_| {
                 Error::input(format!("{} is outside the project at {}", path.display(), root.display()))
@@ -50,9 +56,14 @@ impl Project {
         };
         let paths = paths.iter().map(inside).collect::<Result<Vec<_>>>()?;
         let settings = Settings::resolve(target.options, &root)?;
+        Self::new(root.clone(), &root, settings, paths)
+    }
+
+    /// `root` may hold a copy of the project, or another version of it, and `place` is where the user has it.
+    pub fn new(root: PathBuf, place: &Path, settings: Settings, paths: Vec<PathBuf>) -> Result<Self> {
         let scope = Scope::new(paths.clone(), &settings.only, &settings.exclude)?
             .with_functions(&settings.only_function, &settings.exclude_function)?;
-        let backends = backends(settings.interpreter(), settings.test_filter())?;
+        let backends = backends(settings.interpreter(), settings.test_filter(), place)?;
         let (flaky_tests, rules, workspace) = Default::default();
         Ok(Self { root, settings, scope, backends, paths, flaky_tests, rules, workspace })
     }
@@ -79,6 +90,7 @@ impl Project {
         self.backends = backends(
             settings.interpreter().or(run.python.clone()),
             filter.unwrap_or(run.test_filter.clone()),
+            &self.root,
         )?;
         self.flaky_tests = report.flaky_tests.clone();
         Ok(())
@@ -116,6 +128,7 @@ impl Project {
             workers: self.settings.workers.get(),
             confirm: self.settings.confirm,
             flaky_tests: &self.flaky_tests,
+            reuse: None,
             observer,
         };
         let root = &self.root;
@@ -128,6 +141,7 @@ impl Project {
                 rules,
                 commands,
                 will_weave: false,
+                focus: None,
                 workshop: self,
                 observer,
             },
@@ -138,9 +152,16 @@ impl Project {
     pub fn discover(
         &self,
         will_weave: bool,
+        focus: Focus,
         observer: &dyn Observer,
     ) -> Result<Vec<(&dyn Backend, Discovered)>> {
-        self.discover_with(&self.scope, &Selection::parse(&self.settings.operators)?, will_weave, observer)
+        self.discover_with(
+            &self.scope,
+            &Selection::parse(&self.settings.operators)?,
+            will_weave,
+            focus,
+            observer,
+        )
     }
 
     pub fn discover_with(
@@ -148,18 +169,28 @@ impl Project {
         scope: &Scope,
         selection: &Selection,
         will_weave: bool,
+        focus: Focus,
         observer: &dyn Observer,
     ) -> Result<Vec<(&dyn Backend, Discovered)>> {
         let (root, rules, commands) = (&self.root, self.rules()?, &self.commands());
-        let job =
-            FindJob { root, sources: &[], selection, rules, commands, will_weave, workshop: self, observer };
+        let job = FindJob {
+            root,
+            sources: &[],
+            selection,
+            rules,
+            commands,
+            will_weave,
+            focus: None,
+            workshop: self,
+            observer,
+        };
         let mut found = Vec::new();
         // One that is not at home may lack its tools, so it is asked only if it may be needed.
         let (at_home, others): (Vec<&dyn Backend>, Vec<_>) =
             self.backends.iter().map(AsRef::as_ref).partition(|backend| backend.is_at_home(&self.root));
         for group in [at_home, others] {
             for backend in group {
-                found.push((backend, discover(job, backend, scope)?));
+                found.push((backend, discover(FindJob { focus: focus(backend), ..job }, backend, scope)?));
             }
             // A helper script in a project of another language has no tests to judge.
             if found.iter().any(|(_, discovered)| !discovered.sources.is_empty()) {
@@ -167,6 +198,61 @@ impl Project {
             }
         }
         ignores::check_unique(&rules.ignores, root).map(|()| found)
+    }
+
+    pub fn changes(&self) -> Result<Option<Changes>> {
+        let (since, backends) =
+            (&self.settings.since, self.backends.iter().map(AsRef::as_ref).collect::<Vec<_>>());
+        (!since.is_empty()).then(|| Changes::since(&self.root, since, &backends)).transpose()
+    }
+
+    /// The user's own commands may need the reference engine.
+    pub fn engine_for(&self, backend: &dyn Backend) -> Engine {
+        let is_woven = !self.commands().are_given() || backend.weaves_with_commands();
+        if is_woven { self.settings.engine } else { Engine::Reference }
+    }
+
+    /// Hashes all that its verdicts rest on.
+    pub fn survey<'s>(&'s self, store: &'s Store) -> Result<Reuse<'s>> {
+        let (own, backends, cache) = (&self.settings, &self.backends, cache()?);
+        let (output, ours) = (own.output.clone(), cache.clone());
+        Reuse::survey(ReuseJob {
+            store,
+            root: &self.root,
+            cache,
+            leave_out: Box::new(move |folder| {
+                folder == ours
+                    || folder == output.join(output::LOGS)
+                    || output::is_ours(folder)
+                    || backends.iter().any(|backend| backend.is_build_output(folder))
+            }),
+            settings: Digest::of(&(
+                own.engine,
+                own.confirm,
+                &own.build_command,
+                &own.test_command,
+                own.test_filter(),
+                own.allow_write.len(),
+            )),
+            commands: self.commands(),
+            unread_variables: &own.ignore_env,
+        })
+    }
+
+    /// A hash of what chooses the mutants and the tests.
+    pub fn choices(&self) -> String {
+        let own = &self.settings;
+        let mutants = [
+            &own.operators,
+            &own.skip,
+            &own.skip_calls,
+            &own.only,
+            &own.exclude,
+            &own.only_function,
+            &own.exclude_function,
+        ];
+        let paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy()).collect();
+        Digest::of(&(mutants, paths, own.test_filter(), &own.build_command, &own.test_command, own.confirm)).0
     }
 
     pub fn commands(&self) -> Commands {

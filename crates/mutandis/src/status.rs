@@ -32,7 +32,9 @@ impl From<ErrorKind> for Status {
     fn from(kind: ErrorKind) -> Self {
         match kind {
             ErrorKind::Input => Self::BadInput,
-            ErrorKind::Baseline | ErrorKind::Unsupported | ErrorKind::Internal => Self::NotJudged,
+            ErrorKind::Baseline | ErrorKind::Unsupported | ErrorKind::Internal | ErrorKind::Full => {
+                Self::NotJudged
+            }
             ErrorKind::Interrupted => Self::Interrupted,
         }
     }

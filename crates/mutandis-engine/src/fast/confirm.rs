@@ -1,5 +1,6 @@
 //! Putting what the quick trials left open before the whole suite, in groups where that saves time.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use mutandis_core::backend::Placement;
@@ -10,17 +11,28 @@ use super::batch::{Grounds, Suspect, best_size, groups};
 use super::screen::Screened;
 use super::seat::Seat;
 use super::single::Form;
+use super::spread::{self, Spread};
 use super::{Ending, Trials, referred};
 use crate::pool::{Company, share};
 
 /// Misses are confirmed one by one if that takes no longer than this.
 const AFFORDABLE: Duration = Duration::from_secs(5);
+/// They are spread over fewer runs if the usual groups would take longer than this.
+const SLOW: Duration = Duration::from_secs(60);
 /// Among fewer load-time mutants, one would too often meet the same few that can mask it.
 const FEWEST_LOADED: usize = 50;
 
 enum Progress<'a> {
     Ended(usize, Ending),
     Pending(Suspect<'a>),
+}
+
+struct Tried<'a> {
+    /// Those that were not caught.
+    group: Vec<Suspect<'a>>,
+    /// Empty unless the suite passed with them.
+    hits: HashMap<usize, u64>,
+    catches: Vec<(usize, Judgement)>,
 }
 
 impl Trials<'_> {
@@ -49,10 +61,11 @@ impl Trials<'_> {
             })?,
         };
         let settle = |((mutant, _), caught): ((usize, TestKey), Option<Judgement>)| {
-            caught.iter().for_each(|judgement| self.job.observer.judged(self.mutant(mutant), judgement));
-            (mutant, caught.map_or(Screened::Slow, Screened::from))
+            let Some(ending) = caught.map(Ending::Judged) else { return Ok((mutant, Screened::Slow)) };
+            self.announce(mutant, &ending).map(|()| (mutant, Screened::Ended(ending)))
         };
-        ended.extend(self.put_to_the_suite(seats, stalled.into_iter().zip(waited).map(settle).collect())?);
+        let settled = stalled.into_iter().zip(waited).map(settle).collect::<Result<_>>()?;
+        ended.extend(self.put_to_the_suite(seats, settled)?);
         Ok(ended)
     }
 
@@ -86,23 +99,73 @@ impl Trials<'_> {
             };
             suspects.push(Suspect::new(mutant, self.job.mutants[mutant], grounds, room));
         }
-        while !suspects.is_empty() {
-            let round = groups(std::mem::take(&mut suspects));
-            for progress in
-                share(seats, &round, |seat, group| self.try_group(seat, group))?.into_iter().flatten()
-            {
-                match progress {
+        let survivors = suspects.extract_if(.., |own| matches!(own.grounds, Grounds::Survived(_))).collect();
+        let mut progress = self.spread_out(seats, survivors)?;
+        while !(suspects.is_empty() && progress.is_empty()) {
+            for own in progress {
+                match own {
                     Progress::Ended(mutant, ending) => ended.push((mutant, ending)),
                     Progress::Pending(suspect) => suspects.push(suspect),
                 }
             }
+            let round = groups(std::mem::take(&mut suspects));
+            progress = share(seats, &round, |seat, group| self.try_group(seat, group))?
+                .into_iter()
+                .flatten()
+                .collect();
         }
         Ok(ended)
     }
 
-    fn end<'s>(&self, mutant: usize, ending: Ending) -> Progress<'s> {
-        self.announce(mutant, &ending);
-        Progress::Ended(mutant, ending)
+    /// Confirms what it can of `suspects` in runs that they are spread over, and gives back the others.
+    fn spread_out<'s>(
+        &self,
+        seats: &mut [Seat],
+        mut suspects: Vec<Suspect<'s>>,
+    ) -> Result<Vec<Progress<'s>>> {
+        suspects.sort_by_key(|own| own.mutant);
+        let misses: Vec<_> = suspects
+            .iter()
+            .map(|own| (self.mutant(own.mutant), self.coverage.covering(own.mutant)))
+            .collect();
+        let usual_runs = |count: usize| count.min(2 * count.div_ceil(best_size(count)));
+        let is_slow = self.suite_time().mul_f64(usual_runs(misses.len()) as f64 / seats.len() as f64) > SLOW;
+        let Some(Spread { runs, codes }) = is_slow.then(|| spread::plan(&misses, usual_runs)).flatten()
+        else {
+            return Ok(suspects.into_iter().map(Progress::Pending).collect());
+        };
+        let members = |run: usize| suspects.iter().zip(&codes).filter(move |(_, code)| *code & 1 << run != 0);
+        let (mut passes, mut caught) = (HashMap::<usize, u32>::new(), HashMap::new());
+        for wave in Vec::from_iter(0..runs).chunks(seats.len()) {
+            let tried = share(seats, wave, |seat, &run| {
+                let group = members(run).map(|(own, _)| own).filter(|own| !caught.contains_key(&own.mutant));
+                self.try_together(seat, group.cloned().collect())
+            })?;
+            for Tried { group, hits, catches } in tried {
+                group
+                    .iter()
+                    .filter(|own| self.ran_as_usual(own, &hits))
+                    .for_each(|own| *passes.entry(own.mutant).or_default() += 1);
+                caught.extend(catches);
+            }
+        }
+        let progress =
+            suspects.into_iter().zip(codes).map(|(suspect, code)| match caught.remove(&suspect.mutant) {
+                Some(judgement) => self.end(suspect.mutant, Ending::Judged(judgement)),
+                None if passes.get(&suspect.mutant) == Some(&code.count_ones()) => {
+                    self.end_as_missed(suspect.mutant)
+                }
+                None => Ok(Progress::Pending(suspect)),
+            });
+        progress.collect()
+    }
+
+    fn end<'s>(&self, mutant: usize, ending: Ending) -> Result<Progress<'s>> {
+        self.announce(mutant, &ending).map(|()| Progress::Ended(mutant, ending))
+    }
+
+    fn end_as_missed<'s>(&self, mutant: usize) -> Result<Progress<'s>> {
+        self.end(mutant, Ending::Judged(Judgement::new(Verdict::Missed, Tier::Fresh)))
     }
 
     fn try_group<'s>(&self, seat: &mut Seat, group: &[Suspect<'s>]) -> Result<Vec<Progress<'s>>> {
@@ -111,45 +174,58 @@ impl Trials<'_> {
                 only.grounds == Grounds::Slow || self.program.placement(only.mutant) == Placement::Alone;
             let form = if is_plain { Form::Compiled } else { Form::Woven };
             return Ok(vec![
-                self.end(only.mutant, self.try_single(seat, only.mutant, form).or_else(referred)?),
+                self.end(only.mutant, self.try_single(seat, only.mutant, form).or_else(referred)?)?,
             ]);
         }
-        let mutants: Vec<usize> = group.iter().map(|suspect| suspect.mutant).collect();
-        let mut caught = Vec::new();
-        let hits = match self.run_suite(seat, &mutants, Company::Together) {
-            Ok(Outcome::Passed(hits)) => Ok(hits),
-            Ok(Outcome::Failed(Failure { key: Some(test), .. }))
-                if self.reliability.runs_warm(&test) && !self.reliability.needs_company(&test) =>
-            {
-                self.blame(seat, &mutants, &test, &mut caught).map(|()| Vec::new())
-            }
-            other => other.map(|_| Vec::new()),
-        };
-        let hits = hits.or_else(|error| referred(error).map(|_| Vec::new()))?;
-        if !caught.is_empty() {
-            let mut rest = group.to_vec();
-            rest.retain(|suspect| caught.iter().all(|&(mutant, _)| mutant != suspect.mutant));
-            let mut progress: Vec<_> =
-                caught.into_iter().map(|(mutant, own)| self.end(mutant, Ending::Judged(own))).collect();
-            if !rest.is_empty() {
-                progress.extend(self.try_group(seat, &rest)?);
-            }
-            return Ok(progress);
-        }
+        let Tried { group, hits, catches } = self.try_together(seat, group.to_vec())?;
         let progress = group.iter().cloned().map(|mut suspect| {
-            let mutant = suspect.mutant;
-            let is_usual =
-                |count| suspect.grounds == Grounds::Survived(count) || count == self.coverage.hits(mutant);
             if hits.is_empty() {
-                suspect.disturbed_in(group);
-            } else if !hits.iter().any(|&(own, count)| own == mutant && is_usual(count)) {
-                suspect.miscounted_in(group);
-            } else if suspect.passed_in(group) {
-                return self.end(mutant, Ending::Judged(Judgement::new(Verdict::Missed, Tier::Fresh)));
+                suspect.disturbed_in(&group);
+            } else if !self.ran_as_usual(&suspect, &hits) {
+                suspect.miscounted_in(&group);
+            } else if suspect.passed_in(&group) {
+                return self.end_as_missed(suspect.mutant);
             }
-            Progress::Pending(suspect)
+            Ok(Progress::Pending(suspect))
         });
-        Ok(progress.collect())
+        catches
+            .into_iter()
+            .map(|(mutant, own)| self.end(mutant, Ending::Judged(own)))
+            .chain(progress)
+            .collect()
+    }
+
+    fn ran_as_usual(&self, suspect: &Suspect, hits: &HashMap<usize, u64>) -> bool {
+        let is_usual = |&count| {
+            suspect.grounds == Grounds::Survived(count) || count == self.coverage.hits(suspect.mutant)
+        };
+        hits.get(&suspect.mutant).is_some_and(is_usual)
+    }
+
+    /// Runs the suite with all of `group` on, and again without those that a failed test catches by itself.
+    fn try_together<'s>(&self, seat: &mut Seat, mut group: Vec<Suspect<'s>>) -> Result<Tried<'s>> {
+        let mut catches = Vec::new();
+        while group.len() > 1 {
+            let (mutants, before) =
+                (group.iter().map(|suspect| suspect.mutant).collect::<Vec<_>>(), catches.len());
+            let blamed = match self.run_suite(seat, &mutants, Company::Together) {
+                Ok(Outcome::Passed(hits)) => {
+                    return Ok(Tried { group, hits: hits.into_iter().collect(), catches });
+                }
+                Ok(Outcome::Failed(Failure { key: Some(test), .. }))
+                    if self.reliability.runs_warm(&test) && !self.reliability.needs_company(&test) =>
+                {
+                    self.blame(seat, &mutants, &test, &mut catches)
+                }
+                other => other.map(drop),
+            };
+            blamed.or_else(|error| referred(error).map(drop))?;
+            group.retain(|suspect| catches.iter().all(|&(mutant, _)| mutant != suspect.mutant));
+            if catches.len() == before {
+                break;
+            }
+        }
+        Ok(Tried { group, hits: HashMap::new(), catches })
     }
 
     /// Finds those of `mutants` that `test` catches by itself, by halves.

@@ -12,6 +12,8 @@ pub struct Coverage {
     pub longest_loop: u64,
     /// The time for the whole suite in new processes.
     pub suite_time: Duration,
+    /// How much of that trials do not pay.
+    pub overhead: Duration,
 }
 
 #[derive(Clone, Default)]
@@ -55,7 +57,7 @@ impl Coverage {
         }
         let longest_loop = traces.iter().map(|trace| trace.cold.longest_loop).max().unwrap_or(0);
         let suite_time = traces.iter().map(|trace| trace.duration).max().unwrap_or_default();
-        Self { tests, sites, longest_loop, suite_time }
+        Self { tests, sites, longest_loop, suite_time, overhead: traces[0].overhead }
     }
 
     /// How often one unmutated run of the suite reaches the site.

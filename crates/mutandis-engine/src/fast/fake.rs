@@ -4,15 +4,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use mutandis_core::backend::{
-    Backend, Build, FindJob, Findings, Logs, Placement, Program, Runtime, WeaveJob, Workdir,
+    Backend, Build, FindJob, Findings, Logs, Placement, Program, Runtime, Toolchain, WeaveJob, Workdir,
 };
+use mutandis_core::footprint::Body;
 use mutandis_core::id::IdMint;
 use mutandis_core::observer::Observer;
-use mutandis_core::report::Confirm;
+use mutandis_core::report::{Confirm, Engine};
 use mutandis_core::worker::{
     Compiled, Failure, Outcome, Pass, Ran, Setting, TestKey, Tests, Trace, TracedTest, Trial, Worker,
 };
-use mutandis_core::{Error, Judgement, Mutant, Operator, Result};
+use mutandis_core::{Error, Judgement, Mutant, Operator, Result, SourceFile};
 
 use crate::workspace::Workspace;
 use crate::{Commands, Job, Judgements};
@@ -70,12 +71,29 @@ pub fn judge(count: usize, confirm: Confirm, behaviour: &'static Behaviour<'stat
         workers: 1,
         confirm,
         flaky_tests: &[],
+        reuse: None,
         observer: &fake,
     };
-    super::judge(job).unwrap()
+    crate::judge(job, Engine::Fast).unwrap()
 }
 
 impl Backend for Fake<'static> {
+    fn name(&self) -> &'static str {
+        "fake"
+    }
+
+    fn is_test(&self, _: &str) -> bool {
+        false
+    }
+
+    fn declarations(&self, _: &TestKey, _: &SourceFile) -> Option<Vec<usize>> {
+        None
+    }
+
+    fn toolchain(&self, _: &Path, _: &Path) -> Result<Toolchain> {
+        Ok(Toolchain::default())
+    }
+
     fn project_root(&self, _: &Path) -> Option<PathBuf> {
         None
     }
@@ -118,6 +136,10 @@ impl Program for Fake<'_> {
         Placement::Woven
     }
 
+    fn bodies(&self, _: usize) -> Vec<Body> {
+        Vec::new()
+    }
+
     fn worker(&self, _: &Workdir) -> Result<Box<dyn Worker + '_>> {
         Ok(Box::new(*self))
     }
@@ -148,7 +170,7 @@ impl Worker for Fake<'_> {
             totals: hits(),
             ..Pass::default()
         };
-        Ok(Trace { cold: pass(), warm: pass(), duration: Duration::from_secs(600), output: String::new() })
+        Ok(Trace { cold: pass(), warm: pass(), duration: Duration::from_secs(600), ..Trace::default() })
     }
 
     fn compile(&mut self, _: usize) -> Result<Compiled> {
@@ -163,13 +185,14 @@ impl Worker for Fake<'_> {
             if let Some(outcome) =
                 (self.behaviour)(&test.0, trial)?.filter(|_| !trial.flaky.contains(&test.0))
             {
-                return Ok(Ran { outcome, tests, setting });
+                return Ok(Ran { outcome, tests, setting, entered: None });
             }
         }
         Ok(Ran {
             outcome: Outcome::Passed(trial.mutants.iter().map(|&mutant| (mutant, 1)).collect()),
             tests,
             setting,
+            entered: None,
         })
     }
 

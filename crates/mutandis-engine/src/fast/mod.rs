@@ -13,10 +13,13 @@ mod proof;
 mod reliability;
 mod screen;
 mod seat;
+mod session;
 mod single;
+mod spread;
 #[cfg(test)]
 mod tests;
 mod waiting;
+mod witness;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -25,7 +28,7 @@ use std::time::{Duration, Instant};
 
 use mutandis_core::backend::{Placement, Program, WeaveJob, Workdir};
 use mutandis_core::worker::{Compiled, Failure, Isolation, Outcome, Tests, Trial};
-use mutandis_core::{ErrorKind, Judgement, Mutant, Result, Tier, Verdict};
+use mutandis_core::{Judgement, Mutant, Result, Tier, Verdict};
 
 use self::baseline::Baseline;
 use self::coverage::Coverage;
@@ -33,8 +36,11 @@ use self::order::Killers;
 use self::reliability::Reliability;
 use self::screen::Screened;
 use self::seat::Seat;
+pub use self::session::with_session;
+use self::witness::Proofs;
 use crate::pool::{Company, Turnstile, share};
-use crate::{Job, Judgements, limits, reference};
+use crate::reuse::ledger::Ledger;
+use crate::{Job, limits};
 
 /// What all trials of a run share.
 struct Trials<'a> {
@@ -45,10 +51,13 @@ struct Trials<'a> {
     killers: Killers,
     reliability: Reliability,
     turnstile: Turnstile,
+    ledger: Option<Ledger<'a>>,
+    proofs: &'a Proofs,
     /// How many each file has had.
     load_time_misses: Mutex<HashMap<String, usize>>,
     /// The time for the suite without the probes of the trace, once that is known.
     plain_time: OnceLock<Duration>,
+    is_untimed: AtomicBool,
 }
 
 /// Where the fast engine leaves a mutant.
@@ -59,13 +68,6 @@ enum Ending {
     Referred(String),
 }
 
-pub fn judge(job: Job) -> Result<Judgements> {
-    let (endings, flaky_tests) =
-        with_trials(job, |trials, seats| Ok((trials.try_all(seats)?, trials.reliability.flaky())))?;
-    let of_mutants = refer_the_rest(Job { flaky_tests: &flaky_tests, ..job }, endings)?;
-    Ok(Judgements { of_mutants, flaky_tests, fallback: None })
-}
-
 /// Weaves the program and traces its tests. The workers end when `work` does.
 fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>) -> Result<T> {
     let built = job.backend.built().map_or_else(|| job.workspace.copy_for(job.backend), Ok)?;
@@ -74,13 +76,18 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
     let program = program.as_ref();
 
     let count = limits::workers(job.workers.min(mutants.len()), program.runtime().worker_memory);
+    let proofs = &Proofs::default();
     let mut seats =
-        (0..count).map(|_| Seat::open(job.workspace, &built, program)).collect::<Result<Vec<_>>>()?;
+        (0..count).map(|_| Seat::open(job.workspace, &built, program, proofs)).collect::<Result<Vec<_>>>()?;
     let Baseline { coverage, reliability, failed_warm } = baseline::establish(job, &mut seats[0])?;
     let trials = Trials {
         job,
         built: &built,
         program,
+        // A run of the suite is saved where the probes of the trace made no real difference.
+        is_untimed: AtomicBool::new(coverage.overhead > coverage.suite_time / 20),
+        ledger: Ledger::open(job, Some(program))?,
+        proofs,
         coverage,
         killers: Killers::default(),
         reliability,
@@ -96,25 +103,27 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
 }
 
 impl Trials<'_> {
-    fn try_all(&self, seats: &mut [Seat]) -> Result<Vec<Option<Ending>>> {
-        let mut endings = vec![None; self.job.mutants.len()];
-        let mut pending: Vec<usize> = (0..endings.len())
-            .filter(|&mutant| self.program.placement(mutant) != Placement::Outside)
-            .collect();
+    /// `endings` has one for each of `chosen`. Those that it lacks are added, unless the build has no such file.
+    fn try_all(&self, seats: &mut [Seat], chosen: &[usize], endings: &mut [Option<Ending>]) -> Result<()> {
+        let places: HashMap<usize, usize> = chosen.iter().copied().zip(0..).collect();
+        let is_open = |mutant: &usize| {
+            endings[places[mutant]].is_none() && self.program.placement(*mutant) != Placement::Outside
+        };
+        let mut pending: Vec<usize> = chosen.iter().copied().filter(is_open).collect();
         // Any test may catch these, so they wait for the killers of their neighbours to be known.
         pending.sort_by_key(|&mutant| self.coverage.is_sticky(mutant));
         self.job.observer.planned(pending.len(), self.estimate(&pending) / seats.len() as u32);
 
-        let is_untimed = AtomicBool::new(self.program.runtime().forks);
+        self.reliability.take_newly_distrusted();
         while !pending.is_empty() {
             let screened = share(seats, &pending, |seat, &mutant| {
-                if is_untimed.swap(false, Ordering::Relaxed) {
+                if self.is_untimed.swap(false, Ordering::Relaxed) {
                     self.time_the_suite(seat);
                 }
                 let screened =
                     self.screen(seat, mutant).or_else(|error| referred(error).map(Screened::Ended))?;
                 match &screened {
-                    Screened::Ended(ending) => self.announce(mutant, ending),
+                    Screened::Ended(ending) => self.announce(mutant, ending)?,
                     Screened::Survived(_) | Screened::SurvivedCalls => {
                         self.job.observer.provisional(self.mutant(mutant))
                     }
@@ -123,13 +132,24 @@ impl Trials<'_> {
                 Ok((mutant, screened))
             })?;
             for (mutant, ending) in self.confirm(seats, screened)? {
-                endings[mutant] = Some(ending);
+                endings[places[&mutant]] = Some(ending);
             }
             let distrusted = self.reliability.take_newly_distrusted();
-            let rests_on_distrusted = |ending: &Option<Ending>| matches!(ending, Some(Ending::Judged(Judgement { caught_by: Some(test), .. })) if distrusted.contains(test));
-            pending = (0..endings.len()).filter(|&mutant| rests_on_distrusted(&endings[mutant])).collect();
+            let rests_on_distrusted = |mutant: &usize| match &endings[places[mutant]] {
+                Some(Ending::Judged(own)) => {
+                    own.caught_by.as_ref().is_some_and(|test| distrusted.contains(test))
+                }
+                _ => false,
+            };
+            pending = chosen.iter().copied().filter(rests_on_distrusted).collect();
         }
-        Ok(endings)
+        Ok(())
+    }
+
+    fn is_uncovered(&self, mutant: usize) -> bool {
+        self.program.placement(mutant) == Placement::Woven
+            && self.coverage.hits(mutant) == 0
+            && !self.coverage.is_sticky(mutant)
     }
 
     /// Forks run plain code, so their clock must not allow for probes.
@@ -175,10 +195,14 @@ impl Trials<'_> {
         self.program.counter_wraps(mutant) && self.mutant(mutant).can_reverse_a_counter()
     }
 
-    fn announce(&self, mutant: usize, ending: &Ending) {
-        if let Ending::Judged(judgement) = ending {
-            self.job.observer.judged(self.mutant(mutant), judgement);
-        }
+    fn announce(&self, mutant: usize, ending: &Ending) -> Result<()> {
+        let (proof, Ending::Judged(judgement)) = (self.proofs.take(mutant), ending) else { return Ok(()) };
+        self.store_doubts()?;
+        self.ledger
+            .as_ref()
+            .map_or(Ok(()), |ledger| ledger.keep(self.mutant(mutant), Some(judgement), proof))?;
+        self.job.observer.judged(self.mutant(mutant), judgement);
+        Ok(())
     }
 
     fn trial<'t>(
@@ -213,7 +237,7 @@ impl Trials<'_> {
 
 /// Our own failure says nothing about the mutant.
 fn referred(error: mutandis_core::Error) -> Result<Ending> {
-    if error.kind == ErrorKind::Interrupted { Err(error) } else { Ok(Ending::Referred(error.message)) }
+    if error.is_final() { Err(error) } else { Ok(Ending::Referred(error.message)) }
 }
 
 /// Compiles a mutant on its own. That ends it, unless it is then ready for trials.
@@ -223,38 +247,4 @@ fn compile(seat: &mut Seat, mutant: usize) -> Result<Option<Ending>> {
         Compiled::Unviable => Some(Ending::Judged(Judgement::new(Verdict::Unviable, Tier::Compiled))),
         Compiled::NeedsFullBuild => Some(Ending::Referred("its change needs a full build".into())),
     })
-}
-
-fn refer_the_rest(job: Job, endings: Vec<Option<Ending>>) -> Result<Vec<Option<Judgement>>> {
-    let reason_of = |ending: &Option<Ending>| match ending {
-        Some(Ending::Referred(reason)) => Some(reason.clone()),
-        _ => None,
-    };
-    let (mutants, reasons): (Vec<&Mutant>, Vec<String>) = job
-        .mutants
-        .iter()
-        .zip(&endings)
-        .filter_map(|(&mutant, ending)| Some((mutant, reason_of(ending)?)))
-        .unzip();
-    let mut judged = Vec::new().into_iter();
-    if let Some(reason) = reasons.first() {
-        job.observer.note(&format!(
-            "the reference engine takes {} of the mutants, the first because {reason}",
-            mutants.len()
-        ));
-        judged = match reference::judge(Job { mutants: &mutants, ..job }) {
-            Ok(judgements) => judgements.of_mutants,
-            Err(error) if error.kind == ErrorKind::Interrupted => return Err(error),
-            Err(error) => vec![
-                Some(Judgement::new(Verdict::Error, Tier::Reference).because(error.message));
-                mutants.len()
-            ],
-        }
-        .into_iter();
-    }
-    let mut settle = |ending| match ending {
-        Ending::Judged(judgement) => Some(judgement),
-        Ending::Referred(_) => judged.next().flatten(),
-    };
-    Ok(endings.into_iter().map(|ending| ending.and_then(&mut settle)).collect())
 }

@@ -11,13 +11,26 @@ use super::coverage::Coverage;
 
 const NEIGHBOURS: usize = 24;
 
-/// For each file, the tests that have caught its mutants, by offset.
 #[derive(Default)]
-pub struct Killers(Mutex<HashMap<String, Vec<(usize, TestKey)>>>);
+pub struct Killers {
+    /// For each file, the tests that have caught its mutants, by offset.
+    by_file: Mutex<HashMap<String, Vec<(usize, TestKey)>>>,
+    /// For each mutant, the test that caught it in an earlier run.
+    last: Mutex<HashMap<usize, TestKey>>,
+}
 
 impl Killers {
     pub fn record(&self, mutant: &Mutant, test: &TestKey) {
-        self.0.lock().unwrap().entry(mutant.file.clone()).or_default().push((mutant.start, test.clone()));
+        self.by_file
+            .lock()
+            .unwrap()
+            .entry(mutant.file.clone())
+            .or_default()
+            .push((mutant.start, test.clone()));
+    }
+
+    pub fn record_last(&self, mutant: usize, test: TestKey) {
+        self.last.lock().unwrap().insert(mutant, test);
     }
 
     /// Sorts `candidates`, which are indices into the coverage's tests.
@@ -28,10 +41,11 @@ impl Killers {
         coverage: &Coverage,
         mut candidates: Vec<usize>,
     ) -> Vec<TestKey> {
-        let mut killers = self.0.lock().unwrap().get(&mutant.file).cloned().unwrap_or_default();
+        let mut killers = self.by_file.lock().unwrap().get(&mutant.file).cloned().unwrap_or_default();
         // Of two at one distance, the later is the better guess.
         killers.reverse();
         killers.sort_by_key(|(offset, _)| offset.abs_diff(mutant.start));
+        killers.splice(..0, self.last.lock().unwrap().get(&index).map(|test| (mutant.start, test.clone())));
         let mut seen = HashSet::new();
         killers.retain(|(_, killer)| seen.insert(killer.clone()));
         killers.truncate(NEIGHBOURS);

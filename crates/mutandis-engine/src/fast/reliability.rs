@@ -83,6 +83,10 @@ impl Reliability {
         self.record().erratic.contains_key(test)
     }
 
+    pub fn erratic(&self) -> Vec<String> {
+        self.record().erratic.keys().cloned().collect()
+    }
+
     pub fn saw_flaky(&self, test: &str) {
         let mut record = self.record();
         if record.flaky.insert(test.to_owned()) {

@@ -46,13 +46,11 @@ impl Trials<'_> {
                 Some(ending) => Ok(Screened::Ended(ending)),
                 None => self.attempt(seat, mutant, Isolation::Reloaded, ALL),
             },
-            // Only the warm pass reached it: through a cache that was full, or by chance.
-            Placement::Woven if self.coverage.hits(mutant) == 0 && self.coverage.is_sticky(mutant) => {
-                Ok(Screened::Doubtful)
-            }
-            Placement::Woven if self.coverage.hits(mutant) == 0 => {
+            Placement::Woven if self.is_uncovered(mutant) => {
                 Ok(Judgement::new(Verdict::Uncovered, Tier::Trace).into())
             }
+            // Only the warm pass reached it: through a cache that was full, or by chance.
+            Placement::Woven if self.coverage.hits(mutant) == 0 => Ok(Screened::Doubtful),
             Placement::Woven if self.coverage.is_sticky(mutant) && seat.is_pristine() => {
                 self.screen_at_load(seat, mutant)
             }

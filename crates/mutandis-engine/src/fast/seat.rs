@@ -6,6 +6,7 @@ use mutandis_core::Result;
 use mutandis_core::backend::{Program, Runtime, Workdir};
 use mutandis_core::worker::Worker;
 
+use super::witness::{Proofs, Witness};
 use crate::snapshot::Snapshot;
 use crate::workspace::Workspace;
 
@@ -15,7 +16,7 @@ const WARM_TRIALS: usize = 2000;
 const QUICK_TO_RESET: usize = 3000;
 
 pub struct Seat<'a> {
-    worker: Box<dyn Worker + 'a>,
+    worker: Witness<'a>,
     runtime: Runtime,
     snapshot: Snapshot,
     trials: usize,
@@ -26,9 +27,15 @@ fn is_cache(runtime: Runtime) -> impl Fn(&Path) -> bool {
 }
 
 impl<'a> Seat<'a> {
-    pub fn open(workspace: &Workspace, built: &Workdir, program: &'a dyn Program) -> Result<Self> {
+    pub fn open(
+        workspace: &'a Workspace,
+        built: &Workdir,
+        program: &'a dyn Program,
+        proofs: &'a Proofs,
+    ) -> Result<Self> {
         let (workdir, runtime) = (workspace.duplicate(built)?, program.runtime());
-        let worker = program.worker(&workdir)?;
+        let worker =
+            Witness { worker: program.worker(&workdir)?, workspace, home: workdir.home.clone(), proofs };
         Ok(Self {
             worker,
             runtime,
@@ -44,7 +51,7 @@ impl<'a> Seat<'a> {
 
     /// The worker as earlier trials left it, unless the seat is pristine.
     pub fn warm(&mut self) -> Result<&mut dyn Worker> {
-        if self.is_pristine() { self.fresh() } else { Ok(self.worker.as_mut()) }
+        if self.is_pristine() { self.fresh() } else { Ok(&mut self.worker) }
     }
 
     /// The worker with no memory of earlier trials, in its processes or its files.
@@ -52,7 +59,7 @@ impl<'a> Seat<'a> {
         self.worker.recycle();
         self.trials = 0;
         self.snapshot.restore(&is_cache(self.runtime))?;
-        Ok(self.worker.as_mut())
+        Ok(&mut self.worker)
     }
 
     pub fn begin_trial(&mut self) -> Result<()> {

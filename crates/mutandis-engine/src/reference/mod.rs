@@ -1,37 +1,63 @@
 //! The reference engine: make the edit in a copy, build it, and run the whole suite.
 
+pub mod session;
 mod station;
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use mutandis_core::backend::Reading;
-use mutandis_core::evidence::lab::Tested;
+use mutandis_core::error::mentions_a_full_disk;
+use mutandis_core::evidence::lab::{Rig, Tested};
 use mutandis_core::process::gist;
 use mutandis_core::worker::{Failure, mentions_contention};
 use mutandis_core::{Error, Judgement, Mutant, Result, Tier, Verdict};
 
 pub use self::station::Station;
 use crate::pool::{Company, Turnstile, share};
-use crate::{Job, Judgements, limits};
+use crate::reuse::ledger::Ledger;
+use crate::{Job, limits};
 
 /// A build tool and a test process beside it.
 const STATION_MEMORY: u64 = 2 << 30;
 
-pub fn judge(job: Job) -> Result<Judgements> {
-    job.observer.step("building and testing the unmutated project");
-    let count = limits::workers(job.workers.min(job.mutants.len()), STATION_MEMORY);
-    let mut stations = (0..count).map(|_| Station::open(job)).collect::<Result<Vec<_>>>()?;
-    let baseline = Baseline::measure(job, &mut stations)?;
-    job.observer.planned(job.mutants.len(), baseline.cycle.mul_f64(job.mutants.len() as f64 / count as f64));
+pub struct Reference<'a> {
+    job: Job<'a>,
+    stations: Vec<Station<'a>>,
+    baseline: Baseline,
+}
 
-    let turnstile = Turnstile::default();
-    let of_mutants = share(&mut stations, job.mutants, |station, mutant| {
-        let judgement = baseline.try_mutant(station, mutant, &turnstile)?;
-        job.observer.judged(mutant, &judgement);
-        Ok(Some(judgement))
-    })?;
-    Ok(Judgements { of_mutants, flaky_tests: baseline.flaky.into_iter().collect(), fallback: None })
+impl<'a> Reference<'a> {
+    /// With no more stations than there are `mutants` for.
+    pub fn open(job: Job<'a>, mutants: usize, flaky_tests: &[String]) -> Result<Self> {
+        job.observer.step("building and testing the unmutated project");
+        let count = limits::workers(job.workers.min(mutants), STATION_MEMORY);
+        let mut stations = (0..count).map(|_| Station::open(job)).collect::<Result<Vec<_>>>()?;
+        let baseline = Baseline::measure(
+            Job { flaky_tests: &[job.flaky_tests, flaky_tests].concat(), ..job },
+            &mut stations,
+        )?;
+        Ok(Self { job, stations, baseline })
+    }
+
+    /// Adds to the flaky tests, and gives all of them.
+    pub fn distrust(&mut self, tests: impl IntoIterator<Item = String>) -> Vec<String> {
+        self.baseline.flaky.extend(tests);
+        self.baseline.flaky.iter().cloned().collect()
+    }
+
+    pub fn judge(&mut self, mutants: &[&Mutant], ledger: Option<&Ledger>) -> Result<Vec<Judgement>> {
+        let Self { job, stations, baseline } = self;
+        job.observer
+            .planned(mutants.len(), baseline.cycle.mul_f64(mutants.len() as f64 / stations.len() as f64));
+        let turnstile = Turnstile::default();
+        share(stations, mutants, |station, mutant| {
+            let judgement = baseline.try_mutant(station, mutant, &turnstile)?;
+            ledger.map_or(Ok(()), |ledger| ledger.keep(mutant, Some(&judgement), None))?;
+            job.observer.judged(mutant, &judgement);
+            Ok(judgement)
+        })
+    }
 }
 
 /// Stops with the project's own failure, if it has one.
@@ -79,6 +105,15 @@ impl Baseline {
         };
         if doubtful {
             last = attempt(Company::Alone)?;
+        }
+        // The disk may have been full for a moment, or a test may only be pretending.
+        if mentions_a_full_disk(&last.output) && !matches!(last.reading, Some(Reading::Passed { .. })) {
+            let mut alone =
+                |mutant| turnstile.pass(Company::Alone, || station.attempt(mutant, Some(self.clock)));
+            if !matches!(alone(None)?.reading, Some(Reading::Passed { .. })) {
+                return Err(Error::full(&station.workdir().home));
+            }
+            last = alone(Some(mutant))?;
         }
         Ok(judgement(last.reading, &last.output, |test| self.flaky.contains(test)))
     }

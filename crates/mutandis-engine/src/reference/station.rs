@@ -146,6 +146,9 @@ impl<'a> Station<'a> {
             None if CANNOT_RUN.contains(&finished.exit) => Some(Reading::Broken),
             None => Some(users_failure),
         };
+        if !matches!(reading, Some(Reading::Passed { .. })) {
+            self.job.workspace.check_room()?;
+        }
         self.daemons.push(finished.leftovers);
         // A test that never ends may be running under a daemon.
         let healthy = !matches!(reading, None | Some(Reading::Broken));

@@ -5,6 +5,7 @@ pub mod detect;
 pub mod gradle;
 mod maven;
 mod results;
+pub mod surroundings;
 pub mod unit;
 
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! Compiling the woven program, and taking out the mutants that keep it from compiling.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
@@ -37,6 +37,8 @@ pub struct Weaving {
     pub runtime: PathBuf,
     /// The mutants that are not woven, each with the reason.
     pub left_out: BTreeMap<usize, (Blame, String)>,
+    /// The files whose functions note each entry.
+    pub marked: HashSet<String>,
 }
 
 impl<'a> Target<'a> {
@@ -56,21 +58,25 @@ struct Weaver<'a, 'c> {
     weaving: Weaving,
 }
 
-/// At least one of `targets` must have a mutant.
+/// There must be a target.
 pub fn weave_all<'a>(
     compiler: &mut Compiler,
     sources: &'a Sources,
     targets: Vec<Target<'a>>,
 ) -> Result<Weaving> {
     let runtime = compiler.runtime(&targets.iter().map(|target| target.file.unit).collect::<Vec<_>>())?;
-    let weaving = Weaving { overlay: Overlay::default(), runtime, left_out: BTreeMap::new() };
+    let weaving =
+        Weaving { overlay: Overlay::default(), runtime, left_out: BTreeMap::new(), marked: HashSet::new() };
     let mut weaver = Weaver { compiler, sources, targets, weaving };
     weaver.choose_getters();
     let mut result = weaver.compile_units();
     if matches!(&result, Err(error) if error.kind == mutandis_core::ErrorKind::Unsupported)
-        && weaver.targets.iter().any(|target| !target.getters.is_empty())
+        && weaver.targets.iter().any(|target| !(target.getters.is_empty() && target.plan.entries.is_empty()))
     {
-        weaver.targets.iter_mut().for_each(|target| target.getters.clear());
+        weaver
+            .targets
+            .iter_mut()
+            .for_each(|target| (target.getters, target.plan.entries) = Default::default());
         result = weaver.compile_units();
     }
     result.map(|()| weaver.weaving)
@@ -103,12 +109,17 @@ impl Weaver<'_, '_> {
 
     fn compile_units(&mut self) -> Result<()> {
         self.leave_out_unswitchable();
-        self.weaving.overlay = Overlay::default();
+        (self.weaving.overlay, self.weaving.marked) = Default::default();
         for unit in 0..self.compiler.units.len() {
             let is_woven = self.targets.iter().any(|target| {
                 target.file.unit == unit && !(target.plan.sites.is_empty() && target.getters.is_empty())
             });
             let classes = if is_woven { Some(self.compile_woven(unit)?) } else { self.compile_users(unit)? };
+            let is_marked =
+                |target: &&Target| is_woven && target.file.unit == unit && !target.plan.entries.is_empty();
+            self.weaving
+                .marked
+                .extend(self.targets.iter().filter(is_marked).map(|own| own.source.path.clone()));
             if let Some(classes) = classes {
                 overlay::copy_into(&self.weaving.runtime, &classes)?;
                 self.weaving.overlay.0.insert(unit, classes);

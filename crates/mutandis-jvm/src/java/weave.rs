@@ -1,14 +1,18 @@
 //! How each shape of Java edit is put behind the switch.
 
 use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::candidate::{Candidate, Shape};
 use super::lexing::on_one_line;
 use super::syntax::{LOOPS, Node, Tree};
-use crate::woven::{Plan, SWITCH, Site, Wrap, forced, lap};
+use crate::woven::{Plan, SWITCH, Site, Wrap, entry, forced, lap};
 
 /// `mutants` come with their switch numbers.
-pub fn plan(tree: &Tree, mutants: &[(usize, &Candidate)]) -> Plan {
+pub fn plan(path: &str, tree: &Tree, mutants: &[(usize, &Candidate)]) -> Plan {
     let strings = tree.nodes().filter(|node| node.is("STRING_LITERAL"));
     let quoted: HashMap<&str, &str> = strings.map(|node| (node.text(), node.name())).collect();
     let flatten = |code: &str| on_one_line(code, |block| quoted.get(block).copied());
@@ -22,7 +26,24 @@ pub fn plan(tree: &Tree, mutants: &[(usize, &Candidate)]) -> Plan {
     Plan {
         sites: mutants.iter().map(site).collect(),
         laps: tree.nodes().filter_map(count_laps).flatten().collect(),
+        entries: bodies(tree)
+            .enumerate()
+            .map(|(index, body)| Wrap::plain(body, &format!("{{ {}; ", entry(path, index)), " }"))
+            .collect(),
     }
+}
+
+/// Those of the outermost methods. Nothing may come before a call of another constructor.
+fn bodies(tree: &Tree) -> impl Iterator<Item = Range<usize>> {
+    static DELEGATION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\b(this|super)\s*\(").expect("a valid pattern"));
+    let is_outermost =
+        |node: &Node| node.is("METHOD") && !node.outward().skip(1).any(|outer| outer.is("METHOD"));
+    let blocks = tree.nodes().filter(is_outermost).filter_map(|method| method.get("Body"));
+    blocks.map(Node::range).filter(|range| {
+        let code = &tree.code[range.clone()];
+        code.starts_with('{') && code.ends_with('}') && !DELEGATION.is_match(code)
+    })
 }
 
 fn encode(

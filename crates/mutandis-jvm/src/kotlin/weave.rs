@@ -3,13 +3,14 @@
 use super::candidate::{Candidate, Shape, render};
 use super::constants::Constant;
 use super::flat::flatten;
+use super::outline::member_of;
 use super::syntax::{Node, Tree};
-use crate::woven::{Plan, SWITCH, Site, Woven, Wrap, assemble, forced, lap};
+use crate::woven::{Plan, SWITCH, Site, Woven, Wrap, assemble, entry, forced, lap};
 
 const PIN: &str = "__mutandis.Pin";
 
 /// `mutants` come with their switch numbers.
-pub fn plan(text: &str, mutants: &[(usize, &Candidate)]) -> Plan {
+pub fn plan(path: &str, text: &str, mutants: &[(usize, &Candidate)]) -> Plan {
     let Ok(tree) = Tree::parse(text) else { return Plan::default() };
     let flat = flatten(&tree);
     let site = |&(number, candidate): &(usize, &Candidate)| Site {
@@ -20,7 +21,26 @@ pub fn plan(text: &str, mutants: &[(usize, &Candidate)]) -> Plan {
             || text[candidate.host.clone()].contains(['=', '!', '&', '|', '?']),
     };
     let laps = tree.root().descendants().filter_map(count_laps).flatten().collect();
-    Plan { sites: mutants.iter().map(site).collect(), laps }
+    let bodies = tree.root().descendants().filter_map(body).enumerate();
+    let entries = bodies.map(|(index, body)| match body.is("function_body") {
+        true => Wrap::plain(body.start() + 1..body.end(), &format!("{}; ", entry(path, index)), ""),
+        false => Wrap::plain(body.range(), &format!("if ({}) (", entry(path, index)), ") else null!!"),
+    });
+    Plan { sites: mutants.iter().map(site).collect(), laps, entries: entries.collect() }
+}
+
+/// The block or the expression of an outermost function, unless its callers are compiled with what it holds.
+fn body(function: Node) -> Option<Node> {
+    let body = function.find("function_body").filter(|_| function.is("function_declaration"))?;
+    let is_contained = member_of(function) == Some(function)
+        && !function.has_modifier("inline")
+        && !body.descendants().any(|node| node.text() == "contract")
+        && !function.descendants().chain(function.ancestors()).any(Node::is_faulty);
+    match body.text().starts_with('{') {
+        true => Some(body),
+        false => function.declared_type().and(body.after("=")),
+    }
+    .filter(|_| is_contained)
 }
 
 /// Weaves `wraps` into `text`, and makes the constants in `getters` into getters.
@@ -139,7 +159,7 @@ mod tests {
                 prop_assert!(parses(&edited(&text, mutant)), "{}", edited(&text, mutant));
             }
             let numbered: Vec<_> = mutants.iter().map(|(_, candidate)| candidate).enumerate().collect();
-            let woven = assemble(&text, plan(&text, &numbered).wraps());
+            let woven = assemble(&text, plan("A.kt", &text, &numbered).wraps());
             prop_assert_eq!(woven.text.lines().count(), text.lines().count());
             for (open, close) in [('(', ')'), ('{', '}')] {
                 prop_assert_eq!(woven.text.matches(open).count(), woven.text.matches(close).count());

@@ -1,5 +1,6 @@
 //! Test keys. Each starts with its suite's number, since two modules may have tests of one name.
 
+use mutandis_core::SourceFile;
 use mutandis_core::worker::TestKey;
 
 pub fn prefix(suite: usize) -> String {
@@ -30,6 +31,16 @@ pub fn readable(key: &str) -> String {
         .map(|part| part.rsplit_once('(').map_or(*part, |(name, _)| name))
         .collect::<Vec<_>>()
         .join(" > ")
+}
+
+pub fn declarations(key: &TestKey, file: &SourceFile) -> Option<Vec<usize>> {
+    let name = readable(split_key(key).1);
+    let mut parts = name.split(" > ");
+    let class = parts.next()?.rsplit('.').next()?.split('$').next()?;
+    let is_there =
+        ["class", "object"].iter().any(|word| !file.occurrences(&format!("{word} {class}")).is_empty());
+    let method = parts.last().and_then(|last| last.split('[').next());
+    is_there.then(|| method.map(|method| file.occurrences(method)).unwrap_or_default())
 }
 
 #[cfg(test)]

@@ -2,32 +2,29 @@
 
 pub mod keys;
 pub mod suite;
+pub mod switch;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Instant;
 
+use mutandis_core::Result;
 use mutandis_core::agent::Agent;
 use mutandis_core::backend::Workdir;
+use mutandis_core::footprint::{Footprint, SLOTS};
 use mutandis_core::process::Invocation;
 use mutandis_core::worker::{
     Compiled, Isolation, Outcome, Ran, Setting, TestKey, Tests, Trace, Trial, Worker,
 };
-use mutandis_core::{IoContext, Result};
 
 use self::keys::split_key;
+use self::switch::Switch;
 use crate::compile::overlay::{self, Overlay};
 use crate::program::JvmProgram;
-use crate::woven::LOOP_SLOTS;
 
 /// How many suites keep a warm JVM in one worker.
 pub const WARM_PROCESSES: usize = 3;
-/// The name and layout of the file that `Switch.java` maps.
-const SWITCH_FILE: &str = "mutandis-switch";
-const USUAL_LAPS: usize = 40;
-const SWITCH_HEADER: usize = USUAL_LAPS + 8 * LOOP_SLOTS;
-const SWITCH_SITE: usize = 8;
 
 pub struct JvmWorker<'p, 'a> {
     program: &'p JvmProgram<'a>,
@@ -36,18 +33,29 @@ pub struct JvmWorker<'p, 'a> {
     invocations: Vec<Invocation>,
     /// The most recently used comes last.
     warm: Vec<Agent>,
+    switch: Switch,
     knows_usual_laps: bool,
+    /// Functions that the trace never entered and a running JVM has. They may have filled a cache there.
+    untraced: Footprint,
 }
 
 impl<'p, 'a> JvmWorker<'p, 'a> {
     pub fn open(program: &'p JvmProgram<'a>, workdir: &Workdir) -> Result<Self> {
-        furnish(workdir, &program.runtime, program.placements.len())?;
+        let switch = furnish(workdir, &program.runtime, program.placements.len())?;
         program.outputs.install(workdir, &program.woven, &Overlay::default())?.keep();
         let invocation = |(index, suite): (usize, &suite::Suite)| {
             suite.invocation(program.built, workdir, &workdir.home.join(format!("suite-{index}")))
         };
         let invocations = program.suites.iter().enumerate().map(invocation).collect::<Result<_>>()?;
-        Ok(Self { program, workdir: workdir.clone(), invocations, warm: Vec::new(), knows_usual_laps: false })
+        Ok(Self {
+            program,
+            workdir: workdir.clone(),
+            invocations,
+            warm: Vec::new(),
+            switch,
+            knows_usual_laps: false,
+            untraced: Footprint::default(),
+        })
     }
 
     fn forks(&self) -> impl Iterator<Item = (usize, &'p [String])> + use<'p> {
@@ -56,6 +64,13 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             .iter()
             .enumerate()
             .flat_map(|(index, suite)| suite.forks.iter().map(move |classes| (index, classes.as_slice())))
+    }
+
+    fn take_footprint(&mut self) -> Result<Footprint> {
+        let (counts, traced) = (self.switch.take_entries()?, self.program.entries.lock().unwrap());
+        let entered = || (0..SLOTS).filter(|&slot| counts[slot] > 0);
+        self.untraced.extend(entered().filter(|&slot| !traced.entered.holds(slot)));
+        Ok(entered().chain(self.untraced.slots()).chain(traced.lasting.slots()).collect())
     }
 
     fn run_suite(&mut self, trial: &Trial, switched: &[usize], begun: &mut Vec<TestKey>) -> Result<Outcome> {
@@ -117,10 +132,9 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
 }
 
 /// Gives a copy what a test JVM needs: the classes in `runtime`, and a switch.
-pub fn furnish(workdir: &Workdir, runtime: &Path, sites: usize) -> Result<()> {
-    let switch = workdir.home.join(SWITCH_FILE);
-    std::fs::write(&switch, vec![0; SWITCH_HEADER + SWITCH_SITE * sites]).cannot("write", &switch)?;
-    overlay::copy_into(runtime, &workdir.home.join(suite::RUNTIME))
+pub fn furnish(workdir: &Workdir, runtime: &Path, sites: usize) -> Result<Switch> {
+    overlay::copy_into(runtime, &workdir.home.join(suite::RUNTIME))?;
+    Switch::create(workdir, sites)
 }
 
 pub fn start(invocation: &Invocation, suite: usize) -> Result<Agent> {
@@ -148,12 +162,18 @@ impl Worker for JvmWorker<'_, '_> {
         let mut trace = Trace::default();
         for (suite, classes) in self.forks() {
             let started = Instant::now();
-            let request = |agent: &mut Agent| classes.iter().for_each(|class| agent.say("class", class));
-            start(&self.invocations[suite], suite)?.trace_twice(started, &mut trace, request)?;
+            let cold = RefCell::new(self.switch.take_entries());
+            let agent = start(&self.invocations[suite], suite)?;
+            agent.trace_twice(started, &mut trace, |agent| {
+                cold.replace(self.switch.take_entries()).ok();
+                classes.iter().for_each(|class| agent.say("class", class))
+            })?;
+            let (cold, warm) = (cold.into_inner()?, self.switch.take_entries()?);
+            let entries = &mut *self.program.entries.lock().unwrap();
+            entries.entered.extend((0..SLOTS).filter(|&slot| cold[slot] > 0));
+            entries.lasting.extend((0..SLOTS).filter(|&slot| cold[slot] != warm[slot]));
         }
-        let switch = self.workdir.home.join(SWITCH_FILE);
-        let state = std::fs::read(&switch).cannot("read", &switch)?;
-        *self.program.usual_laps.lock().unwrap() = state[USUAL_LAPS..SWITCH_HEADER].to_vec();
+        *self.program.usual_laps.lock().unwrap() = self.switch.usual_laps()?;
         Ok(trace)
     }
 
@@ -171,11 +191,7 @@ impl Worker for JvmWorker<'_, '_> {
     fn run(&mut self, trial: &Trial) -> Result<Ran> {
         let program = self.program;
         if !std::mem::replace(&mut self.knows_usual_laps, true) {
-            let switch = self.workdir.home.join(SWITCH_FILE);
-            let opened = std::fs::OpenOptions::new().write(true).open(&switch);
-            opened
-                .and_then(|file| file.write_all_at(&program.usual_laps.lock().unwrap(), USUAL_LAPS as u64))
-                .cannot("write", &switch)?;
+            self.switch.set_usual_laps(&program.usual_laps.lock().unwrap())?;
         }
         let overlay = match trial.mutants {
             [mutant] => program.compiled_alone.lock().unwrap().get(mutant).cloned(),
@@ -190,10 +206,13 @@ impl Worker for JvmWorker<'_, '_> {
             Tests::Suite => self.run_suite(trial, switched, &mut tests)?,
             Tests::Listed(listed) => self.run_listed(trial, switched, listed, &mut tests)?,
         };
-        Ok(Ran { outcome, tests, setting: Setting::of(trial.isolation) })
+        // Code that is compiled alone notes nothing.
+        let entered = Some(self.take_footprint()?).filter(|_| installed.is_none());
+        Ok(Ran { outcome, tests, setting: Setting::of(trial.isolation), entered })
     }
 
     fn recycle(&mut self) {
         self.warm.clear();
+        self.untraced = Footprint::default();
     }
 }

@@ -49,7 +49,11 @@ impl Built {
             root: workdir.project.clone(),
             libclang: clang::load()?,
             selection: job.selection.clone(),
-            purpose: Purpose::Run { files, switch: job.will_weave.then(|| path.clone()) },
+            purpose: Purpose::Run {
+                files,
+                focus: job.focus.cloned(),
+                switch: job.will_weave.then(|| path.clone()),
+            },
         };
         files::forget_builds(&workdir.project)?;
         copies::await_a_new_time();

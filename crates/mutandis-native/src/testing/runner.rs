@@ -9,6 +9,7 @@ use std::io::{BufRead, BufReader, Result, Write};
 use std::os::fd::FromRawFd;
 use std::path::Path;
 
+use mutandis_core::SourceFile;
 use mutandis_core::process::{decode_line, encode_line};
 use mutandis_core::worker::Hits;
 
@@ -73,6 +74,21 @@ fn spelled(hits: &Hits) -> String {
 
 pub fn name_of(key: &str) -> String {
     key.split_once('\n').or(key.split_once(' ')).map_or(key, |(_, name)| name).to_owned()
+}
+
+/// GoogleTest spells a case as two words, and others as a string. A program with no cases is known by its name.
+pub fn declarations(key: &str, file: &SourceFile) -> Option<Vec<usize>> {
+    let Some((_, case)) = key.split_once('\n') else {
+        let stem = Path::new(&file.path).file_stem()?.to_str()?;
+        return (name_of(key).contains(stem) && !file.occurrences("main").is_empty()).then(Vec::new);
+    };
+    let words = case.split_once('.').and_then(|(suite, name)| {
+        let suite = suite.split('/').find(|part| !file.occurrences(part).is_empty());
+        suite.and(name.split('/').next()).map(|name| file.occurrences(name))
+    });
+    [file.occurrences(&format!("\"{case}\"")), words.unwrap_or_default()]
+        .into_iter()
+        .find(|found| !found.is_empty())
 }
 
 impl Runner {
@@ -146,6 +162,7 @@ impl Runner {
         self.switch.set(Word::LapLimit, request.number("laps"))?;
         self.switch.set(Word::Grace, request.number("grace"))?;
         self.switch.set(Word::Looped, 0)?;
+        self.switch.forget_entries()?;
         let batches = if is_suite {
             self.suite().map(|index| (index, Vec::new())).collect()
         } else {
@@ -157,6 +174,12 @@ impl Runner {
         let result = results.next().transpose()?;
         let hits = sites.iter().map(|&site| Ok((site, self.switch.hits_of(site)?))).collect::<Result<_>>()?;
         sites.iter().try_for_each(|&site| self.switch.turn(site, Mode::Off))?;
+        if result.is_some() {
+            self.send(&[
+                "entered",
+                &self.switch.entered()?.iter().map(|slot| format!("{slot} ")).collect::<String>(),
+            ])?;
+        }
         let reply = result.unwrap_or_else(|| vec!["passed".into(), spelled(&hits)]);
         self.send(&reply.iter().map(String::as_str).collect::<Vec<_>>())
     }

@@ -101,8 +101,9 @@ impl Worker for NativeWorker<'_> {
             let output = gist(&agent.close());
             return Err(Error::internal(format!("its tests could not be started: {output}")));
         }
+        let entered = agent.entered.take();
         self.agent = Some(agent).filter(Agent::is_usable);
-        Ok(Ran { outcome, tests, setting: Setting::of(Isolation::Fresh) })
+        Ok(Ran { outcome, tests, setting: Setting::of(Isolation::Fresh), entered })
     }
 
     /// Every test has a new process in any case.

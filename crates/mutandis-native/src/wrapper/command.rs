@@ -124,6 +124,14 @@ impl CommandLine {
             .map(|own| own.0)
     }
 
+    /// The values of the options that start with `option`.
+    pub fn values<'s>(&'s self, option: &'s str) -> impl Iterator<Item = PathBuf> + 's {
+        self.0.iter().filter_map(move |part| {
+            let joined = part.words[0].to_str()?.strip_prefix(option)?;
+            Some(part.words.get(1).map_or(joined.into(), PathBuf::from))
+        })
+    }
+
     pub fn compiles_its_input(&self) -> bool {
         self.has_any("-") && !self.has_any(INERT)
     }
@@ -150,10 +158,7 @@ impl CommandLine {
 
     /// Where the command leaves what it makes of `source`.
     pub fn output(&self, source: &Path) -> PathBuf {
-        let given = self.0.iter().rev().find_map(|part| {
-            let joined = part.words[0].to_str()?.strip_prefix("-o")?;
-            Some(part.words.get(1).map_or(joined.into(), PathBuf::from))
-        });
+        let given = self.values("-o").last();
         let extension = if self.step() == "-S" { "s" } else { "o" };
         given.unwrap_or_else(|| Path::new(source.file_name().unwrap_or_default()).with_extension(extension))
     }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use mutandis_core::cache::made_once;
+use mutandis_core::lines::Lines;
 use mutandis_core::process::gist;
 use mutandis_core::{Error, IoContext, Result, Selection};
 use serde::{Deserialize, Serialize};
@@ -36,8 +37,8 @@ pub struct Reading {
 
 #[derive(Serialize, Deserialize)]
 pub enum Purpose {
-    /// Find the mutants of `files`. With a switch, also weave them for the fast engine.
-    Run { files: BTreeSet<String>, switch: Option<PathBuf> },
+    /// Find the mutants of `files`. With a switch, also weave them for the fast engine, or those in focus.
+    Run { files: BTreeSet<String>, focus: Option<Lines>, switch: Option<PathBuf> },
     /// Weave for `mut-run`.
     Standalone,
 }

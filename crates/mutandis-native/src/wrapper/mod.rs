@@ -1,7 +1,7 @@
 //! The compiler wrapper: this executable, started by the hook in place of the user's compiler.
 
 mod blame;
-mod command;
+pub mod command;
 mod compiler;
 mod dialect;
 pub mod hook;
@@ -19,7 +19,7 @@ use self::command::CommandLine;
 use self::compiler::Compiler;
 use self::hook::{Purpose, Reading, Settings};
 use crate::record::Record;
-use crate::{copies, switch};
+use crate::{copies, outside, switch};
 
 /// Files whose presence in the wrapper's folder says what has happened.
 pub const PROBED: &str = "probed";
@@ -46,6 +46,9 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
     let scratch = tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)?;
     let mut compiled = Vec::new();
     if let Settings::Read(reading) = &settings {
+        if is_run {
+            outside::note(&folder, reading, outside::of_command(&compiler.program, &compiler.line))?;
+        }
         compiler.line.preprocessed().try_for_each(|file| keep_if_made(reading, &folder, file))?;
         for (number, source) in compiler.line.sources() {
             let linked = scratch.path().join(format!("{number}.o"));

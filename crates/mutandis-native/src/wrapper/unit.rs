@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::mem::take;
 use std::path::Path;
 
 use mutandis_core::process::gist;
@@ -17,10 +18,10 @@ use crate::evidence::facts::Facts;
 use crate::find::{Change, find};
 use crate::record::{Noted, Record, State};
 use crate::syntax::Tree;
-use crate::table;
 use crate::text::origins::Origins;
 use crate::text::preprocessed::Preprocessed;
 use crate::weave::{Site, Weaver};
+use crate::{outside, table};
 
 const MOST_ROUNDS: usize = 12;
 
@@ -50,11 +51,18 @@ impl Job<'_> {
             &compiler.ask(&reading, &["-E", "-dD", "-w"])?.map_err(|errors| refused(&errors))?,
         );
         unit.files.iter().try_for_each(|file| super::keep_if_made(self.reading, self.folder, &file.path))?;
+        if matches!(self.reading.purpose, Purpose::Run { .. }) {
+            outside::note(self.folder, self.reading, unit.files.iter().map(|file| file.path.clone()))?;
+        }
         let own = Own::of(self.reading, &unit, record);
         let origins = Origins::trace(&unit, &own.sources, &own.source_of);
         record.seen =
             Some(origins.files.iter().map(|file| (file.source.path.clone(), file.seen())).collect());
-        if own.tokens.is_empty() {
+        let focus = match &self.reading.purpose {
+            Purpose::Run { focus, .. } => focus.as_ref(),
+            Purpose::Standalone => None,
+        };
+        if own.tokens.is_empty() || focus.is_some() && own.sources.is_empty() {
             return Ok(false);
         }
 
@@ -84,7 +92,9 @@ impl Job<'_> {
         let key_of = |(index, change): (usize, &Change)| match is_standalone {
             true => entries.get(&index).filter(|_| !change.places.is_empty()).map(table::Entry::key),
             false => Some(record.changes[index].key).filter(|_| {
+                let source = &own.sources[change.file];
                 change.flaw.is_none()
+                    && focus.is_none_or(|own| own.touch(&source.path, source.lines_of(&change.proposal.edit)))
                     && self.reading.selection.includes(change.proposal.operator, change.proposal.strength)
             }),
         };
@@ -99,9 +109,10 @@ impl Job<'_> {
         if compiler.line.has("-nostdlib") && compiler.line.links() && !compiler.line.has("-lc") {
             return Err(Error::unsupported("it is linked without the C library"));
         }
-        let loops = if is_standalone { &[] } else { &found.loops[..] };
+        let (loops, bodies) =
+            if is_standalone { Default::default() } else { (&found.loops[..], &found.entries[..]) };
         let is_atomic = reading.iter().any(|option| option.to_string_lossy().contains("sanitize=thread"));
-        let mut weaver = Weaver { unit: &unit, loops, id: record.id, switch, is_atomic };
+        let mut weaver = Weaver { unit: &unit, loops, entries: bodies, id: record.id, switch, is_atomic };
         let is_chosen =
             |chosen: &[(usize, u64)], index: usize| chosen.binary_search_by_key(&index, |own| own.0).is_ok();
 
@@ -117,13 +128,17 @@ impl Job<'_> {
                 let woven = [weaver.weave(&sites, false), table::section(listed).into()].concat();
                 if self.attempt(&unit, &woven, compiler.line.step())?.is_none() {
                     chosen.iter().for_each(|&(index, _)| record.changes[index].state = State::Woven);
+                    for entry in weaver.entries {
+                        record.marked.entry(entry.file.clone()).or_default().insert(entry.index);
+                    }
                     return Ok(true);
                 }
                 found = marked(compiler.line.step())?;
             }
             (errors, is_sound) = (found.unwrap_or_default(), false);
             let blamed = blame(&errors, &sites);
-            if blamed.is_empty() && std::mem::take(&mut weaver.loops).is_empty() {
+            if blamed.is_empty() && take(&mut weaver.entries).is_empty() && take(&mut weaver.loops).is_empty()
+            {
                 break;
             }
             for (site, state) in blamed.into_iter().rev() {

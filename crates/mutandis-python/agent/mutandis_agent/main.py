@@ -17,6 +17,10 @@ def main(command: str, arguments: list[str]) -> None:
         from . import environment
 
         environment.create(*arguments)
+    elif command == "installed":
+        from . import installed
+
+        installed.describe(Wire.to_mutandis(), *arguments)
     elif command == "check":
         from . import snippets
 

@@ -8,6 +8,8 @@ from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Callable
 
+from .marks import Marks
+
 
 class Pause:
     """Calls ``on_pause`` once the module at ``path`` has run its opening imports, and nothing else.
@@ -15,7 +17,7 @@ class Pause:
     The rest of the module is compiled from the file as it is when that call returns.
     """
 
-    def __init__(self, path: str, on_pause: Callable[[str], None]) -> None:
+    def __init__(self, path: str, marks: Marks, on_pause: Callable[[str], None]) -> None:
         self.usual = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
@@ -26,7 +28,7 @@ class Pause:
             imports = opening_imports(loader.get_data(path))
             exec(compile(ast.Module(imports, []), path, "exec", dont_inherit=True), vars(module))
             on_pause(fullname)
-            lines = loader.get_data(path).splitlines(keepends=True)
+            lines = loader.get_data(marks.text_for(loader)).splitlines(keepends=True)
             for done in imports:
                 if getattr(done, "module", None) != "__future__":
                     lines[done.lineno - 1 : done.end_lineno] = [b"\n"] * len(

@@ -13,6 +13,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from .events import Driver, RunTests
+from .marks import Marks
 from .notes import Notes
 from .pause import Pause
 from .supervision import supervise
@@ -33,8 +34,9 @@ class Server(Driver):
         self.notes = Notes(notes)
         self.remembered = self.notes.remembered
         self.files_at_start = open_files()
+        self.marks = Marks(root)
         self.trial: Trial | None = None
-        self.pause = Pause(file, self.serve) if stage == "importing" else None
+        self.pause = Pause(file, self.marks, self.serve) if stage == "importing" else None
 
     def before_imports(self) -> None:
         if self.stage == "start":
@@ -75,6 +77,7 @@ class Server(Driver):
         live = LiveCode(self.root)
         self.wire.send("ready", "safe" if self.is_safe_to_fork() else "unsafe", *live.describe(importing))
         journal = Journal()
+        self.marks.check()
         linecache.clearcache()
         gc.freeze()
         while True:
@@ -87,7 +90,8 @@ class Server(Driver):
                 os.setpgid(0, 0)
                 if self.stage != "start":
                     random.setstate(seeded)
-                self.trial = Trial(request, journal, live, self.notes.seconds)
+                self.marks.forked()
+                self.trial = Trial(request, journal, live, self.marks, self.notes.seconds)
                 return
             os.close(alive)
             supervise(child, ended, journal, self.notes.seconds if request["impatient"] else None)

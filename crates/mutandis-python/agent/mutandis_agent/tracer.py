@@ -15,6 +15,7 @@ from typing import Callable
 
 from . import notes
 from .events import Driver, RunTests
+from .marks import Marks
 from .wire import Wire
 
 NOT_ZERO = re.compile(rb"[^\0]")
@@ -24,6 +25,7 @@ MESSENGERS = {"linecache", "tokenize", "inspect", "pathlib", "codecs", "io", "pk
 #: Modules that read a source only to load it, or to show where something happened.
 ONLOOKERS = {
     "importlib",
+    "mutandis_agent",
     "_frozen_importlib",
     "_frozen_importlib_external",
     "_pytest",
@@ -64,7 +66,11 @@ class Tracer(Driver):
         self.elsewhere: set[int] = set()
         #: The same, before the first test.
         self.early: set[int] = set()
+        #: Sources whose text is read.
+        self.read: set[str] = set()
         self.reported = False
+        # Code that cannot bear marks must fail here, and not first in a trial.
+        self.marks = Marks(os.getcwd())
         sys.addaudithook(self.audit)
 
     def audit(self, event: str, arguments: tuple[object, ...]) -> None:
@@ -74,8 +80,10 @@ class Tracer(Driver):
             and isinstance(arguments[0], (str, os.PathLike))
             and str(arguments[0]).endswith(".py")
         ):
-            sites = self.sites_of.get(os.path.realpath(arguments[0]))
-            if sites and is_read_for_its_text(sys._getframe(1)):
+            path = os.path.realpath(arguments[0])
+            if self.marks.is_production(path) and is_read_for_its_text(sys._getframe(1)):
+                sites = self.sites_of.get(path, [])
+                self.read.add(path)
                 self.imported.update(sites)
                 for site in sites:
                     self.counters[self.size + site] += 1
@@ -143,6 +151,7 @@ class Tracer(Driver):
             with open(self.findings, "w", encoding="utf-8") as findings:
                 for sites in (self.imported, self.elsewhere, self.early):
                     print(*sites, file=findings)
+                print(*self.read, sep="\n", file=findings)
         for key, duration in self.durations.items():
             self.wire.send("test", key, duration, pairs(self.of_tests[key]))
         self.wire.send("traced", 0, pairs(self.totals))

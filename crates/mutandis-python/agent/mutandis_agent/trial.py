@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from .events import RunTests
 from .laps import LoopWatch
+from .marks import Marks
 from .swap import LiveCode
 from .wire import Request, encode
 
@@ -46,10 +47,13 @@ class Journal:
 class Trial:
     """The mutated files are on disk already. Functions that were loaded before that are swapped."""
 
-    def __init__(self, request: Request, journal: Journal, live: LiveCode, seconds: dict[str, float]) -> None:
+    def __init__(
+        self, request: Request, journal: Journal, live: LiveCode, marks: Marks, seconds: dict[str, float]
+    ) -> None:
         self.request = request
         self.journal = journal
         self.live = live
+        self.marks = marks
         #: None stands for the whole suite.
         self.wanted = request["test"] if request["go"] != ["suite"] else None
         self.has_begun = False
@@ -102,4 +106,10 @@ class Trial:
 
     def conclude(self, *fields: object) -> NoReturn:
         self.journal.conclude(*fields)
-        _exit(0)
+        try:
+            if fields[0] != "passed":
+                self.marks.check()
+                if self.marks.is_complete:
+                    self.journal.add("entered", self.marks.entered())
+        finally:
+            _exit(0)

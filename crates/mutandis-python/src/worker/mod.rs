@@ -20,6 +20,7 @@ use mutandis_core::{Mutant, Result};
 use self::files::Edited;
 use self::servers::{Server, Stage};
 use crate::environment::Environment;
+use crate::marks::marked;
 use crate::program::PythonProgram;
 use crate::weave::probed_edit;
 
@@ -36,6 +37,11 @@ pub struct PythonWorker<'p, 'a> {
 impl<'p, 'a> PythonWorker<'p, 'a> {
     pub fn open(program: &'p PythonProgram<'a>, workdir: &Workdir) -> Result<Self> {
         let environment = Environment::open(&program.interpreter, workdir, program.job.cache)?;
+        for (source, functions) in program.job.sources.iter().zip(&program.functions) {
+            if workdir.project.join(&source.path).is_file() {
+                files::write_twin(workdir, source, &marked(source, functions, &[]))?;
+            }
+        }
         Ok(Self { program, workdir: workdir.clone(), environment, servers: Vec::new(), last_stage: None })
     }
 
@@ -94,7 +100,7 @@ impl Worker for PythonWorker<'_, '_> {
         self.last_stage = Some(stage);
         self.server(stage)?;
         self.announce(trial.mutants);
-        let agent = &mut self.servers.last_mut().expect("it was just started").agent;
+        let server = self.servers.last_mut().expect("it was just started");
 
         let mut by_file: BTreeMap<usize, Vec<&Mutant>> = BTreeMap::new();
         for &mutant in trial.mutants {
@@ -104,8 +110,12 @@ impl Worker for PythonWorker<'_, '_> {
         for (file, mutants) in by_file {
             let source = &program.job.sources[file];
             edited.write(source, &source.edited(&mutants))?;
-            agent.say("edited", &source.path);
+            if !server.has_loaded(&self.workdir.project.join(&source.path)) {
+                edited.add_twin(source, &marked(source, &program.functions[file], &mutants))?;
+            }
+            server.agent.say("edited", &source.path);
         }
+        let agent = &mut server.agent;
         if trial.mutants.iter().any(|mutant| program.racing_the_clock.lock().unwrap().contains(mutant)) {
             agent.say("unwatched", "");
         }
@@ -130,7 +140,7 @@ impl Worker for PythonWorker<'_, '_> {
             Stage::Start => Setting::of(Isolation::Reloaded),
             Stage::Importing(file) => Setting { isolation: Isolation::Reloaded, variant: file + 1 },
         };
-        Ok(Ran { outcome, tests, setting })
+        Ok(Ran { outcome, tests, setting, entered: agent.entered.take() })
     }
 
     /// Forks leave nothing behind in their servers.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use mutandis_core::worker::{Hits, Trace};
 use mutandis_core::{IoContext, Result};
@@ -11,6 +11,8 @@ use super::PythonWorker;
 use super::files::Edited;
 use crate::candidate::Host;
 use crate::weave::weave;
+
+const SLOWEST_PROBE: Duration = Duration::from_nanos(300);
 
 impl PythonWorker<'_, '_> {
     pub(super) fn trace_probes(&mut self) -> Result<Trace> {
@@ -50,6 +52,8 @@ impl PythonWorker<'_, '_> {
         agent.trace_twice(started, &mut trace, |agent| {
             listing.iter().for_each(|file| agent.say("file", file))
         })?;
+        let probed: u64 = trace.cold.totals.iter().map(|(_, count)| count).sum();
+        trace.overhead = SLOWEST_PROBE.mul_f64(probed as f64);
         let spread = |hits: &mut Hits| {
             let each =
                 |&(probe, count): &(usize, u64)| mutants_of[probe].iter().map(move |&mutant| (mutant, count));
@@ -71,6 +75,9 @@ impl PythonWorker<'_, '_> {
             let probes = line.split(' ').filter_map(|probe| probe.parse::<usize>().ok());
             sites.extend(probes.flat_map(|probe| &mutants_of[probe]));
         }
+        let read =
+            findings.lines().skip(3).flat_map(|path| Path::new(path).strip_prefix(&self.workdir.project));
+        traced.read.extend(read.map(|path| path.to_string_lossy().into_owned()));
         traced.hits.extend(trace.cold.totals.iter().copied());
         // A test whose child process imports a module is no likelier than another to check its code.
         let is_module_code = |mutant: usize| {

@@ -1,5 +1,6 @@
 //! `mutandis list`.
 
+use mutandis_core::backend::Backend;
 use mutandis_core::{Result, id};
 use mutandis_report::jsonl::Event;
 use mutandis_report::progress::{Progress, Stream};
@@ -13,11 +14,16 @@ use crate::status::Status;
 pub fn list(target: Target) -> Result<Status> {
     let project = Project::open(target)?;
     let (mut mutants, mut skipped) = (Vec::new(), Vec::new());
-    let found = project.discover(false, &Progress::new(Stream::Nothing))?;
+    let changes = project.changes()?;
+    let focus = |_: &dyn Backend| changes.as_ref().map(|own| &own.lines);
+    let found = project.discover(false, &focus, &Progress::new(Stream::Nothing))?;
     for (_, discovered) in found {
         mutants.extend(discovered.findings.mutants);
         skipped.extend(discovered.findings.skipped);
         discovered.findings.warnings.iter().for_each(|warning| eprintln!("note: {warning}"));
+    }
+    if let Some(shard) = project.settings.shard()? {
+        mutants.retain(|mutant| shard.holds(&mutant.id));
     }
     skipped.iter().for_each(|skipped| eprintln!("note: {}", human::skipped(skipped)));
     match project.settings.format {

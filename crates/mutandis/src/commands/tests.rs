@@ -5,15 +5,15 @@ use mutandis_engine::idle_tests;
 use mutandis_report::idle::{IdleTest, IdleTests};
 use mutandis_report::progress::{Progress, Stream};
 
-use super::run::{require_mutants, to_try};
 use crate::arguments::Target;
+use crate::judging::{require_mutants, to_try};
 use crate::project::Project;
 use crate::status::Status;
 
 pub fn tests(target: Target) -> Result<Status> {
     let project = Project::open(target)?;
     let observer = Progress::new(Stream::Nothing);
-    let found = project.discover(true, &observer)?;
+    let found = project.discover(true, &|_| None, &observer)?;
     require_mutants(&project, &found, &observer)?;
     let mut listing = IdleTests::default();
     for (backend, discovered) in &found {

@@ -1,18 +1,8 @@
 //! What is left after a run is stopped.
 
 use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
 
-use crate::kit::{CHECKS_TOTAL, Project};
-
-#[track_caller]
-fn eventually(what: &str, seconds: u64, holds: impl Fn() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(seconds);
-    while !holds() {
-        assert!(Instant::now() < deadline, "never happened: {what}");
-        std::thread::sleep(Duration::from_millis(50));
-    }
-}
+use crate::kit::{CHECKS_TOTAL, Project, eventually};
 
 /// Starts a run, and signals it once a process with `mark` in its command line is up.
 fn stopped(project: &Project, arguments: &[&str], mark: &str, signal: i32) -> Option<i32> {

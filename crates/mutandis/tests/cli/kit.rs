@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -50,6 +51,22 @@ impl Project {
 
     pub fn price() -> Self {
         Self::with(&[(PRICE, PRICE_TEXT)])
+    }
+
+    /// Three Python functions with one arithmetic mutant each. The tests check `add` and `sub`, and only call `mul`.
+    pub fn sums() -> Self {
+        Self::with(&[
+            ("mutandis.toml", "operators = ['arithmetic']\nthreshold = 0\n"),
+            (
+                "sums.py",
+                "def add(a, b):\n    return a + b\n\n\ndef sub(a, b):\n    return a - b\n\n\ndef mul(a, b):\n    return a * b\n",
+            ),
+            (
+                "tests/test_sums.py",
+                "from sums import add, mul, sub\n\n\ndef test_add():\n    assert add(2, 3) == 5\n\n\n\
+                 def test_sub():\n    assert sub(5, 3) == 2\n\n\ndef test_mul():\n    mul(2, 3)\n",
+            ),
+        ])
     }
 
     /// A copy of a folder of this repository.
@@ -108,6 +125,12 @@ impl Project {
 
     pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn edit(&self, path: &str, old: &str, new: &str) {
+        assert!(self.read(path).contains(old), "no `{old}` in {path}");
+        self.write(path, self.read(path).replace(old, new));
     }
 
     /// A path outside the project.
@@ -207,6 +230,15 @@ impl Project {
             .collect()
     }
 
+    /// Those of `verdicts` that were reused.
+    pub fn reused(&self) -> Vec<String> {
+        let report = self.report();
+        let tried =
+            report["mutants"].as_array().unwrap().iter().filter(|mutant| mutant["verdict"] != "ignored");
+        let all = tried.zip(self.verdicts()).filter(|(mutant, _)| mutant["reused"] == true);
+        all.map(|(_, verdict)| verdict).collect()
+    }
+
     /// Checks that the fast engine judged the last run without the reference engine.
     #[track_caller]
     pub fn assert_fast(&self) {
@@ -216,6 +248,15 @@ impl Project {
             report["mutants"].as_array().unwrap().iter().all(|mutant| mutant["tier"] != "reference"),
             "{report}"
         );
+    }
+}
+
+#[track_caller]
+pub fn eventually(what: &str, seconds: u64, holds: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(seconds);
+    while !holds() {
+        assert!(Instant::now() < deadline, "never happened: {what}");
+        std::thread::sleep(Duration::from_millis(50));
     }
 }
 

@@ -3,6 +3,7 @@
 mod bad_input;
 mod builds;
 mod commands;
+mod dask;
 mod explain;
 mod explain_jvm;
 mod explain_native;
@@ -15,5 +16,9 @@ mod listing;
 mod native;
 mod native_tools;
 mod python;
+mod reuse;
+mod reuse_edits;
 mod settings;
+mod shards;
+mod since;
 mod traps;

@@ -23,10 +23,14 @@ public final class Switch {
     private static final int LOOPED = 16;
     private static final int GRACE = 24;
     private static final int DEADLINE = 32;
+    /** Not zero while any site may be on or counted. */
+    private static final int ARMED = 40;
     /** A long for each of 4,096 slots: the most laps that its loops made in the trace. */
-    private static final int USUAL_LAPS = 40;
+    private static final int USUAL_LAPS = 48;
+    /** An int for each of 4,096 slots: how often its functions were entered. */
+    private static final int ENTRIES = USUAL_LAPS + 4096 * 8;
     /** After the header, each site has an int for its mode and an int for its hits. */
-    private static final int HEADER = USUAL_LAPS + 4096 * 8;
+    private static final int HEADER = ENTRIES + 4096 * 4;
     private static final int SITE = 8;
     private static final long LAPS_PER_CHECK = 1024;
     private static final long TIMES_USUAL = 1000;
@@ -47,6 +51,12 @@ public final class Switch {
 
     public static boolean isOn(int site) {
         return STATE.getInt(HEADER + site * SITE) == ON;
+    }
+
+    /** Called at the start of a function, and always true. */
+    public static boolean enter(int slot) {
+        STATE.putInt(ENTRIES + slot * 4, STATE.getInt(ENTRIES + slot * 4) + 1);
+        return true;
     }
 
     /** Makes any expression fit to be a statement, and keeps its type. */
@@ -124,14 +134,25 @@ public final class Switch {
 
     /** A loop is stopped {@code grace} milliseconds after it has made {@code lapLimit} laps, and far more than usual. */
     public static void reset(int mode, long lapLimit, long grace) {
-        for (int site = 0; site < sites(); site++) {
-            set(site, mode);
+        if (mode != OFF || STATE.getLong(ARMED) != 0) {
+            for (int site = 0; site < sites(); site++) {
+                set(site, mode);
+            }
+            STATE.putLong(ARMED, mode);
         }
         STATE.putLong(LAP_LIMIT, lapLimit).putLong(LONGEST_LOOP, 0).putLong(LOOPED, 0).putLong(GRACE, grace).putLong(DEADLINE, 0);
     }
 
+    /** Switches off the only sites that are on, which spares the next reset a pass over all. */
+    public static void disarm(int[] sites) {
+        for (int site : sites) {
+            set(site, OFF);
+        }
+        STATE.putLong(ARMED, 0);
+    }
+
     public static void set(int site, int mode) {
-        STATE.putInt(HEADER + site * SITE, mode).putInt(HEADER + site * SITE + 4, 0);
+        STATE.putLong(ARMED, 1).putInt(HEADER + site * SITE, mode).putInt(HEADER + site * SITE + 4, 0);
     }
 
     /** The hits since the last call. */

@@ -13,6 +13,7 @@ final class Trial implements Events {
     private final Wire replies;
     private final Message request;
     private final boolean ownsProcess;
+    private final int[] sites;
     private final Set<String> begun = new HashSet<>();
     private Object[] result;
 
@@ -22,8 +23,10 @@ final class Trial implements Events {
         this.request = request;
         this.ownsProcess = ownsProcess;
         Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")), Long.parseLong(request.one("grace")));
-        for (String site : request.all("on")) {
-            Switch.set(Integer.parseInt(site), Switch.ON);
+        sites = new int[request.all("on").size()];
+        for (int at = 0; at < sites.length; at++) {
+            sites[at] = Integer.parseInt(request.all("on").get(at));
+            Switch.set(sites[at], Switch.ON);
         }
     }
 
@@ -59,6 +62,7 @@ final class Trial implements Events {
         }
         result = Switch.looped() ? new Object[] {"looped"} : new Object[] {"failed", key, name, Events.describe(cause)};
         // The tests that the framework still runs then pass quickly.
+        Switch.disarm(sites);
         Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")), 0);
         if (ownsProcess) {
             finish();
@@ -84,10 +88,11 @@ final class Trial implements Events {
 
     synchronized void finish() {
         StringBuilder hits = new StringBuilder();
-        for (String site : request.all("on")) {
-            hits.append(site).append(':').append(Switch.take(Integer.parseInt(site))).append(' ');
+        for (int site : sites) {
+            hits.append(site).append(':').append(Switch.take(site)).append(' ');
         }
         Object[] unfailed = Switch.looped() ? new Object[] {"looped"} : new Object[] {"passed", hits};
+        Switch.disarm(sites);
         Switch.reset(Switch.OFF, Long.MAX_VALUE, 0);
         replies.send(result != null ? result : unfailed);
     }

@@ -1,0 +1,66 @@
+//! What is done around every trial: noting what a failure rests on, and ruling out a full disk.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+
+use mutandis_core::error::mentions_a_full_disk;
+use mutandis_core::worker::{Compiled, Outcome, Ran, Trace, Trial, Worker};
+use mutandis_core::{Error, Result};
+
+use crate::reuse::ledger::Proof;
+use crate::workspace::Workspace;
+
+/// For each mutant that has no verdict yet, what its trials have shown.
+#[derive(Default)]
+pub struct Proofs(Mutex<HashMap<usize, Proof>>);
+
+impl Proofs {
+    pub fn take(&self, mutant: usize) -> Option<Proof> {
+        self.0.lock().unwrap().remove(&mutant)
+    }
+
+    fn add(&self, mutant: usize, ran: &Ran) {
+        let mut proofs = self.0.lock().unwrap();
+        let proof = proofs.entry(mutant).or_insert(Proof { killer: None, entered: Some(Default::default()) });
+        let both = proof.entered.take().zip(ran.entered.as_ref());
+        proof.entered = both.map(|(before, now)| before.slots().chain(now.slots()).collect());
+        proof.killer = match &ran.outcome {
+            Outcome::Failed(failure) if failure.key.is_some() => failure.key.clone(),
+            _ => ran.tests.last().cloned(),
+        };
+    }
+}
+
+pub struct Witness<'a> {
+    pub worker: Box<dyn Worker + 'a>,
+    pub workspace: &'a Workspace,
+    pub home: std::path::PathBuf,
+    pub proofs: &'a Proofs,
+}
+
+impl Worker for Witness<'_> {
+    fn trace(&mut self) -> Result<Trace> {
+        self.worker.trace().and_then(|trace| self.workspace.check_room().map(|()| trace))
+    }
+
+    fn compile(&mut self, mutant: usize) -> Result<Compiled> {
+        self.worker.compile(mutant).and_then(|compiled| self.workspace.check_room().map(|()| compiled))
+    }
+
+    fn run(&mut self, trial: &Trial) -> Result<Ran> {
+        let ran = self.worker.run(trial)?;
+        match (&ran.outcome, trial.mutants) {
+            (Outcome::Passed(_), _) => return Ok(ran),
+            (Outcome::Failed(failure), []) if mentions_a_full_disk(&failure.output) => {
+                return Err(Error::full(&self.home));
+            }
+            (_, &[mutant]) => self.proofs.add(mutant, &ran),
+            _ => {}
+        }
+        self.workspace.check_room().map(|()| ran)
+    }
+
+    fn recycle(&mut self) {
+        self.worker.recycle();
+    }
+}

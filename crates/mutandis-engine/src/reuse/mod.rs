@@ -1,0 +1,112 @@
+//! Reusing a verdict for as long as nothing that could change it has changed.
+
+mod digest;
+mod environment;
+mod files;
+pub(crate) mod ledger;
+mod store;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use mutandis_core::Result;
+use mutandis_core::backend::{Backend, Commands, Dependencies};
+
+pub use self::digest::Digest;
+use self::files::Hasher;
+pub use self::store::{Entry, Store};
+
+pub struct ReuseJob<'a> {
+    pub store: &'a Store,
+    pub root: &'a Path,
+    pub cache: PathBuf,
+    /// Picks the folders that hold no input.
+    pub leave_out: Box<dyn Fn(&Path) -> bool + Sync + 'a>,
+    /// Of the settings that can change a verdict.
+    pub settings: Digest,
+    pub commands: Commands,
+    /// Globs for environment variables that no build or test reads.
+    pub unread_variables: &'a [String],
+}
+
+/// What every verdict of a project rests on, as it was when the run began.
+pub struct Reuse<'a> {
+    job: ReuseJob<'a>,
+    hasher: Hasher<'a>,
+    pub files: BTreeMap<String, Digest>,
+    /// The rest, each by its name in a sentence.
+    circumstances: BTreeMap<String, Digest>,
+}
+
+impl<'a> Reuse<'a> {
+    pub fn survey(job: ReuseJob<'a>) -> Result<Self> {
+        let hasher = Hasher::new(job.store, job.root);
+        let variables = environment::variables(&hasher, job.unread_variables)?.into_iter();
+        let mut circumstances: BTreeMap<_, _> =
+            variables.map(|(name, value)| (format!("the environment variable {name}"), value)).collect();
+        let executable = std::env::current_exe().unwrap_or_default();
+        circumstances.extend([
+            ("a setting".to_owned(), job.settings.clone()),
+            ("Mutandis".to_owned(), Digest::of(&hasher.tree(&executable, &|_| false)?)),
+            ("a program in your commands".to_owned(), hasher.all(&named_files(&job.commands), &|_| true)?),
+        ]);
+        Ok(Self { files: hasher.tree(job.root, &job.leave_out)?, hasher, circumstances, job })
+    }
+
+    pub fn store(&self) -> &'a Store {
+        self.job.store
+    }
+
+    fn is_current(&self) -> Result<bool> {
+        Ok(self.hasher.tree(self.job.root, &self.job.leave_out)? == self.files)
+    }
+
+    fn outside(&self, paths: &[PathBuf]) -> Result<Digest> {
+        self.hasher.all(paths, &|folder| folder == self.job.root || (self.job.leave_out)(folder))
+    }
+
+    /// All but the project's files. Absent if there is no telling what the verdicts would rest on.
+    fn surroundings(
+        &self,
+        backend: &dyn Backend,
+        dependencies: &Dependencies,
+    ) -> Result<Option<BTreeMap<String, Digest>>> {
+        let (Dependencies::Pinned(paths) | Dependencies::Floating(paths)) = dependencies else {
+            return Ok(None);
+        };
+        // Whatever is wrong with the tools, the step that needs them says so.
+        let Ok(toolchain) = backend.toolchain(self.job.root, &self.job.cache) else { return Ok(None) };
+        let mut all = self.circumstances.clone();
+        let installed = Digest::of(&(toolchain.description, self.outside(&toolchain.paths)?));
+        all.extend([
+            ("a tool or an installed package".to_owned(), installed),
+            ("a dependency".to_owned(), self.outside(paths)?),
+        ]);
+        Ok(Some(all))
+    }
+
+    /// The digest of everything, if that can be known without a build: the last build has named the dependencies.
+    fn foreseen(&self, backend: &dyn Backend) -> Result<Option<Digest>> {
+        match self.store().note(&format!("dependencies {}", backend.name()))? {
+            Some(last @ Dependencies::Pinned(_)) => {
+                Ok(self.surroundings(backend, &last)?.map(|own| Digest::of(&(own, &self.files))))
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+/// The programs and the absolute paths among the words of the user's commands.
+fn named_files(commands: &Commands) -> Vec<PathBuf> {
+    let folders: Vec<PathBuf> =
+        std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let words = commands.build.iter().chain(&commands.test).flat_map(|line| {
+        // What follows `>` is written, and not read.
+        let read = line.split(['\n', ';', '&', '|']).filter_map(|command| command.split('>').next());
+        read.flat_map(|command| {
+            shlex::split(command).unwrap_or_else(|| command.split(' ').map(str::to_owned).collect())
+        })
+    });
+    let found = |word: String| folders.iter().map(|folder| folder.join(&word)).find(|path| path.is_file());
+    words.filter_map(found).collect()
+}

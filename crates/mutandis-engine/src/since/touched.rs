@@ -1,0 +1,109 @@
+//! Which tests a change to a test file touches.
+
+use std::collections::HashSet;
+use std::ops::{Range, RangeInclusive};
+use std::path::Path;
+
+use mutandis_core::SourceFile;
+use mutandis_core::backend::Backend;
+use mutandis_core::worker::TestKey;
+
+/// One version of a test file, and the lines that the other version lacks.
+pub struct ChangedFile {
+    pub file: SourceFile,
+    pub lines: Vec<Range<usize>>,
+}
+
+/// `all` are that version's tests, and `other_files` the project's test files.
+pub fn touched<'k>(
+    backend: &dyn Backend,
+    changed: &ChangedFile,
+    all: &[&'k TestKey],
+    other_files: &[SourceFile],
+) -> HashSet<&'k TestKey> {
+    let file = &changed.file;
+    let text: Vec<&str> = file.text.lines().collect();
+    let declared: Vec<(&TestKey, Vec<RangeInclusive<usize>>)> = all
+        .iter()
+        .filter_map(|&test| Some((test, backend.declarations(test, file)?)))
+        .map(|(test, offsets)| {
+            (test, offsets.into_iter().map(|at| extent(&text, file.line_of(at))).collect())
+        })
+        .collect();
+    // A helper, a fixture or data may serve any test.
+    if declared.is_empty() {
+        return all.iter().copied().collect();
+    }
+    let mut touched = HashSet::new();
+    for line in changed
+        .lines
+        .iter()
+        .cloned()
+        .flatten()
+        .filter(|line| text.get(line - 1).is_some_and(|own| matters(own)))
+    {
+        let holders = declared.iter().filter(|(_, extents)| extents.iter().any(|own| own.contains(&line)));
+        let holders: Vec<&TestKey> = holders.map(|&(test, _)| test).collect();
+        touched.extend(if holders.is_empty() {
+            declared.iter().map(|&(test, _)| test).collect()
+        } else {
+            holders
+        });
+    }
+    // Another file may inherit its tests, or use its helpers.
+    let name = Path::new(&file.path).file_stem().unwrap_or_default().to_string_lossy();
+    let is_user = |other: &&SourceFile| other.path != file.path && !other.occurrences(&name).is_empty();
+    let is_touched = !touched.is_empty();
+    for user in other_files.iter().filter(|_| is_touched).filter(is_user) {
+        touched.extend(all.iter().filter(|test| backend.declarations(test, user).is_some()));
+    }
+    touched
+}
+
+/// A new test usually brings imports, which change no other test.
+pub fn matters(line: &str) -> bool {
+    let line = line.trim_start_matches('\u{feff}').trim();
+    !line.is_empty()
+        && !["import ", "from ", "#include", "# ", "//", "/*", "* ", "*/"]
+            .iter()
+            .any(|start| line.starts_with(start))
+}
+
+/// The lines, from 1, of the declaration whose name is on `line`. In all five languages, layout shows them.
+fn extent(text: &[&str], line: usize) -> RangeInclusive<usize> {
+    let indent = |own: &str| own.len() - own.trim_start().len();
+    let depth = text.get(line - 1).map_or(0, |own| indent(own));
+    let is_inside = |own: &str| {
+        own.trim().is_empty()
+            || indent(own) > depth
+            || indent(own) == depth && own.trim_start().starts_with([')', ']', '{', '}'])
+    };
+    let after = text.iter().skip(line).take_while(|own| is_inside(own)).count();
+    let (mut first, mut above) = (line, line - 1);
+    // An annotation may take several lines, of which only the first is known by its look.
+    while let Some(own) =
+        above.checked_sub(1).and_then(|at| text.get(at)).filter(|own| !own.trim().is_empty())
+    {
+        if indent(own) == depth && own.trim_start().starts_with('@') {
+            first = above;
+        } else if !is_inside(own) || indent(own) == depth && own.trim() == "}" {
+            break;
+        }
+        above -= 1;
+    }
+    first..=line + after
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_declaration_runs_from_its_annotations_to_its_end() {
+        let java = "class T {\n  @Test\n  void a() {\n    f();\n  }\n  @Test\n  @Tag(\n    1\n  )\n  void b()\n  {\n  }\n  int c;\n}";
+        let java: Vec<&str> = java.lines().collect();
+        assert_eq!([3, 10].map(|line| extent(&java, line)), [2..=5, 6..=12]);
+        let python: Vec<&str> = "@mark\ndef a():\n    f()\n\ndef b():\n    g()\nX = 1".lines().collect();
+        assert_eq!([2, 5].map(|line| extent(&python, line)), [1..=4, 5..=6]);
+    }
+}

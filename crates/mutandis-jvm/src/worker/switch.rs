@@ -1,0 +1,58 @@
+//! The file that `Switch.java` maps, as far as the controller reads and writes it.
+
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+
+use mutandis_core::backend::Workdir;
+use mutandis_core::footprint::{Footprint, SLOTS};
+use mutandis_core::{IoContext, Result};
+
+use crate::woven::LOOP_SLOTS;
+
+const FILE: &str = "mutandis-switch";
+const USUAL_LAPS: usize = 48;
+const ENTRIES: usize = USUAL_LAPS + 8 * LOOP_SLOTS;
+const HEADER: usize = ENTRIES + 4 * SLOTS;
+const SITE: usize = 8;
+
+pub struct Switch {
+    path: PathBuf,
+    file: File,
+}
+
+/// What the trace has shown of the functions.
+#[derive(Default)]
+pub struct TracedEntries {
+    pub entered: Footprint,
+    /// Those that run at load time or fill a cache, so that a test may use their work without entering them.
+    pub lasting: Footprint,
+}
+
+impl Switch {
+    pub fn create(workdir: &Workdir, sites: usize) -> Result<Self> {
+        let path = workdir.home.join(FILE);
+        std::fs::write(&path, vec![0; HEADER + SITE * sites]).cannot("write", &path)?;
+        Ok(Self { file: File::options().read(true).write(true).open(&path).cannot("open", &path)?, path })
+    }
+
+    fn read(&self, from: usize, to: usize) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; to - from];
+        self.file.read_exact_at(&mut bytes, from as u64).cannot("read", &self.path).map(|()| bytes)
+    }
+
+    pub fn usual_laps(&self) -> Result<Vec<u8>> {
+        self.read(USUAL_LAPS, ENTRIES)
+    }
+
+    pub fn set_usual_laps(&self, laps: &[u8]) -> Result<()> {
+        self.file.write_all_at(laps, USUAL_LAPS as u64).cannot("write", &self.path)
+    }
+
+    /// For each slot, the entries into its functions since the last call.
+    pub fn take_entries(&self) -> Result<Vec<u32>> {
+        let bytes = self.read(ENTRIES, HEADER)?;
+        self.file.write_all_at(&[0; HEADER - ENTRIES], ENTRIES as u64).cannot("write", &self.path)?;
+        Ok(bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect())
+    }
+}

@@ -1,0 +1,279 @@
+//! From a project to its report: finding the mutants, choosing among them, and having them judged.
+
+mod since;
+mod unchanged;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use mutandis_core::backend::{Backend, TestFilter};
+use mutandis_core::ignores::Ignore;
+use mutandis_core::observer::Observer;
+use mutandis_core::report::{Confirm, Engine, Judged, Part, Report, Run, SCHEMA, Summary, fingerprint};
+use mutandis_core::source::Skipped;
+use mutandis_core::{Error, Judgement, Mutant, Result, Verdict};
+use mutandis_engine::discovery::{self, Discovered};
+use mutandis_engine::reuse::{Digest, Reuse, Store};
+use mutandis_engine::since::Changes;
+use mutandis_engine::{Job, Judgements, recall_all, with_session};
+use mutandis_report::human;
+
+use crate::dask::Cluster;
+use crate::project::Project;
+
+#[derive(Clone, Copy)]
+struct Judging<'a> {
+    project: &'a Project,
+    changes: Option<&'a Changes>,
+    reuse: Option<&'a Reuse<'a>>,
+    observer: &'a dyn Observer,
+}
+
+/// Its summary is still to be made.
+pub fn judge(project: &Project, changes: Option<&Changes>, observer: &dyn Observer) -> Result<Report> {
+    let (settings, shard) = (&project.settings, project.settings.shard()?);
+    let mut cluster = (!settings.dask.is_empty()).then(|| Cluster::connect(project, observer)).transpose()?;
+    let store = if settings.no_cache { Store::in_memory() } else { Store::open(&settings.output, observer) }?;
+    let survey = (!settings.no_cache || shard.is_some()).then(|| project.survey(&store)).transpose()?;
+    let judging =
+        Judging { project, changes, reuse: survey.as_ref().filter(|_| !settings.no_cache), observer };
+    let mut report = judging.empty_report()?;
+    if let Some(last) = judging.unchanged(&report)? {
+        return Ok(last);
+    }
+
+    let focus = |backend: &dyn Backend| changes?.focus(backend);
+    let found = project.discover(
+        settings.engine == Engine::Fast && cluster.is_none() || changes.is_some(),
+        &focus,
+        observer,
+    )?;
+    match changes {
+        Some(_) => pass_on_warnings(&found, observer),
+        None => require_mutants(project, &found, observer)?,
+    }
+    report.part = shard.zip(survey.as_ref()).map(|(shard, survey)| Part {
+        shard,
+        common: judging.common(survey, &found),
+        positions: Vec::new(),
+    });
+    let mut first = 0;
+    for (backend, mut discovered) in found {
+        let count = discovered.findings.mutants.len();
+        let is_own = |(_, mutant): &(usize, Mutant)| shard.is_none_or(|shard| shard.holds(&mutant.id));
+        let own = (first..).zip(std::mem::take(&mut discovered.findings.mutants)).filter(is_own).collect();
+        judging.add(&mut report, backend, &discovered, own, cluster.as_mut())?;
+        first += count;
+    }
+    if report.run.fallback.is_some() {
+        report.run.engine = Engine::Reference;
+    }
+    if report.run.engine == Engine::Reference {
+        report.run.confirm = Confirm::Suite;
+    }
+    if changes.is_none() {
+        report.stale_ignores = stale_ignores(project, &report)?;
+        if shard.is_none() && report.mutants.iter().all(|own| own.judgement.verdict == Verdict::Ignored) {
+            return Err(Error::baseline("the build compiles none of the chosen files as production code")
+                .help("check the paths; for a build that Mutandis does not know, give --build-command and --test-command"));
+        }
+    }
+    Ok(report)
+}
+
+impl Judging<'_> {
+    fn empty_report(&self) -> Result<Report> {
+        let (settings, commands) = (&self.project.settings, self.project.commands());
+        let mut run = Run {
+            engine: settings.engine,
+            fallback: None,
+            confirm: settings.confirm,
+            threshold: settings.threshold,
+            passed: false,
+            seconds: 0.0,
+            build_command: commands.build,
+            test_command: commands.test,
+            python: settings.interpreter(),
+            test_filter: settings.test_filter(),
+            since: self.changes.map(|own| own.since.clone()),
+            settings: self.project.choices(),
+            inputs: String::new(),
+        };
+        if let Some(Reuse { files, .. }) = self.reuse {
+            let ignores: Vec<&Ignore> = self.project.rules()?.ignores.matches().map(|(own, _)| own).collect();
+            run.inputs =
+                Digest::of(&(files, &run.settings, run.engine, &run.since, &settings.shard, ignores)).0;
+        }
+        let (mutants, skipped, flaky_tests, files, stale_ignores) = Default::default();
+        let summary = Summary::default();
+        Ok(Report {
+            schema: SCHEMA,
+            summary,
+            run,
+            mutants,
+            skipped,
+            flaky_tests,
+            files,
+            stale_ignores,
+            previous: None,
+            part: None,
+        })
+    }
+
+    /// Each shard may have a checkout of its own, with ignored files and logs of its own.
+    fn common(&self, survey: &Reuse, found: &[(&dyn Backend, Discovered)]) -> BTreeMap<String, String> {
+        let is_no_log = |path: &str| ![".log", ".out", ".err"].iter().any(|end| path.ends_with(end));
+        let paths = discovery::paths(&self.project.root, found[0].0, &is_no_log);
+        let files: Vec<_> = paths.iter().filter_map(|path| survey.files.get_key_value(path)).collect();
+        let mutants =
+            found.iter().flat_map(|(_, own)| &own.findings.mutants).map(|own| (&own.id, &own.ignored_by));
+        let settings =
+            (self.project.choices(), self.project.settings.engine, self.changes.map(|own| &own.since.commit));
+        let all = [
+            ("version of Mutandis", Digest::of(&env!("CARGO_PKG_VERSION"))),
+            ("settings", Digest::of(&settings)),
+            ("files", Digest::of(&files)),
+            ("mutants", Digest::of(&mutants.collect::<Vec<_>>())),
+        ];
+        all.into_iter().map(|(name, digest)| (name.to_owned(), digest.0)).collect()
+    }
+
+    /// Has one back end's mutants judged. Each comes with its place among all of the project's.
+    fn add(
+        &self,
+        report: &mut Report,
+        backend: &dyn Backend,
+        discovered: &Discovered,
+        own: Vec<(usize, Mutant)>,
+        cluster: Option<&mut Cluster>,
+    ) -> Result<()> {
+        let mutants: Vec<&Mutant> =
+            own.iter().map(|(_, own)| own).filter(|own| own.ignored_by.is_none()).collect();
+        let (chosen, judgements) = match mutants.is_empty() {
+            true => Default::default(),
+            false => {
+                self.project.work_on(backend, &discovered.sources, &mutants, self.observer, |job, _| {
+                    self.choose_and_judge(Job { reuse: self.reuse, ..job }, cluster)
+                })?
+            }
+        };
+        if !mutants.is_empty() && self.project.engine_for(backend) == Engine::Reference {
+            report.run.engine = Engine::Reference;
+        }
+        let mut verdicts = vec![None; mutants.len()];
+        chosen.into_iter().zip(judgements.of_mutants).for_each(|(at, own)| verdicts[at] = Some(own));
+        let is_outside = |(_, verdict): &(_, &Option<Option<Judgement>>)| matches!(verdict, Some(None));
+        let outside: BTreeSet<String> =
+            mutants.iter().zip(&verdicts).filter(is_outside).map(|(own, _)| own.file.clone()).collect();
+
+        let (mut verdicts, before) = (verdicts.into_iter(), report.mutants.len());
+        report.mutants.reserve_exact(own.len());
+        for (position, mutant) in own {
+            let is_wanted =
+                || self.changes.is_none_or(|own| discovery::is_on(&own.lines, &discovered.sources, &mutant));
+            let judgement = match mutant.ignored_by {
+                Some(_) => is_wanted().then_some(Judgement::IGNORED),
+                None => verdicts.next().flatten().flatten(),
+            };
+            if let Some(judgement) = judgement.filter(|_| !outside.contains(&mutant.file)) {
+                report.mutants.push(Judged { mutant, judgement });
+                report.part.iter_mut().for_each(|part| part.positions.push(position));
+            }
+        }
+        let mutated: HashSet<&String> =
+            report.mutants[before..].iter().map(|judged| &judged.mutant.file).collect();
+        let sources = discovered.sources.iter().filter(|source| mutated.contains(&source.path));
+        report.files.extend(sources.map(|source| (source.path.clone(), fingerprint(source))));
+        report.skipped.extend(discovered.findings.skipped.iter().cloned());
+        let uncompiled =
+            |file: &String| Skipped::file(file, "the build does not compile it as production code");
+        report.skipped.extend(outside.iter().map(uncompiled));
+        report.flaky_tests.extend(judgements.flaky_tests);
+        report.run.fallback = report.run.fallback.take().or(judgements.fallback);
+        Ok(())
+    }
+
+    /// Gives the indices of the job's mutants that it judged. One build serves both to choose and to judge.
+    fn choose_and_judge(&self, job: Job, cluster: Option<&mut Cluster>) -> Result<(Vec<usize>, Judgements)> {
+        let (engine, mut choice) = (self.project.engine_for(job.backend), self.choose(job)?);
+        if cluster.is_some() && choice.needs_a_trace {
+            with_session(job, engine, |session| self.complete(&mut choice, job, session))?;
+        }
+        if !choice.needs_a_trace {
+            let mutants: Vec<&Mutant> = choice.chosen.iter().map(|&at| job.mutants[at]).collect();
+            let recalled = self
+                .reuse
+                .filter(|_| !mutants.is_empty())
+                .map(|reuse| recall_all(reuse, job.backend, &mutants));
+            let judgements = match (recalled.transpose()?.flatten(), cluster) {
+                _ if mutants.is_empty() => Some(Judgements::default()),
+                (Some(recalled), _) => Some(self.announced(&mutants, recalled)),
+                (None, Some(cluster)) => Some(cluster.judge(self.project, Job { mutants: &mutants, ..job })?),
+                (None, None) => None,
+            };
+            if let Some(judgements) = judgements {
+                return Ok((Vec::from_iter(choice.chosen), judgements));
+            }
+        }
+        with_session(job, engine, |session| {
+            self.complete(&mut choice, job, session)?;
+            let chosen = Vec::from_iter(choice.chosen.iter().copied());
+            session.judge(&chosen, &[]).map(|judgements| (chosen, judgements))
+        })
+    }
+
+    fn announced(&self, mutants: &[&Mutant], judgements: Judgements) -> Judgements {
+        for (mutant, judgement) in mutants.iter().zip(&judgements.of_mutants) {
+            judgement.iter().for_each(|own| self.observer.judged(mutant, own));
+        }
+        judgements
+    }
+}
+
+fn pass_on_warnings(found: &[(&dyn Backend, Discovered)], observer: &dyn Observer) {
+    found
+        .iter()
+        .flat_map(|(_, discovered)| &discovered.findings.warnings)
+        .for_each(|warning| observer.note(warning));
+}
+
+/// Passes on what discovery has to say, and stops if the settings leave nothing to do.
+pub fn require_mutants(
+    project: &Project,
+    found: &[(&dyn Backend, Discovered)],
+    observer: &dyn Observer,
+) -> Result<()> {
+    pass_on_warnings(found, observer);
+    if found.iter().all(|(_, discovered)| to_try(discovered).is_empty()) {
+        let skipped = found.iter().flat_map(|(_, discovered)| &discovered.findings.skipped);
+        let help = match skipped.inspect(|skipped| observer.note(&human::skipped(skipped))).count() {
+            0 if found.iter().any(|(_, discovered)| !discovered.findings.mutants.is_empty()) => {
+                "all of them are ignored; `mutandis list` says by what"
+            }
+            0 => {
+                "Mutandis mutates Java, Kotlin, Python, C and C++ production code; check the paths, --only, --exclude and --operators"
+            }
+            _ => "the notes above say what was left out, and why",
+        };
+        let message = format!("there are no mutants to try in {}", project.root.display());
+        return Err(Error::baseline(message).help(help));
+    }
+    let can_filter = |(backend, own): &(&dyn Backend, _)| backend.filters_tests() && !to_try(own).is_empty();
+    if project.settings.test_filter() != TestFilter::default() && !found.iter().any(can_filter) {
+        return Err(Error::input("tests can be chosen by name or tag only in a Gradle or Maven build")
+            .help("give a --test-command that runs the ones you want"));
+    }
+    Ok(())
+}
+
+/// An ignore in a file that could not be read may still be of use.
+fn stale_ignores(project: &Project, report: &Report) -> Result<Vec<Ignore>> {
+    let is_unread =
+        |ignore: &Ignore| report.skipped.iter().any(|skipped| Some(&skipped.file) == ignore.file.as_ref());
+    let unmatched =
+        project.rules()?.ignores.matches().filter(|(ignore, ids)| ids.is_empty() && !is_unread(ignore));
+    Ok(unmatched.map(|(ignore, _)| ignore.clone()).collect())
+}
+
+pub fn to_try(discovered: &Discovered) -> Vec<&Mutant> {
+    discovered.findings.mutants.iter().filter(|mutant| mutant.ignored_by.is_none()).collect()
+}

@@ -1,0 +1,38 @@
+//! A run with nothing new, which need not even look for mutants.
+
+use mutandis_core::report::Report;
+use mutandis_core::{Mutant, Result};
+use mutandis_engine::recall_all;
+use mutandis_report::json;
+
+use super::Judging;
+
+impl Judging<'_> {
+    /// The last report, if it has the mutants that `new` would get and the store still vouches for every verdict.
+    pub(super) fn unchanged(&self, new: &Report) -> Result<Option<Report>> {
+        let Some(reuse) = self.reuse else { return Ok(None) };
+        let last = json::load(&self.project.settings.output).ok();
+        let Some(mut last) = last.filter(|own| own.run.inputs == new.run.inputs) else { return Ok(None) };
+        let mut recalled = Vec::new();
+        for backend in &self.project.backends {
+            let is_own = |mutant: &Mutant| mutant.ignored_by.is_none() && backend.is_source(&mutant.file);
+            let (places, mutants): (Vec<usize>, Vec<&Mutant>) =
+                last.mutants.iter().map(|own| &own.mutant).enumerate().filter(|(_, own)| is_own(own)).unzip();
+            if !mutants.is_empty() {
+                let Some(judgements) = recall_all(reuse, backend.as_ref(), &mutants)? else {
+                    return Ok(None);
+                };
+                recalled.extend(places.into_iter().zip(judgements.of_mutants));
+            }
+        }
+        if recalled.is_empty() || recalled.iter().any(|(_, judgement)| judgement.is_none()) {
+            return Ok(None);
+        }
+        for (place, judgement) in recalled.into_iter().filter_map(|(place, own)| Some((place, own?))) {
+            self.observer.judged(&last.mutants[place].mutant, &judgement);
+            last.mutants[place].judgement = judgement;
+        }
+        last.run.python = new.run.python.clone();
+        Ok(Some(last))
+    }
+}
