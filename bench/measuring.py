@@ -84,7 +84,7 @@ def timed(command: list[str], folder: Path, allowed: tuple[int, ...] = (0,)) -> 
 
 def mutandis(name: str, command: list[str], project: Path) -> Result:
     with PeakMemory() as peak:
-        seconds, output = timed([*command, "--format", "json"], project, allowed=(0, 1))
+        seconds, output = timed([*command, "--no-cache", "--format", "json"], project, allowed=(0, 1))
     report = json.loads(output)
     if report["run"]["engine"] != "fast":
         raise SystemExit(f"the fast engine did not run: {report['run']['fallback']}")

@@ -35,7 +35,7 @@ impl<'a> Seat<'a> {
     ) -> Result<Self> {
         let (workdir, runtime) = (workspace.duplicate(built)?, program.runtime());
         let worker =
-            Witness { worker: program.worker(&workdir)?, workspace, home: workdir.home.clone(), proofs };
+            Witness { worker: program.worker(&workdir)?, workspace, home: workdir.home.clone(), proofs, forks: runtime.forks };
         Ok(Self {
             worker,
             runtime,

@@ -116,10 +116,10 @@ impl Trials<'_> {
             ledger.keep(mutant, Some(&last), None)?;
             held = Some(Judgement { reused: true, ..last });
         }
-        match (&held, entry.killer) {
-            (Some(judgement), _) => self.job.observer.judged(mutant, judgement),
-            (None, Some(killer)) => self.killers.record_last(index, killer),
-            (None, None) => {}
+        entry.killer.iter().for_each(|killer| self.killers.record(mutant, killer));
+        match &held {
+            Some(judgement) => self.job.observer.judged(mutant, judgement),
+            None => entry.killer.into_iter().for_each(|killer| self.killers.record_last(index, killer)),
         }
         Ok(held.map(Ending::Judged))
     }

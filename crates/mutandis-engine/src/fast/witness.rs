@@ -19,8 +19,12 @@ impl Proofs {
         self.0.lock().unwrap().remove(&mutant)
     }
 
-    fn add(&self, mutant: usize, ran: &Ran) {
+    /// In a warm process, an earlier trial may have filled a cache that the last one used.
+    fn add(&self, mutant: usize, ran: &Ran, stands_alone: bool) {
         let mut proofs = self.0.lock().unwrap();
+        if stands_alone {
+            proofs.remove(&mutant);
+        }
         let proof = proofs.entry(mutant).or_insert(Proof { killer: None, entered: Some(Default::default()) });
         let both = proof.entered.take().zip(ran.entered.as_ref());
         proof.entered = both.map(|(before, now)| before.slots().chain(now.slots()).collect());
@@ -36,6 +40,7 @@ pub struct Witness<'a> {
     pub workspace: &'a Workspace,
     pub home: std::path::PathBuf,
     pub proofs: &'a Proofs,
+    pub forks: bool,
 }
 
 impl Worker for Witness<'_> {
@@ -54,7 +59,7 @@ impl Worker for Witness<'_> {
             (Outcome::Failed(failure), []) if mentions_a_full_disk(&failure.output) => {
                 return Err(Error::full(&self.home));
             }
-            (_, &[mutant]) => self.proofs.add(mutant, &ran),
+            (_, &[mutant]) => self.proofs.add(mutant, &ran, self.forks),
             _ => {}
         }
         self.workspace.check_room().map(|()| ran)

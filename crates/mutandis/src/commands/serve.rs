@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
 
-use mutandis_core::process::{decode_line, encode_line, interrupt};
+use mutandis_core::process::{check_interrupt, decode_line, encode_line, interrupt};
 use mutandis_core::report::Engine;
 use mutandis_core::{Error, IoContext, Mutant, Result};
 use mutandis_engine::reuse::Store;
@@ -37,8 +38,12 @@ fn reply(reply: &Reply) {
 }
 
 fn next<T: DeserializeOwned>(requests: &Receiver<String>) -> Result<T> {
-    let line = requests.recv().map_err(|_| Error::interrupted())?;
-    serde_json::from_str(&decode_line(&line)[0]).cannot("read", "a request".as_ref())
+    loop {
+        check_interrupt()?;
+        if let Ok(line) = requests.recv_timeout(Duration::from_millis(100)) {
+            return serde_json::from_str(&decode_line(&line)[0]).cannot("read", "a request".as_ref());
+        }
+    }
 }
 
 fn judge_batches(root: PathBuf, workers: NonZeroUsize, requests: &Receiver<String>) -> Result<()> {
