@@ -83,6 +83,17 @@ setup_python() {
     export VIRTUAL_ENV="$environment" PATH="$environment/bin:$PATH"
 }
 
+# Installs what the HTML report is linted and tested with, apart from the browser.
+setup_node() {
+    if [ "$(major_version v node --version)" -lt 20 ]; then
+        install_tool node node nodejs=22
+    fi
+    if ! cmp -s package.json node_modules/package.json.installed; then
+        npm install --silent --no-package-lock --no-audit --no-fund --ignore-scripts
+        cp package.json node_modules/package.json.installed
+    fi
+}
+
 # Installs the oldest and the newest supported Python, and names them for the tests.
 setup_python_versions() {
     (install_tool python-3.9 pytest python=3.9 pytest)

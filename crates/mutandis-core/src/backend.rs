@@ -5,6 +5,7 @@ use std::sync::Mutex;
 use std::time::{Duration, SystemTime};
 
 use encoding_rs::Encoding;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::lab::{Lab, LabJob};
@@ -153,7 +154,7 @@ pub struct Findings {
 }
 
 /// The tests that the user narrows the build's suite to.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct TestFilter {
     pub only_test: Vec<String>,
     pub exclude_test: Vec<String>,

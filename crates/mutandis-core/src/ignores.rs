@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Mutex;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::MutantId;
@@ -10,7 +11,7 @@ use crate::id::SHORT_LENGTH;
 
 pub const FILE: &str = ".mutandis/ignores.toml";
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Ignore {
     /// Or a start of it, as long as those that a run prints.
     pub id: String,

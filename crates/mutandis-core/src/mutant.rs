@@ -1,10 +1,11 @@
 //! A mutant: one edit to one byte range of one file.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{MutantId, Operator};
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Mutant {
     pub id: MutantId,
     /// Relative to the project root, with `/` between folders.

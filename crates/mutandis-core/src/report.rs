@@ -3,17 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::backend::TestFilter;
 use crate::ignores::Ignore;
 use crate::shard::Shard;
-use crate::source::Skipped;
+use crate::source::{Skipped, StoredSource};
 use crate::{Judgement, Mutant, SourceFile, Verdict};
 
 pub const SCHEMA: u32 = 1;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(title = "report.json")]
 pub struct Report {
     pub schema: u32,
     pub summary: Summary,
@@ -31,20 +33,27 @@ pub struct Report {
     /// Only in the report of a shard.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<Part>,
+    /// The mutated files as they were, which are saved beside the report.
+    #[serde(skip)]
+    pub sources: Vec<SourceFile>,
 }
 
 /// What `merge` needs to know of a shard.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Part {
+    #[schemars(with = "String")]
     pub shard: Shard,
     /// Hashes that all shards of one run share, each by what it is of.
     pub common: BTreeMap<String, String>,
     /// Each mutant's place among all of the run's.
     pub positions: Vec<usize>,
+    /// The mutated files, so that `merge` needs no checkout.
+    #[schemars(with = "Vec<StoredSource>")]
+    pub sources: Vec<SourceFile>,
 }
 
 /// The changes that a run was limited to.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Since {
     #[serde(rename = "ref")]
     pub name: String,
@@ -65,7 +74,7 @@ impl Report {
 }
 
 /// The last run that had the same settings.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Previous {
     /// In seconds since 1970.
     pub time: u64,
@@ -75,7 +84,7 @@ pub struct Previous {
     pub code_changed: bool,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Judged {
     #[serde(flatten)]
     pub mutant: Mutant,
@@ -83,7 +92,7 @@ pub struct Judged {
     pub judgement: Judgement,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Engine {
     Fast,
@@ -91,7 +100,7 @@ pub enum Engine {
 }
 
 /// What a would-be miss must pass before it is reported.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Confirm {
     Suite,
@@ -99,7 +108,7 @@ pub enum Confirm {
 }
 
 /// How the verdicts were reached.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
     pub engine: Engine,
     /// Why the reference engine stood in for the fast one.
@@ -125,7 +134,7 @@ pub struct Run {
     pub inputs: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
     pub caught: usize,
     pub timeout: usize,

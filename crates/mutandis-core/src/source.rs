@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use encoding_rs::{Encoding, UTF_8};
 use regex::Regex;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Mutant;
@@ -25,7 +26,8 @@ pub fn says_generated(comment: &str) -> bool {
 }
 
 /// The text keeps its byte order mark and line endings, so in UTF-8 its offsets are the file's.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "StoredSource", into = "StoredSource")]
 pub struct SourceFile {
     pub path: String,
     pub text: String,
@@ -33,8 +35,27 @@ pub struct SourceFile {
     line_starts: Vec<usize>,
 }
 
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub struct StoredSource {
+    path: String,
+    encoding: String,
+    text: String,
+}
+
+impl From<SourceFile> for StoredSource {
+    fn from(SourceFile { path, text, encoding, .. }: SourceFile) -> Self {
+        Self { path, encoding: encoding.name().into(), text }
+    }
+}
+
+impl From<StoredSource> for SourceFile {
+    fn from(StoredSource { path, encoding, text }: StoredSource) -> Self {
+        Self { encoding: Encoding::for_label(encoding.as_bytes()).unwrap_or(UTF_8), ..Self::new(path, text) }
+    }
+}
+
 /// A file, or lines of one, in which no mutants were looked for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Skipped {
     pub file: String,
     /// The first and last line. Absent when the whole file is skipped.

@@ -1,8 +1,9 @@
 //! What the tests made of a mutant, and how that was found out.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Caught,
@@ -44,7 +45,7 @@ impl Verdict {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Tier {
     /// The trace showed that no test reaches the site.
@@ -74,7 +75,7 @@ impl Tier {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Judgement {
     pub verdict: Verdict,
     pub caught_by: Option<String>,
@@ -83,14 +84,27 @@ pub struct Judgement {
     /// The cause of an `error` or of a crash.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub detail: Option<String>,
+    /// How many tests reach the site. Absent if that is not known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub covering_tests: Option<usize>,
+    /// The first few of those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub covered_by: Vec<String>,
     /// It comes from an earlier run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub reused: bool,
 }
 
 impl Judgement {
-    pub const IGNORED: Self =
-        Self { verdict: Verdict::Ignored, caught_by: None, tier: None, detail: None, reused: false };
+    pub const IGNORED: Self = Self {
+        verdict: Verdict::Ignored,
+        caught_by: None,
+        tier: None,
+        detail: None,
+        covering_tests: None,
+        covered_by: Vec::new(),
+        reused: false,
+    };
 
     pub fn new(verdict: Verdict, tier: Tier) -> Self {
         Self { verdict, tier: Some(tier), ..Self::IGNORED }

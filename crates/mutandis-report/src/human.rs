@@ -32,13 +32,23 @@ pub fn listed(mutant: &Mutant, id_length: usize) -> String {
     format!("{}  {} {} {operator}{ignored}", mutant.id.prefix(id_length), place(mutant), change(mutant))
 }
 
+/// Completes "… when + becomes -", for a verdict that calls for the user's attention.
+pub(crate) fn claim(verdict: Verdict) -> Option<&'static str> {
+    match verdict {
+        Verdict::Missed => Some("tests pass even when"),
+        Verdict::Uncovered => Some("no test runs the code where"),
+        Verdict::Error => Some("could not be judged:"),
+        _ => None,
+    }
+}
+
 /// The sentence for a verdict that calls for the user's attention.
 pub fn finding(mutant: &Mutant, judgement: &Judgement, id_length: usize) -> Option<String> {
-    let (mark, claim) = match judgement.verdict {
-        Verdict::Missed => (style("✗").red(), "tests pass even when"),
-        Verdict::Uncovered => (style("∅").yellow(), "no test runs the code where"),
-        Verdict::Error => (style("!").magenta(), "could not be judged:"),
-        _ => return None,
+    let claim = claim(judgement.verdict)?;
+    let mark = match judgement.verdict {
+        Verdict::Missed => style("✗").red(),
+        Verdict::Uncovered => style("∅").yellow(),
+        _ => style("!").magenta(),
     };
     let id = style(mutant.id.prefix(id_length)).dim();
     let cause: String = judgement
@@ -88,13 +98,28 @@ pub fn render(report: &Report) -> String {
         .map(|lines| lines.join("\n"))
         .collect::<Vec<_>>()
         .join("\n\n")
+        .lines()
+        .map(inert)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
-fn table(mutants: &[Judged], total: &Summary) -> Vec<String> {
+/// GitHub Actions and Azure Pipelines take commands from a job's output.
+pub(crate) fn inert(line: &str) -> String {
+    let line = line.replace("##[", "#\u{200b}#[").replace("##vso[", "#\u{200b}#vso[");
+    if line.trim_start().starts_with("::") { line.replacen("::", ":\u{200b}:", 1) } else { line }
+}
+
+pub(crate) fn by_file(mutants: &[Judged]) -> BTreeMap<&str, Summary> {
     let mut files: BTreeMap<&str, Vec<Verdict>> = BTreeMap::new();
     for judged in mutants {
         files.entry(&judged.mutant.file).or_default().push(judged.judgement.verdict);
     }
+    files.into_iter().map(|(file, verdicts)| (file, Summary::of(verdicts))).collect()
+}
+
+fn table(mutants: &[Judged], total: &Summary) -> Vec<String> {
+    let files = by_file(mutants);
     let width = files.keys().map(|file| measure_text_width(&plain(file))).fold("Total".len(), usize::max);
     let row = |name: &str, cells: [String; 5]| {
         let cells: String = cells.iter().map(|cell| format!("{cell:>11}")).collect();
@@ -107,12 +132,12 @@ fn table(mutants: &[Judged], total: &Summary) -> Vec<String> {
     };
     let header = row("File", ["Caught", "Timeout", "Missed", "Uncovered", "Score"].map(String::from));
     std::iter::once(style(header).bold().to_string())
-        .chain(files.into_iter().map(|(file, verdicts)| row(file, cells(&Summary::of(verdicts)))))
+        .chain(files.into_iter().map(|(file, summary)| row(file, cells(&summary))))
         .chain([style(row("Total", cells(total))).bold().to_string()])
         .collect()
 }
 
-fn caveats(report: &Report) -> Vec<String> {
+pub(crate) fn caveats(report: &Report) -> Vec<String> {
     let summary = &report.summary;
     let unscored = [
         (summary.unviable, "would not compile"),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use mutandis_core::report::{Report, SCHEMA};
 use mutandis_core::source::Skipped;
-use mutandis_core::{Error, IoContext, Mutant, Result};
+use mutandis_core::{Error, Mutant, Result};
 use serde::{Deserialize, Serialize};
 
 pub const FILE: &str = "report.json";
@@ -35,14 +35,8 @@ pub fn write(value: &impl Serialize, to: impl Write) -> std::io::Result<()> {
     writeln!(to).and_then(|()| to.flush())
 }
 
-/// The last report stays whole until the new one is complete.
 pub fn save(report: &Report, output: &Path) -> Result<()> {
-    let path = output.join(FILE);
-    let mut draft = tempfile::Builder::new()
-        .make_in(output, |path| std::fs::File::create_new(path))
-        .cannot("write", &path)?;
-    write(report, &mut draft).cannot("write", &path)?;
-    draft.persist(&path).map(drop).cannot("write", &path)
+    crate::save(&output.join(FILE), |to| write(report, to))
 }
 
 pub fn load(output: &Path) -> Result<Report> {

@@ -89,7 +89,7 @@ impl Progress {
     }
 
     fn say(&self, line: &str) {
-        self.aside(|| drop(writeln!(std::io::stderr(), "{line}")));
+        self.aside(|| drop(writeln!(std::io::stderr(), "{}", human::inert(line))));
     }
 
     fn look(&self, template: &str) {

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::options::Options;
 
@@ -70,6 +70,10 @@ pub enum Command {
         #[command(flatten)]
         target: Target,
     },
+    /// Write the reports of the last run again, without testing anything
+    Report(Target),
+    /// Print the JSON schema of report.json or of mutandis.toml
+    Schema { of: Document },
     /// Join the reports of all shards into that of one run
     Merge {
         /// A shard's report.json, or its folder
@@ -83,8 +87,14 @@ pub enum Command {
     Serve { project: PathBuf, workers: NonZeroUsize },
     /// Print the settings that a run would use
     Config(Target),
-    /// Remove the report, the history, the stored verdicts, the logs, and the copies that killed runs left behind
+    /// Remove the reports, the history, the stored verdicts, the logs, and the copies that killed runs left behind
     Clean(Target),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Document {
+    Report,
+    Config,
 }
 
 #[derive(Args)]

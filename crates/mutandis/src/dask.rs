@@ -69,7 +69,11 @@ impl Cluster {
             false => Error::input(format!("cannot reach a Dask scheduler at {address}: {error}"))
                 .help("give the address that `dask scheduler` prints, such as tcp://10.0.0.1:8786"),
         };
-        cluster.workers = cluster.receive(Some(Instant::now() + SLOWEST_ANSWER)).map_err(unreachable)?.parse().unwrap_or_default();
+        cluster.workers = cluster
+            .receive(Some(Instant::now() + SLOWEST_ANSWER))
+            .map_err(unreachable)?
+            .parse()
+            .unwrap_or_default();
         if cluster.workers == 0 {
             observer.note("the cluster has no worker yet, so the run waits for one");
         }

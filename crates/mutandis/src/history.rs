@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub const FILE: &str = "mutandis-history.jsonl";
 const SCHEMA: u32 = 1;
+const LONGEST_TREND: usize = 30;
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
@@ -29,6 +30,20 @@ fn hash(value: &impl Serialize) -> String {
     blake3::hash(json::line(value).as_bytes()).to_hex()[..16].to_owned()
 }
 
+fn settings_of(report: &Report) -> String {
+    hash(&(&report.run.settings, report.run.since.as_ref().map(|since| &since.commit)))
+}
+
+/// The time and the score of the last runs that can be compared with this one.
+pub fn trend(output: &Path, report: &Report) -> Vec<(u64, f64)> {
+    let (bytes, settings) = (std::fs::read(output.join(FILE)).unwrap_or_default(), settings_of(report));
+    let entries = bytes.rsplit(|&byte| byte == b'\n').flat_map(serde_json::from_slice::<Entry>);
+    let comparable = entries.filter(|own| own.settings == settings && report.part.is_none());
+    let mut trend: Vec<_> = comparable.take(LONGEST_TREND).map(|own| (own.time, own.score)).collect();
+    trend.reverse();
+    trend
+}
+
 /// Adds a whole run that has a score. Lines that cannot be read stay as they are.
 pub fn record(output: &Path, report: &Report) -> Result<Option<Previous>> {
     let Some(score) = report.summary.score.filter(|_| report.summary.error == 0 && report.part.is_none())
@@ -39,7 +54,7 @@ pub fn record(output: &Path, report: &Report) -> Result<Option<Previous>> {
         schema: SCHEMA,
         time: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
         score,
-        settings: hash(&(&report.run.settings, report.run.since.as_ref().map(|since| &since.commit))),
+        settings: settings_of(report),
         code: hash(&report.files),
     };
 

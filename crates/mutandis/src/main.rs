@@ -3,6 +3,7 @@
 mod arguments;
 mod commands;
 mod dask;
+mod exports;
 mod history;
 mod ignores;
 mod judging;
@@ -45,6 +46,8 @@ fn main() -> ExitCode {
         Command::Ignore { id, reason, options } => commands::ignore::ignore(&id, &reason, options),
         Command::Tests(target) => commands::tests::tests(target),
         Command::Audit { sample, seed, target } => commands::audit::audit(sample, seed, target),
+        Command::Report(target) => commands::report::report(target),
+        Command::Schema { of } => Ok(commands::schema::schema(of)),
         Command::Merge { reports, options } => commands::merge::merge(&reports, options),
         Command::Serve { project, workers } => commands::serve::serve(project, workers),
         Command::Config(target) => commands::config::config(target),

@@ -9,13 +9,15 @@ use mutandis_core::report::{Confirm, Engine};
 use mutandis_core::shard::Shard;
 use mutandis_core::suppression::{Rule, Rules};
 use mutandis_core::{Error, Result, Selection};
+use mutandis_report::export::Export;
 use mutandis_report::{json, print_line};
+use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Serialize};
 
 pub const FILE: &str = "mutandis.toml";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     Human,
@@ -37,8 +39,9 @@ impl Format {
 /// Declares [`Options`], as the user gave them, and [`Settings`], with defaults filled in.
 macro_rules! settings {
     ($($(#[$meta:meta])* $name:ident: $type:ident $(<$item:ty>)? = $default:expr,)*) => {
-        #[derive(Args, Clone, Debug, Default, Deserialize)]
+        #[derive(Args, Clone, Debug, Default, Deserialize, JsonSchema)]
         #[serde(rename_all = "kebab-case")]
+        #[schemars(title = "mutandis.toml", deny_unknown_fields)]
         pub struct Options {
             $($(#[$meta])* pub $name: Option<$type $(<$item>)?>,)*
         }
@@ -115,6 +118,9 @@ settings! {
     /// What to print on standard output [default: human]
     #[arg(long, value_name = "human|json|jsonl", value_parser = named::<Format>)]
     format: Format = Format::Human,
+    /// What to write beside report.json: html, stryker, pit-xml, sarif, github, gitlab, markdown, csv, badge, or json for nothing more [default: html]
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = named::<Export>)]
+    report: Vec<Export> = vec![Export::Html],
     /// `covering` reports a miss without running the rest of the suite [default: suite]
     #[arg(long, value_name = "suite|covering", value_parser = named::<Confirm>)]
     confirm: Confirm = Confirm::Suite,

@@ -1,18 +1,17 @@
 //! What Mutandis writes in a project: the folder of reports and logs, and the files that a user asks for.
 
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 use mutandis_core::backend::Logs;
 use mutandis_core::{Error, IoContext, Result};
 use mutandis_engine::reuse::Store;
-use mutandis_report::json;
+use mutandis_report::{export, json};
 
-use crate::history;
+use crate::{exports, history};
 
 pub const DEFAULT: &str = "mutandis-out";
-pub const LOGS: &str = "logs";
+const LOGS: &str = "logs";
 const LOCK: &str = "mutandis.lock";
 const IGNORE_FILE: &str = ".gitignore";
 const IGNORE_ALL: &str = "# Made by Mutandis.\n*\n";
@@ -29,6 +28,16 @@ pub fn prepare(output: &Path) -> Result<Logs> {
         fs::write(output.join(IGNORE_FILE), IGNORE_ALL).map_err(refused)?;
     }
     Ok(Logs(output.join(LOGS)))
+}
+
+/// Those whose names show them to be ours.
+fn own_names() -> impl Iterator<Item = &'static str> {
+    Store::FILES.into_iter().chain([history::FILE, exports::SOURCES, exports::EVIDENCE, LOCK])
+}
+
+/// Of all that a run may write in the folder.
+pub fn names() -> impl Iterator<Item = &'static str> {
+    own_names().chain(export::files()).chain([json::FILE, LOGS])
 }
 
 /// Keeps other runs out of the folder for as long as the file is open.
@@ -53,9 +62,11 @@ pub fn is_ours(output: &Path) -> bool {
 pub fn remove(output: &Path) -> Result<()> {
     let _alone = output.join(LOCK).exists().then(|| lock(output)).transpose()?;
     let logs = output.join(LOGS);
-    let report = (is_ours(output) || json::load(output).is_ok()).then(|| output.join(json::FILE));
-    let own = Store::FILES.into_iter().chain([history::FILE, LOCK]).map(|name| output.join(name));
-    let files = Logs::NAMES.iter().map(|name| logs.join(name)).chain(report).chain(own);
+    // In a folder of the user's, a report.md may be theirs.
+    let exported = export::files().filter(|_| is_ours(output));
+    let report = exported.chain((is_ours(output) || json::load(output).is_ok()).then_some(json::FILE));
+    let own = own_names().chain(report).map(|name| output.join(name));
+    let files = Logs::NAMES.iter().map(|name| logs.join(name)).chain(own);
     for file in files.filter(|file| file.exists()) {
         fs::remove_file(&file).cannot("remove", &file)?;
     }
@@ -73,14 +84,5 @@ pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {
         return Err(Error::input(format!("{} is read-only", path.display()))
             .help("make it writable, then run this again"));
     }
-    let replace = || {
-        let folder = path.parent().unwrap_or(&path);
-        let mut draft = tempfile::Builder::new().make_in(folder, |draft| fs::File::create_new(draft))?;
-        draft.write_all(contents).and_then(|()| draft.as_file().sync_all())?;
-        path.metadata()
-            .into_iter()
-            .try_for_each(|before| draft.as_file().set_permissions(before.permissions()))?;
-        std::io::Result::Ok(draft.persist(&path)?)
-    };
-    replace().map(drop).cannot("write", &path)
+    mutandis_report::save(&path, |to| to.write_all(contents))
 }

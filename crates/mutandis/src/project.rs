@@ -215,17 +215,17 @@ impl Project {
     /// Hashes all that its verdicts rest on.
     pub fn survey<'s>(&'s self, store: &'s Store) -> Result<Reuse<'s>> {
         let (own, backends, cache) = (&self.settings, &self.backends, cache()?);
-        let (output, ours) = (own.output.clone(), cache.clone());
+        let ours = cache.clone();
         Reuse::survey(ReuseJob {
             store,
             root: &self.root,
             cache,
             leave_out: Box::new(move |folder| {
                 folder == ours
-                    || folder == output.join(output::LOGS)
                     || output::is_ours(folder)
                     || backends.iter().any(|backend| backend.is_build_output(folder))
             }),
+            own_files: output::names().map(|name| own.output.join(name)).collect(),
             settings: Digest::of(&(
                 own.engine,
                 own.confirm,

@@ -5,21 +5,22 @@ use mutandis_core::{Result, Verdict};
 use mutandis_report::jsonl::Event;
 use mutandis_report::{human, json, print_line};
 
-use crate::history;
-use crate::options::{Format, Settings};
+use crate::options::Format;
+use crate::project::Project;
 use crate::status::Status;
+use crate::{exports, history};
 
 /// `is_unstreamed` picks the verdicts that have had no line of JSON yet.
-pub fn publish(
-    mut report: Report,
-    settings: &Settings,
-    is_unstreamed: fn(Verdict) -> bool,
-) -> Result<Status> {
+pub fn publish(mut report: Report, project: &Project, is_unstreamed: fn(Verdict) -> bool) -> Result<Status> {
+    let settings = &project.settings;
+    report.part.iter_mut().for_each(|part| part.sources = report.sources.clone());
     report.conclude(settings.threshold);
     report.previous = history::record(&settings.output, &report)?;
+    exports::save_sources(&settings.output, &report)?;
     json::save(&report, &settings.output)?;
+    let written = exports::write(project, &report, &settings.report)?;
     match settings.format {
-        Format::Human => print_line(&human::render(&report)),
+        Format::Human => print_line(&format!("{}\n{}", human::render(&report), exports::naming(&written))),
         Format::Json => drop(json::write(&report, std::io::stdout().lock())),
         Format::Jsonl => {
             for judged in report.mutants.iter().filter(|judged| is_unstreamed(judged.judgement.verdict)) {

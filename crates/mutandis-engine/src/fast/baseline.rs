@@ -16,10 +16,13 @@ pub struct Baseline {
     pub failed_warm: Vec<Failure>,
 }
 
-pub fn establish(job: Job, seat: &mut Seat) -> Result<Baseline> {
+/// The warm failures of `acquitted` tests are known to mean nothing.
+pub fn establish(job: Job, seat: &mut Seat, acquitted: &[String]) -> Result<Baseline> {
     job.observer.step("running the tests to trace what they reach");
     let mut traces = vec![seat.fresh()?.trace()?];
-    if !traces[0].cold.failures.is_empty() || !traces[0].warm.failures.is_empty() {
+    if !traces[0].cold.failures.is_empty()
+        || traces[0].warm.failures.iter().any(|own| !acquitted.contains(&own.name))
+    {
         traces.push(seat.fresh()?.trace()?);
     }
     let cold_failures = traces.iter().flat_map(|trace| &trace.cold.failures);

@@ -79,14 +79,18 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
     let proofs = &Proofs::default();
     let mut seats =
         (0..count).map(|_| Seat::open(job.workspace, &built, program, proofs)).collect::<Result<Vec<_>>>()?;
-    let Baseline { coverage, reliability, failed_warm } = baseline::establish(job, &mut seats[0])?;
+    let mut ledger = Ledger::open(job, Some(program))?;
+    let acquitted = ledger.as_ref().map(Ledger::acquitted).transpose()?.unwrap_or_default();
+    let Baseline { coverage, reliability, failed_warm } =
+        baseline::establish(job, &mut seats[0], &acquitted)?;
+    ledger.iter_mut().for_each(|ledger| ledger.find_unmarked(program));
     let trials = Trials {
         job,
         built: &built,
         program,
         // A run of the suite is saved where the probes of the trace made no real difference.
         is_untimed: AtomicBool::new(coverage.overhead > coverage.suite_time / 20),
-        ledger: Ledger::open(job, Some(program))?,
+        ledger,
         proofs,
         coverage,
         killers: Killers::default(),
@@ -97,7 +101,7 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
     };
 
     if seats[0].is_pristine() {
-        trials.acquit(&mut seats[0], &failed_warm)?;
+        trials.acquit(&mut seats[0], &failed_warm, &acquitted)?;
     }
     work(&trials, &mut seats)
 }
@@ -162,13 +166,15 @@ impl Trials<'_> {
     }
 
     /// Every fork runs a test for the first time, so one that passes only once is as good as any.
-    fn acquit(&self, seat: &mut Seat, failures: &[Failure]) -> Result<()> {
+    fn acquit(&self, seat: &mut Seat, failures: &[Failure], known: &[String]) -> Result<()> {
+        let mut acquitted = Vec::new();
         for failure in failures {
-            if self.passes_unmutated(seat, failure)? {
+            if known.contains(&failure.name) || self.passes_unmutated(seat, failure)? {
                 self.reliability.acquit(failure);
+                acquitted.push(&failure.name);
             }
         }
-        Ok(())
+        self.ledger.as_ref().map_or(Ok(()), |ledger| ledger.set_acquitted(&acquitted))
     }
 
     fn suite_time(&self) -> Duration {
@@ -197,12 +203,27 @@ impl Trials<'_> {
 
     fn announce(&self, mutant: usize, ending: &Ending) -> Result<()> {
         let (proof, Ending::Judged(judgement)) = (self.proofs.take(mutant), ending) else { return Ok(()) };
+        let judgement = &self.with_coverage(mutant, judgement.clone());
         self.store_doubts()?;
         self.ledger
             .as_ref()
             .map_or(Ok(()), |ledger| ledger.keep(self.mutant(mutant), Some(judgement), proof))?;
         self.job.observer.judged(self.mutant(mutant), judgement);
         Ok(())
+    }
+
+    /// Whoever is to fix a miss needs more of its tests.
+    fn with_coverage(&self, mutant: usize, judgement: Judgement) -> Judgement {
+        if self.program.placement(mutant) != Placement::Woven {
+            return judgement;
+        }
+        let (covering, most) =
+            (self.coverage.covering(mutant), if judgement.verdict == Verdict::Missed { 20 } else { 3 });
+        let names = covering
+            .iter()
+            .take(most)
+            .map(|&test| (self.program.runtime().name)(&self.coverage.tests[test].0));
+        Judgement { covering_tests: Some(covering.len()), covered_by: names.collect(), ..judgement }
     }
 
     fn trial<'t>(

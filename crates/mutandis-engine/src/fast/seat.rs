@@ -34,8 +34,13 @@ impl<'a> Seat<'a> {
         proofs: &'a Proofs,
     ) -> Result<Self> {
         let (workdir, runtime) = (workspace.duplicate(built)?, program.runtime());
-        let worker =
-            Witness { worker: program.worker(&workdir)?, workspace, home: workdir.home.clone(), proofs, forks: runtime.forks };
+        let worker = Witness {
+            worker: program.worker(&workdir)?,
+            workspace,
+            home: workdir.home.clone(),
+            proofs,
+            forks: runtime.forks,
+        };
         Ok(Self {
             worker,
             runtime,

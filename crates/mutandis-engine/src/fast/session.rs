@@ -92,11 +92,11 @@ impl Fast<'_, '_, '_> {
             };
         }
         let mut judged = judged.into_iter();
-        let mut settle = |ending| match ending {
-            Ending::Judged(judgement) => Some(judgement),
+        let settle = |(ending, &mutant): (Option<Ending>, &usize)| match ending? {
+            Ending::Judged(judgement) => Some(trials.with_coverage(mutant, judgement)),
             Ending::Referred(_) => judged.next(),
         };
-        Ok(endings.into_iter().map(|ending| ending.and_then(&mut settle)).collect())
+        Ok(endings.into_iter().zip(chosen).map(settle).collect())
     }
 }
 

@@ -27,11 +27,6 @@ const NEVER_READ: &[&str] = &[
     "mutandis.toml",
     "__pycache__",
     "RECORD",
-    Store::FILES[0],
-    Store::FILES[1],
-    Store::FILES[2],
-    "mutandis.lock",
-    "mutandis-history.jsonl",
 ];
 static START_OF_A_REPORT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"^\{\s*"schema":\s*\d+,\s*"summary":\s*\{\s*"caught":"#).expect("a valid pattern")
@@ -63,10 +58,15 @@ impl<'a> Hasher<'a> {
         blake3::hash(&self.root.replace_all(text, &b"."[..])).into()
     }
 
-    /// Every file and folder at or under `top`, by its path from there.
-    pub fn tree(&self, top: &Path, leave_out: &dyn Fn(&Path) -> bool) -> Result<BTreeMap<String, Digest>> {
+    /// Every file and folder at or under `top`, by its path from there. `leave_out` also learns
+    /// whether a path is a folder.
+    pub fn tree(
+        &self,
+        top: &Path,
+        leave_out: &dyn Fn(&Path, bool) -> bool,
+    ) -> Result<BTreeMap<String, Digest>> {
         let is_read = |entry: &walkdir::DirEntry| {
-            let is_left_out = || entry.depth() > 0 && entry.file_type().is_dir() && leave_out(entry.path());
+            let is_left_out = || entry.depth() > 0 && leave_out(entry.path(), entry.file_type().is_dir());
             NEVER_READ.iter().all(|name| entry.file_name() != *name) && !is_left_out()
         };
         let (mut digests, mut new) = (BTreeMap::new(), Vec::new());
@@ -100,7 +100,7 @@ impl<'a> Hasher<'a> {
     }
 
     /// Files and folders outside the project.
-    pub fn all(&self, paths: &[PathBuf], leave_out: &dyn Fn(&Path) -> bool) -> Result<Digest> {
+    pub fn all(&self, paths: &[PathBuf], leave_out: &dyn Fn(&Path, bool) -> bool) -> Result<Digest> {
         let digest = |path: &PathBuf| {
             Ok((
                 path.file_name().map(|name| name.to_string_lossy().into_owned()),

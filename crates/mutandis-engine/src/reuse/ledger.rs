@@ -108,7 +108,6 @@ impl<'a> Ledger<'a> {
                 let slot = slot(&source.path, index);
                 let own = Digest::of(&(&source.path, index, &source.text[body.range.clone()]));
                 self.slots[slot] ^= u128::from_str_radix(&own.0, 16).expect("a digest is hexadecimal");
-                self.unmarked.extend((!body.is_marked).then_some(slot));
                 frame.push(&source.text[copied..body.range.start]);
                 copied = body.range.end;
             }
@@ -116,6 +115,25 @@ impl<'a> Ledger<'a> {
             self.bodies.insert(&source.path, (source, bodies.into_iter().map(|body| body.range).collect()));
         }
         frames
+    }
+
+    /// Call this after the trace, which can show that marks do not tell all.
+    pub fn find_unmarked(&mut self, program: &dyn Program) {
+        for (number, source) in self.job.sources.iter().enumerate() {
+            let unmarked = program.bodies(number).into_iter().enumerate().filter(|(_, body)| !body.is_marked);
+            self.unmarked.extend(unmarked.map(|(index, _)| slot(&source.path, index)));
+        }
+    }
+
+    /// Tests that fail when they run again in one process, and that many new processes have shown not to be flaky.
+    pub fn acquitted(&self) -> Result<Vec<String>> {
+        let last: Option<(Digest, Vec<String>)> =
+            self.store.note(&format!("acquitted {}", self.job.backend.name()))?;
+        Ok(last.filter(|(frame, _)| *frame == self.frame).unwrap_or_default().1)
+    }
+
+    pub fn set_acquitted(&self, tests: &[&String]) -> Result<()> {
+        self.store.set_note(&format!("acquitted {}", self.job.backend.name()), &(&self.frame, tests))
     }
 
     /// Tells the user why no verdict of the last run holds. Only a few digits are kept, since some inputs are private.

@@ -22,11 +22,28 @@ pub struct ReuseJob<'a> {
     pub cache: PathBuf,
     /// Picks the folders that hold no input.
     pub leave_out: Box<dyn Fn(&Path) -> bool + Sync + 'a>,
+    /// What a run writes, which may be among the user's files.
+    pub own_files: Vec<PathBuf>,
     /// Of the settings that can change a verdict.
     pub settings: Digest,
     pub commands: Commands,
     /// Globs for environment variables that no build or test reads.
     pub unread_variables: &'a [String],
+}
+
+impl ReuseJob<'_> {
+    fn files(&self, hasher: &Hasher) -> Result<BTreeMap<String, Digest>> {
+        let leave_out = |path: &Path, is_folder| {
+            self.own_files.iter().any(|own| own == path) || is_folder && (self.leave_out)(path)
+        };
+        let mut files = hasher.tree(self.root, &leave_out)?;
+        // A folder counts by what it holds, unless it is empty. So one that holds only our own output does not.
+        let is_folder = |digest: &Digest| *digest == Digest::default();
+        files.retain(|path, digest| {
+            !is_folder(digest) || self.root.join(path).read_dir().is_ok_and(|mut own| own.next().is_none())
+        });
+        Ok(files)
+    }
 }
 
 /// What every verdict of a project rests on, as it was when the run began.
@@ -47,10 +64,10 @@ impl<'a> Reuse<'a> {
         let executable = std::env::current_exe().unwrap_or_default();
         circumstances.extend([
             ("a setting".to_owned(), job.settings.clone()),
-            ("Mutandis".to_owned(), Digest::of(&hasher.tree(&executable, &|_| false)?)),
-            ("a program in your commands".to_owned(), hasher.all(&named_files(&job.commands), &|_| true)?),
+            ("Mutandis".to_owned(), Digest::of(&hasher.tree(&executable, &|_, _| false)?)),
+            ("a program in your commands".to_owned(), hasher.all(&named_files(&job.commands), &|_, _| true)?),
         ]);
-        Ok(Self { files: hasher.tree(job.root, &job.leave_out)?, hasher, circumstances, job })
+        Ok(Self { files: job.files(&hasher)?, hasher, circumstances, job })
     }
 
     pub fn store(&self) -> &'a Store {
@@ -58,11 +75,12 @@ impl<'a> Reuse<'a> {
     }
 
     fn is_current(&self) -> Result<bool> {
-        Ok(self.hasher.tree(self.job.root, &self.job.leave_out)? == self.files)
+        Ok(self.job.files(&self.hasher)? == self.files)
     }
 
     fn outside(&self, paths: &[PathBuf]) -> Result<Digest> {
-        self.hasher.all(paths, &|folder| folder == self.job.root || (self.job.leave_out)(folder))
+        self.hasher
+            .all(paths, &|path, is_folder| is_folder && (path == self.job.root || (self.job.leave_out)(path)))
     }
 
     /// All but the project's files. Absent if there is no telling what the verdicts would rest on.

@@ -209,12 +209,14 @@ impl Weaver<'_, '_> {
     /// Inline functions and constants are copied into their users, who need the woven ones.
     fn compile_users(&mut self, unit: usize) -> Result<Option<PathBuf>> {
         let mut changed = Vec::new();
+        let is_marked = |target: &Target| self.weaving.marked.contains(&target.source.path);
         for target in self.targets.iter().filter(|target| target.is_kotlin() && target.file.unit < unit) {
             let offsets = target
                 .plan
                 .sites
                 .iter()
                 .map(|site| site.host.start)
+                .chain(target.plan.entries.iter().map(|entry| entry.host.start).filter(|_| is_marked(target)))
                 .chain(target.getters.iter().map(|getter| getter.equals));
             changed.extend(
                 offsets.filter_map(|offset| Some((target.file, target.file.declaration_at(offset)?))),

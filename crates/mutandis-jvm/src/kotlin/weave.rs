@@ -29,11 +29,10 @@ pub fn plan(path: &str, text: &str, mutants: &[(usize, &Candidate)]) -> Plan {
     Plan { sites: mutants.iter().map(site).collect(), laps, entries: entries.collect() }
 }
 
-/// The block or the expression of an outermost function, unless its callers are compiled with what it holds.
+/// The block or the expression of an outermost function, unless it tells its callers a type or a contract.
 fn body(function: Node) -> Option<Node> {
     let body = function.find("function_body").filter(|_| function.is("function_declaration"))?;
     let is_contained = member_of(function) == Some(function)
-        && !function.has_modifier("inline")
         && !body.descendants().any(|node| node.text() == "contract")
         && !function.descendants().chain(function.ancestors()).any(Node::is_faulty);
     match body.text().starts_with('{') {

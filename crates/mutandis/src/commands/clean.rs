@@ -13,7 +13,7 @@ pub fn clean(target: Target) -> Result<Status> {
     output::remove(&folder)?;
     workspace::remove_abandoned(&crate::cache()?)?;
     mutandis_report::print_line(&format!(
-        "Removed the report, history, stored verdicts and logs in {}, and any abandoned copies.",
+        "Removed the reports, history, stored verdicts and logs in {}, and any abandoned copies.",
         folder.display()
     ));
     Ok(Status::Passed)

@@ -9,9 +9,9 @@ use mutandis_report::progress::{Progress, Stream};
 
 use crate::lookup::{Located, locate};
 use crate::options::{Format, Options};
-use crate::output;
 use crate::project::Project;
 use crate::status::Status;
+use crate::{exports, output};
 
 pub fn explain(ids: &[String], apply: bool, options: Options) -> Result<Status> {
     let (project, last) = Project::after_a_run(options)?;
@@ -31,6 +31,7 @@ pub fn explain(ids: &[String], apply: bool, options: Options) -> Result<Status> 
                     None => {}
                 }
                 let source = job.source_of(&explained.mutant)?;
+                exports::keep_evidence(&project, &explained, source)?;
                 let human = || {
                     format!(
                         "{}{}",
@@ -47,6 +48,7 @@ pub fn explain(ids: &[String], apply: bool, options: Options) -> Result<Status> 
         })?;
     }
     drop(observer);
+    last.map_or(Ok(()), |last| exports::refresh_page(&project, last))?;
     gathered.iter().for_each(|all| Format::Json.print(all, String::new));
     Ok(status)
 }

@@ -23,13 +23,14 @@ struct Read<'a> {
 }
 
 pub fn merge(paths: &[PathBuf], options: Options) -> Result<Status> {
-    let settings = Project::open(Target { paths: Vec::new(), options })?.settings;
+    let project = Project::open(Target { paths: Vec::new(), options })?;
+    let settings = &project.settings;
     let mut shards = paths.iter().map(read).collect::<Result<Vec<_>>>()?;
     shards.sort_by_key(|own| own.part.shard.number);
     check(&shards)?;
     output::prepare(&settings.output)?;
     let _alone = output::lock(&settings.output)?;
-    publish(joined(shards), &settings, |_| true)
+    publish(joined(shards), &project, |_| true)
 }
 
 fn read(path: &PathBuf) -> Result<Read<'_>> {
@@ -84,7 +85,7 @@ fn joined(shards: Vec<Read>) -> Report {
     let mut mutants: Vec<(usize, Judged)> = Vec::new();
     let reports = shards.into_iter().map(|Read { part, mut report, .. }| {
         mutants.extend(part.positions.into_iter().zip(std::mem::take(&mut report.mutants)));
-        report
+        Report { sources: part.sources, ..report }
     });
     let mut whole = reports.reduce(with).expect("there is a report");
     whole.run.inputs.clear();
@@ -94,6 +95,7 @@ fn joined(shards: Vec<Read>) -> Report {
     let left_out: HashSet<&String> =
         whole.skipped.iter().filter(|own| own.lines.is_none()).map(|own| &own.file).collect();
     whole.files.retain(|file, _| !left_out.contains(file));
+    whole.sources.retain(|own| !left_out.contains(&own.path));
     whole.mutants =
         mutants.into_iter().map(|(_, own)| own).filter(|own| !left_out.contains(&own.mutant.file)).collect();
     for Judged { judgement, .. } in &mut whole.mutants {
@@ -112,6 +114,7 @@ fn with(mut whole: Report, other: Report) -> Report {
     }
     whole.run.fallback = whole.run.fallback.or(other.run.fallback);
     whole.run.seconds = whole.run.seconds.max(other.run.seconds);
+    whole.sources.extend(other.sources.into_iter().filter(|own| !whole.files.contains_key(&own.path)));
     whole.files.extend(other.files);
     let skipped: Vec<_> = other.skipped.into_iter().filter(|own| !whole.skipped.contains(own)).collect();
     whole.skipped.extend(skipped);

@@ -55,6 +55,7 @@ pub fn judge(project: &Project, changes: Option<&Changes>, observer: &dyn Observ
         shard,
         common: judging.common(survey, &found),
         positions: Vec::new(),
+        sources: Vec::new(),
     });
     let mut first = 0;
     for (backend, mut discovered) in found {
@@ -116,6 +117,7 @@ impl Judging<'_> {
             stale_ignores,
             previous: None,
             part: None,
+            sources: Vec::new(),
         })
     }
 
@@ -182,6 +184,7 @@ impl Judging<'_> {
         let mutated: HashSet<&String> =
             report.mutants[before..].iter().map(|judged| &judged.mutant.file).collect();
         let sources = discovered.sources.iter().filter(|source| mutated.contains(&source.path));
+        report.sources.extend(sources.clone().cloned());
         report.files.extend(sources.map(|source| (source.path.clone(), fingerprint(source))));
         report.skipped.extend(discovered.findings.skipped.iter().cloned());
         let uncompiled =

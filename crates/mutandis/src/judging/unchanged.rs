@@ -6,6 +6,7 @@ use mutandis_engine::recall_all;
 use mutandis_report::json;
 
 use super::Judging;
+use crate::exports;
 
 impl Judging<'_> {
     /// The last report, if it has the mutants that `new` would get and the store still vouches for every verdict.
@@ -25,7 +26,8 @@ impl Judging<'_> {
                 recalled.extend(places.into_iter().zip(judgements.of_mutants));
             }
         }
-        if recalled.is_empty() || recalled.iter().any(|(_, judgement)| judgement.is_none()) {
+        let is_whole = !recalled.is_empty() && recalled.iter().all(|(_, judgement)| judgement.is_some());
+        if !is_whole || exports::find_sources(self.project, &mut last).is_err() {
             return Ok(None);
         }
         for (place, judgement) in recalled.into_iter().filter_map(|(place, own)| Some((place, own?))) {

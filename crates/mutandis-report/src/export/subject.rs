@@ -1,0 +1,119 @@
+//! A run, with all that its reports draw on.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use mutandis_core::report::{Judged, Report};
+use mutandis_core::{SourceFile, Verdict};
+use serde::Serialize;
+
+use crate::human;
+
+pub struct Subject<'a> {
+    /// It has its sources.
+    pub report: &'a Report,
+    pub name: String,
+    /// The project's folder in its repository, with a `/` after it. Empty at the top.
+    pub prefix: String,
+    /// The time and the score of the last comparable runs, up to this one.
+    pub trend: Vec<(u64, f64)>,
+    /// What `explain` has found, by id.
+    pub evidence: HashMap<String, serde_json::Value>,
+}
+
+/// A mutant in its file.
+#[derive(Clone)]
+pub struct Placed<'a> {
+    pub judged: &'a Judged,
+    pub source: &'a SourceFile,
+    /// In the file's text.
+    pub span: Range<usize>,
+}
+
+/// Both count from 1, and the column in UTF-16 units.
+#[derive(Serialize)]
+pub struct Position {
+    pub line: usize,
+    pub column: usize,
+}
+
+impl<'a> Subject<'a> {
+    /// Each mutated file, with its mutants.
+    pub fn files(&self) -> impl Iterator<Item = (&'a SourceFile, Vec<Placed<'a>>)> {
+        let sources: HashMap<&String, &SourceFile> =
+            self.report.sources.iter().map(|own| (&own.path, own)).collect();
+        self.report.mutants.chunk_by(|a, b| a.mutant.file == b.mutant.file).filter_map(move |mutants| {
+            let source = *sources.get(&mutants[0].mutant.file)?;
+            let place = |judged: &'a Judged| Placed {
+                judged,
+                source,
+                span: source.span_of(&judged.mutant).unwrap_or_default(),
+            };
+            Some((source, mutants.iter().map(place).collect()))
+        })
+    }
+
+    /// What the tests do not notice, for a reader who may stop early: one of each function before any second one,
+    /// misses before uncovered code, and the functions with the most first.
+    pub fn ranked(&self) -> Vec<Placed<'a>> {
+        let mut functions: HashMap<_, Vec<(usize, Placed)>> = HashMap::new();
+        let unnoticed =
+            self.files().flat_map(|(_, own)| own).filter(|own| own.judged.judgement.verdict.is_unnoticed());
+        for (order, own) in unnoticed.enumerate() {
+            functions
+                .entry((&own.judged.mutant.file, &own.judged.mutant.function))
+                .or_default()
+                .push((order, own));
+        }
+        let mut ranked = Vec::new();
+        for mut own in functions.into_values() {
+            let is_uncovered = |placed: &Placed| placed.judged.judgement.verdict == Verdict::Uncovered;
+            own.sort_by_key(|(_, placed)| is_uncovered(placed));
+            let count = std::cmp::Reverse(own.len());
+            ranked.extend(
+                own.into_iter()
+                    .enumerate()
+                    .map(|(turn, (order, own))| ((turn, is_uncovered(&own), count, order), own)),
+            );
+        }
+        ranked.sort_by_key(|(rank, _)| *rank);
+        ranked.into_iter().map(|(_, own)| own).collect()
+    }
+
+    pub fn path_in_repository(&self, placed: &Placed) -> String {
+        format!("{}{}", self.prefix, placed.source.path)
+    }
+}
+
+impl Placed<'_> {
+    /// The end is the position after the last character.
+    pub fn ends(&self) -> [Position; 2] {
+        [self.span.start, self.span.end].map(|offset| {
+            let line = self.source.line_of(offset);
+            let before = &self.source.text[self.source.line_start(line).unwrap_or_default()..offset];
+            let before = if line == 1 { without_bom(before) } else { before };
+            Position { line, column: before.encode_utf16().count() + 1 }
+        })
+    }
+
+    /// Such as `Tests pass even when + becomes - in total()`.
+    pub fn sentence(&self) -> String {
+        let claim = human::claim(self.judged.judgement.verdict).unwrap_or("when");
+        format!("{}{} {}", claim[..1].to_uppercase(), &claim[1..], human::change(&self.judged.mutant))
+    }
+}
+
+pub fn without_bom(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
+}
+
+/// As the viewers of other tools name it.
+pub fn language(path: &str) -> &'static str {
+    match path.rsplit('.').next().unwrap_or_default() {
+        "py" => "python",
+        "kt" => "kotlin",
+        "java" => "java",
+        "c" => "c",
+        _ => "cpp",
+    }
+}
