@@ -51,7 +51,7 @@ export class Project {
       MUTANDIS_CACHE: this.cache,
       GITHUB_STEP_SUMMARY: `${this.root}/mutandis-out/summary`,
     };
-    const ran = spawnSync(executable, words, { cwd: this.root, env, encoding: "utf8" });
+    const ran = spawnSync(executable, words, { cwd: this.root, env, encoding: "utf8", maxBuffer: Infinity });
     assert.ok([0, 1].includes(ran.status), ran.stderr);
     return ran;
   }
