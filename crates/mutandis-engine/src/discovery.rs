@@ -103,6 +103,7 @@ pub fn discover(job: FindJob, backend: &dyn Backend, scope: &Scope) -> Result<Di
     if let Some(lines) = job.focus {
         findings.mutants.retain(|mutant| is_on(lines, &sources, mutant));
     }
+    findings.mutants.shrink_to_fit();
     Ok(Discovered { sources, findings })
 }
 

@@ -12,6 +12,7 @@ pub mod reuse;
 pub mod since;
 mod snapshot;
 pub mod verify;
+mod watch;
 pub mod workspace;
 
 use std::path::Path;

@@ -1,6 +1,6 @@
 //! Undoing what tests did to a copy's files, so that one trial cannot help or harm the next.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -8,51 +8,81 @@ use std::time::SystemTime;
 use mutandis_core::backend::Workdir;
 use mutandis_core::{IoContext, Result};
 
+use crate::watch::Watch;
 use crate::workspace::copy_file;
 
 /// A file's length and modification time. A folder or a link has none.
 type Stamp = Option<(u64, SystemTime)>;
 
+/// Looking at more files than this after each trial costs more than the control runs that it saves.
+const QUICK_TO_SURVEY: usize = 3000;
+
 pub struct Snapshot {
     workdir: Workdir,
     origin: PathBuf,
     entries: HashMap<PathBuf, Stamp>,
+    watch: Option<Watch>,
+    pub is_quick_to_restore: bool,
 }
 
 impl Snapshot {
     /// `origin` is the folder that `workdir` is a copy of. Folders that `ignore` picks are left alone.
     pub fn take(workdir: &Workdir, origin: &Path, ignore: &dyn Fn(&Path) -> bool) -> Self {
-        Self {
-            workdir: workdir.clone(),
-            origin: origin.to_owned(),
-            entries: survey(&workdir.project, ignore),
-        }
+        let entries = survey(&workdir.project, ignore);
+        let watch = watch(&workdir.project, &entries);
+        let is_quick_to_restore = watch.is_some() || entries.len() <= QUICK_TO_SURVEY;
+        Self { workdir: workdir.clone(), origin: origin.to_owned(), entries, watch, is_quick_to_restore }
     }
 
-    pub fn size(&self) -> usize {
-        self.entries.len()
-    }
-
-    pub fn restore(&self, ignore: &dyn Fn(&Path) -> bool) -> Result<()> {
+    pub fn restore(&mut self, ignore: &dyn Fn(&Path) -> bool) -> Result<()> {
         let project = &self.workdir.project;
-        let now = survey(project, ignore);
-        for added in now.keys().filter(|path| !self.entries.contains_key(*path)) {
-            remove(&project.join(added));
-        }
-        for (path, &stamp) in self.entries.iter().filter(|&(path, stamp)| now.get(path) != Some(stamp)) {
-            let (source, target) = (self.origin.join(path), project.join(path));
-            if stamp.is_none() {
-                fs::create_dir_all(&target).cannot("restore", &target)?;
-            } else if stamp_of(&source) == stamp {
-                remove(&target);
-                fs::create_dir_all(target.parent().unwrap_or(project))
-                    .and_then(|()| copy_file(&source, &target))
-                    .cannot("restore", &target)?;
+        match self.watch.as_mut().and_then(Watch::touched) {
+            Some(touched) => touched.iter().try_for_each(|path| self.put_back(path, ignore))?,
+            None => {
+                let now = survey(project, ignore);
+                let differs = |path: &&PathBuf| now.get(*path) != self.entries.get(*path);
+                let changed: BTreeSet<&PathBuf> =
+                    now.keys().chain(self.entries.keys()).filter(differs).collect();
+                changed.into_iter().try_for_each(|path| self.put_back(path, ignore))?;
+                self.watch = self.watch.take().and_then(|_| watch(project, &self.entries));
             }
         }
-        remove(&self.workdir.temp);
-        fs::create_dir_all(&self.workdir.temp).cannot("create", &self.workdir.temp)
+        let temp = &self.workdir.temp;
+        if !temp.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            remove(temp);
+            fs::create_dir_all(temp).cannot("create", temp)?;
+        }
+        Ok(())
     }
+
+    fn put_back(&self, path: &Path, ignore: &dyn Fn(&Path) -> bool) -> Result<()> {
+        let (source, target) = (self.origin.join(path), self.workdir.project.join(path));
+        match self.entries.get(path) {
+            None if target.is_dir()
+                && !target.is_symlink()
+                && (path.ends_with(".git") || ignore(&target)) => {}
+            None => remove(&target),
+            Some(&stamp) if stamp == stamp_of(&target) && target.symlink_metadata().is_ok() => {}
+            Some(None) => {
+                remove(&target);
+                fs::create_dir_all(&target).cannot("restore", &target)?
+            }
+            Some(&stamp) if stamp == stamp_of(&source) => {
+                remove(&target);
+                copy_file(&source, &target).cannot("restore", &target)?;
+            }
+            // A build has made it.
+            Some(_) => {}
+        }
+        Ok(())
+    }
+}
+
+fn watch(project: &Path, entries: &HashMap<PathBuf, Stamp>) -> Option<Watch> {
+    let is_folder = |(path, stamp): &(&PathBuf, &Stamp)| {
+        stamp.is_none() && project.join(path).symlink_metadata().is_ok_and(|own| own.is_dir())
+    };
+    Watch::of(project, entries.iter().filter(is_folder).map(|(path, _)| path))
 }
 
 fn remove(path: &Path) {
@@ -83,23 +113,32 @@ mod tests {
     use crate::workspace::Workspace;
 
     #[test]
-    fn added_changed_and_deleted_files_are_put_back() {
-        let folder = tempfile::tempdir().unwrap();
+    fn whatever_is_done_to_a_copy_is_undone_with_a_watch_or_without() {
+        const PATHS: [&str; 7] = ["a", "new", "data", "data/b", "data/new", "data/deep", "data/deep/c"];
+        let (folder, mut random) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
         let root = folder.path().join("shop");
-        fs::create_dir_all(root.join("data")).unwrap();
-        fs::write(root.join("data/deleted"), "1").unwrap();
-        fs::write(root.join("changed"), "2").unwrap();
+        fs::create_dir_all(root.join("data/deep")).unwrap();
+        ["a", "data/b", "data/deep/c"].iter().for_each(|name| fs::write(root.join(name), "1").unwrap());
         let workspace = Workspace::open(&folder.path().join("cache"), &root, vec![]).unwrap();
-        let copy = workspace.copy_project(|_| false).unwrap();
-        let snapshot = Snapshot::take(&copy, &root, &|_| false);
-
-        fs::remove_dir_all(copy.project.join("data")).unwrap();
-        fs::write(copy.project.join("changed"), "other").unwrap();
-        fs::write(copy.project.join("added"), "").unwrap();
-        fs::write(copy.temp.join("added"), "").unwrap();
-        snapshot.restore(&|_| false).unwrap();
-
-        assert_eq!(survey(&copy.project, &|_| false), survey(&root, &|_| false));
-        assert!(!copy.temp.join("added").exists());
+        for is_watched in [true, false] {
+            let copy = workspace.copy_project(|_| false).unwrap();
+            let mut snapshot = Snapshot::take(&copy, &root, &|_| false);
+            snapshot.watch.take_if(|_| !is_watched);
+            for _ in 0..200 {
+                for _ in 0..random.usize(..4) {
+                    let [path, other] = [(); 2].map(|()| copy.project.join(random.choice(PATHS).unwrap()));
+                    let _ = match random.u8(..4) {
+                        0 => fs::write(path, "other"),
+                        1 => fs::create_dir_all(path),
+                        2 => fs::rename(path, other),
+                        _ => fs::remove_file(&path).or_else(|_| fs::remove_dir_all(path)),
+                    };
+                }
+                fs::write(copy.temp.join("added"), "").unwrap();
+                snapshot.restore(&|_| false).unwrap();
+                assert_eq!(survey(&copy.project, &|_| false), survey(&root, &|_| false));
+                assert!(!copy.temp.join("added").exists());
+            }
+        }
     }
 }

@@ -147,7 +147,7 @@ impl Backend for Native {
             Err(error) if job.will_weave && error.kind == ErrorKind::Baseline => make(false),
             made => made,
         }?;
-        Ok(survey::findings(&job, self.built.get_or_init(|| Arc::new(built))))
+        survey::findings(&job, self.built.get_or_init(|| Arc::new(built)))
     }
 
     fn built(&self) -> Option<Workdir> {

@@ -8,6 +8,7 @@ use std::path::Path;
 use mutandis_core::collector::Proposal;
 use mutandis_core::source::Skipped;
 use mutandis_core::{IoContext, Result, SourceFile};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::facts::Facts;
@@ -24,7 +25,10 @@ pub struct Record {
     pub trouble: Option<String>,
     /// For each file, the bytes that the unit compiles. Absent if that is not known.
     pub seen: Option<BTreeMap<String, Vec<Range<usize>>>>,
+    /// Those that the operators of the run make.
     pub changes: Vec<Noted>,
+    /// For each file, the name under which all of its changes are saved. They are too many to hold at once.
+    pub proposals: BTreeMap<String, u64>,
     /// For each file, the indices of the bodies that note each entry.
     pub marked: BTreeMap<String, BTreeSet<usize>>,
     pub skipped: Vec<Skipped>,
@@ -34,10 +38,8 @@ pub struct Record {
 
 #[derive(Serialize, Deserialize)]
 pub struct Noted {
-    pub file: String,
     /// The same in every unit.
     pub key: u64,
-    pub proposal: Proposal,
     pub state: State,
     pub is_narrow: bool,
 }
@@ -52,19 +54,32 @@ pub enum State {
 
 impl Noted {
     pub fn of(change: &Change, source: &SourceFile) -> Self {
-        let proposal = change.proposal.clone();
+        let proposal = &change.proposal;
         Self {
-            file: source.path.clone(),
             key: key(&source.path, &proposal.edit, &proposal.replacement),
             state: State::Alone(change.flaw.unwrap_or("its unit cannot be woven").into()),
             is_narrow: change.is_narrow,
-            proposal,
         }
     }
 }
 
 pub fn key(file: &str, edit: &Range<usize>, replacement: &str) -> u64 {
     switch::key(&[file, &format!("{edit:?}"), replacement])
+}
+
+fn save(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
+    let (file, draft) =
+        (folder.join(name), tempfile::NamedTempFile::new_in(folder).cannot("write to", folder)?);
+    fs::write(&draft, bytes).cannot("write", &file)?;
+    draft.persist(&file).map(drop).cannot("write", &file)
+}
+
+fn load<T: DeserializeOwned>(file: &Path) -> Result<T> {
+    serde_json::from_slice(&fs::read(file).cannot("read", file)?).cannot("read", file)
+}
+
+pub fn load_proposals(folder: &Path, name: u64) -> Result<Vec<Proposal>> {
+    load(&folder.join(format!("{name}.proposals")))
 }
 
 impl Record {
@@ -75,6 +90,7 @@ impl Record {
             trouble: None,
             seen: None,
             changes: Vec::new(),
+            proposals: BTreeMap::new(),
             marked: BTreeMap::new(),
             skipped: Vec::new(),
             facts: Facts::default(),
@@ -99,21 +115,27 @@ impl Record {
 
     /// A later compile of the same unit replaces it.
     pub fn save(&self, folder: &Path) -> Result<()> {
-        let file = folder.join(self.id.to_string()).with_extension(EXTENSION);
-        let draft = tempfile::NamedTempFile::new_in(folder).cannot("write to", folder)?;
-        fs::write(&draft, serde_json::to_vec(self).cannot("write", &file)?).cannot("write", &file)?;
-        draft.persist(&file).map(drop).cannot("write", &file)
+        save(
+            folder,
+            &format!("{}.{EXTENSION}", self.id),
+            &serde_json::to_vec(self).cannot("write to", folder)?,
+        )
+    }
+
+    /// Units that read a header alike share its file.
+    pub fn save_proposals(&mut self, folder: &Path, file: &str, proposals: &[&Proposal]) -> Result<()> {
+        let text = serde_json::to_string(proposals).cannot("write to", folder)?;
+        let name = switch::key(&[&text]);
+        self.proposals.insert(file.to_owned(), name);
+        save(folder, &format!("{name}.proposals"), text.as_bytes())
     }
 
     /// In the order of their sources.
     pub fn load_all(folder: &Path) -> Result<Vec<Self>> {
         let files = fs::read_dir(folder).cannot("list", folder)?.flatten().map(|entry| entry.path());
-        let load = |file: std::path::PathBuf| {
-            serde_json::from_slice(&fs::read(&file).cannot("read", &file)?).cannot("read", &file)
-        };
         let mut records = files
             .filter(|file| file.extension().is_some_and(|own| own == EXTENSION))
-            .map(load)
+            .map(|file| load(&file))
             .collect::<Result<Vec<Self>>>()?;
         records.sort_by(|first, second| first.source.cmp(&second.source));
         Ok(records)

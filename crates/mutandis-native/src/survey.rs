@@ -7,29 +7,34 @@ use mutandis_core::backend::{FindJob, Findings};
 use mutandis_core::collector::Collector;
 use mutandis_core::footprint::Body;
 use mutandis_core::source::Skipped;
-use mutandis_core::{Mutant, SourceFile};
+use mutandis_core::{Mutant, Result, SourceFile};
 
-use crate::build::Built;
+use crate::build::{Built, WRAPPER};
 use crate::copies::{self, Made};
 use crate::find::order;
 use crate::layout;
-use crate::record::{self, Noted, Record, State};
+use crate::record::{self, Record, State};
 
-pub fn findings(job: &FindJob, built: &Built) -> Findings {
-    let mut by_file: HashMap<&str, BTreeMap<_, &Noted>> = HashMap::new();
-    for noted in built.records.iter().flat_map(|record| &record.changes) {
-        by_file.entry(&noted.file).or_default().entry(order(&noted.proposal)).or_insert(noted);
+pub fn findings(job: &FindJob, built: &Built) -> Result<Findings> {
+    let mut by_file: HashMap<&str, Vec<u64>> = HashMap::new();
+    for (file, name) in built.records.iter().flat_map(|record| &record.proposals) {
+        let names = by_file.entry(file).or_default();
+        names.extend((!names.contains(name)).then_some(name));
     }
     let mut findings = Findings::default();
     for source in job.sources.iter().filter(|source| layout::is_written_for_production(source)) {
         if let Some(reason) = unfit(source, built) {
             findings.skipped.push(Skipped::file(&source.path, reason));
-        } else if let Some(changes) = by_file.get(source.path.as_str()) {
+        } else if let Some(names) = by_file.get(source.path.as_str()) {
+            let mut changes = BTreeMap::new();
+            for &name in names {
+                for proposal in record::load_proposals(&built.workdir.home.join(WRAPPER), name)? {
+                    changes.entry(order(&proposal)).or_insert(proposal);
+                }
+            }
             let mut collector = Collector::new(source, &layout::comments(source), job.selection, job.rules);
             findings.warnings.extend(collector.warnings());
-            findings
-                .mutants
-                .extend(changes.values().filter_map(|noted| collector.collect(noted.proposal.clone())));
+            findings.mutants.extend(changes.into_values().filter_map(|proposal| collector.collect(proposal)));
         }
     }
     for record in &built.records {
@@ -41,7 +46,7 @@ pub fn findings(job: &FindJob, built: &Built) -> Findings {
         };
         findings.warnings.extend(record.trouble.as_ref().map(plain));
     }
-    findings
+    Ok(findings)
 }
 
 fn unfit(source: &SourceFile, built: &Built) -> Option<&'static str> {

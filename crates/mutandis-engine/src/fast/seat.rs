@@ -12,8 +12,6 @@ use crate::workspace::Workspace;
 
 /// Trials after which a warm process is replaced, before whatever it leaks can matter.
 const WARM_TRIALS: usize = 2000;
-/// Resetting a copy with more files than this costs more than the control runs that it saves.
-const QUICK_TO_RESET: usize = 3000;
 
 pub struct Seat<'a> {
     worker: Witness<'a>,
@@ -51,7 +49,7 @@ impl<'a> Seat<'a> {
 
     /// Whether every trial starts from the same memory and the same files.
     pub fn is_pristine(&self) -> bool {
-        self.runtime.forks && self.snapshot.size() <= QUICK_TO_RESET
+        self.runtime.forks && self.snapshot.is_quick_to_restore
     }
 
     /// The worker as earlier trials left it, unless the seat is pristine.

@@ -74,7 +74,7 @@ impl<'a> Station<'a> {
 
     /// Puts `files` in place of the project's own.
     fn put(&mut self, files: &[SourceFile]) -> Result<()> {
-        if let Some(snapshot) = &self.snapshot {
+        if let Some(snapshot) = &mut self.snapshot {
             snapshot.restore(&|folder| self.job.backend.is_build_output(folder))?;
         }
         // This follows the snapshot, which would give the file a time from before its last build.

@@ -72,8 +72,18 @@ impl Job<'_> {
         unsafe { std::env::set_var("LIBCLANG_PATH", &self.reading.libclang) };
         let parsed = Parsed::new(&file, &dialect::for_libclang(&unit, &compiler.line))?;
         let tree = Tree::new(&parsed, &unit, &origins, &own.tokens);
-        let found = find(&tree, &own.tokens, &parsed.errors());
+        let mut found = find(&tree, &own.tokens, &parsed.errors());
         record.skipped.extend(found.skipped);
+        if !is_standalone {
+            for own_changes in found.changes.chunk_by(|a, b| a.file == b.file) {
+                let proposals: Vec<_> = own_changes.iter().map(|change| &change.proposal).collect();
+                record.save_proposals(self.folder, &own.sources[own_changes[0].file].path, &proposals)?;
+            }
+            let selection = &self.reading.selection;
+            found
+                .changes
+                .retain(|change| selection.includes(change.proposal.operator, change.proposal.strength));
+        }
         record.changes =
             found.changes.iter().map(|change| Noted::of(change, &own.sources[change.file])).collect();
 
@@ -95,7 +105,6 @@ impl Job<'_> {
                 let source = &own.sources[change.file];
                 change.flaw.is_none()
                     && focus.is_none_or(|own| own.touch(&source.path, source.lines_of(&change.proposal.edit)))
-                    && self.reading.selection.includes(change.proposal.operator, change.proposal.strength)
             }),
         };
         let mut chosen: Vec<(usize, u64)> =
