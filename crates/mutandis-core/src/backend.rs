@@ -19,6 +19,7 @@ use crate::worker::{Failure, TestKey, Worker};
 use crate::{Error, IoContext, Mutant, Result, Selection, SourceFile};
 
 pub trait Backend: Sync {
+    /// The languages that it is for.
     fn name(&self) -> &'static str;
 
     /// The root of the build that `folder` belongs to.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::id::IdMint;
 use crate::mutant::excerpt;
+use crate::selection::Variety;
 use crate::suppression::{Rule, Rules, Suppressions};
 use crate::{Mutant, Operator, Selection, SourceFile, Strength, ignores};
 
@@ -59,6 +60,13 @@ impl<'a> Collector<'a> {
         }
     }
 
+    /// Lets comments name a mutator of the user's own. Gives the lines on which one does.
+    pub fn lines_naming(&mut self, mutator: &str) -> Vec<usize> {
+        let naming =
+            self.suppressions.unknown_names.extract_if(.., |(_, name)| name.eq_ignore_ascii_case(mutator));
+        naming.map(|(line, _)| line).collect()
+    }
+
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let unknown = self.suppressions.unknown_names.iter();
         unknown.map(|(line, name)| {
@@ -75,15 +83,19 @@ impl<'a> Collector<'a> {
         if original == replacement || !self.edits.insert((edit.clone(), replacement.clone())) {
             return None;
         }
-        let id =
-            self.mint.mint(&proposal.declaration, &source.text[proposal.site], &[original, &replacement]);
+        let (site, kind) = (
+            &source.text[proposal.site],
+            (operator, Variety::of(operator, &source.text[..edit.start], original)),
+        );
+        let id = self.mint.mint(&proposal.declaration, site, &[original, &replacement]);
         let reason = self.rules.ignores.reason_for(&id);
-        let ignored_by = match self.suppressions.covers(source.lines_of(&edit), operator) {
+        let ignored_by = match self.suppressions.covers(source.lines_of(&edit), kind) {
             _ if reason.is_some() => Some(ignores::FILE),
             true => Some("comment"),
+            false if self.rules.skips_comparison(operator, site) => Some("skip-comparisons"),
             false => self.rules.covering(proposal.rule, &proposal.calls),
         };
-        self.selection.includes(operator, proposal.strength).then(|| Mutant {
+        self.selection.has(kind, proposal.strength).then(|| Mutant {
             id,
             file: source.path.clone(),
             line: source.line_of(edit.start),

@@ -1,11 +1,7 @@
 //! The catalogue of operators, whose names mean the same in every language, and their sets.
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::{Error, Result};
 
 macro_rules! catalogue {
     ($($variant:ident = $name:literal,)*) => {
@@ -50,6 +46,7 @@ catalogue! {
     CallResult = "call-result",
     Subscript = "subscript",
     DecoratorRemoval = "decorator-removal",
+    Custom = "custom",
 }
 
 impl Operator {
@@ -57,23 +54,6 @@ impl Operator {
     pub fn named(name: &str) -> Option<Self> {
         let letters = |name: &str| name.replace(['-', '_'], "").to_lowercase();
         Self::ALL.iter().copied().find(|operator| letters(operator.name()) == letters(name))
-    }
-
-    /// The operators that `name` stands for in a comment: one of ours, or one of Poodle's mutators.
-    pub fn in_comment(name: &str) -> Vec<Self> {
-        match name.to_lowercase().as_str() {
-            "binop" => vec![Self::Arithmetic, Self::Bitwise],
-            "augassign" => vec![Self::Assignment],
-            "unaryop" => vec![Self::UnaryRemoval, Self::UnaryReplacement],
-            "compare" => vec![Self::Relational, Self::Logical],
-            "keyword" => vec![Self::Literal, Self::LoopControl],
-            "number" | "string" => vec![Self::Literal],
-            "funccall" => vec![Self::CallResult, Self::CallRemoval],
-            "dictarray" => vec![Self::Subscript],
-            "lambda" | "return" => vec![Self::ReturnValue],
-            "decorator" => vec![Self::DecoratorRemoval],
-            _ => Self::named(name).into_iter().collect(),
-        }
     }
 }
 
@@ -137,70 +117,5 @@ pub fn binding(sign: &str) -> &str {
         "<=" | ">" | ">=" => "<",
         "!=" => "==",
         _ => sign,
-    }
-}
-
-const SETS: [(&str, Strength); 3] =
-    [("default", Strength::Default), ("stronger", Strength::Stronger), ("all", Strength::All)];
-
-/// The operators that a command uses, and how many of each one's changes.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Selection(BTreeMap<Operator, Strength>);
-
-impl Selection {
-    pub fn set(strength: Strength) -> Self {
-        Self(Operator::ALL.iter().map(|&operator| (operator, strength)).collect())
-    }
-
-    /// Reads set names and operator names. `NAME:SET` takes one operator's changes from a set.
-    pub fn parse(names: &[String]) -> Result<Self> {
-        let set = |name: &str| SETS.iter().find(|(set, _)| *set == name).map(|&(_, strength)| strength);
-        let set_names = SETS.map(|(name, _)| name);
-        let mut chosen = BTreeMap::new();
-        for entry in names {
-            let (name, from) = entry.trim().split_once(':').unwrap_or((entry.trim(), "default"));
-            let from = set(from).ok_or_else(|| Error::unknown_name("operator set", from, &set_names))?;
-            let additions = match (set(name), Operator::named(name)) {
-                (Some(strength), _) => Self::set(strength).0,
-                (None, Some(operator)) => BTreeMap::from([(operator, from)]),
-                (None, None) => {
-                    let operators = Operator::ALL.iter().map(|operator| operator.name());
-                    let known: Vec<&str> = set_names.into_iter().chain(operators).collect();
-                    return Err(Error::unknown_name("operator", name, &known));
-                }
-            };
-            for (operator, strength) in additions {
-                let held = chosen.entry(operator).or_insert(strength);
-                *held = strength.max(*held);
-            }
-        }
-        Ok(Self(chosen))
-    }
-
-    pub fn includes(&self, operator: Operator, strength: Strength) -> bool {
-        self.0.get(&operator).is_some_and(|&chosen| strength <= chosen)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn parse(names: &[&str]) -> Result<Selection> {
-        Selection::parse(&names.iter().map(|name| name.to_string()).collect::<Vec<_>>())
-    }
-
-    #[test]
-    fn a_set_can_be_widened_for_one_operator() {
-        let selection = parse(&["arithmetic:stronger", "default"]).unwrap();
-        assert!(selection.includes(Operator::Arithmetic, Strength::Stronger));
-        assert!(!selection.includes(Operator::Arithmetic, Strength::All));
-        assert!(selection.includes(Operator::Literal, Strength::Default));
-        assert!(!selection.includes(Operator::Literal, Strength::Stronger));
-    }
-
-    #[test]
-    fn a_mistyped_operator_suggests_the_nearest() {
-        assert!(parse(&["arithmatic"]).unwrap_err().help.unwrap().starts_with("did you mean `arithmetic`?"));
     }
 }

@@ -69,7 +69,9 @@ impl Report {
         self.summary = Summary { reused, ..Summary::of(judgements().map(|own| own.verdict)) };
         let needs_no_score = self.part.is_some() || self.run.since.is_some() && self.summary.score.is_none();
         self.run.threshold = threshold;
-        self.run.passed = self.summary.error == 0 && (needs_no_score || self.summary.reaches(threshold));
+        self.run.passed = self.summary.error == 0
+            && !self.run.partial
+            && (needs_no_score || self.summary.reaches(threshold));
     }
 }
 
@@ -126,6 +128,12 @@ pub struct Run {
     pub test_filter: TestFilter,
     #[serde(default)]
     pub since: Option<Since>,
+    /// Its time was up before it had judged every mutant.
+    #[serde(default)]
+    pub partial: bool,
+    /// How many of the mutants that it had found by then are left out.
+    #[serde(default)]
+    pub unjudged: usize,
     /// A hash of what chooses the mutants and the tests. Runs that share it can be compared.
     #[serde(default)]
     pub settings: String,

@@ -3,11 +3,12 @@
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Regex, RegexSet};
 use serde::{Deserialize, Serialize};
 
 use crate::ignores::Ignores;
-use crate::names::Names;
+use crate::names::{Names, expressions};
+use crate::selection::{Kind, named};
 use crate::{Error, Operator, Result};
 
 /// A kind of code whose mutants say little about the tests. Back ends recognise it.
@@ -41,16 +42,34 @@ impl Rule {
 pub struct Rules {
     named: Vec<Rule>,
     calls: Names,
+    comparisons: RegexSet,
     pub ignores: Ignores,
 }
 
 impl Rules {
-    pub fn parse(names: &[String], calls: &[String]) -> Result<Self> {
-        Ok(Self { named: Rule::parse(names)?, calls: Names::new(calls)?, ignores: Ignores::default() })
+    pub fn parse(names: &[String], calls: &[String], comparisons: &[String]) -> Result<Self> {
+        let comparisons = expressions(comparisons, "^(?:", ")")?;
+        Ok(Self {
+            named: Rule::parse(names)?,
+            calls: Names::new(calls)?,
+            comparisons,
+            ignores: Ignores::default(),
+        })
     }
 
     pub fn every_named() -> Self {
         Self { named: Rule::ALL.to_vec(), ..Self::default() }
+    }
+
+    /// A pattern may be for the condition as it is written, or with single quotes and a space around each sign.
+    pub fn skips_comparison(&self, operator: Operator, condition: &str) -> bool {
+        static SIGN: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\s*([<>=!]=|[<>])\s*|\s+").expect("a valid pattern"));
+        let is_match = |text: &str| self.comparisons.is_match(text);
+        !self.comparisons.is_empty()
+            && matches!(operator, Operator::Relational | Operator::Logical | Operator::Condition)
+            && (is_match(condition)
+                || is_match(&SIGN.replace_all(condition, " $1 ").replace("  ", " ").replace('"', "'")))
     }
 
     /// The name of what covers a site that `rule` would cover, and that is part of `calls`.
@@ -70,8 +89,8 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
 /// The `nomut` comments of one file.
 #[derive(Debug, Default)]
 pub struct Suppressions {
-    /// Lines, with the one operator that is switched off on them, or `None` for all.
-    spans: Vec<(RangeInclusive<usize>, Option<Operator>)>,
+    /// Lines, with the one kind of change that is switched off on them, or `None` for all.
+    spans: Vec<(RangeInclusive<usize>, Option<Kind>)>,
     /// Lines that name something that is no operator.
     pub unknown_names: Vec<(usize, String)>,
 }
@@ -84,14 +103,12 @@ impl Suppressions {
         for (line, comment) in comments {
             let Some(directive) = DIRECTIVE.captures(comment) else { continue };
             for name in directive.get(1).map_or("all", |names| names.as_str()).split(',').map(str::trim) {
-                match (name.to_lowercase().as_str(), Operator::in_comment(name).as_slice()) {
+                match (name.to_lowercase().as_str(), named(name).as_slice()) {
                     ("all", _) => found.spans.push((line..=line, None)),
                     ("start" | "on", _) => open = open.or(Some(line)),
                     ("end" | "off", _) => found.spans.push((open.take().unwrap_or(line)..=line, None)),
                     (_, []) => found.unknown_names.push((line, name.to_owned())),
-                    (_, operators) => {
-                        found.spans.extend(operators.iter().map(|&operator| (line..=line, Some(operator))))
-                    }
+                    (_, kinds) => found.spans.extend(kinds.iter().map(|&kind| (line..=line, Some(kind)))),
                 }
             }
         }
@@ -100,11 +117,9 @@ impl Suppressions {
     }
 
     /// Whether a comment covers any of the `lines` that a mutant spans.
-    pub fn covers(&self, lines: RangeInclusive<usize>, operator: Operator) -> bool {
+    pub fn covers(&self, lines: RangeInclusive<usize>, kind: Kind) -> bool {
         self.spans.iter().any(|(span, only)| {
-            span.start() <= lines.end()
-                && lines.start() <= span.end()
-                && only.is_none_or(|only| only == operator)
+            span.start() <= lines.end() && lines.start() <= span.end() && only.is_none_or(|only| only == kind)
         })
     }
 }
@@ -112,10 +127,11 @@ impl Suppressions {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::selection::Variety;
 
     fn covered(comments: &[(usize, &str)], operator: Operator) -> Vec<usize> {
         let suppressions = Suppressions::from_comments(comments.iter().copied());
-        (1..=6).filter(|&line| suppressions.covers(line..=line, operator)).collect()
+        (1..=6).filter(|&line| suppressions.covers(line..=line, (operator, Variety::Plain))).collect()
     }
 
     #[test]

@@ -5,15 +5,18 @@ use std::path::{Path, PathBuf};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use mutandis_core::backend::{Backend, FindJob, Findings};
 use mutandis_core::lines::Lines;
-use mutandis_core::names::Names;
+use mutandis_core::names::{Names, expressions};
 use mutandis_core::source::Skipped;
 use mutandis_core::{Error, Mutant, Result, SourceFile};
+use regex::RegexSet;
 
 /// The code that a command is about.
 pub struct Scope {
     paths: Vec<PathBuf>,
     only: GlobSet,
     exclude: GlobSet,
+    /// For the whole names of files, and of folders.
+    excluded_names: [RegexSet; 2],
     only_functions: Functions,
     excluded_functions: Functions,
 }
@@ -40,15 +43,22 @@ impl Functions {
 impl Scope {
     /// `paths` are relative to the root. Without any, the scope is the whole project.
     pub fn new(paths: Vec<PathBuf>, only: &[String], exclude: &[String]) -> Result<Self> {
-        let (only_functions, excluded_functions) = Default::default();
+        let (excluded_names, only_functions, excluded_functions) = Default::default();
         let (only, exclude) = (at_any_depth(only)?, at_any_depth(exclude)?);
-        Ok(Self { paths, only, exclude, only_functions, excluded_functions })
+        Ok(Self { paths, only, exclude, excluded_names, only_functions, excluded_functions })
     }
 
     pub fn with_functions(self, only: &[String], exclude: &[String]) -> Result<Self> {
         Ok(Self {
             only_functions: Functions::new(only)?,
             excluded_functions: Functions::new(exclude)?,
+            ..self
+        })
+    }
+
+    pub fn without_names(self, files: &[String], folders: &[String]) -> Result<Self> {
+        Ok(Self {
+            excluded_names: [expressions(files, "^(?:", ")$")?, expressions(folders, "^(?:", ")$")?],
             ..self
         })
     }
@@ -63,6 +73,7 @@ impl Scope {
         (self.paths.is_empty() || self.paths.iter().any(|path| Path::new(file).starts_with(path)))
             && (self.only.is_empty() || self.only.is_match(file))
             && !self.exclude.is_match(file)
+            && !file.rsplit('/').enumerate().any(|(at, name)| self.excluded_names[at.min(1)].is_match(name))
     }
 }
 

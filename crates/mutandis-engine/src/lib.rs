@@ -25,6 +25,7 @@ use mutandis_core::{Error, ErrorKind, Judgement, Mutant, Result, SourceFile};
 use serde::{Deserialize, Serialize};
 
 pub use crate::fast::idle::{Idle, idle_tests};
+pub use crate::limits::Clock;
 use crate::reach::Reach;
 use crate::reuse::Reuse;
 pub use crate::reuse::ledger::recall_all;
@@ -42,6 +43,7 @@ pub struct Job<'a> {
     pub commands: &'a Commands,
     pub workers: usize,
     pub confirm: Confirm,
+    pub clock: Clock,
     /// Tests that are already known to be flaky.
     pub flaky_tests: &'a [String],
     pub reuse: Option<&'a Reuse<'a>>,

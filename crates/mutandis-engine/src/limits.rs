@@ -5,11 +5,20 @@ use std::time::Duration;
 use mutandis_core::process::free_memory;
 use mutandis_core::worker::LapLimit;
 
-pub const ALLOWANCE: Duration = Duration::from_secs(10);
+/// The clock limit of both engines.
+#[derive(Clone, Copy)]
+pub struct Clock {
+    pub factor: f64,
+    pub allowance: Duration,
+}
 
-/// The clock limit of both engines, given how long the whole suite takes them unmutated.
-pub fn clock(unmutated: Duration) -> Duration {
-    unmutated * 2 + ALLOWANCE
+impl Clock {
+    pub const USUAL: Self = Self { factor: 2.0, allowance: Duration::from_secs(10) };
+
+    /// Given how long the whole suite takes unmutated.
+    pub fn limit(self, unmutated: Duration) -> Duration {
+        unmutated.mul_f64(self.factor) + self.allowance
+    }
 }
 
 /// When a loop counts as endless.

@@ -6,7 +6,7 @@ use mutandis_core::backend::FindJob;
 use mutandis_core::evidence::lab::{Copies, Side, Tested};
 use mutandis_core::{ErrorKind, Judgement, Mutant, Result, SourceFile, Verdict};
 
-use crate::{Job, limits, reference};
+use crate::{Job, reference};
 
 /// A lab builds the project once for both runs. Where there is none, or the tests fail in it, the
 /// project's own commands have the last word.
@@ -35,7 +35,7 @@ fn judge(
     let started = Instant::now();
     reference::require_a_pass(job, &test(&[], None)?)?;
     job.observer.step("testing the mutant");
-    let (edited, clock) = ([job.edited(mutant)?], Some(limits::clock(started.elapsed())));
+    let (edited, clock) = ([job.edited(mutant)?], Some(job.clock.limit(started.elapsed())));
     let mut judge = |files: &[SourceFile]| {
         test(files, clock).map(|tested| Judgement { tier: None, ..job.judgement(&tested) })
     };

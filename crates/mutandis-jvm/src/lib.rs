@@ -42,7 +42,7 @@ impl Jvm {
 
 impl Backend for Jvm {
     fn name(&self) -> &'static str {
-        "jvm"
+        "Java or Kotlin"
     }
 
     fn project_root(&self, folder: &Path) -> Option<PathBuf> {

@@ -86,7 +86,7 @@ impl Native {
 
 impl Backend for Native {
     fn name(&self) -> &'static str {
-        "native"
+        "C or C++"
     }
 
     fn project_root(&self, folder: &Path) -> Option<PathBuf> {

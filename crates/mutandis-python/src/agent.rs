@@ -25,6 +25,8 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/notes.py",
     "mutandis_agent/pause.py",
     "mutandis_agent/plain.py",
+    "mutandis_agent/poodle.py",
+    "mutandis_agent/poodle_api.py",
     "mutandis_agent/pytest_savings.py",
     "mutandis_agent/recorder.py",
     "mutandis_agent/replayer.py",

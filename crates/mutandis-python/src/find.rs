@@ -1,19 +1,24 @@
 //! From a source file to its mutants.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use mutandis_core::collector::{Collector, Proposal};
+use mutandis_core::mutant::excerpt;
 use mutandis_core::source::{DEEPEST_NESTING, Skipped};
 use mutandis_core::suppression::{Rule, Rules};
-use mutandis_core::{Mutant, Selection, SourceFile};
+use mutandis_core::{Mutant, Operator, Selection, SourceFile, Strength};
 
 use crate::candidate::Host;
 use crate::operators;
+use crate::poodle::Edit;
 use crate::snippet::Snippet;
 use crate::syntax::{self, parts, walk};
 
 pub struct Found {
     pub mutants: Vec<(Mutant, Place)>,
+    /// Those of the user's own mutators, which may change any text and so have no place for a probe.
+    pub custom: Vec<Mutant>,
     pub warnings: Vec<String>,
     /// Where the first statement after the docstring and the `__future__` imports starts.
     pub code_start: usize,
@@ -27,6 +32,15 @@ pub struct Place {
 }
 
 pub fn find(source: &SourceFile, selection: &Selection, rules: &Rules) -> Result<Found, Skipped> {
+    find_with(source, selection, rules, Vec::new())
+}
+
+pub fn find_with(
+    source: &SourceFile,
+    selection: &Selection,
+    rules: &Rules,
+    edits: Vec<Edit>,
+) -> Result<Found, Skipped> {
     let tree = syntax::parse(&source.text);
     let root = tree.root_node();
     let (mut comments, mut fault) = (Vec::new(), None);
@@ -91,6 +105,7 @@ pub fn find(source: &SourceFile, selection: &Selection, rules: &Rules) -> Result
         .into_iter()
         .filter_map(|(proposal, place)| Some((collector.collect(proposal)?, place)))
         .collect();
+    let custom = custom(source, root, edits, &mut collector);
     let is_preamble = |(at, statement): &(usize, &syntax::Node)| {
         statement.kind() == "future_import_statement"
             || (*at == 0
@@ -102,5 +117,50 @@ pub fn find(source: &SourceFile, selection: &Selection, rules: &Rules) -> Result
         .enumerate()
         .find(|entry| !is_preamble(entry))
         .map_or(source.text.len(), |(_, first)| first.start_byte());
-    Ok(Found { mutants, warnings: collector.warnings().collect(), code_start })
+    Ok(Found { mutants, custom, warnings: collector.warnings().collect(), code_start })
+}
+
+/// They are collected last, so they change no other mutant's id.
+fn custom(
+    source: &SourceFile,
+    root: syntax::Node,
+    mut edits: Vec<Edit>,
+    collector: &mut Collector,
+) -> Vec<Mutant> {
+    edits.sort_by_key(|edit| edit.range.start);
+    let (mut mutants, mut spared) = (Vec::new(), HashMap::new());
+    for Edit { mutator, range, replacement } in edits {
+        let (mut function, mut declaration, mut rule, mut calls) = Default::default();
+        walk(root, &source.text, |site| {
+            let holds = site.node.start_byte() <= range.start && range.end <= site.node.end_byte();
+            if holds {
+                (function, declaration) = site.names();
+                (rule, calls) =
+                    (site.is_logging().then_some(Rule::Logging), site.callees().map(str::to_owned).collect());
+            }
+            holds
+        });
+        let lines = spared.entry(mutator.to_lowercase()).or_insert_with(|| collector.lines_naming(&mutator));
+        let is_spared = lines.iter().any(|line| source.lines_of(&range).contains(line));
+        let description =
+            format!("{} becomes {} ({mutator})", excerpt(&source.text[range.clone()]), excerpt(&replacement));
+        let proposal = Proposal {
+            operator: Operator::Custom,
+            strength: Strength::Default,
+            site: range.clone(),
+            edit: range,
+            replacement,
+            description: Some(description),
+            function,
+            declaration,
+            rule,
+            calls,
+        };
+        let spare = |mutant: Mutant| Mutant {
+            ignored_by: mutant.ignored_by.or(is_spared.then(|| "comment".into())),
+            ..mutant
+        };
+        mutants.extend(collector.collect(proposal).map(spare));
+    }
+    mutants
 }

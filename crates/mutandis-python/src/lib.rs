@@ -10,6 +10,7 @@ mod layout;
 mod marks;
 mod operators;
 mod plain;
+pub mod poodle;
 mod program;
 mod snippet;
 mod syntax;
@@ -26,25 +27,33 @@ use mutandis_core::worker::TestKey;
 use mutandis_core::{Result, SourceFile};
 
 use crate::environment::{Environment, Interpreter};
+use crate::poodle::Mutators;
 
 pub struct Python {
     interpreter: Interpreter,
+    mutators: Mutators,
+    cache: PathBuf,
 }
 
 impl Python {
     /// Without an interpreter, that of the project at `place` is looked for.
-    pub fn new(interpreter: Option<PathBuf>, place: &Path) -> Self {
-        Self { interpreter: Interpreter { chosen: interpreter, place: place.to_owned() } }
+    pub fn new(interpreter: Option<PathBuf>, place: &Path, mutators: Mutators, cache: PathBuf) -> Self {
+        Self { interpreter: Interpreter { chosen: interpreter, place: place.to_owned() }, mutators, cache }
     }
 
     pub fn interpreter(&self) -> Result<PathBuf> {
         self.interpreter.locate()
     }
+
+    /// The values in the project's `poodle_config.py`, as a JSON object.
+    pub fn poodle_settings(&self) -> Result<String> {
+        poodle::settings(&self.interpreter, &self.interpreter.place, &self.cache)
+    }
 }
 
 impl Backend for Python {
     fn name(&self) -> &'static str {
-        "python"
+        "Python"
     }
 
     fn project_root(&self, folder: &Path) -> Option<PathBuf> {
@@ -83,12 +92,19 @@ impl Backend for Python {
         Vec::new()
     }
 
-    fn find(&self, FindJob { sources, selection, rules, focus, .. }: FindJob) -> Result<Findings> {
-        let mut findings = Findings::default();
-        for source in sources.iter().filter(|own| focus.is_none_or(|lines| lines.0.contains_key(&own.path))) {
-            match find::find(source, selection, rules) {
+    fn find(&self, FindJob { root, sources, selection, rules, focus, .. }: FindJob) -> Result<Findings> {
+        let sources: Vec<_> =
+            sources.iter().filter(|own| focus.is_none_or(|lines| lines.0.contains_key(&own.path))).collect();
+        let (edits, mut findings) =
+            (self.mutators.edits(&self.interpreter, root, &self.cache, &sources)?, Findings::default());
+        for (source, edits) in sources.into_iter().zip(edits) {
+            match find::find_with(source, selection, rules, edits) {
                 Ok(found) => {
-                    findings.mutants.extend(found.mutants.into_iter().map(|(mutant, _)| mutant));
+                    let first = findings.mutants.len();
+                    findings
+                        .mutants
+                        .extend(found.mutants.into_iter().map(|(mutant, _)| mutant).chain(found.custom));
+                    findings.mutants[first..].sort_by_key(|mutant| mutant.start);
                     findings.warnings.extend(found.warnings);
                 }
                 Err(skipped) => findings.skipped.push(skipped),

@@ -1,6 +1,7 @@
 //! What the workers of a Python run share: each mutant's place, and what the trace has shown.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
 use mutandis_core::backend::{Placement, Program, Runtime, WeaveJob, Workdir};
@@ -8,7 +9,7 @@ use mutandis_core::footprint::Body;
 use mutandis_core::process::{Channel, Received, gist};
 use mutandis_core::suppression::Rules;
 use mutandis_core::worker::{Compiled, Worker};
-use mutandis_core::{Error, Result, Selection, Strength};
+use mutandis_core::{Error, Operator, Result, Selection, Strength};
 
 use crate::environment::{Environment, Interpreter};
 use crate::find::{Place, find};
@@ -32,10 +33,18 @@ pub struct PythonProgram<'a> {
 pub struct Entry {
     /// The index of its source.
     pub file: usize,
-    pub place: Place,
+    /// A custom mutant has none, and is only ever read from disk.
+    pub place: Option<Place>,
     pub compiled: Compiled,
     /// Whether its functions can take its code: they close over the same names, and it can be probed.
     pub is_swappable: bool,
+}
+
+impl Entry {
+    /// The lines of the outermost function around it.
+    pub fn function(&self) -> Option<&RangeInclusive<usize>> {
+        self.place.as_ref()?.snippet.functions.first()
+    }
 }
 
 #[derive(Default)]
@@ -74,23 +83,32 @@ impl<'a> PythonProgram<'a> {
                 .map_err(|skipped| Error::internal(skipped.reason))?;
             code_starts.insert(file, found.code_start);
             let found = found.mutants.into_iter().filter(|(mutant, _)| ids.contains(&mutant.id));
-            places.extend(found.map(|(mutant, place)| (mutant.id, (file, place))));
+            places.extend(found.map(|(mutant, place)| (mutant.id, place)));
         }
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(job.mutants.len());
         for mutant in job.mutants {
-            let (file, place) = places
-                .remove(&mutant.id)
-                .ok_or_else(|| Error::internal(format!("{} was not found again", mutant.id)))?;
-            let source = &job.sources[file];
-            checker.send(["original", &place.snippet.render(&source.text, None)]);
-            checker.send([
-                "mutated",
-                &place.snippet.render(&source.text, Some((&place.edit, &mutant.replacement))),
-            ]);
-            checker.send(["lines", &place.snippet.lines()]);
-            checker.send(["go", ""]);
-            let is_swappable = !place.snippet.functions.is_empty()
-                && probed_edit(&source.text, &place.edit, "", &place.host, 0).is_some();
+            let lost = || Error::internal(format!("{} was not found again", mutant.id));
+            let file = job.sources.binary_search_by(|own| own.path.cmp(&mutant.file)).map_err(|_| lost())?;
+            let (source, place) = (&job.sources[file], places.remove(&mutant.id));
+            let [original, mutated, lines] = match &place {
+                Some(Place { snippet, edit, .. }) => [
+                    snippet.render(&source.text, None),
+                    snippet.render(&source.text, Some((edit, &mutant.replacement))),
+                    snippet.lines(),
+                ],
+                None if mutant.operator == Operator::Custom => {
+                    [source.text.clone(), source.edited(&[mutant]), String::new()]
+                        .map(|own| own.trim_start_matches('\u{feff}').into())
+                }
+                None => return Err(lost()),
+            };
+            [["original", &original], ["mutated", &mutated], ["lines", &lines], ["go", ""]]
+                .into_iter()
+                .for_each(|line| checker.send(line));
+            let is_swappable = place.as_ref().is_some_and(|place| {
+                !place.snippet.functions.is_empty()
+                    && probed_edit(&source.text, &place.edit, "", &place.host, 0).is_some()
+            });
             entries.push(Entry { file, place, compiled: Compiled::Ready, is_swappable });
         }
         for entry in &mut entries {
@@ -121,7 +139,12 @@ impl<'a> PythonProgram<'a> {
 
 impl Program for PythonProgram<'_> {
     fn placement(&self, mutant: usize) -> Placement {
-        if self.entries[mutant].compiled == Compiled::Ready { Placement::Woven } else { Placement::Alone }
+        let entry = &self.entries[mutant];
+        if entry.compiled == Compiled::Ready && entry.place.is_some() {
+            Placement::Woven
+        } else {
+            Placement::Alone
+        }
     }
 
     fn bodies(&self, source: usize) -> Vec<Body> {

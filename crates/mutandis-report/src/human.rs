@@ -86,11 +86,15 @@ pub fn skipped(skipped: &Skipped) -> String {
 }
 
 /// The findings in source order, the table of files, and the result.
-pub fn render(report: &Report) -> String {
+pub fn render(report: &Report, with_table: bool) -> String {
     let id_length = id::short_length(report.mutants.iter().map(|judged| &judged.mutant.id));
     let findings =
         report.mutants.iter().filter_map(|judged| finding(&judged.mutant, &judged.judgement, id_length));
-    let table = if report.mutants.is_empty() { Vec::new() } else { table(&report.mutants, &report.summary) };
+    let table = if report.mutants.is_empty() || !with_table {
+        Vec::new()
+    } else {
+        table(&report.mutants, &report.summary)
+    };
     let sections = [findings.collect(), table, caveats(report), result(report)];
     sections
         .iter()
@@ -150,6 +154,16 @@ pub(crate) fn caveats(report: &Report) -> Vec<String> {
         .map(|(count, why)| format!("{count} {why}"))
         .collect();
     let mut lines = Vec::new();
+    if report.run.partial {
+        let left = if report.run.unjudged > 0 {
+            counted(report.run.unjudged, "mutant")
+        } else {
+            "mutants still to be found".into()
+        };
+        lines.push(format!(
+            "This run is partial, and so does not pass: its time was up, with {left} not judged."
+        ));
+    }
     if !unscored.is_empty() {
         lines.push(format!("Not scored: {}.", unscored.join(", ")));
     }
@@ -199,6 +213,8 @@ fn result(report: &Report) -> Vec<String> {
     };
     let errors = if summary.error > 0 {
         format!(", but {} could not be judged", summary.error)
+    } else if run.partial {
+        ", but the run is partial".into()
     } else {
         String::new()
     };

@@ -10,6 +10,8 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use mutandis_core::observer::Observer;
 use mutandis_core::report::Summary;
 use mutandis_core::{Judgement, Mutant, MutantId, Verdict};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::jsonl::Event;
 use crate::{counted, human};
@@ -26,7 +28,18 @@ pub enum Stream {
     Jsonl,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// Every verdict too.
+    Debug,
+    Info,
+    /// Only notes.
+    Warning,
+}
+
 pub struct Progress {
+    level: Level,
     bar: ProgressBar,
     stream: Stream,
     tally: Mutex<Tally>,
@@ -77,10 +90,10 @@ impl Tally {
 }
 
 impl Progress {
-    pub fn new(stream: Stream) -> Self {
-        let bar = ProgressBar::no_length();
+    pub fn new(stream: Stream, level: Level) -> Self {
+        let bar = if level == Level::Warning { ProgressBar::hidden() } else { ProgressBar::no_length() };
         bar.enable_steady_tick(Duration::from_millis(120));
-        Self { bar, stream, tally: Mutex::new(Tally::new(0, Duration::ZERO)) }
+        Self { level, bar, stream, tally: Mutex::new(Tally::new(0, Duration::ZERO)) }
     }
 
     /// Keeps the bar out of the way of `print`.
@@ -89,7 +102,14 @@ impl Progress {
     }
 
     fn say(&self, line: &str) {
-        self.aside(|| drop(writeln!(std::io::stderr(), "{}", human::inert(line))));
+        self.say_at(Level::Info, || line.into());
+    }
+
+    fn say_at(&self, level: Level, line: impl FnOnce() -> String) {
+        if level < self.level {
+            return;
+        }
+        self.aside(|| drop(writeln!(std::io::stderr(), "{}", human::inert(&line()))));
     }
 
     fn look(&self, template: &str) {
@@ -146,7 +166,7 @@ impl Observer for Progress {
     }
 
     fn note(&self, text: &str) {
-        self.say(&format!("{} {text}", style("note:").cyan().for_stderr()));
+        self.say_at(Level::Warning, || format!("{} {text}", style("note:").cyan().for_stderr()));
     }
 
     fn planned(&self, count: usize, estimate: Duration) {
@@ -165,6 +185,10 @@ impl Observer for Progress {
     }
 
     fn judged(&self, mutant: &Mutant, judgement: &Judgement) {
+        let tier = judgement.tier.map_or("", |own| own.name());
+        self.say_at(Level::Debug, || {
+            format!("{} ({tier}) {}", judgement.verdict.name(), human::listed(mutant, usize::MAX))
+        });
         self.count(mutant, Some(judgement.verdict), Event::Mutant { mutant, judgement: Some(judgement) });
     }
 }

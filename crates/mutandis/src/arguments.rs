@@ -21,7 +21,13 @@ pub enum Command {
     #[command(visible_alias = "mutate")]
     Run(Target),
     /// List the mutants, without building or testing
-    List(Target),
+    List {
+        /// Also write each mutated file, in a folder named for its id
+        #[arg(long)]
+        write_files: bool,
+        #[command(flatten)]
+        target: Target,
+    },
     /// Print one mutant as a patch that `git apply` takes
     Show {
         /// The mutant's id, or any unique start of it
@@ -85,8 +91,18 @@ pub enum Command {
     /// Judge batches of mutants for a Dask worker
     #[command(hide = true)]
     Serve { project: PathBuf, workers: NonZeroUsize },
-    /// Print the settings that a run would use
-    Config(Target),
+    /// Print the settings that a run would use, and where each comes from
+    Config {
+        /// Write them as a commented mutandis.toml, with those of PIT
+        #[arg(long)]
+        setup: bool,
+        #[command(flatten)]
+        target: Target,
+    },
+    /// Print a shell's completions
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    Man,
     /// Remove the reports, the history, the stored verdicts, the logs, and the copies that killed runs left behind
     Clean(Target),
 }

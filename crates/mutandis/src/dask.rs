@@ -165,7 +165,7 @@ impl Cluster {
 /// The first Python that has `distributed`: the one that Mutandis is installed for, the project's, or that on PATH.
 fn interpreter(project: &Project) -> Result<PathBuf> {
     let beside = std::env::current_exe().map(|own| own.with_file_name("python3"));
-    let projects = mutandis_python::Python::new(project.settings.interpreter(), &project.root).interpreter();
+    let projects = project.settings.python(&project.root)?.interpreter();
     for python in beside.into_iter().filter(|own| own.is_file()).chain(projects).chain(["python3".into()]) {
         let asking = Invocation::new(&python, "/".as_ref())
             .args(["-c", "import importlib.util as u; exit(not u.find_spec('distributed'))"]);

@@ -6,18 +6,20 @@ use std::path::{Path, PathBuf};
 
 use mutandis_core::evidence::Explanation;
 use mutandis_core::report::{Report, fingerprint};
-use mutandis_core::{Error, Result, SourceFile};
+use mutandis_core::{Error, IoContext, Result, SourceFile};
 use mutandis_engine::discovery;
-use mutandis_report::export::{Export, Subject};
+use mutandis_report::export::{self, Export, Subject};
 use mutandis_report::{json, save};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::history;
-use crate::options::Format;
+use crate::options::{Format, Settings};
 use crate::project::Project;
 
 pub const SOURCES: &str = "mutandis-sources.json";
+/// The page, in the folder that `--html` names.
+pub const INDEX: &str = "index.html";
 pub const EVIDENCE: &str = "mutandis-evidence.json";
 
 /// By id: the hash of the mutant's file, and what `explain` found.
@@ -105,7 +107,22 @@ pub fn write(project: &Project, report: &Report, exports: &[Export]) -> Result<V
             files.extend(export.file());
         }
     }
-    Ok(files.into_iter().chain([json::FILE]).map(|name| output.join(name)).collect())
+    let mut files: Vec<PathBuf> =
+        files.into_iter().chain([json::FILE]).map(|name| output.join(name)).collect();
+    let Settings { html, json, .. } = &project.settings;
+    let folders: Vec<String> =
+        project.paths.iter().map(|own| own.display().to_string()).filter(|own| !own.is_empty()).collect();
+    let mut add = |file: PathBuf, write: &dyn Fn(&mut dyn Write) -> std::io::Result<()>| {
+        std::fs::create_dir_all(file.parent().unwrap_or(root)).cannot("create the folder of", &file)?;
+        save(&file, write).map(|()| files.push(file))
+    };
+    if !html.as_os_str().is_empty() {
+        add(html.join(INDEX), &|to| export::html::write(&subject, to))?;
+    }
+    if !json.as_os_str().is_empty() {
+        add(json.clone(), &|to| export::poodle::write(&subject, &folders, to))?;
+    }
+    Ok(files)
 }
 
 pub fn naming(files: &[PathBuf]) -> String {

@@ -46,7 +46,10 @@ pub fn trend(output: &Path, report: &Report) -> Vec<(u64, f64)> {
 
 /// Adds a whole run that has a score. Lines that cannot be read stay as they are.
 pub fn record(output: &Path, report: &Report) -> Result<Option<Previous>> {
-    let Some(score) = report.summary.score.filter(|_| report.summary.error == 0 && report.part.is_none())
+    let Some(score) = report
+        .summary
+        .score
+        .filter(|_| report.summary.error == 0 && report.part.is_none() && !report.run.partial)
     else {
         return Ok(None);
     };

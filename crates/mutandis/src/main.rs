@@ -2,6 +2,7 @@
 
 mod arguments;
 mod commands;
+mod config;
 mod dask;
 mod exports;
 mod history;
@@ -13,21 +14,22 @@ mod output;
 mod project;
 mod publish;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 use mutandis::{cache, status};
-use mutandis_core::backend::{Backend, TestFilter};
+use mutandis_core::backend::Backend;
 use mutandis_core::{Result, process};
 
 use crate::arguments::{Arguments, Command};
+use crate::options::Settings;
 
-fn backends(python: Option<PathBuf>, tests: TestFilter, place: &Path) -> Result<Vec<Box<dyn Backend>>> {
+fn backends(settings: &Settings, place: &Path) -> Result<Vec<Box<dyn Backend>>> {
     Ok(vec![
-        Box::new(mutandis_jvm::Jvm::new(cache()?, tests)),
+        Box::new(mutandis_jvm::Jvm::new(cache()?, settings.test_filter())),
         Box::new(mutandis_native::Native::new(cache()?)),
-        Box::new(mutandis_python::Python::new(python, place)),
+        Box::new(settings.python(place)?),
     ])
 }
 
@@ -39,7 +41,7 @@ fn main() -> ExitCode {
 
     let result = match arguments.command {
         Command::Run(target) => commands::run::run(target),
-        Command::List(target) => commands::list::list(target),
+        Command::List { write_files, target } => commands::list::list(target, write_files),
         Command::Show { id, options } => commands::show::show(&id, options),
         Command::Explain { ids, apply, options } => commands::explain::explain(&ids, apply, options),
         Command::Verify { id, options } => commands::verify::verify(&id, options),
@@ -50,8 +52,11 @@ fn main() -> ExitCode {
         Command::Schema { of } => Ok(commands::schema::schema(of)),
         Command::Merge { reports, options } => commands::merge::merge(&reports, options),
         Command::Serve { project, workers } => commands::serve::serve(project, workers),
-        Command::Config(target) => commands::config::config(target),
+        Command::Config { setup, target } => commands::config::config(target, setup),
+        Command::Completions { shell } => Ok(commands::manual::completions(shell)),
+        Command::Man => Ok(commands::manual::man()),
         Command::Clean(target) => commands::clean::clean(target),
     };
-    status::exit(process::check_interrupt().and(result).map(|status| status as u8))
+    let is_stopped = if process::Alarm::has_rung() { Ok(()) } else { process::check_interrupt() };
+    status::exit(is_stopped.and(result).map(|status| status as u8))
 }

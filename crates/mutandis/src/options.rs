@@ -2,20 +2,24 @@
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use clap::Args;
+use clap::{ArgAction, Args};
 use mutandis_core::backend::TestFilter;
 use mutandis_core::report::{Confirm, Engine};
 use mutandis_core::shard::Shard;
 use mutandis_core::suppression::{Rule, Rules};
 use mutandis_core::{Error, Result, Selection};
+use mutandis_engine::Clock;
+use mutandis_engine::discovery::Scope;
+use mutandis_python::Python;
+use mutandis_python::poodle::Mutators;
 use mutandis_report::export::Export;
+use mutandis_report::progress::Level;
 use mutandis_report::{json, print_line};
 use schemars::JsonSchema;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Serialize};
-
-pub const FILE: &str = "mutandis.toml";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -36,7 +40,7 @@ impl Format {
     }
 }
 
-/// Declares [`Options`], as the user gave them, and [`Settings`], with defaults filled in.
+/// Declares [`Options`], as one source gives them, and [`Settings`], with defaults filled in.
 macro_rules! settings {
     ($($(#[$meta:meta])* $name:ident: $type:ident $(<$item:ty>)? = $default:expr,)*) => {
         #[derive(Args, Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -44,6 +48,9 @@ macro_rules! settings {
         #[schemars(title = "mutandis.toml", deny_unknown_fields)]
         pub struct Options {
             $($(#[$meta])* pub $name: Option<$type $(<$item>)?>,)*
+            #[command(flatten)]
+            #[serde(skip)]
+            pub loudness: Loudness,
         }
 
         #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,25 +59,44 @@ macro_rules! settings {
             $(pub $name: $type $(<$item>)?,)*
         }
 
-        const NAMES: &[&str] = &[$(stringify!($name),)*];
+        impl Options {
+            /// Every key, and whether it is given here.
+            pub fn keys(&self) -> Vec<(String, bool)> {
+                vec![$((stringify!($name).replace('_', "-"), self.$name.is_some()),)*]
+            }
 
-        fn merge(flags: Options, file: Options) -> Settings {
-            Settings { $($name: flags.$name.or(file.$name).unwrap_or_else(|| $default),)* }
+            pub fn or(self, other: Self) -> Self {
+                Self { $($name: self.$name.or(other.$name),)* loudness: self.loudness }
+            }
+
+            pub fn with_defaults(self) -> Settings {
+                Settings { $($name: self.$name.unwrap_or_else(|| $default),)* }
+            }
         }
     };
 }
 
+#[derive(Args, Clone, Debug, Default)]
+pub struct Loudness {
+    /// The same as --log-level warning
+    #[arg(short, long, action = ArgAction::Count)]
+    pub quiet: u8,
+    /// The same as --log-level debug
+    #[arg(short, long, action = ArgAction::Count)]
+    pub verbose: u8,
+}
+
 settings! {
     /// The lowest score that passes, in percent [default: 80]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", aliases = ["fail_under", "fail-under"])]
     threshold: f64 = 80.0,
     /// How many mutants to try at once [default: the number of cores]
-    #[arg(long, value_name = "N")]
+    #[arg(short, long, value_name = "N")]
     workers: NonZeroUsize = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
     /// `reference` rebuilds and runs the whole suite for each mutant [default: fast]
     #[arg(long, value_name = "fast|reference", value_parser = named::<Engine>)]
     engine: Engine = Engine::Fast,
-    /// The sets default, stronger or all, or operator names [default: default]
+    /// The sets default, stronger or all, or operator names; -NAME takes one out [default: default]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     operators: Vec<String> = vec!["default".into()],
     /// Kinds of code whose mutants are ignored: logging, or none [default: logging]
@@ -79,12 +105,30 @@ settings! {
     /// Calls whose mutants are ignored, such as metrics.record
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     skip_calls: Vec<String> = Vec::new(),
+    /// Regular expressions for the start of comparisons whose mutants are ignored; may be repeated
+    #[arg(long, value_name = "REGEX")]
+    skip_comparisons: Vec<String> = Vec::new(),
+    /// Python mutators of your own, by their dotted names, written as for Poodle
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    mutators: Vec<String> = Vec::new(),
+    /// What those get as config.mutator_opts
+    #[arg(long, value_name = "JSON")]
+    mutator_options: String = String::new(),
+    /// The folders to mutate when no path is given; may be repeated
+    #[arg(long, value_name = "DIR")]
+    sources: Vec<String> = Vec::new(),
     /// Mutate only files that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     only: Vec<String> = Vec::new(),
     /// Do not mutate files that match; may be repeated
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String> = Vec::new(),
+    /// Do not mutate files whose whole names match; may be repeated
+    #[arg(long, value_name = "REGEX")]
+    exclude_file_regex: Vec<String> = Vec::new(),
+    /// Do not mutate what is in folders whose whole names match; may be repeated
+    #[arg(long, value_name = "REGEX")]
+    exclude_folder_regex: Vec<String> = Vec::new(),
     /// Mutate only these classes and functions, such as Cart or Cart.add*; may be repeated
     #[arg(long, value_name = "NAME")]
     only_function: Vec<String> = Vec::new(),
@@ -112,6 +156,18 @@ settings! {
     /// The Python interpreter [default: the active environment's, or that of .venv]
     #[arg(long, value_name = "PATH")]
     python: PathBuf = PathBuf::new(),
+    /// An environment variable for the build and the tests; may be repeated
+    #[arg(long, value_name = "NAME=VALUE")]
+    env: Vec<String> = Vec::new(),
+    /// Tests may take this many times their usual time, and the allowance [default: 2]
+    #[arg(long, value_name = "N")]
+    timeout_factor: f64 = Clock::USUAL.factor,
+    /// Seconds that tests may take beyond that [default: 10]
+    #[arg(long, value_name = "SECONDS")]
+    timeout_allowance: f64 = Clock::USUAL.allowance.as_secs_f64(),
+    /// Stop the whole run after this many seconds, with a partial report [default: 0, for never]
+    #[arg(long, value_name = "SECONDS")]
+    time_limit: f64 = 0.0,
     /// A folder outside the copy that the tests may write to; may be repeated
     #[arg(long, value_name = "DIR")]
     allow_write: Vec<PathBuf> = Vec::new(),
@@ -121,6 +177,21 @@ settings! {
     /// What to write beside report.json: html, stryker, pit-xml, sarif, github, gitlab, markdown, csv, badge, or json for nothing more [default: html]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',', value_parser = named::<Export>)]
     report: Vec<Export> = vec![Export::Html],
+    /// Also write the HTML report as index.html in this folder
+    #[arg(long, value_name = "DIR")]
+    html: PathBuf = PathBuf::new(),
+    /// Also write a report in Poodle's JSON shape to this file
+    #[arg(long, value_name = "FILE")]
+    json: PathBuf = PathBuf::new(),
+    /// Print no table of files
+    #[arg(long, num_args = 0, default_missing_value = "true")]
+    no_table: bool = false,
+    /// How much to say on standard error [default: info]
+    #[arg(long, value_name = "debug|info|warning", value_parser = named::<Level>)]
+    log_level: Level = Level::Info,
+    /// Poodle's settings, in place of poodle.toml or pyproject.toml
+    #[arg(short = 'c', long, value_name = "FILE")]
+    poodle_file: PathBuf = PathBuf::new(),
     /// `covering` reports a miss without running the rest of the suite [default: suite]
     #[arg(long, value_name = "suite|covering", value_parser = named::<Confirm>)]
     confirm: Confirm = Confirm::Suite,
@@ -144,61 +215,79 @@ settings! {
     output: PathBuf = crate::output::DEFAULT.into(),
 }
 
-fn named<T: DeserializeOwned>(name: &str) -> std::result::Result<T, serde::de::value::Error> {
+pub fn named<T: DeserializeOwned>(name: &str) -> std::result::Result<T, serde::de::value::Error> {
     T::deserialize(name.into_deserializer())
 }
 
 impl Settings {
-    /// Flags win over the project's file, and the file over the defaults.
-    pub fn resolve(mut flags: Options, root: &Path) -> Result<Self> {
-        // A path in a flag starts from the current folder, and one in the file from the root.
-        let is_path = |python: &&mut PathBuf| python.components().count() > 1;
-        for path in flags
-            .output
-            .iter_mut()
-            .chain(flags.allow_write.iter_mut().flatten())
-            .chain(flags.python.iter_mut().filter(is_path))
-        {
-            *path = std::path::absolute(&*path)
-                .map_err(|cause| Error::input(format!("`{}` is not a path: {cause}", path.display())))?;
-        }
-        let mut settings = merge(flags, read_file(root)?);
-        for path in settings
-            .allow_write
-            .iter_mut()
-            .chain([&mut settings.output])
-            .chain(Some(&mut settings.python).filter(is_path))
-        {
-            *path = root.join(&*path);
-        }
-        if let Some(missing) = settings.allow_write.iter().find(|folder| !folder.exists()) {
+    /// Its paths must be whole by now.
+    pub fn check(&self) -> Result<()> {
+        if let Some(missing) = self.allow_write.iter().find(|folder| !folder.exists()) {
             return Err(Error::input(format!(
                 "cannot allow writes to {}, which does not exist",
                 missing.display()
             ))
             .help("create it, or allow the folder above it"));
         }
-        if !(0.0..=100.0).contains(&settings.threshold) {
-            return Err(Error::input(format!("the threshold is {}", settings.threshold))
+        if !(0.0..=100.0).contains(&self.threshold) {
+            return Err(Error::input(format!("the threshold is {}", self.threshold))
                 .help("give a percentage from 0 to 100"));
         }
-        Selection::parse(&settings.operators)?;
-        settings.rules()?;
-        settings.shard()?;
-        let filters =
-            [&settings.only_test, &settings.exclude_test, &settings.only_tag, &settings.exclude_tag];
+        Selection::parse(&self.operators)?;
+        self.rules()?;
+        self.shard()?;
+        let filters = [&self.only_test, &self.exclude_test, &self.only_tag, &self.exclude_tag];
         if filters.into_iter().flatten().any(|name| name.trim().is_empty()) {
             return Err(Error::input("a test filter is empty").help("give a name, such as CartTest or slow"));
         }
-        if !settings.test_command.is_empty() && settings.test_filter() != TestFilter::default() {
+        if !self.test_command.is_empty() && self.test_filter() != TestFilter::default() {
             return Err(Error::input("a test filter cannot narrow your own test command")
                 .help("choose the tests in the command itself"));
         }
-        Ok(settings)
+        let times = [
+            ("time-limit", self.time_limit, 0.0),
+            ("timeout-allowance", self.timeout_allowance, 0.0),
+            ("timeout-factor", self.timeout_factor, 1.0),
+        ];
+        if let Some((name, value, least)) =
+            times.into_iter().find(|(_, value, least)| !(*least..1e7).contains(value))
+        {
+            return Err(Error::input(format!("{name} is `{value}`"))
+                .help(format!("give a number of at least {least}, and below ten million")));
+        }
+        if let Some(pair) =
+            self.env.iter().find(|pair| pair.find('=').is_none_or(|at| at == 0) || pair.contains('\0'))
+        {
+            return Err(Error::input(format!("`{pair}` sets no variable")).help("write it as NAME=VALUE"));
+        }
+        self.scope(Vec::new()).map(drop)
+    }
+
+    pub fn scope(&self, paths: Vec<PathBuf>) -> Result<Scope> {
+        Scope::new(paths, &self.only, &self.exclude)?
+            .with_functions(&self.only_function, &self.exclude_function)?
+            .without_names(&self.exclude_file_regex, &self.exclude_folder_regex)
+    }
+
+    /// Every process that is started from now on gets them, and reuse sees them.
+    pub fn set_variables(&self) {
+        for (name, value) in self.env.iter().filter_map(|pair| pair.split_once('=')) {
+            // SAFETY: the other threads only wait for input or a signal, and call no C code that reads a variable.
+            unsafe { std::env::set_var(name, value) };
+        }
+    }
+
+    pub fn clock(&self) -> Clock {
+        Clock { factor: self.timeout_factor, allowance: Duration::from_secs_f64(self.timeout_allowance) }
+    }
+
+    pub fn python(&self, place: &Path) -> Result<Python> {
+        let mutators = Mutators { names: self.mutators.clone(), options: self.mutator_options.clone() };
+        Ok(Python::new(self.interpreter(), place, mutators, crate::cache()?))
     }
 
     pub fn rules(&self) -> Result<Rules> {
-        Rules::parse(&self.skip, &self.skip_calls)
+        Rules::parse(&self.skip, &self.skip_calls, &self.skip_comparisons)
     }
 
     pub fn shard(&self) -> Result<Option<Shard>> {
@@ -214,30 +303,4 @@ impl Settings {
         let Self { only_test, exclude_test, only_tag, exclude_tag, .. } = self.clone();
         TestFilter { only_test, exclude_test, only_tag, exclude_tag }
     }
-}
-
-/// `mutandis.toml`, or else the `[tool.mutandis]` table of `pyproject.toml`.
-fn read_file(root: &Path) -> Result<Options> {
-    let Some(path) = [FILE, "pyproject.toml"].iter().map(|name| root.join(name)).find(|path| path.exists())
-    else {
-        return Ok(Options::default());
-    };
-    let bad = |cause: &dyn std::fmt::Display| {
-        Error::input(format!("{}: {}", path.display(), cause.to_string().trim_end()))
-            .help("correct the file; `mutandis run --help` describes each setting")
-    };
-    let text = std::fs::read_to_string(&path).map_err(|cause| bad(&cause))?;
-    let mut table: toml::Table = text.parse().map_err(|cause| bad(&cause))?;
-    if !path.ends_with(FILE) {
-        let ours = table.get("tool").and_then(|tools| tools.get("mutandis")).and_then(toml::Value::as_table);
-        table = ours.cloned().unwrap_or_default();
-    }
-    let known: Vec<String> = NAMES.iter().map(|name| name.replace('_', "-")).collect();
-    if let Some(key) = table.keys().find(|key| !known.contains(key)) {
-        let mut error =
-            Error::unknown_name("key", key, &known.iter().map(String::as_str).collect::<Vec<_>>());
-        error.message = format!("{}: {}", path.display(), error.message);
-        return Err(error);
-    }
-    table.try_into().map_err(|cause: toml::de::Error| bad(&cause.to_string().replace('\n', " ")))
 }

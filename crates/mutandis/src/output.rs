@@ -1,7 +1,7 @@
 //! What Mutandis writes in a project: the folder of reports and logs, and the files that a user asks for.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mutandis_core::backend::Logs;
 use mutandis_core::{Error, IoContext, Result};
@@ -12,6 +12,7 @@ use crate::{exports, history};
 
 pub const DEFAULT: &str = "mutandis-out";
 const LOGS: &str = "logs";
+const MUTATED: &str = "mutants";
 const LOCK: &str = "mutandis.lock";
 const IGNORE_FILE: &str = ".gitignore";
 const IGNORE_ALL: &str = "# Made by Mutandis.\n*\n";
@@ -38,6 +39,19 @@ fn own_names() -> impl Iterator<Item = &'static str> {
 /// Of all that a run may write in the folder.
 pub fn names() -> impl Iterator<Item = &'static str> {
     own_names().chain(export::files()).chain([json::FILE, LOGS])
+}
+
+/// Gives an empty folder. It hides itself from git, and so from the search for sources.
+pub fn prepare_mutated_files(output: &Path) -> Result<PathBuf> {
+    let folder = output.join(MUTATED);
+    prepare(output)?;
+    remove_mutated_files(output)?;
+    prepare(&folder).map(|_| folder)
+}
+
+fn remove_mutated_files(output: &Path) -> Result<()> {
+    let folder = output.join(MUTATED);
+    if is_ours(&folder) { fs::remove_dir_all(&folder).cannot("remove", &folder) } else { Ok(()) }
 }
 
 /// Keeps other runs out of the folder for as long as the file is open.
@@ -71,6 +85,7 @@ pub fn remove(output: &Path) -> Result<()> {
         fs::remove_file(&file).cannot("remove", &file)?;
     }
     let _ = fs::remove_dir(logs);
+    remove_mutated_files(output)?;
     if is_ours(output) && fs::read_dir(output).is_ok_and(|entries| entries.count() == 1) {
         fs::remove_dir_all(output).cannot("remove", output)?;
     }

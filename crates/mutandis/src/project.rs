@@ -16,10 +16,12 @@ use mutandis_engine::reuse::{Digest, Reuse, ReuseJob, Store};
 use mutandis_engine::since::Changes;
 use mutandis_engine::workspace::Workspace;
 use mutandis_report::json;
+use mutandis_report::progress::{Level, Progress, Stream};
 
 use crate::arguments::Target;
-use crate::options::{self, Options, Settings};
-use crate::{backends, cache, ignores, output};
+use crate::config::{self, Origins};
+use crate::options::{Options, Settings};
+use crate::{backends, cache, exports, ignores, output};
 
 /// For each back end, the only lines whose mutants are wanted.
 pub type Focus<'f, 'l> = &'f dyn Fn(&dyn Backend) -> Option<&'l Lines>;
@@ -27,6 +29,7 @@ pub type Focus<'f, 'l> = &'f dyn Fn(&dyn Backend) -> Option<&'l Lines>;
 pub struct Project {
     pub root: PathBuf,
     pub settings: Settings,
+    pub origins: Origins,
     pub scope: Scope,
     pub backends: Vec<Box<dyn Backend>>,
     /// Those that were given, from the root.
@@ -39,6 +42,12 @@ pub struct Project {
 
 impl Project {
     pub fn open(target: Target) -> Result<Self> {
+        Self::open_with(target, false)
+    }
+
+    pub fn open_with(target: Target, imports_pit: bool) -> Result<Self> {
+        // In Poodle, `.` is a source folder like any other.
+        let is_whole = target.paths.iter().all(|own| own != Path::new("."));
         let given = if target.paths.is_empty() { vec![".".into()] } else { target.paths };
         let resolve = |path: &PathBuf| {
             path.canonicalize().map_err(|cause| {
@@ -47,25 +56,32 @@ impl Project {
             })
         };
         let paths = given.iter().map(resolve).collect::<Result<Vec<_>>>()?;
-        let root = root_of(&paths[0], &backends(None, TestFilter::default(), &paths[0])?);
+        let root = root_of(&paths[0], &backends(&Options::default().with_defaults(), &paths[0])?);
         let inside = |path: &PathBuf| {
             path.strip_prefix(&root).map(Path::to_owned).map_err(|_| {
                 Error::input(format!("{} is outside the project at {}", path.display(), root.display()))
                     .help("give one project at a time")
             })
         };
-        let paths = paths.iter().map(inside).collect::<Result<Vec<_>>>()?;
-        let settings = Settings::resolve(target.options, &root)?;
-        Self::new(root.clone(), &root, settings, paths)
+        let mut paths = paths.iter().map(inside).collect::<Result<Vec<_>>>()?;
+        let (settings, origins) = config::resolve(target.options, &root, imports_pit)?;
+        origins.notes.iter().for_each(|note| Progress::new(Stream::Nothing, Level::Warning).note(note));
+        if is_whole && paths == [PathBuf::new()] && !settings.sources.is_empty() {
+            paths = settings
+                .sources
+                .iter()
+                .map(|own| inside(&resolve(&root.join(own))?))
+                .collect::<Result<_>>()?;
+        }
+        settings.set_variables();
+        Ok(Self { origins, ..Self::new(root.clone(), &root, settings, paths)? })
     }
 
     /// `root` may hold a copy of the project, or another version of it, and `place` is where the user has it.
     pub fn new(root: PathBuf, place: &Path, settings: Settings, paths: Vec<PathBuf>) -> Result<Self> {
-        let scope = Scope::new(paths.clone(), &settings.only, &settings.exclude)?
-            .with_functions(&settings.only_function, &settings.exclude_function)?;
-        let backends = backends(settings.interpreter(), settings.test_filter(), place)?;
-        let (flaky_tests, rules, workspace) = Default::default();
-        Ok(Self { root, settings, scope, backends, paths, flaky_tests, rules, workspace })
+        let (scope, backends) = (settings.scope(paths.clone())?, backends(&settings, place)?);
+        let (origins, flaky_tests, rules, workspace) = Default::default();
+        Ok(Self { root, settings, origins, scope, backends, paths, flaky_tests, rules, workspace })
     }
 
     /// The project around the current folder, and its last run if that can be read.
@@ -86,12 +102,16 @@ impl Project {
         for (command, earlier) in commands.into_iter().filter(|(command, _)| command.is_empty()) {
             *command = earlier.clone().unwrap_or_default();
         }
-        let filter = Some(settings.test_filter()).filter(|own| *own != TestFilter::default());
-        self.backends = backends(
-            settings.interpreter().or(run.python.clone()),
-            filter.unwrap_or(run.test_filter.clone()),
-            &self.root,
-        )?;
+        if settings.test_filter() == TestFilter::default() {
+            TestFilter {
+                only_test: settings.only_test,
+                exclude_test: settings.exclude_test,
+                only_tag: settings.only_tag,
+                exclude_tag: settings.exclude_tag,
+            } = run.test_filter.clone();
+        }
+        settings.python = settings.interpreter().or(run.python.clone()).unwrap_or_default();
+        self.backends = backends(settings, &self.root)?;
         self.flaky_tests = report.flaky_tests.clone();
         Ok(())
     }
@@ -127,6 +147,7 @@ impl Project {
             commands,
             workers: self.settings.workers.get(),
             confirm: self.settings.confirm,
+            clock: self.settings.clock(),
             flaky_tests: &self.flaky_tests,
             reuse: None,
             observer,
@@ -200,6 +221,11 @@ impl Project {
         ignores::check_unique(&rules.ignores, root).map(|()| found)
     }
 
+    /// It shows on standard error alone.
+    pub fn progress(&self) -> Progress {
+        Progress::new(Stream::Nothing, self.settings.log_level)
+    }
+
     pub fn changes(&self) -> Result<Option<Changes>> {
         let (since, backends) =
             (&self.settings.since, self.backends.iter().map(AsRef::as_ref).collect::<Vec<_>>());
@@ -225,7 +251,10 @@ impl Project {
                     || output::is_ours(folder)
                     || backends.iter().any(|backend| backend.is_build_output(folder))
             }),
-            own_files: output::names().map(|name| own.output.join(name)).collect(),
+            own_files: output::names()
+                .map(|name| own.output.join(name))
+                .chain([own.json.clone(), own.html.join(exports::INDEX)])
+                .collect(),
             settings: Digest::of(&(
                 own.engine,
                 own.confirm,
@@ -233,6 +262,7 @@ impl Project {
                 &own.test_command,
                 own.test_filter(),
                 own.allow_write.len(),
+                (own.timeout_factor, own.timeout_allowance),
             )),
             commands: self.commands(),
             unread_variables: &own.ignore_env,
@@ -250,9 +280,22 @@ impl Project {
             &own.exclude,
             &own.only_function,
             &own.exclude_function,
+            &own.exclude_file_regex,
+            &own.exclude_folder_regex,
+            &own.skip_comparisons,
+            &own.mutators,
         ];
         let paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy()).collect();
-        Digest::of(&(mutants, paths, own.test_filter(), &own.build_command, &own.test_command, own.confirm)).0
+        Digest::of(&(
+            mutants,
+            &own.mutator_options,
+            paths,
+            own.test_filter(),
+            &own.build_command,
+            &own.test_command,
+            own.confirm,
+        ))
+        .0
     }
 
     pub fn commands(&self) -> Commands {
@@ -283,12 +326,14 @@ impl Workshop for Project {
     }
 }
 
-/// The nearest of the enclosing build and the enclosing `mutandis.toml`. With neither, the current
+/// The nearest of the enclosing build and the enclosing file of settings. With neither, the current
 /// folder if it holds the path, or else the path's own folder.
 fn root_of(path: &Path, backends: &[Box<dyn Backend>]) -> PathBuf {
     let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-    let configured =
-        folder.ancestors().find(|folder| folder.join(options::FILE).is_file()).map(Path::to_owned);
+    let configured = folder
+        .ancestors()
+        .find(|folder| config::MARKS.iter().any(|name| folder.join(name).is_file()))
+        .map(Path::to_owned);
     let builds = backends.iter().filter_map(|backend| backend.project_root(folder));
     let current = || {
         std::env::current_dir()

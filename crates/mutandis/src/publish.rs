@@ -20,7 +20,11 @@ pub fn publish(mut report: Report, project: &Project, is_unstreamed: fn(Verdict)
     json::save(&report, &settings.output)?;
     let written = exports::write(project, &report, &settings.report)?;
     match settings.format {
-        Format::Human => print_line(&format!("{}\n{}", human::render(&report), exports::naming(&written))),
+        Format::Human => print_line(&format!(
+            "{}\n{}",
+            human::render(&report, !settings.no_table),
+            exports::naming(&written)
+        )),
         Format::Json => drop(json::write(&report, std::io::stdout().lock())),
         Format::Jsonl => {
             for judged in report.mutants.iter().filter(|judged| is_unstreamed(judged.judgement.verdict)) {
@@ -31,7 +35,7 @@ pub fn publish(mut report: Report, project: &Project, is_unstreamed: fn(Verdict)
     }
     Ok(match &report.summary {
         _ if report.run.passed => Status::Passed,
-        summary if summary.error > 0 || summary.score.is_none() => Status::NotJudged,
+        summary if summary.error > 0 || report.run.partial || summary.score.is_none() => Status::NotJudged,
         _ => Status::Failed,
     })
 }

@@ -3,11 +3,14 @@
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::sync::{Arc, Mutex, Weak};
+use std::time::Duration;
 
 use crate::{Error, Result};
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+static IS_TIME_UP: AtomicBool = AtomicBool::new(false);
 static LIFELINES: Mutex<Vec<Weak<UnixStream>>> = Mutex::new(Vec::new());
 
 /// Ends every child process. Whatever waits for one then fails as interrupted.
@@ -16,6 +19,29 @@ pub fn interrupt() {
     INTERRUPTED.store(true, Ordering::SeqCst);
     for lifeline in lifelines.iter().filter_map(Weak::upgrade) {
         let _ = lifeline.shutdown(Shutdown::Write);
+    }
+}
+
+/// Interrupts a run once its time is up, unless it is dropped first.
+pub struct Alarm {
+    _cancel: Sender<()>,
+}
+
+impl Alarm {
+    pub fn after(limit: Duration) -> Self {
+        let (cancel, cancelled) = channel();
+        std::thread::spawn(move || {
+            if cancelled.recv_timeout(limit) == Err(RecvTimeoutError::Timeout) && check_interrupt().is_ok() {
+                IS_TIME_UP.store(true, Ordering::SeqCst);
+                interrupt();
+            }
+        });
+        Self { _cancel: cancel }
+    }
+
+    /// Whether the interruption was an alarm's, and not the user's.
+    pub fn has_rung() -> bool {
+        IS_TIME_UP.load(Ordering::SeqCst)
     }
 }
 

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 pub use capture::Capture;
 pub use channel::{Channel, Received, decode_line, encode_line};
 pub use child::Child;
-pub use interrupt::{check_interrupt, interrupt};
+pub use interrupt::{Alarm, check_interrupt, interrupt};
 pub use memory::free_memory;
 
 use crate::Result;

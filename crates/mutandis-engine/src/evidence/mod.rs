@@ -23,7 +23,7 @@ use mutandis_core::{Error, ErrorKind, Mutant, Result, SourceFile, Verdict};
 
 use self::advice::needed;
 use self::watch::Watch;
-use crate::{Job, limits, reference};
+use crate::{Job, reference};
 
 /// Gives `take` the explanation of each of the job's mutants, as soon as it is ready.
 pub fn explain(job: Job, find: FindJob, mut take: impl FnMut(Explanation) -> Result<()>) -> Result<()> {
@@ -70,7 +70,7 @@ impl<'a> Inquiry<'a> {
             if is_plain || original.reading == Some(Reading::Passed { tests: Some(0) }) {
                 reference::require_a_pass(job, &original)?;
             }
-            let clock = limits::clock(started.elapsed());
+            let clock = job.clock.limit(started.elapsed());
             let mut inquiry = Inquiry { job, lab: &mut *lab, mutant, source, probed, clock };
             match inquiry.verdict(&original).0 {
                 Verdict::Missed => {}

@@ -70,6 +70,7 @@ pub fn judge(count: usize, confirm: Confirm, behaviour: &'static Behaviour<'stat
         commands: &Commands::default(),
         workers: 1,
         confirm,
+        clock: crate::Clock::USUAL,
         flaky_tests: &[],
         reuse: None,
         observer: &fake,

@@ -13,9 +13,9 @@ use mutandis_core::{Mutant, Result};
 
 use super::seat::Seat;
 use super::{Trials, with_trials};
+use crate::Job;
 use crate::pool::{Company, share};
 use crate::reference::Station;
-use crate::{Job, limits};
 
 #[derive(Default)]
 pub struct Idle {
@@ -172,7 +172,7 @@ impl Sieve<'_, '_> {
                 Some(open) => open,
                 None => {
                     let mut new = Station::open(job)?;
-                    let clock = limits::clock(new.attempt(None, None)?.test_time);
+                    let clock = job.clock.limit(new.attempt(None, None)?.test_time);
                     station.insert((new, clock))
                 }
             };

@@ -239,7 +239,7 @@ impl Trials<'_> {
             tests,
             isolation,
             flaky,
-            clock: limits::clock(self.suite_time()),
+            clock: self.job.clock.limit(self.suite_time()),
             is_impatient: false,
             is_rough: false,
             lap_limit,

@@ -88,7 +88,7 @@ impl Baseline {
             return Err(failing(job, failure, &first.output));
         }
         flaky.extend(failed_first.iter().chain(failed_second).map(|failure| failure.name.clone()));
-        let clock = limits::clock(first.test_time.max(second.test_time));
+        let clock = job.clock.limit(first.test_time.max(second.test_time));
         Ok(Self { clock, cycle: first.total_time.min(second.total_time), flaky })
     }
 

@@ -7,8 +7,8 @@ use mutandis_core::evidence::lab::{Rig, Tested};
 use mutandis_core::process::{Child, Exit, Invocation};
 use mutandis_core::{Error, IoContext, Mutant, Result, SourceFile};
 
+use crate::Job;
 use crate::snapshot::Snapshot;
-use crate::{Job, limits};
 
 /// A shell's statuses for a command that it cannot run or cannot find.
 const CANNOT_RUN: [Exit; 2] = [Exit::Status(126), Exit::Status(127)];
@@ -99,7 +99,7 @@ impl<'a> Station<'a> {
         if !matches!(built.reading, Some(Reading::Passed { .. })) {
             return Ok(Some(built));
         }
-        self.build_clock.get_or_insert(limits::clock(built.total_time * 2));
+        self.build_clock.get_or_insert(self.job.clock.limit(built.total_time * 2));
         Ok(None)
     }
 

@@ -21,6 +21,10 @@ def main(command: str, arguments: list[str]) -> None:
         from . import installed
 
         installed.describe(Wire.to_mutandis(), *arguments)
+    elif command == "poodle":
+        from . import poodle
+
+        poodle.answer(Wire.to_mutandis(), *arguments)
     elif command == "check":
         from . import snippets
 

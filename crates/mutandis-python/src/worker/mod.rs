@@ -62,7 +62,7 @@ impl<'p, 'a> PythonWorker<'p, 'a> {
             let (path, text, place) =
                 (self.path_of(entry.file), &program.job.sources[entry.file].text, &entry.place);
             let server = self.servers.last_mut().expect("a trial has a server");
-            if server.has_loaded(&path) {
+            if let Some(place) = place.as_ref().filter(|_| server.has_loaded(&path)) {
                 let replacement = &program.job.mutants[number].replacement;
                 let (span, code) = probed_edit(text, &place.edit, replacement, &place.host, swaps)
                     .expect("the stage is one that can swap it");

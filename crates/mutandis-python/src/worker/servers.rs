@@ -81,7 +81,8 @@ impl PythonWorker<'_, '_> {
         let (early, imported) = {
             let traced = program.traced.lock().unwrap();
             let any_in = |sites: &HashSet<usize>| mutants.iter().any(|mutant| sites.contains(mutant));
-            (any_in(&traced.early), any_in(&traced.imported))
+            let is_untraced = mutants.iter().any(|&mutant| program.entries[mutant].place.is_none());
+            (is_untraced || any_in(&traced.early), any_in(&traced.imported))
         };
         let stages = [
             (is_rough || !(early || imported)).then_some(Stage::Collected),
@@ -92,8 +93,7 @@ impl PythonWorker<'_, '_> {
             let server = self.server(stage)?;
             let can_swap = |mutant: usize, path: &PathBuf| {
                 let entry = &program.entries[mutant];
-                let holds =
-                    |line| entry.place.snippet.functions.first().is_some_and(|lines| lines.contains(line));
+                let holds = |line| entry.function().is_some_and(|lines| lines.contains(line));
                 stage == Stage::Collected
                     && entry.is_swappable
                     && !server.marks.iter().any(|(line, own)| holds(line) && own == path)

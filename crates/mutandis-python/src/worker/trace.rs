@@ -20,7 +20,10 @@ impl PythonWorker<'_, '_> {
         // Mutants with one host share a probe.
         let mut by_host: BTreeMap<(usize, &Host), Vec<usize>> = BTreeMap::new();
         for (mutant, entry) in program.entries.iter().enumerate() {
-            by_host.entry((entry.file, &entry.place.host)).or_default().push(mutant);
+            entry
+                .place
+                .iter()
+                .for_each(|place| by_host.entry((entry.file, &place.host)).or_default().push(mutant));
         }
         let mut by_file: BTreeMap<usize, Vec<(usize, &Host)>> = BTreeMap::new();
         for (probe, &(file, host)) in by_host.keys().enumerate() {
@@ -30,7 +33,7 @@ impl PythonWorker<'_, '_> {
 
         let [counters, notes, findings] =
             ["counters", "notes", "findings"].map(|name| self.workdir.home.join(name));
-        std::fs::write(&counters, vec![0; 16 * mutants_of.len()]).cannot("write", &counters)?;
+        std::fs::write(&counters, vec![0; 16 * mutants_of.len().max(1)]).cannot("write", &counters)?;
         // The line is ASCII whatever the paths are, since the file may have any encoding.
         let spelled = |path: &Path| format!("bytes({:?}).decode()", path.as_os_str().as_encoded_bytes());
         let opening = format!(
@@ -80,9 +83,8 @@ impl PythonWorker<'_, '_> {
         traced.read.extend(read.map(|path| path.to_string_lossy().into_owned()));
         traced.hits.extend(trace.cold.totals.iter().copied());
         // A test whose child process imports a module is no likelier than another to check its code.
-        let is_module_code = |mutant: usize| {
-            traced.imported.contains(&mutant) && program.entries[mutant].place.snippet.functions.is_empty()
-        };
+        let is_module_code =
+            |mutant: usize| traced.imported.contains(&mutant) && program.entries[mutant].function().is_none();
         for test in trace.cold.tests.iter_mut().chain(&mut trace.warm.tests) {
             test.hits.retain(|&(mutant, _)| !is_module_code(mutant));
         }

@@ -5,9 +5,10 @@ mod csv;
 mod github;
 mod gitlab;
 mod highlight;
-mod html;
+pub mod html;
 mod markdown;
 mod pit;
+pub mod poodle;
 mod sarif;
 mod stryker;
 mod subject;
@@ -34,6 +35,7 @@ pub enum Export {
     Csv,
     Badge,
     /// report.json, which is always written.
+    #[serde(alias = "summary", alias = "not_found")]
     Json,
 }
 

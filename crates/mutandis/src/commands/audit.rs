@@ -9,7 +9,6 @@ use mutandis_engine::audit::sample;
 use mutandis_engine::{Job, discovery};
 use mutandis_report::audit::{Audit, Check};
 use mutandis_report::json;
-use mutandis_report::progress::{Progress, Stream};
 
 use crate::arguments::Target;
 use crate::project::Project;
@@ -61,7 +60,7 @@ fn unchanged_sources(project: &Project, report: &Report) -> Result<Vec<SourceFil
 }
 
 fn check(project: &Project, sources: &[SourceFile], chosen: &[&Judged]) -> Result<Vec<Check>> {
-    let observer = Progress::new(Stream::Nothing);
+    let observer = project.progress();
     let mut checks = Vec::new();
     for backend in project.backends.iter().map(AsRef::as_ref) {
         let own: Vec<&Judged> =

@@ -1,24 +1,34 @@
 //! `mutandis config`.
 
-use mutandis_core::{Error, Result};
-use mutandis_report::{json, print_line};
+use std::collections::BTreeMap;
+
+use mutandis_core::Result;
+use mutandis_report::print_line;
+use serde::Serialize;
 
 use crate::arguments::Target;
-use crate::options::Format;
+use crate::config::setup;
+use crate::options::Settings;
 use crate::project::Project;
 use crate::status::Status;
 
 /// The human form can be saved as `mutandis.toml`.
-pub fn config(target: Target) -> Result<Status> {
-    let Project { root, mut settings, .. } = Project::open(target)?;
-    settings.output = settings.output.strip_prefix(&root).unwrap_or(&settings.output).to_owned();
-    let unprintable =
-        |cause: &dyn std::fmt::Display| Error::input(format!("cannot print the settings: {cause}"));
-    let text = toml::to_string(&settings).map_err(|cause| unprintable(&cause))?;
-    print_line(&match settings.format {
-        Format::Human => format!("# The settings for {root:?}\n{}", text.trim_end()),
-        Format::Json => json::render(&settings),
-        Format::Jsonl => serde_json::to_string(&settings).map_err(|cause| unprintable(&cause))?,
-    });
+pub fn config(target: Target, sets_up: bool) -> Result<Status> {
+    #[derive(Serialize)]
+    struct InForce<'a> {
+        #[serde(flatten)]
+        settings: Settings,
+        origins: &'a BTreeMap<String, String>,
+    }
+    let project = Project::open_with(target, sets_up)?;
+    if sets_up {
+        print_line(&format!("Wrote {}.", setup::write(&project)?.display()));
+    } else {
+        let text = setup::in_force(&project)?;
+        project.settings.format.print(
+            &InForce { settings: setup::portable(&project), origins: &project.origins.of_keys },
+            || text,
+        );
+    }
     Ok(Status::Passed)
 }

@@ -5,7 +5,6 @@ use mutandis_core::evidence::draft::Draft;
 use mutandis_core::evidence::{Diagnosis, Explanation};
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 use mutandis_report::explanation;
-use mutandis_report::progress::{Progress, Stream};
 
 use crate::lookup::{Located, locate};
 use crate::options::{Format, Options};
@@ -15,7 +14,7 @@ use crate::{exports, output};
 
 pub fn explain(ids: &[String], apply: bool, options: Options) -> Result<Status> {
     let (project, last) = Project::after_a_run(options)?;
-    let observer = Progress::new(Stream::Nothing);
+    let observer = project.progress();
     let (mut status, mut gap) = (Status::Passed, "");
     // Several objects in a row would not be one JSON document.
     let mut gathered = (project.settings.format == Format::Json && ids.len() > 1).then(Vec::new);

@@ -3,7 +3,6 @@
 use mutandis_core::ignores::{FILE, Ignore};
 use mutandis_core::{Error, Result};
 use mutandis_report::human;
-use mutandis_report::progress::{Progress, Stream};
 
 use crate::ignores;
 use crate::lookup::locate_one;
@@ -16,7 +15,7 @@ pub fn ignore(id: &str, reason: &str, options: Options) -> Result<Status> {
         return Err(Error::input("the reason is empty").help("say why no test needs to notice this mutant"));
     }
     let (project, last) = Project::after_a_run(options)?;
-    let mutant = locate_one(&project, last.as_ref(), id, &Progress::new(Stream::Nothing))?.mutants.remove(0);
+    let mutant = locate_one(&project, last.as_ref(), id, &project.progress())?.mutants.remove(0);
     let (place, change) = (human::place(&mutant), human::change(&mutant));
     let entry = Ignore {
         id: mutant.id.to_string(),

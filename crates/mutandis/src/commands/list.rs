@@ -1,30 +1,35 @@
 //! `mutandis list`.
 
+use std::path::Path;
+
 use mutandis_core::backend::Backend;
-use mutandis_core::{Result, id};
+use mutandis_core::{IoContext, Result, id};
+use mutandis_engine::discovery::Discovered;
 use mutandis_report::jsonl::Event;
-use mutandis_report::progress::{Progress, Stream};
 use mutandis_report::{counted, human, json, print_line};
 
 use crate::arguments::Target;
 use crate::options::Format;
+use crate::output;
 use crate::project::Project;
 use crate::status::Status;
 
-pub fn list(target: Target) -> Result<Status> {
+pub fn list(target: Target, writes_files: bool) -> Result<Status> {
     let project = Project::open(target)?;
     let (mut mutants, mut skipped) = (Vec::new(), Vec::new());
     let changes = project.changes()?;
     let focus = |_: &dyn Backend| changes.as_ref().map(|own| &own.lines);
-    let found = project.discover(false, &focus, &Progress::new(Stream::Nothing))?;
-    for (_, discovered) in found {
+    let found = project.discover(false, &focus, &project.progress())?;
+    let shard = project.settings.shard()?;
+    let folder = writes_files.then(|| output::prepare_mutated_files(&project.settings.output)).transpose()?;
+    for (_, mut discovered) in found {
+        discovered.findings.mutants.retain(|mutant| shard.is_none_or(|own| own.holds(&mutant.id)));
+        folder.iter().try_for_each(|folder| write_files(folder, &discovered))?;
         mutants.extend(discovered.findings.mutants);
         skipped.extend(discovered.findings.skipped);
         discovered.findings.warnings.iter().for_each(|warning| eprintln!("note: {warning}"));
     }
-    if let Some(shard) = project.settings.shard()? {
-        mutants.retain(|mutant| shard.holds(&mutant.id));
-    }
+    folder.iter().for_each(|folder| eprintln!("The mutated files are in {}", folder.display()));
     skipped.iter().for_each(|skipped| eprintln!("note: {}", human::skipped(skipped)));
     match project.settings.format {
         Format::Json => print_line(&json::listing(&mutants, &skipped)),
@@ -36,4 +41,18 @@ pub fn list(target: Target) -> Result<Status> {
         }
     }
     Ok(Status::Passed)
+}
+
+fn write_files(folder: &Path, Discovered { sources, findings }: &Discovered) -> Result<()> {
+    for source in sources {
+        for mutant in
+            findings.mutants.iter().filter(|own| own.file == source.path && own.ignored_by.is_none())
+        {
+            let file = folder.join(mutant.id.as_str()).join(&source.path);
+            std::fs::create_dir_all(file.parent().unwrap_or(folder))
+                .and_then(|()| std::fs::write(&file, source.encode(&source.edited(&[mutant]))))
+                .cannot("write", &file)?;
+        }
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ pub mod config;
 pub mod explain;
 pub mod ignore;
 pub mod list;
+pub mod manual;
 pub mod merge;
 pub mod report;
 pub mod run;

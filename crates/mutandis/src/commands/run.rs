@@ -18,8 +18,10 @@ pub fn run(target: Target) -> Result<Status> {
     let (settings, changes) = (&project.settings, project.changes()?);
     output::prepare(&settings.output)?;
     let _alone = output::lock(&settings.output)?;
-    let progress =
-        Progress::new(if settings.format == Format::Jsonl { Stream::Jsonl } else { Stream::Nothing });
+    let progress = Progress::new(
+        if settings.format == Format::Jsonl { Stream::Jsonl } else { Stream::Nothing },
+        settings.log_level,
+    );
     let judged = judging::judge(&project, changes.as_ref(), &progress);
     drop(progress);
     // A full disk makes builds and tests fail in many ways, and few of those name it.

@@ -11,7 +11,6 @@ use mutandis_core::report::Engine;
 use mutandis_core::{Error, IoContext, Mutant, Result};
 use mutandis_engine::reuse::Store;
 use mutandis_engine::{Job, Session, with_session};
-use mutandis_report::progress::{Progress, Stream};
 use mutandis_report::{json, print_line};
 use serde::de::DeserializeOwned;
 
@@ -49,9 +48,10 @@ fn next<T: DeserializeOwned>(requests: &Receiver<String>) -> Result<T> {
 fn judge_batches(root: PathBuf, workers: NonZeroUsize, requests: &Receiver<String>) -> Result<()> {
     let Opening { settings, place, paths, backend, mutants } = next(requests)?;
     let settings = Settings { workers, output: root.with_added_extension("out"), ..settings };
+    settings.set_variables();
     let (project, store) = (Project::new(root, &place, settings, paths)?, Store::in_memory()?);
     let reuse = (!project.settings.no_cache).then(|| project.survey(&store)).transpose()?;
-    let observer = Progress::new(Stream::Nothing);
+    let observer = project.progress();
     let found = project.discover(project.settings.engine == Engine::Fast, &|_| None, &observer)?;
 
     let differs = || {

@@ -4,7 +4,6 @@ use std::io::Write;
 
 use mutandis_core::Result;
 use mutandis_report::patch;
-use mutandis_report::progress::{Progress, Stream};
 
 use crate::lookup::{Located, locate_one};
 use crate::options::Options;
@@ -13,8 +12,7 @@ use crate::status::Status;
 
 pub fn show(id: &str, options: Options) -> Result<Status> {
     let (project, last) = Project::after_a_run(options)?;
-    let Located { sources, mutants, .. } =
-        locate_one(&project, last.as_ref(), id, &Progress::new(Stream::Nothing))?;
+    let Located { sources, mutants, .. } = locate_one(&project, last.as_ref(), id, &project.progress())?;
     for source in sources.iter().filter(|source| source.path == mutants[0].file) {
         let _ = std::io::stdout().write_all(&patch::render(&mutants[0], source));
     }

@@ -3,7 +3,6 @@
 use mutandis_core::{Error, Result};
 use mutandis_engine::idle_tests;
 use mutandis_report::idle::{IdleTest, IdleTests};
-use mutandis_report::progress::{Progress, Stream};
 
 use crate::arguments::Target;
 use crate::judging::{require_mutants, to_try};
@@ -12,7 +11,7 @@ use crate::status::Status;
 
 pub fn tests(target: Target) -> Result<Status> {
     let project = Project::open(target)?;
-    let observer = Progress::new(Stream::Nothing);
+    let observer = project.progress();
     let found = project.discover(true, &|_| None, &observer)?;
     require_mutants(&project, &found, &observer)?;
     let mut listing = IdleTests::default();

@@ -3,7 +3,6 @@
 use mutandis_core::report::Judged;
 use mutandis_core::{Result, Verdict};
 use mutandis_report::human;
-use mutandis_report::progress::{Progress, Stream};
 
 use crate::lookup::{Located, locate_one};
 use crate::options::Options;
@@ -12,7 +11,7 @@ use crate::status::Status;
 
 pub fn verify(id: &str, options: Options) -> Result<Status> {
     let (project, last) = Project::after_a_run(options)?;
-    let observer = Progress::new(Stream::Nothing);
+    let observer = project.progress();
     let Located { backend, sources, mut mutants } = locate_one(&project, last.as_ref(), id, &observer)?;
     let mutant = mutants.remove(0);
     let judgement = project.work_on(backend, &sources, &[&mutant], &observer, |job, find| {

@@ -1,5 +1,6 @@
 //! From a project to its report: finding the mutants, choosing among them, and having them judged.
 
+mod limit;
 mod since;
 mod unchanged;
 
@@ -8,6 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use mutandis_core::backend::{Backend, TestFilter};
 use mutandis_core::ignores::Ignore;
 use mutandis_core::observer::Observer;
+use mutandis_core::process::Alarm;
 use mutandis_core::report::{Confirm, Engine, Judged, Part, Report, Run, SCHEMA, Summary, fingerprint};
 use mutandis_core::source::Skipped;
 use mutandis_core::{Error, Judgement, Mutant, Result, Verdict};
@@ -17,6 +19,7 @@ use mutandis_engine::since::Changes;
 use mutandis_engine::{Job, Judgements, recall_all, with_session};
 use mutandis_report::human;
 
+use self::limit::Limit;
 use crate::dask::Cluster;
 use crate::project::Project;
 
@@ -25,11 +28,22 @@ struct Judging<'a> {
     project: &'a Project,
     changes: Option<&'a Changes>,
     reuse: Option<&'a Reuse<'a>>,
-    observer: &'a dyn Observer,
+    observer: &'a Limit<'a>,
 }
 
 /// Its summary is still to be made.
 pub fn judge(project: &Project, changes: Option<&Changes>, observer: &dyn Observer) -> Result<Report> {
+    let limit = Limit::new(project.settings.time_limit, observer);
+    let judged = judge_within(project, changes, &limit);
+    if judged.is_err() && Alarm::has_rung() {
+        let mut report = Judging { project, changes, reuse: None, observer: &limit }.empty_report()?;
+        report.run.partial = true;
+        return Ok(report);
+    }
+    judged
+}
+
+fn judge_within(project: &Project, changes: Option<&Changes>, observer: &Limit) -> Result<Report> {
     let (settings, shard) = (&project.settings, project.settings.shard()?);
     let mut cluster = (!settings.dask.is_empty()).then(|| Cluster::connect(project, observer)).transpose()?;
     let store = if settings.no_cache { Store::in_memory() } else { Store::open(&settings.output, observer) }?;
@@ -71,7 +85,9 @@ pub fn judge(project: &Project, changes: Option<&Changes>, observer: &dyn Observ
     if report.run.engine == Engine::Reference {
         report.run.confirm = Confirm::Suite;
     }
-    if changes.is_none() {
+    if report.run.partial {
+        report.run.inputs.clear();
+    } else if changes.is_none() {
         report.stale_ignores = stale_ignores(project, &report)?;
         if shard.is_none() && report.mutants.iter().all(|own| own.judgement.verdict == Verdict::Ignored) {
             return Err(Error::baseline("the build compiles none of the chosen files as production code")
@@ -96,6 +112,8 @@ impl Judging<'_> {
             python: settings.interpreter(),
             test_filter: settings.test_filter(),
             since: self.changes.map(|own| own.since.clone()),
+            partial: false,
+            unjudged: 0,
             settings: self.project.choices(),
             inputs: String::new(),
         };
@@ -150,13 +168,20 @@ impl Judging<'_> {
     ) -> Result<()> {
         let mutants: Vec<&Mutant> =
             own.iter().map(|(_, own)| own).filter(|own| own.ignored_by.is_none()).collect();
-        let (chosen, judgements) = match mutants.is_empty() {
-            true => Default::default(),
-            false => {
-                self.project.work_on(backend, &discovered.sources, &mutants, self.observer, |job, _| {
-                    self.choose_and_judge(Job { reuse: self.reuse, ..job }, cluster)
-                })?
+        let judged = match mutants.is_empty() {
+            true => Ok(Default::default()),
+            false => self.project.work_on(backend, &discovered.sources, &mutants, self.observer, |job, _| {
+                self.choose_and_judge(Job { reuse: self.reuse, ..job }, cluster)
+            }),
+        };
+        let (chosen, judgements) = match judged {
+            Err(_) if Alarm::has_rung() => {
+                let (chosen, judgements) = self.observer.so_far(&mutants);
+                report.run.partial = true;
+                report.run.unjudged += mutants.len() - chosen.len();
+                (chosen, judgements)
             }
+            judged => judged?,
         };
         if !mutants.is_empty() && self.project.engine_for(backend) == Engine::Reference {
             report.run.engine = Engine::Reference;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use mutandis_core::backend::Backend;
+use mutandis_core::observer::Observer;
 use mutandis_core::report::Engine;
 use mutandis_core::{Mutant, Result};
 use mutandis_engine::reach::Reach;

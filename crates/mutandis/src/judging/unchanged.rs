@@ -1,5 +1,6 @@
 //! A run with nothing new, which need not even look for mutants.
 
+use mutandis_core::observer::Observer;
 use mutandis_core::report::Report;
 use mutandis_core::{Mutant, Result};
 use mutandis_engine::recall_all;

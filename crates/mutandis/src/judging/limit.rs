@@ -1,0 +1,57 @@
+//! A run whose time is limited. When it is up, the verdicts so far make the report.
+
+use std::collections::HashMap;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use mutandis_core::observer::Observer;
+use mutandis_core::process::Alarm;
+use mutandis_core::{Judgement, Mutant, MutantId};
+use mutandis_engine::Judgements;
+
+pub struct Limit<'a> {
+    observer: &'a dyn Observer,
+    alarm: Option<Alarm>,
+    verdicts: Mutex<HashMap<MutantId, Judgement>>,
+}
+
+impl<'a> Limit<'a> {
+    /// Zero seconds are no limit.
+    pub fn new(seconds: f64, observer: &'a dyn Observer) -> Self {
+        let alarm = (seconds > 0.0).then(|| Alarm::after(Duration::from_secs_f64(seconds)));
+        Self { observer, alarm, verdicts: Mutex::default() }
+    }
+
+    /// The indices of those of `mutants` that have verdicts, and the verdicts.
+    pub fn so_far(&self, mutants: &[&Mutant]) -> (Vec<usize>, Judgements) {
+        let mut verdicts = self.verdicts.lock().unwrap();
+        let judged = |at: usize| Some((at, Some(verdicts.remove(&mutants[at].id)?)));
+        let (chosen, of_mutants) = (0..mutants.len()).filter_map(judged).unzip();
+        (chosen, Judgements { of_mutants, ..Judgements::default() })
+    }
+}
+
+impl Observer for Limit<'_> {
+    fn step(&self, what: &str) {
+        self.observer.step(what);
+    }
+
+    fn note(&self, text: &str) {
+        self.observer.note(text);
+    }
+
+    fn planned(&self, count: usize, estimate: Duration) {
+        self.observer.planned(count, estimate);
+    }
+
+    fn provisional(&self, mutant: &Mutant) {
+        self.observer.provisional(mutant);
+    }
+
+    fn judged(&self, mutant: &Mutant, judgement: &Judgement) {
+        if self.alarm.is_some() {
+            self.verdicts.lock().unwrap().insert(mutant.id.clone(), judgement.clone());
+        }
+        self.observer.judged(mutant, judgement);
+    }
+}
