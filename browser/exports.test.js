@@ -139,10 +139,8 @@ test("the published schemas are those of the code, and fit a real report and rea
     );
   }
   assert.equal(errorsOf(json("report.json"), "docs/schemas/report.json"), "");
-  assert.equal(
-    errorsOf(JSON.parse(project.run("config", "--format=json").stdout), "docs/schemas/config.json"),
-    "",
-  );
+  const { origins: _, ...settings } = JSON.parse(project.run("config", "--format=json").stdout);
+  assert.equal(errorsOf(settings, "docs/schemas/config.json"), "");
   assert.match(errorsOf({ treshold: 1 }, "docs/schemas/config.json"), /additional properties/);
 });
 

@@ -77,7 +77,8 @@ pub fn remove(output: &Path) -> Result<()> {
     let _alone = output.join(LOCK).exists().then(|| lock(output)).transpose()?;
     let logs = output.join(LOGS);
     // In a folder of the user's, a report.md may be theirs.
-    let exported = export::files().filter(|_| is_ours(output));
+    let exported =
+        export::files().filter(|name| is_ours(output) || export::html::is_page(&output.join(name)));
     let report = exported.chain((is_ours(output) || json::load(output).is_ok()).then_some(json::FILE));
     let own = own_names().chain(report).map(|name| output.join(name));
     let files = Logs::NAMES.iter().map(|name| logs.join(name)).chain(own);

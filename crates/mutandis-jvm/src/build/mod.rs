@@ -85,13 +85,16 @@ fn require_java() -> Result<()> {
 /// The project's wrapper script if it has one, or else the tool on PATH.
 fn launcher(workdir: &Workdir, wrapper: &str, program: &str, title: &str) -> Result<Invocation> {
     let script = workdir.project.join(wrapper);
+    // Our own plugins do nothing where this is set.
+    let start =
+        |program| Invocation::new(program, &workdir.project).envs([("MUTANDIS_INSIDE".into(), "1".into())]);
     if script.is_file() {
         // A checkout made on Windows loses the script's mode, and may change its line endings.
         let text = std::fs::read_to_string(&script).cannot("read", &script)?;
         workdir.write(wrapper, text.replace("\r\n", "\n"))?;
         std::fs::set_permissions(&script, std::os::unix::fs::PermissionsExt::from_mode(0o755))
             .cannot("prepare", &script)?;
-        return Ok(Invocation::new(script, &workdir.project));
+        return Ok(start(script));
     }
     let found = which::which(program).map_err(|_| {
         Error::input(format!(
@@ -99,5 +102,5 @@ fn launcher(workdir: &Workdir, wrapper: &str, program: &str, title: &str) -> Res
         ))
         .help(format!("install {title}, or add its wrapper to the project"))
     })?;
-    Ok(Invocation::new(found, &workdir.project))
+    Ok(start(found))
 }

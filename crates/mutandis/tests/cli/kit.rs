@@ -1,6 +1,6 @@
 //! A project in a temporary folder, and ways to run Mutandis on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -189,6 +189,18 @@ impl Project {
     pub fn listed(&self, arguments: &[&str]) -> Vec<Value> {
         let listing = self.run(&[&["list", "--format", "json"], arguments].concat()).exits(0).json();
         listing["mutants"].as_array().unwrap().clone()
+    }
+
+    /// What `config` prints.
+    pub fn settings(&self, arguments: &[&str]) -> Value {
+        self.run(&[&["config", "--format", "json"], arguments].concat()).exits(0).json()
+    }
+
+    /// The distinct values of one field among the listed mutants that are not ignored, sorted.
+    pub fn distinct(&self, field: &str, arguments: &[&str]) -> Vec<String> {
+        let tried = self.listed(arguments).into_iter().filter(|own| own["ignored_by"].is_null());
+        let values = tried.map(|own| own[field].as_str().map_or(own[field].to_string(), String::from));
+        Vec::from_iter(values.collect::<BTreeSet<_>>())
     }
 
     pub fn report(&self) -> Value {

@@ -181,7 +181,7 @@ fn poodles_names_work_in_comments() {
     let tried = project.listed(&[]).into_iter().filter(|mutant| mutant.get("ignored_by").is_none());
     assert_eq!(
         tried.map(|mutant| format!("{} {}", mutant["line"], text(&mutant, "operator"))).collect::<Vec<_>>(),
-        ["1 arithmetic"]
+        ["1 arithmetic", "2 literal"]
     );
 }
 

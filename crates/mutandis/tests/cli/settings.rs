@@ -18,7 +18,9 @@ fn the_printed_settings_can_be_saved_as_the_file() {
     let project = Project::price();
     let printed = project.run(&["config", "--only", "a/**", "--test-command", "echo \"hi\""]).exits(0).stdout;
     project.write("mutandis.toml", &printed);
-    assert_eq!(project.run(&["config"]).exits(0).stdout, printed);
+    assert!(printed.contains("# from a flag") && printed.contains("# default"), "{printed}");
+    let values = |text: &str| text.parse::<toml::Table>().unwrap();
+    assert_eq!(values(&project.run(&["config"]).exits(0).stdout), values(&printed));
 }
 
 #[test]
@@ -56,4 +58,28 @@ fn clean_removes_our_output_and_nothing_of_the_users() {
     project.run(&["clean", "--output", "."]).exits(0);
     assert!(!project.root.join("mutandis-out").exists());
     assert_eq!(project.files(), before);
+}
+
+#[test]
+fn setup_writes_a_commented_file_and_never_replaces_one() {
+    let project = Project::copy_of("examples/java");
+    std::fs::remove_file(project.root.join("mutandis.toml")).unwrap();
+    project.run(&["config", "--setup", "--threshold", "60"]).exits(0);
+    let written = project.read("mutandis.toml");
+    for part in ["# Detected: Java", "\nthreshold = 60.0", "\n# engine = \"fast\""] {
+        assert!(written.contains(part), "no `{part}` in {written}");
+    }
+    assert_eq!(project.settings(&[])["origins"], serde_json::json!({ "threshold": "mutandis.toml" }));
+    project.run(&["config", "--setup"]).exits(2).says("is already there");
+    assert_eq!(project.read("mutandis.toml"), written);
+}
+
+#[test]
+fn completions_and_the_man_page_know_every_command() {
+    let project = Project::with(&[]);
+    let line = "bash -c 'source <(mutandis completions bash); COMP_WORDS=(mutandis run --thr); COMP_CWORD=2; \
+                _mutandis mutandis --thr run; echo $COMPREPLY'";
+    project.shell(line).exits(0).prints("--threshold");
+    project.run(&["completions", "zsh"]).exits(0).prints("#compdef mutandis");
+    project.run(&["man"]).exits(0).prints(".TH mutandis 1").prints("explain").prints(r"\-\-threshold");
 }

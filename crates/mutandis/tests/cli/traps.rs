@@ -116,7 +116,20 @@ const NATIVE: &[&str] = &[
     "expected_to_fail caught",
 ];
 
+/// A JVM build for each trap takes minutes. So unless ALL_TRAPS is set, the reference engine gets one trap for each
+/// outcome that it must read from a build.
+const READ_FROM_A_BUILD: &[&str] =
+    &["doesNotCompile", "inThread", "endless", "testedFlakily", "exits", "neverRun", "onlyInSlowTests"];
+
 fn run(language: &str, engine: &str, expected: &[&str], rest: &[&str]) -> Project {
+    let (mut expected, mut arguments) = ([expected, rest].concat(), vec!["run", "--engine", engine]);
+    if engine == "reference"
+        && ["java", "kotlin"].contains(&language)
+        && std::env::var_os("ALL_TRAPS").is_none()
+    {
+        expected.retain(|own| READ_FROM_A_BUILD.iter().any(|name| own.contains(name)));
+        arguments.extend(READ_FROM_A_BUILD.iter().flat_map(|name| ["--only-function", name]));
+    }
     let mut project = Project::copy_of(&format!("testdata/{language}/traps"));
     if language == "python" {
         project.install_as_editable("src");
@@ -133,10 +146,10 @@ fn run(language: &str, engine: &str, expected: &[&str], rest: &[&str]) -> Projec
         .environment
         .extend([("TRAPS_PORT", port.to_string()), ("TRAPS_COIN", coin.display().to_string())]);
     project
-        .run(&["run", "--engine", engine, "--allow-write", coin.to_str().unwrap()])
+        .run(&[&arguments[..], &["--allow-write", coin.to_str().unwrap()]].concat())
         .exits(1)
         .prints("Flaky, so it catches nothing: ");
-    assert_eq!(project.verdicts(), [expected, rest].concat());
+    assert_eq!(project.verdicts(), expected);
     let flaky = &project.report()["flaky_tests"];
     assert!(flaky[0].as_str().unwrap().ends_with("flaky") && flaky[1].is_null(), "{flaky}");
     assert_eq!(project.processes(), [""; 0]);
