@@ -34,6 +34,11 @@ pub trait Backend: Sync {
     /// Whether the file at `path` is a test, or a helper or data for tests.
     fn is_test(&self, path: &str) -> bool;
 
+    /// The dotted name that comes before those of the file's classes and functions.
+    fn package(&self, file: &SourceFile) -> String {
+        file.path.rsplit_once('/').map_or("", |(folder, _)| folder).replace('/', ".")
+    }
+
     /// If `file` declares the test, the offsets at which its name stands. There may be none.
     fn declarations(&self, test: &TestKey, file: &SourceFile) -> Option<Vec<usize>>;
 

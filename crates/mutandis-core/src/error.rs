@@ -77,7 +77,9 @@ impl Error {
 
     /// A name that is not among `known`, with the nearest one as the suggestion.
     pub fn unknown_name(what: &str, name: &str, known: &[&str]) -> Self {
-        let nearest = known.iter().min_by_key(|candidate| strsim::damerau_levenshtein(name, candidate));
+        let nearest = known.iter().min_by_key(|candidate| {
+            strsim::damerau_levenshtein(&name.to_lowercase(), &candidate.to_lowercase())
+        });
         let error = Self::input(format!("unknown {what} `{name}`"));
         match nearest {
             Some(nearest) => {

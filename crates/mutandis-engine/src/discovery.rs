@@ -34,9 +34,12 @@ impl Functions {
         Ok(Self { all: Names::new(patterns)?, dotted })
     }
 
-    fn holds(&self, mutant: &Mutant) -> bool {
-        let package = mutant.file.rsplit_once('/').map_or("", |(folder, _)| folder).replace('/', ".");
-        self.all.matches(&mutant.function) || self.dotted.matches(&format!("{package}.{}", mutant.function))
+    /// What is in a class and in none of its functions is a member with no name.
+    fn holds(&self, mutant: &Mutant, package: impl Fn() -> String) -> bool {
+        let is_class =
+            mutant.function.rsplit('.').next().is_some_and(|own| own.starts_with(char::is_uppercase));
+        let whole = || format!("{}.{}{}", package(), mutant.function, if is_class { "." } else { "" });
+        self.all.matches(&mutant.function) || !self.dotted.is_empty() && self.dotted.matches(&whole())
     }
 }
 
@@ -63,10 +66,12 @@ impl Scope {
         })
     }
 
-    pub fn holds_mutant(&self, mutant: &Mutant) -> bool {
+    /// `sources` are the back end's own.
+    pub fn holds_mutant(&self, mutant: &Mutant, backend: &dyn Backend, sources: &[SourceFile]) -> bool {
+        let package = || source_of(sources, mutant).map(|own| backend.package(own)).unwrap_or_default();
         self.holds(&mutant.file)
-            && (self.only_functions.all.is_empty() || self.only_functions.holds(mutant))
-            && !self.excluded_functions.holds(mutant)
+            && (self.only_functions.all.is_empty() || self.only_functions.holds(mutant, package))
+            && !self.excluded_functions.holds(mutant, package)
     }
 
     fn holds(&self, file: &str) -> bool {
@@ -109,7 +114,7 @@ pub fn discover(job: FindJob, backend: &dyn Backend, scope: &Scope) -> Result<Di
         false => Findings::default(),
     };
     findings.skipped.extend(unreadable);
-    findings.mutants.retain(|mutant| scope.holds_mutant(mutant));
+    findings.mutants.retain(|mutant| scope.holds_mutant(mutant, backend, &sources));
     findings.skipped.retain(|skipped| scope.holds(&skipped.file) && is_in_focus(&skipped.file));
     if let Some(lines) = job.focus {
         findings.mutants.retain(|mutant| is_on(lines, &sources, mutant));
@@ -118,10 +123,14 @@ pub fn discover(job: FindJob, backend: &dyn Backend, scope: &Scope) -> Result<Di
     Ok(Discovered { sources, findings })
 }
 
-/// Whether `mutant` spans one of `lines`. The sources are in the order of their paths.
+/// The sources are in the order of their paths.
+fn source_of<'s>(sources: &'s [SourceFile], mutant: &Mutant) -> Option<&'s SourceFile> {
+    sources.binary_search_by(|own| own.path.cmp(&mutant.file)).ok().map(|at| &sources[at])
+}
+
+/// Whether `mutant` spans one of `lines`.
 pub fn is_on(lines: &Lines, sources: &[SourceFile], mutant: &Mutant) -> bool {
-    let source = sources.binary_search_by(|own| own.path.cmp(&mutant.file));
-    source.is_ok_and(|at| lines.touch(&mutant.file, sources[at].lines_of_mutant(mutant)))
+    source_of(sources, mutant).is_some_and(|own| lines.touch(&mutant.file, own.lines_of_mutant(mutant)))
 }
 
 /// A back end's files, and those of them that cannot be read.

@@ -61,6 +61,10 @@ impl Backend for Jvm {
         layout::is_test(path)
     }
 
+    fn package(&self, file: &SourceFile) -> String {
+        evidence::host::package_of(&java::lexing::bare_code(&file.text))
+    }
+
     fn declarations(&self, test: &TestKey, file: &SourceFile) -> Option<Vec<usize>> {
         worker::keys::declarations(test, file)
     }

@@ -3,7 +3,7 @@
 mod assertion;
 mod bridges;
 mod code;
-mod host;
+pub mod host;
 mod literal;
 pub mod probing;
 mod suite;

@@ -18,13 +18,20 @@ pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
     let mut project = Project::open(target)?;
     let mut report = json::load(&project.settings.output)?;
     project.recall(&report)?;
-    report.mutants.retain(|judged| project.scope.holds_mutant(&judged.mutant));
+    let mut sources = Vec::new();
+    for backend in project.backends.iter().map(AsRef::as_ref) {
+        let own = discovery::sources(&project.root, backend).0;
+        report.mutants.retain(|Judged { mutant, .. }| {
+            !backend.is_source(&mutant.file) || project.scope.holds_mutant(mutant, backend, &own)
+        });
+        sources.extend(own);
+    }
     let chosen = sample(&report.mutants, size.get(), seed);
     if chosen.is_empty() {
         return Err(Error::baseline("the last run has no verdicts to check here")
             .help("check the paths, or use `mutandis run` first"));
     }
-    let sources = unchanged_sources(&project, &report)?;
+    require_unchanged(&sources, &report)?;
     let audit = Audit::new(seed, check(&project, &sources, &chosen)?);
     project.settings.format.print(&audit, || audit.render());
     Ok(match audit.disagreements {
@@ -37,12 +44,7 @@ pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
 }
 
 /// Only files that a back end would mutate are read, whatever the report names.
-fn unchanged_sources(project: &Project, report: &Report) -> Result<Vec<SourceFile>> {
-    let sources: Vec<SourceFile> = project
-        .backends
-        .iter()
-        .flat_map(|backend| discovery::sources(&project.root, backend.as_ref()).0)
-        .collect();
+fn require_unchanged(sources: &[SourceFile], report: &Report) -> Result<()> {
     let stale = |file: &str| {
         Error::input(format!("{file} has changed since the last run"))
             .help("use `mutandis run`, then audit again")
@@ -56,7 +58,7 @@ fn unchanged_sources(project: &Project, report: &Report) -> Result<Vec<SourceFil
             .and_then(|source| source.span_of(mutant))
             .ok_or_else(|| stale(&mutant.file))?;
     }
-    Ok(sources)
+    Ok(())
 }
 
 fn check(project: &Project, sources: &[SourceFile], chosen: &[&Judged]) -> Result<Vec<Check>> {

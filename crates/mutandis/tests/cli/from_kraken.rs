@@ -46,7 +46,10 @@ fn our_file_wins_and_a_missing_section_leaves_the_others() {
     ]);
     let settings = project.settings(&[]);
     assert_eq!((&settings["operators"], &settings["time-limit"]), (&json!(["arithmetic"]), &json!(9.0)));
-    assert_eq!(settings["origins"], json!({ "operators": "mutandis.toml", "time-limit": FILE }));
+    assert_eq!(
+        settings["origins"],
+        json!({ "format": "a flag", "operators": "mutandis.toml", "time-limit": FILE })
+    );
     project.run(&["config"]).says("`threding` is not used: did you mean `threading`?");
 }
 

@@ -48,7 +48,7 @@ fn setup_imports_the_same_from_each_kind_of_build() {
         let project = Project::with(&[(file, build)]);
         for class in ["shop.deep.Cart", "shop.CartDto", "other.Tax"] {
             let (package, name) = class.rsplit_once('.').unwrap();
-            let members = "fun sum(a: Int) = a + 1\nfun toString(a: Int) = a + 1";
+            let members = "val two = 1 + 1\nfun toDto(a: Int) = a + 1\nfun toString(a: Int) = a + 1";
             project.write(
                 &format!("src/main/kotlin/{name}.kt"),
                 format!("package {package}\nclass {name} {{\n{members}\n}}"),
@@ -63,7 +63,7 @@ fn setup_imports_the_same_from_each_kind_of_build() {
             "{file}"
         );
         assert_eq!(settings["operators"], json!(["arithmetic", "bitwise", "assignment", "call-removal"]));
-        assert_eq!(project.distinct("function", &[]), ["Cart.sum"], "{file}");
+        assert_eq!(project.distinct("function", &[]), ["Cart", "Cart.toDto"], "{file}");
     }
 }
 

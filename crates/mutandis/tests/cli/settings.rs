@@ -69,7 +69,10 @@ fn setup_writes_a_commented_file_and_never_replaces_one() {
     for part in ["# Detected: Java", "\nthreshold = 60.0", "\n# engine = \"fast\""] {
         assert!(written.contains(part), "no `{part}` in {written}");
     }
-    assert_eq!(project.settings(&[])["origins"], serde_json::json!({ "threshold": "mutandis.toml" }));
+    assert_eq!(
+        project.settings(&[])["origins"],
+        serde_json::json!({ "format": "a flag", "threshold": "mutandis.toml" })
+    );
     project.run(&["config", "--setup"]).exits(2).says("is already there");
     assert_eq!(project.read("mutandis.toml"), written);
 }

@@ -112,8 +112,9 @@ fn translate(document: &Document, settings: Vec<Setting>, notes: &mut Vec<String
         }
     }
     let mut top = Table::new(document, entries);
-    // PIT's `*` also matches dots.
-    let class = |name: &String| name.replace('$', ".").replace('*', "**");
+    // PIT's `*` also matches dots, and `*Dto` is no pattern for the method `toDto`.
+    let members = |name: &str| if name.ends_with('*') { "" } else { ".*" };
+    let class = |name: &String| name.replace('$', ".").replace('*', "**") + members(name);
     let classes = |names: Option<Vec<String>>| names.map(|own| own.iter().map(class).collect::<Vec<_>>());
     let excluded = [classes(top.list("excludedClasses")?), top.list("excludedMethods")?];
     let options = Options {
