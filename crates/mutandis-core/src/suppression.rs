@@ -126,6 +126,9 @@ impl Suppressions {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
     use crate::selection::Variety;
 
@@ -170,5 +173,19 @@ mod tests {
             Suppressions::from_comments([(3, "// nomut: litral")]).unknown_names,
             [(3, "litral".into())]
         );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn no_comment_covers_a_line_above_it(
+            comments in prop::collection::vec("(//|#|/\\*|nomut|:|,| |start|off|all|Number|é|İ|-){0,9}", 1..5),
+        ) {
+            let lines = comments.iter().enumerate().map(|(at, text)| (at + 2, text.as_str()));
+            let first = lines.clone().find(|(_, text)| text.contains("nomut")).map_or(99, |(line, _)| line);
+            let found = Suppressions::from_comments(lines);
+            prop_assert!(!found.covers(1..=first - 1, (Operator::Literal, Variety::Number)));
+        }
     }
 }

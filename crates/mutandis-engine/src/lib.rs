@@ -1,6 +1,7 @@
 //! The two engines, which give each mutant its verdict without knowing its language.
 
 pub mod audit;
+pub mod copying;
 pub mod discovery;
 pub mod evidence;
 mod fast;

@@ -8,8 +8,8 @@ use std::time::SystemTime;
 use mutandis_core::backend::Workdir;
 use mutandis_core::{IoContext, Result};
 
+use crate::copying::copy_file;
 use crate::watch::Watch;
-use crate::workspace::copy_file;
 
 /// A file's length and modification time. A folder or a link has none.
 type Stamp = Option<(u64, SystemTime)>;

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mutandis_core::backend::{Backend, Workdir};
-use mutandis_core::process::check_interrupt;
 use mutandis_core::{Error, IoContext, Result};
 use tempfile::TempDir;
+
+use crate::copying::copy_tree;
 
 const LOCK: &str = "mutandis.lock";
 const LEAST_ROOM: u128 = 1 << 20;
@@ -88,7 +89,7 @@ impl Workspace {
         let project = home.join("copy").join(self.root.file_name().unwrap_or("project".as_ref()));
         let temp = home.join("temp");
         fs::create_dir_all(&temp).cannot("create", &temp)?;
-        copy_tree(from, &project, leave_out)?;
+        copy_tree(from, &project, &leave_out)?;
         Ok(Workdir { home, project, temp, origin: self.root.clone(), writable: self.writable.clone() })
     }
 }
@@ -128,51 +129,6 @@ fn locked(path: &Path) -> Result<File> {
     let file = File::create(path).cannot("create", path)?;
     file.lock().cannot("lock", path)?;
     Ok(file)
-}
-
-fn copy_tree(from: &Path, to: &Path, leave_out: impl Fn(&Path) -> bool) -> Result<()> {
-    let mut walk = walkdir::WalkDir::new(from).into_iter();
-    while let Some(entry) = walk.next() {
-        check_interrupt()?;
-        let entry = entry.cannot("read", from)?;
-        let (source, kind) = (entry.path(), entry.file_type());
-        let target = to.join(source.strip_prefix(from).cannot("copy", source)?);
-        if kind.is_dir() && entry.depth() > 0 && leave_out(source) {
-            walk.skip_current_dir();
-        } else if kind.is_dir() && source.ends_with(".git/objects") {
-            walk.skip_current_dir();
-            borrow_git_objects(source, &target).cannot("create", &target)?;
-        } else if kind.is_dir() {
-            fs::create_dir_all(&target).cannot("create", &target)?;
-        } else if kind.is_symlink() {
-            copy_link(source, &target, from, to).cannot("copy", source)?;
-        } else if kind.is_file() {
-            copy_file(source, &target).cannot("copy", source)?;
-        }
-    }
-    Ok(())
-}
-
-/// Builds that ask git for a version need its history, which git can read from the original.
-fn borrow_git_objects(objects: &Path, target: &Path) -> std::io::Result<()> {
-    fs::create_dir_all(target.join("info"))?;
-    fs::write(target.join("info/alternates"), objects.as_os_str().as_encoded_bytes())
-}
-
-/// A link into the project points into the copy. Any other link keeps its destination.
-fn copy_link(link: &Path, target: &Path, from: &Path, to: &Path) -> std::io::Result<()> {
-    let destination = match link.canonicalize() {
-        Ok(real) => real.strip_prefix(from).map_or_else(|_| real.clone(), |inside| to.join(inside)),
-        Err(_) => link.read_link()?,
-    };
-    std::os::unix::fs::symlink(destination, target)
-}
-
-pub(crate) fn copy_file(source: &Path, target: &Path) -> std::io::Result<()> {
-    reflink_copy::reflink_or_copy(source, target)?;
-    let metadata = source.metadata()?;
-    fs::set_permissions(target, metadata.permissions())?;
-    File::open(target)?.set_modified(metadata.modified()?)
 }
 
 #[cfg(test)]

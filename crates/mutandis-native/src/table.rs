@@ -72,8 +72,12 @@ pub fn section<'e>(entries: impl Iterator<Item = (&'e Entry, bool)>) -> String {
 
 /// The mutants of an object, an archive, a library or a program, in the order of their sources.
 pub fn read(file: &Path) -> Result<Vec<Entry>> {
+    sections(file).map(|table| parse(&table))
+}
+
+fn parse(table: &[u8]) -> Vec<Entry> {
     let mut found = BTreeMap::new();
-    for line in sections(file)?.split(|&byte| byte == 0) {
+    for line in table.split(|&byte| byte == 0) {
         let mut fields = line
             .split(|&byte| byte == b' ')
             .map(|field| percent_decode(field).decode_utf8_lossy().into_owned());
@@ -85,7 +89,7 @@ pub fn read(file: &Path) -> Result<Vec<Entry>> {
             found.insert(order, Entry { selector, description });
         }
     }
-    Ok(found.into_values().filter(|entry| !entry.description.is_empty()).collect())
+    found.into_values().filter(|entry| !entry.description.is_empty()).collect()
 }
 
 fn sections(file: &Path) -> Result<Vec<u8>> {
@@ -111,4 +115,26 @@ fn sections(file: &Path) -> Result<Vec<u8>> {
         });
     }
     Ok(all)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn an_entry_survives_the_trip_and_any_bytes_before_it(
+            path in ".{1,9}", description in ".{1,20}", noise in prop::collection::vec(any::<u8>(), 0..60),
+        ) {
+            let entry = Entry { selector: format!("{path}:3:1"), description };
+            let code = section([(&entry, true)].into_iter());
+            let line = code.split(r#"\""#).nth(3).unwrap();
+            prop_assert!(parse(&[&noise[..], b"\0", line.as_bytes()].concat()).contains(&entry));
+        }
+    }
 }

@@ -171,6 +171,9 @@ settings! {
     /// A folder outside the copy that the tests may write to; may be repeated
     #[arg(long, value_name = "DIR")]
     allow_write: Vec<PathBuf> = Vec::new(),
+    /// A folder that no build or test needs, and so is not copied; may be repeated
+    #[arg(long, value_name = "DIR")]
+    no_copy: Vec<PathBuf> = Vec::new(),
     /// What to print on standard output [default: human]
     #[arg(long, value_name = "human|json|jsonl", value_parser = named::<Format>)]
     format: Format = Format::Human,

@@ -238,19 +238,25 @@ impl Project {
         if is_woven { self.settings.engine } else { Engine::Reference }
     }
 
+    /// Picks folders.
+    pub fn holds_no_input(&self) -> Result<impl Fn(&Path) -> bool + Sync> {
+        let (ours, unneeded, backends) = (cache()?, &self.settings.no_copy, &self.backends);
+        Ok(move |folder: &Path| {
+            folder == ours
+                || output::is_ours(folder)
+                || unneeded.iter().any(|own| own == folder)
+                || backends.iter().any(|backend| backend.is_build_output(folder))
+        })
+    }
+
     /// Hashes all that its verdicts rest on.
     pub fn survey<'s>(&'s self, store: &'s Store) -> Result<Reuse<'s>> {
-        let (own, backends, cache) = (&self.settings, &self.backends, cache()?);
-        let ours = cache.clone();
+        let own = &self.settings;
         Reuse::survey(ReuseJob {
             store,
             root: &self.root,
-            cache,
-            leave_out: Box::new(move |folder| {
-                folder == ours
-                    || output::is_ours(folder)
-                    || backends.iter().any(|backend| backend.is_build_output(folder))
-            }),
+            cache: cache()?,
+            leave_out: Box::new(self.holds_no_input()?),
             own_files: output::names()
                 .map(|name| own.output.join(name))
                 .chain([own.json.clone(), own.html.join(exports::INDEX)])
@@ -307,8 +313,9 @@ impl Project {
     pub fn workspace(&self) -> Result<&Workspace> {
         let open = || {
             let outputs = [self.settings.output.clone(), self.root.join(output::DEFAULT)];
-            let outputs = outputs.into_iter().filter(|folder| output::is_ours(folder)).collect();
-            let mut workspace = Workspace::open(&cache()?, &self.root, outputs)?;
+            let outputs = outputs.into_iter().filter(|folder| output::is_ours(folder));
+            let left_out = outputs.chain(self.settings.no_copy.iter().cloned()).collect();
+            let mut workspace = Workspace::open(&cache()?, &self.root, left_out)?;
             workspace.allow_writes(self.settings.allow_write.iter().cloned());
             Ok(workspace)
         };

@@ -106,6 +106,13 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
+        fn any_line_is_read_as_fields_that_can_be_sent_on(line in "[\\\\tnr\té\0:1 ]{0,24}") {
+            let fields = decode_line(&line);
+            prop_assert!(crate::agent::parse_hits(&fields[0]).into_iter().all(|(_, count)| count > 0));
+            prop_assert_eq!(decode_line(encode_line(&fields).strip_suffix('\n').unwrap()), fields);
+        }
+
+        #[test]
         fn any_fields_survive_the_trip(fields in prop::collection::vec("[\\\\tnr\t\n\ré ]{0,8}", 1..5)) {
             let line = encode_line(&fields);
             prop_assert_eq!(line.lines().count(), 1);

@@ -82,7 +82,7 @@ pub fn changes(root: &Path, base: &str, is_wanted: impl Fn(&str) -> bool) -> Res
     let (index, objects) = (git.path("index")?, git.path("objects")?);
     let own_index = scratch.path().join("index");
     if index.exists() {
-        crate::workspace::copy_file(&index, &own_index).cannot("copy", &index)?;
+        crate::copying::copy_file(&index, &own_index).cannot("copy", &index)?;
     }
     let info = scratch.path().join("info");
     std::fs::create_dir(&info)

@@ -171,3 +171,25 @@ fn differences(old: &str, new: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
     }
     (removed, added)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn two_texts_are_the_same_without_their_differences(old in "([abé]?\r?\n){0,9}a?", new in "([abé]?\n){0,9}b?") {
+            let (removed, added) = differences(&old, &new);
+            let rest = |text: &str, lines: &[Range<usize>]| {
+                let kept = (1..).zip(text.lines()).filter(|(line, _)| !lines.iter().any(|own| own.contains(line)));
+                kept.map(|(_, own)| own.to_owned()).collect::<Vec<_>>()
+            };
+            prop_assert_eq!(rest(&old, &removed), rest(&new, &added));
+        }
+    }
+}

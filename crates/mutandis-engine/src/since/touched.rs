@@ -96,6 +96,9 @@ fn extent(text: &[&str], line: usize) -> RangeInclusive<usize> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -105,5 +108,19 @@ mod tests {
         assert_eq!([3, 10].map(|line| extent(&java, line)), [2..=5, 6..=12]);
         let python: Vec<&str> = "@mark\ndef a():\n    f()\n\ndef b():\n    g()\nX = 1".lines().collect();
         assert_eq!([2, 5].map(|line| extent(&python, line)), [1..=4, 5..=6]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_declaration_holds_its_own_line_and_stays_in_its_file(
+            lines in prop::collection::vec("[ \t\u{a0}]{0,2}[@})é]{0,2}", 1..12),
+            at: prop::sample::Index,
+        ) {
+            let (text, line) = (Vec::from_iter(lines.iter().map(String::as_str)), at.index(lines.len()) + 1);
+            let found = extent(&text, line);
+            prop_assert!(found.contains(&line) && *found.start() >= 1 && *found.end() <= text.len());
+        }
     }
 }

@@ -35,6 +35,9 @@ pub fn on_one_line<'a>(code: &str, quoted: impl Fn(&str) -> Option<&'a str>) -> 
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -43,5 +46,16 @@ mod tests {
         assert_eq!(comments(code).len(), 2);
         assert_eq!(bare_code(code).replace([' ', '\r', '\n'], ""), "f(,,)");
         assert_eq!(on_one_line(code, |_| Some("B")), "f('\"', \"// \\\"\",      B)");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_keeps_its_offsets_and_loses_its_comments(text in "(\"|\"\"\"|'|\\\\|/|\\*|\n|\r|a|é){0,24}") {
+            let bare = bare_code(&text);
+            prop_assert_eq!(bare.len(), text.len());
+            prop_assert!(comments(&text).into_iter().all(|own| bare[own].trim().is_empty()));
+        }
     }
 }

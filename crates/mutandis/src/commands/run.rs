@@ -2,7 +2,9 @@
 
 use std::time::Instant;
 
+use mutandis_core::observer::Observer;
 use mutandis_core::{Result, Verdict};
+use mutandis_engine::copying::large_ignored_folders;
 use mutandis_engine::workspace::check_room;
 use mutandis_report::progress::{Progress, Stream};
 
@@ -22,6 +24,12 @@ pub fn run(target: Target) -> Result<Status> {
         if settings.format == Format::Jsonl { Stream::Jsonl } else { Stream::Nothing },
         settings.log_level,
     );
+    for folder in large_ignored_folders(&project.root, &project.holds_no_input()?) {
+        let name = folder.strip_prefix(&project.root).unwrap_or(&folder).display();
+        progress.note(&format!(
+            "{name} is large, and each worker gets a copy of it; if no test needs it, name it in `no-copy`"
+        ));
+    }
     let judged = judging::judge(&project, changes.as_ref(), &progress);
     drop(progress);
     // A full disk makes builds and tests fail in many ways, and few of those name it.

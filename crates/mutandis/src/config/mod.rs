@@ -93,6 +93,10 @@ fn joined(layers: &[Layer], root: &Path) -> Settings {
 fn paths(options: &mut Options) -> impl Iterator<Item = &mut PathBuf> {
     let python = options.python.as_mut().filter(|own| own.components().count() > 1);
     let single = [&mut options.output, &mut options.html, &mut options.json, &mut options.poodle_file];
-    let all = single.into_iter().flatten().chain(options.allow_write.iter_mut().flatten()).chain(python);
+    let all = single
+        .into_iter()
+        .flatten()
+        .chain([&mut options.allow_write, &mut options.no_copy].into_iter().flatten().flatten())
+        .chain(python);
     all.filter(|path| !path.as_os_str().is_empty())
 }

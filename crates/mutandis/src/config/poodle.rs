@@ -19,8 +19,8 @@ const HTML: &str = "mutation_reports";
 const MAIN_GUARD: &str = "__name__ == '__main__'";
 const UNUSED: &[(&str, &str)] = &[
     ("file_flags", "globs have one syntax"),
-    ("file_copy_filters", "a copy holds all of the project but its environments and caches"),
-    ("file_copy_flags", "a copy holds all of the project but its environments and caches"),
+    ("file_copy_filters", "a copy lacks only environments, caches and the folders in `no-copy`"),
+    ("file_copy_flags", "a copy lacks only environments, caches and the folders in `no-copy`"),
     ("work_folder", "copies are in the cache directory, which MUTANDIS_CACHE moves"),
     ("skip_delete_folder", "`mutandis show ID` or `mutandis list --write-files` gives a mutant to look at"),
     ("log_format", "the log has one format"),

@@ -19,6 +19,7 @@ pub fn portable(project: &Project) -> Settings {
     for path in [&mut own.output, &mut own.html, &mut own.json, &mut own.python, &mut own.poodle_file]
         .into_iter()
         .chain(&mut own.allow_write)
+        .chain(&mut own.no_copy)
     {
         // An interpreter with no folder would be looked for on PATH.
         let inside = path.strip_prefix(&project.root).ok().filter(|own| !own.as_os_str().is_empty());

@@ -1,0 +1,185 @@
+//! With no mutant on, a woven program equals the original, for programs that are made at random.
+//!
+//! Each program is both production code and, under another name, part of its test. The test compares their results
+//! and the order of their effects. If the woven one differed, the fast engine would give way to the reference engine.
+
+use fastrand::Rng;
+
+use crate::kit::Project;
+
+/// `$0`, `$1` and `$2` stand for parts. `#` is a number that no other statement has.
+struct Syntax {
+    choice: &'static str,
+    logic: [&'static str; 3],
+    function: &'static str,
+    statements: [&'static str; 3],
+    end: &'static str,
+}
+
+const C: Syntax = Syntax {
+    choice: "($0 ? $1 : $2)",
+    logic: ["($0 && $1)", "($0 || $1)", "!($0)"],
+    function: "static int f#(int a, int b) {\n$0return $1;\n}\n",
+    statements: [
+        "if ($0) {\n$1} else {\n$2}\n",
+        "for (int i# = 0; i# < 2; i#++) {\n$1}\n",
+        "if ($0) return a;\n",
+    ],
+    end: ";\n",
+};
+const KOTLIN: Syntax = Syntax {
+    choice: "(if ($0) $1 else $2)",
+    function: "fun f#(x: Int, y: Int): Int {\nvar a = x\nvar b = y\n$0return $1\n}\n",
+    statements: [
+        "when {\n$0 -> {\n$1}\nelse -> {\n$2}\n}\n",
+        "for (i# in 0..1) {\n$1}\n",
+        "if ($0) return a\n",
+    ],
+    end: "\n",
+    ..C
+};
+const PYTHON: Syntax = Syntax {
+    choice: "($1 if $0 else $2)",
+    logic: ["($0 and $1)", "($0 or $1)", "(not $0)"],
+    function: "def f#(a, b):\n$0 return $1\n",
+    statements: ["if $0:\n$1else:\n$2", "for i# in (0, 1):\n$1", "if $0: return a\n"],
+    end: "\n",
+};
+const FUNCTIONS: usize = 4;
+
+struct Writer(Rng, &'static Syntax);
+
+fn fill(form: &str, parts: &[String]) -> String {
+    parts.iter().enumerate().fold(form.into(), |text, (at, part)| text.replace(&format!("${at}"), part))
+}
+
+impl Writer {
+    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
+        self.0.choice(choices).unwrap()
+    }
+
+    fn number(&mut self, depth: u32) -> String {
+        let Some(depth) = depth.checked_sub(1) else {
+            return self.pick(&["a", "b", "a", "b", "2", "7"]).into();
+        };
+        let form = self.pick(&[
+            "$1 + $2",
+            "$1 - $2",
+            "($1) % 5 * ($2) % 7",
+            "-($1)",
+            "note($1)",
+            "note($1)",
+            self.1.choice,
+        ]);
+        fill(form, &[self.truth(depth), self.number(depth), self.number(depth)])
+    }
+
+    fn truth(&mut self, depth: u32) -> String {
+        if depth > 0 && self.0.bool() {
+            return fill(self.pick(&self.1.logic), &[self.truth(depth - 1), self.truth(depth - 1)]);
+        }
+        format!("(a {} ({}))", self.pick(&["<", "<=", ">", ">=", "==", "!="]), self.number(depth))
+    }
+
+    fn block(&mut self, depth: u32) -> String {
+        let mut statement = || match depth {
+            1.. if self.0.bool() => {
+                let form = self.pick(&self.1.statements).replace('#', &self.0.u32(..).to_string());
+                fill(&form, &[self.truth(1), self.block(depth - 1), self.block(depth - 1)])
+            }
+            _ => {
+                fill(self.pick(&["a = $0", "b += $0", "a -= $0", "note($0)"]), &[self.number(2)]) + self.1.end
+            }
+        };
+        (statement() + &statement()).lines().map(|line| format!(" {line}\n")).collect()
+    }
+}
+
+/// `RANDOM_SEED` gives other programs.
+fn functions(syntax: &'static Syntax) -> String {
+    let seed = std::env::var("RANDOM_SEED").map_or(1, |own| own.parse().unwrap());
+    let mut writer = Writer(Rng::with_seed(seed), syntax);
+    let function = |at: usize| {
+        fill(&syntax.function.replace('#', &at.to_string()), &[writer.block(2), writer.number(2)])
+    };
+    (0..FUNCTIONS).map(function).collect()
+}
+
+fn for_each_function(form: &str) -> String {
+    (0..FUNCTIONS).map(|at| form.replace('#', &at.to_string())).collect()
+}
+
+fn assert_woven_rightly(project: &Project) {
+    project.run(&["run", "--threshold", "0", "--confirm", "covering"]).exits(0);
+    project.assert_fast();
+    let summary = &project.report()["summary"];
+    assert!(summary["caught"].as_u64().unwrap() > 30 && summary["unviable"] == 0, "{summary}");
+}
+
+#[test]
+fn in_python() {
+    let code =
+        format!("notes = []\ndef note(value):\n notes.append(value)\n return value\n{}", functions(&PYTHON));
+    let checks =
+        for_each_function("   assert (woven.f#(a, b), woven.notes) == (plain.f#(a, b), plain.notes)\n");
+    let test = format!(
+        "import plain, woven\ndef test_all():\n for a in range(-3, 4):\n  for b in (-2, 0, 7):\n{checks}"
+    );
+    assert_woven_rightly(&Project::with(&[
+        ("woven.py", &code),
+        ("tests/plain.py", &code),
+        ("tests/test_all.py", &test),
+    ]));
+}
+
+/// C leaves the order of operands open, so there only the sum of the effects counts.
+#[test]
+fn in_c() {
+    let calls = for_each_function("all = all * 31 + (unsigned)f#(a, b); // nomut\n");
+    let code = format!(
+        "static unsigned notes;\nstatic int note(int value) {{ notes += (unsigned)value * 3 + 1; return value; }}\n{}\
+         unsigned NAME(int a, int b) {{\nunsigned all = notes = 0;\n{calls}return all + notes;\n}}\n",
+        functions(&C)
+    );
+    let test = "int main(void) { for (int a = -3; a < 4; a++) for (int b = -2; b < 8; b += 3) \
+                if (woven(a, b) != plain(a, b)) return 1; return 0; }";
+    let project = Project::with(&[
+        ("woven.c", &code.replace("NAME", "woven")),
+        ("tests/all.c", &format!("{}unsigned woven(int, int);\n{test}\n", code.replace("NAME", "plain"))),
+        ("Makefile", "all: woven.c tests/all.c\n\t$(CC) -fwrapv -o $@ $^\ncheck: all\n\t./all\n"),
+    ]);
+    assert_woven_rightly(&project);
+}
+
+#[test]
+fn in_java_and_kotlin() {
+    let project = Project::copy_of("examples/kotlin");
+    std::fs::remove_dir_all(project.root.join("src")).unwrap();
+    for (folder, name) in [("main", "Woven"), ("test", "Plain")] {
+        let note =
+            "static int notes;\nstatic int note(int value) { notes = notes * 31 + value; return value; }";
+        let java = format!("class {name}Java {{\n{note}\n{}}}\n", functions(&C));
+        project.write(
+            &format!("src/{folder}/java/{name}Java.java"),
+            java.replace("static", "public static").replace("class", "public class"),
+        );
+        let note = "var notes = 0\nfun note(value: Int): Int { notes = notes * 31 + value; return value }";
+        project.write(
+            &format!("src/{folder}/kotlin/{name}.kt"),
+            format!("object {name}Kotlin {{\n{note}\n{}}}\n", functions(&KOTLIN)),
+        );
+    }
+    let test = |language: &str| {
+        let checks = for_each_function(
+            "kotlin.test.assertEquals(Plain_.f#(a, b) to Plain_.notes, Woven_.f#(a, b) to Woven_.notes)\n",
+        );
+        let body =
+            format!("Plain_.notes = 0\nWoven_.notes = 0\nfor (a in -3..3) for (b in -2..7) {{\n{checks}}}");
+        format!("@kotlin.test.Test fun in_() {{\n{body}\n}}\n").replace('_', language)
+    };
+    project.write(
+        "src/test/kotlin/AllTest.kt",
+        format!("class AllTest {{\n{}{}}}\n", test("Java"), test("Kotlin")),
+    );
+    assert_woven_rightly(&project);
+}
