@@ -72,9 +72,10 @@ impl Tally {
         let done = self.verdicts.values().flatten().count();
         let provisional = self.verdicts.len() - done;
         let summary = Summary::of(self.verdicts.values().flatten().copied());
-        // The plan's estimate gives way to the measured pace as the run goes on.
+        // The plan's estimate gives way to the measured pace in the first tenth of the run.
         let share = (done as f64 / self.planned.max(1) as f64).min(1.0);
-        let whole = self.began.elapsed() + self.estimate.mul_f64(1.0 - share);
+        let trust = (share * 10.0).min(1.0);
+        let whole = self.began.elapsed().div_f64(share.max(0.1)) + self.estimate.mul_f64(1.0 - trust);
         let left = whole.mul_f64(1.0 - share);
         let pending = if provisional > 0 { format!(", {provisional} provisional") } else { String::new() };
         let (noticed, unnoticed) = (summary.noticed(), summary.scored() - summary.noticed());

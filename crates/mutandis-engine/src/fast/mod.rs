@@ -181,15 +181,19 @@ impl Trials<'_> {
         self.plain_time.get().copied().unwrap_or(self.coverage.suite_time)
     }
 
+    /// It assumes that a fifth of the mutants are missed, and are confirmed in groups.
     fn estimate(&self, mutants: &[usize]) -> Duration {
+        const TRIAL: Duration = Duration::from_millis(20);
+        let misses = mutants.iter().filter(|&&own| !self.is_uncovered(own)).count() / 5;
+        let suites = misses.min(2 * misses.isqrt());
         let cost = |&mutant: &usize| match self.program.placement(mutant) {
             Placement::Woven if self.coverage.hits(mutant) == 0 => Duration::ZERO,
             Placement::Woven if self.coverage.is_sticky(mutant) => self.coverage.suite_time / 4,
-            Placement::Woven => self.coverage.covering_time(mutant) / 3 + self.coverage.suite_time / 40,
+            Placement::Woven => self.coverage.covering_time(mutant) / 3 + TRIAL,
             Placement::Alone => self.coverage.suite_time + Duration::from_secs(1),
             Placement::Outside => Duration::ZERO,
         };
-        mutants.iter().map(cost).sum()
+        mutants.iter().map(cost).sum::<Duration>() + self.coverage.suite_time * suites as u32
     }
 
     fn mutant(&self, index: usize) -> &Mutant {

@@ -37,7 +37,6 @@ impl Analyser {
         let classes =
             agent::compiled(&self.cache, &java_home, &[agent::WIRE, agent::ANALYSER].concat(), &[])?;
         let jvm = agent::compiler_jvm(&java_home, &classes).args([
-            "-Xss512m",
             "-Xms64m",
             "-cp",
             ".",

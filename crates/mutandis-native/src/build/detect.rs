@@ -7,6 +7,8 @@ use std::sync::LazyLock;
 use mutandis_core::{Error, Result};
 use regex::bytes::Regex;
 
+use super::options;
+
 static COMPILES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"\b(CC|CXX|CFLAGS|CXXFLAGS|cc|gcc|clang)\b|[gc]\+\+|\.(o|c|cpp)\b").expect("a valid pattern")
 });
@@ -102,12 +104,14 @@ impl System {
         let (tool, configure, build) = match self {
             Self::CMake => (
                 "cmake",
-                format!("cmake -S . -B {folder} -DBUILD_TESTING=ON{generator}"),
+                format!("cmake -S . -B {folder}{}{generator}", options::for_cmake(project)),
                 format!("cmake --build {folder} --parallel {jobs}"),
             ),
-            Self::Meson => {
-                ("meson", format!("meson setup {folder}"), format!("ninja -C {folder} all meson-test-prereq"))
-            }
+            Self::Meson => (
+                "meson",
+                format!("meson setup {folder}{}", options::for_meson(project)),
+                format!("ninja -C {folder} all meson-test-prereq"),
+            ),
             Self::Autotools if project.join("configure").is_file() => {
                 ("make", "./configure".into(), format!("make -j{jobs}"))
             }

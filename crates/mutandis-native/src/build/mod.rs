@@ -4,6 +4,7 @@ pub mod ctest;
 pub mod detect;
 pub mod files;
 pub mod meson;
+mod options;
 pub mod plain;
 pub mod suite;
 

@@ -8,6 +8,8 @@ use mutandis_core::backend::Commands;
 use regex::bytes::Regex;
 
 use super::{detect, files};
+use crate::layout;
+use crate::testing::framework::Framework;
 
 static TARGETS: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
     ["check", "test", "tests"].map(|name| {
@@ -51,6 +53,22 @@ impl Suite {
                 let (target, _) = TARGETS.iter().find(|(_, rule)| rule.is_match(&makefile))?;
                 Some(Self::Command(format!("make {target}")))
             })
+            .or_else(|| Self::unregistered(project))
+    }
+
+    /// The programs with a known test framework that CMake has built.
+    fn unregistered(project: &Path) -> Option<Self> {
+        let cache = files::walk(project).find(|entry| entry.file_name() == "CMakeCache.txt")?;
+        let is_program =
+            |entry: &walkdir::DirEntry| entry.file_type().is_file() && entry.path().extension().is_none();
+        let programs =
+            files::walk(cache.path().parent()?).filter(is_program).map(walkdir::DirEntry::into_path);
+        let command = |program: PathBuf| {
+            let inside = program.strip_prefix(project).ok()?.to_str()?;
+            let is_test = layout::is_named_as_a_test(inside) && Framework::of(&program).is_some();
+            is_test.then(|| shlex::try_quote(inside).ok().map(String::from))?
+        };
+        programs.filter_map(command).reduce(|first, next| format!("{first} && {next}")).map(Self::Command)
     }
 
     /// Tests that run the build may make the programs of other tests, so only CTest can run those.

@@ -17,6 +17,7 @@ use crate::program::NativeProgram;
 use crate::record::State;
 use crate::switch::Switch;
 use crate::wrapper::hook::SETTINGS;
+use crate::wrapper::repeats;
 
 pub struct NativeWorker<'p> {
     program: &'p NativeProgram,
@@ -31,7 +32,7 @@ impl<'p> NativeWorker<'p> {
         let relocation = Relocation::new(&built.workdir, workdir);
         let (plan, settings) = (home.join("plan"), home.join(WRAPPER).join(SETTINGS));
         let original = built.workdir.home.join(WRAPPER).join(SETTINGS);
-        fs::create_dir(home.join(WRAPPER))
+        fs::create_dir_all(home.join(WRAPPER).join(repeats::FOLDER))
             .and_then(|()| fs::copy(original, &settings))
             .cannot("write", &settings)?;
         fs::write(&plan, &program.plan).cannot("write", &plan)?;

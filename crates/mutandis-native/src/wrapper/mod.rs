@@ -6,6 +6,7 @@ mod compiler;
 mod dialect;
 pub mod hook;
 mod own;
+pub mod repeats;
 mod unit;
 
 use std::ffi::OsString;

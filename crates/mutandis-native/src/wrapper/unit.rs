@@ -13,6 +13,7 @@ use super::compiler::Compiler;
 use super::dialect;
 use super::hook::{Purpose, Reading};
 use super::own::Own;
+use super::repeats::Place;
 use crate::clang::Parsed;
 use crate::evidence::facts::Facts;
 use crate::find::{Change, find};
@@ -50,12 +51,27 @@ impl Job<'_> {
         let unit = Preprocessed::read(
             &compiler.ask(&reading, &["-E", "-dD", "-w"])?.map_err(|errors| refused(&errors))?,
         );
+        let Some(place) = Place::of(self.folder, compiler, record.id, &unit.text)
+            .filter(|_| !self.object.starts_with("/dev") && self.object != "-")
+        else {
+            return self.weave(&unit, record);
+        };
+        if place.copy_to(self.object) {
+            return Ok(true);
+        }
+        let is_made =
+            self.weave(&unit, record)? || self.attempt(&unit, &unit.text, compiler.line.step())?.is_none();
+        is_made.then(|| place.keep(self.object, self.scratch)).transpose().map(|_| is_made)
+    }
+
+    fn weave(&self, unit: &Preprocessed, record: &mut Record) -> Result<bool> {
+        let (compiler, is_standalone) = (self.compiler, matches!(self.reading.purpose, Purpose::Standalone));
         unit.files.iter().try_for_each(|file| super::keep_if_made(self.reading, self.folder, &file.path))?;
         if matches!(self.reading.purpose, Purpose::Run { .. }) {
             outside::note(self.folder, self.reading, unit.files.iter().map(|file| file.path.clone()))?;
         }
-        let own = Own::of(self.reading, &unit, record);
-        let origins = Origins::trace(&unit, &own.sources, &own.source_of);
+        let own = Own::of(self.reading, unit, record);
+        let origins = Origins::trace(unit, &own.sources, &own.source_of);
         record.seen =
             Some(origins.files.iter().map(|file| (file.source.path.clone(), file.seen())).collect());
         let focus = match &self.reading.purpose {
@@ -70,8 +86,8 @@ impl Job<'_> {
         fs::write(&file, &unit.text).cannot("write", &file)?;
         // SAFETY: the wrapper has started no other thread.
         unsafe { std::env::set_var("LIBCLANG_PATH", &self.reading.libclang) };
-        let parsed = Parsed::new(&file, &dialect::for_libclang(&unit, &compiler.line))?;
-        let tree = Tree::new(&parsed, &unit, &origins, &own.tokens);
+        let parsed = Parsed::new(&file, &dialect::for_libclang(unit, &compiler.line))?;
+        let tree = Tree::new(&parsed, unit, &origins, &own.tokens);
         let mut found = find(&tree, &own.tokens, &parsed.errors());
         record.skipped.extend(found.skipped);
         if !is_standalone {
@@ -112,7 +128,7 @@ impl Job<'_> {
         if is_standalone && chosen.is_empty() {
             return Ok(false);
         }
-        if !dialect::is_for_this_machine(&unit) {
+        if !dialect::is_for_this_machine(unit) {
             return Err(Error::unsupported("it is compiled for another kind of machine"));
         }
         if compiler.line.has("-nostdlib") && compiler.line.links() && !compiler.line.has("-lc") {
@@ -120,8 +136,12 @@ impl Job<'_> {
         }
         let (loops, bodies) =
             if is_standalone { Default::default() } else { (&found.loops[..], &found.entries[..]) };
-        let is_atomic = reading.iter().any(|option| option.to_string_lossy().contains("sanitize=thread"));
-        let mut weaver = Weaver { unit: &unit, loops, entries: bodies, id: record.id, switch, is_atomic };
+        let is_atomic = compiler
+            .line
+            .compiling()
+            .iter()
+            .any(|option| option.to_string_lossy().contains("sanitize=thread"));
+        let mut weaver = Weaver { unit, loops, entries: bodies, id: record.id, switch, is_atomic };
         let is_chosen =
             |chosen: &[(usize, u64)], index: usize| chosen.binary_search_by_key(&index, |own| own.0).is_ok();
 
@@ -129,13 +149,13 @@ impl Job<'_> {
         for _ in 0..MOST_ROUNDS {
             let site = |&(index, key): &(usize, u64)| Site { key, places: &found.changes[index].places };
             let sites: Vec<Site> = chosen.iter().map(site).collect();
-            let marked = |step| self.attempt(&unit, &weaver.weave(&sites, true), step);
+            let marked = |step| self.attempt(unit, &weaver.weave(&sites, true), step);
             // Once something has failed, a check of the syntax is the quicker way to find more.
             let mut found = if is_sound { None } else { marked("-fsyntax-only")? };
             if found.is_none() {
                 let listed = entries.iter().map(|(&index, entry)| (entry, is_chosen(&chosen, index)));
                 let woven = [weaver.weave(&sites, false), table::section(listed).into()].concat();
-                if self.attempt(&unit, &woven, compiler.line.step())?.is_none() {
+                if self.attempt(unit, &woven, compiler.line.step())?.is_none() {
                     chosen.iter().for_each(|&(index, _)| record.changes[index].state = State::Woven);
                     for entry in weaver.entries {
                         record.marked.entry(entry.file.clone()).or_default().insert(entry.index);

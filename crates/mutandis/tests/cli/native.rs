@@ -172,6 +172,31 @@ fn meson_is_detected() {
 }
 
 #[test]
+fn tests_that_are_off_by_default_or_unknown_to_ctest_are_found() {
+    let start = "cmake_minimum_required(VERSION 3.10)\nproject(s C CXX)\noption(S_BUILD_TESTS \"\" OFF)\nif(S_BUILD_TESTS)\n";
+    let project = sums(&[(
+        "CMakeLists.txt",
+        &format!("{start}add_executable(s_tests doctest_test.cpp sums.c)\nendif()\n"),
+    )]);
+    project.run(&["run"]).exits(1);
+    assert_eq!(project.verdicts(), SUMS);
+    project.assert_fast();
+
+    let build = "project('s', 'c')\nif get_option('tests')\ntest('sums', executable('t', 'test.c', 'sums.c'))\nendif\n";
+    let options = "option('tests', type: 'boolean', value: false)\n";
+    assert_judged(&sums(&[("meson.build", build), ("meson_options.txt", options)]), &[], "sums");
+}
+
+#[test]
+fn a_unit_that_the_tests_make_anew_is_compiled_anew() {
+    let makefile = "all:\n\ttrue\ncheck:\n\t$(CC) -o show show_test.c sums.c && ./show > made_test.c\n\t$(CC) -o made made_test.c && ./made\n";
+    let show = "#include <stdio.h>\nint add(int, int), half(int, int);\n\
+                int main(void) { half(4, 2); printf(\"int main(void) { return %d != 5; }\", add(2, 3)); }\n";
+    let project = sums(&[("Makefile", makefile), ("show_test.c", show)]);
+    assert_judged(&project, &["--workers", "1"], "make check");
+}
+
+#[test]
 fn autotools_are_detected() {
     let project = sums(&[
         (

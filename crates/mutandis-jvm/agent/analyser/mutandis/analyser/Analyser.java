@@ -15,6 +15,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
 import javax.tools.Diagnostic;
 import javax.tools.DiagnosticListener;
 import javax.tools.JavaCompiler;
@@ -53,7 +55,14 @@ public final class Analyser {
 
     private Analyser() {}
 
-    public static void main(String[] ignored) throws IOException, URISyntaxException {
+    /** javac recurses deeply. An option for so large a stack would give one to every thread of the JVM. */
+    public static void main(String[] ignored) throws InterruptedException, ExecutionException {
+        FutureTask<Void> task = new FutureTask<>(Analyser::serve);
+        new Thread(null, task, "analyser", 512L << 20).start();
+        task.get();
+    }
+
+    private static Void serve() throws IOException, URISyntaxException {
         try (BufferedReader requests = Wire.requests(); Wire replies = Wire.replies()) {
             List<JavaFileObject> texts = new ArrayList<>();
             Message request = Message.read(requests);
@@ -62,6 +71,7 @@ public final class Analyser {
             }
             analyse(texts, replies);
             replies.send("done");
+            return null;
         }
     }
 
