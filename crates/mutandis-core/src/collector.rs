@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use crate::id::IdMint;
 use crate::mutant::excerpt;
 use crate::selection::Variety;
-use crate::suppression::{Rule, Rules, Suppressions};
-use crate::{Mutant, Operator, Selection, SourceFile, Strength, ignores};
+use crate::suppression::{Rules, Suppressions};
+use crate::{Mutant, Operator, Rule, Selection, SourceFile, Strength, ignores};
 
 /// Its ranges are in the file's text.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,9 +25,9 @@ pub struct Proposal {
     pub function: String,
     /// Like `function`, but also naming a variable that the site gives its value.
     pub declaration: String,
-    /// The rule that covers the site, whether or not it is switched on.
+    /// The rule that the back end finds for the site, whether or not it is switched on.
     pub rule: Option<Rule>,
-    /// What the calls that hold the site call, such as `audit.record`.
+    /// What the calls that hold the site call, such as `audit.record`, from the innermost.
     pub calls: Vec<String>,
 }
 
@@ -77,14 +77,15 @@ impl<'a> Collector<'a> {
     /// Takes every proposal, in source order, so that ids do not depend on the selection. Gives
     /// nothing for one that is not selected, changes nothing, or repeats an earlier one.
     pub fn collect(&mut self, proposal: Proposal) -> Option<Mutant> {
-        let Proposal { operator, edit, replacement, .. } = proposal;
+        let (operator, edit, replacement) =
+            (proposal.operator, proposal.edit.clone(), proposal.replacement.clone());
         let source = self.source;
         let original = &source.text[edit.clone()];
         if original == replacement || !self.edits.insert((edit.clone(), replacement.clone())) {
             return None;
         }
         let (site, kind) = (
-            &source.text[proposal.site],
+            &source.text[proposal.site.clone()],
             (operator, Variety::of(operator, &source.text[..edit.start], original)),
         );
         let id = self.mint.mint(&proposal.declaration, site, &[original, &replacement]);
@@ -93,7 +94,7 @@ impl<'a> Collector<'a> {
             _ if reason.is_some() => Some(ignores::FILE),
             true => Some("comment"),
             false if self.rules.skips_comparison(operator, site) => Some("skip-comparisons"),
-            false => self.rules.covering(proposal.rule, &proposal.calls),
+            false => self.rules.covering(&proposal, kind.1, &source.text),
         };
         self.selection.has(kind, proposal.strength).then(|| Mutant {
             id,

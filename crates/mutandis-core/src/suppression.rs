@@ -4,38 +4,12 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use regex::{Regex, RegexSet};
-use serde::{Deserialize, Serialize};
 
+use crate::collector::Proposal;
 use crate::ignores::Ignores;
 use crate::names::{Names, expressions};
-use crate::selection::{Kind, named};
-use crate::{Error, Operator, Result};
-
-/// A kind of code whose mutants say little about the tests. Back ends recognise it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Rule {
-    Logging,
-}
-
-impl Rule {
-    const ALL: &[Self] = &[Self::Logging];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Logging => "logging",
-        }
-    }
-
-    /// Reads rule names, of which `none` stands for no rule.
-    fn parse(names: &[String]) -> Result<Vec<Self>> {
-        let known: Vec<&str> = Self::ALL.iter().map(|rule| rule.name()).chain(["none"]).collect();
-        let named = |name: &String| {
-            let rule = Self::ALL.iter().find(|rule| rule.name() == name);
-            rule.copied().ok_or_else(|| Error::unknown_name("skip rule", name, &known))
-        };
-        names.iter().filter(|name| *name != "none").map(named).collect()
-    }
-}
+use crate::selection::{Kind, Variety, named};
+use crate::{Operator, Result, Rule};
 
 /// All that the settings say about code to leave alone.
 #[derive(Debug, Default)]
@@ -72,10 +46,11 @@ impl Rules {
                 || is_match(&SIGN.replace_all(condition, " $1 ").replace("  ", " ").replace('"', "'")))
     }
 
-    /// The name of what covers a site that `rule` would cover, and that is part of `calls`.
-    pub fn covering(&self, rule: Option<Rule>, calls: &[String]) -> Option<&'static str> {
-        let named = rule.filter(|rule| self.named.contains(rule)).map(Rule::name);
-        named.or_else(|| calls.iter().any(|call| self.calls.matches(call)).then_some("skip-calls"))
+    /// The name of the rule or the setting that covers it. `text` is that of its file.
+    pub fn covering(&self, proposal: &Proposal, variety: Variety, text: &str) -> Option<&'static str> {
+        let named =
+            self.named.iter().find(|rule| rule.covers(proposal, variety, text)).map(|rule| rule.name());
+        named.or_else(|| proposal.calls.iter().any(|call| self.calls.matches(call)).then_some("skip-calls"))
     }
 }
 
@@ -130,7 +105,6 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
-    use crate::selection::Variety;
 
     fn covered(comments: &[(usize, &str)], operator: Operator) -> Vec<usize> {
         let suppressions = Suppressions::from_comments(comments.iter().copied());

@@ -6,10 +6,9 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use clang_sys::*;
-use mutandis_core::Operator;
 use mutandis_core::collector::Proposal;
 use mutandis_core::source::Skipped;
-use mutandis_core::suppression::Rule;
+use mutandis_core::{Operator, Rule};
 use regex::Regex;
 
 use crate::bodies::{self, Entry};

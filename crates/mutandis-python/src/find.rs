@@ -6,8 +6,8 @@ use std::ops::Range;
 use mutandis_core::collector::{Collector, Proposal};
 use mutandis_core::mutant::excerpt;
 use mutandis_core::source::{DEEPEST_NESTING, Skipped};
-use mutandis_core::suppression::{Rule, Rules};
-use mutandis_core::{Mutant, Operator, Selection, SourceFile, Strength};
+use mutandis_core::suppression::Rules;
+use mutandis_core::{Mutant, Operator, Rule, Selection, SourceFile, Strength};
 
 use crate::candidate::Host;
 use crate::operators;

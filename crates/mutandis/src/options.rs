@@ -8,8 +8,8 @@ use clap::{ArgAction, Args};
 use mutandis_core::backend::TestFilter;
 use mutandis_core::report::{Confirm, Engine};
 use mutandis_core::shard::Shard;
-use mutandis_core::suppression::{Rule, Rules};
-use mutandis_core::{Error, Result, Selection};
+use mutandis_core::suppression::Rules;
+use mutandis_core::{Error, Result, Rule, Selection};
 use mutandis_engine::Clock;
 use mutandis_engine::discovery::Scope;
 use mutandis_python::Python;
@@ -99,9 +99,9 @@ settings! {
     /// The sets default, stronger or all, or operator names; -NAME takes one out [default: default]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     operators: Vec<String> = vec!["default".into()],
-    /// Kinds of code whose mutants are ignored: logging, or none [default: logging]
+    /// Kinds of code whose mutants are ignored: logging, messages, hash-codes, capacity, out-of-memory, or none [default: all five]
     #[arg(long, value_name = "RULE,...", value_delimiter = ',')]
-    skip: Vec<String> = vec![Rule::Logging.name().into()],
+    skip: Vec<String> = Rule::ALL.iter().map(|rule| rule.name().into()).collect(),
     /// Calls whose mutants are ignored, such as metrics.record
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     skip_calls: Vec<String> = Vec::new(),

@@ -2,8 +2,8 @@
 
 use mutandis_core::collector::{Collector, Proposal};
 use mutandis_core::source::Skipped;
-use mutandis_core::suppression::{Rule, Rules};
-use mutandis_core::{Selection, SourceFile};
+use mutandis_core::suppression::Rules;
+use mutandis_core::{Rule, Selection, SourceFile};
 
 use super::analyser::Trees;
 use super::candidate::Candidate;
@@ -68,7 +68,10 @@ fn find_in_file(
 
 /// What a call calls: as it is written, and by its class.
 fn callees(node: Node) -> Vec<String> {
-    node.call().map_or(Vec::new(), |(_, callee)| vec![callee.text().to_owned(), node.name().to_owned()])
+    let made = node.get("Identifier").filter(|_| node.is("NEW_CLASS"));
+    let class = made.and_then(|own| own.text().split('<').next()).map(str::to_owned);
+    node.call()
+        .map_or(Vec::from_iter(class), |(_, callee)| vec![callee.text().to_owned(), node.name().to_owned()])
 }
 
 /// In source order, each with the node that an operator proposed it for.

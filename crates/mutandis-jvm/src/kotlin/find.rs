@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use mutandis_core::collector::{Collector, Proposal};
 use mutandis_core::source::{DEEPEST_NESTING, Skipped};
-use mutandis_core::suppression::{Rule, Rules};
-use mutandis_core::{Selection, SourceFile};
+use mutandis_core::suppression::Rules;
+use mutandis_core::{Rule, Selection, SourceFile};
 
 use super::candidate::{Candidate, render};
 use super::index::Index;

@@ -48,6 +48,8 @@ pub fn is_discarded(node: Node) -> bool {
 pub fn is_inert(node: Node) -> bool {
     node.is_any(&["annotation", "file_annotation", "import_list", "package_header"])
         || (node.is("class_declaration") && node.has_modifier("annotation"))
+        || node.is("property_declaration")
+            && node.find("variable_declaration").is_some_and(|own| own.text().starts_with("serialVersionUID"))
         || node.call().is_some_and(|call| {
             call.name.text() == "contract" && call.receiver.is_none() && call.lambda.is_some()
         })

@@ -24,6 +24,7 @@ mod python;
 mod random_programs;
 mod reuse;
 mod reuse_edits;
+mod rules;
 mod settings;
 mod shards;
 mod since;

@@ -1,0 +1,121 @@
+//! The named rules: kinds of mutants that no reasonable test should have to catch.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::collector::Proposal;
+use crate::selection::Variety;
+use crate::{Error, Operator, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Rule {
+    /// Only a back end can recognise this one.
+    Logging,
+    Messages,
+    HashCodes,
+    Capacity,
+    OutOfMemory,
+}
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+static COMPLAINS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(Exception|Error|Warning)$|(^|\.)((require|check)(NotNull|NonNull|Argument|State)?|p?error|warn|assert)$|_error$",
+    )
+});
+static FORMATS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\.)(format|formatted|_|gettext)$"));
+static IN_A_COMPLAINT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"\bthrow\s[^;{}(]*\(\s*$|\bassert\s.*[,:]\s*$"#));
+static SIZED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(java\.\w+\.)?(Array(List|Deque)|(Linked|Identity|Weak|Concurrent)?Hash(Map|Set)|String(Builder|Buffer|Writer)|ByteArrayOutputStream)$",
+    )
+});
+static ALLOCATES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"([\w.>-]+)\s*=[^;=]*\b\w*(?i:alloc\w*|strn?dup)\s*\([^;]*;\s*if\s*\(\s*$"));
+
+impl Rule {
+    pub const ALL: &[Self] =
+        &[Self::Logging, Self::Messages, Self::HashCodes, Self::Capacity, Self::OutOfMemory];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Logging => "logging",
+            Self::Messages => "messages",
+            Self::HashCodes => "hash-codes",
+            Self::Capacity => "capacity",
+            Self::OutOfMemory => "out-of-memory",
+        }
+    }
+
+    /// Reads rule names, of which `none` stands for no rule.
+    pub(crate) fn parse(names: &[String]) -> Result<Vec<Self>> {
+        let known: Vec<&str> = Self::ALL.iter().map(|rule| rule.name()).chain(["none"]).collect();
+        let named = |name: &String| {
+            let rule = Self::ALL.iter().find(|rule| rule.name() == name);
+            rule.copied().ok_or_else(|| Error::unknown_name("skip rule", name, &known))
+        };
+        names.iter().filter(|name| *name != "none").map(named).collect()
+    }
+
+    /// `text` is that of the proposal's file.
+    pub(crate) fn covers(self, proposal: &Proposal, variety: Variety, text: &str) -> bool {
+        let Proposal { operator, edit, calls, replacement, .. } = proposal;
+        let (original, before) = (
+            &text[edit.clone()],
+            &text[text.floor_char_boundary(edit.start.saturating_sub(200))..edit.start],
+        );
+        match self {
+            Self::Logging => proposal.rule == Some(self),
+            // One word may be a code or a key that callers rely on.
+            Self::Messages => {
+                variety == Variety::Text
+                    && !["==", "!=", " in"].iter().any(|sign| before.trim_end().ends_with(sign))
+                    && !["==", "!=", "in "].iter().any(|sign| text[edit.end..].trim_start().starts_with(sign))
+                    && original.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count()
+                        > 1
+                    && (calls
+                        .iter()
+                        .find(|call| !FORMATS.is_match(call))
+                        .is_some_and(|call| COMPLAINS.is_match(call))
+                        || IN_A_COMPLAINT.is_match(before))
+            }
+            // Equal values still get equal hashes after these.
+            Self::HashCodes => {
+                matches!(proposal.function.rsplit('.').next(), Some("hashCode" | "__hash__"))
+                    && (variety == Variety::Number
+                        || matches!(
+                            operator,
+                            Operator::Arithmetic | Operator::Bitwise | Operator::Assignment
+                        )
+                        || *operator == Operator::ReturnValue && replacement == "0")
+            }
+            // These constructors also take contents, which a `+` may join.
+            Self::Capacity => {
+                let is_the_argument = || {
+                    before.trim_end().ends_with('(') && text[edit.end..].trim_start().starts_with([')', ','])
+                };
+                calls.first().is_some_and(|call| SIZED.is_match(call))
+                    && (variety == Variety::Number && is_the_argument()
+                        || ["*", "/", "<<"].contains(&original))
+            }
+            Self::OutOfMemory => {
+                let checks = |name: &str| {
+                    let condition: String = original.split_whitespace().collect();
+                    let nulls = ["NULL", "nullptr", "0"]
+                        .iter()
+                        .flat_map(|null| [format!("{name}=={null}"), format!("{null}=={name}")]);
+                    nulls.chain([format!("!{name}")]).any(|own| own == condition)
+                };
+                *operator == Operator::Condition
+                    && ["0", "false"].contains(&replacement.as_str())
+                    && ALLOCATES.captures(before).is_some_and(|found| checks(&found[1]))
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! The named rules that skip mutants, beside look-alikes that they must leave.
+
+use crate::kit::{Project, text};
+
+/// `expected` is the rule and the original text of each mutant that is ignored.
+#[track_caller]
+fn assert_skipped(file: &str, code: &str, expected: &[&str]) {
+    let project = Project::with(&[(file, code)]);
+    let build = format!("cc -c {file}");
+    let skipped = |rules: &[&str]| {
+        let listed = project.listed(&[&["--build-command", &build], rules].concat());
+        let named = listed
+            .iter()
+            .filter_map(|own| Some(format!("{} {}", own["ignored_by"].as_str()?, text(own, "original"))));
+        named.collect::<Vec<_>>()
+    };
+    assert_eq!(skipped(&[]), expected);
+    assert_eq!(skipped(&["--skip", "logging"]), [""; 0]);
+}
+
+#[test]
+fn in_java() {
+    let code = r#"import java.util.*;
+        class A {
+            int a;
+            public int hashCode() { return a == 1 ? a : a * 31; }
+            Object f(String s) {
+                if (s.equals("no way")) throw new Failure("code", String.format("bad %s here", s.split("x y")));
+                Objects.requireNonNull(s, "is needed");
+                return List.of(new ArrayList<>(16), new HashMap<>(a * 2), new StringBuilder(s + (a + 3)), new int[4]);
+            }
+        }"#.replace("Failure", "OwnException");
+    let hash = ["hash-codes a == 1 ? a : a * 31", "hash-codes 1", "hash-codes *", "hash-codes 31"];
+    let rest = ["messages \"bad %s here\"", "messages \"is needed\"", "capacity 16", "capacity *"];
+    assert_skipped("A.java", &code, &[hash, rest].concat());
+}
+
+#[test]
+fn in_kotlin() {
+    let code = "class A(val all: List<Int>) {\n  fun f() {\n    require(name != \"no one\") { \"is empty\" }\n    show(\"is full\")\n    \
+                keep(ArrayList<Int>(8), ArrayList(all + 1))\n  }\n}\n";
+    assert_skipped("A.kt", code, &["messages \"is empty\"", "capacity 8"]);
+    assert!(Project::with(&[("A.kt", "private const val serialVersionUID = 3L\n")]).listed(&[]).is_empty());
+}
+
+#[test]
+fn in_python() {
+    let code =
+        "def f(a):\n    assert a != 'a b', 'is odd'\n    raise KeyError('not {} here'.format(a), 'key')\n";
+    assert_skipped("a.py", code, &["messages 'is odd'", "messages 'not {} here'"]);
+}
+
+#[test]
+fn in_c_and_cpp() {
+    let code = "#include <stdlib.h>\n#include <stdio.h>\nchar *f(char *q) {\n  char *p = (char *)malloc(2);\n  if (p == NULL) perror(\"no room\");\n  \
+                p = realloc(p, 3);\n  if (!q) puts(\"no name\");\n  return p;\n}\n";
+    assert_skipped("a.c", code, &["out-of-memory p == NULL", "messages \"no room\""]);
+    let code = "struct Bad { Bad(const char *); };\nvoid f() { throw Bad(\"went wrong\"); }\n";
+    assert_skipped("a.cpp", code, &["messages \"went wrong\""]);
+}
