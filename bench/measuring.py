@@ -20,6 +20,8 @@ class Result:
     seconds: float
     #: The most that all of its processes held at once, in MiB.
     memory: int = 0
+    #: For how long its workers ran tests, added up. Only Mutandis tells.
+    test_seconds: float = 0
 
     @property
     def rate(self) -> float:
@@ -90,9 +92,8 @@ def mutandis(name: str, command: list[str], project: Path) -> Result:
         raise SystemExit(f"the fast engine did not run: {report['run']['fallback']}")
     summary = report["summary"]
     tested = summary["caught"] + summary["timeout"] + summary["missed"]
-    result = Result(
-        name, tested + summary["uncovered"] + summary["unviable"], tested, seconds, peak.mebibytes
-    )
+    mutants = tested + summary["uncovered"] + summary["unviable"]
+    result = Result(name, mutants, tested, seconds, peak.mebibytes, report["run"]["test_seconds"])
     # A later step may fail, long after this one.
     print(result.row(), file=sys.stderr, flush=True)
     return result

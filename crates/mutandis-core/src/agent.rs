@@ -10,6 +10,7 @@
 //!
 //! Hits are `site:count` pairs with spaces between them.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::footprint::Footprint;
@@ -18,6 +19,22 @@ use crate::worker::{Failure, Hits, Outcome, Pass, TestKey, Trace, TracedTest, Tr
 use crate::{Error, Result};
 
 const SLOWEST_START: Duration = Duration::from_secs(600);
+
+static MICROSECONDS_IN_TESTS: AtomicU64 = AtomicU64::new(0);
+
+/// How long all agents together have run tests, for traces and for trials.
+pub fn time_in_tests() -> Duration {
+    Duration::from_micros(MICROSECONDS_IN_TESTS.load(Ordering::Relaxed))
+}
+
+/// Counts toward that for as long as it lives.
+struct InTests(Instant);
+
+impl Drop for InTests {
+    fn drop(&mut self) {
+        MICROSECONDS_IN_TESTS.fetch_add(self.0.elapsed().as_micros() as u64, Ordering::Relaxed);
+    }
+}
 
 pub struct Agent {
     channel: Channel,
@@ -79,6 +96,7 @@ impl Agent {
     /// Adds one pass over the tests to `pass`. Returns whether it ran to its end.
     fn trace(&mut self, pass: &mut Pass, deadline: Option<Instant>) -> Result<bool> {
         self.say("go", "trace");
+        let _counted = InTests(Instant::now());
         while let Received::Message(fields) = self.channel.receive(deadline)? {
             match fields.iter().map(String::as_str).collect::<Vec<_>>()[..] {
                 ["failure", key, name, output] => pass.failures.push(self.failure(key, name, output)),
@@ -145,6 +163,7 @@ impl Agent {
         self.say("laps", &trial.lap_limit.laps.to_string());
         self.say("grace", &trial.lap_limit.grace.as_millis().to_string());
         self.say("go", mode);
+        let _counted = InTests(Instant::now());
         self.entered = None;
         let mut current = String::new();
         loop {

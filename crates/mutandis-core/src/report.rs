@@ -119,6 +119,8 @@ pub struct Run {
     pub threshold: f64,
     pub passed: bool,
     pub seconds: f64,
+    /// For how long the fast engine's workers on this machine ran tests, added up.
+    pub test_seconds: f64,
     pub build_command: Option<String>,
     pub test_command: Option<String>,
     /// The interpreter, if the user named one.

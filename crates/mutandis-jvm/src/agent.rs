@@ -48,8 +48,12 @@ pub const WORKER: &[Source] = java![
     "mutandis/worker/Trial.java",
     "mutandis/worker/Worker.java",
 ];
-pub const FRAMEWORKS: &[Source] =
-    java!["mutandis/worker/JUnit4.java", "mutandis/worker/JUnitPlatform.java", "mutandis/worker/TestNg.java"];
+pub const FRAMEWORKS: &[Source] = java![
+    "mutandis/worker/JUnit3.java",
+    "mutandis/worker/JUnit4.java",
+    "mutandis/worker/JUnitPlatform.java",
+    "mutandis/worker/TestNg.java"
+];
 
 pub const PIN: &str = include_str!("../agent/kotlin/Pin.kt");
 pub const GRADLE_INIT_SCRIPT: &str = include_str!("../agent/gradle/init.gradle");

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicBool;
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
@@ -15,7 +16,7 @@ use crate::compile::overlay::{Outputs, Overlay};
 use crate::compile::weaving::{Blame, Target, weave_all};
 use crate::java::analyser::Analyser;
 use crate::language;
-use crate::worker::suite::Suite;
+use crate::worker::suite::{self, Suite};
 use crate::worker::switch::TracedEntries;
 use crate::worker::{JvmWorker, keys};
 use crate::woven::Plan;
@@ -33,6 +34,8 @@ pub struct JvmProgram<'a> {
     /// The part of the switch in which the trace has noted each loop's usual length.
     pub usual_laps: Mutex<Vec<u8>>,
     pub entries: Mutex<TracedEntries>,
+    /// Whether its test JVMs work long enough for the optimising JIT compiler to pay.
+    pub is_heavy: AtomicBool,
     /// For each source.
     bodies: Vec<Vec<Body>>,
 }
@@ -93,6 +96,7 @@ impl<'a> JvmProgram<'a> {
             alone,
             compiled_alone: Mutex::default(),
             usual_laps: Mutex::default(),
+            is_heavy: AtomicBool::new(job.mutants.len() >= suite::MANY_MUTANTS),
             entries: Mutex::default(),
             bodies,
         })

@@ -189,7 +189,7 @@ impl Trials<'_> {
         let cost = |&mutant: &usize| match self.program.placement(mutant) {
             Placement::Woven if self.coverage.hits(mutant) == 0 => Duration::ZERO,
             Placement::Woven if self.coverage.is_sticky(mutant) => self.coverage.suite_time / 4,
-            Placement::Woven => self.coverage.covering_time(mutant) / 3 + TRIAL,
+            Placement::Woven => self.coverage.covering_time(mutant) / 4 + TRIAL,
             Placement::Alone => self.coverage.suite_time + Duration::from_secs(1),
             Placement::Outside => Duration::ZERO,
         };

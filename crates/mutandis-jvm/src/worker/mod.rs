@@ -7,6 +7,7 @@ pub mod switch;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
 use mutandis_core::Result;
@@ -66,6 +67,14 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             .flat_map(|(index, suite)| suite.forks.iter().map(move |classes| (index, classes.as_slice())))
     }
 
+    fn start(&self, suite: usize, needs_speed: bool) -> Result<Agent> {
+        let mut invocation = self.invocations[suite].clone();
+        if needs_speed || self.program.is_heavy.load(Ordering::Relaxed) {
+            invocation.arguments.retain(|option| option != suite::QUICK_JIT);
+        }
+        start(&invocation, suite)
+    }
+
     fn take_footprint(&mut self) -> Result<Footprint> {
         let (counts, traced) = (self.switch.take_entries()?, self.program.entries.lock().unwrap());
         let entered = || (0..SLOTS).filter(|&slot| counts[slot] > 0);
@@ -78,9 +87,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let mut outcome = Outcome::Passed(Vec::new());
         for (suite, classes) in self.forks() {
             // A mutant that is compiled alone may be racing the clock, so it gets the build's own JIT.
-            let mut invocation = self.invocations[suite].clone();
-            invocation.arguments.retain(|option| switched == trial.mutants || option != suite::QUICK_JIT);
-            let mut agent = start(&invocation, suite)?;
+            let mut agent = self.start(suite, switched != trial.mutants)?;
             switch_on(&mut agent, switched);
             classes.iter().for_each(|class| agent.say("class", class));
             outcome = joined(outcome, agent.try_out(trial, "suite", deadline, begun)?);
@@ -115,7 +122,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
                 .map(|at| self.warm.remove(at));
             // Running out of time ends the JVM, so one that is too slow to start would never get warm.
             let clock = if running.is_none() && trial.is_impatient { trial.clock * 3 } else { trial.clock };
-            let mut process = running.map_or_else(|| start(&self.invocations[suite], suite), Ok)?;
+            let mut process = running.map_or_else(|| self.start(suite, false), Ok)?;
             switch_on(&mut process, switched);
             keys.into_iter().for_each(|key| process.say("test", key));
             outcome = joined(outcome, process.try_out(trial, mode, Instant::now() + clock, begun)?);
@@ -163,7 +170,7 @@ impl Worker for JvmWorker<'_, '_> {
         for (suite, classes) in self.forks() {
             let started = Instant::now();
             let cold = RefCell::new(self.switch.take_entries());
-            let agent = start(&self.invocations[suite], suite)?;
+            let agent = self.start(suite, false)?;
             agent.trace_twice(started, &mut trace, |agent| {
                 cold.replace(self.switch.take_entries()).ok();
                 classes.iter().for_each(|class| agent.say("class", class))
@@ -173,6 +180,8 @@ impl Worker for JvmWorker<'_, '_> {
             entries.entered.extend((0..SLOTS).filter(|&slot| cold[slot] > 0));
             entries.lasting.extend((0..SLOTS).filter(|&slot| cold[slot] != warm[slot]));
         }
+        let each = trace.duration / self.forks().count().max(1) as u32;
+        self.program.is_heavy.fetch_or(each > suite::LONG_SUITE, Ordering::Relaxed);
         *self.program.usual_laps.lock().unwrap() = self.switch.usual_laps()?;
         Ok(trace)
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use mutandis_core::backend::{TestFilter, Workdir};
 use mutandis_core::process::{Invocation, encode_line};
@@ -15,6 +16,9 @@ pub const RUNTIME: &str = "runtime";
 
 /// Most test JVMs live too briefly for the optimising JIT compiler to pay.
 pub const QUICK_JIT: &str = "-XX:TieredStopAtLevel=1";
+/// With either of these it does pay. Without it, a suite that computes much can be five times slower when woven.
+pub const MANY_MUTANTS: usize = 5000;
+pub const LONG_SUITE: Duration = Duration::from_secs(10);
 
 /// The project's own options come later, and so win.
 const OPTIONS: &[&str] = &[

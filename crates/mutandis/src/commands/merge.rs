@@ -115,6 +115,7 @@ fn with(mut whole: Report, other: Report) -> Report {
     whole.run.fallback = whole.run.fallback.or(other.run.fallback);
     whole.run.partial |= other.run.partial;
     whole.run.unjudged += other.run.unjudged;
+    whole.run.test_seconds += other.run.test_seconds;
     whole.run.seconds = whole.run.seconds.max(other.run.seconds);
     whole.sources.extend(other.sources.into_iter().filter(|own| !whole.files.contains_key(&own.path)));
     whole.files.extend(other.files);

@@ -36,5 +36,6 @@ pub fn run(target: Target) -> Result<Status> {
     let mut report =
         judged.map_err(|error| crate::cache().and_then(|cache| check_room(&cache)).err().unwrap_or(error))?;
     report.run.seconds = started.elapsed().as_millis() as f64 / 1000.0;
+    report.run.test_seconds = mutandis_core::agent::time_in_tests().as_millis() as f64 / 1000.0;
     publish(report, &project, |verdict| verdict == Verdict::Ignored)
 }

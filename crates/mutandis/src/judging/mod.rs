@@ -107,6 +107,7 @@ impl Judging<'_> {
             threshold: settings.threshold,
             passed: false,
             seconds: 0.0,
+            test_seconds: 0.0,
             build_command: commands.build,
             test_command: commands.test,
             python: settings.interpreter(),

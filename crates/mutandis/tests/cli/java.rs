@@ -168,3 +168,29 @@ fn every_woven_mutant_does_just_what_its_edit_does() {
     let unwoven = project.read("mutandis-out/logs/weave.log");
     assert!(unwoven.lines().count() * 15 < mutants.len(), "{unwoven}");
 }
+
+#[test]
+fn a_junit_3_suite_with_a_shared_fixture_stays_on_the_fast_engine() {
+    let _turn = maven_turn();
+    let project = Project::copy_of("examples/java");
+    std::fs::remove_dir_all(project.root.join("src")).unwrap();
+    project.edit(
+        "pom.xml",
+        "org.junit.jupiter</groupId><artifactId>junit-jupiter",
+        "junit</groupId><artifactId>junit",
+    );
+    project.edit("pom.xml", "5.14.5", "3.8.2");
+    let methods =
+        ["add", "early", "loose"].map(|name| format!("static int {name}(int a) {{ return a + 1; }}\n"));
+    project.write("src/main/java/Sums.java", format!("class Sums {{\n{}}}", methods.concat()));
+    let test = "import junit.framework.*;\npublic class SumsTest extends TestCase {\n  static int two;\n\
+                public static Test suite() {\n    return new junit.extensions.TestSetup(new TestSuite(SumsTest.class)) {\n\
+                protected void setUp() { two = Sums.early(1); }\n    };\n  }\n\
+                public void testAdd() { Sums.loose(1); assertEquals(3, Sums.add(2)); }\n\
+                public void testEarly() { assertEquals(2, two); }\n}\n";
+    project.write("src/test/java/SumsTest.java", test);
+    project.run(&["run", "--operators", "arithmetic"]).exits(1);
+    assert_eq!(project.verdicts(), ["Sums.add caught", "Sums.early caught", "Sums.loose missed"]);
+    assert_eq!(project.report()["mutants"][1]["caught_by"], "SumsTest > testEarly");
+    project.assert_fast();
+}

@@ -11,7 +11,7 @@ fn shard(project: &Project, part: &str, output: &str, more: &[&str]) {
 }
 
 fn timeless(mut report: Value) -> Value {
-    for field in ["seconds", "inputs"] {
+    for field in ["seconds", "test_seconds", "inputs"] {
         report["run"][field].take();
     }
     report

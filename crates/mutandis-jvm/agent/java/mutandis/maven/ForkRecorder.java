@@ -59,7 +59,9 @@ public final class ForkRecorder {
 
     private static void describeTests(Properties run, Wire record) throws IOException {
         String provider = run.getProperty(PROVIDER);
-        if (!provider.matches("org\\.apache\\.maven\\.surefire\\.(junit4|junitcore|junitplatform|testng)\\..*")) {
+        // That provider also serves a project with no framework at all.
+        boolean isJUnit3 = provider.endsWith(".JUnit3Provider") && numbered(run, "classPathUrl.").stream().anyMatch(jar -> jar.contains("/junit-"));
+        if (!isJUnit3 && !provider.matches("org\\.apache\\.maven\\.surefire\\.(junit4|junitcore|junitplatform|testng)\\..*")) {
             record.send("unsupported", "Surefire runs the tests with " + provider);
         }
         for (String key : run.stringPropertyNames()) {
@@ -67,7 +69,7 @@ public final class ForkRecorder {
                 record.send("unsupported", "Surefire selects single test methods");
             }
         }
-        record.send("framework", provider.contains("junitplatform") ? "JUnitPlatform" : provider.contains("testng") ? "TestNg" : "JUnit4");
+        record.send("framework", isJUnit3 ? "JUnit3" : provider.contains("junitplatform") ? "JUnitPlatform" : provider.contains("testng") ? "TestNg" : "JUnit4");
         if (Boolean.parseBoolean(run.getProperty("enableAssertions"))) {
             record.send("jvmArgument", "-ea");
         }

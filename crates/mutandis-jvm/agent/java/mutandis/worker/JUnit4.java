@@ -3,7 +3,6 @@ package mutandis.worker;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -41,12 +40,7 @@ final class JUnit4 implements Framework {
 
     @Override
     public void runKeys(List<String> keys, ClassLoader loader, Events events) throws ClassNotFoundException {
-        Map<String, Set<String>> byClass = new LinkedHashMap<>();
-        for (String key : keys) {
-            String[] parts = key.split("\t", 2);
-            byClass.computeIfAbsent(parts[0], absent -> new HashSet<>()).add(parts[1]);
-        }
-        for (Map.Entry<String, Set<String>> entry : byClass.entrySet()) {
+        for (Map.Entry<String, Set<String>> entry : Names.byClass(keys).entrySet()) {
             if (events.wantsMore()) {
                 run(Class.forName(entry.getKey(), false, loader), entry.getValue(), events);
             }

@@ -1,6 +1,10 @@
 package mutandis.worker;
 
+import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.regex.Pattern;
 import mutandis.wire.Message;
 
@@ -33,6 +37,16 @@ final class Names {
             }
         }
         return false;
+    }
+
+    /** For keys that are a class, a tab, and a test. */
+    static Map<String, Set<String>> byClass(List<String> keys) {
+        Map<String, Set<String>> byClass = new LinkedHashMap<>();
+        for (String key : keys) {
+            String[] parts = key.split("\t", 2);
+            byClass.computeIfAbsent(parts[0], absent -> new HashSet<>()).add(parts[1]);
+        }
+        return byClass;
     }
 
     static String of(String owner, String test) {
