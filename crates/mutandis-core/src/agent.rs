@@ -5,7 +5,7 @@
 //! | To | Replies |
 //! |---|---|
 //! | starting | `ready`, with any fields |
-//! | a trace | `failure key name output` and `test key nanoseconds hits`, then `traced laps hits` |
+//! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits`, then `traced laps hits` |
 //! | a trial | `begun key` for each test, perhaps `entered slots`, then `passed hits`, `failed key name output`, `looped`, `stalled` or `crashed` |
 //!
 //! Hits are `site:count` pairs with spaces between them.
@@ -94,7 +94,7 @@ impl Agent {
     }
 
     /// Adds one pass over the tests to `pass`. Returns whether it ran to its end.
-    fn trace(&mut self, pass: &mut Pass, deadline: Option<Instant>) -> Result<bool> {
+    fn trace(&mut self, pass: &mut Pass, deadline: Option<Instant>, slow: &dyn Fn(&str)) -> Result<bool> {
         self.say("go", "trace");
         let _counted = InTests(Instant::now());
         while let Received::Message(fields) = self.channel.receive(deadline)? {
@@ -105,6 +105,7 @@ impl Agent {
                     duration: Duration::from_nanos(nanos.parse().unwrap_or(0)),
                     hits: parse_hits(hits),
                 })),
+                ["slow", key] => slow(key),
                 ["traced", laps, hits] => {
                     pass.longest_loop = pass.longest_loop.max(laps.parse().unwrap_or(0));
                     pass.totals.extend(parse_hits(hits));
@@ -119,7 +120,7 @@ impl Agent {
     /// Traces tests that each have a process of their own, and so are never warm. It ends the agent.
     pub fn trace_once(mut self) -> Result<Trace> {
         let (started, mut cold) = (Instant::now(), Pass::default());
-        if !self.trace(&mut cold, None)? {
+        if !self.trace(&mut cold, None, &|_| ())? {
             return Err(Error::unsupported(format!("the tests cannot be traced: {}", gist(&self.close()))));
         }
         let warm = Pass { totals: cold.totals.clone(), ..Pass::default() };
@@ -127,20 +128,22 @@ impl Agent {
     }
 
     /// Traces twice in this process, and ends it. `request` sends the lines of each request.
+    /// `slow` gets the key of a test that has run for long, and still runs.
     pub fn trace_twice(
         mut self,
         started: Instant,
         trace: &mut Trace,
+        slow: &dyn Fn(&str),
         request: impl Fn(&mut Self),
     ) -> Result<()> {
         request(&mut self);
-        let ended = self.trace(&mut trace.cold, None)?;
+        let ended = self.trace(&mut trace.cold, None, slow)?;
         let cold = started.elapsed();
         trace.duration += cold;
         if ended {
             // If this pass hangs or crashes it counts no hits, and so every site is sticky.
             request(&mut self);
-            self.trace(&mut trace.warm, Some(Instant::now() + cold * 2 + Duration::from_secs(10)))?;
+            self.trace(&mut trace.warm, Some(Instant::now() + cold * 2 + Duration::from_secs(10)), &|_| ())?;
         } else {
             trace.cold.failures.push(self.failure("", "the test process", "It ended before the tests did."));
         }

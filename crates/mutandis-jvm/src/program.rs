@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
+use mutandis_core::observer::Observer;
 use mutandis_core::worker::Worker;
 use mutandis_core::{Error, Result};
 
@@ -23,6 +24,7 @@ use crate::woven::Plan;
 
 pub struct JvmProgram<'a> {
     pub built: &'a Workdir,
+    pub observer: &'a dyn Observer,
     pub placements: Vec<Placement>,
     pub suites: Vec<Suite>,
     pub outputs: Outputs,
@@ -95,6 +97,7 @@ impl<'a> JvmProgram<'a> {
             runtime: weaving.runtime,
             alone,
             compiled_alone: Mutex::default(),
+            observer: job.observer,
             usual_laps: Mutex::default(),
             is_heavy: AtomicBool::new(job.mutants.len() >= suite::MANY_MUTANTS),
             entries: Mutex::default(),

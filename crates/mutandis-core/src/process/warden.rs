@@ -26,13 +26,16 @@ pub fn take_over_if_asked() {
     let confined = super::confinement::apply(&mut arguments);
     let program = arguments.next().unwrap_or_default();
     // SAFETY: whoever starts a warden passes the socket at this descriptor, and nothing else in
-    // this process owns it. The other calls take no pointers but a static string.
+    // this process owns it. The other calls take no pointers but a static string and a function.
     let lifeline = Arc::new(unsafe {
         libc::setsid();
         #[cfg(target_os = "linux")]
         {
             libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1);
             libc::prctl(libc::PR_SET_NAME, c"warden".as_ptr());
+        }
+        for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGQUIT] {
+            libc::signal(signal, cut_lifeline as extern "C" fn(libc::c_int) as libc::sighandler_t);
         }
         libc::fcntl(LIFELINE, libc::F_SETFD, libc::FD_CLOEXEC);
         UnixStream::from_raw_fd(LIFELINE)
@@ -66,6 +69,12 @@ pub fn take_over_if_asked() {
     });
     reap(first, &lifeline);
     exit(0);
+}
+
+/// A warden that just ended, as after `pkill -f mutandis`, would leave its program running.
+extern "C" fn cut_lifeline(_: libc::c_int) {
+    // SAFETY: `shutdown` takes no pointers, and may be called in a signal handler.
+    unsafe { libc::shutdown(LIFELINE, libc::SHUT_RDWR) };
 }
 
 /// Reports the program's status, and returns once no descendant is left.

@@ -167,11 +167,17 @@ fn joined(first: Outcome, second: Outcome) -> Outcome {
 impl Worker for JvmWorker<'_, '_> {
     fn trace(&mut self) -> Result<Trace> {
         let mut trace = Trace::default();
+        let slow = |key: &str| {
+            let name = keys::readable(key).replace(" > ", ".");
+            self.program.observer.note(&format!(
+                "{name} has run for a minute; switches make a tight loop many times slower, and `--exclude-test {name}` leaves it out"
+            ))
+        };
         for (suite, classes) in self.forks() {
             let started = Instant::now();
             let cold = RefCell::new(self.switch.take_entries());
             let agent = self.start(suite, false)?;
-            agent.trace_twice(started, &mut trace, |agent| {
+            agent.trace_twice(started, &mut trace, &slow, |agent| {
                 cold.replace(self.switch.take_entries()).ok();
                 classes.iter().for_each(|class| agent.say("class", class))
             })?;

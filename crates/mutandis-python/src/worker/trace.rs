@@ -52,7 +52,7 @@ impl PythonWorker<'_, '_> {
 
         let mut trace = Trace::default();
         let agent = self.start(self.environment.command("trace").args([&counters, &notes, &findings]))?;
-        agent.trace_twice(started, &mut trace, |agent| {
+        agent.trace_twice(started, &mut trace, &|_| (), |agent| {
             listing.iter().for_each(|file| agent.say("file", file))
         })?;
         let probed: u64 = trace.cold.totals.iter().map(|(_, count)| count).sum();

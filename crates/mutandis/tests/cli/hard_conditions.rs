@@ -7,6 +7,15 @@ use crate::kit::{Project, maven_turn};
 
 const SUMS: [&str; 3] = ["add caught", "sub caught", "mul missed"];
 
+/// Gives the project's folder a name that is not ASCII.
+fn abroad(mut project: Project) -> Project {
+    let root = project.beside("Prøjekt 数");
+    fs::rename(&project.root, &root).unwrap();
+    project.root = root;
+    project.environment.push(("LC_ALL", "C.UTF-8".into()));
+    project
+}
+
 /// Puts files beside the project, and links to their folder from inside it.
 fn link_out(project: &Project, link: &str, files: &[(&str, &str)]) -> impl Fn() -> String + use<> {
     let outside = project.beside(&format!("outside-{}", link.replace('/', "-")));
@@ -23,7 +32,7 @@ fn link_out(project: &Project, link: &str, files: &[(&str, &str)]) -> impl Fn() 
 
 #[test]
 fn python_reads_and_writes_a_linked_folder_only_in_its_copy() {
-    let project = Project::sums();
+    let project = abroad(Project::sums());
     let state = link_out(&project, "shared", &[("two.py", "TWO = 1 + 1\n")]);
     symlink("..", project.root.join("above")).unwrap();
     symlink("nowhere", project.root.join("dangling")).unwrap();
@@ -40,10 +49,10 @@ fn python_reads_and_writes_a_linked_folder_only_in_its_copy() {
 
 #[test]
 fn make_builds_nothing_in_a_linked_folder() {
-    let project = Project::with(&[
+    let project = abroad(Project::with(&[
         ("Makefile", "check: main.o shared/two.o\n\t$(CC) -o main $^ && ./main\n"),
         ("main.c", "int two(int);\nint main(int count, char **words) { return two(count) - 2; }\n"),
-    ]);
+    ]));
     let state = link_out(&project, "shared", &[("two.c", "int two(int one) { return one + 1; }\n")]);
     let before = state();
     project.run(&["run", "--operators", "arithmetic", "--test-command", "make check"]).exits(0);
@@ -53,7 +62,7 @@ fn make_builds_nothing_in_a_linked_folder() {
 #[test]
 fn maven_builds_nothing_in_a_linked_target_and_a_class_in_latin_1_is_named_and_still_compiled() {
     let _turn = maven_turn();
-    let project = Project::copy_of("examples/java");
+    let project = abroad(Project::copy_of("examples/java"));
     let state = link_out(&project, "target", &[]);
     project.edit("pom.xml", "UTF-8", "ISO-8859-1");
     let class = b"package shop;\r\n// Caf\xe9\r\nclass Menu {\r\n\tstatic String item(int n) { return \"caf\xe9\" + (n + 1); }\r\n}";

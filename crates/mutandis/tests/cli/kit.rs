@@ -35,10 +35,10 @@ pub fn maven_turn() -> MutexGuard<'static, ()> {
 }
 
 impl Project {
-    /// Both the project and the cache have a space in their paths, and the project a letter that is not ASCII.
+    /// Both the project and the cache have a space in their paths.
     pub fn with(files: &[(&str, &str)]) -> Self {
         let folder = tempfile::tempdir_in("/tmp").unwrap();
-        let root = folder.path().canonicalize().unwrap().join("my prøject");
+        let root = folder.path().canonicalize().unwrap().join("my project");
         fs::create_dir(&root).unwrap();
         let project = Self { folder, root, environment: Vec::new() };
         // Compiling the agents once for all tests saves much time.

@@ -5,12 +5,14 @@ import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
+import java.util.Arrays;
 
 /**
  * Says which mutants are on, and counts the hits of their sites.
  *
  * <p>Its state is a memory-mapped file, which it finds in a folder above its own class file. So
  * every thread, class loader and child process of a trial shares it, whatever their environment.
+ * That file is slow to read in a hot loop, so the copy of this class that sets the modes keeps arrays too.
  */
 public final class Switch {
     public static final int OFF = 0;
@@ -35,28 +37,52 @@ public final class Switch {
     private static final long LAPS_PER_CHECK = 1024;
     private static final long TIMES_USUAL = 1000;
 
+    /** In place of a mode: only the file knows it. */
+    private static final int IN_FILE = 3;
+
     private static final ByteBuffer STATE = map();
+    private static final int[] MODES = new int[sites()];
+    /** What is not yet counted in the file. */
+    private static final int[] HITS = new int[sites()];
+    private static final int[] ENTERED = new int[4096];
+    private static boolean setsModes;
+
+    static {
+        Arrays.fill(MODES, IN_FILE);
+    }
 
     private Switch() {}
 
     public static boolean on(int site) {
-        int mode = STATE.getInt(HEADER + site * SITE);
-        return mode != OFF && count(site) && mode == ON;
+        return MODES[site] != OFF && hit(site) == ON;
     }
 
     /** Counts a hit, and is always true. */
     public static boolean reach(int site) {
-        return STATE.getInt(HEADER + site * SITE) == OFF || count(site);
+        return MODES[site] == OFF || hit(site) >= OFF;
     }
 
     public static boolean isOn(int site) {
-        return STATE.getInt(HEADER + site * SITE) == ON;
+        return MODES[site] != OFF && STATE.getInt(HEADER + site * SITE) == ON;
     }
 
     /** Called at the start of a function, and always true. */
     public static boolean enter(int slot) {
-        STATE.putInt(ENTRIES + slot * 4, STATE.getInt(ENTRIES + slot * 4) + 1);
+        // The first entry goes to the file at once, since the trial may crash.
+        if (!setsModes || ENTERED[slot]++ == 0) {
+            add(ENTRIES + slot * 4, 1);
+        }
         return true;
+    }
+
+    /** Brings the file's counts of entries up to date. */
+    public static void saveEntries() {
+        for (int slot = 0; slot < ENTERED.length; slot++) {
+            if (ENTERED[slot] != 0) {
+                add(ENTRIES + slot * 4, ENTERED[slot] - 1);
+                ENTERED[slot] = 0;
+            }
+        }
     }
 
     /** Makes any expression fit to be a statement, and keeps its type. */
@@ -103,10 +129,26 @@ public final class Switch {
         }
     }
 
-    private static boolean count(int site) {
-        int at = HEADER + site * SITE + 4;
-        STATE.putInt(at, STATE.getInt(at) + 1);
-        return true;
+    /** Counts a hit unless the site is off, and gives its mode. */
+    private static int hit(int site) {
+        int mode = MODES[site];
+        if (mode == IN_FILE) {
+            return hitInFile(HEADER + site * SITE);
+        }
+        HITS[site]++;
+        return mode;
+    }
+
+    private static int hitInFile(int at) {
+        int mode = STATE.getInt(at);
+        if (mode != OFF) {
+            add(at + 4, 1);
+        }
+        return mode;
+    }
+
+    private static void add(int at, int count) {
+        STATE.putInt(at, STATE.getInt(at) + count);
     }
 
     private static void checkLaps(int usual, long laps) {
@@ -134,12 +176,14 @@ public final class Switch {
 
     /** A loop is stopped {@code grace} milliseconds after it has made {@code lapLimit} laps, and far more than usual. */
     public static void reset(int mode, long lapLimit, long grace) {
-        if (mode != OFF || STATE.getLong(ARMED) != 0) {
+        if (mode != OFF || STATE.getLong(ARMED) != 0 || !setsModes) {
             for (int site = 0; site < sites(); site++) {
                 set(site, mode);
             }
             STATE.putLong(ARMED, mode);
         }
+        setsModes = true;
+        Arrays.fill(ENTERED, 0);
         STATE.putLong(LAP_LIMIT, lapLimit).putLong(LONGEST_LOOP, 0).putLong(LOOPED, 0).putLong(GRACE, grace).putLong(DEADLINE, 0);
     }
 
@@ -153,6 +197,8 @@ public final class Switch {
 
     public static void set(int site, int mode) {
         STATE.putLong(ARMED, 1).putInt(HEADER + site * SITE, mode).putInt(HEADER + site * SITE + 4, 0);
+        MODES[site] = mode;
+        HITS[site] = 0;
     }
 
     /** The hits since the last call. */
@@ -162,6 +208,8 @@ public final class Switch {
         if (hits != 0) {
             STATE.putInt(at, 0);
         }
+        hits += HITS[site];
+        HITS[site] = 0;
         return Integer.toUnsignedLong(hits);
     }
 

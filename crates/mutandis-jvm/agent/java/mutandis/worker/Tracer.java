@@ -3,9 +3,13 @@ package mutandis.worker;
 import __mutandis.Switch;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.Timer;
+import java.util.TimerTask;
 import mutandis.wire.Wire;
 
 /** Records which tests reach which sites. A group's own hits count for every test in it. */
@@ -14,17 +18,36 @@ final class Tracer implements Events {
         final Map<Integer, Long> hits = new HashMap<>();
         final List<Scope> tests = new ArrayList<>();
         long nanos;
+        long begun;
     }
+
+    private static final long SLOW_NANOS = 60_000_000_000L;
 
     private final Wire replies;
     private final Scope whole = new Scope();
     private final Map<String, Scope> tests = new LinkedHashMap<>();
     private final Map<Object, Scope> openGroups = new LinkedHashMap<>();
     private final Map<String, Scope> openTests = new HashMap<>();
+    private final Set<String> slow = new HashSet<>();
+    private final Timer watch = new Timer("mutandis", true);
 
     Tracer(Wire replies) {
         this.replies = replies;
         Switch.reset(Switch.COUNTED, Long.MAX_VALUE, 0);
+        watch.schedule(new TimerTask() {
+            @Override
+            public void run() {
+                nameSlowTests();
+            }
+        }, 0, 5000);
+    }
+
+    private synchronized void nameSlowTests() {
+        openTests.forEach((key, test) -> {
+            if (System.nanoTime() - test.begun > SLOW_NANOS && slow.add(key)) {
+                replies.send("slow", key);
+            }
+        });
     }
 
     @Override
@@ -48,7 +71,7 @@ final class Tracer implements Events {
         Scope test = tests.computeIfAbsent(key, absent -> new Scope());
         openGroups.values().forEach(group -> group.tests.add(test));
         if (openTests.put(key, test) == null) {
-            test.nanos -= System.nanoTime();
+            test.begun = System.nanoTime();
         }
     }
 
@@ -56,7 +79,7 @@ final class Tracer implements Events {
     public synchronized void end(String key) {
         Scope test = openTests.get(key);
         if (test != null) {
-            test.nanos += System.nanoTime();
+            test.nanos += System.nanoTime() - test.begun;
             collect();
             openTests.remove(key);
         }
@@ -73,8 +96,10 @@ final class Tracer implements Events {
     }
 
     synchronized void finish() {
+        watch.cancel();
         new ArrayList<>(openTests.keySet()).forEach(this::end);
         collect();
+        Switch.saveEntries();
         tests.forEach((key, test) -> replies.send("test", key, test.nanos, list(test.hits)));
         replies.send("traced", Switch.longestLoop(), list(whole.hits));
     }
