@@ -21,16 +21,16 @@ pub fn expressions(patterns: &[String], start: &str, end: &str) -> Result<RegexS
 }
 
 /// A pattern matches any run of whole parts. `*` stands for any text within a part, and `**` for any at all.
+/// One that ends in `()` must match at the end.
 #[derive(Clone, Debug, Default)]
 pub struct Names(RegexSet);
 
 impl Names {
     pub fn new<'a>(patterns: impl IntoIterator<Item = &'a String>) -> Result<Self> {
         let expression = |pattern: &String| {
-            format!(
-                r"(^|\.){}($|\.)",
-                regex::escape(pattern.trim()).replace(r"\*\*", ".*").replace(r"\*", "[^.]*")
-            )
+            let (name, end) =
+                pattern.trim().strip_suffix("()").map_or((pattern.trim(), r"($|\.)"), |own| (own, "$"));
+            format!(r"(^|\.){}{end}", regex::escape(name).replace(r"\*\*", ".*").replace(r"\*", "[^.]*"))
         };
         RegexSet::new(patterns.into_iter().map(expression))
             .map(Self)

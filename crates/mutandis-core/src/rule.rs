@@ -25,19 +25,27 @@ fn pattern(text: &str) -> Regex {
 
 static COMPLAINS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(Exception|Error|Warning)$|(^|\.)((require|check)(NotNull|NonNull|Argument|State)?|p?error|warn|assert)$|_error$",
+        r"(^|\.)([A-Z]\w*(Exception|Error|Warning)|Exception|p?error|warn|(\w+_)?(set|report|raise)_(\w+_)?error)$",
     )
 });
+/// These take what they check first.
+static CHECKS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(^|\.)((require|check)(NotNull|NonNull|Argument|State)|assert)$"));
+/// An odd factor, as in `31 * hash + next`.
+static MIXES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(\d+[1379]|prime)L?\s*\*|\*\s*(\d+[1379]|prime)L?\b"));
 static FORMATS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\.)(format|formatted|_|gettext)$"));
-static IN_A_COMPLAINT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"\bthrow\s[^;{}(]*\(\s*$|\bassert\s.*[,:]\s*$"#));
+static IN_A_COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r#"\bthrow\s[^;{}(]*\(\s*$|\bassert\s.*[,:]\s*$|\b(require|check)\(.*\)\s*\{\s*$"#)
+});
 static SIZED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^(java\.\w+\.)?(Array(List|Deque)|(Linked|Identity|Weak|Concurrent)?Hash(Map|Set)|String(Builder|Buffer|Writer)|ByteArrayOutputStream)$",
     )
 });
-static ALLOCATES: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"([\w.>-]+)\s*=[^;=]*\b\w*(?i:alloc\w*|strn?dup)\s*\([^;]*;\s*if\s*\(\s*$"));
+static ALLOCATES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"([\w.>-]+)\s*=[^;=]*\b\w*(?i:(m|c|re|aligned_)alloc|strn?dup)\s*\([^;]*;\s*if\s*\(\s*$")
+});
 
 impl Rule {
     pub const ALL: &[Self] =
@@ -79,21 +87,28 @@ impl Rule {
                     && !["==", "!=", "in "].iter().any(|sign| text[edit.end..].trim_start().starts_with(sign))
                     && original.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count()
                         > 1
-                    && (calls
-                        .iter()
-                        .find(|call| !FORMATS.is_match(call))
-                        .is_some_and(|call| COMPLAINS.is_match(call))
-                        || IN_A_COMPLAINT.is_match(before))
+                    && (calls.iter().find(|call| !FORMATS.is_match(call)).is_some_and(|call| {
+                        COMPLAINS.is_match(call)
+                            || CHECKS.is_match(call) && before.trim_end().ends_with([',', '{'])
+                    }) || IN_A_COMPLAINT.is_match(before))
             }
             // Equal values still get equal hashes after these.
             Self::HashCodes => {
+                let start = text[..edit.start].rfind('\n').map_or(0, |at| at + 1);
+                let line = text[start..].lines().next().unwrap_or_default();
+                let is_in_a_factor = |found: regex::Match| found.range().contains(&(edit.start - start));
                 matches!(proposal.function.rsplit('.').next(), Some("hashCode" | "__hash__"))
-                    && (variety == Variety::Number
-                        || matches!(
-                            operator,
-                            Operator::Arithmetic | Operator::Bitwise | Operator::Assignment
-                        )
-                        || *operator == Operator::ReturnValue && replacement == "0")
+                    && match operator {
+                        Operator::ReturnValue => replacement == "0",
+                        Operator::Literal => MIXES.find_iter(line).any(is_in_a_factor),
+                        Operator::Arithmetic => MIXES.find_iter(line).any(|found| {
+                            is_in_a_factor(found)
+                                || text
+                                    .get(start + found.end()..edit.start)
+                                    .is_some_and(|own| !own.contains(['(', '[', ';']))
+                        }),
+                        _ => false,
+                    }
             }
             // These constructors also take contents, which a `+` may join.
             Self::Capacity => {

@@ -30,8 +30,8 @@ struct Functions {
 
 impl Functions {
     fn new(patterns: &[String]) -> Result<Self> {
-        let dotted = Names::new(patterns.iter().filter(|pattern| pattern.contains('.')))?;
-        Ok(Self { all: Names::new(patterns)?, dotted })
+        let dotted = Names::new(patterns.iter().filter(|pattern| pattern.contains(['.', '('])))?;
+        Ok(Self { all: Names::new(patterns.iter().filter(|pattern| !pattern.contains('(')))?, dotted })
     }
 
     /// What is in a class and in none of its functions is a member with no name.
@@ -70,7 +70,8 @@ impl Scope {
     pub fn holds_mutant(&self, mutant: &Mutant, backend: &dyn Backend, sources: &[SourceFile]) -> bool {
         let package = || source_of(sources, mutant).map(|own| backend.package(own)).unwrap_or_default();
         self.holds(&mutant.file)
-            && (self.only_functions.all.is_empty() || self.only_functions.holds(mutant, package))
+            && (self.only_functions.all.is_empty() && self.only_functions.dotted.is_empty()
+                || self.only_functions.holds(mutant, package))
             && !self.excluded_functions.holds(mutant, package)
     }
 

@@ -67,7 +67,8 @@ pub fn keep_evidence(project: &Project, explained: &Explanation, source: &Source
 
 /// Puts new evidence into the last run's page, if there is one and it can be written again.
 pub fn refresh_page(project: &Project, mut last: Report) -> Result<()> {
-    let has_page = Export::Html.file().is_some_and(|name| project.settings.output.join(name).exists());
+    let has_page = Export::Html.file().is_some_and(|name| project.settings.output.join(name).exists())
+        && crate::output::claim(&project.settings.output, &[Export::Html]).is_ok();
     if has_page && find_sources(project, &mut last).is_ok() {
         write(project, &last, &[Export::Html])?;
     }
@@ -77,6 +78,7 @@ pub fn refresh_page(project: &Project, mut last: Report) -> Result<()> {
 /// Gives the files of the run's reports.
 pub fn write(project: &Project, report: &Report, exports: &[Export]) -> Result<Vec<PathBuf>> {
     let (root, output) = (&project.root, &project.settings.output);
+    crate::output::claim(output, exports)?;
     let holds = |(_, (hash, found)): &(String, (String, Value))| {
         found["file"].as_str().and_then(|file| report.files.get(file)) == Some(hash)
     };

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use mutandis_core::backend::Logs;
 use mutandis_core::{Error, IoContext, Result};
 use mutandis_engine::reuse::Store;
-use mutandis_report::{export, json};
+use mutandis_report::export::{self, Export};
+use mutandis_report::json;
 
 use crate::{exports, history};
 
@@ -14,6 +15,8 @@ pub const DEFAULT: &str = "mutandis-out";
 const LOGS: &str = "logs";
 const MUTATED: &str = "mutants";
 const LOCK: &str = "mutandis.lock";
+/// In a folder that also holds the user's files, it names the reports that are ours.
+const CLAIMED: &str = "mutandis-reports.txt";
 const IGNORE_FILE: &str = ".gitignore";
 const IGNORE_ALL: &str = "# Made by Mutandis.\n*\n";
 
@@ -33,12 +36,37 @@ pub fn prepare(output: &Path) -> Result<Logs> {
 
 /// Those whose names show them to be ours.
 fn own_names() -> impl Iterator<Item = &'static str> {
-    Store::FILES.into_iter().chain([history::FILE, exports::SOURCES, exports::EVIDENCE, LOCK])
+    Store::FILES.into_iter().chain([history::FILE, exports::SOURCES, exports::EVIDENCE, LOCK, CLAIMED])
 }
 
 /// Of all that a run may write in the folder.
 pub fn names() -> impl Iterator<Item = &'static str> {
     own_names().chain(export::files()).chain([json::FILE, LOGS])
+}
+
+fn has_claimed(output: &Path, name: &str) -> bool {
+    is_ours(output)
+        || fs::read_to_string(output.join(CLAIMED)).is_ok_and(|names| names.lines().any(|own| own == name))
+        || name == json::FILE && json::load(output).is_ok()
+}
+
+/// Makes sure that writing these reports replaces no file of the user's.
+pub fn claim(output: &Path, exports: &[Export]) -> Result<()> {
+    let wanted: Vec<&str> = exports.iter().filter_map(|own| own.file()).chain([json::FILE]).collect();
+    if let Some(name) = wanted.iter().find(|name| output.join(name).exists() && !has_claimed(output, name)) {
+        return Err(Error::input(format!(
+            "{} is there already, and Mutandis did not write it",
+            output.join(name).display()
+        ))
+        .help("move it away, or choose another folder with --output"));
+    }
+    if is_ours(output) {
+        return Ok(());
+    }
+    let names =
+        export::files().chain([json::FILE]).filter(|name| wanted.contains(name) || has_claimed(output, name));
+    let names: String = names.map(|name| format!("{name}\n")).collect();
+    mutandis_report::save(&output.join(CLAIMED), |to| to.write_all(names.as_bytes()))
 }
 
 /// Gives an empty folder. It hides itself from git, and so from the search for sources.
@@ -76,10 +104,8 @@ pub fn is_ours(output: &Path) -> bool {
 pub fn remove(output: &Path) -> Result<()> {
     let _alone = output.join(LOCK).exists().then(|| lock(output)).transpose()?;
     let logs = output.join(LOGS);
-    // In a folder of the user's, a report.md may be theirs.
-    let exported =
-        export::files().filter(|name| is_ours(output) || export::html::is_page(&output.join(name)));
-    let report = exported.chain((is_ours(output) || json::load(output).is_ok()).then_some(json::FILE));
+    let report: Vec<&str> =
+        export::files().chain([json::FILE]).filter(|name| has_claimed(output, name)).collect();
     let own = own_names().chain(report).map(|name| output.join(name));
     let files = Logs::NAMES.iter().map(|name| logs.join(name)).chain(own);
     for file in files.filter(|file| file.exists()) {

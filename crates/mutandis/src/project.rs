@@ -218,6 +218,13 @@ impl Project {
                 break;
             }
         }
+        let mut files = found.iter().flat_map(|(_, own)| &own.sources).map(|own| &own.path);
+        if let Some(file) =
+            files.find(|file| self.settings.no_copy.iter().any(|own| root.join(file).starts_with(own)))
+        {
+            return Err(Error::input(format!("`no-copy` leaves out {file}, which is production code"))
+                .help("take its folder out of `no-copy`, or have git ignore it"));
+        }
         ignores::check_unique(&rules.ignores, root).map(|()| found)
     }
 

@@ -13,6 +13,7 @@ use crate::{exports, history};
 /// `is_unstreamed` picks the verdicts that have had no line of JSON yet.
 pub fn publish(mut report: Report, project: &Project, is_unstreamed: fn(Verdict) -> bool) -> Result<Status> {
     let settings = &project.settings;
+    crate::output::claim(&settings.output, &settings.report)?;
     report.part.iter_mut().for_each(|part| part.sources = report.sources.clone());
     report.conclude(settings.threshold);
     report.previous = history::record(&settings.output, &report)?;

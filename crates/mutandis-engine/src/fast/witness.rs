@@ -4,28 +4,32 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 
 use mutandis_core::error::mentions_a_full_disk;
-use mutandis_core::worker::{Compiled, Outcome, Ran, Trace, Trial, Worker};
+use mutandis_core::worker::{Compiled, Outcome, Ran, Tests, Trace, Trial, Worker};
 use mutandis_core::{Error, Result};
 
 use crate::reuse::ledger::Proof;
 use crate::workspace::Workspace;
 
-/// For each mutant that has no verdict yet, what its trials have shown.
+/// For each mutant that has no verdict yet, what its trials have shown, and whether the whole suite has failed.
 #[derive(Default)]
-pub struct Proofs(Mutex<HashMap<usize, Proof>>);
+pub struct Proofs(Mutex<HashMap<usize, (Proof, bool)>>);
 
 impl Proofs {
     pub fn take(&self, mutant: usize) -> Option<Proof> {
-        self.0.lock().unwrap().remove(&mutant)
+        self.0.lock().unwrap().remove(&mutant).map(|(proof, _)| proof)
     }
 
-    /// In a warm process, an earlier trial may have filled a cache that the last one used.
-    fn add(&self, mutant: usize, ran: &Ran, stands_alone: bool) {
+    /// In a warm process, an earlier trial may have filled a cache that the last one used. And a test that has failed
+    /// in the suite may need what ran before it, even if it then fails alone too.
+    fn add(&self, mutant: usize, ran: &Ran, forks: bool, is_suite: bool) {
         let mut proofs = self.0.lock().unwrap();
-        if stands_alone {
+        if forks && proofs.get(&mutant).is_some_and(|(_, had_suite)| !had_suite) {
             proofs.remove(&mutant);
         }
-        let proof = proofs.entry(mutant).or_insert(Proof { killer: None, entered: Some(Default::default()) });
+        let (proof, had_suite) = proofs
+            .entry(mutant)
+            .or_insert((Proof { killer: None, entered: Some(Default::default()) }, false));
+        *had_suite |= is_suite;
         let both = proof.entered.take().zip(ran.entered.as_ref());
         proof.entered = both.map(|(before, now)| before.slots().chain(now.slots()).collect());
         proof.killer = match &ran.outcome {
@@ -59,7 +63,7 @@ impl Worker for Witness<'_> {
             (Outcome::Failed(failure), []) if mentions_a_full_disk(&failure.output) => {
                 return Err(Error::full(&self.home));
             }
-            (_, &[mutant]) => self.proofs.add(mutant, &ran, self.forks),
+            (_, &[mutant]) => self.proofs.add(mutant, &ran, self.forks, matches!(trial.tests, Tests::Suite)),
             _ => {}
         }
         self.workspace.check_room().map(|()| ran)

@@ -14,7 +14,7 @@ use mutandis_core::{IoContext, Result, SourceFile};
 use similar::{Algorithm, DiffTag};
 
 use self::git::Change;
-use self::touched::{ChangedFile, matters, touched};
+use self::touched::{ChangedFile, amended_by, matters, touched};
 use crate::reach::Reach;
 use crate::{Job, discovery};
 
@@ -53,7 +53,8 @@ impl Changes {
             let new =
                 new_path.iter().flat_map(|path| std::fs::read(root.join(path))).next().unwrap_or_default();
             let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(&new));
-            let (removed, added) = differences(&old, &new);
+            let (mut removed, added) = differences(&old, &new);
+            removed.extend(amended(&old, &new));
             let version = |path: &Option<String>, text: &str, lines: &Vec<Range<usize>>| {
                 let file = SourceFile::new(path.as_ref().filter(|path| is_test(path))?, text);
                 let text: Vec<&str> = text.lines().collect();
@@ -157,9 +158,21 @@ impl Changes {
     }
 }
 
+fn lines_of(text: &str) -> Vec<&str> {
+    text.trim_start_matches('\u{feff}').lines().collect()
+}
+
+/// The old lines, from 1, whose tests may reach less because of what was only inserted, such as a mark that skips one.
+fn amended(old: &str, new: &str) -> Vec<Range<usize>> {
+    let [old, new] = [old, new].map(lines_of);
+    let changes = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
+    let insertions = changes.iter().map(similar::DiffOp::as_tag_tuple).filter(|own| own.0 == DiffTag::Insert);
+    insertions.filter_map(|(_, at, inserted)| amended_by(&old, at.start, &new[inserted])).collect()
+}
+
 /// The lines, from 1, that only the old text has, and those that only the new one has. Line endings do not count.
 fn differences(old: &str, new: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
-    let [old, new] = [old, new].map(|text| text.trim_start_matches('\u{feff}').lines().collect::<Vec<_>>());
+    let [old, new] = [old, new].map(lines_of);
     let (mut removed, mut added) = (Vec::new(), Vec::new());
     for (tag, old, new) in similar::capture_diff_slices(Algorithm::Patience, &old, &new)
         .iter()

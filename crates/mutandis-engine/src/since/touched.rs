@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 use std::ops::{Range, RangeInclusive};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use mutandis_core::SourceFile;
 use mutandis_core::backend::Backend;
 use mutandis_core::worker::TestKey;
+use regex::Regex;
 
 /// One version of a test file, and the lines that the other version lacks.
 pub struct ChangedFile {
@@ -58,6 +60,36 @@ pub fn touched<'k>(
         touched.extend(all.iter().filter(|test| backend.declarations(test, user).is_some()));
     }
     touched
+}
+
+/// The lines, from 1, that `inserted` belongs to when it comes after `at` lines of `old`. Whole new tests belong to none.
+pub fn amended_by(old: &[&str], at: usize, inserted: &[&str]) -> Option<Range<usize>> {
+    static DECLARES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^(@|class Test|(async )?def test)|^\s*(@(\w+\.)*(\w*Test|mark\.)|(async )?def test|\w*TEST\w*\()").expect("a valid pattern")
+    });
+    let mut code = inserted.iter().filter(|own| matters(own));
+    let first = code.next()?;
+    let is_code = |line: &usize| matters(old[*line]);
+    let line = match () {
+        () if code.next_back().unwrap_or(first).trim_start().starts_with('@') => {
+            (at..old.len()).find(is_code)
+        }
+        () if DECLARES.is_match(first)
+            && inserted.iter().any(|own| own.trim_end().ends_with([':', '{', '}'])) =>
+        {
+            None
+        }
+        () if first.starts_with(char::is_whitespace) => (0..at).rfind(is_code).map(|before| {
+            // An annotation of several lines may stand between two tests.
+            if first.trim_start().starts_with('@') {
+                (at..old.len()).find(is_code).unwrap_or(before)
+            } else {
+                before
+            }
+        }),
+        () => return Some(1..old.len() + 1),
+    };
+    line.map(|own| own + 1..own + 2)
 }
 
 /// A new test usually brings imports, which change no other test.

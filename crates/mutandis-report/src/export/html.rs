@@ -107,9 +107,3 @@ fn file<'a>(
     let (rows, text): (Vec<_>, _) = (mutants.iter().map(row).collect(), without_bom(&source.text));
     embedded(&(&source.path, text, highlighter.classes(language(&source.path), text), rows))
 }
-
-/// Whether Mutandis wrote the file as its page.
-pub fn is_page(file: &std::path::Path) -> bool {
-    std::fs::read_to_string(file)
-        .is_ok_and(|text| text.contains(r#"<meta name="generator" content="Mutandis">"#))
-}

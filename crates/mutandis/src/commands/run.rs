@@ -20,6 +20,7 @@ pub fn run(target: Target) -> Result<Status> {
     let (settings, changes) = (&project.settings, project.changes()?);
     output::prepare(&settings.output)?;
     let _alone = output::lock(&settings.output)?;
+    output::claim(&settings.output, &settings.report)?;
     let progress = Progress::new(
         if settings.format == Format::Jsonl { Stream::Jsonl } else { Stream::Nothing },
         settings.log_level,

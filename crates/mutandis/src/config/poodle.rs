@@ -51,6 +51,9 @@ pub(super) fn read(root: &Path, own: &Settings, notes: &mut Vec<String>) -> Resu
     if let Some(document) = file {
         let whole = document.toml()?;
         let table = [&whole["tool"]["poodle"], &whole["poodle"]].into_iter().find_map(Value::as_object);
+        if table.is_none() && document.name != "pyproject.toml" {
+            notes.push(format!("{} is not used: it has no table [poodle] or [tool.poodle]", document.name));
+        }
         sources.extend(table.map(|table| (document.clone(), table.clone())));
     }
     if sources.is_empty() {

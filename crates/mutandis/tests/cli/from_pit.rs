@@ -10,7 +10,7 @@ const MAVEN: &str = "<plugin>
     <targetClasses><param>${project.groupId}.*</param></targetClasses>
     <targetTests>shop.*Test</targetTests>
     <excludedClasses><param>*Dto</param></excludedClasses>
-    <excludedMethods><param>toString</param></excludedMethods>
+    <excludedMethods><param>toString</param><param>C*</param></excludedMethods>
     <mutators><mutator>MATH</mutator><mutator>VOID_METHOD_CALLS</mutator></mutators>
     <mutationThreshold>85</mutationThreshold>
     <withHistory>true</withHistory>

@@ -114,6 +114,8 @@ fn its_settings_choose_files_and_mutators() {
         "{originals:?}"
     );
     project.run(&["list"]).exits(0).says("poodle.toml: line 4: `work_folder` is not used");
+    project.edit("poodle.toml", "[poodle]", "[podle]");
+    project.run(&["list"]).exits(0).says("it has no table [poodle]");
 }
 
 #[test]

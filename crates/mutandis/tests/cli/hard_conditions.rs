@@ -110,6 +110,8 @@ fn a_huge_ignored_folder_is_named_and_can_be_left_out() {
             .contains("large")
     );
     assert_eq!(project.verdicts().len(), 3);
+    project.write("lib/b.py", "b = 1\n");
+    project.run(&["run", "--no-copy", "lib"]).exits(2).says("leaves out lib/b.py");
 }
 
 #[test]

@@ -86,6 +86,17 @@ fn a_python_catch_rests_on_what_ran_under_the_mutant() {
 }
 
 #[test]
+fn a_catch_rests_on_what_the_earlier_tests_that_it_needs_ran() {
+    let code = "state = {}\ndef setup():\n    state['k'] = 5\ndef above(a):\n    return a > state['k']\n";
+    let tests = "from a import *\ndef test_first(): setup()\ndef test_next(): assert not above(5)\n";
+    let project = Project::with(&[("a.py", code), ("test_a.py", tests)]);
+    project.run(&["run", "--operators", "relational"]).exits(0);
+    project.edit("a.py", "= 5", "= 7");
+    project.run(&["run", "--operators", "relational"]).exits(1);
+    assert_eq!(project.verdicts(), ["above missed"]);
+}
+
+#[test]
 fn a_c_catch_rests_on_what_ran_under_the_mutant_and_on_headers_outside() {
     let code = "#include <stdlib.h>\nstatic void complain(void) { abort(); }\nvoid check(int n) { if (n < 0) complain(); }\n\
                 int add(int a, int b) { return a + b; }\n";

@@ -22,15 +22,20 @@ fn assert_skipped(file: &str, code: &str, expected: &[&str]) {
 fn in_java() {
     let code = r#"import java.util.*;
         class A {
-            int a;
-            public int hashCode() { return a == 1 ? a : a * 31; }
+            int a, all[];
+            public int hashCode() { return a == 1 ? a % 360 : a * 31 + all[a - 1]; }
             Object f(String s) {
                 if (s.equals("no way")) throw new Failure("code", String.format("bad %s here", s.split("x y")));
                 Objects.requireNonNull(s, "is needed");
                 return List.of(new ArrayList<>(16), new HashMap<>(a * 2), new StringBuilder(s + (a + 3)), new int[4]);
             }
         }"#.replace("Failure", "OwnException");
-    let hash = ["hash-codes a == 1 ? a : a * 31", "hash-codes 1", "hash-codes *", "hash-codes 31"];
+    let hash = [
+        "hash-codes a == 1 ? a % 360 : a * 31 + all[a - 1]",
+        "hash-codes *",
+        "hash-codes 31",
+        "hash-codes +",
+    ];
     let rest = ["messages \"bad %s here\"", "messages \"is needed\"", "capacity 16", "capacity *"];
     assert_skipped("A.java", &code, &[hash, rest].concat());
 }
@@ -45,8 +50,7 @@ fn in_kotlin() {
 
 #[test]
 fn in_python() {
-    let code =
-        "def f(a):\n    assert a != 'a b', 'is odd'\n    raise KeyError('not {} here'.format(a), 'key')\n";
+    let code = "def f(a):\n    assert a != 'a b', 'is odd'\n    check('a b') or has_error('c d')\n    raise KeyError('not {} here'.format(a), 'key')\n";
     assert_skipped("a.py", code, &["messages 'is odd'", "messages 'not {} here'"]);
 }
 

@@ -55,6 +55,7 @@ fn clean_removes_our_output_and_nothing_of_the_users() {
         assert_eq!(project.root.join(folder).join(".gitignore").exists(), folder != "docs");
         project.run(&["clean", "--output", folder]).exits(0);
     }
+    project.run(&["run", "--output", "."]).exits(2).says("Mutandis did not write it");
     project.run(&["clean", "--output", "."]).exits(0);
     assert!(!project.root.join("mutandis-out").exists());
     assert_eq!(project.files(), before);

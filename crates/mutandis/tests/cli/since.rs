@@ -78,6 +78,21 @@ fn what_a_changed_or_deleted_test_covered_is_judged_with_or_without_a_stored_tra
 }
 
 #[test]
+fn what_a_test_no_longer_reaches_after_an_insertion_is_judged() {
+    let project = branched(Project::sums());
+    let all = ["add caught", "sub uncovered", "mul missed"];
+    for (new, expected) in [
+        ("import pytest\n@pytest.mark.skip\ndef test_sub():", &all[1..2]),
+        ("def test_sub():\n    return", &all[1..2]),
+        ("import pytest\n@pytest.mark.skipif(\n    True, reason='',\n)\ndef test_sub():", &all[..]),
+    ] {
+        project.edit(TESTS, "def test_sub():", new);
+        assert_eq!(judged(&project), expected, "{new}");
+        project.shell("git checkout --quiet .").exits(0);
+    }
+}
+
+#[test]
 fn only_the_changed_lines_of_c_are_woven_and_a_case_is_told_from_its_neighbours() {
     let project = branched(Project::copy_of("examples/cpp"));
     let all = project.listed(&[]);

@@ -116,7 +116,9 @@ fn translate(document: &Document, settings: Vec<Setting>, notes: &mut Vec<String
     let members = |name: &str| if name.ends_with('*') { "" } else { ".*" };
     let class = |name: &String| name.replace('$', ".").replace('*', "**") + members(name);
     let classes = |names: Option<Vec<String>>| names.map(|own| own.iter().map(class).collect::<Vec<_>>());
-    let excluded = [classes(top.list("excludedClasses")?), top.list("excludedMethods")?];
+    let methods =
+        top.list("excludedMethods")?.map(|own| own.iter().map(|name| format!("{name}()")).collect());
+    let excluded = [classes(top.list("excludedClasses")?), methods];
     let options = Options {
         only_function: classes(top.list("targetClasses")?),
         exclude_function: excluded
