@@ -14,7 +14,8 @@ WARM_UP = 10
 #: Stands in for the project's wrapper, with daemons that no one else has. Each mutant starts with `clean`.
 WRAPPER = """#!/bin/sh
 [ "$1" != clean ] || date +%s.%N >> '{folder}/starts'
-exec gradle '-Dorg.gradle.daemon.registry.base={folder}/daemons' -Pkotlin.compiler.execution.strategy=in-process "$@"
+exec gradle '-Dorg.gradle.daemon.registry.base={folder}/daemons' \\
+    -Pkotlin.compiler.execution.strategy=in-process "$@"
 """
 
 

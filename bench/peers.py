@@ -14,7 +14,7 @@ import pit
 import python
 from measuring import Result, executable, mutandis
 
-HEAD = """| Project | Mutants | Seconds | Tested per second | Peer | Its rate | Ratio | Peak MiB | Outside tests |
+HEAD = """| Project | Mutants | Seconds | Rate | Peer | Its rate | Ratio | Peak MiB | Not in tests |
 |---|--:|--:|--:|---|--:|--:|--:|--:|"""
 
 
