@@ -46,7 +46,9 @@ fn json_is_the_report_and_jsonl_ends_with_its_summary() {
 fn a_failed_build_is_unviable_and_an_endless_suite_is_a_timeout() {
     let project = Project::price();
     let hangs = "grep -q 'a / b' src/main/kotlin/Price.kt || sleep 600";
-    project.run(&["run", "--build-command", CHECKS_TOTAL, "--test-command", hangs]).exits(0);
+    project
+        .run(&["run", "--timeout-allowance", "2", "--build-command", CHECKS_TOTAL, "--test-command", hangs])
+        .exits(0);
     assert_eq!(project.verdicts(), ["Price.total unviable", "Price.half timeout"]);
     assert_eq!(project.processes(), [""; 0]);
 }

@@ -1,5 +1,6 @@
 //! The Gradle and Maven plugins, in real builds that take them from a local repository.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
@@ -11,25 +12,31 @@ const PLATFORM: &str = if cfg!(target_arch = "aarch64") { "linux-aarch_64" } els
 
 #[test]
 fn both_plugins_run_each_command_and_fail_below_the_threshold() {
-    let _turn = maven_turn();
+    let turn = maven_turn();
     let store = Project::with(&[]);
     fs::copy(env!("CARGO_BIN_EXE_mutandis"), store.root.join(PLATFORM)).unwrap();
     let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../scripts/publish-plugins");
     store.shell(&format!("'{}' ../repository .", script.display())).exits(0);
     let repository = format!("file://{}", store.beside("repository").display());
-    with_gradle(&repository);
     with_maven(&repository);
+    drop(turn);
+    with_gradle(&repository);
 }
 
 /// It stands in for an installed Mutandis, keeps its arguments, and fails to verify.
 fn add_recorder(project: &Project) -> PathBuf {
     let recorder = project.beside("recorder");
-    fs::write(&recorder, "#!/bin/sh\nprintf '%s|' \"$@\" >> asked\n[ $1 != verify ]\n").unwrap();
+    fs::write(&recorder, "#!/bin/sh\nIFS='|'; echo \"$*\" >> asked\n[ $1 != verify ]\n").unwrap();
     fs::set_permissions(&recorder, fs::Permissions::from_mode(0o755)).unwrap();
     recorder
 }
 
-const ASKED: &str = "explain|m12|ignore|m12|--reason=- it's the same|verify|m12|";
+/// Gradle may run the tasks in any order.
+fn assert_asked_for_each(project: &Project) {
+    let asked = project.read("asked");
+    let expected = ["explain|m12", "ignore|m12|--reason=- it's the same", "verify|m12"];
+    assert_eq!(BTreeSet::from_iter(asked.lines()), expected.into());
+}
 
 fn with_gradle(repository: &str) {
     let project = Project::copy_of("examples/java");
@@ -58,10 +65,10 @@ fn with_gradle(repository: &str) {
         "build.gradle",
         format!("{build}mutandis.executable = file('{}')", add_recorder(&project).display()),
     );
-    gradle("mutandisExplain mutandisIgnore mutandisVerify -Pmutandis.mutant=m12 \"-Pmutandis.reason=- it's the same\"")
+    gradle("--continue mutandisExplain mutandisIgnore mutandisVerify -Pmutandis.mutant=m12 \"-Pmutandis.reason=- it's the same\"")
         .exits(1)
         .says("The tests still miss the mutant");
-    assert_eq!(project.read("asked"), ASKED);
+    assert_asked_for_each(&project);
 }
 
 fn with_maven(repository: &str) {
@@ -96,7 +103,7 @@ fn with_maven(repository: &str) {
         "mutandis:explain mutandis:ignore mutandis:verify {chosen} \"-Dmutandis.reason=- it's the same\""
     ))
     .prints("The tests still miss the mutant");
-    assert_eq!(project.read("asked"), ASKED);
+    assert_asked_for_each(&project);
     maven(&format!("mutandis:ignore {chosen}")).prints("needs -Dmutandis.reason=TEXT");
 }
 

@@ -116,19 +116,16 @@ const NATIVE: &[&str] = &[
     "expected_to_fail caught",
 ];
 
-/// A JVM build for each trap takes minutes. So unless ALL_TRAPS is set, the reference engine gets one trap for each
-/// outcome that it must read from a build.
-const READ_FROM_A_BUILD: &[&str] =
-    &["doesNotCompile", "inThread", "endless", "testedFlakily", "exits", "neverRun", "onlyInSlowTests"];
+/// The reference engine needs a JVM build for each trap, and so gets those that it must tell from a build's output.
+const READ_FROM_A_BUILD: &[&str] = &["doesNotCompile", "testedFlakily", "exits"];
 
-fn run(language: &str, engine: &str, expected: &[&str], rest: &[&str]) -> Project {
-    let (mut expected, mut arguments) = ([expected, rest].concat(), vec!["run", "--engine", engine]);
-    if engine == "reference"
-        && ["java", "kotlin"].contains(&language)
-        && std::env::var_os("ALL_TRAPS").is_none()
-    {
-        expected.retain(|own| READ_FROM_A_BUILD.iter().any(|name| own.contains(name)));
-        arguments.extend(READ_FROM_A_BUILD.iter().flat_map(|name| ["--only-function", name]));
+/// With no `functions`, all are mutated.
+fn run_on(language: &str, engine: &str, functions: &[&str], mut expected: Vec<&str>) -> Project {
+    let mut arguments = vec!["run", "--engine", engine];
+    expected.retain(|own| functions.is_empty() || functions.iter().any(|name| own.contains(name)));
+    arguments.extend(functions.iter().flat_map(|name| ["--only-function", name]));
+    if engine == "reference" && ["python", "native"].contains(&language) {
+        arguments.extend(["--timeout-allowance", "5"]);
     }
     let mut project = Project::copy_of(&format!("testdata/{language}/traps"));
     if language == "python" {
@@ -156,12 +153,22 @@ fn run(language: &str, engine: &str, expected: &[&str], rest: &[&str]) -> Projec
     project
 }
 
+fn run(language: &str, engine: &str, expected: &[&str], rest: &[&str]) -> Project {
+    run_on(language, engine, &[], [expected, rest].concat())
+}
+
+#[test]
+fn the_reference_engine_reads_gradles_results() {
+    run_on("kotlin", "reference", READ_FROM_A_BUILD, KOTLIN.to_vec());
+}
+
 #[test]
 fn the_fast_engine_avoids_every_kotlin_trap() {
     run("kotlin", "fast", KOTLIN, &["neverRun uncovered"]).assert_fast();
 }
 
 #[test]
+#[ignore = "takes minutes; `scripts/test -- --include-ignored` runs it"]
 fn the_reference_engine_gives_the_same_kotlin_verdicts() {
     run("kotlin", "reference", KOTLIN, &["neverRun missed"]);
 }
@@ -172,6 +179,7 @@ fn the_fast_engine_avoids_every_java_trap() {
 }
 
 #[test]
+#[ignore = "takes minutes; `scripts/test -- --include-ignored` runs it"]
 fn the_reference_engine_gives_the_same_java_verdicts() {
     run("java", "reference", JAVA, &["Traps.onlyInSlowTests missed"]);
 }

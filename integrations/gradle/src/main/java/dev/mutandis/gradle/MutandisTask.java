@@ -54,10 +54,9 @@ public abstract class MutandisTask extends DefaultTask {
     public void run() throws IOException {
         Invocation invocation = new Invocation(getCommand().get(), "-P").with(
                 getMutant().getOrNull(), getReason().getOrNull(), getOperators().getOrNull(), getThreshold().getOrNull());
-        File folder = getLayout().getBuildDirectory().dir("mutandis").get().getAsFile();
         File executable = getExecutable().isPresent()
                 ? getExecutable().get().getAsFile()
-                : Executable.install(getArtifact().getSingleFile(), folder);
+                : Executable.install(getArtifact().getSingleFile(), getTemporaryDir());
         int status = getExecution().exec(process -> {
             process.commandLine(invocation.line(executable));
             process.workingDir(getLayout().getProjectDirectory());
