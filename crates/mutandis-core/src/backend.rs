@@ -309,7 +309,10 @@ impl Logs {
     pub const WOVEN_BASELINE: &str = "woven-baseline.log";
     /// The last test that `explain` wrote and that did not pass on the original.
     pub const REJECTED: &str = "rejected-test.log";
-    pub const NAMES: [&str; 4] = [Self::BASELINE, Self::WEAVE, Self::WOVEN_BASELINE, Self::REJECTED];
+    /// How long each trial has taken since the last run began.
+    pub const TRIALS: &str = "trials.tsv";
+    pub const NAMES: [&str; 5] =
+        [Self::BASELINE, Self::WEAVE, Self::WOVEN_BASELINE, Self::REJECTED, Self::TRIALS];
 
     pub fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
         let file = self.0.join(name);

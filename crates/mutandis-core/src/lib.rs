@@ -8,6 +8,7 @@ pub mod error;
 pub mod evidence;
 pub mod footprint;
 pub mod id;
+pub mod idle;
 pub mod ignores;
 pub mod lines;
 pub mod mutant;

@@ -25,7 +25,7 @@ use mutandis_core::report::{Confirm, Engine};
 use mutandis_core::{Error, ErrorKind, Judgement, Mutant, Result, SourceFile};
 use serde::{Deserialize, Serialize};
 
-pub use crate::fast::idle::{Idle, idle_tests};
+pub use crate::fast::idle::idle_tests;
 pub use crate::limits::Clock;
 use crate::reach::Reach;
 use crate::reuse::Reuse;

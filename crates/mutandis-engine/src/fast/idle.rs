@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use mutandis_core::backend::{Placement, Reading};
+use mutandis_core::idle::{IdleTest, IdleTests};
 use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, TestKey, Tests};
 use mutandis_core::{Mutant, Result};
 
@@ -17,17 +18,7 @@ use crate::Job;
 use crate::pool::{Company, share};
 use crate::reference::Station;
 
-#[derive(Default)]
-pub struct Idle {
-    /// How many tests reach a mutant.
-    pub reaching: usize,
-    /// Each test that catches nothing, with how many mutants it reaches.
-    pub tests: Vec<(String, usize)>,
-    /// Those that could not be judged: they are flaky, or do not pass on their own.
-    pub unjudged: Vec<String>,
-}
-
-pub fn idle_tests(job: Job) -> Result<Idle> {
+pub fn idle_tests(job: Job) -> Result<IdleTests> {
     with_trials(job, |trials, seats| {
         let mut reached: BTreeMap<usize, usize> = BTreeMap::new();
         let mut mutants: Vec<usize> = (0..job.mutants.len()).collect();
@@ -44,10 +35,14 @@ pub fn idle_tests(job: Job) -> Result<Idle> {
 
         let left = sieve.among(reached.keys().copied());
         let is_sound = share(seats, &left, |seat, &test| sieve.passes_fresh(seat, test))?;
-        let mut idle = Idle { reaching: reached.len(), ..Idle::default() };
+        let mut idle = IdleTests { reaching: reached.len(), ..IdleTests::default() };
         for (test, is_sound) in left.into_iter().zip(is_sound) {
             let name = sieve.name(test);
-            if is_sound { idle.tests.push((name, reached[&test])) } else { idle.unjudged.push(name) }
+            if is_sound {
+                idle.tests.push(IdleTest { name, reached: reached[&test] })
+            } else {
+                idle.unjudged.push(name)
+            }
         }
         Ok(idle)
     })

@@ -18,6 +18,7 @@ mod single;
 mod spread;
 #[cfg(test)]
 mod tests;
+mod timings;
 mod waiting;
 mod witness;
 
@@ -37,6 +38,7 @@ use self::reliability::Reliability;
 use self::screen::Screened;
 use self::seat::Seat;
 pub use self::session::with_session;
+use self::timings::Timings;
 use self::witness::Proofs;
 use crate::pool::{Company, Turnstile, share};
 use crate::reuse::ledger::Ledger;
@@ -53,6 +55,7 @@ struct Trials<'a> {
     turnstile: Turnstile,
     ledger: Option<Ledger<'a>>,
     proofs: &'a Proofs,
+    timings: &'a Timings<'a>,
     /// How many each file has had.
     load_time_misses: Mutex<HashMap<String, usize>>,
     /// The time for the suite without the probes of the trace, once that is known.
@@ -76,9 +79,10 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
     let program = program.as_ref();
 
     let count = limits::workers(job.workers.min(mutants.len()), program.runtime().worker_memory);
-    let proofs = &Proofs::default();
-    let mut seats =
-        (0..count).map(|_| Seat::open(job.workspace, &built, program, proofs)).collect::<Result<Vec<_>>>()?;
+    let (proofs, timings) = (&Proofs::default(), &Timings::open(job)?);
+    let mut seats = (0..count)
+        .map(|_| Seat::open(job.workspace, &built, program, proofs, timings))
+        .collect::<Result<Vec<_>>>()?;
     let mut ledger = Ledger::open(job, Some(program))?;
     let acquitted = ledger.as_ref().map(Ledger::acquitted).transpose()?.unwrap_or_default();
     let Baseline { coverage, reliability, failed_warm } =
@@ -92,6 +96,7 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
         is_untimed: AtomicBool::new(coverage.overhead > coverage.suite_time / 20),
         ledger,
         proofs,
+        timings,
         coverage,
         killers: Killers::default(),
         reliability,

@@ -6,6 +6,7 @@ use mutandis_core::Result;
 use mutandis_core::backend::{Program, Runtime, Workdir};
 use mutandis_core::worker::Worker;
 
+use super::timings::Timings;
 use super::witness::{Proofs, Witness};
 use crate::snapshot::Snapshot;
 use crate::workspace::Workspace;
@@ -30,6 +31,7 @@ impl<'a> Seat<'a> {
         built: &Workdir,
         program: &'a dyn Program,
         proofs: &'a Proofs,
+        timings: &'a Timings<'a>,
     ) -> Result<Self> {
         let (workdir, runtime) = (workspace.duplicate(built)?, program.runtime());
         let worker = Witness {
@@ -37,6 +39,7 @@ impl<'a> Seat<'a> {
             workspace,
             home: workdir.home.clone(),
             proofs,
+            timings,
             forks: runtime.forks,
         };
         Ok(Self {

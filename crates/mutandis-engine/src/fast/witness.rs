@@ -1,12 +1,14 @@
-//! What is done around every trial: noting what a failure rests on, and ruling out a full disk.
+//! What is done around every trial: timing it, noting what a failure rests on, and ruling out a full disk.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
+use std::time::Instant;
 
 use mutandis_core::error::mentions_a_full_disk;
 use mutandis_core::worker::{Compiled, Outcome, Ran, Tests, Trace, Trial, Worker};
 use mutandis_core::{Error, Result};
 
+use super::timings::Timings;
 use crate::reuse::ledger::Proof;
 use crate::workspace::Workspace;
 
@@ -44,20 +46,26 @@ pub struct Witness<'a> {
     pub workspace: &'a Workspace,
     pub home: std::path::PathBuf,
     pub proofs: &'a Proofs,
+    pub timings: &'a Timings<'a>,
     pub forks: bool,
 }
 
 impl Worker for Witness<'_> {
     fn trace(&mut self) -> Result<Trace> {
-        self.worker.trace().and_then(|trace| self.workspace.check_room().map(|()| trace))
+        let (started, trace) = (Instant::now(), self.worker.trace()?);
+        self.timings.add(started, "trace", "", trace.cold.tests.len(), &[]);
+        self.workspace.check_room().map(|()| trace)
     }
 
     fn compile(&mut self, mutant: usize) -> Result<Compiled> {
-        self.worker.compile(mutant).and_then(|compiled| self.workspace.check_room().map(|()| compiled))
+        let (started, compiled) = (Instant::now(), self.worker.compile(mutant)?);
+        self.timings.add(started, "compile", "", 0, &[mutant]);
+        self.workspace.check_room().map(|()| compiled)
     }
 
     fn run(&mut self, trial: &Trial) -> Result<Ran> {
-        let ran = self.worker.run(trial)?;
+        let (started, ran) = (Instant::now(), self.worker.run(trial)?);
+        self.timings.trial(started, trial, &ran);
         match (&ran.outcome, trial.mutants) {
             (Outcome::Passed(_), _) => return Ok(ran),
             (Outcome::Failed(failure), []) if mentions_a_full_disk(&failure.output) => {

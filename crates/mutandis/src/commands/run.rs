@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use mutandis_core::backend::Logs;
 use mutandis_core::observer::Observer;
 use mutandis_core::{Result, Verdict};
 use mutandis_engine::copying::large_ignored_folders;
@@ -18,9 +19,10 @@ use crate::{judging, output};
 pub fn run(target: Target) -> Result<Status> {
     let (project, started) = (Project::open(target)?, Instant::now());
     let (settings, changes) = (&project.settings, project.changes()?);
-    output::prepare(&settings.output)?;
+    let logs = output::prepare(&settings.output)?;
     let _alone = output::lock(&settings.output)?;
     output::claim(&settings.output, &settings.report)?;
+    std::fs::remove_file(logs.0.join(Logs::TRIALS)).ok();
     let progress = Progress::new(
         if settings.format == Format::Jsonl { Stream::Jsonl } else { Stream::Nothing },
         settings.log_level,

@@ -1,8 +1,9 @@
 //! `mutandis tests`.
 
+use mutandis_core::idle::IdleTests;
 use mutandis_core::{Error, Result};
 use mutandis_engine::idle_tests;
-use mutandis_report::idle::{IdleTest, IdleTests};
+use mutandis_report::idle::render;
 
 use crate::arguments::Target;
 use crate::judging::{require_mutants, to_try};
@@ -27,10 +28,10 @@ pub fn tests(target: Target) -> Result<Status> {
         let idle =
             project.work_on(*backend, &discovered.sources, &mutants, &observer, |job, _| idle_tests(job))?;
         listing.reaching += idle.reaching;
-        listing.tests.extend(idle.tests.into_iter().map(|(name, reached)| IdleTest { name, reached }));
+        listing.tests.extend(idle.tests);
         listing.unjudged.extend(idle.unjudged);
     }
     drop(observer);
-    project.settings.format.print(&listing, || listing.render());
+    project.settings.format.print(&listing, || render(&listing));
     Ok(Status::Passed)
 }
