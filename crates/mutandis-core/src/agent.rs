@@ -6,7 +6,7 @@
 //! |---|---|
 //! | starting | `ready`, with any fields |
 //! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits`, then `traced laps hits` |
-//! | a trial | `begun key` for each test, perhaps `entered slots`, then `passed hits`, `failed key name output`, `looped`, `stalled` or `crashed` |
+//! | a trial | `begun key` for each test, perhaps `overtime` and `entered slots`, then `passed hits`, `failed key name output`, `looped`, `stalled` or `crashed` |
 //!
 //! Hits are `site:count` pairs with spaces between them.
 
@@ -156,7 +156,7 @@ impl Agent {
         &mut self,
         trial: &Trial,
         mode: &str,
-        deadline: Instant,
+        mut deadline: Instant,
         begun: &mut Vec<TestKey>,
     ) -> Result<Outcome> {
         trial.flaky.iter().for_each(|name| self.say("flaky", name));
@@ -182,6 +182,8 @@ impl Agent {
                     begun.extend(self.key(key));
                     key.clone_into(&mut current);
                 }
+                // A loop is on its way to the lap limit, which settles it sooner than the clock of a new process would.
+                ["overtime"] => deadline += trial.clock * 3,
                 ["entered", slots] => self.entered = Some(slots.split(' ').flat_map(str::parse).collect()),
                 ["passed", hits] => return Ok(Outcome::Passed(parse_hits(hits))),
                 ["failed", key, name, output] => return Ok(Outcome::Failed(self.failure(key, name, output))),

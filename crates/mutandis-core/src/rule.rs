@@ -17,6 +17,7 @@ pub enum Rule {
     HashCodes,
     Capacity,
     OutOfMemory,
+    Metadata,
 }
 
 fn pattern(text: &str) -> Regex {
@@ -46,10 +47,19 @@ static SIZED: LazyLock<Regex> = LazyLock::new(|| {
 static ALLOCATES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"([\w.>-]+)\s*=[^;=]*\b\w*(?i:(m|c|re|aligned_)alloc|strn?dup)\s*\([^;]*;\s*if\s*\(\s*$")
 });
+/// The start of a line that credits a Python module, or declares a type variable.
+static DESCRIBES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(^|\n)(__(author|maintainer|email|contact|credits|copyright|licen[cs]e|description|summary|url|status)\w*__\s*=|\w+\s*=\s*(\w+\.)?(TypeVar|ParamSpec|TypeVarTuple)\()[^\n]*$",
+    )
+});
+static HELPS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(help|description|epilog)\s*=\s*$"));
+static ASSIGNS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\w+)\s*=\s*$"));
+static THROWS_NEXT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^;?\s*(raise|throw)\s[^(\n]*\((\w+)[,)]"));
 
 impl Rule {
     pub const ALL: &[Self] =
-        &[Self::Logging, Self::Messages, Self::HashCodes, Self::Capacity, Self::OutOfMemory];
+        &[Self::Logging, Self::Messages, Self::HashCodes, Self::Capacity, Self::OutOfMemory, Self::Metadata];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -58,6 +68,7 @@ impl Rule {
             Self::HashCodes => "hash-codes",
             Self::Capacity => "capacity",
             Self::OutOfMemory => "out-of-memory",
+            Self::Metadata => "metadata",
         }
     }
 
@@ -80,8 +91,30 @@ impl Rule {
         );
         match self {
             Self::Logging => proposal.rule == Some(self),
+            Self::Metadata => {
+                proposal.function.is_empty()
+                    && DESCRIBES.is_match(
+                        &[before, original.split_inclusive('(').next().unwrap_or_default()].concat(),
+                    )
+            }
+            // `raise None` raises a `TypeError` too.
+            Self::Messages if *operator == Operator::CallResult => {
+                original.starts_with("TypeError(") && before.trim_end().ends_with("raise")
+            }
             // One word may be a code or a key that callers rely on.
             Self::Messages => {
+                let is_help = || {
+                    let parses = |call: &String| {
+                        ["add_argument", "add_parser", "ArgumentParser"]
+                            .iter()
+                            .any(|name| call.ends_with(name))
+                    };
+                    HELPS.is_match(before) && calls.first().is_some_and(parses)
+                };
+                let is_thrown_next = || {
+                    let both = ASSIGNS.captures(before).zip(THROWS_NEXT.captures(&text[edit.end..]));
+                    both.is_some_and(|(assigned, thrown)| assigned[1] == thrown[2])
+                };
                 variety == Variety::Text
                     && !["==", "!=", " in"].iter().any(|sign| before.trim_end().ends_with(sign))
                     && !["==", "!=", "in "].iter().any(|sign| text[edit.end..].trim_start().starts_with(sign))
@@ -90,7 +123,9 @@ impl Rule {
                     && (calls.iter().find(|call| !FORMATS.is_match(call)).is_some_and(|call| {
                         COMPLAINS.is_match(call)
                             || CHECKS.is_match(call) && before.trim_end().ends_with([',', '{'])
-                    }) || IN_A_COMPLAINT.is_match(before))
+                    }) || IN_A_COMPLAINT.is_match(before)
+                        || is_help()
+                        || is_thrown_next())
             }
             // Equal values still get equal hashes after these.
             Self::HashCodes => {

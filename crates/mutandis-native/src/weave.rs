@@ -12,6 +12,7 @@ use crate::bodies::Entry;
 use crate::candidate::{Candidate, Shape};
 use crate::switch::LOOP_SLOTS;
 use crate::syntax::Node;
+use crate::text::escaped;
 use crate::text::preprocessed::Preprocessed;
 
 const RUNTIME: &str = include_str!("../agent/runtime.c");
@@ -76,7 +77,7 @@ impl Weaver<'_> {
 
     fn prelude(&self, sites: &[Site]) -> String {
         let keys: String = sites.iter().map(|site| format!("{}UL,", site.key)).collect();
-        let path: String = self.switch.iter().map(|byte| format!("\\{byte:03o}")).collect();
+        let path = escaped(self.switch);
         let calls: String =
             system_calls().iter().map(|(name, number)| format!(", __mut_{name} = {number}")).collect();
         let is_cpp = self.unit.predefined("__cplusplus").is_some();

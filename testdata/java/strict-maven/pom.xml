@@ -19,7 +19,8 @@
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.13.0</version>
         <configuration>
-          <compilerArgs><arg>-Xlint:all,-processing,-options</arg><arg>-Werror</arg></compilerArgs>
+          <compilerId>javac-with-errorprone</compilerId>
+          <compilerArgs><arg>-Xlint:all,-processing,-options</arg><arg>-Werror</arg><arg>-Xep:DeadException:ERROR</arg></compilerArgs>
           <annotationProcessorPaths>
             <path><groupId>org.projectlombok</groupId><artifactId>lombok</artifactId><version>1.18.48</version></path>
           </annotationProcessorPaths>

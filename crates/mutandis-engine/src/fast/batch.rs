@@ -3,7 +3,8 @@
 //! One mutant of a group can mask another, for instance by making a getter return what a test
 //! expects. So a miss must pass in two groups that have no other line in common, or alone.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 use std::mem::discriminant;
 use std::ops::Range;
 
@@ -94,9 +95,29 @@ impl<'a> Suspect<'a> {
     }
 }
 
-/// The slow ones go first, so that the rest share their wait.
+/// A place with more suspects than there are groups would make groups of two, which cost more than two single
+/// runs. Its surplus goes alone. Gives how many each place had.
+fn thin_out<'a>(suspects: &mut [Suspect<'a>]) -> HashMap<Place<'a>, usize> {
+    let mut crowds: HashMap<Place, Vec<&mut Suspect>> = HashMap::new();
+    let grouped = suspects.iter_mut().filter(|own| own.room > 1);
+    grouped.for_each(|own| crowds.entry(own.place).or_default().push(own));
+    let mut sizes: Vec<usize> = crowds.values().map(Vec::len).collect();
+    sizes.sort_unstable_by_key(|&size| Reverse(size));
+    let needed: f64 = crowds.values().flatten().map(|own| 1.0 / own.room as f64).sum();
+    let most = sizes.get(2).copied().unwrap_or(0).max(needed.ceil() as usize);
+    for crowd in crowds.values_mut() {
+        crowd.iter_mut().skip(most).filter(|own| own.passes == 0).for_each(|own| own.room = 1);
+    }
+    crowds.into_iter().map(|(place, crowd)| (place, crowd.len())).collect()
+}
+
+/// The slow ones go first, so that the rest share their wait. Then come those that are hardest to place.
 pub fn groups(mut suspects: Vec<Suspect>) -> Vec<Vec<Suspect>> {
-    suspects.sort_by_key(|suspect| (suspect.room, suspect.grounds != Grounds::Slow, suspect.mutant));
+    let crowds = thin_out(&mut suspects);
+    suspects.sort_by_cached_key(|own| {
+        let rivals = crowds.get(&own.place).unwrap_or(&0) + own.met.len();
+        (own.room, own.grounds != Grounds::Slow, Reverse(rivals), own.mutant)
+    });
     let mut groups: Vec<Vec<Suspect>> = Vec::new();
     for suspect in suspects {
         let fits = |group: &&mut Vec<Suspect>| {
@@ -118,6 +139,16 @@ mod tests {
 
     use super::*;
     use crate::fast::fake::mutant;
+
+    #[test]
+    fn the_surplus_of_a_crowded_function_goes_alone() {
+        let names = ["big"; 20].into_iter().chain(["a", "b", "c", "d"].repeat(4));
+        let mutants: Vec<_> = names.enumerate().map(|(line, name)| mutant(line + 1, name)).collect();
+        let suspect = |(index, own)| Suspect::new(index, own, Grounds::Survived(1), 8);
+        let round = groups(mutants.iter().enumerate().map(suspect).collect());
+        let (alone, shared): (Vec<_>, Vec<_>) = round.iter().partition(|group| group.len() == 1);
+        assert_eq!((alone.len(), shared.len()), (15, 5));
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]

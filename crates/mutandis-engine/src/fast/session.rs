@@ -112,6 +112,7 @@ impl Trials<'_> {
         let mut held = ledger.recall(mutant, &entry, placement == Placement::Woven)?;
         if let Some(last) = entry.judgement.filter(|own| own.verdict == Verdict::Uncovered && held.is_none())
             && self.is_uncovered(index)
+            && ledger.has_the_last_frame
         {
             ledger.keep(mutant, Some(&last), None)?;
             held = Some(Judgement { reused: true, ..last });

@@ -20,6 +20,8 @@ use crate::{Job, limits};
 
 /// A build tool and a test process beside it.
 const STATION_MEMORY: u64 = 2 << 30;
+/// A station starts with a clean build, which costs as much as several builds after an edit.
+const MUTANTS_PER_STATION: usize = 4;
 
 pub struct Reference<'a> {
     job: Job<'a>,
@@ -28,10 +30,10 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// With no more stations than there are `mutants` for.
+    /// With no more stations than pay for so many `mutants`.
     pub fn open(job: Job<'a>, mutants: usize, flaky_tests: &[String]) -> Result<Self> {
         job.observer.step("building and testing the unmutated project");
-        let count = limits::workers(job.workers.min(mutants), STATION_MEMORY);
+        let count = limits::workers(job.workers.min(mutants.div_ceil(MUTANTS_PER_STATION)), STATION_MEMORY);
         let mut stations = (0..count).map(|_| Station::open(job)).collect::<Result<Vec<_>>>()?;
         let baseline = Baseline::measure(
             Job { flaky_tests: &[job.flaky_tests, flaky_tests].concat(), ..job },

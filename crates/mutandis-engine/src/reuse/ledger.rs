@@ -34,6 +34,8 @@ pub struct Ledger<'a> {
     whole: Digest,
     /// Of everything but the bodies of functions.
     frame: Digest,
+    /// Nothing but those bodies has changed since the last run.
+    pub has_the_last_frame: bool,
     /// For each slot, a hash of its bodies.
     slots: Vec<u128>,
     unmarked: Footprint,
@@ -87,6 +89,7 @@ impl<'a> Ledger<'a> {
             findings: Mutex::new(findings(job.backend, store, &whole)?),
             whole,
             frame: Digest::default(),
+            has_the_last_frame: false,
             slots: vec![0; SLOTS],
             unmarked: Footprint::default(),
             bodies: HashMap::new(),
@@ -95,7 +98,7 @@ impl<'a> Ledger<'a> {
         let mut frames = reuse.files.clone();
         frames.extend(program.map(|program| ledger.take_out_bodies(program)).into_iter().flatten());
         ledger.frame = Digest::of(&(&surroundings, &frames));
-        ledger.name_the_change(surroundings.into_iter().chain(frames))?;
+        ledger.has_the_last_frame = !ledger.name_the_change(surroundings.into_iter().chain(frames))?;
         Ok(Some(ledger))
     }
 
@@ -136,8 +139,9 @@ impl<'a> Ledger<'a> {
         self.store.set_note(&format!("acquitted {}", self.job.backend.name()), &(&self.frame, tests))
     }
 
-    /// Tells the user why no verdict of the last run holds. Only a few digits are kept, since some inputs are private.
-    fn name_the_change(&self, inputs: impl Iterator<Item = (String, Digest)>) -> Result<()> {
+    /// Tells the user why no verdict of the last run holds, and gives whether that is so. Only
+    /// a few digits are kept, since some inputs are private.
+    fn name_the_change(&self, inputs: impl Iterator<Item = (String, Digest)>) -> Result<bool> {
         let name = format!("inputs {}", self.job.backend.name());
         let now: BTreeMap<String, String> =
             inputs.map(|(name, own)| (name, own.0.chars().take(3).collect())).collect();
@@ -156,7 +160,7 @@ impl<'a> Ledger<'a> {
                 .observer
                 .note(&format!("the last run's verdicts do not hold, since {input} has changed{how}"));
         }
-        self.store.set_note(&name, &now)
+        self.store.set_note(&name, &now).map(|()| now != before)
     }
 
     fn part(&self, entered: &Footprint) -> Digest {

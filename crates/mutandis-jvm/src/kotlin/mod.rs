@@ -10,6 +10,7 @@ mod index;
 mod logging;
 mod operators;
 pub mod outline;
+mod parsing;
 pub mod probe;
 mod soundness;
 mod syntax;

@@ -35,10 +35,22 @@ fn statement_of(node: Node) -> Node {
     std::iter::once(node).chain(node.ancestors()).find(is_whole).unwrap_or(node)
 }
 
+/// Where two statements are read as one, the start of the second.
+pub fn joined_statement(node: Node) -> Option<Node> {
+    let (first, second) = (node.child(0)?, node.child(1)?);
+    let may_join = node.is("call_expression") && second.text().starts_with('(')
+        || node.is_any(&[
+            "indexing_expression",
+            "additive_expression",
+            "infix_expression",
+            "postfix_expression",
+        ]);
+    let is_on_a_new_line = || node.file_text()[first.end()..second.start()].contains('\n');
+    (may_join && is_on_a_new_line() && !is_in_brackets(node)).then_some(second)
+}
+
 fn is_misread(node: Node) -> bool {
     let (Some(first), Some(second)) = (node.child(0), node.child(1)) else { return false };
-    let on_new_line =
-        || node.file_text()[first.end()..second.start()].contains('\n') && !is_in_brackets(node);
     match node.kind() {
         // Type arguments, read as comparisons.
         "comparison_expression" => {
@@ -51,13 +63,7 @@ fn is_misread(node: Node) -> bool {
                     && names_type
                     && node.file_text()[second.end()..].lines().next().is_some_and(|rest| rest.contains('>')))
         }
-        // Two statements, read as one.
-        "call_expression" => second.text().starts_with('(') && on_new_line(),
-        "indexing_expression" | "additive_expression" | "infix_expression" | "postfix_expression"
-            if on_new_line() =>
-        {
-            true
-        }
+        _ if joined_statement(node).is_some() => true,
         // An operator that binds more widely than Kotlin's.
         "prefix_expression" => second.is_binary() && !first.is_any(&["annotation", "label"]),
         _ => {

@@ -25,25 +25,12 @@ struct Entry {
 #[derive(Debug)]
 pub struct TooDeep;
 
-static LANGUAGE: LazyLock<tree_sitter::Language> = LazyLock::new(|| tree_sitter_kotlin_sg::LANGUAGE.into());
-
-static LAST_BRACES: LazyLock<regex::Regex> = LazyLock::new(|| {
-    regex::Regex::new(r"(?m)^((?:[^/\n]|/[^/\n])*?)((?: +\}[;,]?)+\r?)$").expect("a valid pattern")
-});
+pub static LANGUAGE: LazyLock<tree_sitter::Language> =
+    LazyLock::new(|| tree_sitter_kotlin_sg::LANGUAGE.into());
 
 impl<'s> Tree<'s> {
-    pub fn parse(text: &'s str) -> Result<Self, TooDeep> {
-        let mut parser = tree_sitter::Parser::new();
-        parser.set_language(&LANGUAGE).expect("the grammar suits this tree-sitter");
-        let mut parse = |text: &str| parser.parse(text, None).expect("parsing is never cancelled");
-        let mut parsed = parse(text);
-        if parsed.root_node().has_error() {
-            // The grammar stumbles over `class A { class B { val x = 1 } }`, but not with line breaks.
-            let spread = parse(&LAST_BRACES.replace_all(text, |found: &regex::Captures| {
-                format!("{}{}", &found[1], found[2].replace(' ', "\n"))
-            }));
-            parsed = if spread.root_node().has_error() { parsed } else { spread };
-        }
+    /// `parsed` may be of a text that differs from `text` in its blank space.
+    pub fn of(text: &'s str, parsed: &tree_sitter::Tree) -> Result<Self, TooDeep> {
         let mut tree = Self { text, nodes: Vec::new(), comments: Vec::new() };
         let mut cursor = parsed.walk();
         let mut open: Vec<usize> = Vec::new();

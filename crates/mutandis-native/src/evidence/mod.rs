@@ -89,8 +89,7 @@ fn launch(test: &Test, arguments: Vec<String>, workdir: &Workdir) -> Invocation 
 impl Lab for NativeLab<'_> {
     fn test(&mut self, side: Side, files: &[SourceFile], clock: Option<Duration>) -> Result<Tested> {
         let home = self.rigs.of(side)?.workdir().home.clone();
-        let literal: String =
-            home.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}")).collect();
+        let literal = crate::text::escaped(home.as_os_str().as_encoded_bytes());
         let at_home =
             |file: &SourceFile| file.with_text(file.text.replace(probe::HOME, &format!("\"{literal}\"")));
         let calls = home.join(CALLS);

@@ -4,3 +4,8 @@ pub mod lexer;
 mod macros;
 pub mod origins;
 pub mod preprocessed;
+
+/// The inside of a string literal that holds just these bytes, whatever the unit's encoding.
+pub fn escaped(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("\\{byte:03o}")).collect()
+}

@@ -52,6 +52,11 @@ fn in_kotlin() {
 fn in_python() {
     let code = "def f(a):\n    assert a != 'a b', 'is odd'\n    check('a b') or has_error('c d')\n    raise KeyError('not {} here'.format(a), 'key')\n";
     assert_skipped("a.py", code, &["messages 'is odd'", "messages 'not {} here'"]);
+    let code = "def f(a):\n    a.add_argument('a b', help='says so')\n    a.add(description='a cup')\n    b = 'is bad'\n    raise TypeError(b)\n\
+                def g(a):\n    b = 'is kept'\n    raise ValueError(a)\n";
+    assert_skipped("a.py", code, &["messages 'says so'", "messages 'is bad'", "messages TypeError(b)"]);
+    let code = "__author__ = 'me'\n__version__ = '1'\nT = t.TypeVar('T')\nU = make('U')\n";
+    assert_skipped("a.py", code, &["metadata 'me'", "metadata t.TypeVar('T')", "metadata 'T'"]);
 }
 
 #[test]

@@ -46,6 +46,7 @@ public final class Switch {
     private static final int[] HITS = new int[sites()];
     private static final int[] ENTERED = new int[4096];
     private static boolean setsModes;
+    private static volatile Runnable onLongLoop;
 
     static {
         Arrays.fill(MODES, IN_FILE);
@@ -157,6 +158,11 @@ public final class Switch {
             STATE.putLong(usual, Math.max(laps, STATE.getLong(usual)));
         }
         long limit = looped() ? 0 : Math.max(STATE.getLong(LAP_LIMIT), STATE.getLong(usual) * TIMES_USUAL);
+        Runnable listener = onLongLoop;
+        if (listener != null && laps >= limit / 4) {
+            onLongLoop = null;
+            listener.run();
+        }
         if (laps < limit) {
             return;
         }
@@ -168,6 +174,11 @@ public final class Switch {
             STATE.putLong(LOOPED, 1);
             throw new Error("Mutandis stopped an endless loop");
         }
+    }
+
+    /** Until the next reset, {@code listener} is told once of a loop that has come a quarter of the way to its limit. */
+    public static void watchLoops(Runnable listener) {
+        onLongLoop = listener;
     }
 
     public static int sites() {
@@ -183,6 +194,7 @@ public final class Switch {
             STATE.putLong(ARMED, mode);
         }
         setsModes = true;
+        onLongLoop = null;
         Arrays.fill(ENTERED, 0);
         STATE.putLong(LAP_LIMIT, lapLimit).putLong(LONGEST_LOOP, 0).putLong(LOOPED, 0).putLong(GRACE, grace).putLong(DEADLINE, 0);
     }

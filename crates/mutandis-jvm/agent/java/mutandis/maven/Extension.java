@@ -36,6 +36,9 @@ public final class Extension implements MojoExecutionListener {
             } else if (is(event, "maven-compiler-plugin", "compile", "testCompile")) {
                 dropWerror(mojo, "compilerArgs");
                 Members.setIfPresent(mojo, "failOnWarning", false);
+                if ("javac-with-errorprone".equals(Members.get(mojo, "compilerId"))) {
+                    Members.setIfPresent(mojo, "compilerId", "javac");
+                }
                 if ("-Werror".equals(Members.get(mojo, "compilerArgument"))) {
                     Members.setIfPresent(mojo, "compilerArgument", "");
                 }
@@ -91,7 +94,7 @@ public final class Extension implements MojoExecutionListener {
         Object arguments = Members.get(mojo, field);
         if (arguments instanceof List) {
             List<Object> kept = new ArrayList<>((List<?>) arguments);
-            kept.removeIf(argument -> String.valueOf(argument).trim().matches("(?s)-Werror|-Xplugin:ErrorProne.*|-Xdoclint.*"));
+            kept.removeIf(argument -> String.valueOf(argument).trim().matches("(?s)-Werror|-Xplugin:ErrorProne.*|-Xep.*|-Xdoclint.*"));
             Members.setIfPresent(mojo, field, kept);
         }
     }

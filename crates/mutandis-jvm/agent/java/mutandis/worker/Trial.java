@@ -16,6 +16,7 @@ final class Trial implements Events {
     private final int[] sites;
     private final Set<String> begun = new HashSet<>();
     private Object[] result;
+    private boolean isOver;
 
     /** A trial that owns its process ends it as soon as the result is known. */
     Trial(Wire replies, Message request, boolean ownsProcess) {
@@ -23,10 +24,20 @@ final class Trial implements Events {
         this.request = request;
         this.ownsProcess = ownsProcess;
         Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")), Long.parseLong(request.one("grace")));
+        if (!request.all("impatient").isEmpty()) {
+            Switch.watchLoops(this::askForTime);
+        }
         sites = new int[request.all("on").size()];
         for (int at = 0; at < sites.length; at++) {
             sites[at] = Integer.parseInt(request.all("on").get(at));
             Switch.set(sites[at], Switch.ON);
+        }
+    }
+
+    /** A thread of the tests may loop on after the result is sent. */
+    private synchronized void askForTime() {
+        if (!isOver) {
+            replies.send("overtime");
         }
     }
 
@@ -87,6 +98,7 @@ final class Trial implements Events {
     }
 
     synchronized void finish() {
+        isOver = true;
         StringBuilder hits = new StringBuilder();
         for (int site : sites) {
             hits.append(site).append(':').append(Switch.take(site)).append(' ');

@@ -1,27 +1,27 @@
 //! The project that a command is about: its root, its settings and its mutants.
 
+mod inputs;
+mod opening;
+
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
-use mutandis_core::backend::{Backend, Commands, FindJob, Logs, TestFilter, Workdir, Workshop};
+use mutandis_core::backend::{Backend, Commands, FindJob, Logs, Workdir, Workshop};
 use mutandis_core::ignores::Ignores;
 use mutandis_core::lines::Lines;
 use mutandis_core::observer::Observer;
-use mutandis_core::report::{Engine, Report};
+use mutandis_core::report::Engine;
 use mutandis_core::suppression::Rules;
 use mutandis_core::{Error, Mutant, Result, Selection, SourceFile, Strength};
 use mutandis_engine::Job;
 use mutandis_engine::discovery::{Discovered, Scope, discover};
-use mutandis_engine::reuse::{Digest, Reuse, ReuseJob, Store};
 use mutandis_engine::since::Changes;
 use mutandis_engine::workspace::Workspace;
-use mutandis_report::json;
-use mutandis_report::progress::{Level, Progress, Stream};
+use mutandis_report::progress::{Progress, Stream};
 
-use crate::arguments::Target;
-use crate::config::{self, Origins};
-use crate::options::{Options, Settings};
-use crate::{backends, cache, exports, ignores, output};
+use crate::config::Origins;
+use crate::options::Settings;
+use crate::{backends, cache, ignores, output};
 
 /// For each back end, the only lines whose mutants are wanted.
 pub type Focus<'f, 'l> = &'f dyn Fn(&dyn Backend) -> Option<&'l Lines>;
@@ -41,79 +41,11 @@ pub struct Project {
 }
 
 impl Project {
-    pub fn open(target: Target) -> Result<Self> {
-        Self::open_with(target, false)
-    }
-
-    pub fn open_with(target: Target, imports_pit: bool) -> Result<Self> {
-        // In Poodle, `.` is a source folder like any other.
-        let is_whole = target.paths.iter().all(|own| own != Path::new("."));
-        let given = if target.paths.is_empty() { vec![".".into()] } else { target.paths };
-        let resolve = |path: &PathBuf| {
-            path.canonicalize().map_err(|cause| {
-                Error::input(format!("cannot open {}: {cause}", path.display()))
-                    .help("give a project, or folders and files inside one")
-            })
-        };
-        let paths = given.iter().map(resolve).collect::<Result<Vec<_>>>()?;
-        let root = root_of(&paths[0], &backends(&Options::default().with_defaults(), &paths[0])?);
-        let inside = |path: &PathBuf| {
-            path.strip_prefix(&root).map(Path::to_owned).map_err(|_| {
-                Error::input(format!("{} is outside the project at {}", path.display(), root.display()))
-                    .help("give one project at a time")
-            })
-        };
-        let mut paths = paths.iter().map(inside).collect::<Result<Vec<_>>>()?;
-        let (settings, origins) = config::resolve(target.options, &root, imports_pit)?;
-        origins.notes.iter().for_each(|note| Progress::new(Stream::Nothing, Level::Warning).note(note));
-        if is_whole && paths == [PathBuf::new()] && !settings.sources.is_empty() {
-            paths = settings
-                .sources
-                .iter()
-                .map(|own| inside(&resolve(&root.join(own))?))
-                .collect::<Result<_>>()?;
-        }
-        settings.set_variables();
-        Ok(Self { origins, ..Self::new(root.clone(), &root, settings, paths)? })
-    }
-
     /// `root` may hold a copy of the project, or another version of it, and `place` is where the user has it.
     pub fn new(root: PathBuf, place: &Path, settings: Settings, paths: Vec<PathBuf>) -> Result<Self> {
         let (scope, backends) = (settings.scope(paths.clone())?, backends(&settings, place)?);
         let (origins, flaky_tests, rules, workspace) = Default::default();
         Ok(Self { root, settings, origins, scope, backends, paths, flaky_tests, rules, workspace })
-    }
-
-    /// The project around the current folder, and its last run if that can be read.
-    pub fn after_a_run(options: Options) -> Result<(Self, Option<Report>)> {
-        let mut project = Self::open(Target { paths: Vec::new(), options })?;
-        let last = json::load(&project.settings.output).ok();
-        last.iter().try_for_each(|report| project.recall(report))?;
-        Ok((project, last))
-    }
-
-    /// Builds and tests as an earlier run did, wherever the settings do not say otherwise.
-    pub fn recall(&mut self, report: &Report) -> Result<()> {
-        let (settings, run) = (&mut self.settings, &report.run);
-        let commands = [
-            (&mut settings.build_command, &run.build_command),
-            (&mut settings.test_command, &run.test_command),
-        ];
-        for (command, earlier) in commands.into_iter().filter(|(command, _)| command.is_empty()) {
-            *command = earlier.clone().unwrap_or_default();
-        }
-        if settings.test_filter() == TestFilter::default() {
-            TestFilter {
-                only_test: settings.only_test,
-                exclude_test: settings.exclude_test,
-                only_tag: settings.only_tag,
-                exclude_tag: settings.exclude_tag,
-            } = run.test_filter.clone();
-        }
-        settings.python = settings.interpreter().or(run.python.clone()).unwrap_or_default();
-        self.backends = backends(settings, &self.root)?;
-        self.flaky_tests = report.flaky_tests.clone();
-        Ok(())
     }
 
     /// They are read on first use.
@@ -245,72 +177,6 @@ impl Project {
         if is_woven { self.settings.engine } else { Engine::Reference }
     }
 
-    /// Picks folders.
-    pub fn holds_no_input(&self) -> Result<impl Fn(&Path) -> bool + Sync> {
-        let (ours, unneeded, backends) = (cache()?, &self.settings.no_copy, &self.backends);
-        Ok(move |folder: &Path| {
-            folder == ours
-                || output::is_ours(folder)
-                || unneeded.iter().any(|own| own == folder)
-                || backends.iter().any(|backend| backend.is_build_output(folder))
-        })
-    }
-
-    /// Hashes all that its verdicts rest on.
-    pub fn survey<'s>(&'s self, store: &'s Store) -> Result<Reuse<'s>> {
-        let own = &self.settings;
-        Reuse::survey(ReuseJob {
-            store,
-            root: &self.root,
-            cache: cache()?,
-            leave_out: Box::new(self.holds_no_input()?),
-            own_files: output::names()
-                .map(|name| own.output.join(name))
-                .chain([own.json.clone(), own.html.join(exports::INDEX)])
-                .collect(),
-            settings: Digest::of(&(
-                own.engine,
-                own.confirm,
-                &own.build_command,
-                &own.test_command,
-                own.test_filter(),
-                own.allow_write.len(),
-                (own.timeout_factor, own.timeout_allowance),
-            )),
-            commands: self.commands(),
-            unread_variables: &own.ignore_env,
-        })
-    }
-
-    /// A hash of what chooses the mutants and the tests.
-    pub fn choices(&self) -> String {
-        let own = &self.settings;
-        let mutants = [
-            &own.operators,
-            &own.skip,
-            &own.skip_calls,
-            &own.only,
-            &own.exclude,
-            &own.only_function,
-            &own.exclude_function,
-            &own.exclude_file_regex,
-            &own.exclude_folder_regex,
-            &own.skip_comparisons,
-            &own.mutators,
-        ];
-        let paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy()).collect();
-        Digest::of(&(
-            mutants,
-            &own.mutator_options,
-            paths,
-            own.test_filter(),
-            &own.build_command,
-            &own.test_command,
-            own.confirm,
-        ))
-        .0
-    }
-
     pub fn commands(&self) -> Commands {
         let given = |command: &String| Some(command.clone()).filter(|command| !command.is_empty());
         Commands { build: given(&self.settings.build_command), test: given(&self.settings.test_command) }
@@ -338,25 +204,4 @@ impl Workshop for Project {
     fn logs(&self) -> Result<Logs> {
         output::prepare(&self.settings.output)
     }
-}
-
-/// The nearest of the enclosing build and the enclosing file of settings. With neither, the current
-/// folder if it holds the path, or else the path's own folder.
-fn root_of(path: &Path, backends: &[Box<dyn Backend>]) -> PathBuf {
-    let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-    let configured = folder
-        .ancestors()
-        .find(|folder| config::MARKS.iter().any(|name| folder.join(name).is_file()))
-        .map(Path::to_owned);
-    let builds = backends.iter().filter_map(|backend| backend.project_root(folder));
-    let current = || {
-        std::env::current_dir()
-            .ok()
-            .filter(|current| folder.starts_with(current) && current.parent().is_some())
-    };
-    builds
-        .chain(configured)
-        .max_by_key(|root| root.components().count())
-        .or_else(current)
-        .unwrap_or_else(|| folder.to_owned())
 }

@@ -1,0 +1,61 @@
+//! The woven program, as the fast engine sees it.
+
+use std::path::Path;
+
+use super::{Logs, Workdir};
+use crate::footprint::Body;
+use crate::observer::Observer;
+use crate::worker::{Failure, TestKey, Worker};
+use crate::{Mutant, Result, SourceFile};
+
+#[derive(Clone, Copy)]
+pub struct WeaveJob<'a> {
+    pub workdir: &'a Workdir,
+    /// Outlives the run, for what is compiled on first use.
+    pub cache: &'a Path,
+    pub logs: &'a Logs,
+    pub sources: &'a [SourceFile],
+    /// Trials and traces name a mutant by its index here.
+    pub mutants: &'a [&'a Mutant],
+    pub observer: &'a dyn Observer,
+}
+
+pub trait Program: Sync {
+    fn placement(&self, mutant: usize) -> Placement;
+
+    /// Whether a counter that this mutant sends the wrong way wraps around, and so may end its loop.
+    fn counter_wraps(&self, mutant: usize) -> bool;
+
+    /// Those of the source with this index, in order, and apart from each other.
+    fn bodies(&self, source: usize) -> Vec<Body>;
+
+    /// A worker in `workdir`, which is a new copy of the folder that the program was built in.
+    fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>>;
+
+    fn runtime(&self) -> Runtime;
+}
+
+/// What the engine must know about the way a program runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Runtime {
+    /// Roughly the most memory, in bytes, that one worker holds.
+    pub worker_memory: u64,
+    /// Every trial starts from the same memory, so none can poison another.
+    pub forks: bool,
+    /// The names of folders in a copy that only hold caches, and are not reset between trials.
+    pub caches: &'static [&'static str],
+    /// The part of a key that the cases of one test share. Under a new load they all run together.
+    pub family: fn(&TestKey) -> &str,
+    pub name: fn(&TestKey) -> String,
+    /// Whether a test failed by itself, and was not just the first in line when loading failed.
+    pub is_the_tests_own: fn(&Failure) -> bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Placement {
+    Woven,
+    /// It needs a compile of its own.
+    Alone,
+    /// The build does not compile its file as production code.
+    Outside,
+}

@@ -1,0 +1,77 @@
+//! Which of a project's files and settings its verdicts rest on.
+
+use std::path::Path;
+
+use mutandis_core::Result;
+use mutandis_engine::reuse::{Digest, Reuse, ReuseJob, Store};
+
+use super::Project;
+use crate::{cache, exports, output};
+
+impl Project {
+    /// Picks folders.
+    pub fn holds_no_input(&self) -> Result<impl Fn(&Path) -> bool + Sync> {
+        let (ours, unneeded, backends) = (cache()?, &self.settings.no_copy, &self.backends);
+        Ok(move |folder: &Path| {
+            folder == ours
+                || output::is_ours(folder)
+                || unneeded.iter().any(|own| own == folder)
+                || backends.iter().any(|backend| backend.is_build_output(folder))
+        })
+    }
+
+    /// Hashes all that its verdicts rest on.
+    pub fn survey<'s>(&'s self, store: &'s Store) -> Result<Reuse<'s>> {
+        let own = &self.settings;
+        Reuse::survey(ReuseJob {
+            store,
+            root: &self.root,
+            cache: cache()?,
+            leave_out: Box::new(self.holds_no_input()?),
+            own_files: output::names()
+                .map(|name| own.output.join(name))
+                .chain([own.json.clone(), own.html.join(exports::INDEX)])
+                .collect(),
+            settings: Digest::of(&(
+                own.engine,
+                own.confirm,
+                &own.build_command,
+                &own.test_command,
+                own.test_filter(),
+                own.allow_write.len(),
+                (own.timeout_factor, own.timeout_allowance),
+            )),
+            commands: self.commands(),
+            unread_variables: &own.ignore_env,
+        })
+    }
+
+    /// A hash of what chooses the mutants and the tests.
+    pub fn choices(&self) -> String {
+        let own = &self.settings;
+        let mutants = [
+            &own.operators,
+            &own.skip,
+            &own.skip_calls,
+            &own.only,
+            &own.exclude,
+            &own.only_function,
+            &own.exclude_function,
+            &own.exclude_file_regex,
+            &own.exclude_folder_regex,
+            &own.skip_comparisons,
+            &own.mutators,
+        ];
+        let paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy()).collect();
+        Digest::of(&(
+            mutants,
+            &own.mutator_options,
+            paths,
+            own.test_filter(),
+            &own.build_command,
+            &own.test_command,
+            own.confirm,
+        ))
+        .0
+    }
+}
