@@ -1,14 +1,15 @@
 """Run by each woven module, in whatever process imports it. It may import nothing of ours."""
 
+import builtins
 import mmap
 import os
 import sys
-from typing import Callable
 
 
-def connect(path: str) -> Callable[[int], None]:
-    """The function that counts a site's hits in the file at ``path``.
+def connect(path: str) -> None:
+    """Adds the built-in function that counts a site's hits in the file at ``path``.
 
+    It is in no module, since tests may list a module's names.
     The file's first half has the counters of the test process, and its second those of any other.
     """
     descriptor = os.open(path, os.O_RDWR)
@@ -19,4 +20,4 @@ def connect(path: str) -> Callable[[int], None]:
     def hit(site: int) -> None:
         counters[site] += 1
 
-    return hit
+    vars(builtins)["__mutandis_hit__"] = hit

@@ -87,7 +87,10 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
     let acquitted = ledger.as_ref().map(Ledger::acquitted).transpose()?.unwrap_or_default();
     let Baseline { coverage, reliability, failed_warm } =
         baseline::establish(job, &mut seats[0], &acquitted)?;
-    ledger.iter_mut().for_each(|ledger| ledger.find_unmarked(program));
+    if let Some(ledger) = &mut ledger {
+        ledger.find_unmarked(program);
+        ledger.name_the_change()?;
+    }
     let trials = Trials {
         job,
         built: &built,

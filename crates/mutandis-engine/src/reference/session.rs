@@ -25,7 +25,10 @@ impl Session for Whole<'_> {
         let (reference, ledger) = match &mut self.open {
             Some(open) => open,
             None => {
-                self.open.insert((Reference::open(job, chosen.len(), flaky_tests)?, Ledger::open(job, None)?))
+                let (reference, mut ledger) =
+                    (Reference::open(job, chosen.len(), flaky_tests)?, Ledger::open(job, None)?);
+                ledger.iter_mut().try_for_each(Ledger::name_the_change)?;
+                self.open.insert((reference, ledger))
             }
         };
         let ledger = ledger.as_ref();

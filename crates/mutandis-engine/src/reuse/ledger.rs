@@ -34,6 +34,8 @@ pub struct Ledger<'a> {
     whole: Digest,
     /// Of everything but the bodies of functions.
     frame: Digest,
+    /// The parts of `frame`, by name.
+    inputs: Vec<(String, Digest)>,
     /// Nothing but those bodies has changed since the last run.
     pub has_the_last_frame: bool,
     /// For each slot, a hash of its bodies.
@@ -89,6 +91,7 @@ impl<'a> Ledger<'a> {
             findings: Mutex::new(findings(job.backend, store, &whole)?),
             whole,
             frame: Digest::default(),
+            inputs: Vec::new(),
             has_the_last_frame: false,
             slots: vec![0; SLOTS],
             unmarked: Footprint::default(),
@@ -98,7 +101,7 @@ impl<'a> Ledger<'a> {
         let mut frames = reuse.files.clone();
         frames.extend(program.map(|program| ledger.take_out_bodies(program)).into_iter().flatten());
         ledger.frame = Digest::of(&(&surroundings, &frames));
-        ledger.has_the_last_frame = !ledger.name_the_change(surroundings.into_iter().chain(frames))?;
+        ledger.inputs = surroundings.into_iter().chain(frames).collect();
         Ok(Some(ledger))
     }
 
@@ -139,12 +142,12 @@ impl<'a> Ledger<'a> {
         self.store.set_note(&format!("acquitted {}", self.job.backend.name()), &(&self.frame, tests))
     }
 
-    /// Tells the user why no verdict of the last run holds, and gives whether that is so. Only
-    /// a few digits are kept, since some inputs are private.
-    fn name_the_change(&self, inputs: impl Iterator<Item = (String, Digest)>) -> Result<bool> {
+    /// Tells the user why no verdict of the last run holds. Call it once the unmutated tests have passed.
+    /// Only a few digits are kept, since some inputs are private.
+    pub fn name_the_change(&mut self) -> Result<()> {
         let name = format!("inputs {}", self.job.backend.name());
         let now: BTreeMap<String, String> =
-            inputs.map(|(name, own)| (name, own.0.chars().take(3).collect())).collect();
+            self.inputs.drain(..).map(|(name, own)| (name, own.0.chars().take(3).collect())).collect();
         let before: BTreeMap<String, String> = self.store.note(&name)?.unwrap_or_else(|| now.clone());
         if let Some(input) =
             now.keys().chain(before.keys()).find(|input| now.get(*input) != before.get(*input))
@@ -160,7 +163,8 @@ impl<'a> Ledger<'a> {
                 .observer
                 .note(&format!("the last run's verdicts do not hold, since {input} has changed{how}"));
         }
-        self.store.set_note(&name, &now).map(|()| now != before)
+        self.has_the_last_frame = now == before;
+        self.store.set_note(&name, &now)
     }
 
     fn part(&self, entered: &Footprint) -> Digest {

@@ -37,7 +37,7 @@ impl PythonWorker<'_, '_> {
         // The line is ASCII whatever the paths are, since the file may have any encoding.
         let spelled = |path: &Path| format!("bytes({:?}).decode()", path.as_os_str().as_encoded_bytes());
         let opening = format!(
-            "__mutandis_hit__ = __import__('runpy').run_path({})['connect']({})",
+            "__import__('runpy').run_path({})['connect']({})",
             spelled(&self.environment.agent.join("probe.py")),
             spelled(&counters)
         );

@@ -47,9 +47,10 @@ fn each_layout_runs_unconfigured() {
 }
 
 #[test]
-fn spawned_workers_disabled_plugins_shadowing_names_and_line_numbers_do_no_harm() {
+fn spawned_workers_disabled_plugins_shadowing_names_and_introspection_do_no_harm() {
     let test = "from concurrent.futures import ProcessPoolExecutor\nfrom multiprocessing import get_context\n\
-        from src.twice import double, same\n\ndef test():\n    assert same.__code__.co_firstlineno == 6\n    same(1)\n    \
+        from src.twice import double, same\n\ndef test():\n    assert same.__code__.co_firstlineno == 6\n    \
+        assert [name for name, own in same.__globals__.items() if callable(own)] == ['double', 'same']\n    same(1)\n    \
         with ProcessPoolExecutor(1, get_context('spawn')) as pool:\n        assert pool.submit(double, 4).result() == 8\n";
     let project = Project::with(&[
         ("src/twice.py", &format!("import os\n{DOUBLE}")),

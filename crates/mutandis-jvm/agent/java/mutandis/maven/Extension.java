@@ -38,6 +38,8 @@ public final class Extension implements MojoExecutionListener {
                 Members.setIfPresent(mojo, "failOnWarning", false);
                 if ("javac-with-errorprone".equals(Members.get(mojo, "compilerId"))) {
                     Members.setIfPresent(mojo, "compilerId", "javac");
+                    // The plugin's class path holds Error Prone's own copy of javac.
+                    Members.setIfPresent(mojo, "fork", true);
                 }
                 if ("-Werror".equals(Members.get(mojo, "compilerArgument"))) {
                     Members.setIfPresent(mojo, "compilerArgument", "");
