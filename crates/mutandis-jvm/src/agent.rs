@@ -1,6 +1,7 @@
 //! The code that runs inside the user's JVMs. It is embedded as source, and compiled on first use.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use mutandis_core::cache::made_once;
@@ -38,6 +39,7 @@ pub const MAVEN: &[Source] = java![
     "mutandis/maven/Members.java",
     "mutandis/maven/TestChoice.java"
 ];
+pub const LOAD_WATCHER: &[Source] = java!["mutandis/build/LoadWatcher.java"];
 pub const WORKER: &[Source] = java![
     "mutandis/worker/Events.java",
     "mutandis/worker/Framework.java",
@@ -97,6 +99,19 @@ pub fn compiled(
         };
         finished.succeeded().then_some(()).ok_or_else(refusal)
     })
+}
+
+pub fn pack(classes: &Path, resources: &[Source], jar: &Path) -> Result<()> {
+    let pack = || {
+        let mut archive = zip::ZipWriter::new(fs::File::create(jar)?);
+        let resources = resources.iter().map(|(name, text)| (name.to_string(), text.as_bytes().to_vec()));
+        for (name, bytes) in resources.chain(crate::compile::overlay::files(classes)?) {
+            archive.start_file(name, zip::write::SimpleFileOptions::default())?;
+            archive.write_all(&bytes)?;
+        }
+        std::io::Result::Ok(archive.finish()?)
+    };
+    pack().map(drop).cannot("write", jar)
 }
 
 /// Java 8 keeps its runtime in a folder inside the JDK.

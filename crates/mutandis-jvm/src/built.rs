@@ -7,6 +7,7 @@ use mutandis_core::observer::Observer;
 use mutandis_core::{Error, Result};
 
 use crate::build;
+use crate::build::loads::{Loaded, Watch};
 use crate::compile::Compiler;
 use crate::compile::overlay::Outputs;
 use crate::compile::reach::Sources;
@@ -20,6 +21,7 @@ pub struct Built {
     pub compiler: Compiler,
     /// What it took from outside the project.
     pub dependencies: Vec<PathBuf>,
+    pub loaded: Loaded,
 }
 
 impl Built {
@@ -32,7 +34,8 @@ impl Built {
     ) -> Result<Self> {
         let tool = build::open(workdir, cache, tests)?;
         observer.step(&format!("building a copy with {}", tool.name()));
-        let description = build::describe(tool.as_ref(), workdir, logs)?;
+        let watch = Watch::install(workdir, cache, &build::any_jdk()?, None)?;
+        let description = build::describe(tool.as_ref(), workdir, &watch, logs)?;
         let suites = description
             .suites
             .iter()
@@ -44,7 +47,8 @@ impl Built {
         let (outputs, sources) =
             (Outputs::of(&description.units, workdir)?, Sources::of(&description.units, &workdir.project));
         let dependencies = build::surroundings::resolved(&description, workdir);
+        let loaded = Loaded::read(workdir, &description.units);
         let compiler = Compiler::new(description.units, workdir, cache);
-        Ok(Self { suites, outputs, sources, compiler, dependencies })
+        Ok(Self { suites, outputs, sources, compiler, dependencies, loaded })
     }
 }

@@ -2,6 +2,7 @@
 
 mod agent;
 mod build;
+mod build_time;
 mod built;
 mod compile;
 mod declaration;
@@ -119,7 +120,7 @@ impl Backend for Jvm {
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
         let built = built::Built::make(job.workdir, job.cache, &self.tests, job.logs, job.observer)?;
         self.dependencies.get_or_init(|| built.dependencies.clone());
-        Ok(Box::new(program::JvmProgram::weave(job, &self.analyser, built)?))
+        Ok(Box::new(program::JvmProgram::weave(job, self, built)?))
     }
 
     fn lab<'a>(&'a self, job: LabJob<'a>) -> Result<Box<dyn Lab + 'a>> {

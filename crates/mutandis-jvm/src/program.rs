@@ -11,16 +11,16 @@ use mutandis_core::observer::Observer;
 use mutandis_core::worker::Worker;
 use mutandis_core::{Error, Result};
 
+use crate::build_time::BuildTime;
 use crate::built::Built;
 use crate::compile::alone::Alone;
 use crate::compile::overlay::{Outputs, Overlay};
 use crate::compile::weaving::{Blame, Target, weave_all};
-use crate::java::analyser::Analyser;
-use crate::language;
 use crate::worker::suite::{self, Suite};
 use crate::worker::switch::TracedEntries;
 use crate::worker::{JvmWorker, keys};
 use crate::woven::Plan;
+use crate::{Jvm, language};
 
 pub struct JvmProgram<'a> {
     pub built: &'a Workdir,
@@ -43,10 +43,10 @@ pub struct JvmProgram<'a> {
 }
 
 impl<'a> JvmProgram<'a> {
-    pub fn weave(job: WeaveJob<'a>, analyser: &Analyser, built: Built) -> Result<Self> {
-        let Built { suites, outputs, sources, mut compiler, .. } = built;
+    pub fn weave(job: WeaveJob<'a>, backend: &Jvm, built: Built) -> Result<Self> {
+        let Built { suites, outputs, sources, mut compiler, loaded, .. } = built;
         job.observer.step("compiling the mutants into one program");
-        let mut plans = language::plans(analyser, job.sources, job.mutants)?;
+        let mut plans = language::plans(&backend.analyser, job.sources, job.mutants)?;
 
         let hosts = |plan: &Plan| plan.entries.iter().map(|wrap| wrap.host.clone()).collect();
         let ranges: Vec<Vec<_>> =
@@ -68,8 +68,12 @@ impl<'a> JvmProgram<'a> {
         }
         let weaving = weave_all(&mut compiler, &sources, targets)?;
 
+        let BuildTime { mut sites, entered } = BuildTime::trace(job, &backend.tests, &loaded, &weaving)?;
+        sites.retain(|&site| placements[site] != Placement::Outside);
+
         let mut log = String::new();
-        for (&number, (_, reason)) in &weaving.left_out {
+        let left_out = weaving.left_out.iter().map(|(&number, (_, reason))| (number, reason.as_str()));
+        for (number, reason) in left_out.chain(sites.iter().map(|&site| (site, "the build runs it"))) {
             let mutant = job.mutants[number];
             log +=
                 &format!("{} {}:{} {}: {reason}\n", mutant.id, mutant.file, mutant.line, mutant.description);
@@ -87,7 +91,7 @@ impl<'a> JvmProgram<'a> {
             ranges.into_iter().map(|range| Body { range, is_marked }).collect()
         });
         let bodies = bodies.collect();
-        let alone = Mutex::new(Alone::new(job, compiler, sources, doubtful));
+        let alone = Mutex::new(Alone::new(job, compiler, sources, doubtful, loaded, &sites));
         Ok(Self {
             built: job.workdir,
             placements,
@@ -100,7 +104,7 @@ impl<'a> JvmProgram<'a> {
             observer: job.observer,
             usual_laps: Mutex::default(),
             is_heavy: AtomicBool::new(job.mutants.len() >= suite::MANY_MUTANTS),
-            entries: Mutex::default(),
+            entries: Mutex::new(TracedEntries { lasting: entered, ..TracedEntries::default() }),
             bodies,
         })
     }

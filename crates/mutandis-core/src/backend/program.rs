@@ -11,6 +11,8 @@ use crate::{Mutant, Result, SourceFile};
 #[derive(Clone, Copy)]
 pub struct WeaveJob<'a> {
     pub workdir: &'a Workdir,
+    /// Makes another copy that is not yet built.
+    pub new_copy: &'a (dyn Fn() -> Result<Workdir> + Sync),
     /// Outlives the run, for what is compiled on first use.
     pub cache: &'a Path,
     pub logs: &'a Logs,

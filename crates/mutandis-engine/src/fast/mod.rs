@@ -73,9 +73,11 @@ enum Ending {
 
 /// Weaves the program and traces its tests. The workers end when `work` does.
 fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>) -> Result<T> {
-    let built = job.backend.built().map_or_else(|| job.workspace.copy_for(job.backend), Ok)?;
+    let new_copy = &|| job.workspace.copy_for(job.backend);
+    let built = job.backend.built().map_or_else(new_copy, Ok)?;
     let Job { cache, logs, sources, mutants, observer, .. } = job;
-    let program = job.backend.weave(WeaveJob { workdir: &built, cache, logs, sources, mutants, observer })?;
+    let program =
+        job.backend.weave(WeaveJob { workdir: &built, new_copy, cache, logs, sources, mutants, observer })?;
     let program = program.as_ref();
 
     let count = limits::workers(job.workers.min(mutants.len()), program.runtime().worker_memory);

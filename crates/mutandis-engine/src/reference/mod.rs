@@ -13,6 +13,7 @@ use mutandis_core::process::gist;
 use mutandis_core::worker::{Failure, mentions_contention};
 use mutandis_core::{Error, Judgement, Mutant, Result, Tier, Verdict};
 
+use self::station::Attempt;
 pub use self::station::Station;
 use crate::pool::{Company, Turnstile, share};
 use crate::reuse::ledger::Ledger;
@@ -100,13 +101,23 @@ impl Baseline {
         let mut last = attempt(Company::Together)?;
         let doubtful = match &last.reading {
             None => !last.was_busy,
-            Some(Reading::Broken) => true,
+            Some(Reading::Broken) => !last.was_building,
             Some(Reading::TestsFailed(failures)) if failures.is_empty() => mentions_contention(&last.output),
             Some(Reading::TestsFailed(failures)) => failures.iter().any(Failure::is_contention),
             Some(Reading::Passed { .. } | Reading::DoesNotCompile) => false,
         };
         if doubtful {
             last = attempt(Company::Alone)?;
+        }
+        // A build that runs the project's own code can fail through the edit.
+        let breaks_the_build = |own: &Attempt| own.reading == Some(Reading::Broken) && own.was_building;
+        let mut together =
+            |mutant| turnstile.pass(Company::Together, || station.attempt(mutant, Some(self.clock)));
+        if breaks_the_build(&last) && matches!(together(None)?.reading, Some(Reading::Passed { .. })) {
+            last = together(Some(mutant))?;
+            if breaks_the_build(&last) {
+                last.reading = Some(Reading::DoesNotCompile);
+            }
         }
         // The disk may have been full for a moment, or a test may only be pretending.
         if mentions_a_full_disk(&last.output) && !matches!(last.reading, Some(Reading::Passed { .. })) {

@@ -33,6 +33,8 @@ pub struct Attempt {
     pub reading: Option<Reading>,
     /// They did so with a processor of their own, so load was not the cause.
     pub was_busy: bool,
+    /// It ended in a command that builds, and that Mutandis chose.
+    pub was_building: bool,
     pub output: String,
     pub test_time: Duration,
     pub total_time: Duration,
@@ -134,6 +136,7 @@ impl<'a> Station<'a> {
     }
 
     fn run(&mut self, step: Step, clock: Option<Duration>, users_failure: Reading) -> Result<Attempt> {
+        let is_compile = users_failure == Reading::DoesNotCompile;
         let (invocation, build) = match step {
             Step::Users(invocation) => (invocation, None),
             Step::Detected(invocation) => (invocation, self.detected.as_ref()),
@@ -156,6 +159,7 @@ impl<'a> Station<'a> {
         Ok(Attempt {
             reading,
             was_busy: finished.was_busy,
+            was_building: build.is_some_and(|own| is_compile || own.tests_compile_first()),
             output: finished.output,
             test_time: finished.duration,
             total_time: finished.duration,

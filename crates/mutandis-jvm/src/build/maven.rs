@@ -1,6 +1,5 @@
 //! Maven, driven through a core extension.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -59,7 +58,7 @@ impl Maven {
                 ("MUTANDIS_RESULTS".to_owned(), results.to_string_lossy().into_owned()),
             ]);
         let extension = workdir.home.join("mutandis-maven.jar");
-        pack(&compile_extension(&maven, cache)?, &extension).cannot("write", &extension)?;
+        agent::pack(&compile_extension(&maven, cache)?, agent::MAVEN_RESOURCES, &extension)?;
         let base = maven
             .envs(filter_variables(tests))
             .arg(format!("-Dmaven.ext.class.path={}", extension.display()))
@@ -81,18 +80,6 @@ fn compile_extension(maven: &Invocation, cache: &Path) -> Result<PathBuf> {
         std::fs::read_dir(&lib).cannot("list", &lib)?.flatten().map(|entry| entry.path()).collect();
     libraries.sort();
     agent::compiled(cache, java_home, &[agent::WIRE, agent::MAVEN].concat(), &libraries)
-}
-
-fn pack(classes: &Path, jar: &Path) -> std::io::Result<()> {
-    let mut archive = zip::ZipWriter::new(std::fs::File::create(jar)?);
-    let resources =
-        agent::MAVEN_RESOURCES.iter().map(|(name, text)| (name.to_string(), text.as_bytes().to_vec()));
-    for (name, bytes) in resources.chain(crate::compile::overlay::files(classes)?) {
-        archive.start_file(name, zip::write::SimpleFileOptions::default())?;
-        archive.write_all(&bytes)?;
-    }
-    archive.finish()?;
-    Ok(())
 }
 
 impl Build for Maven {

@@ -3,6 +3,7 @@
 pub mod description;
 pub mod detect;
 pub mod gradle;
+pub mod loads;
 mod maven;
 mod results;
 pub mod surroundings;
@@ -11,11 +12,14 @@ pub mod unit;
 use std::path::{Path, PathBuf};
 
 use mutandis_core::backend::{Build, Logs, Reading, TestFilter, Workdir};
-use mutandis_core::process::{Invocation, gist};
+use mutandis_core::process::{Finished, Invocation, gist};
 use mutandis_core::{Error, IoContext, Result};
 
 use self::description::Description;
 use self::detect::Tool;
+use self::loads::Watch;
+
+const RECORDS: &str = "records";
 
 pub trait Describable: Build {
     fn name(&self) -> &'static str;
@@ -30,7 +34,7 @@ pub fn open(workdir: &Workdir, cache: &Path, tests: &TestFilter) -> Result<Box<d
             "run Mutandis inside one, or say how to build and test with --build-command and --test-command",
         )
     })?;
-    require_java()?;
+    java_home()?;
     Ok(match tool {
         Tool::Gradle => Box::new(gradle::Gradle::open(workdir, tests)?),
         Tool::Maven => Box::new(maven::Maven::open(workdir, cache, tests)?),
@@ -38,14 +42,20 @@ pub fn open(workdir: &Workdir, cache: &Path, tests: &TestFilter) -> Result<Box<d
 }
 
 /// Builds the copy without running its tests.
-pub fn describe(build: &dyn Describable, workdir: &Workdir, logs: &Logs) -> Result<Description> {
-    let records = workdir.home.join("records");
-    std::fs::create_dir_all(&records).cannot("create", &records)?;
-    let temp = ("TMPDIR".to_owned(), workdir.temp.to_string_lossy().into_owned());
-    let finished =
-        build.describe_command(&records).envs(gradle::private_daemon(workdir)).envs([temp]).run(None)?;
+pub fn describe(
+    build: &dyn Describable,
+    workdir: &Workdir,
+    watch: &Watch,
+    logs: &Logs,
+) -> Result<Description> {
+    let mut finished = compile(build, workdir, watch)?;
+    finished.output = watch.hide_in(&finished.output);
+    if finished.succeeded() {
+        let mut description = Description::read(&workdir.home.join(RECORDS))?;
+        description.suites.iter_mut().for_each(|suite| watch.remove_from(suite));
+        return Ok(description);
+    }
     match build.read(&finished) {
-        _ if finished.succeeded() => Description::read(&records),
         Reading::TestsFailed(_) => Err(Error::unsupported(format!(
             "the build's test step cannot be described: {}",
             gist(&finished.output)
@@ -56,6 +66,14 @@ pub fn describe(build: &dyn Describable, workdir: &Workdir, logs: &Logs) -> Resu
             &finished.output,
         )),
     }
+}
+
+pub fn compile(build: &dyn Describable, workdir: &Workdir, watch: &Watch) -> Result<Finished> {
+    let records = workdir.home.join(RECORDS);
+    std::fs::create_dir_all(&records).cannot("create", &records)?;
+    let temp = ("TMPDIR".to_owned(), workdir.temp.to_string_lossy().into_owned());
+    let variables = gradle::private_daemon(workdir).into_iter().chain([temp, watch.variable()]);
+    build.describe_command(&records).envs(variables).run(None)
 }
 
 /// How the init script and the extension learn of the filter.
@@ -69,15 +87,25 @@ fn filter_variables(tests: &TestFilter) -> [(String, String); 4] {
     .map(|(setting, entries)| (format!("MUTANDIS_{setting}"), entries.join("\n")))
 }
 
-fn require_java() -> Result<()> {
+/// One that can compile a helper before the build has named its own.
+pub fn any_jdk() -> Result<PathBuf> {
+    crate::java::jdk::newest().or_else(|_| java_home())
+}
+
+/// That of the Java which starts the build.
+fn java_home() -> Result<PathBuf> {
     let help = "install a JDK, version 17 or later, and put it on PATH or point JAVA_HOME at it";
     match std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from) {
-        Some(home) if home.join("bin/java").is_file() => Ok(()),
+        Some(home) if home.join("bin/java").is_file() => Ok(home),
         Some(home) => {
             Err(Error::input(format!("JAVA_HOME is {}, which holds no JDK", home.display())).help(help))
         }
         None => {
-            which::which("java").map(drop).map_err(|_| Error::input("there is no `java` on PATH").help(help))
+            let home = |java: PathBuf| Some(java.canonicalize().ok()?.ancestors().nth(2)?.to_owned());
+            which::which("java")
+                .ok()
+                .and_then(home)
+                .ok_or_else(|| Error::input("there is no `java` on PATH").help(help))
         }
     }
 }

@@ -10,12 +10,14 @@ use super::compiler::{Changes, Compiler};
 use super::overlay::{Overlay, copy_into};
 use super::reach::{File, Sources};
 use super::server::Compilation;
+use crate::build::loads::Loaded;
 use crate::declaration::{Declaration, Reach};
 
 pub struct Alone<'a> {
     job: WeaveJob<'a>,
     compiler: Compiler,
     sources: Sources,
+    loaded: Loaded,
     /// Mutants whose arms did not compile, and whose edits are still to be tried.
     doubtful: BTreeSet<usize>,
     results: HashMap<usize, Compiled>,
@@ -23,8 +25,17 @@ pub struct Alone<'a> {
 }
 
 impl<'a> Alone<'a> {
-    pub fn new(job: WeaveJob<'a>, compiler: Compiler, sources: Sources, doubtful: BTreeSet<usize>) -> Self {
-        Self { job, compiler, sources, doubtful, results: HashMap::new(), overlays: HashMap::new() }
+    /// The build has `loaded` some classes, and runs the sites in `built_in`.
+    pub fn new(
+        job: WeaveJob<'a>,
+        compiler: Compiler,
+        sources: Sources,
+        doubtful: BTreeSet<usize>,
+        loaded: Loaded,
+        built_in: &[usize],
+    ) -> Self {
+        let results = built_in.iter().map(|&mutant| (mutant, Compiled::NeedsFullBuild)).collect();
+        Self { job, compiler, sources, loaded, doubtful, results, overlays: HashMap::new() }
     }
 
     pub fn compile(&mut self, mutant: usize) -> Result<Compiled> {
@@ -102,6 +113,9 @@ impl<'a> Alone<'a> {
         let changes = Changes { edits: &[edit], ..Changes::default() };
         let (compiled, _) =
             with_users(&mut self.compiler, &self.sources, (file, declaration), changes, &mut overlay)?;
+        if compiled == Compiled::Ready && self.loaded.is_changed_by(&overlay) {
+            return Ok(Compiled::NeedsFullBuild);
+        }
         self.overlays.extend((compiled != Compiled::Unviable).then_some((number, overlay)));
         Ok(compiled)
     }

@@ -68,6 +68,9 @@ impl<'a> Testbed<'a> {
                 }
             }
         }
+        if failure.is_none() && self.built.loaded.is_changed_by(&overlay) {
+            return Err(Error::unsupported("the build itself loads its class"));
+        }
         // A child process may have only a jar of the project's on its class path.
         for classes in overlay.0.values() {
             copy_into(&self.runtime.join("__mutandis"), &classes.join("__mutandis"))?;

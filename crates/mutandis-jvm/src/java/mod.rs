@@ -5,7 +5,7 @@ mod candidate;
 mod constants;
 pub mod find;
 mod flow;
-mod jdk;
+pub mod jdk;
 pub mod lexing;
 mod logging;
 mod operators;

@@ -11,10 +11,12 @@ use mutandis_core::{IoContext, Result};
 use crate::woven::LOOP_SLOTS;
 
 const FILE: &str = "mutandis-switch";
+const LAP_LIMIT: u64 = 0;
 const USUAL_LAPS: usize = 48;
 const ENTRIES: usize = USUAL_LAPS + 8 * LOOP_SLOTS;
 const HEADER: usize = ENTRIES + 4 * SLOTS;
 const SITE: usize = 8;
+const COUNTED: u32 = 1;
 
 pub struct Switch {
     path: PathBuf,
@@ -39,6 +41,18 @@ impl Switch {
     fn read(&self, from: usize, to: usize) -> Result<Vec<u8>> {
         let mut bytes = vec![0; to - from];
         self.file.read_exact_at(&mut bytes, from as u64).cannot("read", &self.path).map(|()| bytes)
+    }
+
+    /// For JVMs that have no worker to set it.
+    pub fn count_all(&self, sites: usize) -> Result<()> {
+        let modes = [COUNTED, 0].map(u32::to_ne_bytes).concat().repeat(sites);
+        let limit = self.file.write_all_at(&i64::MAX.to_ne_bytes(), LAP_LIMIT);
+        limit.and_then(|()| self.file.write_all_at(&modes, HEADER as u64)).cannot("write", &self.path)
+    }
+
+    pub fn hits(&self, sites: usize) -> Result<Vec<u32>> {
+        let bytes = self.read(HEADER, HEADER + SITE * sites)?;
+        Ok(bytes.as_chunks().0.iter().skip(1).step_by(2).copied().map(u32::from_ne_bytes).collect())
     }
 
     pub fn usual_laps(&self) -> Result<Vec<u8>> {

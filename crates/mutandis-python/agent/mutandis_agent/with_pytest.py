@@ -82,6 +82,8 @@ class Plugin:
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         if self.explain_again:
             self.explain_again()
+        if session.testsfailed and not session.config.option.continue_on_collection_errors:
+            return None
         items: dict[str, pytest.Item] = {}
         for item in session.items:
             key = item.nodeid

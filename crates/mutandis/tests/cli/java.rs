@@ -83,6 +83,17 @@ fn test_names_choose_what_they_do_in_gradle() {
     );
 }
 
+#[test]
+fn code_that_the_build_runs_is_judged_by_a_build() {
+    let project = Project::copy_of("testdata/java/generating-build");
+    project.run(&["run", "--operators", "arithmetic"]).exits(0);
+    assert_eq!(project.verdicts(), ["Table.main unviable", "Table.square caught", "Table.twice caught"]);
+    let report = project.report();
+    let tiers: Vec<&str> =
+        report["mutants"].as_array().unwrap().iter().map(|own| text(own, "tier")).collect();
+    assert_eq!(tiers, ["reference", "reference", "warm"]);
+}
+
 /// For each text, what it does as the sample, unless it does not compile.
 fn transcripts(project: &Project, texts: &[String]) -> Vec<Option<String>> {
     let folder = project.beside("edits");

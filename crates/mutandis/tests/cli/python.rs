@@ -47,6 +47,14 @@ fn each_layout_runs_unconfigured() {
 }
 
 #[test]
+fn no_test_runs_once_a_test_module_fails_to_import() {
+    let project = flat();
+    project.write("test_other.py", "import absent_package\n");
+    project.write("test_slow.py", "def test():\n    __import__('time').sleep(1e6)\n");
+    project.run(&["run"]).exits(3).says("absent_package");
+}
+
+#[test]
 fn spawned_workers_disabled_plugins_shadowing_names_and_introspection_do_no_harm() {
     let test = "from concurrent.futures import ProcessPoolExecutor\nfrom multiprocessing import get_context\n\
         from src.twice import double, same\n\ndef test():\n    assert same.__code__.co_firstlineno == 6\n    \

@@ -3,6 +3,7 @@ package __mutandis;
 import java.io.File;
 import java.io.IOException;
 import java.net.URISyntaxException;
+import java.security.CodeSource;
 
 /** The folder that holds a copy of the project. It is found from this class's own location. */
 final class Home {
@@ -10,7 +11,9 @@ final class Home {
 
     static File file(String name) throws IOException {
         try {
-            File code = new File(Home.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+            // A class on the boot class path has no source.
+            CodeSource source = Home.class.getProtectionDomain().getCodeSource();
+            File code = new File((source != null ? source.getLocation() : Home.class.getResource("Home.class")).toURI());
             for (File folder = code; folder != null; folder = folder.getParentFile()) {
                 if (new File(folder, name).isFile()) {
                     return new File(folder, name);
