@@ -8,8 +8,10 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from shares import shares
 
 
 @dataclass
@@ -22,6 +24,8 @@ class Result:
     memory: int = 0
     #: For how long its workers ran tests, added up. Only Mutandis tells.
     test_seconds: float = 0
+    #: The share of each kind of trial in that.
+    shares: dict[str, float] = field(default_factory=dict)
 
     @property
     def rate(self) -> float:
@@ -94,6 +98,7 @@ def mutandis(name: str, command: list[str], project: Path) -> Result:
     tested = summary["caught"] + summary["timeout"] + summary["missed"]
     mutants = tested + summary["uncovered"] + summary["unviable"]
     result = Result(name, mutants, tested, seconds, peak.mebibytes, report["run"]["test_seconds"])
+    result.shares = shares(project / "mutandis-out" / "logs" / "trials.tsv")
     # A later step may fail, long after this one.
     print(result.row(), file=sys.stderr, flush=True)
     return result

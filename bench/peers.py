@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the table of docs/performance.md: Mutandis beside a peer, in each language."""
+"""Prints the tables of docs/performance.md: Mutandis beside a peer, in each language."""
 
 import argparse
 import shutil
@@ -13,8 +13,9 @@ import native
 import pit
 import python
 from measuring import Result, executable, mutandis
+from shares import KINDS
 
-HEAD = """| Project | Mutants | Seconds | Rate | Peer | Its rate | Ratio | Peak MiB | Not in tests |
+HEAD = """| Project | Tested | Seconds | Rate | Peer | Its rate | Ratio | Peak MiB | Not in tests |
 |---|--:|--:|--:|---|--:|--:|--:|--:|"""
 
 
@@ -57,11 +58,15 @@ def main() -> None:
     options = parser.parse_args()
 
     print(HEAD, flush=True)
+    profile = [f"| Project | {' | '.join(KINDS)} |", "|---|" + "--:|" * len(KINDS)]
     for name, ours, peer in pairs(options):
-        outside = 1 - ours.test_seconds / int(options.workers) / ours.seconds
-        own = f"{name} | {ours.mutants:,} | {ours.seconds:.0f} | {ours.rate:.1f}"
+        profile.append(f"| {name} | {' | '.join(f'{share:.0%}' for share in ours.shares.values())} |")
+        # Tests that only wait run beside the workers, and can add up to more than all of their time.
+        outside = max(0, 1 - ours.test_seconds / int(options.workers) / ours.seconds)
+        own = f"{name} | {ours.tested:,} | {ours.seconds:.0f} | {ours.rate:.1f}"
         theirs = f"{peer.name.removeprefix(name + ', ')} | {peer.rate:.2f} | {ours.rate / peer.rate:.1f}"
         print(f"| {own} | {theirs} | {ours.memory:,} | {outside:.0%} |", flush=True)
+    print("", *profile, sep="\n")
 
 
 if __name__ == "__main__":

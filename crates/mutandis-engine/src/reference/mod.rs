@@ -114,7 +114,7 @@ impl Baseline {
         let mut together =
             |mutant| turnstile.pass(Company::Together, || station.attempt(mutant, Some(self.clock)));
         if breaks_the_build(&last) && matches!(together(None)?.reading, Some(Reading::Passed { .. })) {
-            last = together(Some(mutant))?;
+            last = turnstile.pass(Company::Alone, || station.attempt(Some(mutant), Some(self.clock)))?;
             if breaks_the_build(&last) {
                 last.reading = Some(Reading::DoesNotCompile);
             }

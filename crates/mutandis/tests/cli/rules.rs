@@ -38,6 +38,14 @@ fn in_java() {
     ];
     let rest = ["messages \"bad %s here\"", "messages \"is needed\"", "capacity 16", "capacity *"];
     assert_skipped("A.java", &code, &[hash, rest].concat());
+    let code = r#"class BadException {
+            String getMessage() { return "went wrong".trim(); }
+            public boolean equals(Object o) { if (this == o) return true; return nonNull(o, "o") == get(o, "key"); }
+            boolean is(Object o) { if (this == o) return true; return false; }
+            static Object nonNull(Object o, String name) { return o; }
+            static Object get(Object o, String name) { return o; }
+        }"#;
+    assert_skipped("A.java", code, &["messages \"went wrong\"", "no-change this == o", "messages \"o\""]);
 }
 
 #[test]
@@ -64,6 +72,9 @@ fn in_c_and_cpp() {
     let code = "#include <stdlib.h>\n#include <stdio.h>\nchar *f(char *q) {\n  char *p = (char *)malloc(2);\n  if (p == NULL) perror(\"no room\");\n  \
                 p = realloc(p, 3);\n  if (!q) puts(\"no name\");\n  return p;\n}\n";
     assert_skipped("a.c", code, &["out-of-memory p == NULL", "messages \"no room\""]);
+    let code = "int f(int a, int b) {\n  if (a > b) a = b; /* at most */\n  if (a < 3) { a = 3; }\n  if (a >= b) a = b; // or\n  else a++;\n  \
+                if (a <= b) a = b + 1;\n  if (a <= 9) { a = 9; b++; }\n  return a;\n}\n";
+    assert_skipped("b.c", code, &["no-change >", "no-change <"]);
     let code = "struct Bad { Bad(const char *); };\nvoid f() { throw Bad(\"went wrong\"); }\n";
     assert_skipped("a.cpp", code, &["messages \"went wrong\""]);
 }

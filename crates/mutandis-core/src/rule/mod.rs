@@ -1,5 +1,8 @@
 //! The named rules: kinds of mutants that no reasonable test should have to catch.
 
+mod messages;
+mod no_change;
+
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -18,27 +21,19 @@ pub enum Rule {
     Capacity,
     OutOfMemory,
     Metadata,
+    NoChange,
 }
+
+/// Some of the text before an edit, what it replaces, and the rest of the file.
+type Context<'t> = (&'t str, &'t str, &'t str);
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
-static COMPLAINS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(^|\.)([A-Z]\w*(Exception|Error|Warning)|Exception|p?error|warn|(\w+_)?(set|report|raise)_(\w+_)?error)$",
-    )
-});
-/// These take what they check first.
-static CHECKS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(^|\.)((require|check)(NotNull|NonNull|Argument|State)|assert)$"));
 /// An odd factor, as in `31 * hash + next`.
 static MIXES: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\b(\d+[1379]|prime)L?\s*\*|\*\s*(\d+[1379]|prime)L?\b"));
-static FORMATS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(^|\.)(format|formatted|_|gettext)$"));
-static IN_A_COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#"\bthrow\s[^;{}(]*\(\s*$|\bassert\s.*[,:]\s*$|\b(require|check)\(.*\)\s*\{\s*$"#)
-});
 static SIZED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^(java\.\w+\.)?(Array(List|Deque)|(Linked|Identity|Weak|Concurrent)?Hash(Map|Set)|String(Builder|Buffer|Writer)|ByteArrayOutputStream)$",
@@ -53,13 +48,17 @@ static DESCRIBES: LazyLock<Regex> = LazyLock::new(|| {
         r"(^|\n)(__(author|maintainer|email|contact|credits|copyright|licen[cs]e|description|summary|url|status)\w*__\s*=|\w+\s*=\s*(\w+\.)?(TypeVar|ParamSpec|TypeVarTuple)\()[^\n]*$",
     )
 });
-static HELPS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(help|description|epilog)\s*=\s*$"));
-static ASSIGNS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\w+)\s*=\s*$"));
-static THROWS_NEXT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^;?\s*(raise|throw)\s[^(\n]*\((\w+)[,)]"));
 
 impl Rule {
-    pub const ALL: &[Self] =
-        &[Self::Logging, Self::Messages, Self::HashCodes, Self::Capacity, Self::OutOfMemory, Self::Metadata];
+    pub const ALL: &[Self] = &[
+        Self::Logging,
+        Self::Messages,
+        Self::HashCodes,
+        Self::Capacity,
+        Self::OutOfMemory,
+        Self::Metadata,
+        Self::NoChange,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -69,6 +68,7 @@ impl Rule {
             Self::Capacity => "capacity",
             Self::OutOfMemory => "out-of-memory",
             Self::Metadata => "metadata",
+            Self::NoChange => "no-change",
         }
     }
 
@@ -89,6 +89,7 @@ impl Rule {
             &text[edit.clone()],
             &text[text.floor_char_boundary(edit.start.saturating_sub(200))..edit.start],
         );
+        let after = &text[edit.end..];
         match self {
             Self::Logging => proposal.rule == Some(self),
             Self::Metadata => {
@@ -97,36 +98,8 @@ impl Rule {
                         &[before, original.split_inclusive('(').next().unwrap_or_default()].concat(),
                     )
             }
-            // `raise None` raises a `TypeError` too.
-            Self::Messages if *operator == Operator::CallResult => {
-                original.starts_with("TypeError(") && before.trim_end().ends_with("raise")
-            }
-            // One word may be a code or a key that callers rely on.
-            Self::Messages => {
-                let is_help = || {
-                    let parses = |call: &String| {
-                        ["add_argument", "add_parser", "ArgumentParser"]
-                            .iter()
-                            .any(|name| call.ends_with(name))
-                    };
-                    HELPS.is_match(before) && calls.first().is_some_and(parses)
-                };
-                let is_thrown_next = || {
-                    let both = ASSIGNS.captures(before).zip(THROWS_NEXT.captures(&text[edit.end..]));
-                    both.is_some_and(|(assigned, thrown)| assigned[1] == thrown[2])
-                };
-                variety == Variety::Text
-                    && !["==", "!=", " in"].iter().any(|sign| before.trim_end().ends_with(sign))
-                    && !["==", "!=", "in "].iter().any(|sign| text[edit.end..].trim_start().starts_with(sign))
-                    && original.split_whitespace().filter(|word| word.contains(char::is_alphabetic)).count()
-                        > 1
-                    && (calls.iter().find(|call| !FORMATS.is_match(call)).is_some_and(|call| {
-                        COMPLAINS.is_match(call)
-                            || CHECKS.is_match(call) && before.trim_end().ends_with([',', '{'])
-                    }) || IN_A_COMPLAINT.is_match(before)
-                        || is_help()
-                        || is_thrown_next())
-            }
+            Self::Messages => messages::covers(proposal, variety, (before, original, after)),
+            Self::NoChange => no_change::covers(proposal, (before, original, after)),
             // Equal values still get equal hashes after these.
             Self::HashCodes => {
                 let start = text[..edit.start].rfind('\n').map_or(0, |at| at + 1);
@@ -147,9 +120,8 @@ impl Rule {
             }
             // These constructors also take contents, which a `+` may join.
             Self::Capacity => {
-                let is_the_argument = || {
-                    before.trim_end().ends_with('(') && text[edit.end..].trim_start().starts_with([')', ','])
-                };
+                let is_the_argument =
+                    || before.trim_end().ends_with('(') && after.trim_start().starts_with([')', ',']);
                 calls.first().is_some_and(|call| SIZED.is_match(call))
                     && (variety == Variety::Number && is_the_argument()
                         || ["*", "/", "<<"].contains(&original))
