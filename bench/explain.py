@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures the share of a project's misses that get a suggested test. See README.md."""
+"""Measures the share of a project's misses that get a suggested test."""
 
 import argparse
 import json

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs Mutandis on generated projects, with a slow suite or of very different sizes. See README.md."""
+"""Runs Mutandis on generated projects, with a slow suite or of very different sizes."""
 
 import argparse
 import json

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Mutandis against its reference engine and PIT on a Java or Kotlin project. See README.md."""
+"""Times Mutandis against its reference engine and PIT on a Java or Kotlin project."""
 
 import argparse
 import shutil

@@ -20,7 +20,7 @@ exec gradle '-Dorg.gradle.daemon.registry.base={folder}/daemons' \\
 
 
 def run(program: str, project: Path, sample: int) -> Result:
-    """Start-up and timeouts are left out, and mutants that do not compile count as tested, in its favour."""
+    """Its start-up is left out, and mutants that do not compile count as tested, in its favour."""
     wrapper, log = project / "gradlew", project.parent / "starts"
     wrapper.write_text(WRAPPER.format(folder=project.parent), encoding="utf-8")
     wrapper.chmod(0o755)

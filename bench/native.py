@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Mutandis against its reference engine on a CMake project, and weaving's cost. See README.md."""
+"""Times Mutandis against its reference engine on a CMake project, and weaving's cost."""
 
 import argparse
 import json

@@ -21,7 +21,8 @@ HEAD = """| Project | Tested | Seconds | Rate | Peer | Its rate | Ratio | Peak M
 
 @contextmanager
 def copy_of(project: str) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory() as folder:
+    # A build daemon may still write there as it ends.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         copy = Path(folder, Path(project).resolve().name)
         yield shutil.copytree(project, copy, symlinks=True, ignore=shutil.ignore_patterns("mutandis-out"))
 

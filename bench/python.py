@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Mutandis, mutmut and Poodle on four projects from PyPI. See README.md."""
+"""Times Mutandis, mutmut and Poodle on four projects from PyPI."""
 
 import argparse
 import json

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times reruns and `--since` after an edit to one leaf function. See README.md."""
+"""Times reruns and `--since` after an edit to one leaf function."""
 
 import argparse
 import json

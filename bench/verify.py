@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times `mutandis verify` on the examples, against an ordinary edit, build and test. See README.md."""
+"""Times `mutandis verify` on the examples, against an ordinary edit, build and test."""
 
 import argparse
 import json
