@@ -1,4 +1,4 @@
-// Times the HTML report of a run with 50,000 mutants. See README.md.
+// Times the HTML report of a run with 50,000 mutants.
 
 import { statSync } from "node:fs";
 import { launch, Project, visit } from "../browser/kit.js";

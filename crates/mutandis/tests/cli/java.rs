@@ -84,8 +84,21 @@ fn test_names_choose_what_they_do_in_gradle() {
 }
 
 #[test]
-fn code_that_the_build_runs_is_judged_by_a_build() {
+fn code_that_maven_runs_is_judged_by_a_build() {
+    let _turn = maven_turn();
+    assert_judged_by_a_build(&["build.gradle", "settings.gradle"]);
+}
+
+#[test]
+#[ignore = "it starts three Gradle daemons, for what the Maven test shows too"]
+fn code_that_gradle_runs_is_judged_by_a_build() {
+    assert_judged_by_a_build(&["pom.xml"]);
+}
+
+#[track_caller]
+fn assert_judged_by_a_build(other_build: &[&str]) {
     let project = Project::copy_of("testdata/java/generating-build");
+    other_build.iter().for_each(|file| fs::remove_file(project.root.join(file)).unwrap());
     project.run(&["run", "--operators", "arithmetic"]).exits(0);
     assert_eq!(project.verdicts(), ["Table.main unviable", "Table.square caught", "Table.twice caught"]);
     let report = project.report();

@@ -9,7 +9,8 @@ import org.junit.jupiter.api.Test;
 class TableTest {
     @Test
     void holdsTheSquare() throws Exception {
-        assertEquals("9", Files.readString(Path.of("build/table.txt")));
+        String output = Files.exists(Path.of("pom.xml")) ? "target" : "build";
+        assertEquals("9", Files.readString(Path.of(output, "table.txt")));
         assertEquals(8, Table.twice(4));
     }
 }
