@@ -64,7 +64,7 @@ test("SARIF is valid, and its regions are the mutants in the repository's files"
       "utf8",
     ).split("\n");
     return [
-      Object.values(partialFingerprints)[0],
+      partialFingerprints["mutandisId/v1"],
       lines[region.startLine - 1].slice(region.startColumn - 1, region.endColumn - 1),
     ];
   });

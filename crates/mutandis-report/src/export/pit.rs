@@ -39,7 +39,8 @@ pub fn write(subject: &Subject, to: &mut dyn Write) -> Result<()> {
                 element("killingTest", judgement.caught_by.as_deref().unwrap_or_default()),
                 element("description", &mutant.description),
             ];
-            let detected = judgement.verdict.is_noticed();
+            // PIT counts every status but SURVIVED and NO_COVERAGE as detected, and Jenkins takes any other mutant for a survivor.
+            let detected = !judgement.verdict.is_unnoticed();
             writeln!(
                 to,
                 "<mutation detected='{detected}' status='{status}' numberOfTestsRun='{tests_run}'>{}</mutation>",

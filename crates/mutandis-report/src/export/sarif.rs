@@ -50,6 +50,9 @@ fn result(subject: &Subject, placed: &Placed) -> Value {
         .replace(']', r"\]")
         .replace('{', "{{")
         .replace('}', "}}");
+    // GitHub tells results apart by this fingerprint alone. Its uploader keeps one that is there, and otherwise
+    // fills in a hash of the line, which all mutants on that line would share.
+    let identity = format!("{}{}:1", subject.prefix, mutant.id);
     json!({
         "ruleId": verdict.name(),
         "ruleIndex": RULES.iter().position(|own| own.0 == verdict),
@@ -59,7 +62,7 @@ fn result(subject: &Subject, placed: &Placed) -> Value {
             "artifactLocation": {"uri": utf8_percent_encode(&subject.path_in_repository(placed), IN_A_PATH).to_string()},
             "region": {"startLine": start.line, "startColumn": start.column, "endLine": end.line, "endColumn": end.column},
         }}],
-        "partialFingerprints": {"mutandisId/v1": mutant.id},
+        "partialFingerprints": {"mutandisId/v1": mutant.id, "primaryLocationLineHash": identity},
         "properties": {"operator": mutant.operator},
     })
 }
