@@ -2,23 +2,44 @@
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use mutandis_core::{IoContext, Result};
+use tempfile::NamedTempFile;
 
-/// It keeps the permissions of the file that it replaces.
-pub fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<()> {
-    let save = || {
-        let draft = tempfile::Builder::new()
-            .make_in(path.parent().unwrap_or(path), |draft| File::create_new(draft))?;
-        let mut to = BufWriter::new(draft.as_file());
-        write(&mut to).and_then(|()| to.flush())?;
-        drop(to);
-        path.metadata()
-            .into_iter()
-            .try_for_each(|before| draft.as_file().set_permissions(before.permissions()))?;
-        draft.as_file().sync_all()?;
-        std::io::Result::Ok(draft.persist(path)?)
-    };
-    save().map(drop).cannot("write", path)
+use crate::{IoContext, Result};
+
+/// The complete new contents of a file, which are not yet in its place.
+pub struct Draft {
+    file: NamedTempFile,
+    target: PathBuf,
+}
+
+impl Draft {
+    /// If `path` is a link, the draft is for the file that it leads to. It gets that file's permissions.
+    pub fn write(path: &Path, contents: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> Result<Self> {
+        let target = path.canonicalize().unwrap_or(path.to_owned());
+        let write = || {
+            let folder = target.parent().unwrap_or(path);
+            std::fs::create_dir_all(folder)?;
+            let file = tempfile::Builder::new().make_in(folder, |draft| File::create_new(draft))?;
+            let mut to = BufWriter::new(file.as_file());
+            contents(&mut to).and_then(|()| to.flush())?;
+            drop(to);
+            if let Ok(before) = target.metadata() {
+                file.as_file().set_permissions(before.permissions())?;
+                file.as_file().sync_all()?;
+            }
+            std::io::Result::Ok(file)
+        };
+        Ok(Self { file: write().cannot("write", path)?, target })
+    }
+
+    pub fn path(&self) -> &Path {
+        self.file.path()
+    }
+
+    /// Replaces the file in one step.
+    pub fn put_in_place(self) -> Result<()> {
+        self.file.persist(&self.target).map(drop).cannot("write", &self.target)
+    }
 }

@@ -35,10 +35,6 @@ pub fn write(value: &impl Serialize, to: impl Write) -> std::io::Result<()> {
     writeln!(to).and_then(|()| to.flush())
 }
 
-pub fn save(report: &Report, output: &Path) -> Result<()> {
-    crate::save(&output.join(FILE), |to| write(report, to))
-}
-
 pub fn load(output: &Path) -> Result<Report> {
     read(&output.join(FILE))
 }

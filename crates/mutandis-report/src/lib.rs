@@ -9,15 +9,22 @@ pub mod json;
 pub mod jsonl;
 pub mod patch;
 pub mod progress;
-mod save;
+pub mod stdout;
 
 use std::io::Write;
 
-pub use crate::save::save;
-
-/// Prints a line to standard output. A reader that has gone, such as `head`, is no failure.
+/// Prints a line to standard output.
 pub fn print_line(line: &str) {
-    let _ = writeln!(std::io::stdout().lock(), "{line}");
+    stdout::print(format!("{line}\n").as_bytes());
+}
+
+/// Prints a line to standard error. There is nowhere to report a failure of that.
+pub fn print_aside(line: &str) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+pub fn print_note(note: &str) {
+    print_aside(&format!("note: {note}"));
 }
 
 /// `1 mutant`, or `2 mutants`.

@@ -1,7 +1,6 @@
 //! What a run shows on standard error while it works: a bar on a terminal, plain lines elsewhere.
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -14,7 +13,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::jsonl::Event;
-use crate::{counted, human};
+use crate::{counted, human, print_aside};
 
 const PLAIN_INTERVAL: Duration = Duration::from_secs(10);
 /// A run that takes longer than this shows its first misses as it finds them.
@@ -110,7 +109,7 @@ impl Progress {
         if level < self.level {
             return;
         }
-        self.aside(|| drop(writeln!(std::io::stderr(), "{}", human::inert(&line()))));
+        self.aside(|| print_aside(&human::inert(&line())));
     }
 
     fn look(&self, template: &str) {

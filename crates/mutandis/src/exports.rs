@@ -5,17 +5,19 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use mutandis_core::evidence::Explanation;
+use mutandis_core::ownership::OwnedFiles;
 use mutandis_core::report::{Report, fingerprint};
-use mutandis_core::{Error, IoContext, Result, SourceFile};
+use mutandis_core::{Error, Result, SourceFile};
 use mutandis_engine::discovery;
 use mutandis_report::export::{self, Export, Subject};
-use mutandis_report::{json, save};
+use mutandis_report::json;
+use mutandis_report::stdout::Stdout;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::history;
 use crate::options::{Format, Settings};
 use crate::project::Project;
+use crate::{history, output};
 
 pub const SOURCES: &str = "mutandis-sources.json";
 /// The page, in the folder that `--html` names.
@@ -30,8 +32,17 @@ fn read<T: DeserializeOwned + Default>(file: &Path) -> T {
     std::fs::read(file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
 }
 
-pub fn save_sources(output: &Path, report: &Report) -> Result<()> {
-    save(&output.join(SOURCES), |to| Ok(serde_json::to_writer(to, &report.sources)?))
+/// Saves `report.json`, with its sources beside it.
+pub fn save_run(output: &Path, report: &Report) -> Result<()> {
+    let files = OwnedFiles::of(output);
+    files.save(&output.join(SOURCES), |to| Ok(serde_json::to_writer(to, &report.sources)?))?;
+    files.save(&output.join(json::FILE), |to| json::write(report, to))
+}
+
+/// The files that `--html` and `--json` ask for, in that order.
+pub fn elsewhere(Settings { html, json, .. }: &Settings) -> [Option<PathBuf>; 2] {
+    let is_given = |path: &Path| !path.as_os_str().is_empty();
+    [is_given(html).then(|| html.join(INDEX)), is_given(json).then(|| json.clone())]
 }
 
 /// Gives a report that was loaded its sources: those saved with it, or else the project's if they are still the same.
@@ -60,31 +71,33 @@ pub fn find_sources(project: &Project, report: &mut Report) -> Result<()> {
 
 pub fn keep_evidence(project: &Project, explained: &Explanation, source: &SourceFile) -> Result<()> {
     let file = project.settings.output.join(EVIDENCE);
+    let files = output::claim_working_files(&project.settings.output, &[EVIDENCE])?;
     let mut all: Evidence = read(&file);
     all.insert(explained.mutant.id.to_string(), (fingerprint(source), serde_json::json!(explained)));
-    save(&file, |to| Ok(serde_json::to_writer(to, &all)?))
+    files.save(&file, |to| Ok(serde_json::to_writer(to, &all)?))
 }
 
-/// Puts new evidence into the last run's page, if there is one and it can be written again.
+/// Puts new evidence into the last run's pages, where they are still ours and can be written again.
 pub fn refresh_page(project: &Project, mut last: Report) -> Result<()> {
-    let has_page = Export::Html.file().is_some_and(|name| project.settings.output.join(name).exists())
-        && crate::output::claim(&project.settings.output, &[Export::Html]).is_ok();
-    if has_page && find_sources(project, &mut last).is_ok() {
-        write(project, &last, &[Export::Html])?;
+    let (settings, files) = (&project.settings, OwnedFiles::of(&project.settings.output));
+    let [index, _] = elsewhere(settings);
+    let pages = Export::Html.file().map(|name| settings.output.join(name)).into_iter().chain(index);
+    let pages: Vec<PathBuf> = pages.filter(|page| page.exists() && files.may_replace(page)).collect();
+    if pages.is_empty() || find_sources(project, &mut last).is_err() {
+        return Ok(());
     }
-    Ok(())
+    let subject = subject(project, &last);
+    pages.iter().try_for_each(|page| files.save(page, |to| export::html::write(&subject, to)))
 }
 
-/// Gives the files of the run's reports.
-pub fn write(project: &Project, report: &Report, exports: &[Export]) -> Result<Vec<PathBuf>> {
+fn subject<'a>(project: &Project, report: &'a Report) -> Subject<'a> {
     let (root, output) = (&project.root, &project.settings.output);
-    crate::output::claim(output, exports)?;
     let holds = |(_, (hash, found)): &(String, (String, Value))| {
         found["file"].as_str().and_then(|file| report.files.get(file)) == Some(hash)
     };
     let evidence = read::<Evidence>(&output.join(EVIDENCE)).into_iter().filter(holds);
     let repository = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
-    let subject = Subject {
+    Subject {
         report,
         name: root.file_name().unwrap_or_default().to_string_lossy().into_owned(),
         prefix: root
@@ -95,13 +108,16 @@ pub fn write(project: &Project, report: &Report, exports: &[Export]) -> Result<V
             .collect(),
         trend: history::trend(output, report),
         evidence: evidence.map(|(id, (_, found))| (id, found)).collect(),
-    };
+    }
+}
+
+/// Writes the reports that the settings ask for, and gives their files.
+pub fn write(project: &Project, report: &Report) -> Result<Vec<PathBuf>> {
+    let (Settings { output, report: exports, .. }, subject) = (&project.settings, subject(project, report));
+    let owned = output::claim(&project.settings)?;
     // GitHub reads both streams, and JSON must have one to itself.
-    let mut log: Box<dyn Write> = if project.settings.format == Format::Human {
-        Box::new(std::io::stdout())
-    } else {
-        Box::new(std::io::stderr())
-    };
+    let mut log: Box<dyn Write> =
+        if project.settings.format == Format::Human { Box::new(Stdout) } else { Box::new(std::io::stderr()) };
     let mut files = Vec::new();
     for (at, export) in exports.iter().enumerate() {
         if !exports[..at].contains(export) {
@@ -111,19 +127,16 @@ pub fn write(project: &Project, report: &Report, exports: &[Export]) -> Result<V
     }
     let mut files: Vec<PathBuf> =
         files.into_iter().chain([json::FILE]).map(|name| output.join(name)).collect();
-    let Settings { html, json, .. } = &project.settings;
     let folders: Vec<String> =
         project.paths.iter().map(|own| own.display().to_string()).filter(|own| !own.is_empty()).collect();
-    let mut add = |file: PathBuf, write: &dyn Fn(&mut dyn Write) -> std::io::Result<()>| {
-        std::fs::create_dir_all(file.parent().unwrap_or(root)).cannot("create the folder of", &file)?;
-        save(&file, write).map(|()| files.push(file))
-    };
-    if !html.as_os_str().is_empty() {
-        add(html.join(INDEX), &|to| export::html::write(&subject, to))?;
+    let [index, poodle] = elsewhere(&project.settings);
+    if let Some(file) = &index {
+        owned.save(file, |to| export::html::write(&subject, to))?;
     }
-    if !json.as_os_str().is_empty() {
-        add(json.clone(), &|to| export::poodle::write(&subject, &folders, to))?;
+    if let Some(file) = &poodle {
+        owned.save(file, |to| export::poodle::write(&subject, &folders, to))?;
     }
+    files.extend(index.into_iter().chain(poodle));
     Ok(files)
 }
 

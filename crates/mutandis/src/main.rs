@@ -17,7 +17,6 @@ mod publish;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::Parser;
 use mutandis::{cache, status};
 use mutandis_core::backend::Backend;
 use mutandis_core::{Result, process};
@@ -36,7 +35,7 @@ fn backends(settings: &Settings, place: &Path) -> Result<Vec<Box<dyn Backend>>> 
 fn main() -> ExitCode {
     process::warden::take_over_if_asked();
     mutandis_native::take_over_if_asked();
-    let arguments = Arguments::parse();
+    let arguments: Arguments = status::arguments();
     ctrlc::set_handler(process::interrupt).expect("no other signal handler is set");
 
     let result = match arguments.command {

@@ -3,6 +3,7 @@
 use mutandis_core::report::Report;
 use mutandis_core::{Result, Verdict};
 use mutandis_report::jsonl::Event;
+use mutandis_report::stdout::{self, Stdout};
 use mutandis_report::{human, json, print_line};
 
 use crate::options::Format;
@@ -13,20 +14,19 @@ use crate::{exports, history};
 /// `is_unstreamed` picks the verdicts that have had no line of JSON yet.
 pub fn publish(mut report: Report, project: &Project, is_unstreamed: fn(Verdict) -> bool) -> Result<Status> {
     let settings = &project.settings;
-    crate::output::claim(&settings.output, &settings.report)?;
+    crate::output::claim(settings)?;
     report.part.iter_mut().for_each(|part| part.sources = report.sources.clone());
     report.conclude(settings.threshold);
     report.previous = history::record(&settings.output, &report)?;
-    exports::save_sources(&settings.output, &report)?;
-    json::save(&report, &settings.output)?;
-    let written = exports::write(project, &report, &settings.report)?;
+    exports::save_run(&settings.output, &report)?;
+    let written = exports::write(project, &report)?;
     match settings.format {
         Format::Human => print_line(&format!(
             "{}\n{}",
             human::render(&report, !settings.no_table),
             exports::naming(&written)
         )),
-        Format::Json => drop(json::write(&report, std::io::stdout().lock())),
+        Format::Json => stdout::note_failure(json::write(&report, Stdout)),
         Format::Jsonl => {
             for judged in report.mutants.iter().filter(|judged| is_unstreamed(judged.judgement.verdict)) {
                 Event::Mutant { mutant: &judged.mutant, judgement: Some(&judged.judgement) }.print();

@@ -1,9 +1,12 @@
 //! The folder of logs that a failure can point to.
 
+use std::fs::File;
 use std::path::PathBuf;
 
+use crate::ownership::OwnedFiles;
 use crate::{Error, IoContext, Result};
 
+/// The folder is directly inside the output folder. Where the user has a file with a log's name, the log gets a number.
 pub struct Logs(pub PathBuf);
 
 impl Logs {
@@ -21,9 +24,26 @@ impl Logs {
         [Self::BASELINE, Self::WEAVE, Self::WOVEN_BASELINE, Self::REJECTED, Self::TRIALS];
 
     pub fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
-        let file = self.0.join(name);
-        std::fs::create_dir_all(&self.0).and_then(|()| std::fs::write(&file, text)).cannot("write", &file)?;
-        Ok(file)
+        let (files, path) = self.place(name);
+        files.save(&path, |to| to.write_all(text.as_bytes())).map(|()| path)
+    }
+
+    /// Opens the log of trials, to add lines to it.
+    pub fn trials(&self) -> Result<File> {
+        let (_, path) = self.place(Self::TRIALS);
+        let open = || File::options().append(true).create(true).open(&path);
+        std::fs::create_dir_all(&self.0).and_then(|()| open()).cannot("write", &path)
+    }
+
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let (files, path) = self.place(name);
+        files.remove([path])
+    }
+
+    fn place(&self, name: &str) -> (OwnedFiles, PathBuf) {
+        let files = OwnedFiles::of(self.0.parent().unwrap_or(&self.0));
+        let path = files.free_path(&self.0.join(name));
+        (files, path)
     }
 
     /// The error that stops a run whose unmutated project fails. It quotes `evidence`.

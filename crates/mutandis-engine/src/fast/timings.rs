@@ -4,9 +4,8 @@ use std::fs::File;
 use std::io::Write;
 use std::time::Instant;
 
-use mutandis_core::backend::Logs;
 use mutandis_core::worker::{Outcome, Ran, Tests, Trial};
-use mutandis_core::{IoContext, Mutant, Result};
+use mutandis_core::{Mutant, Result};
 
 use crate::Job;
 
@@ -18,11 +17,7 @@ pub struct Timings<'a> {
 impl<'a> Timings<'a> {
     /// Each language of a run adds to the one file.
     pub fn open(job: Job<'a>) -> Result<Self> {
-        let (folder, path) = (&job.logs.0, job.logs.0.join(Logs::TRIALS));
-        let file = std::fs::create_dir_all(folder)
-            .and_then(|()| File::options().append(true).create(true).open(&path))
-            .cannot("write", &path)?;
-        Ok(Self { file, mutants: job.mutants })
+        Ok(Self { file: job.logs.trials()?, mutants: job.mutants })
     }
 
     pub fn trial(&self, started: Instant, trial: &Trial, ran: &Ran) {
@@ -40,7 +35,7 @@ impl<'a> Timings<'a> {
         self.add(started, &kind, outcome, ran.tests.len(), trial.mutants);
     }
 
-    /// A line that cannot be written changes no verdict.
+    /// A line that cannot be written changes no verdict. `core::ownership` knows the log by the shape of its lines.
     pub fn add(&self, started: Instant, kind: &str, outcome: &str, tests: usize, mutants: &[usize]) {
         let ids: Vec<String> = mutants.iter().map(|&mutant| self.mutants[mutant].id.to_string()).collect();
         let seconds = started.elapsed().as_secs_f64();

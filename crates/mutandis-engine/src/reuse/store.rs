@@ -1,10 +1,13 @@
 //! The SQLite file that keeps verdicts between runs. All that it holds can be made again.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use mutandis_core::footprint::Footprint;
 use mutandis_core::observer::Observer;
+use mutandis_core::ownership::OwnedFiles;
 use mutandis_core::worker::TestKey;
 use mutandis_core::{IoContext, Judgement, MutantId, Result};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
@@ -41,13 +44,16 @@ pub struct Entry {
 
 impl Store {
     pub const FILE: &str = "verdicts.sqlite";
-    const SET_ASIDE: &str = "verdicts.sqlite.damaged";
+    pub const SET_ASIDE: &str = "verdicts.sqlite.damaged";
     const JOURNAL: &str = "verdicts.sqlite-wal";
     pub const FILES: [&str; 3] = [Self::FILE, Self::JOURNAL, Self::SET_ASIDE];
 
     /// No other process may have the one in `folder` open.
     pub fn open(folder: &Path, observer: &dyn Observer) -> Result<Self> {
-        let path = folder.join(Self::FILE);
+        let (path, files) = (folder.join(Self::FILE), OwnedFiles::of(folder));
+        if is_a_database(&path) || path.is_symlink() {
+            files.require(&path)?;
+        }
         let open = || Connection::open(&path).and_then(prepared);
         let is_the_machines = |cause: &rusqlite::Error| {
             use ErrorCode::*;
@@ -55,8 +61,9 @@ impl Store {
         };
         let connection = match open() {
             Err(cause) if path.exists() && !is_the_machines(&cause) => {
-                let aside = folder.join(Self::SET_ASIDE);
+                let aside = files.free_path(&folder.join(Self::SET_ASIDE));
                 std::fs::rename(&path, &aside).cannot("set aside", &path)?;
+                files.adopt([aside.clone()])?;
                 let _ = std::fs::remove_file(folder.join(Self::JOURNAL));
                 observer.note(&format!(
                     "the store of verdicts is damaged ({cause}), so it is set aside as {} and built again",
@@ -67,6 +74,14 @@ impl Store {
             opened => opened,
         };
         Ok(Self { connection: Mutex::new(connection.cannot("open", &path)?), path })
+    }
+
+    /// A killed run leaves a journal, which is ours if its store is.
+    pub fn remove_journal(folder: &Path) {
+        let path = folder.join(Self::FILE);
+        if path.is_file() && OwnedFiles::of(folder).may_replace(&path) {
+            let _ = std::fs::remove_file(folder.join(Self::JOURNAL));
+        }
     }
 
     pub fn in_memory() -> Result<Self> {
@@ -150,6 +165,12 @@ impl Store {
             all.commit()
         })
     }
+}
+
+fn is_a_database(path: &Path) -> bool {
+    let mut start = [0; 16];
+    File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"SQLite format 3\0"
 }
 
 /// An exclusive lock lets the write-ahead log do without shared memory, which network file systems lack.

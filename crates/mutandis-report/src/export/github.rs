@@ -29,11 +29,8 @@ pub fn announce(subject: &Subject, log: &mut dyn Write) -> Result<()> {
             end.line
         );
         let message = data(&format!("{}.\nSee why with: mutandis explain {id}", placed.sentence()));
-        let _ = writeln!(
-            log,
-            "::warning {place},title=Mutant {}::{message}",
-            placed.judged.judgement.verdict.name()
-        );
+        let verdict = placed.judged.judgement.verdict.name();
+        let _ = log.write_all(format!("::warning {place},title=Mutant {verdict}::{message}\n").as_bytes());
     }
     let Some(summary) = std::env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
         return Ok(());

@@ -17,6 +17,7 @@ use std::io::Write;
 use std::path::Path;
 
 use mutandis_core::Result;
+use mutandis_core::ownership::OwnedFiles;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -64,7 +65,9 @@ impl Export {
     /// `log` is the job's output.
     pub fn write(self, subject: &Subject, output: &Path, log: &mut dyn Write) -> Result<()> {
         match FILES.iter().find(|own| own.0 == self) {
-            Some((_, name, render)) => crate::save(&output.join(name), |to| render(subject, to)),
+            Some((_, name, render)) => {
+                OwnedFiles::of(output).save(&output.join(name), |to| render(subject, to))
+            }
             None if self == Self::Github => github::announce(subject, log),
             None => Ok(()),
         }

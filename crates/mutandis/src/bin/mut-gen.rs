@@ -20,11 +20,11 @@ struct Arguments {
 
 fn main() -> ExitCode {
     mutandis_native::take_over_if_asked();
-    let Arguments { operators, command } = Arguments::parse();
+    let Arguments { operators, command } = mutandis::status::arguments();
     let generate = || {
         let (status, notes) =
             mutandis_native::tools::generate(&command, Selection::parse(&operators)?, &mutandis::cache()?)?;
-        notes.iter().for_each(|note| eprintln!("note: {note}"));
+        notes.iter().for_each(|note| mutandis_report::print_note(note));
         Ok(status)
     };
     mutandis::status::exit(generate())

@@ -18,7 +18,7 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { selectors, file } = Arguments::parse();
+    let Arguments { selectors, file } = mutandis::status::arguments();
     mutandis::status::exit(mutandis_native::tools::list(&file).map(|entries| {
         for entry in entries {
             print_line(&if selectors {

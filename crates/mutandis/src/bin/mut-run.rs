@@ -18,6 +18,6 @@ struct Arguments {
 }
 
 fn main() -> ExitCode {
-    let Arguments { selector, command } = Arguments::parse();
+    let Arguments { selector, command } = mutandis::status::arguments();
     mutandis::status::exit(mutandis_native::tools::run(&selector, &command))
 }

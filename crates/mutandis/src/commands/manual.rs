@@ -1,11 +1,10 @@
 //! `mutandis completions` and `mutandis man`.
 
-use std::io::stdout;
-
 use clap::CommandFactory;
 use clap_complete::Shell;
 use clap_mangen::Man;
 use mutandis_report::print_line;
+use mutandis_report::stdout::{self, Stdout};
 
 use crate::arguments::Arguments;
 use crate::status::Status;
@@ -30,8 +29,8 @@ pub fn man() -> Status {
         command.get_about().unwrap_or_default(),
         commands.join("\n")
     )));
-    let to = &mut stdout().lock();
-    let _ = page
+    let to = &mut Stdout;
+    let written = page
         .render_title(to)
         .and_then(|()| page.render_name_section(to))
         .and_then(|()| page.render_synopsis_section(to))
@@ -42,5 +41,6 @@ pub fn man() -> Status {
                 .map_or(Ok(()), |run| Man::new(run.clone()).render_options_section(to))
         })
         .and_then(|()| page.render_version_section(to));
+    stdout::note_failure(written);
     Status::Passed
 }

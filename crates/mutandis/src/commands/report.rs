@@ -12,7 +12,7 @@ pub fn report(target: Target) -> Result<Status> {
     let project = Project::open(target)?;
     let mut report = json::load(&project.settings.output)?;
     exports::find_sources(&project, &mut report)?;
-    let written = exports::write(&project, &report, &project.settings.report)?;
+    let written = exports::write(&project, &report)?;
     project.settings.format.print(&written, || exports::naming(&written));
     Ok(Status::Passed)
 }

@@ -21,8 +21,8 @@ pub fn run(target: Target) -> Result<Status> {
     let (settings, changes) = (&project.settings, project.changes()?);
     let logs = output::prepare(&settings.output)?;
     let _alone = output::lock(&settings.output)?;
-    output::claim(&settings.output, &settings.report)?;
-    std::fs::remove_file(logs.0.join(Logs::TRIALS)).ok();
+    output::claim(settings)?;
+    logs.remove(Logs::TRIALS)?;
     let progress = Progress::new(
         if settings.format == Format::Jsonl { Stream::Jsonl } else { Stream::Nothing },
         settings.log_level,

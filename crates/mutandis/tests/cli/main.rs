@@ -19,6 +19,7 @@ mod kit;
 mod listing;
 mod native;
 mod native_tools;
+mod outputs;
 mod plugins;
 mod python;
 mod random_programs;
