@@ -21,6 +21,7 @@ pub mod process;
 pub mod report;
 mod rule;
 pub mod save;
+pub mod secrets;
 pub mod selection;
 pub mod shard;
 pub mod source;

@@ -10,7 +10,7 @@ use crate::backend::TestFilter;
 use crate::ignores::Ignore;
 use crate::shard::Shard;
 use crate::source::{Skipped, StoredSource};
-use crate::{Judgement, Mutant, SourceFile, Verdict};
+use crate::{Judgement, Mutant, SourceFile, Verdict, secrets};
 
 pub const SCHEMA: u32 = 1;
 
@@ -62,6 +62,14 @@ pub struct Since {
 }
 
 impl Report {
+    /// The sources and the mutants stay as they are, since they are the project's own text.
+    pub fn mask_secrets(&mut self) {
+        self.mutants.iter_mut().for_each(|judged| judged.judgement.mask_secrets());
+        let Run { build_command, test_command, fallback, .. } = &mut self.run;
+        let reasons = self.skipped.iter_mut().map(|skipped| &mut skipped.reason).chain(fallback);
+        secrets::mask_names(reasons.chain(build_command).chain(test_command).chain(&mut self.flaky_tests));
+    }
+
     /// Counts the verdicts, and says whether the run has passed. A shard has no threshold.
     pub fn conclude(&mut self, threshold: f64) {
         let judgements = || self.mutants.iter().map(|judged| &judged.judgement);

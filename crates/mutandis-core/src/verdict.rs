@@ -114,6 +114,12 @@ impl Judgement {
         Self { caught_by: test, ..Self::new(Verdict::Caught, tier) }
     }
 
+    pub fn mask_secrets(&mut self) {
+        crate::secrets::mask_names(
+            self.caught_by.iter_mut().chain(&mut self.covered_by).chain(&mut self.detail),
+        );
+    }
+
     pub fn because(self, detail: impl Into<String>) -> Self {
         Self { detail: Some(detail.into()), ..self }
     }

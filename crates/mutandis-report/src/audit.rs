@@ -25,7 +25,8 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn new(run: Judged, reference: Judgement) -> Self {
+    pub fn new(run: Judged, mut reference: Judgement) -> Self {
+        reference.mask_secrets();
         Self { agrees: run.judgement.verdict.agrees_with(reference.verdict), run, reference }
     }
 

@@ -55,5 +55,8 @@ pub fn read(path: &Path) -> Result<Report> {
         return Err(Error::input(format!("{} has schema {schema}, from a newer Mutandis", path.display()))
             .help("upgrade Mutandis"));
     }
-    serde_json::from_str(text).map_err(|cause| unreadable(&cause))
+    let mut report: Report = serde_json::from_str(text).map_err(|cause| unreadable(&cause))?;
+    // An earlier release, or a shard that did not know a secret, may have written it.
+    report.mask_secrets();
+    Ok(report)
 }

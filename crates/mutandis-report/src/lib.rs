@@ -18,9 +18,9 @@ pub fn print_line(line: &str) {
     stdout::print(format!("{line}\n").as_bytes());
 }
 
-/// Prints a line to standard error. There is nowhere to report a failure of that.
+/// Prints a line to standard error, without secrets. There is nowhere to report a failure of that.
 pub fn print_aside(line: &str) {
-    let _ = writeln!(std::io::stderr(), "{line}");
+    let _ = writeln!(std::io::stderr(), "{}", mutandis_core::secrets::masked(line));
 }
 
 pub fn print_note(note: &str) {

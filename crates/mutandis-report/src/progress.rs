@@ -189,6 +189,8 @@ impl Observer for Progress {
         self.say_at(Level::Debug, || {
             format!("{} ({tier}) {}", judgement.verdict.name(), human::listed(mutant, usize::MAX))
         });
-        self.count(mutant, Some(judgement.verdict), Event::Mutant { mutant, judgement: Some(judgement) });
+        let mut judgement = judgement.clone();
+        judgement.mask_secrets();
+        self.count(mutant, Some(judgement.verdict), Event::Mutant { mutant, judgement: Some(&judgement) });
     }
 }

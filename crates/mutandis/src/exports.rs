@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use mutandis_core::evidence::Explanation;
 use mutandis_core::ownership::OwnedFiles;
 use mutandis_core::report::{Report, fingerprint};
-use mutandis_core::{Error, Result, SourceFile};
+use mutandis_core::{Error, Result, SourceFile, secrets};
 use mutandis_engine::discovery;
 use mutandis_report::export::{self, Export, Subject};
 use mutandis_report::json;
@@ -69,10 +69,21 @@ pub fn find_sources(project: &Project, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
+/// An earlier release may have left secrets in what it found.
+fn read_evidence(file: &Path) -> Evidence {
+    let mut all: Evidence = read(file);
+    let fields = all.values_mut().flat_map(|(_, found)| found.as_object_mut()).flatten();
+    let observed = ["tests", "inputs", "difference", "caught_by", "needed"];
+    fields
+        .filter(|(name, _)| observed.contains(&name.as_str()))
+        .for_each(|(_, value)| secrets::mask_json(value));
+    all
+}
+
 pub fn keep_evidence(project: &Project, explained: &Explanation, source: &SourceFile) -> Result<()> {
     let file = project.settings.output.join(EVIDENCE);
     let files = output::claim_working_files(&project.settings.output, &[EVIDENCE])?;
-    let mut all: Evidence = read(&file);
+    let mut all = read_evidence(&file);
     all.insert(explained.mutant.id.to_string(), (fingerprint(source), serde_json::json!(explained)));
     files.save(&file, |to| Ok(serde_json::to_writer(to, &all)?))
 }
@@ -95,7 +106,7 @@ fn subject<'a>(project: &Project, report: &'a Report) -> Subject<'a> {
     let holds = |(_, (hash, found)): &(String, (String, Value))| {
         found["file"].as_str().and_then(|file| report.files.get(file)) == Some(hash)
     };
-    let evidence = read::<Evidence>(&output.join(EVIDENCE)).into_iter().filter(holds);
+    let evidence = read_evidence(&output.join(EVIDENCE)).into_iter().filter(holds);
     let repository = root.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(root);
     Subject {
         report,

@@ -272,12 +272,18 @@ impl Settings {
             .without_names(&self.exclude_file_regex, &self.exclude_folder_regex)
     }
 
-    /// Every process that is started from now on gets them, and reuse sees them.
-    pub fn set_variables(&self) {
+    /// Every process that is started from now on gets them, and reuse sees them. Their secrets are masked from
+    /// now on, as are those in the commands and in the `.env` file at `root`, which tests often load.
+    pub fn set_variables(&self, root: &Path) {
         for (name, value) in self.env.iter().filter_map(|pair| pair.split_once('=')) {
             // SAFETY: the other threads only wait for input or a signal, and call no C code that reads a variable.
             unsafe { std::env::set_var(name, value) };
         }
+        mutandis_core::secrets::learn(&[
+            ("build-command", &self.build_command),
+            ("test-command", &self.test_command),
+            (".env", &std::fs::read_to_string(root.join(".env")).unwrap_or_default()),
+        ]);
     }
 
     pub fn clock(&self) -> Clock {

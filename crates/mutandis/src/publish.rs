@@ -16,6 +16,7 @@ pub fn publish(mut report: Report, project: &Project, is_unstreamed: fn(Verdict)
     let settings = &project.settings;
     crate::output::claim(settings)?;
     report.part.iter_mut().for_each(|part| part.sources = report.sources.clone());
+    report.mask_secrets();
     report.conclude(settings.threshold);
     report.previous = history::record(&settings.output, &report)?;
     exports::save_run(&settings.output, &report)?;

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::path::PathBuf;
 
 use crate::ownership::OwnedFiles;
-use crate::{Error, IoContext, Result};
+use crate::{Error, IoContext, Result, secrets};
 
 /// The folder is directly inside the output folder. Where the user has a file with a log's name, the log gets a number.
 pub struct Logs(pub PathBuf);
@@ -25,7 +25,7 @@ impl Logs {
 
     pub fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
         let (files, path) = self.place(name);
-        files.save(&path, |to| to.write_all(text.as_bytes())).map(|()| path)
+        files.save(&path, |to| to.write_all(secrets::masked(text).as_bytes())).map(|()| path)
     }
 
     /// Opens the log of trials, to add lines to it.

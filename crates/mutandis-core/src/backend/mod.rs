@@ -155,6 +155,21 @@ impl Commands {
     pub fn are_given(&self) -> bool {
         self.build.is_some() || self.test.is_some()
     }
+
+    /// A command that comes from the last run's report may lack a secret that is not known now.
+    pub fn require_whole(&self) -> Result<()> {
+        let commands = [("build", &self.build), ("test", &self.test)];
+        match commands.iter().find(|(_, command)| command.as_deref().is_some_and(crate::secrets::has_a_label))
+        {
+            Some((kind, _)) => Err(Error::input(format!(
+                "the last run's {kind} command holds a secret, which is not stored"
+            ))
+            .help(format!(
+                "give --{kind}-command again, or have the command read the secret from a variable"
+            ))),
+            None => Ok(()),
+        }
+    }
 }
 
 #[derive(Debug, Default)]

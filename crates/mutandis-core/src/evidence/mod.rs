@@ -66,6 +66,14 @@ pub struct Suggestion {
 }
 
 impl Explanation {
+    /// Values are masked as they are read, and no test is suggested that holds a secret.
+    pub fn mask_secrets(&mut self) {
+        let named = self.difference.iter_mut().map(|difference| &mut difference.test);
+        crate::secrets::mask_names(
+            named.chain(&mut self.tests).chain(&mut self.caught_by).chain(&mut self.needed),
+        );
+    }
+
     pub fn new(mutant: &Mutant, diagnosis: Diagnosis) -> Self {
         Self {
             mutant: mutant.clone(),

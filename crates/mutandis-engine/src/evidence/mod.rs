@@ -33,7 +33,9 @@ pub fn explain(job: Job, find: FindJob, mut take: impl FnMut(Explanation) -> Res
             .as_mut()
             .map_err(|error| error.clone())
             .and_then(|lab| Inquiry::explain(job, lab.as_mut(), mutant));
-        take(explained.or_else(|error| without_evidence(mutant, error))?)?;
+        let mut explained = explained.or_else(|error| without_evidence(mutant, error))?;
+        explained.mask_secrets();
+        take(explained)?;
     }
     Ok(())
 }

@@ -1,21 +1,13 @@
-//! Keeping the values of environment variables out of a suggested test, and secret ones out of the evidence.
+//! Keeping the values of environment variables, and all secrets, out of a suggested test.
 
 use std::sync::LazyLock;
 
 use mutandis_core::evidence::call::{Check, Effect};
 use mutandis_core::evidence::value::Form;
-use regex::Regex;
+use mutandis_core::secrets::{self, SHORTEST, masked_value};
 
-/// A shorter value may be there by chance.
-const SHORTEST: usize = 6;
-
-static SECRET: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("(?i)(key|token|secret|pass(word|wd|phrase)?|credential)s?(_|$)").expect("a valid pattern")
-});
-static VARIABLES: LazyLock<Vec<(String, String)>> = LazyLock::new(|| {
-    let all = std::env::vars_os()
-        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    all.collect()
+static VALUES: LazyLock<Vec<String>> = LazyLock::new(|| {
+    secrets::variables().map(|(_, value)| value).filter(|value| value.len() > SHORTEST).collect()
 });
 
 /// Such a test would fail elsewhere, and could put a secret in the project. `cache` holds the copies.
@@ -25,64 +17,16 @@ pub fn is_of_this_machine(check: &Check, cache: &str) -> bool {
     for effect in [&check.today, &check.mutated] {
         match effect {
             Effect::Returned(value) => values.push(value),
-            Effect::Threw { message, .. } | Effect::Warned { message, .. } => texts.push(message),
+            Effect::Threw { message, .. } | Effect::Warned { message, .. } => texts.push(message.clone()),
             _ => {}
         }
     }
-    let parts = values.into_iter().flat_map(|value| value.parts());
-    texts.extend(parts.filter_map(|part| if let Form::Text(text) = &part.form { Some(text) } else { None }));
-    let holds_a_variable =
-        |text: &str| VARIABLES.iter().any(|(_, value)| value.len() > SHORTEST && text.contains(value));
-    texts.iter().any(|&text| text.contains(cache) || holds_a_variable(text) || masked(text) != *text)
-}
-
-fn secrets() -> impl Iterator<Item = &'static (String, String)> {
-    static SECRETS: LazyLock<Vec<&(String, String)>> =
-        LazyLock::new(|| VARIABLES.iter().filter(|(name, _)| SECRET.is_match(name)).collect());
-    SECRETS.iter().copied()
-}
-
-/// Each secret with other letters. A result that is made from one then fails to repeat.
-pub fn other_secrets() -> impl Iterator<Item = (String, String)> {
-    let other = |letter: char| match letter {
-        '9' => '0',
-        'f' | 'z' | 'F' | 'Z' => char::from(letter as u8 - 5),
-        _ if letter.is_ascii_alphanumeric() => char::from(letter as u8 + 1),
-        _ => letter,
-    };
-    secrets().map(move |(name, value)| (name.clone(), value.chars().map(other).collect()))
-}
-
-pub fn masked(text: &str) -> String {
-    secrets().fold(text.to_owned(), |text, (name, value)| without(&text, name, value))
-}
-
-/// Code takes secrets apart, and probes escape and cut them, so any stretch of one counts.
-fn without(text: &str, name: &str, secret: &str) -> String {
-    let (letters, secret): (Vec<char>, _) = (text.chars().collect(), secret.to_lowercase());
-    let mut is_secret = vec![false; letters.len()];
-    for (at, stretch) in letters.windows(SHORTEST).enumerate() {
-        if secret.contains(&stretch.iter().collect::<String>().to_lowercase()) {
-            is_secret[at..at + SHORTEST].fill(true);
-        }
-    }
-    let shown = |(at, letter): (usize, &char)| match is_secret[at] {
-        false => letter.to_string(),
-        true if at > 0 && is_secret[at - 1] => String::new(),
-        true => format!("${name}"),
-    };
-    letters.iter().enumerate().map(shown).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_stretch_of_a_secret_is_hidden() {
-        assert_eq!(
-            without("a = 'é-value-12'; b = 'user'", "KEY", "user:é-value-123456"),
-            "a = '$KEY'; b = 'user'"
-        );
-    }
+    texts.extend(values.into_iter().flat_map(|value| value.parts()).filter_map(|part| match &part.form {
+        Form::Text(text) => Some(text.clone()),
+        // A PIN is a secret too.
+        Form::Integer(number) => Some(number.to_string()).filter(|digits| masked_value(digits) != *digits),
+        _ => None,
+    }));
+    let holds_a_variable = |text: &str| VALUES.iter().any(|value| text.contains(value));
+    texts.iter().any(|text| text.contains(cache) || holds_a_variable(text) || masked_value(text) != *text)
 }

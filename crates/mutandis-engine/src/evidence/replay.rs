@@ -6,9 +6,8 @@ use mutandis_core::evidence::call::{Call, Effect};
 use mutandis_core::evidence::catalogue::Catalogue;
 use mutandis_core::evidence::lab::{Lab, Side};
 use mutandis_core::process::{Channel, Invocation, Received};
+use mutandis_core::secrets::variables_with_other_secrets;
 use mutandis_core::{Result, SourceFile};
-
-use super::private::other_secrets;
 
 const SLOWEST_START: Duration = Duration::from_secs(60);
 /// A process that has only just started still has code to load.
@@ -41,7 +40,8 @@ impl Replayers {
             let Some(own) = lab.replayer(side, &probed[usize::from(side == Side::Mutated)])? else {
                 return Ok(None);
             };
-            let own = own.envs(other_secrets().filter(|_| side == Side::Witness));
+            // A result that is made from a secret then fails to repeat.
+            let own = own.envs(variables_with_other_secrets().filter(|_| side == Side::Witness));
             // These calls are not the tests' own, so nobody has vouched for what they reach.
             all.push(Replayer { invocation: Invocation { is_sealed: true, ..own }, channel: None, runs: 0 });
         }

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use mutandis_core::evidence::Difference;
 use mutandis_core::process::decode_line;
-
-use super::private::masked;
+use mutandis_core::secrets::masked_value;
 
 const MOST_INPUTS: usize = 50;
 const LONGEST_VALUE: usize = 60;
@@ -48,13 +47,13 @@ impl Watch {
                 }
                 ("before", [inputs, assumed @ ..]) => {
                     open.push(visits.len());
-                    let value = assumed.first().map(|value| (value.clone(), value.clone()));
-                    visits.push(Visit { inputs: masked(inputs), value });
+                    let value = assumed.first().map(|value| (value.clone(), masked_value(value)));
+                    visits.push(Visit { inputs: masked_value(inputs), value });
                 }
                 ("after", [digest, text]) => open
                     .pop()
                     .into_iter()
-                    .for_each(|at| visits[at].value = Some((digest.clone(), masked(text)))),
+                    .for_each(|at| visits[at].value = Some((digest.clone(), masked_value(text)))),
                 ("more", _) => watch.is_sampled = true,
                 _ => {}
             }

@@ -1,4 +1,6 @@
 //! The SQLite file that keeps verdicts between runs. All that it holds can be made again.
+//!
+//! Secrets are masked on the way in, and put back on the way out.
 
 use std::fs::File;
 use std::io::Read;
@@ -9,14 +11,14 @@ use mutandis_core::footprint::Footprint;
 use mutandis_core::observer::Observer;
 use mutandis_core::ownership::OwnedFiles;
 use mutandis_core::worker::TestKey;
-use mutandis_core::{IoContext, Judgement, MutantId, Result};
+use mutandis_core::{IoContext, Judgement, MutantId, Result, secrets};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Digest;
 
-const VERSION: i64 = 1;
+const VERSION: i64 = 2;
 /// What no run has written for this many seconds is dropped.
 const OLDEST: i64 = 90 * 24 * 3600;
 const TABLES: &str = "
@@ -100,17 +102,14 @@ impl Store {
             query.query_row([id.as_str()], |row| row.try_into()).optional()
         })?;
         Ok(row.and_then(|(text, entered)| {
-            Some(Entry {
-                entered: entered.and_then(Footprint::from_bytes),
-                ..serde_json::from_str(&text).ok()?
-            })
+            Some(Entry { entered: entered.and_then(Footprint::from_bytes), ..decoded(&text)? })
         }))
     }
 
     pub fn keep(&self, id: &MutantId, mut entry: Entry) -> Result<()> {
-        let (entered, text) =
-            (entry.entered.take(), serde_json::to_string(&entry).cannot("use", &self.path)?);
-        let caught_by = entry.judgement.and_then(|own| own.caught_by);
+        let (entered, text) = (entry.entered.take(), encoded(&entry).cannot("use", &self.path)?);
+        let mut caught_by = entry.judgement.and_then(|judgement| judgement.caught_by);
+        secrets::mask_names(&mut caught_by);
         self.with(|store| {
             store
                 .prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?, ?, unixepoch())")?
@@ -120,6 +119,8 @@ impl Store {
     }
 
     pub fn forget_catches_of(&self, test: &str) -> Result<()> {
+        let mut test = test.to_owned();
+        secrets::mask_names([&mut test]);
         self.with(|store| store.execute("DELETE FROM verdicts WHERE caught_by = ?", [test]).map(drop))
     }
 
@@ -127,11 +128,11 @@ impl Store {
         let text: Option<String> = self.with(|store| {
             store.query_row("SELECT value FROM notes WHERE name = ?", [name], |row| row.get(0)).optional()
         })?;
-        Ok(text.and_then(|text| serde_json::from_str(&text).ok()))
+        Ok(text.and_then(|text| decoded(&text)))
     }
 
     pub fn set_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        let text = serde_json::to_string(value).cannot("use", &self.path)?;
+        let text = encoded(value).cannot("use", &self.path)?;
         self.with(|store| {
             store.execute("REPLACE INTO notes VALUES (?, ?, unixepoch())", [name, &text]).map(drop)
         })
@@ -167,6 +168,26 @@ impl Store {
     }
 }
 
+fn encoded(value: &impl Serialize) -> serde_json::Result<String> {
+    let text = serde_json::to_string(value)?;
+    // A tree of values is large, and most texts need none.
+    if secrets::masked(&text) == text && !text.contains('\\') {
+        return Ok(text);
+    }
+    let mut tree = serde_json::from_str(&text)?;
+    secrets::mask_json(&mut tree);
+    Ok(tree.to_string())
+}
+
+fn decoded<T: DeserializeOwned>(text: &str) -> Option<T> {
+    if !secrets::has_a_label(text) {
+        return serde_json::from_str(text).ok();
+    }
+    let mut tree = serde_json::from_str(text).ok()?;
+    secrets::reveal_json(&mut tree);
+    serde_json::from_value(tree).ok()
+}
+
 fn is_a_database(path: &Path) -> bool {
     let mut start = [0; 16];
     File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
@@ -186,9 +207,10 @@ fn prepared(store: Connection) -> rusqlite::Result<Connection> {
         ));
     }
     // Verdicts hold only for the executable that gave them, so another format's are of no use.
+    // The first format held secrets, which must not stay in free pages.
     if store.query_row("PRAGMA user_version", [], |row| row.get::<_, i64>(0))? != VERSION {
         store.execute_batch(
-            "DROP TABLE IF EXISTS verdicts; DROP TABLE IF EXISTS notes; DROP TABLE IF EXISTS files;",
+            "DROP TABLE IF EXISTS verdicts; DROP TABLE IF EXISTS notes; DROP TABLE IF EXISTS files; VACUUM;",
         )?;
         store.pragma_update(None, "user_version", VERSION)?;
     }

@@ -1,7 +1,7 @@
 //! `mutandis tests`.
 
 use mutandis_core::idle::IdleTests;
-use mutandis_core::{Error, Result};
+use mutandis_core::{Error, Result, secrets};
 use mutandis_engine::idle_tests;
 use mutandis_report::idle::render;
 
@@ -32,6 +32,7 @@ pub fn tests(target: Target) -> Result<Status> {
         listing.unjudged.extend(idle.unjudged);
     }
     drop(observer);
+    secrets::mask_names(listing.tests.iter_mut().map(|test| &mut test.name).chain(&mut listing.unjudged));
     project.settings.format.print(&listing, || render(&listing));
     Ok(Status::Passed)
 }

@@ -14,10 +14,11 @@ pub fn verify(id: &str, options: Options) -> Result<Status> {
     let observer = project.progress();
     let Located { backend, sources, mut mutants } = locate_one(&project, last.as_ref(), id, &observer)?;
     let mutant = mutants.remove(0);
-    let judgement = project.work_on(backend, &sources, &[&mutant], &observer, |job, find| {
+    let mut judgement = project.work_on(backend, &sources, &[&mutant], &observer, |job, find| {
         mutandis_engine::verify::verify(job, find, &mutant)
     })?;
     drop(observer);
+    judgement.mask_secrets();
     let judged = Judged { mutant, judgement };
     project.settings.format.print(&judged, || human::verified(&judged));
     Ok(match judged.judgement.verdict {

@@ -69,6 +69,7 @@ impl Project {
     ) -> Result<T> {
         let (commands, selection, rules) =
             (&self.commands(), &Selection::set(Strength::All), &Rules::default());
+        commands.require_whole()?;
         let job = Job {
             backend,
             logs: &self.logs()?,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use mutandis_core::backend::{Backend, TestFilter};
 use mutandis_core::observer::Observer;
 use mutandis_core::report::Report;
+use mutandis_core::secrets::revealed;
 use mutandis_core::{Error, Result};
 use mutandis_report::json;
 use mutandis_report::progress::{Level, Progress, Stream};
@@ -47,7 +48,7 @@ impl Project {
                 .map(|own| inside(&resolve(&root.join(own))?))
                 .collect::<Result<_>>()?;
         }
-        settings.set_variables();
+        settings.set_variables(&root);
         Ok(Self { origins, ..Self::new(root.clone(), &root, settings, paths)? })
     }
 
@@ -67,7 +68,7 @@ impl Project {
             (&mut settings.test_command, &run.test_command),
         ];
         for (command, earlier) in commands.into_iter().filter(|(command, _)| command.is_empty()) {
-            *command = earlier.clone().unwrap_or_default();
+            *command = revealed(earlier.as_deref().unwrap_or_default());
         }
         if settings.test_filter() == TestFilter::default() {
             TestFilter {
@@ -79,7 +80,7 @@ impl Project {
         }
         settings.python = settings.interpreter().or(run.python.clone()).unwrap_or_default();
         self.backends = backends(settings, &self.root)?;
-        self.flaky_tests = report.flaky_tests.clone();
+        self.flaky_tests = report.flaky_tests.iter().map(|test| revealed(test)).collect();
         Ok(())
     }
 }

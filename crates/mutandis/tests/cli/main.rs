@@ -26,6 +26,7 @@ mod random_programs;
 mod reuse;
 mod reuse_edits;
 mod rules;
+mod secrets;
 mod settings;
 mod shards;
 mod since;
