@@ -4,6 +4,7 @@ pub mod agent;
 pub mod backend;
 pub mod cache;
 pub mod collector;
+pub mod encoding;
 pub mod error;
 pub mod evidence;
 pub mod footprint;

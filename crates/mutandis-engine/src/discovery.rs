@@ -138,7 +138,7 @@ pub fn is_on(lines: &Lines, sources: &[SourceFile], mutant: &Mutant) -> bool {
 pub fn sources(root: &Path, backend: &dyn Backend) -> (Vec<SourceFile>, Vec<Skipped>) {
     let (mut sources, mut unreadable) = (Vec::new(), Vec::new());
     for path in paths(root, backend, &|path| backend.is_source(path)) {
-        match SourceFile::read(root, &path, |bytes| backend.encoding(bytes)) {
+        match backend.read(root, &path) {
             Ok(source) => sources.push(source),
             Err(skipped) => unreadable.push(skipped),
         }

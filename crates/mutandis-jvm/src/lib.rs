@@ -6,6 +6,7 @@ mod build_time;
 mod built;
 mod compile;
 mod declaration;
+mod encoding;
 mod evidence;
 mod java;
 mod kotlin;
@@ -23,6 +24,7 @@ use mutandis_core::backend::{
     Backend, Build, Dependencies, FindJob, Findings, Program, TestFilter, Toolchain, WeaveJob, Workdir,
 };
 use mutandis_core::evidence::lab::{Lab, LabJob};
+use mutandis_core::source::Skipped;
 use mutandis_core::worker::TestKey;
 use mutandis_core::{Result, SourceFile};
 
@@ -60,6 +62,10 @@ impl Backend for Jvm {
 
     fn is_test(&self, path: &str) -> bool {
         layout::is_test(path)
+    }
+
+    fn read(&self, root: &Path, path: &str) -> std::result::Result<SourceFile, Skipped> {
+        encoding::read(root, path)
     }
 
     fn package(&self, file: &SourceFile) -> String {

@@ -105,6 +105,10 @@ impl Backend for Native {
         layout::is_named_as_a_test(path) && !path.starts_with('.')
     }
 
+    fn read(&self, root: &Path, path: &str) -> std::result::Result<SourceFile, Skipped> {
+        text::encoding::read(root, path)
+    }
+
     fn declarations(&self, test: &TestKey, file: &SourceFile) -> Option<Vec<usize>> {
         testing::runner::declarations(&test.0, file)
     }

@@ -56,13 +56,19 @@ impl Noted {
     pub fn of(change: &Change, source: &SourceFile) -> Self {
         let proposal = &change.proposal;
         Self {
-            key: key(&source.path, &proposal.edit, &proposal.replacement),
+            key: key_of(source, proposal),
             state: State::Alone(change.flaw.unwrap_or("its unit cannot be woven").into()),
             is_narrow: change.is_narrow,
         }
     }
 }
 
+/// The same as that of the proposal's mutant.
+pub fn key_of(source: &SourceFile, Proposal { edit, replacement, .. }: &Proposal) -> u64 {
+    key(&source.path, &(source.disk_offset(edit.start)..source.disk_offset(edit.end)), replacement)
+}
+
+/// `edit` is on disk.
 pub fn key(file: &str, edit: &Range<usize>, replacement: &str) -> u64 {
     switch::key(&[file, &format!("{edit:?}"), replacement])
 }
@@ -128,6 +134,10 @@ impl Record {
         let name = switch::key(&[&text]);
         self.proposals.insert(file.to_owned(), name);
         save(folder, &format!("{name}.proposals"), text.as_bytes())
+    }
+
+    pub fn load(folder: &Path, id: u64) -> Result<Self> {
+        load(&folder.join(format!("{id}.{EXTENSION}")))
     }
 
     /// In the order of their sources.

@@ -53,7 +53,7 @@ fn unfit(source: &SourceFile, built: &Built) -> Option<&'static str> {
     let is_seen =
         built.records.iter().flat_map(|record| &record.seen).any(|seen| seen.contains_key(&source.path));
     match std::fs::read(built.workdir.project.join(&source.path)) {
-        bytes if bytes.as_deref().ok() != Some(source.text.as_bytes()) => Some("the build rewrites it"),
+        bytes if bytes.as_deref().ok() != Some(&source.encode(&source.text)) => Some("the build rewrites it"),
         _ if is_seen => None,
         _ if built.made.iter().any(|made| made.is_named_like(&source.path)) => {
             Some("the build compiles only a copy of it")
@@ -72,6 +72,10 @@ pub fn states(mutants: &[&Mutant], sources: &[SourceFile], built: &Built) -> Vec
     let holders = copies::holders(mutants, sources, &built.made).into_iter();
     let mut states: Vec<State> = holders.map(|holder| holder.map_or(State::Woven, copied)).collect();
     let keys: Vec<u64> = mutants.iter().map(|mutant| key(mutant)).collect();
+    let sources: HashMap<&str, &SourceFile> =
+        sources.iter().map(|source| (source.path.as_str(), source)).collect();
+    let starts: Vec<usize> =
+        mutants.iter().map(|mutant| sources[mutant.file.as_str()].text_offset(mutant.start)).collect();
     let mut by_file: HashMap<&str, Vec<usize>> = HashMap::new();
     mutants
         .iter()
@@ -87,7 +91,7 @@ pub fn states(mutants: &[&Mutant], sources: &[SourceFile], built: &Built) -> Vec
                     State::Alone("the build runs its code".into())
                 }
                 Some(&state) => state.clone(),
-                None if record.may_hold(&mutants[index].file, mutants[index].start) => {
+                None if record.may_hold(&mutants[index].file, starts[index]) => {
                     State::Alone(format!("{} holds its code in another form", record.source))
                 }
                 None => continue,

@@ -33,7 +33,7 @@ impl Entry {
 }
 
 /// For those of `changes` that are chosen and not ignored, by their index.
-pub fn entries(changes: &[Change], sources: &[SourceFile], selection: &Selection) -> HashMap<usize, Entry> {
+pub fn entries(changes: &[Change], sources: &[&SourceFile], selection: &Selection) -> HashMap<usize, Entry> {
     let (rules, mut entries) = (Rules::every_named(), HashMap::new());
     for (file, source) in sources.iter().enumerate() {
         let mut collector = Collector::new(source, &layout::comments(source), selection, &rules);

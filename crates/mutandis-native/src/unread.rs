@@ -22,7 +22,7 @@ pub fn unread(tree: &Tree, own: &[usize], errors: &[(usize, String)]) -> (Vec<Sk
     let dropped = dropped.map(|token| (token, "libclang cannot read a declaration that it uses".to_owned()));
     let (mut skipped, mut nodes) = (Vec::new(), HashSet::new());
     for (token, reason) in
-        errors.chain(deep).chain(dropped).filter(|(token, _)| own.binary_search(token).is_ok())
+        deep.chain(errors).chain(dropped).filter(|(token, _)| own.binary_search(token).is_ok())
     {
         let holder = tree.nodes().find(|node| node.is(FUNCTIONS) && node.tokens().contains(&token));
         if holder.is_some_and(|holder| nodes.contains(&holder.index)) {

@@ -80,8 +80,12 @@ impl Backend for Python {
         environment::toolchain(&self.interpreter, root, cache)
     }
 
-    fn encoding(&self, bytes: &[u8]) -> std::result::Result<&'static encoding_rs::Encoding, String> {
-        encoding::declared(bytes)
+    fn read(
+        &self,
+        root: &Path,
+        path: &str,
+    ) -> std::result::Result<SourceFile, mutandis_core::source::Skipped> {
+        SourceFile::read(root, path, encoding::declared)?.if_valid()
     }
 
     fn is_at_home(&self, root: &Path) -> bool {

@@ -1,5 +1,6 @@
 //! One mutant as a patch that `git apply` takes.
 
+use mutandis_core::encoding::stand_in;
 use mutandis_core::{Mutant, SourceFile};
 use similar::TextDiff;
 
@@ -19,6 +20,9 @@ fn names(mutant: &Mutant) -> String {
     format!("--- a/{name}\n+++ b/{name}\n")
 }
 
+/// Git ends a line only at a line feed, so the comparison must not see the carriage returns.
 fn hunks(mutant: &Mutant, source: &SourceFile) -> String {
-    TextDiff::from_lines(&source.text, &source.edited(&[mutant])).unified_diff().to_string()
+    let hidden = stand_in(b'\r').to_string();
+    let [old, new] = [&source.text, &source.edited(&[mutant])].map(|text| text.replace('\r', &hidden));
+    TextDiff::from_lines(&old, &new).unified_diff().to_string().replace(&hidden, "\r")
 }

@@ -7,7 +7,6 @@ mod workdir;
 
 use std::path::{Path, PathBuf};
 
-use encoding_rs::Encoding;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -55,9 +54,9 @@ pub trait Backend: Sync {
         Dependencies::Pinned(Vec::new())
     }
 
-    /// The encoding of a source file with these bytes, or why it cannot be read.
-    fn encoding(&self, _bytes: &[u8]) -> std::result::Result<&'static Encoding, String> {
-        Ok(encoding_rs::UTF_8)
+    /// The file at `path` below `root`, in the encoding that it has there, or why it cannot be mutated.
+    fn read(&self, root: &Path, path: &str) -> std::result::Result<SourceFile, Skipped> {
+        SourceFile::read(root, path, |bytes| Ok(crate::encoding::likeliest(bytes, || None)))
     }
 
     /// Whether the project at `root` has a build or tests of its own for this language.

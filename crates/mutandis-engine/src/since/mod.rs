@@ -101,7 +101,7 @@ impl Changes {
     /// Those of the job's mutants that the changed tests of one version reach, given that version's trace.
     pub fn reached(&self, version: Version, job: Job, root: &Path, reach: &Reach) -> Vec<usize> {
         let backend = job.backend;
-        let read = |path: String| SourceFile::read(root, &path, |bytes| backend.encoding(bytes)).ok();
+        let read = |path: String| backend.read(root, &path).ok();
         let files: Vec<SourceFile> = discovery::paths(root, backend, &|path| backend.is_test(path))
             .into_iter()
             .filter_map(read)

@@ -1,6 +1,7 @@
 //! Mutants that need a compile of their own. They are compiled against the unwoven classes.
 
 use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
 
 use mutandis_core::backend::WeaveJob;
 use mutandis_core::worker::Compiled;
@@ -77,17 +78,17 @@ impl<'a> Alone<'a> {
         for in_file in batch.chunk_by(|a, b| a.1.path == b.1.path) {
             let (file, mut text, mut copied) = (in_file[0].1, String::new(), 0);
             for &(number, _, declaration) in in_file {
-                let mutant = self.job.mutants[number];
-                text.push_str(&file.text[copied..mutant.start]);
-                let start = text.len() - (mutant.start - declaration.range.start);
+                let (mutant, span) = (self.job.mutants[number], span_of(self.job, number));
+                text.push_str(&file.text[copied..span.start]);
+                let start = text.len() - (span.start - declaration.range.start);
                 text.push_str(&mutant.replacement);
                 spans.push((
                     number,
                     edits.len(),
                     file,
-                    start..text.len() + declaration.range.end.saturating_sub(mutant.end),
+                    start..text.len() + declaration.range.end.saturating_sub(span.end),
                 ));
-                copied = mutant.end;
+                copied = span.end;
             }
             edits.push(SourceFile::new(&self.job.mutants[in_file[0].0].file, text + &file.text[copied..]));
         }
@@ -108,7 +109,7 @@ impl<'a> Alone<'a> {
     fn compile_with_users(&mut self, number: usize) -> Result<Compiled> {
         let mutant: &Mutant = self.job.mutants[number];
         let (file, declaration) = place(&self.sources, self.job, number)?;
-        let edit = SourceFile::new(&mutant.file, SourceFile::new(&mutant.file, &file.text).edited(&[mutant]));
+        let edit = SourceFile::new(&mutant.file, source_of(self.job, number).edited(&[mutant]));
         let mut overlay = Overlay::default();
         let changes = Changes { edits: &[edit], ..Changes::default() };
         let (compiled, _) =
@@ -162,5 +163,14 @@ fn place<'s>(
     let file = sources
         .file(&job.workdir.project.join(&mutant.file))
         .ok_or_else(|| Error::internal(format!("the build does not compile {}", mutant.file)))?;
-    Ok((file, file.declaration_at(mutant.start)))
+    Ok((file, file.declaration_at(span_of(job, number).start)))
+}
+
+fn source_of<'j>(job: WeaveJob<'j>, number: usize) -> &'j SourceFile {
+    job.sources.iter().find(|source| source.path == job.mutants[number].file).expect("a mutant has a source")
+}
+
+/// Where a mutant is in its file's text. Its own offsets are those on disk.
+fn span_of(job: WeaveJob, number: usize) -> Range<usize> {
+    source_of(job, number).span_of(job.mutants[number]).expect("a mutant of this file")
 }

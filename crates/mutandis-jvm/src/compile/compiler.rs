@@ -144,7 +144,8 @@ impl Compiler {
                 self.built.project.join(&edit.path),
                 self.built.home.join(format!("aside-{}", originals.len())),
             );
-            fs::rename(&file, &aside).and_then(|()| fs::write(&file, &edit.text)).cannot("write", &file)?;
+            let bytes = crate::encoding::compiled(&self.built.project, &file).encode(&edit.text);
+            fs::rename(&file, &aside).and_then(|()| fs::write(&file, bytes)).cannot("write", &file)?;
             originals.push((aside, file));
         }
         let compilation = self.compile(index, &request);

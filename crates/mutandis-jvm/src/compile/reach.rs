@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use crate::build::unit::Unit;
 use crate::declaration::{Declaration, Reach, words};
 use crate::language::Language;
-use crate::{java, kotlin};
+use crate::{encoding, java, kotlin};
 
 pub struct File {
     pub path: PathBuf,
@@ -46,8 +46,7 @@ pub struct Affected {
 
 impl Sources {
     pub fn of(units: &[Unit], project: &Path) -> Self {
-        let read =
-            |path: &Path| String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned();
+        let read = |path: &Path| encoding::compiled(project, path).text;
         let mut files = Vec::new();
         for (index, unit) in units.iter().enumerate() {
             let file = |path: &PathBuf| File {

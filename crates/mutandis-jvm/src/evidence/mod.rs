@@ -244,11 +244,7 @@ impl Lab for JvmLab<'_> {
         let paths = files
             .iter()
             .filter_map(|file| file.path.strip_prefix(&self.testbed.workdir.project).ok()?.to_str());
-        paths
-            .flat_map(|path| {
-                SourceFile::read(self.testbed.job.find.root, path, |bytes| self.backend.encoding(bytes))
-            })
-            .collect()
+        paths.flat_map(|path| self.backend.read(self.testbed.job.find.root, path)).collect()
     }
 
     fn draft(&self, check: &Check, catalogue: &Catalogue, host: &SourceFile) -> Option<Draft> {

@@ -27,10 +27,19 @@ pub fn bare_code(text: &str) -> String {
 pub fn on_one_line<'a>(code: &str, quoted: impl Fn(&str) -> Option<&'a str>) -> String {
     let flat = NOT_CODE.replace_all(code, |found: &Captures| match &found[0] {
         comment if comment.starts_with('/') => " ".to_owned(),
-        block if block.starts_with("\"\"\"") => quoted(block).unwrap_or(block).to_owned(),
+        block if block.starts_with("\"\"\"") => {
+            quoted(block).map_or(block.to_owned(), |plain| with_letters_of(block, plain))
+        }
         other => other.to_owned(),
     });
     flat.replace(['\r', '\n'], " ")
+}
+
+/// Puts back the letters of `block` that javac has escaped in `plain`. The build may read their bytes as others.
+fn with_letters_of(block: &str, plain: &str) -> String {
+    block.matches(|letter: char| !letter.is_ascii()).fold(plain.to_owned(), |plain, letter| {
+        plain.replace(&letter.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>(), letter)
+    })
 }
 
 #[cfg(test)]

@@ -45,7 +45,8 @@ impl Built {
     pub fn make(job: &FindJob, workdir: Workdir, hook: &Hook) -> Result<Self> {
         let (folder, path) = (workdir.home.join(WRAPPER), workdir.home.join(SWITCH));
         let switch = open(&path).and_then(Switch::for_logging).cannot("write", &path)?;
-        let files = job.sources.iter().map(|source| source.path.clone()).collect();
+        let files =
+            job.sources.iter().map(|source| (source.path.clone(), source.encoding().name().into())).collect();
         let reading = Reading {
             root: workdir.project.clone(),
             libclang: clang::load()?,

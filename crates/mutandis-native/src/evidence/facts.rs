@@ -125,11 +125,7 @@ fn spot(change: &Change) -> Option<Spot> {
         true => Some(Scalar { kind: if tree.is_cpp { "bool" } else { "int" }.into(), sort: Sort::Boolean }),
         false => Scalar::of(host.cursor().own_type(), tree.is_cpp),
     };
-    let key = record::key(
-        &tree.origins.files[change.file].source.path,
-        &change.proposal.edit,
-        &change.proposal.replacement,
-    );
+    let key = record::key_of(tree.origins.files[change.file].source, &change.proposal);
     Some(Spot { key, range: span(host)?.bytes, value, inputs: inputs(host) })
 }
 

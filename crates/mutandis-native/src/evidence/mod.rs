@@ -195,9 +195,7 @@ impl Lab for NativeLab<'_> {
         let mut paths: Vec<&str> =
             records.map(|record| record.source.as_str()).filter(|path| !path.starts_with('/')).collect();
         paths.dedup();
-        let read = |path: &str| {
-            SourceFile::read(self.job.find.root, path, |bytes| self.backend.encoding(bytes)).ok()
-        };
+        let read = |path: &str| self.backend.read(self.job.find.root, path).ok();
         paths.into_iter().filter(|path| layout::is_named_as_a_test(path)).filter_map(read).collect()
     }
 

@@ -1,5 +1,6 @@
 //! A unit's preprocessed text, and the way back from it to the files as they are written.
 
+pub mod encoding;
 pub mod lexer;
 mod macros;
 pub mod origins;

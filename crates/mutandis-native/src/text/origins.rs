@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use mutandis_core::SourceFile;
 
-use super::lexer::{self, Kind, Token};
+use super::encoding::Input;
+use super::lexer::{Kind, Token};
 use super::macros::{Expander, Identity, Piece};
 use super::preprocessed::Preprocessed;
 
@@ -17,6 +18,8 @@ pub struct Written<'a> {
     pub source: &'a SourceFile,
     /// Those outside directives.
     tokens: Vec<Token>,
+    /// One for each token, as the compiler sees it.
+    spellings: Vec<&'a [u8]>,
     /// The runs of tokens between directives, each with its first line.
     blocks: Vec<(usize, Range<usize>)>,
     uses: BTreeSet<(usize, usize)>,
@@ -29,34 +32,35 @@ pub struct Written<'a> {
 }
 
 impl<'a> Written<'a> {
-    fn new(source: &'a SourceFile) -> Self {
-        let text = source.text.as_bytes();
+    fn new(input: &'a Input) -> Self {
+        let (source, mut spellings) = (&input.source, Vec::new());
         let (mut tokens, mut blocks) = (Vec::new(), Vec::<(usize, Range<usize>)>::new());
         let (mut in_directive, mut is_new_block) = (false, true);
-        for token in lexer::tokens(text).filter(|token| token.kind != Kind::Comment) {
-            in_directive = if token.starts_line { token.of(text) == b"#" } else { in_directive };
+        for (token, spelling) in input.tokens().filter(|(token, _)| token.kind != Kind::Comment) {
+            in_directive = if token.starts_line { spelling == b"#" } else { in_directive };
             is_new_block |= in_directive;
             if !in_directive {
                 if std::mem::take(&mut is_new_block) {
                     blocks.push((source.line_of(token.start), tokens.len()..0));
                 }
                 tokens.push(token);
+                spellings.push(spelling);
                 blocks.last_mut().expect("a block is open").1.end = tokens.len();
             }
         }
         let (uses, seen, counters, lost) = Default::default();
-        Self { source, tokens, blocks, uses, seen, counters, lost }
+        Self { source, tokens, spellings, blocks, uses, seen, counters, lost }
     }
 
     fn pieces(&self, tokens: Range<usize>) -> Vec<Piece<'a>> {
-        tokens.map(|at| Piece::written(self.tokens[at].of(self.source.text.as_bytes()), at)).collect()
+        tokens.map(|at| Piece::written(self.spellings[at], at)).collect()
     }
 
     fn block_of(&self, token: usize) -> &Range<usize> {
         &self.blocks[self.blocks.partition_point(|(_, block)| block.end <= token)].1
     }
 
-    /// The stretches of the file that this unit compiles.
+    /// The stretches of the file that this unit compiles, by their offsets in its text.
     pub fn seen(&self) -> Vec<Range<usize>> {
         let seen: Vec<usize> = self.seen.iter().copied().collect();
         let runs = seen.chunk_by(|first, second| first + 1 == *second);
@@ -89,7 +93,7 @@ pub struct Origins<'a> {
 
 impl<'a> Origins<'a> {
     /// `source_of` has, for each of the unit's files, its index in `sources` if it has one.
-    pub fn trace(unit: &'a Preprocessed, sources: &'a [SourceFile], source_of: &[Option<usize>]) -> Self {
+    pub fn trace(unit: &'a Preprocessed, sources: &'a [Input], source_of: &[Option<usize>]) -> Self {
         let files = sources.iter().map(Written::new).collect();
         let mut origins =
             Self { unit, files, origins: HashMap::new(), copies: HashMap::new(), absorbed: HashSet::new() };
@@ -228,7 +232,10 @@ mod tests {
             let unit = preprocessed(compiler, text);
             let source_of: Vec<_> =
                 unit.files.iter().map(|file| file.path.ends_with("<stdin>").then_some(0)).collect();
-            check(&unit, &Origins::trace(&unit, &[SourceFile::new("a.c", text)], &source_of));
+            check(
+                &unit,
+                &Origins::trace(&unit, &[Input::new(SourceFile::new("a.c", text), None)], &source_of),
+            );
         }
     }
 

@@ -6,6 +6,8 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
+use mutandis_core::source::DEEPEST_NESTING;
+
 use super::lexer::{self, Kind, Token};
 
 pub struct Preprocessed {
@@ -98,9 +100,10 @@ impl Preprocessed {
         std::str::from_utf8(self.definition(name.as_bytes(), 0)?).ok().map(str::trim)
     }
 
-    /// Empty beyond the last token, and for one that is not UTF-8.
+    /// Empty beyond the last token. A token that is not UTF-8 is cut at its first other byte.
     pub fn spelling(&self, token: usize) -> &str {
-        self.tokens.get(token).and_then(|token| std::str::from_utf8(token.of(&self.text)).ok()).unwrap_or("")
+        let first = self.tokens.get(token).and_then(|token| token.of(&self.text).utf8_chunks().next());
+        first.map_or("", |chunk| chunk.valid())
     }
 
     /// `tokens`, without directives. They keep their lines, which `std::source_location` shows.
@@ -133,6 +136,23 @@ impl Preprocessed {
             depth <= 0
         };
         (open..self.tokens.len()).find(closes).unwrap_or(open)
+    }
+
+    /// The text with blanks for what is inside too many brackets, and the first token of each such stretch.
+    pub fn without_deep_brackets(&self) -> (Vec<u8>, Vec<usize>) {
+        let (mut text, mut starts, mut depth) = (self.text.clone(), Vec::new(), 0);
+        let mut was_deep = false;
+        for (index, token) in self.tokens.iter().enumerate() {
+            let before = depth;
+            depth += bracket(self.spelling(index));
+            let is_deep = before.min(depth) > DEEPEST_NESTING as isize;
+            if is_deep {
+                text[token.range()].fill(b' ');
+                starts.extend((!was_deep).then_some(index));
+            }
+            was_deep = is_deep;
+        }
+        (text, starts)
     }
 
     /// A line marker, after which the compiler takes code to be where `token` is.

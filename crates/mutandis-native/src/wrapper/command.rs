@@ -13,6 +13,7 @@ const WITH_VALUE: &str = "-o -x -I -D -U -L -l -B -T -u -e -z -A -MF -MT -MQ -MJ
     --serialize-diagnostics --config";
 /// Options under which no code is made.
 const INERT: &str = "-E -M -MM -fsyntax-only -### --analyze --precompile";
+const FOR_THE_PREPROCESSOR: &str = "-M -Wp, -D -U -include -imacros -Xpreprocessor -finput-charset";
 const PROBE_FOLDERS: &str = "CMakeTmp CMakeScratch CompilerIdC CompilerIdCXX meson-private";
 const DEEPEST_FILES: usize = 8;
 
@@ -85,9 +86,7 @@ impl CommandLine {
                 }
                 () if starts("-save-temps -fdiagnostics-format -fmax-errors -ferror-limit") => Role::Unwanted,
                 () if is_among("-c -S -", &option) || starts("-o -x -l -L -Wl, -Xlinker") => Role::Driver,
-                () if passed == "-include" || starts("-M -Wp, -D -U -include -imacros -Xpreprocessor") => {
-                    Role::Preprocessor
-                }
+                () if passed == "-include" || starts(FOR_THE_PREPROCESSOR) => Role::Preprocessor,
                 () if starts("- @") => Role::Common,
                 () if language == "c" || language == "c++" => Role::Source,
                 () if language == "none" && layout::is_unit(first.as_ref()) => Role::Source,

@@ -1,6 +1,6 @@
 //! Making every compiler that a build starts go through the wrapper.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -37,8 +37,9 @@ pub struct Reading {
 
 #[derive(Serialize, Deserialize)]
 pub enum Purpose {
-    /// Find the mutants of `files`. With a switch, also weave them for the fast engine, or those in focus.
-    Run { files: BTreeSet<String>, focus: Option<Lines>, switch: Option<PathBuf> },
+    /// Find the mutants of `files`, which each have the name of their encoding. With a switch, also weave
+    /// them for the fast engine, or those in focus.
+    Run { files: BTreeMap<String, String>, focus: Option<Lines>, switch: Option<PathBuf> },
     /// Weave for `mut-run`.
     Standalone,
 }

@@ -1,5 +1,6 @@
 //! The compiler wrapper: this executable, started by the hook in place of the user's compiler.
 
+mod apart;
 mod blame;
 pub mod command;
 mod compiler;
@@ -56,15 +57,11 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
             let object = if compiler.line.links() { linked } else { compiler.line.output(source) };
             let made = here.join(compiler.line.output(source));
             let id = switch::key(&[&here.join(source).to_string_lossy(), &made.to_string_lossy()]);
-            let mut record =
-                Record::new(id, name_of(reading, source).unwrap_or(source.to_string_lossy().into_owned()));
+            let name = name_of(reading, source).unwrap_or(source.to_string_lossy().into_owned());
             let (compiler, folder, scratch) = (&compiler, &folder, scratch.path());
             let job = unit::Job { compiler, reading, number, object: &object, folder, scratch };
-            match job.compile(&mut record) {
-                Ok(is_woven) => compiled.extend(is_woven.then_some((number, object))),
-                Err(error) => record.give_up(error.message),
-            }
-            record.save(folder)?;
+            let is_woven = job.compile_apart(Record::new(id, name))?;
+            compiled.extend(is_woven.then_some((number, object)));
         }
     }
     let Some(mut rest) = compiler.line.rest(&compiled) else { return Ok(0) };

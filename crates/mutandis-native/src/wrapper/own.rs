@@ -3,18 +3,21 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use mutandis_core::SourceFile;
+use encoding_rs::Encoding;
 use mutandis_core::source::Skipped;
+use mutandis_core::{SourceFile, encoding};
 
+use super::command::CommandLine;
 use super::hook::{Purpose, Reading};
 use super::name_of;
 use crate::layout;
 use crate::record::Record;
+use crate::text::encoding::{Input, OPTION};
 use crate::text::preprocessed::Preprocessed;
 
 #[derive(Default)]
 pub struct Own {
-    pub sources: Vec<SourceFile>,
+    pub sources: Vec<Input>,
     /// For each of the unit's files, its index in `sources`.
     pub source_of: Vec<Option<usize>>,
     /// Those of `sources`, and those of tests, whose loops a mutant can make endless too.
@@ -22,15 +25,16 @@ pub struct Own {
 }
 
 impl Own {
-    pub fn of(reading: &Reading, unit: &Preprocessed, record: &mut Record) -> Self {
+    pub fn of(reading: &Reading, line: &CommandLine, unit: &Preprocessed, record: &mut Record) -> Self {
         let (mut own, mut is_own) = (Self::default(), Vec::new());
         let mut indices = HashMap::new();
+        let named = line.values(OPTION).last().and_then(|name| encoding::named(name.to_str()?));
         for file in &unit.files {
             let name = name_of(reading, &file.path).filter(|_| file.path.is_file());
             let (is_listed, is_test) = match (&reading.purpose, &name) {
                 (_, None) => (false, false),
                 (Purpose::Run { files, .. }, Some(name)) => {
-                    (files.contains(name), layout::is_named_as_a_test(name))
+                    (files.contains_key(name), layout::is_named_as_a_test(name))
                 }
                 (Purpose::Standalone, Some(name)) => {
                     (!file.is_system && layout::may_be_production(name), false)
@@ -38,9 +42,11 @@ impl Own {
             };
             let index = name.filter(|_| is_listed).and_then(|name| {
                 *indices.entry(name.clone()).or_insert_with(|| {
-                    let source =
-                        read(&file.path, &name).map_err(|skipped| record.skipped.push(skipped)).ok()?;
-                    layout::is_written_for_production(&source).then(|| own.sources.push(source))?;
+                    let source = read(reading, &file.path, &name, named)
+                        .map_err(|skipped| record.skipped.push(skipped))
+                        .ok()?;
+                    layout::is_written_for_production(&source)
+                        .then(|| own.sources.push(Input::new(source, named)))?;
                     Some(own.sources.len() - 1)
                 })
             });
@@ -54,8 +60,19 @@ impl Own {
     }
 }
 
-fn read(file: &Path, name: &str) -> Result<SourceFile, Skipped> {
-    let mut source = SourceFile::read("".as_ref(), &file.to_string_lossy(), |_| Ok(encoding_rs::UTF_8))
+/// The text must be the one that the run has read. `named` is the encoding that the command names.
+fn read(
+    reading: &Reading,
+    file: &Path,
+    name: &str,
+    named: Option<&'static Encoding>,
+) -> Result<SourceFile, Skipped> {
+    let known = match &reading.purpose {
+        Purpose::Run { files, .. } => files.get(name).and_then(|label| encoding::named(label)),
+        Purpose::Standalone => None,
+    };
+    let encoding = |bytes: &[u8]| Ok(known.unwrap_or_else(|| encoding::likeliest(bytes, || named)));
+    let mut source = SourceFile::read("".as_ref(), &file.to_string_lossy(), encoding)
         .map_err(|skipped| Skipped::file(name, skipped.reason))?;
     name.clone_into(&mut source.path);
     Ok(source)

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 use std::fs;
 use std::mem::take;
+use std::ops::Range;
 use std::path::Path;
 
 use mutandis_core::process::gist;
-use mutandis_core::{Error, IoContext, Result};
+use mutandis_core::source::{DEEPEST_NESTING, Skipped};
+use mutandis_core::{Error, IoContext, Result, SourceFile};
 
+use super::apart::{Ending, apart};
 use super::blame::blame;
 use super::compiler::Compiler;
 use super::dialect;
@@ -38,8 +41,26 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    /// Returns whether it made the object. If not, the user's own command must.
-    pub fn compile(&self, record: &mut Record) -> Result<bool> {
+    /// Saves the record, and returns whether it made the object. If not, the user's own command must.
+    pub fn compile_apart(&self, mut record: Record) -> Result<bool> {
+        let ending = apart(|| {
+            let is_made =
+                self.compile(&mut record).map_err(|error| record.give_up(error.message)) == Ok(true);
+            record.save(self.folder).map(|()| is_made)
+        });
+        let reason = match ending.cannot("start", "a process".as_ref())? {
+            Ending::Answered(is_made) => return Ok(is_made),
+            Ending::Failed => return Err(Error::internal(format!("cannot weave {}", record.source))),
+            Ending::OutOfStack => format!("it nests more than {DEEPEST_NESTING} levels deep"),
+            Ending::Crashed => "libclang crashes on it".to_owned(),
+        };
+        let mut record = Record::load(self.folder, record.id).unwrap_or(record);
+        record.skipped.push(Skipped::file(&record.source, &reason));
+        record.give_up(reason);
+        record.save(self.folder).map(|()| false)
+    }
+
+    fn compile(&self, record: &mut Record) -> Result<bool> {
         let (compiler, reading) = (self.compiler, self.compiler.line.reading(self.number));
         let is_standalone = matches!(self.reading.purpose, Purpose::Standalone);
         // The woven unit is compiled without warnings, which would hide those that are errors.
@@ -70,7 +91,14 @@ impl Job<'_> {
         if matches!(self.reading.purpose, Purpose::Run { .. }) {
             outside::note(self.folder, self.reading, unit.files.iter().map(|file| file.path.clone()))?;
         }
-        let own = Own::of(self.reading, unit, record);
+        let own = Own::of(self.reading, &compiler.line, unit, record);
+        let sources: Vec<&SourceFile> = own.sources.iter().map(|input| &input.source).collect();
+        // If this process crashes, the doubt then falls on these files alone.
+        let whole = |source: &&SourceFile| {
+            (source.path.clone(), Vec::from([Range { start: 0, end: source.text.len() }]))
+        };
+        record.seen = Some(sources.iter().map(whole).collect());
+        record.save(self.folder)?;
         let origins = Origins::trace(unit, &own.sources, &own.source_of);
         record.seen =
             Some(origins.files.iter().map(|file| (file.source.path.clone(), file.seen())).collect());
@@ -83,25 +111,30 @@ impl Job<'_> {
         }
 
         let file = self.scratch.join("unit");
-        fs::write(&file, &unit.text).cannot("write", &file)?;
+        let (text, too_deep) = unit.without_deep_brackets();
+        fs::write(&file, text).cannot("write", &file)?;
         // SAFETY: the wrapper has started no other thread.
-        unsafe { std::env::set_var("LIBCLANG_PATH", &self.reading.libclang) };
+        unsafe {
+            std::env::set_var("LIBCLANG_PATH", &self.reading.libclang);
+            // A thread of libclang's own has a far smaller stack than this one.
+            std::env::set_var("LIBCLANG_NOTHREADS", "1");
+        }
         let parsed = Parsed::new(&file, &dialect::for_libclang(unit, &compiler.line))?;
-        let tree = Tree::new(&parsed, unit, &origins, &own.tokens);
+        let mut tree = Tree::new(&parsed, unit, &origins, &own.tokens);
+        tree.too_deep.extend(too_deep);
         let mut found = find(&tree, &own.tokens, &parsed.errors());
         record.skipped.extend(found.skipped);
         if !is_standalone {
             for own_changes in found.changes.chunk_by(|a, b| a.file == b.file) {
                 let proposals: Vec<_> = own_changes.iter().map(|change| &change.proposal).collect();
-                record.save_proposals(self.folder, &own.sources[own_changes[0].file].path, &proposals)?;
+                record.save_proposals(self.folder, &sources[own_changes[0].file].path, &proposals)?;
             }
             let selection = &self.reading.selection;
             found
                 .changes
                 .retain(|change| selection.includes(change.proposal.operator, change.proposal.strength));
         }
-        record.changes =
-            found.changes.iter().map(|change| Noted::of(change, &own.sources[change.file])).collect();
+        record.changes = found.changes.iter().map(|change| Noted::of(change, sources[change.file])).collect();
 
         let (switch, entries) = match &self.reading.purpose {
             Purpose::Run { switch: None, .. } => {
@@ -112,13 +145,13 @@ impl Job<'_> {
                 (switch.as_os_str().as_encoded_bytes(), HashMap::new())
             }
             Purpose::Standalone => {
-                (&b""[..], table::entries(&found.changes, &own.sources, &self.reading.selection))
+                (&b""[..], table::entries(&found.changes, &sources, &self.reading.selection))
             }
         };
         let key_of = |(index, change): (usize, &Change)| match is_standalone {
             true => entries.get(&index).filter(|_| !change.places.is_empty()).map(table::Entry::key),
             false => Some(record.changes[index].key).filter(|_| {
-                let source = &own.sources[change.file];
+                let source = sources[change.file];
                 change.flaw.is_none()
                     && focus.is_none_or(|own| own.touch(&source.path, source.lines_of(&change.proposal.edit)))
             }),

@@ -3,7 +3,7 @@
 use mutandis_core::backend::Backend;
 use mutandis_core::evidence::draft::Draft;
 use mutandis_core::evidence::{Diagnosis, Explanation};
-use mutandis_core::{Error, Mutant, Result, SourceFile};
+use mutandis_core::{Error, Mutant, Result};
 use mutandis_report::explanation;
 
 use crate::lookup::{Located, locate};
@@ -55,7 +55,7 @@ pub fn explain(ids: &[String], apply: bool, options: Options) -> Result<Status> 
 /// The file is read again, so that an edit made meanwhile stays.
 fn add(project: &Project, backend: &dyn Backend, draft: &Draft) -> Result<()> {
     let refused = |cause: &str| Error::input(format!("cannot add the test to {}: {cause}", draft.file));
-    let host = SourceFile::read(&project.root, &draft.file, |bytes| backend.encoding(bytes));
+    let host = backend.read(&project.root, &draft.file);
     let host = host.map_err(|skipped| refused(&skipped.reason))?;
     let text = (draft.place)(&host.text).ok_or_else(|| refused("it has changed").help("run this again"))?;
     output::replace(&project.root.join(&draft.file), &host.encode(&text))

@@ -60,7 +60,7 @@ fn make_builds_nothing_in_a_linked_folder() {
 }
 
 #[test]
-fn maven_builds_nothing_in_a_linked_target_and_a_class_in_latin_1_is_named_and_still_compiled() {
+fn maven_builds_nothing_in_a_linked_target_and_a_class_in_latin_1_is_mutated() {
     let _turn = maven_turn();
     let project = abroad(Project::copy_of("examples/java"));
     let state = link_out(&project, "target", &[]);
@@ -72,10 +72,8 @@ fn maven_builds_nothing_in_a_linked_target_and_a_class_in_latin_1_is_named_and_s
     project.write("src/test/java/shop/MenuTest.java", test);
     let before = state();
     project.run(&["run", "--operators", "arithmetic"]).exits(0);
-    assert_eq!(
-        (&project.report()["skipped"][0]["reason"], state()),
-        (&"it is not valid UTF-8".into(), before)
-    );
+    assert!(project.verdicts().contains(&"Menu.item caught".into()));
+    assert_eq!(state(), before);
     project.assert_fast();
 }
 

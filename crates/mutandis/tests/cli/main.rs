@@ -4,6 +4,7 @@ mod bad_input;
 mod builds;
 mod commands;
 mod dask;
+mod encodings;
 mod explain;
 mod explain_jvm;
 mod explain_native;

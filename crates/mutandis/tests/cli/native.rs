@@ -136,6 +136,38 @@ fn a_file_as_it_is_really_saved_has_the_same_mutants() {
     assert_eq!([ids(&saved, "gcc"), ids(&saved, "clang")], [clean.clone(), clean]);
 }
 
+#[test]
+fn code_that_nests_past_the_limit_is_named_and_the_rest_is_mutated() {
+    let nested =
+        |open: &str, inner: &str, close: &str| [&open.repeat(1500), inner, &close.repeat(1500)].concat();
+    let bodies = [
+        ("brackets.c", format!("return {}x{};", "(".repeat(6000), ")".repeat(6000))),
+        ("signs.c", format!("return {}x;", "!".repeat(6000))),
+        ("branches.c", nested("if (x) return x; else ", "return x;", "")),
+        ("macros.c", format!("return {};", nested("SAME(", "x", ")"))),
+        ("lists.c", format!("int y = {}; return y;", nested("{", "x", "}"))),
+        ("templates.cpp", format!("{} *y = 0; return !y;", nested("Box<", "int", " >"))),
+    ];
+    let project = Project::with(&[]);
+    for (file, body) in &bodies {
+        let start =
+            if file.ends_with(".c") { "#define SAME(x) (x)" } else { "template <class T> struct Box;" };
+        project.write(
+            file,
+            format!("{start}\nint deep(int x) {{ {body} }}\nint flat(int x) {{ return x + x; }}\n"),
+        );
+    }
+    let listing = project.run(&["list", "--operators", "arithmetic", "--build-command", "gcc -c *.c *.cpp"]);
+    bodies.iter().fold(listing.exits(0), |listing, (file, _)| {
+        match file.strip_suffix(".c") {
+            Some(_) => listing.says(&format!("{file}:2 is not mutated: it nests more than 1000")),
+            // A type holds no mutants, so its depth only must not crash anything.
+            None => listing,
+        }
+        .prints(&format!("{file}:3"))
+    });
+}
+
 fn sums(files: &[(&str, &str)]) -> Project {
     let project = Project::copy_of("testdata/native/frameworks");
     project.write("mutandis.toml", "operators = [\"arithmetic\"]\n");
