@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 /// It is on the first line, or on the second if the first holds no code.
 static CODING: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?-u)\A(?:[ \t\f]*(?:#[^\n]*)?\r?\n)??[ \t\f]*#[^\n]*?coding[:=][ \t]*([-\w.]+)")
+    Regex::new(r"(?-u)\A(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)")
         .expect("a valid pattern")
 });
 
@@ -33,6 +33,8 @@ mod tests {
         assert_eq!(name("# vim: set fileencoding=shift_jis :\n"), Ok("Shift_JIS"));
         assert_eq!(name("x = 1\n# coding: latin-1\n"), Ok("UTF-8"));
         assert_eq!(name("\n\n# coding: latin-1\n"), Ok("UTF-8"));
+        assert_eq!(name("# a\r# coding: latin-1\r"), Ok("windows-1252"));
+        assert_eq!(name("# a\rx = 1\r# coding: latin-1\r"), Ok("UTF-8"));
         assert!(name("# coding: rot13\n").unwrap_err().contains("rot13"));
     }
 }

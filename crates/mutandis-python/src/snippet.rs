@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::syntax::Site;
+use crate::syntax::{Site, with_line_feeds};
 
 #[derive(Clone, Debug)]
 pub struct Snippet {
@@ -47,7 +47,7 @@ impl Snippet {
 
     /// The snippet of `file`, with everything on its own line. `edit` is inside the body.
     pub fn render(&self, file: &str, edit: Option<(&Range<usize>, &str)>) -> String {
-        let mut text = String::new();
+        let (file, mut text) = (&*with_line_feeds(file), String::new());
         let mut put = |at: usize, code: &str| {
             let missing = file[..at].matches('\n').count().saturating_sub(text.matches('\n').count());
             let line = &file[file[..at].rfind('\n').map_or(0, |end| end + 1)..at];

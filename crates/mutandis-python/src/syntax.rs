@@ -1,5 +1,6 @@
 //! A parsed file, and questions about where a node stands.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -9,10 +10,18 @@ static LOGGER: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^(\w+\.)*(?i:_*log|\w*logger|logging)\.(trace|debug|info|warn|warning|error|exception|critical|fatal|log)$").expect("a valid pattern")
 });
 
+/// Python also ends a line at a carriage return that stands alone, and the grammar does not. No offset changes.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if text.match_indices('\r').all(|(at, _)| text[at..].starts_with("\r\n")) {
+        return text.into();
+    }
+    text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n").into()
+}
+
 pub fn parse(text: &str) -> tree_sitter::Tree {
     let mut parser = tree_sitter::Parser::new();
     parser.set_language(&tree_sitter_python::LANGUAGE.into()).expect("the grammar suits this tree-sitter");
-    parser.parse(text, None).expect("parsing is never cancelled")
+    parser.parse(&*with_line_feeds(text), None).expect("parsing is never cancelled")
 }
 
 /// A node with the text of its file, and the nodes around it.
