@@ -69,17 +69,22 @@ install_packages() {
     fi
 }
 
+# install_environment FOLDER REQUIREMENTS: makes a virtual environment, unless it has those packages already.
+install_environment() {
+    if ! cmp -s "$2" "$1/requirements.txt"; then
+        python3 -m venv --clear "$1"
+        "$1/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$2"
+        cp "$2" "$1/requirements.txt"
+    fi
+}
+
 # Makes a virtual environment with pytest, its common plugins and the linters, and activates it.
 setup_python() {
     local environment="$tools/python-env"
     if ! python3 -c 'import sys, ensurepip; sys.exit(sys.version_info < (3, 10))' 2>/dev/null; then
         install_tool python python3 python=3.12
     fi
-    if ! cmp -s scripts/requirements.txt "$environment/requirements.txt"; then
-        python3 -m venv --clear "$environment"
-        "$environment/bin/python" -m pip install --quiet --disable-pip-version-check --requirement scripts/requirements.txt
-        cp scripts/requirements.txt "$environment/"
-    fi
+    install_environment "$environment" scripts/requirements.txt
     export VIRTUAL_ENV="$environment" PATH="$environment/bin:$PATH"
 }
 
@@ -94,8 +99,11 @@ setup_node() {
     fi
 }
 
-# Installs the oldest and the newest supported Python, and names them for the tests.
+# Installs the oldest and the newest supported Python, and names them for the tests. A third has the libraries
+# that replace the file system or the clock, whose plugins would slow down every other test.
 setup_python_versions() {
+    install_environment "$tools/python-libraries" scripts/requirements-libraries.txt
+    export PYTHON_WITH_LIBRARIES="$tools/python-libraries/bin/python"
     (install_tool python-3.9 pytest python=3.9 pytest)
     (install_tool python-3.14 pytest python=3.14 pytest)
     export OLDEST_PYTHON="$tools/python-3.9/bin/python" NEWEST_PYTHON="$tools/python-3.14/bin/python"

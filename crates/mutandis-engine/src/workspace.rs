@@ -21,6 +21,8 @@ pub struct Workspace {
     writable: Vec<PathBuf>,
     folder: TempDir,
     copies: AtomicUsize,
+    /// See [`Backend::path_in_workspace`]. It must be set before the first copy is made.
+    pub path_in_workspace: Option<PathBuf>,
     /// Held for as long as the run lives. An unlocked workspace is an abandoned one.
     _lock: File,
 }
@@ -53,6 +55,7 @@ impl Workspace {
             writable,
             folder,
             copies: AtomicUsize::new(0),
+            path_in_workspace: None,
             _lock: lock,
         })
     }
@@ -86,7 +89,8 @@ impl Workspace {
     fn copy(&self, from: &Path, leave_out: impl Fn(&Path) -> bool) -> Result<Workdir> {
         let home = self.folder.path().join(format!("{:04}", self.copies.fetch_add(1, Ordering::Relaxed)));
         // Build tools name a project after its folder, so the copy keeps that name.
-        let project = home.join("copy").join(self.root.file_name().unwrap_or("project".as_ref()));
+        let name = self.root.file_name().unwrap_or("project".as_ref());
+        let project = home.join("copy").join(self.path_in_workspace.as_deref().unwrap_or(name.as_ref()));
         let temp = home.join("temp");
         fs::create_dir_all(&temp).cannot("create", &temp)?;
         copy_tree(from, &project, &leave_out)?;

@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import enum
 import os
+import posix
 import sys
 import zlib
-from types import FrameType, MemberDescriptorType
+from types import FrameType, MemberDescriptorType, ModuleType, SimpleNamespace
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -21,11 +22,12 @@ ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 PLAIN = (type(None), bool, float, complex, range, type(...))
 LIBRARY_VALUES = {"datetime", "decimal", "fractions", "pathlib", "re", "uuid"}
 ABSENT = object()
-# Tests may replace the functions of ``os`` with mocks.
-write, open_file, close, environment = os.write, os.open, os.close, os.environ
+# Tests may replace `os` or its functions, even in the globals of every module, but not inside an object.
+real = SimpleNamespace(open=posix.open, write=posix.write, close=posix.close)
+environment = os.environ
 #: The interpreter is in a virtual environment in the copy's home.
-LOG = os.path.normpath(os.path.join(sys.executable, "../../../mutandis-probe"))
-IS_LOGGED = os.path.exists(LOG)
+LOG = sys.executable.rsplit("/", 3)[0] + "/mutandis-probe"
+IS_LOGGED = posix.access(LOG, posix.F_OK)
 
 #: A replayer reads and resets these.
 nearness = 0
@@ -113,10 +115,10 @@ def cut(text: str, longest: int) -> str:
 
 
 def note(*fields: str) -> None:
-    descriptor = open_file(LOG, os.O_WRONLY | os.O_APPEND)
+    descriptor = real.open(LOG, posix.O_WRONLY | posix.O_APPEND)
     line = "\t".join(field.translate(ESCAPES) for field in fields) + "\n"
-    write(descriptor, line.encode(errors="backslashreplace"))
-    close(descriptor)
+    real.write(descriptor, line.encode(errors="backslashreplace"))
+    real.close(descriptor)
 
 
 def current_test(frame: FrameType | None) -> str:
@@ -151,7 +153,7 @@ def before(*names: str) -> None:
         value = frame.f_locals.get(first, frame.f_globals.get(first, ABSENT))
         while rest and attribute(value, rest[0]) is not ABSENT:
             first, value = f"{first}.{rest[0]}", attribute(value, rest.pop(0))
-        if value is not ABSENT and not callable(value) and type(value) is not type(os):
+        if value is not ABSENT and not callable(value) and type(value) is not ModuleType:
             inputs.append(f"{first} = {cut(Shower().show(value), LONGEST // 2)}")
     note("before", "; ".join(dict.fromkeys(inputs)))
 

@@ -1,9 +1,8 @@
-"""Run by each woven module, in whatever process imports it. It may import nothing of ours."""
+"""Run by a woven module in a child process of the tests. It may import nothing of ours."""
 
 import builtins
 import mmap
-import os
-import sys
+import posix
 
 
 def connect(path: str) -> None:
@@ -12,10 +11,10 @@ def connect(path: str) -> None:
     It is in no module, since tests may list a module's names.
     The file's first half has the counters of the test process, and its second those of any other.
     """
-    descriptor = os.open(path, os.O_RDWR)
+    descriptor = posix.open(path, posix.O_RDWR)
     both = memoryview(mmap.mmap(descriptor, 0)).cast("Q")
-    os.close(descriptor)
-    counters = both if "mutandis_agent" in sys.modules else both[len(both) // 2 :]
+    posix.close(descriptor)
+    counters = both[len(both) // 2 :]
 
     def hit(site: int) -> None:
         counters[site] += 1

@@ -16,6 +16,7 @@ const FILES: &[(&str, &str)] = embedded![
     "start.py",
     "mutandis_agent/__init__.py",
     "mutandis_agent/catalogue.py",
+    "mutandis_agent/definitions.py",
     "mutandis_agent/environment.py",
     "mutandis_agent/events.py",
     "mutandis_agent/installed.py",
@@ -28,26 +29,34 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/poodle.py",
     "mutandis_agent/poodle_api.py",
     "mutandis_agent/pytest_savings.py",
+    "mutandis_agent/readers.py",
     "mutandis_agent/recorder.py",
     "mutandis_agent/replayer.py",
+    "mutandis_agent/seeds.py",
     "mutandis_agent/server.py",
+    "mutandis_agent/settings.py",
     "mutandis_agent/snippets.py",
     "mutandis_agent/supervision.py",
     "mutandis_agent/swap.py",
     "mutandis_agent/tracer.py",
     "mutandis_agent/trial.py",
+    "mutandis_agent/unpatched.py",
     "mutandis_agent/values.py",
     "mutandis_agent/wire.py",
     "mutandis_agent/with_pytest.py",
     "mutandis_agent/with_unittest.py",
 ];
 
+/// The folder's name tells tools that this is no code of the project's. Hypothesis would take its constants for inputs.
 pub fn unpacked(cache: &Path) -> Result<PathBuf> {
-    made_once(cache, &format!("{FILES:?}"), |folder| {
-        fs::create_dir(folder.join("mutandis_agent")).cannot("write to", folder)?;
+    const LIBRARY: &str = "site-packages";
+    let made = made_once(cache, &format!("{LIBRARY} {FILES:?}"), |folder| {
+        let folder = &folder.join(LIBRARY);
+        fs::create_dir_all(folder.join("mutandis_agent")).cannot("write to", folder)?;
         FILES
             .iter()
             .try_for_each(|(path, text)| fs::write(folder.join(path), text))
             .cannot("write to", folder)
-    })
+    });
+    made.map(|folder| folder.join(LIBRARY))
 }

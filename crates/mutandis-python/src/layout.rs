@@ -3,12 +3,25 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use globset::{GlobBuilder, GlobSet};
 use mutandis_core::SourceFile;
 
-const ROOT_MARKS: &[&str] =
-    &["pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini"];
-const CACHES: &[&str] =
-    &["__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox", ".nox", "node_modules"];
+use crate::definitions::may_define_tests;
+use crate::settings::{self, Settings};
+
+const CACHES: &[&str] = &[
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    ".hypothesis/constants",
+    ".hypothesis/unicode_data",
+    ".tox",
+    ".nox",
+    "node_modules",
+];
+/// A folder of `testpaths` with one of these words in its name holds only tests.
+const TEST_WORDS: &[&str] = &["test", "tests", "testing", "testsuite", "unittests", "spec", "specs", "e2e"];
 const TOOLING_FILES: &[&str] = &["conftest.py", "setup.py", "noxfile.py", "poodle_config.py", "manage.py"];
 /// At the root only: a package may well have a part with one of these names.
 const TOOLING_FOLDERS: &[&str] = &["docs", "doc", "examples", "bench", "benchmarks", "build", "dist"];
@@ -16,7 +29,7 @@ const TOOLING_FOLDERS: &[&str] = &["docs", "doc", "examples", "bench", "benchmar
 pub fn project_root(folder: &Path) -> Option<PathBuf> {
     folder
         .ancestors()
-        .find(|folder| ROOT_MARKS.iter().any(|mark| folder.join(mark).is_file()))
+        .find(|folder| settings::FILES.iter().chain(&["setup.py"]).any(|mark| folder.join(mark).is_file()))
         .map(Path::to_owned)
 }
 
@@ -34,7 +47,7 @@ fn is_test_file(name: &str) -> bool {
             || name == "test.py")
 }
 
-pub fn is_test(path: &str) -> bool {
+fn is_test_by_convention(path: &str) -> bool {
     let mut parts = path.rsplit('/');
     parts.next().is_some_and(|name| is_test_file(name) || name == "conftest.py")
         || parts.any(|folder| ["tests", "test"].contains(&folder))
@@ -43,15 +56,16 @@ pub fn is_test(path: &str) -> bool {
 /// A key is pytest's `path::Class::name[case]`, or unittest's `module.Class.name`.
 pub fn declarations(key: &str, file: &SourceFile) -> Option<Vec<usize>> {
     let key = key.split('[').next()?.trim_end_matches('\'');
+    // In a workspace, pytest's path starts above the project's root.
     let is_there = match key.split_once("::") {
-        Some((path, _)) => Path::new(&file.path).ends_with(path),
+        Some((path, _)) => Path::new(&file.path).ends_with(path) || Path::new(path).ends_with(&file.path),
         None => key.split('.').any(|part| Path::new(&file.path).file_stem() == Some(part.as_ref())),
     };
     let name = key.rsplit([':', '.']).next()?;
     is_there.then(|| file.occurrences(&format!("def {name}")))
 }
 
-pub fn is_production(path: &str) -> bool {
+fn is_production_by_convention(path: &str) -> bool {
     let mut folders: Vec<&str> = path.split('/').collect();
     let name = folders.pop().unwrap_or_default();
     name.ends_with(".py")
@@ -74,23 +88,119 @@ fn files(root: &Path) -> impl Iterator<Item = String> {
         .filter(|path| path.ends_with(".py"))
 }
 
-pub fn test_files(root: &Path) -> impl Iterator<Item = String> {
-    files(root).filter(|path| path.rsplit('/').next().is_some_and(is_test_file))
+/// The outermost package of the file at `path`, or the file itself if it is in none.
+fn outermost(root: &Path, path: &str) -> PathBuf {
+    let packages = Path::new(path)
+        .ancestors()
+        .skip(1)
+        .take_while(|folder| folder.file_name().is_some() && root.join(folder).join("__init__.py").is_file());
+    packages.last().unwrap_or(path.as_ref()).to_owned()
 }
 
-pub fn has_tests(root: &Path) -> bool {
-    test_files(root).next().is_some()
+fn text_of(file: &Path) -> Option<String> {
+    std::fs::read(file).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// The outermost package of each production file, or the file itself if it is in none.
-pub fn top_level_entries(root: &Path) -> BTreeSet<PathBuf> {
-    let outermost = |path: String| {
-        let packages = Path::new(&path).ancestors().skip(1).take_while(|folder| {
-            folder.file_name().is_some() && root.join(folder).join("__init__.py").is_file()
+/// The conventions, with what the runner's settings add to them.
+pub struct Layout {
+    place: PathBuf,
+    pub settings: Settings,
+    /// Those of `python_files` that do not match every file.
+    patterns: GlobSet,
+    /// `python_files` matches every file, so tests may stand among the production code.
+    pub has_tests_inline: bool,
+    test_folders: Vec<PathBuf>,
+}
+
+impl Layout {
+    pub fn new(place: &Path, settings: Settings) -> Self {
+        let glob = |pattern: &String| {
+            GlobBuilder::new(&format!("**/{pattern}")).literal_separator(!pattern.contains('/')).build()
+        };
+        let (general, special): (Vec<_>, Vec<_>) = settings
+            .patterns
+            .iter()
+            .flat_map(glob)
+            .partition(|glob| glob.compile_matcher().is_match("any.py"));
+        let mut layout = Self {
+            place: place.to_owned(),
+            settings,
+            patterns: GlobSet::new(special).unwrap_or_default(),
+            has_tests_inline: !general.is_empty(),
+            test_folders: Vec::new(),
+        };
+        let folders = layout.settings.test_paths.iter().filter(|folder| layout.holds_only_tests(folder));
+        layout.test_folders = folders.cloned().collect();
+        layout
+    }
+
+    /// `testpaths` also names production code, for its doctests or for the tests inside its packages.
+    /// A folder of tests has a name that says so, or else is no package and imports code from outside `testpaths`.
+    fn holds_only_tests(&self, folder: &Path) -> bool {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        if ["", "src", "lib", "tests", "test"].contains(&&*name) {
+            return false;
+        }
+        let (inside, others): (Vec<String>, Vec<String>) =
+            files(&self.place).partition(|path| Path::new(path).starts_with(folder));
+        let outside = others.iter().filter(|path| self.is_production(path) && !self.is_searched(path));
+        let modules: BTreeSet<_> =
+            outside.map(|path| outermost(&self.place, path).with_extension("")).collect();
+        let imports_one = |text: String| {
+            let words: Vec<&str> = text.split([' ', '.', ',', '\n', '\r']).collect();
+            let mut imported = words.windows(2).filter(|pair| ["from", "import"].contains(&pair[0]));
+            imported.any(|pair| modules.iter().any(|module| module.ends_with(pair[1])))
+        };
+        let mut tests = inside.iter().filter_map(|path| {
+            text_of(&self.place.join(path)).filter(|text| self.is_test_module(path) || may_define_tests(text))
         });
-        packages.last().unwrap_or(path.as_ref()).to_owned()
-    };
-    files(root).filter(|path| is_production(path)).map(outermost).collect()
+        match name.split(['_', '-']).any(|word| TEST_WORDS.contains(&word)) {
+            true => !modules.is_empty() && tests.next().is_some(),
+            false => !inside.iter().any(|path| path.ends_with("__init__.py")) && tests.any(imports_one),
+        }
+    }
+
+    fn is_searched(&self, path: &str) -> bool {
+        let folders = &self.settings.test_paths;
+        folders.is_empty() || folders.iter().any(|folder| Path::new(path).starts_with(folder))
+    }
+
+    /// unittest's pattern is `test*.py`, which production code such as `testing.py` matches too. So its text decides,
+    /// unless a branch has removed the file.
+    fn is_test_module(&self, path: &str) -> bool {
+        let name = path.rsplit('/').next().unwrap_or_default();
+        let is_unittests = |text: String| {
+            text.contains("def load_tests") || text.contains("TestCase") && text.contains("def test")
+        };
+        is_test_file(name)
+            || name.ends_with(".py")
+                && (self.patterns.is_match(path) && self.is_searched(path)
+                    || name.starts_with("test")
+                        && text_of(&self.place.join(path)).map_or(self.place.exists(), is_unittests))
+    }
+
+    pub fn is_test(&self, path: &str) -> bool {
+        is_test_by_convention(path)
+            || self.is_test_module(path)
+            || self.test_folders.iter().any(|folder| Path::new(path).starts_with(folder))
+    }
+
+    pub fn is_production(&self, path: &str) -> bool {
+        is_production_by_convention(path) && !self.is_test(path)
+    }
+
+    pub fn test_files(&self, root: &Path) -> impl Iterator<Item = String> {
+        files(root).filter(|path| self.is_test_module(path))
+    }
+
+    pub fn has_tests(&self, root: &Path) -> bool {
+        self.has_tests_inline || self.test_files(root).next().is_some()
+    }
+
+    /// The outermost package of each production file, or the file itself if it is in none.
+    pub fn top_level_entries(&self, root: &Path) -> BTreeSet<PathBuf> {
+        files(root).filter(|path| self.is_production(path)).map(|path| outermost(root, &path)).collect()
+    }
 }
 
 #[cfg(test)]
@@ -100,7 +210,7 @@ mod tests {
     #[test]
     fn tests_and_tooling_are_not_production_wherever_they_live() {
         for path in ["a.py", "src/a/testing.py", "a/docs/b.py", "a/contest.py"] {
-            assert!(is_production(path), "{path}");
+            assert!(is_production_by_convention(path), "{path}");
         }
         for path in [
             "test_a.py",
@@ -111,7 +221,7 @@ mod tests {
             "docs/conf.py",
             "a.pyi",
         ] {
-            assert!(!is_production(path), "{path}");
+            assert!(!is_production_by_convention(path), "{path}");
         }
     }
 }

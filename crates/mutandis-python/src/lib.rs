@@ -2,6 +2,7 @@
 
 mod agent;
 mod candidate;
+mod definitions;
 mod encoding;
 mod environment;
 mod evidence;
@@ -12,7 +13,9 @@ mod operators;
 mod plain;
 pub mod poodle;
 mod program;
+mod settings;
 mod snippet;
+mod surroundings;
 mod syntax;
 #[cfg(test)]
 mod testing;
@@ -20,25 +23,34 @@ mod weave;
 mod worker;
 
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, Toolchain, WeaveJob, Workdir};
 use mutandis_core::evidence::lab::{Lab, LabJob};
 use mutandis_core::worker::TestKey;
 use mutandis_core::{Result, SourceFile};
 
+use crate::definitions::{Definitions, may_define_tests};
 use crate::environment::{Environment, Interpreter};
+use crate::layout::Layout;
+use crate::plain::Plugins;
 use crate::poodle::Mutators;
 
 pub struct Python {
     interpreter: Interpreter,
     mutators: Mutators,
     cache: PathBuf,
+    plugins: Arc<OnceLock<Plugins>>,
 }
 
 impl Python {
     /// Without an interpreter, that of the project at `place` is looked for.
     pub fn new(interpreter: Option<PathBuf>, place: &Path, mutators: Mutators, cache: PathBuf) -> Self {
-        Self { interpreter: Interpreter { chosen: interpreter, place: place.to_owned() }, mutators, cache }
+        Self { interpreter: Interpreter::new(interpreter, place), mutators, cache, plugins: Arc::default() }
+    }
+
+    fn layout(&self) -> &Layout {
+        self.interpreter.layout(&self.cache)
     }
 
     pub fn interpreter(&self) -> Result<PathBuf> {
@@ -60,16 +72,22 @@ impl Backend for Python {
         layout::project_root(folder)
     }
 
+    fn path_in_workspace(&self) -> Option<PathBuf> {
+        let workspace = self.layout().settings.workspace.as_ref()?;
+        let name = workspace.file_name().unwrap_or("workspace".as_ref());
+        Some(Path::new(name).join(self.interpreter.place.strip_prefix(workspace).ok()?))
+    }
+
     fn is_build_output(&self, folder: &Path) -> bool {
         layout::is_output(folder)
     }
 
     fn is_source(&self, path: &str) -> bool {
-        layout::is_production(path)
+        path.ends_with(".py") && self.layout().is_production(path)
     }
 
     fn is_test(&self, path: &str) -> bool {
-        layout::is_test(path)
+        self.layout().is_test(path)
     }
 
     fn declarations(&self, test: &TestKey, file: &SourceFile) -> Option<Vec<usize>> {
@@ -89,18 +107,21 @@ impl Backend for Python {
     }
 
     fn is_at_home(&self, root: &Path) -> bool {
-        layout::has_tests(root)
+        self.layout().has_tests(root)
     }
 
     fn shared_folders(&self) -> Vec<PathBuf> {
         Vec::new()
     }
 
-    fn find(&self, FindJob { root, sources, selection, rules, focus, .. }: FindJob) -> Result<Findings> {
+    fn find(&self, job: FindJob) -> Result<Findings> {
+        let FindJob { root, sources, selection, rules, focus, .. } = job;
         let sources: Vec<_> =
             sources.iter().filter(|own| focus.is_none_or(|lines| lines.0.contains_key(&own.path))).collect();
         let (edits, mut findings) =
             (self.mutators.edits(&self.interpreter, root, &self.cache, &sources)?, Findings::default());
+        let may_hold_tests =
+            job.commands.test.is_none() && sources.iter().any(|source| may_define_tests(&source.text));
         for (source, edits) in sources.into_iter().zip(edits) {
             match find::find_with(source, selection, rules, edits) {
                 Ok(found) => {
@@ -114,11 +135,21 @@ impl Backend for Python {
                 Err(skipped) => findings.skipped.push(skipped),
             }
         }
+        if may_hold_tests && self.interpreter.locate().is_ok() {
+            let copy = job.workshop.copy_for(self)?;
+            let definitions =
+                Definitions::collect(&Environment::open(&self.interpreter, &copy, &self.cache)?, &copy)?;
+            definitions.leave_out(&mut findings, self.layout().has_tests_inline);
+        }
         Ok(findings)
     }
 
     fn build(&self, workdir: &Workdir, cache: &Path) -> Result<Box<dyn Build>> {
-        Ok(Box::new(plain::Plain::new(Environment::open(&self.interpreter, workdir, cache)?, workdir)))
+        Ok(Box::new(plain::Plain::new(
+            Environment::open(&self.interpreter, workdir, cache)?,
+            workdir,
+            Arc::clone(&self.plugins),
+        )))
     }
 
     fn environment(&self, workdir: &Workdir, cache: &Path) -> Result<Vec<(String, String)>> {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::RangeInclusive;
 use std::sync::Mutex;
+use std::time::Duration;
 
 use mutandis_core::backend::{Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
@@ -15,7 +16,7 @@ use crate::environment::{Environment, Interpreter};
 use crate::find::{Place, find};
 use crate::marks::{self, Function};
 use crate::weave::probed_edit;
-use crate::worker::PythonWorker;
+use crate::worker::{PythonWorker, Replays};
 
 pub struct PythonProgram<'a> {
     pub job: WeaveJob<'a>,
@@ -26,6 +27,7 @@ pub struct PythonProgram<'a> {
     /// For each source.
     pub functions: Vec<Vec<Function>>,
     pub traced: Mutex<Traced>,
+    pub replays: Mutex<Replays>,
     /// Mutants whose loops are not cut short.
     pub racing_the_clock: Mutex<HashSet<usize>>,
 }
@@ -55,6 +57,10 @@ pub struct Traced {
     pub elsewhere: HashSet<usize>,
     /// Those for which that happens before the first test.
     pub early: HashSet<usize>,
+    /// Mutants whose sites are seen to run. Others count as reached if a test reads their file, or cannot be traced.
+    pub run: HashSet<usize>,
+    /// No test that could not be traced takes longer than this.
+    pub untraced_time: Duration,
     /// The paths of the sources whose text is read.
     pub read: HashSet<String>,
     pub hits: HashMap<usize, u64>,
@@ -132,6 +138,7 @@ impl<'a> PythonProgram<'a> {
             code_starts,
             functions: job.sources.iter().map(|source| marks::functions(&source.text)).collect(),
             traced: Mutex::default(),
+            replays: Mutex::default(),
             racing_the_clock: Mutex::default(),
         })
     }
@@ -154,6 +161,10 @@ impl Program for PythonProgram<'_> {
 
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>> {
         Ok(Box::new(PythonWorker::open(self, workdir)?))
+    }
+
+    fn has_run(&self, mutant: usize) -> bool {
+        self.traced.lock().unwrap().run.contains(&mutant)
     }
 
     fn counter_wraps(&self, _: usize) -> bool {

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::path::Path;
 
 use crate::candidate::Host;
 
@@ -13,10 +14,32 @@ fn wrapping(host: &Host, call: &str) -> (Range<usize>, String, &'static str) {
     }
 }
 
+/// Hypothesis takes a source's constants for its inputs, apart from long strings and numbers below 100.
+/// The compiler folds this sum.
+fn in_small_numbers(number: usize) -> String {
+    if number < 99 {
+        number.to_string()
+    } else {
+        format!("({})*99+{}", in_small_numbers(number / 99), number % 99)
+    }
+}
+
+/// The statement that starts a woven file. In a child process of the tests, it has `connector` make the probes count
+/// in `counters`. It is ASCII whatever the paths are, since the file may have any encoding.
+pub fn opening(connector: &Path, counters: &Path, probe: usize) -> String {
+    let spelled = |path: &Path| format!("bytes({:?}).decode()", path.as_os_str().as_encoded_bytes());
+    let connect =
+        format!("__import__('runpy').run_path({})['connect']({})", spelled(connector), spelled(counters));
+    format!(
+        "exec({:?}, {{}})",
+        format!("'__mutandis_hit__' in __builtins__ or {connect}; __mutandis_hit__({probe})")
+    )
+}
+
 /// `text` with a probe at each numbered host, and the statement `opening` before `code_start`.
 pub fn weave(text: &str, hosts: &[(usize, &Host)], code_start: usize, opening: &str) -> String {
     // Tests can see line numbers, so it takes a line of its own only if there is no room elsewhere.
-    let blank_line = ["\n\n", "\n\r\n"].into_iter().find(|end| text[..code_start].ends_with(end));
+    let blank_line = ["\n\n", "\n\r\n", "\r\r"].into_iter().find(|end| text[..code_start].ends_with(end));
     let (at, end) = match blank_line {
         _ if ["import ", "from "].iter().any(|start| text[code_start..].starts_with(start)) => {
             (code_start, "; ")
@@ -26,7 +49,7 @@ pub fn weave(text: &str, hosts: &[(usize, &Host)], code_start: usize, opening: &
     };
     let mut insertions = vec![((at, 0, Reverse(usize::MAX)), format!("{opening}{end}"))];
     for (site, host) in hosts {
-        let (span, before, after) = wrapping(host, &format!("__mutandis_hit__({site})"));
+        let (span, before, after) = wrapping(host, &format!("__mutandis_hit__({})", in_small_numbers(*site)));
         // At one offset, hosts close before others open, and a statement's probe comes first.
         insertions
             .push(((span.start, 2, Reverse(if span.is_empty() { usize::MAX } else { span.end })), before));

@@ -29,6 +29,12 @@ pub trait Backend: Sync {
     /// The root of the build that `folder` belongs to.
     fn project_root(&self, folder: &Path) -> Option<PathBuf>;
 
+    /// If the tests take settings from a folder above the project: the project's path from there, which starts with
+    /// that folder's name. Each copy of the project is then put at the end of such a path.
+    fn path_in_workspace(&self) -> Option<PathBuf> {
+        None
+    }
+
     /// Whether a build tool made this folder. It is neither searched nor copied.
     fn is_build_output(&self, folder: &Path) -> bool;
 

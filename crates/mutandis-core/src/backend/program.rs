@@ -28,6 +28,12 @@ pub trait Program: Sync {
     /// Whether a counter that this mutant sends the wrong way wraps around, and so may end its loop.
     fn counter_wraps(&self, mutant: usize) -> bool;
 
+    /// Whether a woven mutant's site is known to have run. A trace may count a site for a test that only reads its
+    /// file. If the tests then pass, the mutant is uncovered, and not missed.
+    fn has_run(&self, _mutant: usize) -> bool {
+        true
+    }
+
     /// Those of the source with this index, in order, and apart from each other.
     fn bodies(&self, source: usize) -> Vec<Body>;
 

@@ -231,6 +231,9 @@ impl Trials<'_> {
         if self.program.placement(mutant) != Placement::Woven {
             return judgement;
         }
+        if judgement.verdict == Verdict::Missed && !self.program.has_run(mutant) {
+            return Judgement { verdict: Verdict::Uncovered, covering_tests: Some(0), ..judgement };
+        }
         let (covering, most) =
             (self.coverage.covering(mutant), if judgement.verdict == Verdict::Missed { 20 } else { 3 });
         let names = covering

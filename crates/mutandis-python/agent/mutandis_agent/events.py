@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Callable
+from typing import Any, Callable
 
 RunTests = Callable[[Sequence[str]], None]
 
@@ -15,6 +15,12 @@ class Driver:
     explains = True
     #: Whether it wants to hear of shared fixtures.
     traces = False
+    #: Whether it wants to hear of each test's function.
+    lists_functions = False
+    #: Whether the runner is left to itself, with the plugins that measure or spread the tests.
+    is_bare = False
+    #: Whether the other tests run when a test module fails to import.
+    goes_on = False
 
     def __init__(self) -> None:
         #: What the runner keeps from the trace for the trials, by test.
@@ -26,6 +32,12 @@ class Driver:
     def wanted(self) -> Sequence[str] | None:
         """The only tests that need collecting, if not all. The answer may change during collection."""
         return None
+
+    def switched_off_plugins(self) -> None:
+        """The project's settings ask for coverage or for parallel tests, and do not get them."""
+
+    def collected(self, function: Any) -> None:
+        """Gets the function of each test, or whatever stands in its place."""
 
     def after_collection(self, keys: Sequence[str], run: RunTests) -> bool:
         """Returns whether it has dealt with the tests, so that the runner should not run them."""

@@ -21,6 +21,16 @@ def main(command: str, arguments: list[str]) -> None:
         from . import installed
 
         installed.describe(Wire.to_mutandis(), *arguments)
+    elif command == "settings":
+        # No module of the project may stand in for one that pytest imports.
+        del sys.path[0]
+        from . import settings
+
+        settings.describe(Wire.to_mutandis())
+    elif command == "definitions":
+        from .definitions import Definitions
+
+        run_tests(Definitions(Wire.to_mutandis()))
     elif command == "poodle":
         from . import poodle
 
@@ -32,7 +42,7 @@ def main(command: str, arguments: list[str]) -> None:
     elif command == "plain":
         from .plain import Plain
 
-        sys.exit(run_tests(Plain(arguments[0])))
+        sys.exit(run_tests(Plain(*arguments)))
     elif command == "record":
         from .recorder import Recorder
 

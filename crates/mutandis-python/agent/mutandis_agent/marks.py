@@ -11,15 +11,15 @@ import builtins
 import os
 import re
 from importlib.machinery import SourceFileLoader
-from os import WNOHANG, stat
-from os.path import realpath
 from resource import RUSAGE_CHILDREN, getrusage
 from types import CodeType
 
 from .notes import namespaces
+from .unpatched import exists, real, resolved
 
 SLOTS = 4096
 SET = re.compile(b"\1")
+ANY_CHILD = (os.P_ALL, 0, os.WEXITED | os.WNOWAIT | os.WNOHANG)
 
 
 class Marks:
@@ -30,6 +30,8 @@ class Marks:
         self.is_complete = not any(self.is_production(names.get("__file__")) for _, names in namespaces())
         # A process inherits this from whatever started the interpreter.
         self.children_at_start = getrusage(RUSAGE_CHILDREN)
+
+    def load_twins(self) -> None:
         load = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
@@ -52,10 +54,10 @@ class Marks:
         """The file that a module is to be compiled from: its twin, if it has one."""
         path = loader.path
         if type(loader) is SourceFileLoader and self.is_production(path):
-            twin = f"{self.twins_of(path)}/{stat(path).st_mtime_ns}.py"
+            twin = f"{self.twins_of(path)}/{real.stat(path).st_mtime_ns}.py"
             if exists(twin):
                 return twin
-        self.is_complete &= not self.is_production(realpath(path))
+        self.is_complete &= not self.is_production(resolved(path))
         return path
 
     def check(self) -> None:
@@ -72,19 +74,10 @@ class Marks:
         return " ".join(str(found.start()) for found in SET.finditer(self.marks))
 
 
-def exists(path: str) -> bool:
-    try:
-        stat(path)
-    except OSError:
-        return False
-    return True
-
-
 def has_children() -> bool:
     try:
-        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT | WNOHANG)
+        if real.waitid:
+            real.waitid(*ANY_CHILD)
     except ChildProcessError:
         return False
-    except AttributeError:
-        pass
     return True

@@ -12,6 +12,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from .unpatched import real
+
+LIBRARY = sysconfig.get_path("stdlib")
+
 
 def namespaces() -> Iterator[tuple[str, dict[str, Any]]]:
     """Each loaded module's name and globals. A lazy one would load if it were asked for an attribute."""
@@ -21,27 +25,28 @@ def namespaces() -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def write(path: str, seconds: dict[str, float], remembered: dict[str, Any]) -> None:
-    library = sysconfig.get_path("stdlib")
     modules = [
         name
         for name, names in namespaces()
         if isinstance(file := names.get("__file__"), str)
-        and file.startswith(library)
-        and "-packages" not in file[len(library) :]
+        and file.startswith(LIBRARY)
+        and "-packages" not in file[len(LIBRARY) :]
         and not name.startswith(("test", "__", "this", "antigravity"))
     ]
     cached = vars(re).get("_cache", ())
     patterns = [(pattern, int(flags)) for kind, pattern, flags in cached if kind in (str, bytes)]
-    with open(path, "wb") as notes:
+    with real.open(path, "wb") as notes:
         marshal.dump((seconds, remembered, modules, patterns), notes)
 
 
 class Notes:
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, untraced_seconds: float) -> None:
         #: By test. The empty key has the time until the first test.
         self.seconds: dict[str, float]
         with open(path, "rb") as notes:
             self.seconds, self.remembered, self.modules, self.patterns = marshal.load(notes)
+        # A test that has no time of its own is given the longest one.
+        self.seconds["the tests that could not be traced"] = untraced_seconds
 
     def warm_up(self) -> None:
         """Does once what every fork would do again, unless that gives a warning that a test could see.

@@ -7,10 +7,14 @@ from .wire import encode
 
 
 class Plain(Driver):
-    def __init__(self, results: str) -> None:
+    def __init__(self, results: str, mode: str = "") -> None:
         super().__init__()
+        self.is_bare = mode == "bare"
         self.results = open(results, "wb", buffering=0)
         self.results.write(encode("started"))
+
+    def switched_off_plugins(self) -> None:
+        self.results.write(encode("switched off plugins"))
 
     def end(self, key: str) -> None:
         self.results.write(encode("ran"))

@@ -21,31 +21,42 @@ from .swap import LiveCode
 from .trial import Journal, Trial
 from .wire import Wire
 
+BEFORE_IMPORTS = ("start", "bare")
+
 
 class Server(Driver):
     """Its own stage returns only in a fork, which from then on is a trial."""
 
     explains = False
 
-    def __init__(self, wire: Wire, root: str, notes: str, stage: str, file: str = "") -> None:
+    def __init__(
+        self, wire: Wire, root: str, notes: str, untraced_seconds: str, stage: str, file: str = ""
+    ) -> None:
         self.wire = wire
         self.stage = stage
         self.root = root + os.sep
-        self.notes = Notes(notes)
+        self.notes = Notes(notes, float(untraced_seconds))
         self.remembered = self.notes.remembered
         self.files_at_start = open_files()
         self.marks = Marks(root)
+        self.is_bare = self.explains = stage == "bare"
+        if self.is_bare:
+            self.marks.is_complete = False
+        else:
+            self.marks.load_twins()
         self.trial: Trial | None = None
         self.pause = Pause(file, self.marks, self.serve) if stage == "importing" else None
 
     def before_imports(self) -> None:
-        if self.stage == "start":
+        if self.stage in BEFORE_IMPORTS:
             self.serve()
 
     def wanted(self) -> Sequence[str] | None:
         return self.trial.wanted if self.trial else None
 
     def after_collection(self, keys: Sequence[str], run: RunTests) -> bool:
+        if self.is_bare:
+            return False
         collects = self.trial is not None
         if not collects:
             self.serve()
@@ -59,7 +70,8 @@ class Server(Driver):
 
     def fail(self, key: str, name: str, output: str) -> None:
         if self.trial is None:
-            sys.exit(f"error: {name}: {output}")
+            # Only the first lines of this are shown, and a traceback's last ones name the cause.
+            sys.exit("\n".join([f"error: {name} failed:", *output.splitlines()[-10:]]))
         self.trial.fail(key, name, output)
 
     def finish(self) -> None:
@@ -72,14 +84,15 @@ class Server(Driver):
             self.pause.cancel()
         # A fork would reseed the generator that an imported module may have seeded.
         seeded = random.getstate()
-        if sys.platform != "darwin":
+        if sys.platform != "darwin" and not self.is_bare:
             self.notes.warm_up()
         live = LiveCode(self.root)
         self.wire.send("ready", "safe" if self.is_safe_to_fork() else "unsafe", *live.describe(importing))
         journal = Journal()
         self.marks.check()
         linecache.clearcache()
-        gc.freeze()
+        if not self.is_bare:
+            gc.freeze()
         while True:
             request = self.wire.receive()
             journal.clear()
@@ -88,7 +101,7 @@ class Server(Driver):
             if child == 0:
                 os.close(ended)
                 os.setpgid(0, 0)
-                if self.stage != "start":
+                if self.stage not in BEFORE_IMPORTS:
                     random.setstate(seeded)
                 self.marks.forked()
                 self.trial = Trial(request, journal, live, self.marks, self.notes.seconds)

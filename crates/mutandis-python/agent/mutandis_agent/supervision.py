@@ -39,7 +39,7 @@ def stalls(child: int, ended: int, journal: Journal, seconds: dict[str, float]) 
         asleep = asleep + LOOK_EVERY * (state == b"S") if now == last else 0.0
         last = now
         test = unescape(now[:-1].rpartition(b"\t")[2].decode())
-        if test and asleep > 3 * seconds.get(test, 1) + SLACK:
+        if test and asleep > 3 * (seconds.get(test) or max(1, *seconds.values())) + SLACK:
             return True
     return False
 

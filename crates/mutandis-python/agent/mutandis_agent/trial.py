@@ -5,13 +5,13 @@ from __future__ import annotations
 import builtins
 import mmap
 from collections.abc import Sequence
-from os import _exit
 from typing import NoReturn
 
 from .events import RunTests
 from .laps import LoopWatch
 from .marks import Marks
 from .swap import LiveCode
+from .unpatched import real
 from .wire import Request, encode
 
 LONGEST_FIELD = 2000
@@ -112,4 +112,4 @@ class Trial:
                 if self.marks.is_complete:
                     self.journal.add("entered", self.marks.entered())
         finally:
-            _exit(0)
+            raise real.exit(0)

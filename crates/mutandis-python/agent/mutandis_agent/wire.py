@@ -6,11 +6,11 @@ import os
 import re
 from collections import defaultdict
 
+from .unpatched import real
+
 ESCAPES = str.maketrans({"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"})
 UNESCAPED = {"\\": "\\", "t": "\t", "n": "\n", "r": "\r"}
 ESCAPED = re.compile(r"\\(.)")
-# Tests may replace the functions of ``os`` with mocks.
-write = os.write
 
 Request = dict[str, list[str]]
 
@@ -41,7 +41,7 @@ class Wire:
 
     def send_encoded(self, line: bytes) -> None:
         while line:
-            line = line[write(self.replies, line) :]
+            line = line[real.write(self.replies, line) :]
 
     def receive(self) -> Request:
         """Lines of a key and a value, up to the key ``go``. The process ends if Mutandis has."""
@@ -51,4 +51,4 @@ class Wire:
             request[key].append(unescape(value))
             if key == "go":
                 return request
-        os._exit(0)
+        raise real.exit(0)

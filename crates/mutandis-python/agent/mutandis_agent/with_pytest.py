@@ -11,15 +11,15 @@ import pytest
 
 from . import pytest_savings as savings
 from .events import Driver
+from .seeds import reseed_hypothesis
 
-#: For plugins that measure, spread or shuffle the tests, a setting of theirs and the option that stops them.
-NEUTRALISERS = {"no_cov": "--no-cov", "numprocesses": "-n0", "randomly_seed": "--randomly-seed=0"}
 ENDS_WELL = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
 def run(driver: Driver) -> int:
     driver.before_imports()
     options = ["-q", "--color=no", "--maxfail=0", "-o", f"cache_dir={os.environ['TMPDIR']}/pytest-cache"]
+    options += ["--continue-on-collection-errors"] * driver.goes_on
     plugin = Plugin(driver)
     status = pytest.main(options, [plugin])
     if status not in ENDS_WELL and not plugin.saw_failure:
@@ -38,15 +38,29 @@ class Plugin:
         #: The paths and names that lead to the wanted tests.
         self.route: set[object] | None = None
 
+    def pytest_addoption(self, parser: pytest.Parser) -> None:
+        # We set this, and it is unknown to a project that switches the cache off.
+        parser.addini("cache_dir", "The cache's folder", default=".pytest_cache")
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_load_initial_conftests(
         self, early_config: Any, args: list[str]
     ) -> Generator[None, None, None]:
         settings = vars(early_config.known_args_namespace)
-        args += [option for setting, option in NEUTRALISERS.items() if setting in settings]
-        if "no_cov" in settings:
-            # pytest-cov starts in this very hook.
-            settings["no_cov"] = True
+        if "randomly_seed" in settings:
+            args.append("--randomly-seed=0")
+        # pytest-cov starts in this very hook, from these settings.
+        # A mutant that only lowers coverage is not caught.
+        if settings.get("cov_source"):
+            settings["cov_fail_under"] = 0
+        if not self.driver.is_bare:
+            if any(settings.get(name) for name in ("cov_source", "numprocesses", "tx")):
+                self.driver.switched_off_plugins()
+            # With --no-cov it would stay half started, and fail any test that has its `no_cover` mark.
+            if "cov_source" in settings:
+                settings["cov_source"] = []
+            if "numprocesses" in settings:
+                args.append("-n0")
         yield
 
     @pytest.hookimpl(trylast=True)
@@ -90,6 +104,8 @@ class Plugin:
             while key in items:
                 key += "'"
             items[key], self.keys[item] = item, key
+            if self.driver.lists_functions:
+                self.driver.collected(getattr(item, "function", None))
             if self.driver.traces:
                 self.driver.remembered[key] = tuple(item.location)
             elif key in self.driver.remembered:
@@ -103,6 +119,7 @@ class Plugin:
                 if not self.driver.explains:
                     savings.summarise_failures(item)
                 restore = remember_doctest(item)
+                reseed_hypothesis()
                 self.driver.begin(key)
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
                 self.driver.end(key)
@@ -110,13 +127,14 @@ class Plugin:
 
         if self.driver.after_collection(list(items), run_items):
             return True
-        session.config.pluginmanager.register(Bystander(self))
+        session.config.pluginmanager.register(Bystander(self.driver))
         return None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
-            self.fail(self.current, self.current, report.longreprtext)
+            key = self.current or report.nodeid
+            self.fail(key, key, report.longreprtext)
 
     def fail(self, key: str, name: str, output: str) -> None:
         self.saw_failure = True
@@ -124,17 +142,17 @@ class Plugin:
 
 
 class Bystander:
-    """Follows the tests when pytest runs them by itself."""
+    """Follows the tests when pytest runs them by itself, perhaps in other processes."""
 
-    def __init__(self, plugin: Plugin) -> None:
-        self.plugin = plugin
+    def __init__(self, driver: Driver) -> None:
+        self.driver = driver
 
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, None, None]:
-        self.plugin.current = self.plugin.keys.get(item, item.nodeid)
-        self.plugin.driver.begin(self.plugin.current)
-        yield
-        self.plugin.driver.end(self.plugin.current)
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        reseed_hypothesis()
+        self.driver.begin(nodeid)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        self.driver.end(nodeid)
 
 
 class SharedFixtures:

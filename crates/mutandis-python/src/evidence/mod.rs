@@ -17,7 +17,7 @@ use mutandis_core::{IoContext, Mutant, Result, SourceFile};
 
 use self::code::Speller;
 use crate::environment::{Environment, Interpreter};
-use crate::{agent, encoding, layout};
+use crate::{agent, encoding};
 
 pub struct PythonLab<'a> {
     job: LabJob<'a>,
@@ -92,7 +92,7 @@ impl Lab for PythonLab<'_> {
 
     fn hosts(&self) -> Vec<SourceFile> {
         let root = self.job.find.root;
-        let mut paths: Vec<String> = layout::test_files(root).collect();
+        let mut paths: Vec<String> = self.interpreter.layout(self.job.cache).test_files(root).collect();
         paths.sort();
         paths.iter().flat_map(|path| SourceFile::read(root, path, encoding::declared)).collect()
     }

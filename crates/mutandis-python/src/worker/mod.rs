@@ -3,6 +3,7 @@
 //! A trial forks from the latest stage that can still see its mutants. The mutated files are
 //! always on disk too, for whatever imports or reads them later.
 
+mod bare;
 mod files;
 mod servers;
 mod trace;
@@ -17,6 +18,7 @@ use mutandis_core::process::Invocation;
 use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, Setting, Tests, Trace, Trial, Worker};
 use mutandis_core::{Mutant, Result};
 
+pub use self::bare::Replays;
 use self::files::Edited;
 use self::servers::{Server, Stage};
 use crate::environment::Environment;
@@ -81,7 +83,10 @@ impl<'p, 'a> PythonWorker<'p, 'a> {
 
 impl Worker for PythonWorker<'_, '_> {
     fn trace(&mut self) -> Result<Trace> {
-        self.trace_probes()
+        let trace = self.trace_suite();
+        // A server has the notes of the trace as they were when it started.
+        self.servers.clear();
+        trace
     }
 
     fn compile(&mut self, mutant: usize) -> Result<Compiled> {
@@ -92,12 +97,27 @@ impl Worker for PythonWorker<'_, '_> {
     }
 
     fn run(&mut self, trial: &Trial) -> Result<Ran> {
-        let program = self.program;
+        match trial.tests {
+            Tests::Suite => self.run_suite(trial),
+            Tests::Listed(_) => self.stage_of(trial).and_then(|stage| self.run_at(stage, trial)),
+        }
+    }
+
+    /// Forks leave nothing behind in their servers.
+    fn recycle(&mut self) {}
+}
+
+impl PythonWorker<'_, '_> {
+    fn stage_of(&mut self, trial: &Trial) -> Result<Stage> {
         let stage = match self.last_stage {
             Some(stage) if trial.mutants.is_empty() && trial.isolation != Isolation::Fresh => stage,
             _ => self.stage_for(trial.mutants, trial.is_rough)?,
         };
-        self.last_stage = Some(stage);
+        Ok(*self.last_stage.insert(stage))
+    }
+
+    fn run_at(&mut self, stage: Stage, trial: &Trial) -> Result<Ran> {
+        let program = self.program;
         self.server(stage)?;
         self.announce(trial.mutants);
         let server = self.servers.last_mut().expect("it was just started");
@@ -116,7 +136,8 @@ impl Worker for PythonWorker<'_, '_> {
             server.agent.say("edited", &source.path);
         }
         let agent = &mut server.agent;
-        if trial.mutants.iter().any(|mutant| program.racing_the_clock.lock().unwrap().contains(mutant)) {
+        let is_racing = |mutant| program.racing_the_clock.lock().unwrap().contains(mutant);
+        if stage == Stage::Bare || trial.mutants.iter().any(is_racing) {
             agent.say("unwatched", "");
         }
         if let Tests::Listed(keys) = trial.tests {
@@ -126,23 +147,31 @@ impl Worker for PythonWorker<'_, '_> {
         let mut tests = Vec::new();
         let mut outcome = agent.try_out(trial, mode, Instant::now() + trial.clock, &mut tests)?;
         if let Outcome::Passed(hits) = &mut outcome {
-            // The trace saw these files of this copy imported, run or read, as they were again.
-            let traced = program.traced.lock().unwrap();
+            let traced = &mut *program.traced.lock().unwrap();
+            let is_swapped = |mutant: &usize| {
+                server.has_loaded(&self.workdir.project.join(&program.job.mutants[*mutant].file))
+            };
+            traced.run.extend(hits.iter().map(|&(mutant, _)| mutant).filter(is_swapped));
+            // The trace saw these files of this copy imported, run or read, as they were again. A bare suite may run
+            // in other processes, which read the edit from disk.
             let is_unseen = |mutant: &&usize| {
-                (traced.elsewhere.contains(mutant) || traced.imported.contains(mutant))
+                (stage == Stage::Bare
+                    || traced.elsewhere.contains(mutant)
+                    || traced.imported.contains(mutant))
                     && hits.iter().all(|(seen, _)| seen != *mutant)
             };
             let unseen: Vec<usize> = trial.mutants.iter().filter(is_unseen).copied().collect();
             hits.extend(unseen.into_iter().map(|mutant| (mutant, traced.usual_hits(mutant))));
+            hits.retain(|&(_, count)| count > 0);
         }
         let setting = match stage {
             Stage::Collected => Setting::of(Isolation::Warm),
             Stage::Start => Setting::of(Isolation::Reloaded),
+            Stage::Bare => Setting::of(Isolation::Fresh),
             Stage::Importing(file) => Setting { isolation: Isolation::Reloaded, variant: file + 1 },
         };
-        Ok(Ran { outcome, tests, setting, entered: agent.entered.take() })
+        let ran = Ran { outcome, tests, setting, entered: server.agent.entered.take() };
+        program.replays.lock().unwrap().note(stage, trial, &ran);
+        Ok(ran)
     }
-
-    /// Forks leave nothing behind in their servers.
-    fn recycle(&mut self) {}
 }

@@ -19,6 +19,8 @@ pub enum Stage {
     Importing(usize),
     /// Only the runner is loaded.
     Start,
+    /// The same, and the runner is then left to itself. It only runs the whole suite.
+    Bare,
 }
 
 pub struct Server {
@@ -54,12 +56,18 @@ impl PythonWorker<'_, '_> {
 
     fn start_server(&self, stage: Stage) -> Result<Server> {
         let notes = self.workdir.home.join("notes");
-        std::fs::write(&notes, &self.program.traced.lock().unwrap().notes).cannot("write", &notes)?;
-        let command = self.environment.command("serve").arg(&self.workdir.project).arg(notes);
+        let untraced_time = {
+            let traced = self.program.traced.lock().unwrap();
+            std::fs::write(&notes, &traced.notes).cannot("write", &notes)?;
+            traced.untraced_time.as_secs_f64().to_string()
+        };
+        let command =
+            self.environment.command("serve").arg(&self.workdir.project).arg(notes).arg(untraced_time);
         let agent = self.start(match stage {
             Stage::Collected => command.arg("collected"),
             Stage::Importing(source) => command.arg("importing").arg(self.path_of(source)),
             Stage::Start => command.arg("start"),
+            Stage::Bare => command.arg("bare"),
         })?;
         let mark = |field: &String| {
             field.split_once(' ').and_then(|(line, path)| Some((line.parse().ok()?, path.into())))

@@ -191,6 +191,8 @@ impl Project {
             let left_out = outputs.chain(self.settings.no_copy.iter().cloned()).collect();
             let mut workspace = Workspace::open(&cache()?, &self.root, left_out)?;
             workspace.allow_writes(self.settings.allow_write.iter().cloned());
+            workspace.path_in_workspace =
+                self.backends.iter().find_map(|backend| backend.path_in_workspace());
             Ok(workspace)
         };
         self.workspace.get_or_init(open).as_ref().map_err(Error::clone)

@@ -23,6 +23,7 @@ mod native_tools;
 mod outputs;
 mod plugins;
 mod python;
+mod python_suites;
 mod random_programs;
 mod reuse;
 mod reuse_edits;

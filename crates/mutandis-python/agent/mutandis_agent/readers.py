@@ -1,0 +1,82 @@
+"""Noticing that the tests read a source for its text. Any mutant in it may then matter to them."""
+
+from __future__ import annotations
+
+import os
+import struct
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from types import FrameType
+from typing import Callable
+
+from .unpatched import real, resolved
+
+#: Modules that read a source on someone else's behalf.
+MESSENGERS = {"linecache", "tokenize", "inspect", "pathlib", "codecs", "io", "pkgutil", "shutil"}
+#: Modules that read a source only to load it, to show where something happened, or to get ideas for inputs.
+ONLOOKERS = {
+    "importlib",
+    "mutandis_agent",
+    "_frozen_importlib",
+    "_frozen_importlib_external",
+    "_pytest",
+    "doctest",
+    "hypothesis",
+    "traceback",
+    "warnings",
+    "_py_warnings",
+}
+IN_OPEN = 0x20
+#: An inotify event for a file: its watch, then a mask, a cookie and the length of a name that is not there.
+EVENT = struct.Struct("i12x")
+
+
+class Readers:
+    """An audit hook sees this interpreter's reads. On Linux, inotify sees those of any other program."""
+
+    def __init__(self, is_source: Callable[[str], bool], watched: Iterable[str]) -> None:
+        self.is_source = is_source
+        self.opened_here: set[str] = set()
+        self.read: set[str] = set()
+        self.watches: dict[int, str] = {}
+        with suppress(ImportError, AttributeError, OSError):
+            import ctypes
+
+            system = ctypes.CDLL(None)
+            self.events = system.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
+            self.watches = {
+                system.inotify_add_watch(self.events, os.fsencode(path), IN_OPEN): path for path in watched
+            }
+            self.watches.pop(-1, None)
+        sys.addaudithook(self.audit)
+
+    def audit(self, event: str, arguments: tuple[object, ...]) -> None:
+        if event == "open" and type(arguments[0]) is not int and str(arguments[0]).endswith(".py"):
+            path = resolved(str(arguments[0]))
+            if self.is_source(path):
+                self.opened_here.add(path)
+                if is_read_for_its_text(sys._getframe(1)):
+                    self.read.add(path)
+
+    def take(self, loaded: set[str]) -> set[str]:
+        """The sources that were read since the last call. Another process must open one to load it, too."""
+        read = self.read | (set(self.opened()) - self.opened_here - loaded)
+        self.read, self.opened_here = set(), set()
+        return read
+
+    def opened(self) -> Iterator[str]:
+        with suppress(OSError, struct.error):
+            while self.watches and (events := real.read(self.events, 4096 * EVENT.size)):
+                yield from (
+                    self.watches[watch] for (watch,) in EVENT.iter_unpack(events) if watch in self.watches
+                )
+
+
+def is_read_for_its_text(frame: FrameType | None) -> bool:
+    while frame is not None:
+        package = str(frame.f_globals.get("__name__")).partition(".")[0]
+        if package not in MESSENGERS:
+            return package not in ONLOOKERS
+        frame = frame.f_back
+    return False

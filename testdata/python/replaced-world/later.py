@@ -1,0 +1,2 @@
+def under_mocks(n):
+    return n * 5
