@@ -23,6 +23,7 @@ pub mod report;
 mod rule;
 pub mod save;
 pub mod secrets;
+pub mod sandbox;
 pub mod selection;
 pub mod shard;
 pub mod source;

@@ -6,13 +6,14 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use mutandis_core::process::check_interrupt;
+use mutandis_core::sandbox::copy_file;
 use mutandis_core::{IoContext, Result};
 use walkdir::WalkDir;
 
 const MOST_BYTES: u64 = 256 << 20;
 const MOST_ENTRIES: usize = 20_000;
 
-/// Picks the folders that no copy needs.
+/// Picks the folders and files that no copy needs.
 pub type LeaveOut<'a> = &'a dyn Fn(&Path) -> bool;
 
 pub(crate) fn copy_tree(from: &Path, to: &Path, leave_out: LeaveOut) -> Result<()> {
@@ -29,11 +30,12 @@ pub(crate) fn copy_tree(from: &Path, to: &Path, leave_out: LeaveOut) -> Result<(
             let entry = entry.cannot("read", &from)?;
             let (source, kind) = (entry.path(), entry.file_type());
             let target = to.join(source.strip_prefix(&from).cannot("copy", source)?);
-            if entry.depth() > 0
-                && (kind.is_dir() || kind.is_symlink() && source.is_dir())
-                && leave_out(source)
-            {
+            if entry.depth() > 0 && leave_out(source) {
                 kind.is_dir().then(|| walk.skip_current_dir());
+                // No build makes installed packages again, and a test may need them. The sandbox keeps them as they are.
+                if source.ends_with("node_modules") {
+                    std::os::unix::fs::symlink(source, &target).cannot("create", &target)?;
+                }
             } else if kind.is_dir() && source.ends_with(".git/objects") {
                 walk.skip_current_dir();
                 borrow_git_objects(source, &target).cannot("create", &target)?;
@@ -79,13 +81,6 @@ fn copy_link(
         return Ok(());
     }
     std::os::unix::fs::symlink(inside.unwrap_or(real), target)
-}
-
-pub(crate) fn copy_file(source: &Path, target: &Path) -> std::io::Result<()> {
-    reflink_copy::reflink_or_copy(source, target)?;
-    let metadata = source.metadata()?;
-    fs::set_permissions(target, metadata.permissions())?;
-    File::open(target)?.set_modified(metadata.modified()?)
 }
 
 fn is_large(folder: &Path, leave_out: LeaveOut) -> bool {

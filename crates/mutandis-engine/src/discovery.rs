@@ -10,6 +10,8 @@ use mutandis_core::source::Skipped;
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 use regex::RegexSet;
 
+use crate::inventory::Inventory;
+
 /// The code that a command is about.
 pub struct Scope {
     paths: Vec<PathBuf>,
@@ -75,7 +77,7 @@ impl Scope {
             && !self.excluded_functions.holds(mutant, package)
     }
 
-    fn holds(&self, file: &str) -> bool {
+    pub fn holds(&self, file: &str) -> bool {
         (self.paths.is_empty() || self.paths.iter().any(|path| Path::new(file).starts_with(path)))
             && (self.only.is_empty() || self.only.is_match(file))
             && !self.exclude.is_match(file)
@@ -107,8 +109,13 @@ pub struct Discovered {
 }
 
 /// `job` needs no sources yet.
-pub fn discover(job: FindJob, backend: &dyn Backend, scope: &Scope) -> Result<Discovered> {
-    let (sources, unreadable) = sources(job.root, backend);
+pub fn discover(
+    job: FindJob,
+    inventory: &Inventory,
+    backend: &dyn Backend,
+    scope: &Scope,
+) -> Result<Discovered> {
+    let (sources, unreadable) = sources(job.root, inventory, backend);
     let is_in_focus = |file: &String| job.focus.is_none_or(|lines| lines.0.contains_key(file));
     let mut findings = match sources.iter().any(|source| is_in_focus(&source.path)) {
         true => backend.find(FindJob { sources: &sources, ..job })?,
@@ -135,9 +142,9 @@ pub fn is_on(lines: &Lines, sources: &[SourceFile], mutant: &Mutant) -> bool {
 }
 
 /// A back end's files, and those of them that cannot be read.
-pub fn sources(root: &Path, backend: &dyn Backend) -> (Vec<SourceFile>, Vec<Skipped>) {
+pub fn sources(root: &Path, inventory: &Inventory, backend: &dyn Backend) -> (Vec<SourceFile>, Vec<Skipped>) {
     let (mut sources, mut unreadable) = (Vec::new(), Vec::new());
-    for path in paths(root, backend, &|path| backend.is_source(path)) {
+    for path in paths(root, inventory, backend, &|path| backend.is_source(path)) {
         match backend.read(root, &path) {
             Ok(source) => sources.push(source),
             Err(skipped) => unreadable.push(skipped),
@@ -146,20 +153,14 @@ pub fn sources(root: &Path, backend: &dyn Backend) -> (Vec<SourceFile>, Vec<Skip
     (sources, unreadable)
 }
 
-/// Links are not followed, so that no edit can ever pass through one to the user's files.
-pub fn paths(root: &Path, backend: &dyn Backend, is_wanted: &dyn Fn(&str) -> bool) -> Vec<String> {
-    let walk = ignore::WalkBuilder::new(root).require_git(false).parents(false).git_global(false).build();
-    let mut paths: Vec<String> = walk
-        .flatten()
-        .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
-        .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_str()?.to_owned()))
-        .filter(|path| is_wanted(path))
-        .filter(|path| {
-            !Path::new(path).ancestors().skip(1).any(|folder| backend.is_build_output(&root.join(folder)))
-        })
-        .collect();
-    paths.sort();
-    paths
+/// The project's files that `is_wanted` picks, less what the back end's builds have made.
+pub fn paths(
+    root: &Path,
+    inventory: &Inventory,
+    backend: &dyn Backend,
+    is_wanted: &dyn Fn(&str) -> bool,
+) -> Vec<String> {
+    inventory.files(root, is_wanted, |folder| backend.is_build_output(folder))
 }
 
 #[cfg(test)]

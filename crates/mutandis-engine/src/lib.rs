@@ -5,6 +5,7 @@ pub mod copying;
 pub mod discovery;
 pub mod evidence;
 mod fast;
+pub mod inventory;
 mod limits;
 mod pool;
 pub mod reach;
@@ -22,12 +23,14 @@ use mutandis_core::backend::{Backend, Commands, FindJob, Logs, Workdir};
 use mutandis_core::evidence::lab::{Copies, Lab, LabJob, Rig, Tested};
 use mutandis_core::observer::Observer;
 use mutandis_core::report::{Confirm, Engine};
+use mutandis_core::sandbox::{Access, Method};
 use mutandis_core::{Error, ErrorKind, Judgement, Mutant, Result, SourceFile};
 use serde::{Deserialize, Serialize};
 
 pub use crate::fast::idle::idle_tests;
 pub use crate::limits::Clock;
 use crate::reach::Reach;
+pub use crate::reference::check_unmutated;
 use crate::reuse::Reuse;
 pub use crate::reuse::ledger::recall_all;
 use crate::workspace::Workspace;
@@ -78,7 +81,9 @@ impl Copies for Job<'_> {
     }
 
     fn duplicate(&self, built: &Workdir) -> Result<Workdir> {
-        self.workspace.duplicate(built)
+        let copy = self.workspace.duplicate(built)?;
+        copy.sandbox.begin(Access::Trial);
+        Ok(copy)
     }
 }
 
@@ -108,7 +113,22 @@ pub fn with_session<T>(
     engine: Engine,
     mut work: impl FnMut(&mut dyn Session) -> Result<T>,
 ) -> Result<T> {
-    let fallback = match (engine == Engine::Fast).then(|| fast::with_session(job, &mut work)) {
+    let policy = job.workspace.policy();
+    if policy.method() == Method::Blind {
+        job.observer.note(
+            "this system lets Mutandis neither see nor stop what tests write outside their copy, so trials run one at \
+             a time; `--allow-write /` runs them side by side",
+        );
+    }
+    let had_given_up_views = policy.has_given_up_views();
+    let mut fast = (engine == Engine::Fast).then(|| fast::with_session(job, &mut work));
+    // The fast engine's baseline may have failed only because of its view.
+    if matches!(&fast, Some(Err(error)) if error.kind == ErrorKind::Unsupported)
+        && policy.has_given_up_views() != had_given_up_views
+    {
+        fast = Some(fast::with_session(job, &mut work));
+    }
+    let fallback = match fast {
         Some(Err(error)) if error.kind == ErrorKind::Unsupported => {
             job.workspace.check_room()?;
             job.observer.note(&format!("using the reference engine, which is much slower: {error}"));

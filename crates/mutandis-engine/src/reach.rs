@@ -45,7 +45,23 @@ impl Reach {
             .map(|at| (self.file_of(at).0, &self.mutants[at]))
     }
 
-    fn file_of(&self, mutant: usize) -> (&String, Range<usize>) {
+    /// How many tests reach each mutant.
+    pub fn test_counts(&self) -> Vec<usize> {
+        let mut counts = vec![0; self.mutants.len()];
+        let runs = self.tests.iter().flat_map(|(_, runs)| runs);
+        runs.for_each(|&(start, end)| counts[start..end].iter_mut().for_each(|count| *count += 1));
+        counts
+    }
+
+    /// How many tests reach any mutant of a file.
+    pub fn tests_of_file(&self, path: &str) -> usize {
+        let first = self.files.iter().find(|(file, _)| file == path).map(|&(_, first)| first);
+        let mutants = first.map_or(0..0, |first| self.file_of(first).1);
+        let reaches = |&(start, end): &(usize, usize)| start < mutants.end && mutants.start < end;
+        self.tests.iter().filter(|(_, runs)| runs.iter().any(reaches)).count()
+    }
+
+    pub fn file_of(&self, mutant: usize) -> (&String, Range<usize>) {
         let next = self.files.partition_point(|&(_, start)| start <= mutant);
         let (file, start) = &self.files[next - 1];
         (file, *start..self.files.get(next).map_or(self.mutants.len(), |own| own.1))

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use mutandis_core::backend::Workdir;
+use mutandis_core::sandbox::{copy_file, remove_tree};
 use mutandis_core::{IoContext, Result};
 
-use crate::copying::copy_file;
 use crate::watch::Watch;
 
 /// A file's length and modification time. A folder or a link has none.
@@ -26,7 +26,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// `origin` is the folder that `workdir` is a copy of. Folders that `ignore` picks are left alone.
+    /// `origin` is the folder that `workdir` is a copy of. What `ignore` picks is left alone.
     pub fn take(workdir: &Workdir, origin: &Path, ignore: &dyn Fn(&Path) -> bool) -> Self {
         let entries = survey(&workdir.project, ignore);
         let watch = watch(&workdir.project, &entries);
@@ -58,9 +58,7 @@ impl Snapshot {
     fn put_back(&self, path: &Path, ignore: &dyn Fn(&Path) -> bool) -> Result<()> {
         let (source, target) = (self.origin.join(path), self.workdir.project.join(path));
         match self.entries.get(path) {
-            None if target.is_dir()
-                && !target.is_symlink()
-                && (path.ends_with(".git") || ignore(&target)) => {}
+            None if path.ends_with(".git") || ignore(&target) => {}
             None => remove(&target),
             Some(&stamp) if stamp == stamp_of(&target) && target.symlink_metadata().is_ok() => {}
             Some(None) => {
@@ -86,7 +84,7 @@ fn watch(project: &Path, entries: &HashMap<PathBuf, Stamp>) -> Option<Watch> {
 }
 
 fn remove(path: &Path) {
-    let _ = fs::remove_file(path).or_else(|_| fs::remove_dir_all(path));
+    let _ = remove_tree(path);
 }
 
 fn stamp_of(path: &Path) -> Stamp {
@@ -97,9 +95,7 @@ fn stamp_of(path: &Path) -> Stamp {
 fn survey(project: &Path, ignore: &dyn Fn(&Path) -> bool) -> HashMap<PathBuf, Stamp> {
     walkdir::WalkDir::new(project)
         .into_iter()
-        .filter_entry(|entry| {
-            !(entry.file_type().is_dir() && (entry.file_name() == ".git" || ignore(entry.path())))
-        })
+        .filter_entry(|entry| entry.depth() == 0 || entry.file_name() != ".git" && !ignore(entry.path()))
         .flatten()
         .filter_map(|entry| {
             Some((entry.path().strip_prefix(project).ok()?.to_owned(), stamp_of(entry.path())))
@@ -119,9 +115,11 @@ mod tests {
         let root = folder.path().join("shop");
         fs::create_dir_all(root.join("data/deep")).unwrap();
         ["a", "data/b", "data/deep/c"].iter().for_each(|name| fs::write(root.join(name), "1").unwrap());
-        let workspace = Workspace::open(&folder.path().join("cache"), &root, vec![]).unwrap();
+        let workspace =
+            Workspace::open(&folder.path().join("cache"), &root, Default::default(), Vec::new(), &[])
+                .unwrap();
         for is_watched in [true, false] {
-            let copy = workspace.copy_project(|_| false).unwrap();
+            let copy = workspace.copy_project(|_| false, Default::default()).unwrap();
             let mut snapshot = Snapshot::take(&copy, &root, &|_| false);
             snapshot.watch.take_if(|_| !is_watched);
             for _ in 0..200 {

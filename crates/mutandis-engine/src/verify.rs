@@ -2,9 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use mutandis_core::backend::FindJob;
+use mutandis_core::backend::{FindJob, Reading};
 use mutandis_core::evidence::lab::{Copies, Side, Tested};
-use mutandis_core::{ErrorKind, Judgement, Mutant, Result, SourceFile, Verdict};
+use mutandis_core::{Error, ErrorKind, Judgement, Mutant, Result, SourceFile, Verdict};
 
 use crate::{Job, reference};
 
@@ -13,8 +13,16 @@ use crate::{Job, reference};
 pub fn verify(job: Job, find: FindJob, mutant: &Mutant) -> Result<Judgement> {
     let lab = job.lab(find);
     let is_open = lab.is_ok();
-    let judged =
-        lab.and_then(|mut lab| judge(job, mutant, |files, clock| lab.test(Side::Original, files, clock)));
+    let is_fair = |tested: &Tested| {
+        matches!(tested.reading, Some(Reading::Passed { .. }))
+            || !job.workspace.policy().may_have_interfered(&tested.output)
+    };
+    let fair = |tested| {
+        Some(tested).filter(is_fair).ok_or_else(|| Error::unsupported("the sandbox may have failed a test"))
+    };
+    let judged = lab.and_then(|mut lab| {
+        judge(job, mutant, |files, clock| lab.test(Side::Original, files, clock).and_then(fair))
+    });
     match judged {
         Err(error)
             if error.kind == ErrorKind::Unsupported || is_open && error.kind == ErrorKind::Baseline =>

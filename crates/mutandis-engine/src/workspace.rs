@@ -4,13 +4,17 @@ use std::fs::{self, File};
 use std::os::fd::AsRawFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mutandis_core::backend::{Backend, Workdir};
+use mutandis_core::sandbox::{Access, Method, Places, Policy, Sandbox, ToolFiles, remove_tree};
 use mutandis_core::{Error, IoContext, Result};
 use tempfile::TempDir;
 
 use crate::copying::copy_tree;
+use crate::inventory::Inventory;
+use crate::pool::{Company, Turnstile};
 
 const LOCK: &str = "mutandis.lock";
 const LEAST_ROOM: u128 = 1 << 20;
@@ -18,7 +22,9 @@ const LEAST_ROOM: u128 = 1 << 20;
 pub struct Workspace {
     root: PathBuf,
     left_out: Vec<PathBuf>,
-    writable: Vec<PathBuf>,
+    inventory: Arc<Inventory>,
+    policy: Arc<Policy>,
+    turnstile: Turnstile,
     folder: TempDir,
     copies: AtomicUsize,
     /// See [`Backend::path_in_workspace`]. It must be set before the first copy is made.
@@ -28,8 +34,14 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// `left_out` are folders of the project that no copy needs.
-    pub fn open(cache: &Path, root: &Path, mut left_out: Vec<PathBuf>) -> Result<Self> {
+    /// `left_out` are folders of the project that no copy needs. Trials may write to the `allowed` folders.
+    pub fn open(
+        cache: &Path,
+        root: &Path,
+        inventory: Arc<Inventory>,
+        mut left_out: Vec<PathBuf>,
+        allowed: &[PathBuf],
+    ) -> Result<Self> {
         let runs = cache.join("runs");
         fs::create_dir_all(&runs).cannot("create", &runs)?;
         let runs = runs.canonicalize().cannot("open", &runs)?;
@@ -41,18 +53,14 @@ impl Workspace {
             .tempdir_in(&runs)
             .cannot("create a folder in", &runs)?;
         let lock = locked(&folder.path().join(LOCK))?;
-        let holds_users_files = |folder: &&str| {
-            root.starts_with(folder) || std::env::home_dir().is_some_and(|home| home.starts_with(folder))
-        };
-        let writable = ["/tmp", "/var/tmp"]
-            .into_iter()
-            .filter(|folder| !holds_users_files(folder))
-            .map(PathBuf::from)
-            .collect();
+        let allowed = allowed.iter().flat_map(fs::canonicalize).collect();
+        let places = Places { project: root.to_owned(), copies: folder.path().to_owned(), allowed };
         Ok(Self {
             root: root.to_owned(),
             left_out,
-            writable,
+            inventory,
+            policy: Arc::new(Policy::new(places)),
+            turnstile: Turnstile::default(),
             folder,
             copies: AtomicUsize::new(0),
             path_in_workspace: None,
@@ -65,28 +73,57 @@ impl Workspace {
         check_room(self.folder.path())
     }
 
-    /// Lets trials write to these folders too.
-    pub fn allow_writes(&mut self, folders: impl IntoIterator<Item = PathBuf>) {
-        self.writable.extend(folders);
+    pub fn policy(&self) -> &Policy {
+        &self.policy
     }
 
+    pub fn inventory(&self) -> &Inventory {
+        &self.inventory
+    }
+
+    /// Runs a trial once the others allow it, and tells it what it may then do outside its copy.
+    pub(crate) fn in_company<T>(&self, company: Company, trial: impl FnOnce(Access) -> T) -> T {
+        match company {
+            Company::Together if self.policy.method() != Method::Blind => {
+                self.turnstile.pass(Company::Together, || trial(Access::Nothing))
+            }
+            _ => self.turnstile.pass(Company::Alone, || trial(Access::Trial)),
+        }
+    }
+
+    /// For work that may write outside its copy. In a private view, that disturbs nobody.
+    pub(crate) fn company_for_outside_writes(&self) -> Company {
+        if self.policy.method() == Method::Guard { Company::Alone } else { Company::Together }
+    }
+
+    /// A copy of the user's project, less what a build has made in it.
     pub fn copy_for(&self, backend: &dyn Backend) -> Result<Workdir> {
-        let mut workdir = self.copy_project(|folder| backend.is_build_output(folder))?;
-        workdir.writable.extend(backend.shared_folders());
-        Ok(workdir)
+        self.copy_project(|folder| backend.is_build_output(folder), backend.tool_files())
     }
 
-    /// A copy of the user's project, less the folders that `is_output` picks.
-    pub fn copy_project(&self, is_output: impl Fn(&Path) -> bool) -> Result<Workdir> {
-        self.copy(&self.root, |folder| self.left_out.iter().any(|out| out == folder) || is_output(folder))
+    pub(crate) fn copy_project(
+        &self,
+        is_output: impl Fn(&Path) -> bool,
+        tool_files: ToolFiles,
+    ) -> Result<Workdir> {
+        let leave_out = |path: &Path| {
+            self.left_out.iter().any(|folder| folder == path)
+                || self.inventory.is_made(&self.root, path, &is_output)
+        };
+        self.copy(&self.root, leave_out, tool_files)
     }
 
     /// A copy of a copy, with what was built in it.
     pub(crate) fn duplicate(&self, built: &Workdir) -> Result<Workdir> {
-        Ok(Workdir { writable: built.writable.clone(), ..self.copy(&built.project, |_| false)? })
+        self.copy(&built.project, |_| false, built.sandbox.tool_files().clone())
     }
 
-    fn copy(&self, from: &Path, leave_out: impl Fn(&Path) -> bool) -> Result<Workdir> {
+    /// Frees the room of a copy that nothing runs in any more.
+    pub(crate) fn discard(&self, workdir: Workdir) {
+        let _ = remove_tree(&workdir.home);
+    }
+
+    fn copy(&self, from: &Path, leave_out: impl Fn(&Path) -> bool, tool_files: ToolFiles) -> Result<Workdir> {
         let home = self.folder.path().join(format!("{:04}", self.copies.fetch_add(1, Ordering::Relaxed)));
         // Build tools name a project after its folder, so the copy keeps that name.
         let name = self.root.file_name().unwrap_or("project".as_ref());
@@ -94,7 +131,14 @@ impl Workspace {
         let temp = home.join("temp");
         fs::create_dir_all(&temp).cannot("create", &temp)?;
         copy_tree(from, &project, &leave_out)?;
-        Ok(Workdir { home, project, temp, origin: self.root.clone(), writable: self.writable.clone() })
+        let sandbox = Arc::new(Sandbox::new(&self.policy, &home, tool_files));
+        Ok(Workdir { home, project, temp, origin: self.root.clone(), sandbox })
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        let _ = remove_tree(self.folder.path());
     }
 }
 
@@ -123,7 +167,7 @@ fn sweep(runs: &Path) -> Result<File> {
     for run in fs::read_dir(runs).cannot("list", runs)?.flatten().map(|entry| entry.path()) {
         // A folder without our lock file is not ours.
         if File::open(run.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok()) {
-            let _ = fs::remove_dir_all(run);
+            let _ = remove_tree(&run);
         }
     }
     Ok(sweeping)
@@ -150,8 +194,9 @@ mod tests {
     #[test]
     fn a_copy_keeps_names_and_times_and_leaves_out_build_output() {
         let (_folder, root, cache) = project();
-        let workspace = Workspace::open(&cache, &root, vec![]).unwrap();
-        let copy = workspace.copy_project(|folder| folder.ends_with("build")).unwrap().project;
+        let workspace = Workspace::open(&cache, &root, Default::default(), Vec::new(), &[]).unwrap();
+        let copy =
+            workspace.copy_project(|folder| folder.ends_with("build"), Default::default()).unwrap().project;
         let modified = |folder: &Path| folder.join("A.kt").metadata().unwrap().modified().unwrap();
         assert!(copy.ends_with("shop") && !copy.join("build").exists());
         assert_eq!(modified(&copy), modified(&root));
@@ -162,15 +207,19 @@ mod tests {
     fn writing_through_a_link_in_the_copy_leaves_the_project_alone() {
         let (_folder, root, cache) = project();
         std::os::unix::fs::symlink(root.join("A.kt"), root.join("link")).unwrap();
-        let workspace = Workspace::open(&cache, &root, vec![]).unwrap();
-        fs::write(workspace.copy_project(|_| false).unwrap().project.join("link"), "changed").unwrap();
+        let workspace = Workspace::open(&cache, &root, Default::default(), Vec::new(), &[]).unwrap();
+        fs::write(
+            workspace.copy_project(|_| false, Default::default()).unwrap().project.join("link"),
+            "changed",
+        )
+        .unwrap();
         assert_eq!(fs::read_to_string(root.join("A.kt")).unwrap(), "a");
     }
 
     #[test]
     fn only_abandoned_workspaces_are_removed() {
         let (_folder, root, cache) = project();
-        let live = Workspace::open(&cache, &root, vec![]).unwrap();
+        let live = Workspace::open(&cache, &root, Default::default(), Vec::new(), &[]).unwrap();
         let abandoned = cache.join("runs/run-killed");
         fs::create_dir_all(&abandoned).unwrap();
         fs::write(abandoned.join(LOCK), "").unwrap();

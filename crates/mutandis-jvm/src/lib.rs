@@ -25,6 +25,7 @@ use mutandis_core::backend::{
 };
 use mutandis_core::evidence::lab::{Lab, LabJob};
 use mutandis_core::source::Skipped;
+use mutandis_core::sandbox::ToolFiles;
 use mutandis_core::worker::TestKey;
 use mutandis_core::{Result, SourceFile};
 
@@ -105,7 +106,7 @@ impl Backend for Jvm {
     }
 
     /// A JVM attaches agents, such as MockK's, through `/tmp` whatever its temporary folder is.
-    fn shared_folders(&self) -> Vec<PathBuf> {
+    fn tool_files(&self) -> ToolFiles {
         let home = std::env::home_dir().unwrap_or_default();
         let chosen = ["GRADLE_USER_HOME", "MAVEN_USER_HOME", "KONAN_DATA_DIR"]
             .into_iter()
@@ -115,12 +116,8 @@ impl Backend for Jvm {
             [".gradle", ".m2"].iter().map(|name| home.join(name)).chain(chosen).collect();
         // Only a folder that exists can be allowed, and the tools make theirs on first use.
         tools.iter().for_each(|folder| drop(std::fs::create_dir_all(folder)));
-        [".konan", ".kotlin", ".android"]
-            .iter()
-            .map(|name| home.join(name))
-            .chain(tools)
-            .chain(["/tmp".into()])
-            .collect()
+        let shared = [".konan", ".kotlin", ".android"].iter().map(|name| home.join(name)).chain(tools);
+        ToolFiles::new(&Vec::from_iter(shared), &["/tmp/{hsperfdata_,.java_pid,.attach_pid}*"])
     }
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {

@@ -126,10 +126,6 @@ impl Backend for Native {
         detect::system_in(root).is_some()
     }
 
-    fn shared_folders(&self) -> Vec<PathBuf> {
-        Vec::new()
-    }
-
     fn find(&self, job: FindJob) -> Result<Findings> {
         let is_in_focus = |source: &&SourceFile| job.focus.is_none_or(|own| own.0.contains_key(&source.path));
         let job =

@@ -18,13 +18,15 @@ const CACHES: &[&str] = &[
     ".hypothesis/unicode_data",
     ".tox",
     ".nox",
-    "node_modules",
 ];
 /// A folder of `testpaths` with one of these words in its name holds only tests.
 const TEST_WORDS: &[&str] = &["test", "tests", "testing", "testsuite", "unittests", "spec", "specs", "e2e"];
+/// What npm, Yarn and pnpm leave in a `node_modules` folder. One that has none of these is data.
+const INSTALLERS_MARKS: &[&str] =
+    &[".package-lock.json", ".bin", ".yarn-integrity", ".yarn-state.yml", ".modules.yaml"];
 const TOOLING_FILES: &[&str] = &["conftest.py", "setup.py", "noxfile.py", "poodle_config.py", "manage.py"];
 /// At the root only: a package may well have a part with one of these names.
-const TOOLING_FOLDERS: &[&str] = &["docs", "doc", "examples", "bench", "benchmarks", "build", "dist"];
+const TOOLING_FOLDERS: &[&str] = &["docs", "doc", "examples", "bench", "benchmarks"];
 
 pub fn project_root(folder: &Path) -> Option<PathBuf> {
     folder
@@ -35,6 +37,7 @@ pub fn project_root(folder: &Path) -> Option<PathBuf> {
 
 pub fn is_output(folder: &Path) -> bool {
     CACHES.iter().any(|name| folder.ends_with(name))
+        || folder.ends_with("node_modules") && INSTALLERS_MARKS.iter().any(|mark| folder.join(mark).exists())
         || folder.join("pyvenv.cfg").is_file()
         || folder.join("conda-meta").is_dir()
 }
@@ -72,7 +75,15 @@ fn is_production_by_convention(path: &str) -> bool {
         && !is_test_file(name)
         && !TOOLING_FILES.contains(&name)
         && !folders.first().is_some_and(|first| TOOLING_FOLDERS.contains(first))
+        && !is_a_packaged_copy(&folders)
         && !folders.iter().any(|folder| ["tests", "test"].contains(folder))
+}
+
+/// setuptools copies the sources to such folders as `build/lib` and `build/bdist.linux-x86_64`.
+fn is_a_packaged_copy(folders: &[&str]) -> bool {
+    let is_its_folder =
+        |name: &str| ["lib", "bdist", "temp"].contains(&name.split('.').next().unwrap_or(name));
+    matches!(folders, ["build", name, ..] if is_its_folder(name))
 }
 
 /// The Python files under `root`, relative to it.

@@ -27,6 +27,7 @@ use std::sync::{Arc, OnceLock};
 
 use mutandis_core::backend::{Backend, Build, FindJob, Findings, Program, Toolchain, WeaveJob, Workdir};
 use mutandis_core::evidence::lab::{Lab, LabJob};
+use mutandis_core::sandbox::ToolFiles;
 use mutandis_core::worker::TestKey;
 use mutandis_core::{Result, SourceFile};
 
@@ -110,8 +111,9 @@ impl Backend for Python {
         self.layout().has_tests(root)
     }
 
-    fn shared_folders(&self) -> Vec<PathBuf> {
-        Vec::new()
+    /// Each of `multiprocessing`'s semaphores has a name of its own.
+    fn tool_files(&self) -> ToolFiles {
+        ToolFiles::new(&[], &["**/__pycache__", "/dev/shm/sem.*"])
     }
 
     fn find(&self, job: FindJob) -> Result<Findings> {

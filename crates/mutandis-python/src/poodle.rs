@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use mutandis_core::process::{Channel, Invocation, Received, gist};
+use mutandis_core::process::{Channel, Invocation, Received, Restriction, gist};
 use mutandis_core::{Error, Result, SourceFile};
 
 use crate::agent;
@@ -32,7 +32,7 @@ fn start(interpreter: &Interpreter, root: &Path, cache: &Path, command: &str) ->
     let agent = agent::unpacked(cache)?.join("start.py");
     let invocation =
         Invocation::new(interpreter.locate()?, root).arg("-B").arg(agent).args(["poodle", command]);
-    Channel::open(&Invocation { writable: Some(Vec::new()), ..invocation })
+    Channel::open(&Invocation { restriction: Restriction::ReadOnly, ..invocation })
 }
 
 /// Gives `take` each message before the last, and returns what that one holds.

@@ -8,6 +8,7 @@ use mutandis_core::cache::made_once;
 use mutandis_core::observer::Observer;
 use mutandis_core::process::{Channel, Invocation, Received, gist};
 use mutandis_core::{Error, IoContext, MutantId, Result};
+use mutandis_engine::inventory::Inventory;
 use mutandis_engine::reuse::Entry;
 use mutandis_engine::{Job, Judgements};
 use mutandis_report::{counted, json};
@@ -29,6 +30,7 @@ const USUAL_WORKERS: usize = 8;
 pub struct Opening {
     pub settings: Settings,
     pub place: PathBuf,
+    pub inventory: Inventory,
     pub paths: Vec<PathBuf>,
     pub backend: String,
     pub mutants: Vec<MutantId>,
@@ -100,6 +102,7 @@ impl Cluster {
         let opening = Opening {
             settings: project.settings.clone(),
             place: project.root.clone(),
+            inventory: Inventory::clone(&project.inventory),
             paths: project.paths.clone(),
             backend: job.backend.name().into(),
             mutants: job.mutants.iter().map(|mutant| mutant.id.clone()).collect(),

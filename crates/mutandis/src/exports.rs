@@ -51,8 +51,10 @@ pub fn find_sources(project: &Project, report: &mut Report) -> Result<()> {
     let mut sources: Vec<SourceFile> = read(&project.settings.output.join(SOURCES));
     sources.retain(is_its);
     if sources.len() < report.files.len() {
-        let current =
-            project.backends.iter().flat_map(|backend| discovery::sources(&project.root, backend.as_ref()).0);
+        let current = project
+            .backends
+            .iter()
+            .flat_map(|backend| discovery::sources(&project.root, &project.inventory, backend.as_ref()).0);
         sources = current.filter(is_its).collect();
     }
     if let Some(file) = report

@@ -29,7 +29,7 @@ pub fn locate<'p>(
     let backends = || project.backends.iter().map(AsRef::as_ref);
     let located = |backend| Located {
         backend,
-        sources: discovery::sources(&project.root, backend).0,
+        sources: discovery::sources(&project.root, &project.inventory, backend).0,
         mutants: Vec::new(),
     };
     let mut all: Vec<Located> = backends().map(located).collect();

@@ -48,15 +48,13 @@ impl Logs {
 
     /// The error that stops a run whose unmutated project fails. It quotes `evidence`.
     pub fn baseline_failure(&self, headline: &str, evidence: &str, output: &str) -> Error {
-        let quoted: String = evidence.lines().take(25).map(|line| format!("\n    {line}")).collect();
-        let refused = ["Permission denied", "AccessDeniedException"]
-            .iter()
-            .any(|sign| evidence.contains(sign) || output.contains(sign));
-        let step = if refused {
-            "tests may write only to their copy and to temporary folders; allow another folder with --allow-write DIR"
-        } else {
-            "fix this, then run again"
-        };
+        self.baseline_failure_with(headline, evidence, output, "fix this, then run again")
+    }
+
+    /// The same, with another next `step`.
+    pub fn baseline_failure_with(&self, headline: &str, evidence: &str, output: &str, step: &str) -> Error {
+        let quoted: String =
+            crate::process::excerpt(evidence).lines().map(|line| format!("\n    {line}")).collect();
         match self.write(Self::BASELINE, output) {
             Ok(log) => Error::baseline(format!("{headline}{quoted}"))
                 .help(format!("{step}; full output: {}", log.display())),

@@ -17,6 +17,7 @@ pub use self::workdir::Workdir;
 use crate::evidence::lab::{Lab, LabJob};
 use crate::lines::Lines;
 use crate::observer::Observer;
+use crate::sandbox::ToolFiles;
 use crate::source::Skipped;
 use crate::suppression::Rules;
 use crate::worker::TestKey;
@@ -68,8 +69,10 @@ pub trait Backend: Sync {
     /// Whether the project at `root` has a build or tests of its own for this language.
     fn is_at_home(&self, root: &Path) -> bool;
 
-    /// Folders outside the copy that its build tools and runtime must be able to write to.
-    fn shared_folders(&self) -> Vec<PathBuf>;
+    /// What its build tools and its runtime write outside the copy for themselves.
+    fn tool_files(&self) -> ToolFiles {
+        ToolFiles::default()
+    }
 
     /// The mutants of the job's sources, in source order.
     fn find(&self, job: FindJob) -> Result<Findings>;

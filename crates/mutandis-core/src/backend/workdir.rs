@@ -1,10 +1,11 @@
 //! A private copy of the project, with room beside it.
 
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use crate::process::Invocation;
+use crate::sandbox::Sandbox;
 use crate::{IoContext, Result};
 
 #[derive(Clone, Debug)]
@@ -16,8 +17,8 @@ pub struct Workdir {
     pub temp: PathBuf,
     /// The user's project. Nothing may write to it.
     pub origin: PathBuf,
-    /// Where trials may write, apart from `home`.
-    pub writable: Vec<PathBuf>,
+    /// Decides what becomes of a trial's writes outside `home`.
+    pub sandbox: Arc<Sandbox>,
 }
 
 impl Workdir {
@@ -47,9 +48,9 @@ impl Workdir {
         replace().cannot("write", &file)
     }
 
-    /// `invocation` as a trial: with this copy's temporary folder, and unable to write elsewhere.
+    /// `invocation` as a trial: in this copy's sandbox, and with its temporary folder.
     pub fn confine(&self, mut invocation: Invocation) -> Invocation {
-        invocation.writable = Some(self.writable.iter().chain([&self.home]).cloned().collect());
+        invocation.sandbox = Some(Arc::clone(&self.sandbox));
         invocation.envs([("TMPDIR".to_owned(), self.temp.to_string_lossy().into_owned())])
     }
 }

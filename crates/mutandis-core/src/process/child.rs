@@ -31,6 +31,10 @@ impl Child {
         let lifeline = Arc::new(ours);
         cut_on_interrupt(&lifeline)?;
         descriptors.push(FdMapping { parent_fd: theirs.into(), child_fd: warden::LIFELINE });
+        let entrance = invocation.sandbox.as_ref().map(|sandbox| sandbox.entrance()).transpose()?;
+        let (confinement, namespaces) =
+            confinement::prepare(entrance.as_ref(), invocation.restriction).cannot("start", program)?;
+        descriptors.extend(namespaces);
         let (output, sink) = std::io::pipe().cannot("start", program)?;
 
         let mut command = Command::new(own_executable().cannot("start", program)?);
@@ -39,7 +43,7 @@ impl Child {
         }
         command
             .arg0(warden::NAME)
-            .args(confinement::to_arguments(invocation.writable.as_deref(), invocation.is_sealed))
+            .args(confinement)
             .arg(program)
             .args(&invocation.arguments)
             .current_dir(&invocation.folder)
@@ -50,7 +54,13 @@ impl Child {
             .fd_mappings(descriptors)
             .cannot("start", program)?;
         let warden = command.spawn().cannot("start", program)?;
-        Ok(Self { warden, lifeline, output: Capture::of(output), reaped: false })
+        // The command holds the warden's ends of the pipes, which must close if the warden ends.
+        drop(command);
+        let child = Self { warden, lifeline, output: Capture::of(output), reaped: false };
+        let entered =
+            entrance.map_or(Ok(()), |entrance| confinement::await_entry(&entrance, &child.lifeline));
+        check_interrupt()?;
+        entered.cannot("start", program).map(|()| child)
     }
 
     pub(super) fn wait(&mut self, limit: Option<Duration>) -> Result<Exit> {

@@ -1,51 +1,152 @@
-//! Keeping mutated code from changing the user's files, with Landlock. Reading stays free.
+//! Putting a program into its sandbox. We tell the warden how by its first two arguments, and it does so.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::io;
+use std::os::unix::net::UnixStream;
+use std::process::Command;
 
-const UNCONFINED: &str = "-";
-const SEALED: &str = "sealed";
+use command_fds::FdMapping;
 
-/// The warden's arguments for `writable`: their count, whether it is sealed, and the folders.
-pub fn to_arguments(writable: Option<&[PathBuf]>, is_sealed: bool) -> Vec<OsString> {
-    match writable {
-        Some(folders) => {
-            let head = [folders.len().to_string().into(), if is_sealed { SEALED } else { "open" }.into()];
-            head.into_iter().chain(folders.iter().map(Into::into)).collect()
-        }
-        None => vec![UNCONFINED.into()],
-    }
+use super::Restriction;
+use crate::sandbox::Entrance;
+
+/// How many come before the program.
+pub const ARGUMENTS: usize = 2;
+/// The first argument of a program that is no trial, and so has no sandbox and no cap on its memory.
+const NO_TRIAL: &str = "tool";
+const OPEN: &str = "open";
+const OFFLINE: &str = "offline";
+const READ_ONLY: &str = "read-only";
+
+pub use self::system::await_entry;
+use self::system::{apply, hand_over};
+
+/// The warden's arguments, and the descriptors that go with them.
+pub fn prepare(
+    entrance: Option<&Entrance>,
+    restriction: Restriction,
+) -> io::Result<([&'static str; ARGUMENTS], Vec<FdMapping>)> {
+    let (word, descriptors) = entrance.map_or(Ok((NO_TRIAL, Vec::new())), hand_over)?;
+    let restriction = match restriction {
+        Restriction::None => OPEN,
+        Restriction::Offline => OFFLINE,
+        Restriction::ReadOnly => READ_ONLY,
+    };
+    Ok(([word, restriction], descriptors))
 }
 
-/// Takes those arguments off the front, and confines this process and all that it starts.
-/// Returns whether they ask for that.
-pub fn apply(arguments: &mut impl Iterator<Item = OsString>) -> Result<bool, String> {
-    let count = arguments.next().and_then(|count| count.to_str()?.parse().ok());
-    let Some(count) = count else { return Ok(false) };
-    let is_sealed = arguments.next().is_some_and(|word| word == SEALED);
-    restrict(arguments.take(count).collect(), is_sealed).map(|()| true)
+/// The warden's side. It takes its arguments, and gives the program's command and whether that is a trial.
+pub fn enter(
+    mut arguments: impl Iterator<Item = OsString>,
+    lifeline: &UnixStream,
+) -> (io::Result<Command>, bool) {
+    let [word, restriction, program] = [(); 3].map(|()| arguments.next().unwrap_or_default());
+    let mut command = Command::new(program);
+    command.args(arguments);
+    let applied = apply(&word.to_string_lossy(), &restriction.to_string_lossy(), lifeline, &mut command);
+    (applied.map(|()| command), word != NO_TRIAL)
 }
 
-/// An older kernel enforces as much of this as it can, or none of it.
 #[cfg(target_os = "linux")]
-fn restrict(mut writable: Vec<OsString>, is_sealed: bool) -> Result<(), String> {
+mod system {
+    use std::fs::File;
+    use std::os::fd::{FromRawFd, RawFd};
+    use std::os::unix::process::CommandExt;
+    use std::sync::Arc;
+
     use landlock::{
         ABI, Access, AccessFs, AccessNet, Ruleset, RulesetAttr, RulesetCreatedAttr, Scope, path_beneath_rules,
     };
 
-    writable.extend(["/dev".into(), "/proc".into()]);
-    let access = AccessFs::from_write(ABI::V3);
-    let restrict = || {
-        let mut rules = Ruleset::default().handle_access(access)?;
-        if is_sealed {
-            rules = rules.handle_access(AccessNet::from_all(ABI::V4))?.scope(Scope::from_all(ABI::V6))?;
+    use super::*;
+    use crate::sandbox::{guard, view};
+
+    const MOUNT_NAMESPACE: RawFd = 6;
+    const USER_NAMESPACE: RawFd = 7;
+    const VIEW: &str = "view";
+    const USERS_VIEW: &str = "view-in-a-user-namespace";
+    const GUARD: &str = "guard";
+
+    pub fn hand_over(entrance: &Entrance) -> io::Result<(&'static str, Vec<FdMapping>)> {
+        Ok(match entrance {
+            Entrance::View(namespaces) => {
+                let user = namespaces.user.iter().map(|user| (user, USER_NAMESPACE));
+                let pass = |(file, child_fd): (&File, _)| {
+                    Ok(FdMapping { parent_fd: file.try_clone()?.into(), child_fd })
+                };
+                let descriptors = user.chain([(&namespaces.mounts, MOUNT_NAMESPACE)]).map(pass);
+                (
+                    if namespaces.user.is_some() { USERS_VIEW } else { VIEW },
+                    descriptors.collect::<io::Result<_>>()?,
+                )
+            }
+            Entrance::Guard(_) => (GUARD, Vec::new()),
+            Entrance::Open => (OPEN, Vec::new()),
+        })
+    }
+
+    /// Call this once the warden has started. A guarded one waits for our answers from then on.
+    pub fn await_entry(entrance: &Entrance, lifeline: &UnixStream) -> io::Result<()> {
+        if let Entrance::Guard(guard) = entrance {
+            let (listener, guard) = (guard::receive(lifeline)?, Arc::downgrade(guard));
+            std::thread::spawn(move || guard::serve(&listener, &guard));
         }
-        rules.create()?.add_rules(path_beneath_rules(&writable, access))?.restrict_self()
-    };
-    restrict().map(drop).map_err(|cause| cause.to_string())
+        Ok(())
+    }
+
+    pub fn apply(
+        word: &str,
+        restriction: &str,
+        lifeline: &UnixStream,
+        program: &mut Command,
+    ) -> io::Result<()> {
+        // SAFETY: `hand_over` has put these descriptors here for the word, and nothing else in this process owns them.
+        // The program must not inherit them, so each gives way to a clone that closes on `exec`.
+        let take = |descriptor| unsafe { File::from_raw_fd(descriptor) }.try_clone();
+        match word {
+            // The warden stays outside, so that it can find and end the program whatever becomes of the view.
+            VIEW | USERS_VIEW => {
+                let user = (word == USERS_VIEW).then(|| take(USER_NAMESPACE)).transpose()?;
+                let namespaces = view::Namespaces { user, mounts: take(MOUNT_NAMESPACE)? };
+                // SAFETY: the warden has no other thread yet, so its fork may do anything.
+                unsafe { program.pre_exec(move || view::join(&namespaces)) };
+            }
+            GUARD => guard::install(lifeline)?,
+            _ => {}
+        }
+        restrict(restriction).map_err(io::Error::other)
+    }
+
+    /// An older kernel enforces as much of this as it can, or none of it.
+    fn restrict(restriction: &str) -> Result<(), landlock::RulesetError> {
+        let (rules, writes) = (Ruleset::default(), AccessFs::from_write(ABI::V3));
+        let rules = match restriction {
+            OFFLINE => rules
+                .handle_access(AccessNet::from_all(ABI::V4))?
+                .scope(Scope::from_all(ABI::V6))?
+                .create()?,
+            READ_ONLY => {
+                rules.handle_access(writes)?.create()?.add_rules(path_beneath_rules(["/dev"], writes))?
+            }
+            _ => return Ok(()),
+        };
+        rules.restrict_self().map(drop)
+    }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn restrict(_writable: Vec<OsString>, _is_sealed: bool) -> Result<(), String> {
-    Ok(())
+mod system {
+    use super::*;
+
+    pub fn hand_over(_: &Entrance) -> io::Result<(&'static str, Vec<FdMapping>)> {
+        Ok((OPEN, Vec::new()))
+    }
+
+    pub fn await_entry(_: &Entrance, _: &UnixStream) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn apply(_: &str, _: &str, _: &UnixStream, _: &mut Command) -> io::Result<()> {
+        Ok(())
+    }
 }

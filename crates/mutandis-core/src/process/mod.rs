@@ -12,6 +12,7 @@ use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub use capture::Capture;
@@ -21,6 +22,7 @@ pub use interrupt::{Alarm, check_interrupt, interrupt};
 pub use memory::free_memory;
 
 use crate::Result;
+use crate::sandbox::Sandbox;
 
 /// A program to start, with its arguments, folder and environment.
 #[derive(Clone, Debug)]
@@ -31,11 +33,19 @@ pub struct Invocation {
     pub environment: Vec<(String, String)>,
     /// Whether `environment` adds to our own variables, or is all that the program gets.
     pub inherits_environment: bool,
-    /// For a trial, the only folders that it may write to, where the kernel can enforce that. A
-    /// trial's memory is capped too.
-    pub writable: Option<Vec<PathBuf>>,
-    /// A trial that also may not use TCP, or signal a process that it did not start.
-    pub is_sealed: bool,
+    /// A trial has one, and its memory is capped too.
+    pub sandbox: Option<Arc<Sandbox>>,
+    pub restriction: Restriction,
+}
+
+/// What a program may not do, where the kernel has Landlock to enforce it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Restriction {
+    None,
+    /// It may not use TCP, or signal a process that it did not start.
+    Offline,
+    /// It may write to no file.
+    ReadOnly,
 }
 
 impl Invocation {
@@ -46,8 +56,8 @@ impl Invocation {
             folder: folder.to_owned(),
             environment: Vec::new(),
             inherits_environment: true,
-            writable: None,
-            is_sealed: false,
+            sandbox: None,
+            restriction: Restriction::None,
         }
     }
 
@@ -117,5 +127,15 @@ pub fn gist(output: &str) -> String {
     let signs = ["e: ", "[ERROR]", "* What went wrong", "error:", "ERROR:"];
     let first = lines.iter().position(|line| signs.iter().any(|sign| line.starts_with(sign)));
     let from = first.unwrap_or(lines.len().saturating_sub(12));
-    lines[from..].iter().take(12).copied().collect::<Vec<_>>().join("\n")
+    excerpt(&lines[from..].join("\n"))
+}
+
+/// The start and the end of a long text. A Java stack trace has its cause at the start, and a Python traceback at the end.
+pub fn excerpt(text: &str) -> String {
+    const EACH: usize = 12;
+    let mut lines: Vec<&str> = text.trim_end().lines().collect();
+    if lines.len() > 2 * EACH + 1 {
+        lines.splice(EACH..lines.len() - EACH, ["..."]);
+    }
+    lines.join("\n")
 }

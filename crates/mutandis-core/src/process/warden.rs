@@ -8,7 +8,7 @@ use std::io::{Read, Write};
 use std::os::fd::{FromRawFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Command, ExitStatus, exit};
+use std::process::{ExitStatus, exit};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -17,14 +17,14 @@ pub(super) const NAME: &str = "warden";
 pub(super) const LIFELINE: RawFd = 5;
 const CANNOT_START: u8 = 127;
 
-/// Call this first in `main`. It returns unless this process was started as a warden.
+/// Call this first in `main`. It returns unless this process was started as a warden, or to make a view.
 pub fn take_over_if_asked() {
+    #[cfg(target_os = "linux")]
+    crate::sandbox::view::take_over_if_asked();
     let mut arguments = std::env::args_os();
     if arguments.next().is_none_or(|name| name != NAME) {
         return;
     }
-    let confined = super::confinement::apply(&mut arguments);
-    let program = arguments.next().unwrap_or_default();
     // SAFETY: whoever starts a warden passes the socket at this descriptor, and nothing else in
     // this process owns it. The other calls take no pointers but a static string and a function.
     let lifeline = Arc::new(unsafe {
@@ -40,13 +40,12 @@ pub fn take_over_if_asked() {
         libc::fcntl(LIFELINE, libc::F_SETFD, libc::FD_CLOEXEC);
         UnixStream::from_raw_fd(LIFELINE)
     });
-    let is_trial = confined == Ok(true);
-    let first = match confined.and_then(|_| {
-        Command::new(&program).args(arguments).process_group(0).spawn().map_err(|cause| cause.to_string())
-    }) {
+    let arguments: Vec<_> = arguments.collect();
+    let (command, is_trial) = super::confinement::enter(arguments.iter().cloned(), &lifeline);
+    let first = match command.and_then(|mut command| command.process_group(0).spawn()) {
         Ok(child) => child.id() as libc::pid_t,
         Err(cause) => {
-            eprintln!("error: cannot start {}: {cause}", program.display());
+            eprintln!("error: cannot start {}: {cause}", arguments[super::confinement::ARGUMENTS].display());
             let _ = (&*lifeline).write_all(&[CANNOT_START]);
             exit(0);
         }

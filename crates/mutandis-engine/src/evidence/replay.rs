@@ -43,7 +43,11 @@ impl Replayers {
             // A result that is made from a secret then fails to repeat.
             let own = own.envs(variables_with_other_secrets().filter(|_| side == Side::Witness));
             // These calls are not the tests' own, so nobody has vouched for what they reach.
-            all.push(Replayer { invocation: Invocation { is_sealed: true, ..own }, channel: None, runs: 0 });
+            all.push(Replayer {
+                invocation: Invocation { restriction: mutandis_core::process::Restriction::Offline, ..own },
+                channel: None,
+                runs: 0,
+            });
         }
         Ok(Some(Self(all)))
     }

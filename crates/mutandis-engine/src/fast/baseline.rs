@@ -19,11 +19,11 @@ pub struct Baseline {
 /// The warm failures of `acquitted` tests are known to mean nothing.
 pub fn establish(job: Job, seat: &mut Seat, acquitted: &[String]) -> Result<Baseline> {
     job.observer.step("running the tests to trace what they reach");
-    let mut traces = vec![seat.fresh()?.trace()?];
+    let mut traces = vec![seat.trace()?];
     if !traces[0].cold.failures.is_empty()
         || traces[0].warm.failures.iter().any(|own| !acquitted.contains(&own.name))
     {
-        traces.push(seat.fresh()?.trace()?);
+        traces.push(seat.trace()?);
     }
     let cold_failures = traces.iter().flat_map(|trace| &trace.cold.failures);
     if let Some(failure) =

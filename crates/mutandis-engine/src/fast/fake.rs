@@ -62,7 +62,7 @@ pub fn judge(count: usize, confirm: Confirm, behaviour: &'static Behaviour<'stat
     let fake = Fake { mutants: count, behaviour };
     let job = Job {
         backend: &fake,
-        workspace: &Workspace::open(&cache, &root, Vec::new()).unwrap(),
+        workspace: &Workspace::open(&cache, &root, Default::default(), Vec::new(), &[]).unwrap(),
         cache: &cache,
         logs: &Logs(folder.path().join("logs")),
         sources: &[],
@@ -121,10 +121,6 @@ impl Backend for Fake<'static> {
 
     fn is_at_home(&self, _: &Path) -> bool {
         true
-    }
-
-    fn shared_folders(&self) -> Vec<PathBuf> {
-        Vec::new()
     }
 
     fn weave<'a>(&self, _: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {

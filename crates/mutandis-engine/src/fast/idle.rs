@@ -30,7 +30,9 @@ pub fn idle_tests(job: Job) -> Result<IdleTests> {
 
         let sieve = Sieve { trials, in_doubt: Mutex::new(reached.keys().copied().collect()) };
         mutants.sort_by_key(|&mutant| (!sieve.is_woven(mutant), trials.coverage.is_sticky(mutant)));
-        let unbuilt = share(seats, &mutants, |seat, &mutant| sieve.try_mutant(seat, mutant))?;
+        let unbuilt = share(seats, &mutants, |seat, &mutant| {
+            sieve.try_mutant(seat, mutant).or_else(|error| super::referred(error).map(|_| Some(mutant)))
+        })?;
         sieve.try_built(unbuilt.into_iter().flatten().map(|mutant| trials.mutant(mutant)).collect())?;
 
         let left = sieve.among(reached.keys().copied());
@@ -81,7 +83,7 @@ impl Sieve<'_, '_> {
             false => self.among(0..coverage.tests.len()),
         };
         if !tests.is_empty() && !self.is_woven(mutant) {
-            match seat.warm()?.compile(mutant)? {
+            match seat.compile(mutant)? {
                 Compiled::Ready => {}
                 Compiled::Unviable => return Ok(None),
                 Compiled::NeedsFullBuild => return Ok(Some(mutant)),
@@ -120,14 +122,14 @@ impl Sieve<'_, '_> {
         let keys: Vec<TestKey> = tests.iter().map(|&test| self.key(test).clone()).collect();
         let flaky = self.trials.reliability.flaky();
         let trial = self.trials.trial(mutants, Tests::Listed(&keys), isolation, &flaky);
-        self.trials.turnstile.pass(Company::Together, || seat.warm()?.run(&trial))
+        seat.run(&trial, Company::Together)
     }
 
     /// A test has caught the mutant if, on its own, it passes without it and then does not with it.
     fn settle(&self, seat: &mut Seat, mutant: usize, test: usize, isolation: Isolation) -> Result<()> {
         if !matches!(self.run(seat, &[], &[test], isolation)?.outcome, Outcome::Passed(_)) {
             // The mutant may have poisoned the process.
-            seat.fresh()?;
+            seat.reset()?;
             return if isolation == Isolation::Warm {
                 self.settle(seat, mutant, test, Isolation::Reloaded)
             } else {
@@ -167,11 +169,11 @@ impl Sieve<'_, '_> {
                 Some(open) => open,
                 None => {
                     let mut new = Station::open(job)?;
-                    let clock = job.clock.limit(new.attempt(None, None)?.test_time);
+                    let clock = job.clock.limit(new.baseline()?.test_time);
                     station.insert((new, clock))
                 }
             };
-            let reading = station.attempt(Some(mutant), Some(*clock))?.reading;
+            let reading = station.attempt(Some(mutant), *clock, Company::Together)?.reading;
             let has_failed = |test: &usize| match &reading {
                 Some(Reading::TestsFailed(_)) | None if count == 1 => true,
                 Some(Reading::TestsFailed(all)) => {

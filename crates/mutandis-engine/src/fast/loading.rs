@@ -27,7 +27,7 @@ impl Trials<'_> {
                 is_rough: true,
                 ..self.quick_trial(&mutants, Tests::Listed(&tests), Isolation::Warm, &flaky)
             };
-            let ran = self.turnstile.pass(Company::Together, || seat.warm()?.run(&trial))?;
+            let ran = seat.run(&trial, Company::Together)?;
             match &ran.outcome {
                 Outcome::Failed(Failure { key: Some(test), .. })
                     if self.passes_alone(seat, test, Isolation::Warm, &ran)? =>

@@ -6,9 +6,11 @@ mod confirm;
 mod coverage;
 #[cfg(test)]
 pub mod fake;
+mod fingerprint;
 pub mod idle;
 mod loading;
 mod order;
+mod outside;
 mod proof;
 mod reliability;
 mod screen;
@@ -27,7 +29,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use mutandis_core::backend::{Placement, Program, WeaveJob, Workdir};
+use mutandis_core::backend::{Placement, Program, WeaveJob};
 use mutandis_core::worker::{Compiled, Failure, Isolation, Outcome, Tests, Trial};
 use mutandis_core::{Judgement, Mutant, Result, Tier, Verdict};
 
@@ -36,26 +38,23 @@ use self::coverage::Coverage;
 use self::order::Killers;
 use self::reliability::Reliability;
 use self::screen::Screened;
-use self::seat::Seat;
+use self::seat::{Seat, Shared};
 pub use self::session::with_session;
 use self::timings::Timings;
 use self::witness::Proofs;
-use crate::pool::{Company, Turnstile, share};
+use crate::pool::{Company, share};
 use crate::reuse::ledger::Ledger;
 use crate::{Job, limits};
 
 /// What all trials of a run share.
 struct Trials<'a> {
     job: Job<'a>,
-    built: &'a Workdir,
+    shared: Shared<'a>,
     program: &'a dyn Program,
     coverage: Coverage,
     killers: Killers,
     reliability: Reliability,
-    turnstile: Turnstile,
     ledger: Option<Ledger<'a>>,
-    proofs: &'a Proofs,
-    timings: &'a Timings<'a>,
     /// How many each file has had.
     load_time_misses: Mutex<HashMap<String, usize>>,
     /// The time for the suite without the probes of the trace, once that is known.
@@ -79,33 +78,33 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
     let program =
         job.backend.weave(WeaveJob { workdir: &built, new_copy, cache, logs, sources, mutants, observer })?;
     let program = program.as_ref();
+    built.sandbox.end();
 
     let count = limits::workers(job.workers.min(mutants.len()), program.runtime().worker_memory);
     let (proofs, timings) = (&Proofs::default(), &Timings::open(job)?);
-    let mut seats = (0..count)
-        .map(|_| Seat::open(job.workspace, &built, program, proofs, timings))
-        .collect::<Result<Vec<_>>>()?;
+    let outside_writers = &Default::default();
+    let shared =
+        Shared { workspace: job.workspace, built: &built, program, proofs, timings, outside_writers };
+    let mut seats = (0..count).map(|_| Seat::open(shared)).collect::<Result<Vec<_>>>()?;
     let mut ledger = Ledger::open(job, Some(program))?;
     let acquitted = ledger.as_ref().map(Ledger::acquitted).transpose()?.unwrap_or_default();
     let Baseline { coverage, reliability, failed_warm } =
         baseline::establish(job, &mut seats[0], &acquitted)?;
     if let Some(ledger) = &mut ledger {
         ledger.find_unmarked(program);
+        ledger.set_baseline(fingerprint::of_baseline(&coverage, program, mutants.len()));
         ledger.name_the_change()?;
     }
     let trials = Trials {
         job,
-        built: &built,
+        shared,
         program,
         // A run of the suite is saved where the probes of the trace made no real difference.
         is_untimed: AtomicBool::new(coverage.overhead > coverage.suite_time / 20),
         ledger,
-        proofs,
-        timings,
         coverage,
         killers: Killers::default(),
         reliability,
-        turnstile: Turnstile::default(),
         load_time_misses: Mutex::default(),
         plain_time: OnceLock::new(),
     };
@@ -216,7 +215,9 @@ impl Trials<'_> {
     }
 
     fn announce(&self, mutant: usize, ending: &Ending) -> Result<()> {
-        let (proof, Ending::Judged(judgement)) = (self.proofs.take(mutant), ending) else { return Ok(()) };
+        let (proof, Ending::Judged(judgement)) = (self.shared.proofs.take(mutant), ending) else {
+            return Ok(());
+        };
         let judgement = &self.with_coverage(mutant, judgement.clone());
         self.store_doubts()?;
         self.ledger
@@ -280,7 +281,7 @@ fn referred(error: mutandis_core::Error) -> Result<Ending> {
 
 /// Compiles a mutant on its own. That ends it, unless it is then ready for trials.
 fn compile(seat: &mut Seat, mutant: usize) -> Result<Option<Ending>> {
-    Ok(match seat.warm()?.compile(mutant)? {
+    Ok(match seat.compile(mutant)? {
         Compiled::Ready => None,
         Compiled::Unviable => Some(Ending::Judged(Judgement::new(Verdict::Unviable, Tier::Compiled))),
         Compiled::NeedsFullBuild => Some(Ending::Referred("its change needs a full build".into())),

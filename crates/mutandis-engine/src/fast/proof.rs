@@ -129,7 +129,7 @@ impl Trials<'_> {
         let flaky = self.reliability.flaky();
         let trial = self.trial(mutants, Tests::Listed(tests), isolation, &flaky);
         let trial = Trial { lap_limit: LapLimit { grace: Duration::ZERO, ..trial.lap_limit }, ..trial };
-        self.turnstile.pass(Company::Together, || seat.warm()?.run(&trial))
+        seat.run(&trial, Company::Together)
     }
 }
 

@@ -111,10 +111,7 @@ impl Trials<'_> {
 
         let (flaky, mutants) = (self.reliability.flaky(), [mutant]);
         let trial = self.quick_trial(&mutants, Tests::Listed(&tests), isolation, &flaky);
-        let mut run = |tests| {
-            self.turnstile
-                .pass(Company::Together, || seat.warm()?.run(&Trial { tests: Tests::Listed(tests), ..trial }))
-        };
+        let mut run = |tests| seat.run(&Trial { tests: Tests::Listed(tests), ..trial }, Company::Together);
         let mut ran = run(&tests)?;
         let stall = |ran: &Ran| {
             ran.tests.last().filter(|_| ran.outcome == Outcome::OutOfTime { busy: false }).cloned()
@@ -163,7 +160,7 @@ impl Trials<'_> {
         if last != Isolation::Warm {
             return Ok(Screened::Doubtful);
         }
-        seat.fresh()?;
+        seat.reset()?;
         self.attempt(seat, mutant, Isolation::Reloaded, ALL)
     }
 }

@@ -73,7 +73,7 @@ impl Fast<'_, '_, '_> {
                 "the reference engine takes {} of the mutants, the first because {reason}",
                 mutants.len()
             ));
-            self.seats.iter_mut().try_for_each(|seat| seat.fresh().map(drop))?;
+            self.seats.iter_mut().try_for_each(Seat::reset)?;
             let flaky_tests = trials.reliability.flaky();
             let reference =
                 self.reference.get_or_insert_with(|| Reference::open(job, mutants.len(), &flaky_tests));

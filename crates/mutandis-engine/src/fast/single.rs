@@ -108,9 +108,7 @@ impl Trials<'_> {
     }
 
     pub(super) fn run_suite(&self, seat: &mut Seat, mutants: &[usize], company: Company) -> Result<Outcome> {
-        self.turnstile.pass(company, || {
-            let flaky = self.reliability.flaky();
-            Ok(seat.fresh()?.run(&self.trial(mutants, Tests::Suite, Isolation::Fresh, &flaky))?.outcome)
-        })
+        let flaky = self.reliability.flaky();
+        Ok(seat.run(&self.trial(mutants, Tests::Suite, Isolation::Fresh, &flaky), company)?.outcome)
     }
 }

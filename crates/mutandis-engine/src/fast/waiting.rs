@@ -26,13 +26,7 @@ impl Trials<'_> {
         share(&mut seats, stalled, |seat, (mutant, test)| {
             let seat = match seat {
                 Some(seat) => seat,
-                None => seat.insert(Seat::open(
-                    self.job.workspace,
-                    self.built,
-                    self.program,
-                    self.proofs,
-                    self.timings,
-                )?),
+                None => seat.insert(Seat::open(self.shared)?),
             };
             self.wait_for(seat, *mutant, test).or_else(|error| super::referred(error).map(|_| None))
         })

@@ -1,13 +1,17 @@
 //! One copy of the project, in which the reference engine builds and tests one edit at a time.
 
+use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use mutandis_core::backend::{Build, Reading, Workdir};
 use mutandis_core::evidence::lab::{Rig, Tested};
 use mutandis_core::process::{Child, Exit, Invocation};
+use mutandis_core::sandbox::{Access, Method, OutsideUse};
 use mutandis_core::{Error, IoContext, Mutant, Result, SourceFile};
 
 use crate::Job;
+use crate::pool::Company;
 use crate::snapshot::Snapshot;
 
 /// A shell's statuses for a command that it cannot run or cannot find.
@@ -38,6 +42,24 @@ pub struct Attempt {
     pub output: String,
     pub test_time: Duration,
     pub total_time: Duration,
+    pub outside: OutsideUse,
+}
+
+impl Attempt {
+    pub fn has_passed(&self) -> bool {
+        matches!(self.reading, Some(Reading::Passed { .. }))
+    }
+
+    /// What the commands printed, and what the runner reported of each failure.
+    pub fn evidence(&self) -> String {
+        let failures =
+            if let Some(Reading::TestsFailed(failures)) = &self.reading { &failures[..] } else { &[] };
+        failures.iter().fold(self.output.clone(), |text, failure| text + "\n" + &failure.output)
+    }
+
+    pub fn names(&self, path: &Path) -> bool {
+        path.file_name().is_some_and(|name| self.evidence().contains(&*name.to_string_lossy()))
+    }
 }
 
 /// A command, and whether it is the user's, of which only the exit status can be read.
@@ -69,15 +91,116 @@ impl<'a> Station<'a> {
         })
     }
 
-    pub fn attempt(&mut self, mutant: Option<&Mutant>, clock: Option<Duration>) -> Result<Attempt> {
+    /// Builds and tests the unmutated project, with no limit on the time.
+    pub fn baseline(&mut self) -> Result<Attempt> {
+        self.sealed(&[], None, self.job.workspace.company_for_outside_writes())
+    }
+
+    pub(crate) fn attempt(
+        &mut self,
+        mutant: Option<&Mutant>,
+        clock: Duration,
+        company: Company,
+    ) -> Result<Attempt> {
         let edited = mutant.map(|mutant| self.job.edited(mutant)).transpose()?;
-        self.attempt_with(edited.as_slice(), clock)
+        self.attempt_fairly(edited.as_slice(), clock, company)
+    }
+
+    /// A failure that the sandbox may have caused is tried in another way, or else is read as [`Reading::Broken`].
+    fn attempt_fairly(&mut self, files: &[SourceFile], clock: Duration, company: Company) -> Result<Attempt> {
+        let sandbox = Arc::clone(&self.workdir.sandbox);
+        let checked = |attempt: Attempt| {
+            let cause =
+                (!attempt.has_passed()).then(|| sandbox.interference(&attempt.outside, &attempt.evidence()));
+            (attempt, cause.flatten())
+        };
+        let mut attempt = self.sealed(files, Some(clock), company)?;
+        if attempt.outside.was_held_back {
+            self.end_daemons();
+            attempt = self.sealed(files, Some(clock), Company::Alone)?;
+        }
+        let (mut attempt, mut cause) = checked(attempt);
+        if cause.is_some()
+            && let Some(guarded) = self
+                .without_its_view(|station| station.sealed(files, Some(clock), Company::Alone).map(checked))
+        {
+            (attempt, cause) = guarded?;
+        }
+        let Some(cause) = cause else { return Ok(attempt) };
+        let output = format!(
+            "{cause}, so the failure may not be the mutant's; ignore this mutant, or run where user namespaces are allowed"
+        );
+        Ok(Attempt { reading: Some(Reading::Broken), was_building: false, output, ..attempt })
+    }
+
+    /// Only unmutated code runs without a clock.
+    fn sealed(&mut self, files: &[SourceFile], clock: Option<Duration>, company: Company) -> Result<Attempt> {
+        self.job.workspace.in_company(company, |access| {
+            self.workdir.sandbox.begin(if clock.is_none() { Access::Baseline } else { access });
+            let attempt = self.attempt_with(files, clock);
+            let outside = self.workdir.sandbox.end();
+            Ok(Attempt { outside, ..attempt? })
+        })
+    }
+
+    /// Gives nothing if the station has no view, or no other sandbox. A daemon stays in the sandbox that it started in.
+    fn without_its_view<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        let sandbox =
+            Some(Arc::clone(&self.workdir.sandbox)).filter(|sandbox| sandbox.method() == Method::View)?;
+        sandbox.without_its_view(|| {
+            self.end_daemons();
+            let result = work(self);
+            self.end_daemons();
+            result
+        })
+    }
+
+    pub fn end_daemons(&mut self) {
+        self.daemons.clear();
+    }
+
+    /// Call this once the unmutated project has failed in the view.
+    pub fn passes_only_without_its_view(&mut self) -> Result<bool> {
+        let guarded = self.without_its_view(|station| station.sealed(&[], None, Company::Alone));
+        Ok(guarded.transpose()?.is_some_and(|attempt| attempt.has_passed()))
+    }
+
+    /// Runs the same commands in the user's own folder, which the sandbox keeps as it is. Gives nothing if the sandbox
+    /// cannot do that, or can only by refusing the commands' writes.
+    pub fn passes_in_the_projects_folder(&mut self) -> Result<Option<bool>> {
+        if !self.job.workspace.policy().protects_the_project() {
+            return Ok(None);
+        }
+        self.job.observer.step("checking whether the same happens in the project's own folder");
+        self.end_daemons();
+        let Workdir { project, origin, sandbox, .. } = &self.workdir;
+        let moved = |text: &str| text.replace(&*project.to_string_lossy(), &origin.to_string_lossy());
+        let passes = |step| {
+            let (Step::Users(mut invocation) | Step::Detected(mut invocation)) = step;
+            invocation.folder = moved(&invocation.folder.to_string_lossy()).into();
+            for word in invocation.arguments.iter_mut().chain([&mut invocation.program]) {
+                *word = moved(&word.to_string_lossy()).into();
+            }
+            Ok(self.workdir.confine(invocation).envs(self.environment.clone()).run(None)?.succeeded())
+        };
+        self.job.workspace.in_company(Company::Alone, |_| {
+            sandbox.begin(Access::Baseline);
+            let passed = self
+                .compile_step(None)
+                .map_or(Ok(true), passes)
+                .and_then(|built| Ok(built && passes(self.test_step()?)?));
+            let refused = sandbox.end().refused;
+            passed.map(|passed| (passed || refused.is_empty()).then_some(passed))
+        })
     }
 
     /// Puts `files` in place of the project's own.
     fn put(&mut self, files: &[SourceFile]) -> Result<()> {
         if let Some(snapshot) = &mut self.snapshot {
-            snapshot.restore(&|folder| self.job.backend.is_build_output(folder))?;
+            snapshot.restore(&is_made(self.job, &self.workdir))?;
+        }
+        if !self.workdir.sandbox.reset_view() {
+            self.end_daemons();
         }
         // This follows the snapshot, which would give the file a time from before its last build.
         for (path, own) in std::mem::take(&mut self.edited) {
@@ -98,7 +221,7 @@ impl<'a> Station<'a> {
             return Ok(None);
         };
         let built = self.run(step, self.build_clock, Reading::DoesNotCompile)?;
-        if !matches!(built.reading, Some(Reading::Passed { .. })) {
+        if !built.has_passed() {
             return Ok(Some(built));
         }
         self.build_clock.get_or_insert(self.job.clock.limit(built.total_time * 2));
@@ -111,16 +234,17 @@ impl<'a> Station<'a> {
             return Ok(failed);
         }
         let (job, workdir) = (self.job, &self.workdir);
-        self.snapshot.get_or_insert_with(|| {
-            Snapshot::take(workdir, &workdir.origin, &|folder| job.backend.is_build_output(folder))
-        });
-        let step = match (&job.commands.test, &self.detected) {
-            (Some(command), _) => self.users(command),
-            (None, Some(build)) => Step::Detected(build.test_command()),
-            (None, None) => return Err(Error::internal("there is no test command")),
-        };
-        let tested = self.run(step, clock, Reading::TestsFailed(Vec::new()))?;
+        self.snapshot.get_or_insert_with(|| Snapshot::take(workdir, &workdir.origin, &is_made(job, workdir)));
+        let tested = self.run(self.test_step()?, clock, Reading::TestsFailed(Vec::new()))?;
         Ok(Attempt { total_time: started.elapsed(), ..tested })
+    }
+
+    fn test_step(&self) -> Result<Step> {
+        match (&self.job.commands.test, &self.detected) {
+            (Some(command), _) => Ok(self.users(command)),
+            (None, Some(build)) => Ok(Step::Detected(build.test_command())),
+            (None, None) => Err(Error::internal("there is no test command")),
+        }
     }
 
     fn compile_step(&self, edited: Option<&str>) -> Option<Step> {
@@ -163,8 +287,15 @@ impl<'a> Station<'a> {
             output: finished.output,
             test_time: finished.duration,
             total_time: finished.duration,
+            outside: OutsideUse::default(),
         })
     }
+}
+
+/// Picks what the builds in `workdir` make, which the next build may use again.
+fn is_made(job: Job, workdir: &Workdir) -> impl Fn(&Path) -> bool {
+    let is_output = |folder: &Path| job.backend.is_build_output(folder);
+    move |path| job.workspace.inventory().is_made(&workdir.project, path, is_output)
 }
 
 impl Rig for Station<'_> {
@@ -173,11 +304,15 @@ impl Rig for Station<'_> {
     }
 
     fn build(&mut self, files: &[SourceFile]) -> Result<()> {
+        self.workdir.sandbox.begin(Access::Trial);
         self.compile(files).map(drop)
     }
 
     fn test(&mut self, files: &[SourceFile], clock: Option<Duration>) -> Result<Tested> {
-        let Attempt { reading, output, .. } = self.attempt_with(files, clock)?;
+        let Attempt { reading, output, .. } = match clock {
+            Some(clock) => self.attempt_fairly(files, clock, Company::Alone)?,
+            None => self.sealed(files, None, Company::Alone)?,
+        };
         Ok(Tested { reading, output, log: String::new() })
     }
 }

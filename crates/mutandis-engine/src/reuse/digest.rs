@@ -11,6 +11,11 @@ impl Digest {
         serde_json::to_writer(&mut hasher, value).expect("what is hashed has only string keys");
         hasher.into_inner().expect("a hasher takes anything").finalize().into()
     }
+
+    /// Numbers can be combined in any order.
+    pub fn number(&self) -> u128 {
+        u128::from_str_radix(&self.0, 16).expect("a digest is hexadecimal")
+    }
 }
 
 impl From<blake3::Hash> for Digest {

@@ -14,20 +14,8 @@ use regex::bytes::Regex;
 
 use super::{Digest, Store};
 
-/// No build or test reads these. An installer's RECORD holds hashes of scripts that name their own place.
-const NEVER_READ: &[&str] = &[
-    ".git",
-    ".hg",
-    ".svn",
-    ".idea",
-    ".vscode",
-    ".DS_Store",
-    ".coverage",
-    ".mutandis",
-    "mutandis.toml",
-    "__pycache__",
-    "RECORD",
-];
+/// These are Mutandis's own, or count in another way.
+const NEVER_READ: &[&str] = &[".git", ".hg", ".svn", ".mutandis", "mutandis.toml"];
 static START_OF_A_REPORT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"^\{\s*"schema":\s*\d+,\s*"summary":\s*\{\s*"caught":"#).expect("a valid pattern")
 });

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use mutandis_core::backend::{Backend, Program};
 use mutandis_core::footprint::{Footprint, SLOTS, slot};
 use mutandis_core::worker::TestKey;
-use mutandis_core::{Judgement, Mutant, Result, SourceFile, Verdict};
+use mutandis_core::{Judgement, Mutant, MutantId, Result, SourceFile, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::{Digest, Entry, Reuse, Store};
@@ -32,6 +32,9 @@ pub struct Ledger<'a> {
     job: Job<'a>,
     store: &'a Store,
     whole: Digest,
+    overlooked: Digest,
+    /// What this run's baseline has shown about each mutant's tests. A mutant has none if there is nothing to compare.
+    baselines: HashMap<&'a MutantId, Digest>,
     /// Of everything but the bodies of functions.
     frame: Digest,
     /// The parts of `frame`, by name.
@@ -62,7 +65,10 @@ pub fn recall_all(reuse: &Reuse, backend: &dyn Backend, mutants: &[&Mutant]) -> 
     let Some(whole) = reuse.foreseen(backend)? else { return Ok(None) };
     let mut of_mutants = Vec::new();
     for entry in entries() {
-        let Some(entry) = entry?.filter(|own| own.whole == whole) else { return Ok(None) };
+        let Some(entry) = entry?.filter(|entry| entry.whole == whole && entry.overlooked == reuse.overlooked)
+        else {
+            return Ok(None);
+        };
         of_mutants.push(entry.judgement.map(|own| Judgement { reused: true, ..own }));
     }
     let Findings { flaky_tests, fallback, .. } = findings(backend, reuse.store(), &whole)?;
@@ -90,6 +96,8 @@ impl<'a> Ledger<'a> {
             store,
             findings: Mutex::new(findings(job.backend, store, &whole)?),
             whole,
+            overlooked: reuse.overlooked.clone(),
+            baselines: HashMap::new(),
             frame: Digest::default(),
             inputs: Vec::new(),
             has_the_last_frame: false,
@@ -113,7 +121,7 @@ impl<'a> Ledger<'a> {
             for (index, body) in bodies.iter().enumerate() {
                 let slot = slot(&source.path, index);
                 let own = Digest::of(&(&source.path, index, &source.text[body.range.clone()]));
-                self.slots[slot] ^= u128::from_str_radix(&own.0, 16).expect("a digest is hexadecimal");
+                self.slots[slot] ^= own.number();
                 frame.push(&source.text[copied..body.range.start]);
                 copied = body.range.end;
             }
@@ -129,6 +137,12 @@ impl<'a> Ledger<'a> {
             let unmarked = program.bodies(number).into_iter().enumerate().filter(|(_, body)| !body.is_marked);
             self.unmarked.extend(unmarked.map(|(index, _)| slot(&source.path, index)));
         }
+    }
+
+    /// `of_mutant` gives a digest of what the baseline has shown about the tests of the mutant with that index.
+    pub fn set_baseline(&mut self, of_mutant: impl Fn(usize) -> Digest) {
+        self.baselines =
+            self.job.mutants.iter().enumerate().map(|(at, mutant)| (&mutant.id, of_mutant(at))).collect();
     }
 
     /// Tests that fail when they run again in one process, and that many new processes have shown not to be flaky.
@@ -177,11 +191,17 @@ impl<'a> Ledger<'a> {
 
     /// The stored verdict if it holds. `is_woven` says that the mutant is sure to compile as the code is now.
     pub fn recall(&self, mutant: &Mutant, entry: &Entry, is_woven: bool) -> Result<Option<Judgement>> {
-        if entry.whole != self.whole {
-            if !is_woven || entry.entered.as_ref().is_none_or(|entered| self.part(entered) != entry.part) {
-                return Ok(None);
-            }
-            self.store.keep(&mutant.id, Entry { whole: self.whole.clone(), ..entry.clone() })?;
+        let baseline = self.baselines.get(&mutant.id);
+        let has_its_code = entry.whole == self.whole
+            || is_woven && entry.entered.as_ref().is_some_and(|entered| self.part(entered) == entry.part);
+        let has_its_tests = entry.overlooked == self.overlooked || baseline == Some(&entry.baseline);
+        if !(has_its_code && has_its_tests) {
+            return Ok(None);
+        }
+        if entry.whole != self.whole || entry.overlooked != self.overlooked {
+            let (whole, overlooked) = (self.whole.clone(), self.overlooked.clone());
+            let baseline = baseline.cloned().unwrap_or_default();
+            self.store.keep(&mutant.id, Entry { whole, overlooked, baseline, ..entry.clone() })?;
         }
         Ok(entry.judgement.clone().map(|own| Judgement { reused: true, ..own }))
     }
@@ -196,7 +216,9 @@ impl<'a> Ledger<'a> {
         entered.iter_mut().for_each(|own| own.extend(self.unmarked.slots().chain(self.slot_of(mutant))));
         let part = entered.as_ref().map(|own| self.part(own)).unwrap_or_default();
         let judgement = judgement.map(|own| Judgement { reused: false, ..own.clone() });
-        self.store.keep(&mutant.id, Entry { judgement, killer, whole: self.whole.clone(), part, entered })
+        let (whole, overlooked) = (self.whole.clone(), self.overlooked.clone());
+        let baseline = self.baselines.get(&mutant.id).cloned().unwrap_or_default();
+        self.store.keep(&mutant.id, Entry { judgement, killer, whole, part, entered, overlooked, baseline })
     }
 
     fn slot_of(&self, mutant: &Mutant) -> Option<usize> {

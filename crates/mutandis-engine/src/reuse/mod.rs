@@ -4,10 +4,12 @@ mod digest;
 mod environment;
 mod files;
 pub(crate) mod ledger;
+mod mentions;
 mod store;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use mutandis_core::Result;
 use mutandis_core::backend::{Backend, Commands, Dependencies};
@@ -15,12 +17,22 @@ use mutandis_core::backend::{Backend, Commands, Dependencies};
 pub use self::digest::Digest;
 use self::files::Hasher;
 pub use self::store::{Entry, Store};
+use crate::inventory::{Inventory, ask_git};
+
+/// Editors and other tools write these. They count only if git tracks them.
+const LITTER: [&str; 5] = [".idea", ".vscode", ".DS_Store", ".coverage", "__pycache__"];
+const SECONDS_A_DAY: u64 = 24 * 3600;
+
+fn is_litter(path: &Path) -> bool {
+    LITTER.iter().any(|name| path.ends_with(name))
+}
 
 pub struct ReuseJob<'a> {
     pub store: &'a Store,
     pub root: &'a Path,
+    pub inventory: &'a Inventory,
     pub cache: PathBuf,
-    /// Picks the folders that hold no input.
+    /// Picks the folders and files that hold no input.
     pub leave_out: Box<dyn Fn(&Path) -> bool + Sync + 'a>,
     /// What a run writes, which may be among the user's files.
     pub own_files: Vec<PathBuf>,
@@ -33,8 +45,13 @@ pub struct ReuseJob<'a> {
 
 impl ReuseJob<'_> {
     fn files(&self, hasher: &Hasher) -> Result<BTreeMap<String, Digest>> {
-        let leave_out = |path: &Path, is_folder| {
-            self.own_files.iter().any(|own| own == path) || is_folder && (self.leave_out)(path)
+        let is_tracked =
+            |path: &Path| path.strip_prefix(self.root).is_ok_and(|path| self.inventory.tracks(path));
+        let leave_out = |path: &Path, _| {
+            self.own_files.iter().any(|file| file == path)
+                || path.ancestors().take_while(|folder| *folder != self.root).any(is_litter)
+                    && !is_tracked(path)
+                || (self.leave_out)(path)
         };
         let mut files = hasher.tree(self.root, &leave_out)?;
         // A folder counts by what it holds, unless it is empty. So one that holds only our own output does not.
@@ -44,6 +61,19 @@ impl ReuseJob<'_> {
         });
         Ok(files)
     }
+
+    /// Those of `names` that the project names. The answer is stored, since it takes reading every file.
+    fn mentioned(&self, files: &BTreeMap<String, Digest>, names: &[&String]) -> Result<Vec<String>> {
+        const NOTE: &str = "mentioned variables";
+        let question = Digest::of(&(files, names));
+        if let Some((_, answer)) = self.store.note(NOTE)?.filter(|(last, _): &(Digest, _)| *last == question)
+        {
+            return Ok(answer);
+        }
+        let paths = self.inventory.files(self.root, |path| files.contains_key(path), |_| false);
+        let answer = mentions::mentioned(self.root, &paths, names);
+        self.store.set_note(NOTE, &(question, &answer)).map(|()| answer)
+    }
 }
 
 /// What every verdict of a project rests on, as it was when the run began.
@@ -52,22 +82,31 @@ pub struct Reuse<'a> {
     hasher: Hasher<'a>,
     pub files: BTreeMap<String, Digest>,
     /// The rest, each by its name in a sentence.
-    circumstances: BTreeMap<String, Digest>,
+    pub circumstances: BTreeMap<String, Digest>,
+    /// Of what changes often and seldom matters: some variables, the commit and the date.
+    overlooked: Digest,
 }
 
 impl<'a> Reuse<'a> {
     pub fn survey(job: ReuseJob<'a>) -> Result<Self> {
         let hasher = Hasher::new(job.store, job.root);
-        let variables = environment::variables(&hasher, job.unread_variables)?.into_iter();
-        let mut circumstances: BTreeMap<_, _> =
-            variables.map(|(name, value)| (format!("the environment variable {name}"), value)).collect();
+        let files = job.files(&hasher)?;
+        let variables =
+            environment::variables(&hasher, job.unread_variables, |names| job.mentioned(&files, names))?;
+        let day = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs() / SECONDS_A_DAY;
+        let overlooked = Digest::of(&(variables.overlooked, ask_git(job.root, &["rev-parse", "HEAD"]), day));
+        let mut circumstances: BTreeMap<_, _> = variables
+            .counted
+            .into_iter()
+            .map(|(name, value)| (format!("the environment variable {name}"), value))
+            .collect();
         let executable = std::env::current_exe().unwrap_or_default();
         circumstances.extend([
             ("a setting".to_owned(), job.settings.clone()),
             ("Mutandis".to_owned(), Digest::of(&hasher.tree(&executable, &|_, _| false)?)),
             ("a program in your commands".to_owned(), hasher.all(&named_files(&job.commands), &|_, _| true)?),
         ]);
-        Ok(Self { files: job.files(&hasher)?, hasher, circumstances, job })
+        Ok(Self { files, hasher, circumstances, overlooked, job })
     }
 
     pub fn store(&self) -> &'a Store {
@@ -79,8 +118,13 @@ impl<'a> Reuse<'a> {
     }
 
     fn outside(&self, paths: &[PathBuf]) -> Result<Digest> {
-        self.hasher
-            .all(paths, &|path, is_folder| is_folder && (path == self.job.root || (self.job.leave_out)(path)))
+        // An installer's RECORD holds hashes of scripts that name their own place.
+        let leave_out = |path: &Path, is_folder| {
+            is_litter(path)
+                || path.ends_with("RECORD")
+                || is_folder && (path == self.job.root || (self.job.leave_out)(path))
+        };
+        self.hasher.all(paths, &leave_out)
     }
 
     /// All but the project's files. Absent if there is no telling what the verdicts would rest on.

@@ -42,6 +42,10 @@ pub struct Entry {
     /// Of the same, less the bodies of functions that are not in `entered`.
     pub part: Digest,
     pub entered: Option<Footprint>,
+    /// Of what `whole` overlooks, as it was when the unmutated tests last ran.
+    pub overlooked: Digest,
+    /// Of what that run showed about the mutant's tests.
+    pub baseline: Digest,
 }
 
 impl Store {

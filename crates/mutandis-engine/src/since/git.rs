@@ -15,6 +15,16 @@ pub struct Change {
     pub new_path: Option<String>,
 }
 
+#[derive(Default)]
+pub struct Difference {
+    pub changes: Vec<Change>,
+    /// The repository does not hold what these had at the merge base.
+    pub removed_submodules: Vec<String>,
+}
+
+/// The mode that git gives a submodule.
+const SUBMODULE: &str = "160000";
+
 struct Git {
     folder: PathBuf,
     environment: Vec<(&'static str, OsString)>,
@@ -74,7 +84,7 @@ pub fn merge_base(root: &Path, name: &str) -> Result<String> {
 }
 
 /// Uncommitted and untracked work counts. `is_wanted` picks files by their paths.
-pub fn changes(root: &Path, base: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<Change>> {
+pub fn changes(root: &Path, base: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Difference> {
     let mut git = Git { folder: root.to_owned(), environment: Vec::new() };
     let prefix = git.line(&["rev-parse", "--show-prefix"])?.map_err(Error::input)?;
     // An index of our own holds the untracked files, so that git can see that one of them was renamed.
@@ -82,7 +92,7 @@ pub fn changes(root: &Path, base: &str, is_wanted: impl Fn(&str) -> bool) -> Res
     let (index, objects) = (git.path("index")?, git.path("objects")?);
     let own_index = scratch.path().join("index");
     if index.exists() {
-        crate::copying::copy_file(&index, &own_index).cannot("copy", &index)?;
+        mutandis_core::sandbox::copy_file(&index, &own_index).cannot("copy", &index)?;
     }
     let info = scratch.path().join("info");
     std::fs::create_dir(&info)
@@ -93,19 +103,17 @@ pub fn changes(root: &Path, base: &str, is_wanted: impl Fn(&str) -> bool) -> Res
     // It fails for a nested repository that has no commit, and adds the rest.
     git.ask(&["-c", "core.splitIndex=false", "add", "--intent-to-add", "--ignore-errors", "--", "."])?.ok();
 
-    let listing = git.bytes(&[
-        "diff",
-        "--name-status",
-        "-z",
-        "--find-renames",
-        "--no-relative",
-        "--no-ext-diff",
-        base,
-        "--",
-    ])?;
+    let listing =
+        git.bytes(&["diff", "--raw", "-z", "--find-renames", "--no-relative", "--no-ext-diff", base, "--"])?;
     let listing = String::from_utf8_lossy(&listing);
-    let (mut fields, mut changes) = (listing.split('\0'), Vec::new());
-    while let Some((status, first)) = fields.next().zip(fields.next()) {
+    let (mut fields, mut difference) = (listing.split('\0'), Difference::default());
+    let Difference { changes, removed_submodules } = &mut difference;
+    while let Some((head, first)) = fields.next().zip(fields.next()) {
+        // The head holds the old and the new mode, the two objects, and the status.
+        let words: Vec<&str> = head.trim_start_matches(':').split(' ').collect();
+        let [old_mode, new_mode, _, _, status] = words[..] else {
+            return Err(Error::internal(format!("`git diff` printed `{head}`")));
+        };
         let (old, new) = match &status[..1] {
             "R" => (Some(first), fields.next()),
             "A" => (None, Some(first)),
@@ -113,8 +121,14 @@ pub fn changes(root: &Path, base: &str, is_wanted: impl Fn(&str) -> bool) -> Res
             _ => (Some(first), Some(first)),
         };
         let own = |path: Option<&str>| path?.strip_prefix(&prefix).map(str::to_owned);
+        let (was_submodule, is_submodule) = (old_mode == SUBMODULE, new_mode == SUBMODULE);
+        removed_submodules.extend(own(old).filter(|_| was_submodule && !is_submodule));
+        let old = old.filter(|_| !was_submodule);
         let (old_path, new_path) = (own(old), own(new));
-        if let Some(folder) = new_path.as_ref().filter(|path| root.join(path).join(".git").exists()) {
+        // A submodule that is not checked out is an empty folder, wherever it points.
+        if let Some(folder) =
+            new_path.as_ref().filter(|path| is_submodule || root.join(path).join(".git").exists())
+        {
             changes.extend(whole_repository(root, folder, &is_wanted));
         } else if old_path.iter().chain(&new_path).any(|path| is_wanted(path)) {
             let old = old
@@ -123,7 +137,7 @@ pub fn changes(root: &Path, base: &str, is_wanted: impl Fn(&str) -> bool) -> Res
             changes.push(Change { old_path, old: old.unwrap_or_default(), new_path });
         }
     }
-    Ok(changes)
+    Ok(difference)
 }
 
 /// A submodule that has changed counts as new.

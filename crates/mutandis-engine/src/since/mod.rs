@@ -1,20 +1,23 @@
 //! The mutants that a branch's changes concern: those on its lines, and those that its changed tests reach.
 
+mod dropped;
 mod git;
 mod touched;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 
 use mutandis_core::backend::Backend;
 use mutandis_core::lines::Lines;
 use mutandis_core::report::Since;
-use mutandis_core::{IoContext, Result, SourceFile};
+use mutandis_core::{IoContext, MutantId, Result, SourceFile};
 use similar::{Algorithm, DiffTag};
 
-use self::git::Change;
+use self::dropped::{Edit, Role};
+use self::git::{Change, Difference};
 use self::touched::{ChangedFile, amended_by, matters, touched};
+use crate::inventory::Inventory;
 use crate::reach::Reach;
 use crate::{Job, discovery};
 
@@ -22,6 +25,10 @@ pub struct Changes {
     pub since: Since,
     /// Those of the sources, as they are now.
     pub lines: Lines,
+    /// Whether the merge base may have run a test that no longer runs, though its own lines are the same.
+    pub may_drop_tests: bool,
+    /// The merge base cannot be made again without them.
+    pub removed_submodules: Vec<String>,
     all: Vec<Change>,
     old_tests: Vec<ChangedFile>,
     new_tests: Vec<ChangedFile>,
@@ -34,7 +41,7 @@ pub enum Version {
 }
 
 impl Changes {
-    pub fn since(root: &Path, name: &str, backends: &[&dyn Backend]) -> Result<Self> {
+    pub fn since(root: &Path, inventory: &Inventory, name: &str, backends: &[&dyn Backend]) -> Result<Self> {
         let is_source = |path: &str| backends.iter().any(|own| own.is_source(path));
         let is_test = |path: &str| backends.iter().any(|own| own.is_test(path));
         let is_output = |path: &str| {
@@ -44,16 +51,37 @@ impl Changes {
                 .any(|folder| backends.iter().any(|own| own.is_build_output(&root.join(folder))))
         };
         let commit = git::merge_base(root, name)?;
-        let all = git::changes(root, &commit, |path| !is_output(path))?;
+        // A file that is gone was tracked.
+        let is_wanted =
+            |path: &str| inventory.tracks(path.as_ref()) || !root.join(path).exists() || !is_output(path);
+        let Difference { changes: all, removed_submodules } = git::changes(root, &commit, is_wanted)?;
+        let mut may_drop_tests = !removed_submodules.is_empty();
         let (mut lines, mut old_tests, mut new_tests) = (Lines::default(), Vec::new(), Vec::new());
         for Change { old_path, old, new_path } in &all {
-            if !old_path.iter().chain(new_path).any(|path| is_source(path) || is_test(path)) {
+            let path = old_path.iter().chain(new_path).next().map_or("", String::as_str);
+            let is_code = old_path.iter().chain(new_path).any(|path| is_source(path) || is_test(path));
+            if !is_code && may_drop_tests {
                 continue;
             }
             let new =
                 new_path.iter().flat_map(|path| std::fs::read(root.join(path))).next().unwrap_or_default();
             let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(&new));
             let (mut removed, added) = differences(&old, &new);
+            may_drop_tests |= Edit {
+                role: if is_test(path) {
+                    Role::Test
+                } else if is_source(path) {
+                    Role::Source
+                } else {
+                    Role::Other
+                },
+                path,
+                is_renamed: old_path.is_some() && old_path != new_path,
+                old: &lines_of(&old),
+                removed: &Vec::from_iter(removed.iter().cloned().flatten().map(|line| line - 1)),
+                new: &new,
+            }
+            .may_drop_tests();
             removed.extend(amended(&old, &new));
             let version = |path: &Option<String>, text: &str, lines: &Vec<Range<usize>>| {
                 let file = SourceFile::new(path.as_ref().filter(|path| is_test(path))?, text);
@@ -81,7 +109,15 @@ impl Changes {
                     .map(|path| (path, added)),
             );
         }
-        Ok(Self { since: Since { name: name.to_owned(), commit }, lines, all, old_tests, new_tests })
+        Ok(Self {
+            since: Since { name: name.to_owned(), commit },
+            lines,
+            may_drop_tests,
+            removed_submodules,
+            all,
+            old_tests,
+            new_tests,
+        })
     }
 
     fn tests<'s>(
@@ -102,15 +138,34 @@ impl Changes {
     pub fn reached(&self, version: Version, job: Job, root: &Path, reach: &Reach) -> Vec<usize> {
         let backend = job.backend;
         let read = |path: String| backend.read(root, &path).ok();
-        let files: Vec<SourceFile> = discovery::paths(root, backend, &|path| backend.is_test(path))
+        let files: Vec<SourceFile> = discovery::paths(root, job.workspace.inventory(), backend, &|path| backend.is_test(path))
             .into_iter()
             .filter_map(read)
             .collect();
         let all: Vec<_> = reach.tests.iter().map(|(key, _)| key).collect();
         let chosen: HashSet<_> =
             self.tests(version, backend).flat_map(|own| touched(backend, own, &all, &files)).collect();
-        let (files, ids): (HashSet<_>, HashSet<_>) =
-            reach.of(|test| chosen.contains(test), version == Version::Base).unzip();
+        self.among(version, job, reach.of(|test| chosen.contains(test), version == Version::Base))
+    }
+
+    /// Those of the job's mutants that have lost a test since the merge base, given the traces of both versions.
+    pub fn losers(&self, job: Job, base: &Reach, now: &Reach) -> Vec<usize> {
+        let paths: HashMap<&str, &str> = self
+            .all
+            .iter()
+            .filter_map(|change| change.old_path.as_deref().zip(change.new_path.as_deref()))
+            .collect();
+        self.among(Version::Base, job, dropped::losers(base, now, |path| paths.get(path).unwrap_or(&path)))
+    }
+
+    /// The indices in the job of some mutants of one version, each of which comes with its file.
+    fn among<'m>(
+        &self,
+        version: Version,
+        job: Job,
+        mutants: impl IntoIterator<Item = (&'m String, &'m MutantId)>,
+    ) -> Vec<usize> {
+        let (files, ids): (HashSet<_>, HashSet<_>) = mutants.into_iter().unzip();
         // A file that is renamed gives all of its mutants new ids.
         let renamed = self.all.iter().filter(|own| version == Version::Base && own.old_path != own.new_path);
         let renamed: HashSet<&String> = renamed
@@ -122,11 +177,16 @@ impl Changes {
             .collect()
     }
 
-    /// The lines to look for mutants on, unless changed tests may lead to others.
+    /// The lines to look for mutants on, unless changed or dropped tests may lead to others.
     pub fn focus(&self, backend: &dyn Backend) -> Option<&Lines> {
         let has_tests =
             [Version::Base, Version::Current].iter().any(|&version| self.has_tests(version, backend));
-        Some(&self.lines).filter(|_| !has_tests)
+        Some(&self.lines).filter(|_| !has_tests && !self.may_drop_tests)
+    }
+
+    /// What git tracked at the merge base, and perhaps more.
+    pub fn base_inventory(&self, now: &Inventory) -> Inventory {
+        now.with(self.all.iter().filter_map(|change| change.old_path.clone()))
     }
 
     /// Turns a copy of the project into the merge base. Links stay as they are, so nothing is written through one.

@@ -20,7 +20,7 @@ pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
     project.recall(&report)?;
     let mut sources = Vec::new();
     for backend in project.backends.iter().map(AsRef::as_ref) {
-        let own = discovery::sources(&project.root, backend).0;
+        let own = discovery::sources(&project.root, &project.inventory, backend).0;
         report.mutants.retain(|Judged { mutant, .. }| {
             !backend.is_source(&mutant.file) || project.scope.holds_mutant(mutant, backend, &own)
         });

@@ -46,10 +46,10 @@ fn next<T: DeserializeOwned>(requests: &Receiver<String>) -> Result<T> {
 }
 
 fn judge_batches(root: PathBuf, workers: NonZeroUsize, requests: &Receiver<String>) -> Result<()> {
-    let Opening { settings, place, paths, backend, mutants } = next(requests)?;
+    let Opening { settings, place, inventory, paths, backend, mutants } = next(requests)?;
     let settings = Settings { workers, output: root.with_added_extension("out"), ..settings };
     settings.set_variables(&root);
-    let (project, store) = (Project::new(root, &place, settings, paths)?, Store::in_memory()?);
+    let (project, store) = (Project::new(root, &place, inventory, settings, paths)?, Store::in_memory()?);
     let reuse = (!project.settings.no_cache).then(|| project.survey(&store)).transpose()?;
     let observer = project.progress();
     let found = project.discover(project.settings.engine == Engine::Fast, &|_| None, &observer)?;

@@ -143,7 +143,7 @@ impl Judging<'_> {
     /// Each shard may have a checkout of its own, with ignored files and logs of its own.
     fn common(&self, survey: &Reuse, found: &[(&dyn Backend, Discovered)]) -> BTreeMap<String, String> {
         let is_no_log = |path: &str| ![".log", ".out", ".err"].iter().any(|end| path.ends_with(end));
-        let paths = discovery::paths(&self.project.root, found[0].0, &is_no_log);
+        let paths = discovery::paths(&self.project.root, &self.project.inventory, found[0].0, &is_no_log);
         let files: Vec<_> = paths.iter().filter_map(|path| survey.files.get_key_value(path)).collect();
         let mutants =
             found.iter().flat_map(|(_, own)| &own.findings.mutants).map(|own| (&own.id, &own.ignored_by));
@@ -169,7 +169,7 @@ impl Judging<'_> {
     ) -> Result<()> {
         let mutants: Vec<&Mutant> =
             own.iter().map(|(_, own)| own).filter(|own| own.ignored_by.is_none()).collect();
-        let judged = match mutants.is_empty() {
+        let judged = match mutants.is_empty() && self.changes.is_none() {
             true => Ok(Default::default()),
             false => self.project.work_on(backend, &discovered.sources, &mutants, self.observer, |job, _| {
                 self.choose_and_judge(Job { reuse: self.reuse, ..job }, cluster)
@@ -223,6 +223,9 @@ impl Judging<'_> {
 
     /// Gives the indices of the job's mutants that it judged. One build serves both to choose and to judge.
     fn choose_and_judge(&self, job: Job, cluster: Option<&mut Cluster>) -> Result<(Vec<usize>, Judgements)> {
+        if job.mutants.is_empty() {
+            return self.check_the_suite(job).map(|()| Default::default());
+        }
         let (engine, mut choice) = (self.project.engine_for(job.backend), self.choose(job)?);
         if cluster.is_some() && choice.needs_a_trace {
             with_session(job, engine, |session| self.complete(&mut choice, job, session))?;
@@ -234,7 +237,7 @@ impl Judging<'_> {
                 .filter(|_| !mutants.is_empty())
                 .map(|reuse| recall_all(reuse, job.backend, &mutants));
             let judgements = match (recalled.transpose()?.flatten(), cluster) {
-                _ if mutants.is_empty() => Some(Judgements::default()),
+                _ if mutants.is_empty() => self.check_the_suite(job).map(|()| Some(Judgements::default()))?,
                 (Some(recalled), _) => Some(self.announced(&mutants, recalled)),
                 (None, Some(cluster)) => Some(cluster.judge(self.project, Job { mutants: &mutants, ..job })?),
                 (None, None) => None,

@@ -9,14 +9,16 @@ use super::Project;
 use crate::{cache, exports, output};
 
 impl Project {
-    /// Picks folders.
+    /// Picks folders and files, in a walk down from the root.
     pub fn holds_no_input(&self) -> Result<impl Fn(&Path) -> bool + Sync> {
         let (ours, unneeded, backends) = (cache()?, &self.settings.no_copy, &self.backends);
-        Ok(move |folder: &Path| {
-            folder == ours
-                || output::is_ours(folder)
-                || unneeded.iter().any(|own| own == folder)
-                || backends.iter().any(|backend| backend.is_build_output(folder))
+        let (root, inventory) = (&self.root, &self.inventory);
+        let is_output = |folder: &Path| backends.iter().any(|backend| backend.is_build_output(folder));
+        Ok(move |path: &Path| {
+            path == ours
+                || unneeded.iter().any(|folder| folder == path)
+                || inventory.is_made(root, path, is_output)
+                || path.is_dir() && output::is_ours(path)
         })
     }
 
@@ -26,6 +28,7 @@ impl Project {
         Reuse::survey(ReuseJob {
             store,
             root: &self.root,
+            inventory: &self.inventory,
             cache: cache()?,
             leave_out: Box::new(self.holds_no_input()?),
             own_files: output::names()

@@ -5,6 +5,7 @@ mod opening;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use mutandis_core::backend::{Backend, Commands, FindJob, Logs, Workdir, Workshop};
 use mutandis_core::ignores::Ignores;
@@ -15,6 +16,7 @@ use mutandis_core::suppression::Rules;
 use mutandis_core::{Error, Mutant, Result, Selection, SourceFile, Strength};
 use mutandis_engine::Job;
 use mutandis_engine::discovery::{Discovered, Scope, discover};
+use mutandis_engine::inventory::Inventory;
 use mutandis_engine::since::Changes;
 use mutandis_engine::workspace::Workspace;
 use mutandis_report::progress::{Progress, Stream};
@@ -31,6 +33,7 @@ pub struct Project {
     pub settings: Settings,
     pub origins: Origins,
     pub scope: Scope,
+    pub inventory: Arc<Inventory>,
     pub backends: Vec<Box<dyn Backend>>,
     /// Those that were given, from the root.
     pub paths: Vec<PathBuf>,
@@ -42,10 +45,27 @@ pub struct Project {
 
 impl Project {
     /// `root` may hold a copy of the project, or another version of it, and `place` is where the user has it.
-    pub fn new(root: PathBuf, place: &Path, settings: Settings, paths: Vec<PathBuf>) -> Result<Self> {
+    pub fn new(
+        root: PathBuf,
+        place: &Path,
+        inventory: Inventory,
+        settings: Settings,
+        paths: Vec<PathBuf>,
+    ) -> Result<Self> {
         let (scope, backends) = (settings.scope(paths.clone())?, backends(&settings, place)?);
         let (origins, flaky_tests, rules, workspace) = Default::default();
-        Ok(Self { root, settings, origins, scope, backends, paths, flaky_tests, rules, workspace })
+        Ok(Self {
+            root,
+            settings,
+            origins,
+            scope,
+            inventory: Arc::new(inventory),
+            backends,
+            paths,
+            flaky_tests,
+            rules,
+            workspace,
+        })
     }
 
     /// They are read on first use.
@@ -144,7 +164,10 @@ impl Project {
             self.backends.iter().map(AsRef::as_ref).partition(|backend| backend.is_at_home(&self.root));
         for group in [at_home, others] {
             for backend in group {
-                found.push((backend, discover(FindJob { focus: focus(backend), ..job }, backend, scope)?));
+                found.push((
+                    backend,
+                    discover(FindJob { focus: focus(backend), ..job }, &self.inventory, backend, scope)?,
+                ));
             }
             // A helper script in a project of another language has no tests to judge.
             if found.iter().any(|(_, discovered)| !discovered.sources.is_empty()) {
@@ -169,7 +192,7 @@ impl Project {
     pub fn changes(&self) -> Result<Option<Changes>> {
         let (since, backends) =
             (&self.settings.since, self.backends.iter().map(AsRef::as_ref).collect::<Vec<_>>());
-        (!since.is_empty()).then(|| Changes::since(&self.root, since, &backends)).transpose()
+        (!since.is_empty()).then(|| Changes::since(&self.root, &self.inventory, since, &backends)).transpose()
     }
 
     /// The user's own commands may need the reference engine.
@@ -189,8 +212,13 @@ impl Project {
             let outputs = [self.settings.output.clone(), self.root.join(output::DEFAULT)];
             let outputs = outputs.into_iter().filter(|folder| output::is_ours(folder));
             let left_out = outputs.chain(self.settings.no_copy.iter().cloned()).collect();
-            let mut workspace = Workspace::open(&cache()?, &self.root, left_out)?;
-            workspace.allow_writes(self.settings.allow_write.iter().cloned());
+let mut workspace =             Workspace::open(
+                &cache()?,
+                &self.root,
+                Arc::clone(&self.inventory),
+                left_out,
+                &self.settings.allow_write,
+            )?;
             workspace.path_in_workspace =
                 self.backends.iter().find_map(|backend| backend.path_in_workspace());
             Ok(workspace)

@@ -7,6 +7,7 @@ use mutandis_core::observer::Observer;
 use mutandis_core::report::Report;
 use mutandis_core::secrets::revealed;
 use mutandis_core::{Error, Result};
+use mutandis_engine::inventory::Inventory;
 use mutandis_report::json;
 use mutandis_report::progress::{Level, Progress, Stream};
 
@@ -49,7 +50,7 @@ impl Project {
                 .collect::<Result<_>>()?;
         }
         settings.set_variables(&root);
-        Ok(Self { origins, ..Self::new(root.clone(), &root, settings, paths)? })
+        Ok(Self { origins, ..Self::new(root.clone(), &root, Inventory::of(&root), settings, paths)? })
     }
 
     /// The project around the current folder, and its last run if that can be read.

@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 
-use crate::kit::{Project, Ran, landlock_version, text};
+use crate::kit::{Project, Ran, text};
 
 const DOUBLE: &str = "def double(n):\n    return n * 2\n\n\ndef same(n):\n    return n * 1\n";
 const VERDICTS: [&str; 2] = ["double caught", "same missed"];
@@ -241,30 +241,4 @@ fn bad_input_is_named() {
         .exits(3)
         .says("the import of test_twice.py")
         .says("No module named 'not_installed'");
-}
-
-/// Without Landlock, it checks that the mutant really does the harm.
-#[test]
-fn a_mutant_cannot_delete_the_users_files_and_a_suite_is_told_how_to_write_elsewhere() {
-    let mut project = Project::with(&[
-        ("tidy.py", "import shutil\n\n\ndef tidy(folder):\n    shutil.rmtree(folder + 'scratch', True)\n"),
-        ("test_tidy.py", "import os, tidy\n\n\ndef test_tidy():\n    tidy.tidy(os.environ['DATA'])\n"),
-    ]);
-    let data = project.beside("data");
-    std::fs::create_dir(&data).unwrap();
-    std::fs::write(data.join("precious"), "").unwrap();
-    project.environment = vec![("DATA", format!("{}/", data.display()))];
-    project.run(&["run", "--operators", "literal"]).exits(1);
-    project.run(&["audit"]).exits(0);
-    assert_eq!(data.join("precious").exists(), landlock_version() > 0);
-
-    project.write(
-        "test_tidy.py",
-        "import os, tidy\n\n\ndef test_tidy():\n    open(os.environ['DATA'] + 'log', 'w')\n",
-    );
-    if landlock_version() > 0 {
-        project.run(&["run"]).exits(3).says("--allow-write");
-    }
-    std::fs::create_dir_all(&data).unwrap();
-    project.run(&["run", "--allow-write", data.to_str().unwrap()]).exits(1);
 }

@@ -16,12 +16,13 @@ fn an_unchanged_project_is_not_even_built_wherever_it_is_restored() {
 
     assert!(project.shell("cp -r . '../moved é'").exits(0).stdout.is_empty());
     project.root = project.beside("moved é");
-    project.environment.extend([("GITHUB_RUN_ID", "2".into()), ("DEPLOY_KEY_ID", "1".into())]);
-    let again = project
-        .run(&["run", "--ignore-env", "DEPLOY_*"])
-        .exits(0)
-        .prints("Reused from earlier runs: 3 verdicts.");
+    let again = project.run(&["run"]).exits(0).prints("Reused from earlier runs: 3 verdicts.");
     assert_eq!((again.stderr.as_str(), project.reused()), ("", SUMS.map(String::from).to_vec()));
+
+    // A variable that is overlooked costs one run of the unmutated tests.
+    project.environment.extend([("GITHUB_RUN_ID", "2".into()), ("DEPLOY_KEY_ID", "1".into())]);
+    project.run(&["run", "--ignore-env", "DEPLOY_*"]).exits(0).says("running the tests");
+    assert_eq!(project.reused(), SUMS);
 
     // The store alone serves a narrower run, and one that ignores it leaves it as it is.
     project.run(&["run", "--no-cache"]).exits(0);

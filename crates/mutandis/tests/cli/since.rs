@@ -136,3 +136,55 @@ fn an_unknown_ref_or_a_shallow_clone_says_what_to_do() {
         .says("shallow clone")
         .says("fetch-depth: 0");
 }
+
+#[test]
+fn what_a_test_reached_is_judged_once_anything_keeps_it_from_running() {
+    let project = Project::sums();
+    project.edit("sums.py", "def add", "HAS_SUB = True\n\n\ndef add");
+    project.edit(TESTS, "def test_sub():\n    assert sub(5, 3) == 2\n", "");
+    let test = "import pytest, sums\n\n\n@pytest.mark.skipif(not sums.HAS_SUB, reason='')\n\
+                def test_sub():\n    assert sums.sub(5, 3) == 2\n";
+    project.write("tests/test_sub.py", test);
+    let project = branched(project);
+    for change in [
+        "printf '[pytest]\\naddopts = -k \"not test_sub\"\\n' > pytest.ini",
+        "git mv tests/test_sub.py tests/sub_checks.py",
+        "sed -i 's/HAS_SUB = True/HAS_SUB = False/' sums.py",
+    ] {
+        project.shell(change).exits(0);
+        assert_eq!(judged(&project), ["sub uncovered"], "{change}");
+        project.shell("git reset --quiet --hard && rm -f pytest.ini").exits(0);
+    }
+    project.write("pytest.ini", "[pytest]\naddopts = -q\n");
+    project.run(&["run", "--since", "main"]).exits(0).prints("leave nothing to judge");
+}
+
+#[test]
+fn a_change_that_leaves_nothing_to_judge_must_still_pass_the_tests() {
+    let project = branched(Project::sums());
+    project.edit("sums.py", "return a - b", "pass");
+    project.run(&["run", "--since", "main"]).exits(3).says("test_sub");
+    project
+        .shell("git checkout --quiet . && printf '[pytest]\\naddopts = --unknown\\n' > pytest.ini")
+        .exits(0);
+    project.run(&["run", "--since", "main"]).exits(3).says("--unknown");
+}
+
+#[test]
+fn a_submodule_can_be_moved_without_a_checkout_or_removed() {
+    let project = branched(Project::sums());
+    let point = |digit: &str| {
+        let commit = digit.repeat(40);
+        let add = format!("git update-index --add --cacheinfo '160000,{commit},my part/vendor'");
+        project
+            .shell(&format!("mkdir -p vendor && cd .. && {add} && {GIT} commit --quiet --message change"))
+            .exits(0)
+    };
+    point("1");
+    project.shell("git branch --force main").exits(0);
+    point("2");
+    project.run(&["run", "--since", "main"]).exits(0).prints("leave nothing to judge");
+    project.shell("git rm --quiet --cached vendor && rmdir vendor").exits(0);
+    project.run(&["run", "--since", "main"]).exits(0).says("with the submodule vendor");
+    assert_eq!(project.verdicts().len(), 3);
+}

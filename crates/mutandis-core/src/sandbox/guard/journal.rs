@@ -1,0 +1,105 @@
+//! What a guarded trial has done to the real file system, so that it can be undone.
+
+use std::collections::BTreeMap;
+use std::fs::{self, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempPath;
+
+use super::calls::{Change, Write};
+use crate::sandbox::{copy_file, remove_tree};
+
+const LARGEST_BACKUP: u64 = 256 << 20;
+
+enum Before {
+    /// `is_moved_in` says that the trial renamed something to this path, so all that is inside it is the trial's.
+    Absent {
+        is_moved_in: bool,
+    },
+    File(TempPath),
+    Folder(Permissions),
+    Link(PathBuf),
+    /// A socket or a pipe that an earlier run of the tests left behind.
+    Special,
+}
+
+pub struct Journal {
+    backups: PathBuf,
+    paths: BTreeMap<PathBuf, Before>,
+}
+
+impl Journal {
+    pub fn new(backups: PathBuf) -> Self {
+        Self { backups, paths: BTreeMap::new() }
+    }
+
+    /// Whether the trial has made `path` or a folder above it.
+    pub fn is_in_a_new_folder(&self, path: &Path) -> bool {
+        path.ancestors().any(|path| matches!(self.paths.get(path), Some(Before::Absent { .. })))
+    }
+
+    pub fn note_new(&mut self, write: &Write) {
+        let before = self.paths.entry(write.path.clone()).or_insert(Before::Absent { is_moved_in: false });
+        if let Before::Absent { is_moved_in } = before {
+            *is_moved_in |= write.change == Change::Replace;
+        }
+    }
+
+    /// It fails if the write could not be undone.
+    pub fn keep_original(&mut self, Write { path, change }: &Write) -> io::Result<()> {
+        let metadata = path.symlink_metadata()?;
+        if metadata.is_dir() && *change == Change::MoveAway || metadata.len() > LARGEST_BACKUP {
+            return Err(ErrorKind::Unsupported.into());
+        }
+        if self.paths.contains_key(path) {
+            return Ok(());
+        }
+        let before = if metadata.is_file() {
+            Before::File(
+                tempfile::Builder::new()
+                    .make_in(&self.backups, |backup| copy_file(path, backup))?
+                    .into_temp_path(),
+            )
+        } else if metadata.is_dir() {
+            Before::Folder(metadata.permissions())
+        } else {
+            path.read_link().map_or(Before::Special, Before::Link)
+        };
+        self.paths.insert(path.clone(), before);
+        Ok(())
+    }
+
+    /// A new folder stays if another program has put something in it meanwhile.
+    pub fn undo(&mut self) {
+        let paths = std::mem::take(&mut self.paths);
+        for (path, before) in paths.iter().rev() {
+            let _ = match before {
+                Before::Absent { is_moved_in: true } => remove_tree(path),
+                Before::Absent { .. } => fs::remove_file(path).or_else(|_| fs::remove_dir(path)),
+                _ => Ok(()),
+            };
+        }
+        for (path, before) in paths {
+            let _ = match before {
+                Before::File(backup) => restore(&backup, &path),
+                Before::Folder(mode) => {
+                    fs::create_dir_all(&path).and_then(|()| fs::set_permissions(&path, mode))
+                }
+                Before::Link(target) => {
+                    let _ = fs::remove_file(&path);
+                    symlink(target, &path)
+                }
+                Before::Absent { .. } | Before::Special => Ok(()),
+            };
+        }
+    }
+}
+
+/// The file is replaced in one step. A warm process that still has the old one open can then no longer change it.
+fn restore(backup: &Path, path: &Path) -> io::Result<()> {
+    let folder = path.parent().ok_or(ErrorKind::NotFound)?;
+    let copy = tempfile::Builder::new().make_in(folder, |copy| copy_file(backup, copy))?;
+    Ok(copy.into_temp_path().persist(path)?)
+}

@@ -1,0 +1,123 @@
+//! Checking each write of a trial before it happens, for kernels and containers that allow no namespaces.
+//!
+//! A seccomp filter stops each system call that could change a file, and a thread of ours lets it go on or refuses it.
+//! This guards against accidents. It is no defence against code that sets out to escape.
+
+mod calls;
+mod filter;
+mod journal;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rustix::fs::{Access as Permission, access};
+
+use self::calls::{Change, Write};
+pub use self::filter::{install, is_possible, receive, serve};
+use self::journal::Journal;
+use super::{Access, OutsideUse, Policy, ToolFiles};
+
+const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
+
+pub struct Guard {
+    policy: Arc<Policy>,
+    /// The folders that any trial may write to at any time.
+    free: Vec<PathBuf>,
+    tool_files: ToolFiles,
+    state: Mutex<State>,
+}
+
+struct State {
+    access: Access,
+    outside: OutsideUse,
+    journal: Journal,
+}
+
+impl Guard {
+    pub fn new(policy: &Arc<Policy>, home: &Path, tool_files: &ToolFiles) -> Self {
+        let shared = policy.places.allowed.iter().chain(&tool_files.shared).cloned();
+        let journal = Journal::new(policy.places.copies.clone());
+        Self {
+            policy: Arc::clone(policy),
+            free: shared.chain([home.to_owned()]).collect(),
+            tool_files: tool_files.clone(),
+            state: Mutex::new(State { access: Access::Baseline, outside: OutsideUse::default(), journal }),
+        }
+    }
+
+    pub fn begin(&self, access: Access) {
+        let mut state = self.state.lock().unwrap();
+        (state.access, state.outside) = (access, OutsideUse::default());
+    }
+
+    pub fn end(&self) -> OutsideUse {
+        let mut state = self.state.lock().unwrap();
+        state.access = Access::Nothing;
+        state.journal.undo();
+        std::mem::take(&mut state.outside)
+    }
+
+    /// Whether a system call may make this write.
+    fn allows(&self, write: &Write) -> bool {
+        let (path, places) = (write.path.as_path(), &self.policy.places);
+        if self.free.iter().any(|folder| path.starts_with(folder)) || calls::is_the_kernels(path) {
+            return true;
+        }
+        let exists = path.symlink_metadata().is_ok();
+        if changes_nothing(write, exists) {
+            return true;
+        }
+        let is_protected = path.starts_with(&places.project) || path.starts_with(&places.copies);
+        let state = &mut *self.state.lock().unwrap();
+        if state.journal.is_in_a_new_folder(path) {
+            state.journal.note_new(write);
+            return true;
+        }
+        if self.tool_files.is_scratch(path) {
+            return !is_protected;
+        }
+        let is_baseline = state.access == Access::Baseline;
+        let is_for_the_tests =
+            || is_baseline && is_temporary(path) || self.policy.is_changed_by_the_baseline(path);
+        if !is_protected && (!exists || is_for_the_tests()) {
+            if state.access == Access::Nothing {
+                state.outside.was_held_back = true;
+                return false;
+            }
+            if !exists {
+                state.journal.note_new(write);
+            }
+            if !exists || state.journal.keep_original(write).is_ok() {
+                exists.then(|| self.policy.learn_change(path));
+                state.outside.wrote = true;
+                return true;
+            }
+        }
+        self.policy.learn_refusal(path, is_baseline);
+        if !state.outside.refused.contains(&write.path) {
+            state.outside.refused.push(write.path.clone());
+        }
+        false
+    }
+}
+
+/// Whether the call will fail by itself, or only opens a device, a pipe or a socket.
+fn changes_nothing(write: &Write, exists: bool) -> bool {
+    let path = &write.path;
+    let is_denied = |path: Option<&Path>| path.is_none_or(|path| access(path, Permission::WRITE_OK).is_err());
+    match (write.change, exists) {
+        (Change::Create, true)
+        | (Change::Edit | Change::Remove | Change::MoveAway | Change::Attributes, false) => true,
+        (Change::CreateOrEdit | Change::Edit, true) => !path.is_file() || is_denied(Some(path)),
+        (Change::Attributes, true) => false,
+        _ => is_denied(path.parent()),
+    }
+}
+
+/// A home folder inside a temporary folder, as some CI services have, still holds the user's files.
+fn is_temporary(path: &Path) -> bool {
+    let is_inside = |folder: &&str| path.parent().is_some_and(|parent| parent.starts_with(folder));
+    let is_at_home =
+        |home: PathBuf| path.starts_with(&home) && TEMPORARY.iter().any(|top| home.starts_with(top));
+    TEMPORARY.iter().any(is_inside) && !std::env::home_dir().is_some_and(is_at_home)
+}

@@ -1,0 +1,188 @@
+//! Sealing trials off from each other and from the user's files.
+//!
+//! Each copy of the project has a sandbox, which decides what becomes of a write outside that copy. The sandbox uses
+//! the best [`Method`] that the kernel allows.
+
+#[cfg(target_os = "linux")]
+pub(crate) mod guard;
+mod policy;
+#[cfg(not(target_os = "linux"))]
+mod unsupported;
+#[cfg(target_os = "linux")]
+pub(crate) mod view;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use self::guard::Guard;
+pub use self::policy::{Places, Policy, ToolFiles};
+#[cfg(not(target_os = "linux"))]
+pub(crate) use self::unsupported::{guard, view};
+use self::view::View;
+use crate::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Method {
+    /// The copy's processes see a private, copy-on-write view of the whole file system.
+    View,
+    /// They see the real file system, and Mutandis checks each of their writes before it happens.
+    Guard,
+    /// The kernel allows neither, so no write is seen or stopped.
+    Blind,
+    /// The user has allowed writes everywhere.
+    Open,
+}
+
+/// What a guarded trial may do outside its copy. In a view, every trial may do anything.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Other trials are running, so it may write nothing.
+    Nothing,
+    /// It may make new files, and change those that the baseline changed.
+    Trial,
+    /// It runs unmutated code, which may also change the files that exist in temporary folders.
+    Baseline,
+}
+
+/// What a trial did, or tried to do, outside its copy.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct OutsideUse {
+    /// It wrote to the real file system, which other trials can see.
+    pub wrote: bool,
+    /// It wanted to write under [`Access::Nothing`]. Its result means nothing until it has run again, alone.
+    pub was_held_back: bool,
+    /// The user's files that it was not allowed to change.
+    pub refused: Vec<PathBuf>,
+}
+
+/// How the warden puts a program into the sandbox.
+pub(crate) enum Entrance {
+    View(Arc<view::Namespaces>),
+    Guard(Arc<Guard>),
+    Open,
+}
+
+pub struct Sandbox {
+    policy: Arc<Policy>,
+    /// The folder of the copy, which its processes write to directly.
+    home: PathBuf,
+    tool_files: ToolFiles,
+    /// It is made when the first process needs it.
+    view: Mutex<Option<View>>,
+    guard: Arc<Guard>,
+    avoids_its_view: AtomicBool,
+}
+
+impl Sandbox {
+    /// Its access is [`Access::Baseline`] until the first [`begin`](Self::begin).
+    pub fn new(policy: &Arc<Policy>, home: &Path, tool_files: ToolFiles) -> Self {
+        Self {
+            guard: Arc::new(Guard::new(policy, home, &tool_files)),
+            policy: Arc::clone(policy),
+            home: home.to_owned(),
+            tool_files,
+            view: Mutex::default(),
+            avoids_its_view: AtomicBool::new(false),
+        }
+    }
+
+    pub fn tool_files(&self) -> &ToolFiles {
+        &self.tool_files
+    }
+
+    pub fn method(&self) -> Method {
+        match self.policy.method() {
+            Method::View if self.avoids_its_view.load(Ordering::Relaxed) => Method::Guard,
+            method => method,
+        }
+    }
+
+    /// Guards the processes that `work` starts, which would otherwise have the view. Gives nothing if they cannot be guarded.
+    pub fn without_its_view<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        self.policy.can_guard().then(|| {
+            self.avoids_its_view.store(true, Ordering::Relaxed);
+            let result = work();
+            self.avoids_its_view.store(false, Ordering::Relaxed);
+            result
+        })
+    }
+
+    pub(crate) fn entrance(&self) -> Result<Entrance> {
+        Ok(match self.method() {
+            Method::View => {
+                let mut view = self.view.lock().unwrap();
+                let view = match &mut *view {
+                    Some(view) => view,
+                    None => view.insert(View::make(&self.policy.places, &self.home, &self.tool_files)?),
+                };
+                Entrance::View(view.namespaces())
+            }
+            Method::Guard => Entrance::Guard(Arc::clone(&self.guard)),
+            Method::Blind | Method::Open => Entrance::Open,
+        })
+    }
+
+    /// Starts a trial, in the processes that are running and in any new ones.
+    pub fn begin(&self, access: Access) {
+        self.guard.begin(access);
+    }
+
+    /// Ends a trial, and undoes its writes to the real file system.
+    pub fn end(&self) -> OutsideUse {
+        self.guard.end()
+    }
+
+    /// Undoes all writes to the view. Returns false if a new view was cheaper: the processes that are running have
+    /// then lost theirs, and must be replaced.
+    #[must_use]
+    pub fn reset_view(&self) -> bool {
+        let mut view = self.view.lock().unwrap();
+        view.take_if(|view| view.undo(&self.tool_files).is_err()).is_none()
+    }
+
+    /// Why a trial that failed with this `output` may have failed only because of its sandbox.
+    pub fn interference(&self, outside: &OutsideUse, output: &str) -> Option<String> {
+        match self.method() {
+            Method::View => view::limit_named_in(output).map(|sign| format!("a test failed with `{sign}`")),
+            _ => {
+                let refused = outside.refused.iter().find(|path| self.policy.may_explain(path, output));
+                refused.map(|path| format!("Mutandis did not let a test change {}", path.display()))
+            }
+        }
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        self.guard.end();
+    }
+}
+
+impl std::fmt::Debug for Sandbox {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "the sandbox of {}", self.home.display())
+    }
+}
+
+/// Removes a file or a tree that a trial has made, even if the trial took away the right to list or change its folders.
+pub fn remove_tree(path: &Path) -> std::io::Result<()> {
+    if !path.symlink_metadata()?.is_dir() {
+        return fs::remove_file(path);
+    }
+    fs::remove_dir_all(path).or_else(|_| {
+        fs::set_permissions(path, fs::Permissions::from_mode(0o700))?;
+        fs::read_dir(path)?.try_for_each(|entry| remove_tree(&entry?.path()))?;
+        fs::remove_dir(path)
+    })
+}
+
+/// Copies a file with its permissions and its time.
+pub fn copy_file(source: &Path, target: &Path) -> std::io::Result<()> {
+    reflink_copy::reflink_or_copy(source, target)?;
+    let metadata = source.metadata()?;
+    fs::set_permissions(target, metadata.permissions())?;
+    fs::File::open(target)?.set_modified(metadata.modified()?)
+}

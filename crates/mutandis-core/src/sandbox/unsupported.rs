@@ -1,0 +1,55 @@
+//! Systems other than Linux have neither views nor guards.
+
+pub mod view {
+    use std::path::Path;
+    use std::sync::Arc;
+
+    use crate::sandbox::{Places, ToolFiles};
+    use crate::{Error, Result};
+
+    pub enum View {}
+    pub enum Namespaces {}
+
+    impl View {
+        pub fn make(_: &Places, _: &Path, _: &ToolFiles) -> Result<Self> {
+            Err(Error::internal("only Linux has namespaces"))
+        }
+
+        pub fn namespaces(&self) -> Arc<Namespaces> {
+            match *self {}
+        }
+
+        pub fn undo(&mut self, _: &ToolFiles) -> std::io::Result<()> {
+            match *self {}
+        }
+    }
+
+    pub fn limit_named_in(_: &str) -> Option<&'static str> {
+        None
+    }
+}
+
+pub mod guard {
+    use std::path::Path;
+    use std::sync::Arc;
+
+    use crate::sandbox::{Access, OutsideUse, Policy, ToolFiles};
+
+    pub struct Guard;
+
+    impl Guard {
+        pub fn new(_: &Arc<Policy>, _: &Path, _: &ToolFiles) -> Self {
+            Self
+        }
+
+        pub fn begin(&self, _: Access) {}
+
+        pub fn end(&self) -> OutsideUse {
+            OutsideUse::default()
+        }
+    }
+
+    pub fn is_possible() -> bool {
+        false
+    }
+}
