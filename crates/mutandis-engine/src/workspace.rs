@@ -138,6 +138,7 @@ impl Workspace {
 
 impl Drop for Workspace {
     fn drop(&mut self) {
+        self.policy.undo_real_writes();
         let _ = remove_tree(self.folder.path());
     }
 }

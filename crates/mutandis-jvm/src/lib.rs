@@ -24,8 +24,8 @@ use mutandis_core::backend::{
     Backend, Build, Dependencies, FindJob, Findings, Program, TestFilter, Toolchain, WeaveJob, Workdir,
 };
 use mutandis_core::evidence::lab::{Lab, LabJob};
-use mutandis_core::source::Skipped;
 use mutandis_core::sandbox::ToolFiles;
+use mutandis_core::source::Skipped;
 use mutandis_core::worker::TestKey;
 use mutandis_core::{Result, SourceFile};
 

@@ -46,6 +46,8 @@ impl ToolFiles {
 
 pub struct Policy {
     pub(super) places: Places,
+    /// Only one trial at a time may write to the real file system, so one journal serves all.
+    pub(super) journal: Mutex<guard::Journal>,
     can_make_views: OnceLock<bool>,
     can_guard: OnceLock<bool>,
     has_given_up_views: AtomicBool,
@@ -59,6 +61,7 @@ pub struct Policy {
 impl Policy {
     pub fn new(places: Places) -> Self {
         Self {
+            journal: Mutex::new(guard::Journal::new(places.copies.clone())),
             places,
             can_make_views: OnceLock::new(),
             can_guard: OnceLock::new(),
@@ -90,6 +93,11 @@ impl Policy {
 
     pub(super) fn can_guard(&self) -> bool {
         *self.can_guard.get_or_init(guard::is_possible)
+    }
+
+    /// Undoes what guarded processes have written outside their copies.
+    pub fn undo_real_writes(&self) {
+        self.journal.lock().unwrap().undo();
     }
 
     /// Whether nothing that runs in a sandbox can change the user's project.

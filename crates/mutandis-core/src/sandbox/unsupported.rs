@@ -49,6 +49,16 @@ pub mod guard {
         }
     }
 
+    pub struct Journal;
+
+    impl Journal {
+        pub fn new(_: std::path::PathBuf) -> Self {
+            Self
+        }
+
+        pub fn undo(&mut self) {}
+    }
+
     pub fn is_possible() -> bool {
         false
     }

@@ -11,6 +11,7 @@ use std::sync::{LazyLock, RwLock};
 
 use serde_json::Value;
 
+pub use self::finding::is_secret_variable;
 use self::masking::{LABEL, Secrets, Style};
 
 /// Fewer bytes of a secret may be in a text by chance.

@@ -138,10 +138,11 @@ impl Changes {
     pub fn reached(&self, version: Version, job: Job, root: &Path, reach: &Reach) -> Vec<usize> {
         let backend = job.backend;
         let read = |path: String| backend.read(root, &path).ok();
-        let files: Vec<SourceFile> = discovery::paths(root, job.workspace.inventory(), backend, &|path| backend.is_test(path))
-            .into_iter()
-            .filter_map(read)
-            .collect();
+        let files: Vec<SourceFile> =
+            discovery::paths(root, job.workspace.inventory(), backend, &|path| backend.is_test(path))
+                .into_iter()
+                .filter_map(read)
+                .collect();
         let all: Vec<_> = reach.tests.iter().map(|(key, _)| key).collect();
         let chosen: HashSet<_> =
             self.tests(version, backend).flat_map(|own| touched(backend, own, &all, &files)).collect();

@@ -105,6 +105,7 @@ impl Judging<'_> {
         if let Some(stored) = self.stored_trace(&base, job.backend)? {
             return Ok(Some(stored));
         }
+        job.workspace.policy().undo_real_writes();
         observer.step("tracing the merge base, for what its tests reached");
         let trace = || {
             let found = base.discover(true, &|_| None, observer)?;

@@ -212,7 +212,7 @@ impl Project {
             let outputs = [self.settings.output.clone(), self.root.join(output::DEFAULT)];
             let outputs = outputs.into_iter().filter(|folder| output::is_ours(folder));
             let left_out = outputs.chain(self.settings.no_copy.iter().cloned()).collect();
-let mut workspace =             Workspace::open(
+            let mut workspace = Workspace::open(
                 &cache()?,
                 &self.root,
                 Arc::clone(&self.inventory),

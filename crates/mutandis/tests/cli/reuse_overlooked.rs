@@ -14,7 +14,7 @@ fn a_test_that_a_ci_variable_skips_catches_nothing_there_even_if_no_file_names_t
         project.environment.push(("CI_OTHER", "1".into()));
         project.run(&["run", "--engine", engine]).exits(0);
         // The reference engine has no trace to compare.
- assert_eq!(project.reused().len(), if engine == "fast" { 3 } else { 0 });
+        assert_eq!(project.reused().len(), if engine == "fast" { 3 } else { 0 });
         project.environment.push(("CI_NIGHTLY", "1".into()));
         project.run(&["run", "--engine", engine]).exits(0);
         assert_eq!(project.verdicts()[1], if engine == "fast" { "sub uncovered" } else { "sub missed" });

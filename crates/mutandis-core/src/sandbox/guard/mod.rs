@@ -14,7 +14,7 @@ use rustix::fs::{Access as Permission, access};
 
 use self::calls::{Change, Write};
 pub use self::filter::{install, is_possible, receive, serve};
-use self::journal::Journal;
+pub use self::journal::Journal;
 use super::{Access, OutsideUse, Policy, ToolFiles};
 
 const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
@@ -30,22 +30,21 @@ pub struct Guard {
 struct State {
     access: Access,
     outside: OutsideUse,
-    journal: Journal,
 }
 
 impl Guard {
     pub fn new(policy: &Arc<Policy>, home: &Path, tool_files: &ToolFiles) -> Self {
         let shared = policy.places.allowed.iter().chain(&tool_files.shared).cloned();
-        let journal = Journal::new(policy.places.copies.clone());
         Self {
             policy: Arc::clone(policy),
             free: shared.chain([home.to_owned()]).collect(),
             tool_files: tool_files.clone(),
-            state: Mutex::new(State { access: Access::Baseline, outside: OutsideUse::default(), journal }),
+            state: Mutex::new(State { access: Access::Baseline, outside: OutsideUse::default() }),
         }
     }
 
     pub fn begin(&self, access: Access) {
+        self.policy.undo_real_writes();
         let mut state = self.state.lock().unwrap();
         (state.access, state.outside) = (access, OutsideUse::default());
     }
@@ -53,7 +52,7 @@ impl Guard {
     pub fn end(&self) -> OutsideUse {
         let mut state = self.state.lock().unwrap();
         state.access = Access::Nothing;
-        state.journal.undo();
+        self.policy.undo_real_writes();
         std::mem::take(&mut state.outside)
     }
 
@@ -68,9 +67,9 @@ impl Guard {
             return true;
         }
         let is_protected = path.starts_with(&places.project) || path.starts_with(&places.copies);
-        let state = &mut *self.state.lock().unwrap();
-        if state.journal.is_in_a_new_folder(path) {
-            state.journal.note_new(write);
+        let (mut state, mut journal) = (self.state.lock().unwrap(), self.policy.journal.lock().unwrap());
+        if journal.is_in_a_new_folder(path) {
+            journal.note_new(write);
             return true;
         }
         if self.tool_files.is_scratch(path) {
@@ -85,9 +84,9 @@ impl Guard {
                 return false;
             }
             if !exists {
-                state.journal.note_new(write);
+                journal.note_new(write);
             }
-            if !exists || state.journal.keep_original(write).is_ok() {
+            if !exists || journal.keep_original(write).is_ok() {
                 exists.then(|| self.policy.learn_change(path));
                 state.outside.wrote = true;
                 return true;
