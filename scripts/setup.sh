@@ -50,6 +50,12 @@ setup_newest_java() {
     export NEWEST_JAVA
 }
 
+# Installs recent releases of Meson and Catch2 beside the system's, and names their folder for the tests.
+setup_newest_native() {
+    (install_tool native meson meson=1.12 catch2=3)
+    export NEWEST_NATIVE="$tools/native"
+}
+
 # install_packages NAME...: installs those of these Debian packages that are missing.
 install_packages() {
     local package missing=()

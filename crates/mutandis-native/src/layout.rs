@@ -24,8 +24,14 @@ static ORDINARY_WORD: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)^(testament|testimon.*|testnet|(la|con|at|pro|de|fas|shor|grea|smar|ligh|brigh|tigh|hot|fit|sof)test(s|ing)?)$")
         .expect("a valid pattern")
 });
+const FRAMEWORK_HEADERS: &str = r"gtest/gtest\.h|gmock/|catch2/|(.*/)?(catch\.hpp|doctest\.h|unity\.h|cmocka\.h|greatest\.h)|CUnit/|CppUTest/|criterion/|boost/test/";
 static FRAMEWORK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?m)^\W*include\s*[<"](gtest/gtest\.h|gmock/|catch2/|(.*/)?(catch\.hpp|doctest\.h|unity\.h|cmocka\.h|greatest\.h)|CUnit/|CppUTest/|criterion/|boost/test/)"#)
+    Regex::new(&format!(r#"(?m)^\W*include\s*[<"]({FRAMEWORK_HEADERS})"#)).expect("a valid pattern")
+});
+static FRAMEWORK_FILE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(&format!("(^|/)({FRAMEWORK_HEADERS})")).expect("a valid pattern"));
+static CASE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^\s*((TYPED_|TEMPLATE_|DOCTEST_|BOOST_(AUTO|FIXTURE)_)?TEST(_[FP]|_CASE\w*)?|SCENARIO|Test)\s*\(")
         .expect("a valid pattern")
 });
 
@@ -66,6 +72,21 @@ pub fn comments(source: &SourceFile) -> Vec<Range<usize>> {
 pub fn is_written_for_production(source: &SourceFile) -> bool {
     let mut header = lexer::tokens(source.text.as_bytes()).take_while(|token| token.kind == Kind::Comment);
     !header.any(|comment| says_generated(&source.text[comment.range()])) && !FRAMEWORK.is_match(&source.text)
+}
+
+/// Whether a file that a unit includes is a test framework's.
+pub fn is_a_frameworks(file: &Path) -> bool {
+    FRAMEWORK_FILE.is_match(&file.to_string_lossy())
+}
+
+/// Whether a file has what would be test cases in a unit with a test framework.
+pub fn defines_cases(source: &SourceFile) -> bool {
+    CASE.is_match(&source.text)
+}
+
+pub fn defines_main(source: &SourceFile) -> bool {
+    let is_called = |&at: &usize| source.text[at + "main".len()..].trim_start().starts_with('(');
+    is_unit(source.path.as_ref()) && source.occurrences("main").iter().any(is_called)
 }
 
 #[cfg(test)]

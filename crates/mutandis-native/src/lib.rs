@@ -4,7 +4,6 @@ mod bodies;
 mod build;
 mod candidate;
 mod clang;
-mod copies;
 mod evaluation;
 mod evidence;
 mod find;
@@ -12,6 +11,7 @@ mod layout;
 mod operators;
 mod outside;
 mod program;
+mod readers;
 mod record;
 mod survey;
 mod switch;
@@ -27,7 +27,6 @@ mod wrapper;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::SystemTime;
 
 use mutandis_core::backend::{
     Backend, Build, Dependencies, FindJob, Findings, Program, Toolchain, WeaveJob, Workdir,
@@ -35,9 +34,9 @@ use mutandis_core::backend::{
 use mutandis_core::evidence::lab::{Lab, LabJob};
 use mutandis_core::source::Skipped;
 use mutandis_core::worker::TestKey;
-use mutandis_core::{Error, ErrorKind, IoContext, Result, SourceFile};
+use mutandis_core::{Error, IoContext, Result, SourceFile};
 
-use crate::build::detect::{self, System};
+use crate::build::detect;
 use crate::build::suite::Suite;
 use crate::build::{Built, files};
 use crate::wrapper::hook::{Hook, Settings};
@@ -82,6 +81,27 @@ impl Native {
     fn hook(&self) -> Result<&Hook> {
         self.hook.get_or_init(|| Hook::prepare(&self.cache)).as_ref().map_err(Error::clone)
     }
+
+    /// A failure may be ours: a mutant's arm can name an operator that is declared and not linked.
+    fn build_a_copy(&self, job: &FindJob) -> Result<Built> {
+        let make = |will_weave| {
+            Built::make(&FindJob { will_weave, ..*job }, job.workshop.copy_for(self)?, self.hook()?)
+        };
+        let mut failure = match make(job.will_weave)? {
+            Ok(built) => return Ok(built),
+            Err(failure) => failure,
+        };
+        failure.blame_the_project(job, &job.workshop.copy_for(self)?)?;
+        let logs = job.workshop.logs()?;
+        if job.will_weave {
+            failure.log(&logs)?;
+            failure = match make(false)? {
+                Ok(built) => return Ok(built),
+                Err(failure) => failure,
+            };
+        }
+        Err(failure.of_the_wrapper(&logs)?)
+    }
 }
 
 impl Backend for Native {
@@ -110,7 +130,7 @@ impl Backend for Native {
     }
 
     fn declarations(&self, test: &TestKey, file: &SourceFile) -> Option<Vec<usize>> {
-        testing::runner::declarations(&test.0, file)
+        testing::keys::declarations(&test.0, file)
     }
 
     fn toolchain(&self, _root: &Path, _cache: &Path) -> Result<Toolchain> {
@@ -139,14 +159,7 @@ impl Backend for Native {
             let skipped = job.sources.iter().map(|source| Skipped::file(&source.path, reason)).collect();
             return Ok(Findings { skipped, ..Findings::default() });
         }
-        let make = |will_weave| {
-            Built::make(&FindJob { will_weave, ..job }, job.workshop.copy_for(self)?, self.hook()?)
-        };
-        // The fault may be ours: an arm can name an operator that is declared and not linked.
-        let built = match make(job.will_weave) {
-            Err(error) if job.will_weave && error.kind == ErrorKind::Baseline => make(false),
-            made => made,
-        }?;
+        let built = self.build_a_copy(&job)?;
         survey::findings(&job, self.built.get_or_init(|| Arc::new(built)))
     }
 
@@ -158,16 +171,8 @@ impl Backend for Native {
         true
     }
 
-    /// A time in the future would make every later build compile the file again.
     fn write(&self, workdir: &Workdir, path: &str, contents: &[u8]) -> Result<()> {
-        workdir.write_dated(path, contents, |_| SystemTime::now())?;
-        // A makefile that is written by hand seldom names the headers that an object depends on.
-        let knows_headers = detect::system_in(&workdir.project).is_some_and(|system| system != System::Make);
-        if knows_headers || layout::is_unit(path.as_ref()) {
-            Ok(())
-        } else {
-            files::touch_sources(&workdir.project)
-        }
+        files::write_source(workdir, path, contents)
     }
 
     fn build(&self, workdir: &Workdir, _cache: &Path) -> Result<Box<dyn Build>> {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use mutandis_core::collector::Proposal;
 use mutandis_core::source::Skipped;
@@ -16,11 +16,35 @@ use crate::find::Change;
 use crate::switch;
 
 const EXTENSION: &str = "unit";
+const LINK_EXTENSION: &str = "link";
+
+/// A command that has linked objects. Its paths are absolute.
+#[derive(Serialize, Deserialize)]
+pub struct Link {
+    pub output: PathBuf,
+    pub inputs: Vec<PathBuf>,
+}
+
+impl Link {
+    /// A path that is not UTF-8 cannot be saved, and no test is known by one.
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        let name = format!("{}.{LINK_EXTENSION}", switch::key(&[&self.output.to_string_lossy()]));
+        serde_json::to_vec(self).map_or(Ok(()), |bytes| save(folder, &name, &bytes))
+    }
+
+    pub fn load_all(folder: &Path) -> Result<Vec<Self>> {
+        load_all(folder, LINK_EXTENSION)
+    }
+}
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
     pub id: u64,
     pub source: String,
+    /// Its object, or its program if the same command links.
+    pub output: String,
+    /// It includes a test framework, perhaps through another header.
+    pub has_a_framework: bool,
     /// Why it could not be woven.
     pub trouble: Option<String>,
     /// For each file, the bytes that the unit compiles. Absent if that is not known.
@@ -84,15 +108,26 @@ fn load<T: DeserializeOwned>(file: &Path) -> Result<T> {
     serde_json::from_slice(&fs::read(file).cannot("read", file)?).cannot("read", file)
 }
 
+fn load_all<T: DeserializeOwned>(folder: &Path, extension: &str) -> Result<Vec<T>> {
+    let files = fs::read_dir(folder).cannot("list", folder)?.flatten().map(|entry| entry.path());
+    files
+        .filter(|file| file.extension().is_some_and(|end| end == extension))
+        .map(|file| load(&file))
+        .collect()
+}
+
 pub fn load_proposals(folder: &Path, name: u64) -> Result<Vec<Proposal>> {
     load(&folder.join(format!("{name}.proposals")))
 }
 
 impl Record {
-    pub fn new(id: u64, source: String) -> Self {
+    pub fn new(source: String, file: &Path, output: &Path) -> Self {
+        let output = output.to_string_lossy().into_owned();
         Self {
-            id,
+            id: switch::key(&[&file.to_string_lossy(), &output]),
             source,
+            output,
+            has_a_framework: false,
             trouble: None,
             seen: None,
             changes: Vec::new(),
@@ -142,11 +177,7 @@ impl Record {
 
     /// In the order of their sources.
     pub fn load_all(folder: &Path) -> Result<Vec<Self>> {
-        let files = fs::read_dir(folder).cannot("list", folder)?.flatten().map(|entry| entry.path());
-        let mut records = files
-            .filter(|file| file.extension().is_some_and(|own| own == EXTENSION))
-            .map(|file| load(&file))
-            .collect::<Result<Vec<Self>>>()?;
+        let mut records: Vec<Self> = load_all(folder, EXTENSION)?;
         records.sort_by(|first, second| first.source.cmp(&second.source));
         Ok(records)
     }

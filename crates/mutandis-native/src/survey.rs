@@ -1,6 +1,6 @@
 //! Joining the records of all units: one mutant for each edit, however many units hold it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use mutandis_core::backend::{FindJob, Findings};
@@ -9,8 +9,7 @@ use mutandis_core::footprint::Body;
 use mutandis_core::source::Skipped;
 use mutandis_core::{Mutant, Result, SourceFile};
 
-use crate::build::{Built, WRAPPER};
-use crate::copies::{self, Made};
+use crate::build::{Built, WRAPPER, programs};
 use crate::find::order;
 use crate::layout;
 use crate::record::{self, Record, State};
@@ -22,8 +21,17 @@ pub fn findings(job: &FindJob, built: &Built) -> Result<Findings> {
         names.extend((!names.contains(name)).then_some(name));
     }
     let mut findings = Findings::default();
-    for source in job.sources.iter().filter(|source| layout::is_written_for_production(source)) {
-        if let Some(reason) = unfit(source, built) {
+    let test_programs = programs::main_files(job.sources, built);
+    let has_cases = |source: &SourceFile| {
+        built.records.iter().any(|record| record.has_a_framework && record.source == source.path)
+            && layout::defines_cases(source)
+    };
+    for source in
+        job.sources.iter().filter(|source| layout::is_written_for_production(source) && !has_cases(source))
+    {
+        if test_programs.contains(source.path.as_str()) {
+            findings.skipped.push(Skipped::file(&source.path, "the build runs it as a test"));
+        } else if let Some(reason) = unfit(source, built) {
             findings.skipped.push(Skipped::file(&source.path, reason));
         } else if let Some(names) = by_file.get(source.path.as_str()) {
             let mut changes = BTreeMap::new();
@@ -44,7 +52,13 @@ pub fn findings(job: &FindJob, built: &Built) -> Result<Findings> {
         let plain = |reason| {
             format!("{} cannot be woven, so each of its mutants needs a build: {reason}", record.source)
         };
-        findings.warnings.extend(record.trouble.as_ref().map(plain));
+        findings.warnings.extend(
+            record
+                .trouble
+                .as_ref()
+                .filter(|_| !record.changes.is_empty() || record.skipped.is_empty())
+                .map(plain),
+        );
     }
     Ok(findings)
 }
@@ -55,8 +69,8 @@ fn unfit(source: &SourceFile, built: &Built) -> Option<&'static str> {
     match std::fs::read(built.workdir.project.join(&source.path)) {
         bytes if bytes.as_deref().ok() != Some(&source.encode(&source.text)) => Some("the build rewrites it"),
         _ if is_seen => None,
-        _ if built.made.iter().any(|made| made.is_named_like(&source.path)) => {
-            Some("the build compiles only a copy of it")
+        _ if built.read.contains(&source.path) => {
+            Some("the build reads it, and compiles at most a copy of it")
         }
         _ => layout::is_unit(source.path.as_ref()).then_some("the build does not compile it"),
     }
@@ -67,10 +81,18 @@ pub fn key(mutant: &Mutant) -> u64 {
 }
 
 /// A mutant is woven only if it is in every unit that holds its code: the linker may pick any copy.
-pub fn states(mutants: &[&Mutant], sources: &[SourceFile], built: &Built) -> Vec<State> {
-    let copied = |holder: &Made| State::Alone(format!("the build copies its code into {}", holder.name));
-    let holders = copies::holders(mutants, sources, &built.made).into_iter();
-    let mut states: Vec<State> = holders.map(|holder| holder.map_or(State::Woven, copied)).collect();
+/// `copied` are the paths of the sources that the build makes other files from.
+pub fn states(
+    mutants: &[&Mutant],
+    sources: &[SourceFile],
+    built: &Built,
+    copied: &BTreeSet<String>,
+) -> Vec<State> {
+    let at_best = |mutant: &&Mutant| match copied.contains(&mutant.file) {
+        true => State::Alone("the build makes other files from its source".into()),
+        false => State::Woven,
+    };
+    let mut states: Vec<State> = mutants.iter().map(at_best).collect();
     let keys: Vec<u64> = mutants.iter().map(|mutant| key(mutant)).collect();
     let sources: HashMap<&str, &SourceFile> =
         sources.iter().map(|source| (source.path.as_str(), source)).collect();
@@ -102,7 +124,7 @@ pub fn states(mutants: &[&Mutant], sources: &[SourceFile], built: &Built) -> Vec
     states
 }
 
-/// A body is marked if it is so in every unit that holds it, and the build neither runs nor copies it.
+/// A body is marked if it is so in every unit that holds it, and the build neither runs nor reads it.
 pub fn bodies(source: &SourceFile, built: &Built) -> Vec<Body> {
     let may_hold = |record: &&Record| record.seen.as_ref().is_none_or(|seen| seen.contains_key(&source.path));
     let records: Vec<&Record> = built.records.iter().filter(may_hold).collect();
@@ -113,9 +135,7 @@ pub fn bodies(source: &SourceFile, built: &Built) -> Vec<Body> {
             !built.run_by_the_build.contains(&record.id)
                 && record.marked.get(&source.path).is_some_and(|marked| marked.contains(&index))
         };
-        let is_marked = holders.peek().is_some()
-            && holders.all(marks)
-            && !copies::is_copied(&source.path, &source.text[range.clone()], &built.made);
+        let is_marked = holders.peek().is_some() && holders.all(marks) && !built.read.contains(&source.path);
         Body { range, is_marked }
     };
     crate::bodies::written(&source.text).into_iter().enumerate().map(body).collect()

@@ -111,6 +111,11 @@ impl Switch {
         self.write(self.slots[site] + 1, &[mode as u64, 0])
     }
 
+    /// It keeps the site's hits.
+    pub fn turn_within_a_trial(&self, site: usize, mode: Mode) -> Result<()> {
+        self.write(self.slots[site] + 1, &[mode as u64])
+    }
+
     pub fn hits_of(&self, site: usize) -> Result<u64> {
         Ok(self.read(self.slots[site] + 2, 1)?[0])
     }

@@ -1,34 +1,47 @@
-//! CTest's list of tests, and its results.
+//! CTest's lists of tests, and its results.
 
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use mutandis_core::backend::Reading;
-use mutandis_core::process::{Finished, Invocation, gist};
+use mutandis_core::process::{Invocation, gist};
 use mutandis_core::worker::Failure;
-use mutandis_core::{Error, Result};
+use mutandis_core::{Error, IoContext, Result};
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::files;
+use super::tool::{Failed, Listed, Started, Statuses};
 use crate::testing::framework::failed_cases;
-use crate::testing::plan::{Test, ask};
+use crate::testing::observer::run_into;
 
-/// Properties that a direct run honours, or that do not matter when tests run one at a time.
-const SIMPLE: &str = "WORKING_DIRECTORY ENVIRONMENT TIMEOUT SKIP_RETURN_CODE LABELS COST PROCESSORS RUN_SERIAL \
-    RESOURCE_LOCK DEF_SOURCE_LINE";
+const LIST: &str = "CTestTestfile.cmake";
+/// A folder of ours in a copy, whose list takes in all the others.
+const JOINED: &str = "mutandis-tests";
+/// Properties that show in how a test is started, or that do not matter when tests run one at a time.
+const HARMLESS: &str = "WORKING_DIRECTORY ENVIRONMENT ENVIRONMENT_MODIFICATION TIMEOUT SKIP_RETURN_CODE LABELS \
+    COST PROCESSORS RUN_SERIAL RESOURCE_LOCK DEF_SOURCE_LINE";
 const SKIPPED_BY_GOOGLETEST: &str = r"\[  SKIPPED \]";
 
-static FAILED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^\t *(\d+) - (.*) \(([^()]*)\)").expect("a valid pattern"));
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+static FOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^subdirs\("(.*)"\)"#));
+static ADDS_TESTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*(add_test|include)\("));
+static BUILDS: LazyLock<Regex> = LazyLock::new(|| pattern(r#""--build"|["/](ninja|g?make)""#));
+static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ +Start +(\d+): (.*)$"));
+static FAILED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\t *(\d+) - (.*) \(([^()]*)\)"));
 
 #[derive(Deserialize)]
 struct Listing {
-    tests: Vec<Listed>,
+    tests: Vec<Entry>,
 }
 
 #[derive(Deserialize)]
-struct Listed {
+struct Entry {
     name: String,
     #[serde(default)]
     command: Vec<String>,
@@ -42,66 +55,138 @@ struct Property {
     value: Value,
 }
 
-pub fn command() -> Vec<String> {
-    vec!["ctest".into(), "--output-on-failure".into(), "--parallel".into(), "1".into()]
-}
+/// The text of each list in a copy, by its folder.
+pub struct Lists(BTreeMap<PathBuf, String>);
 
-/// Each test on its own. If some depend on others, also the one test that is the whole suite.
-pub fn tests(folder: &Path, scratch: &Path) -> Result<(Vec<Test>, Option<Test>)> {
-    let listing: Listing = ask(Invocation::new("ctest", folder).arg("--show-only=json-v1"), scratch)?;
-    let (mut tests, mut has_order) = (Vec::new(), false);
-    for (index, Listed { name, command: own, properties }) in listing.tests.into_iter().enumerate() {
-        let value = |name: &str| properties.iter().find(|own| own.name == name).map(|own| &own.value);
-        let is_simple = |own: &Property| {
-            SIMPLE.split_whitespace().any(|name| name == own.name)
-                || own.name == "SKIP_REGULAR_EXPRESSION"
-                    && own.value == serde_json::json!([SKIPPED_BY_GOOGLETEST])
+impl Lists {
+    pub fn of(project: &Path) -> Self {
+        let read = |file: PathBuf| {
+            Some((file.parent()?.to_owned(), String::from_utf8_lossy(&fs::read(&file).ok()?).into_owned()))
         };
-        has_order |= properties.iter().any(|own| own.name == "DEPENDS" || own.name.starts_with("FIXTURES"));
-        if value("DISABLED") == Some(&Value::Bool(true)) {
-            continue;
+        Self(files::regular(project).filter(|file| file.ends_with(LIST)).filter_map(read).collect())
+    }
+
+    fn inner(&self, folder: &Path) -> Vec<PathBuf> {
+        let named = self.0.get(folder).into_iter().flat_map(|list| FOLDER.captures_iter(list));
+        named.flat_map(|found| folder.join(&found[1]).canonicalize()).collect()
+    }
+
+    fn has_tests(&self, folder: &Path) -> bool {
+        self.0.get(folder).is_some_and(|list| ADDS_TESTS.is_match(list))
+            || self.inner(folder).iter().any(|inner| self.has_tests(inner))
+    }
+
+    /// Whether a test runs the build, and so may make the program of another test.
+    pub fn build(&self) -> bool {
+        self.0.values().any(|list| BUILDS.is_match(list))
+    }
+
+    /// The folder in which CTest runs the tests of every list, if there are any.
+    pub fn join(&self, project: &Path) -> Result<Option<PathBuf>> {
+        let inner: BTreeSet<PathBuf> = self.0.keys().flat_map(|folder| self.inner(folder)).collect();
+        let is_fetched = |folder: &Path| {
+            folder.strip_prefix(project).is_ok_and(|path| path.iter().any(|name| name == "_deps"))
+        };
+        let is_outermost = |folder: &&PathBuf| !inner.contains(*folder) && !is_fetched(folder);
+        let outermost: Vec<_> =
+            self.0.keys().filter(is_outermost).filter(|folder| self.has_tests(folder)).collect();
+        if outermost.len() < 2 {
+            return Ok(outermost.first().map(|&folder| folder.clone()));
         }
-        if own.is_empty() {
-            return Err(Error::baseline(format!("the build does not make the program of the test {name}"))
-                .help("name its target in --build-command, or give --test-command"));
-        }
-        if !properties.iter().all(is_simple) {
-            let only = ["-I".into(), format!("{0},{0}", index + 1)];
-            tests.push(Test::new(name, [&command(), &only[..]].concat(), folder));
-            continue;
-        }
-        let variables = value("ENVIRONMENT").and_then(Value::as_array).into_iter().flatten();
-        let variables = variables.filter_map(|pair| pair.as_str()?.split_once('='));
-        tests.push(Test {
-            environment: variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
-            seconds: value("TIMEOUT").and_then(Value::as_f64),
-            skip_status: value("SKIP_RETURN_CODE").and_then(Value::as_i64),
-            ..Test::new(
-                name,
-                own,
-                value("WORKING_DIRECTORY").and_then(Value::as_str).map_or(folder, Path::new),
-            )
+        let joined = project.join(JOINED);
+        let lines = |line: fn(std::path::Display) -> String| -> String {
+            outermost
+                .iter()
+                .flat_map(|folder| folder.strip_prefix(project))
+                .map(|path| line(path.display()))
+                .collect()
+        };
+        let settings = lines(|path| {
+            format!("include(\"${{CMAKE_CURRENT_LIST_DIR}}/../{path}/CTestCustom.cmake\" OPTIONAL)\n")
         });
+        fs::create_dir_all(&joined)
+            .and_then(|()| fs::write(joined.join("CTestCustom.cmake"), settings))
+            .and_then(|()| fs::write(joined.join(LIST), lines(|path| format!("subdirs(\"../{path}\")\n"))))
+            .cannot("write to", &joined)?;
+        Ok(Some(joined))
     }
-    Ok((tests, has_order.then(|| Test::new("ctest".into(), command(), folder))))
 }
 
-pub fn read(finished: &Finished) -> Reading {
-    if finished.succeeded() {
-        return Reading::Passed { tests: finished.output.contains("No tests were found").then_some(0) };
+/// In the order of their numbers. A test that is disabled has no command.
+pub fn listed(folder: &Path, scratch: &Path) -> Result<Vec<Listed>> {
+    let file = scratch.join("listing.json");
+    let finished = run_into(&file, Invocation::new("ctest", folder).arg("--show-only=json-v1"), |run| run)?;
+    if !finished.succeeded() {
+        return Err(Error::unsupported(format!("ctest cannot list its tests: {}", gist(&finished.output))));
     }
-    Reading::TestsFailed(failures(&finished.output))
+    let text = fs::read(&file).cannot("read", &file)?;
+    // A list may print messages of its own first.
+    let start = memchr::memmem::find(&text, b"{\n  \"backtraceGraph\"").unwrap_or(0);
+    let listing: Listing = serde_json::from_slice(&text[start..]).cannot("read", &file)?;
+    listing.tests.into_iter().map(describe).collect()
 }
 
-pub fn failures(output: &str) -> Vec<Failure> {
+fn describe(Entry { name, mut command, properties }: Entry) -> Result<Listed> {
+    let value =
+        |name: &str| properties.iter().find(|property| property.name == name).map(|found| &found.value);
+    if value("DISABLED") == Some(&Value::Bool(true)) {
+        command.clear();
+    } else if command.is_empty() {
+        return Err(Error::baseline(format!("the build does not make the program of the test {name}"))
+            .help("name its target in --build-command, or give --test-command"));
+    }
+    let is_harmless = |Property { name, value }: &Property| {
+        HARMLESS.split_whitespace().any(|harmless| harmless == name)
+            || name == "SKIP_REGULAR_EXPRESSION" && *value == serde_json::json!([SKIPPED_BY_GOOGLETEST])
+    };
+    let statuses = Statuses {
+        usual: 0,
+        skipped: value("SKIP_RETURN_CODE").and_then(Value::as_i64),
+        sign_of_a_skip: value("SKIP_REGULAR_EXPRESSION").map(|_| SKIPPED_BY_GOOGLETEST.replace('\\', "")),
+    };
+    Ok(Listed {
+        seconds: value("TIMEOUT").and_then(Value::as_f64),
+        statuses: properties.iter().all(is_harmless).then_some(statuses),
+        is_judged_by_output: value("PASS_REGULAR_EXPRESSION").is_some(),
+        has_order: properties
+            .iter()
+            .any(|Property { name, .. }| name == "DEPENDS" || name.starts_with("FIXTURES")),
+        name,
+        command,
+    })
+}
+
+pub fn started<'l>(output: &str, listed: &'l [Listed]) -> Vec<Started<'l>> {
+    let start = |found: regex::Captures| {
+        let (number, name) = (found[1].parse::<usize>().ok()?, &found[2]);
+        let numbered = listed.get(number.checked_sub(1)?).into_iter();
+        let listed =
+            numbered.chain(listed).find(|test| test.name == name).filter(|test| !test.command.is_empty())?;
+        Some(Started {
+            listed,
+            choice: vec!["-I".into(), format!("{number},{number}")],
+            statuses: listed.statuses.clone(),
+        })
+    };
+    START.captures_iter(output).filter_map(start).collect()
+}
+
+pub fn failed(output: &str) -> Vec<Failed> {
     let Some((runs, summary)) = output.rsplit_once("The following tests FAILED:") else { return Vec::new() };
     let failures = FAILED.captures_iter(summary).flat_map(|found| {
-        let after =
-            runs.rsplit_once(&format!(" {}: {}\n", &found[1], &found[2])).map_or("", |(_, after)| after);
-        let own = after.split("    Start ").next().unwrap_or_default();
-        let mut names = if &found[3] == "Failed" { failed_cases(own) } else { Vec::new() };
-        names.extend(names.is_empty().then(|| found[2].to_owned()));
-        names.into_iter().map(|name| Failure { key: None, name, output: gist(own) }).collect::<Vec<_>>()
+        let (number, test, result) = (&found[1], &found[2], &found[3]);
+        let after = runs.rsplit_once(&format!(" {number}: {test}\n")).map_or("", |(_, after)| after);
+        let printed = after.split("    Start ").next().unwrap_or_default();
+        let printed = printed
+            .rsplit_once("% tests passed")
+            .map_or(printed, |(before, _)| before.trim_end_matches(char::is_numeric));
+        let mut names = if result == "Failed" { failed_cases(printed) } else { Vec::new() };
+        names.extend(names.is_empty().then(|| test.to_owned()));
+        Vec::from_iter(names.into_iter().map(|name| Failed {
+            test: test.to_owned(),
+            is_out_of_time: result == "Timeout",
+            failure: Failure { key: None, name, output: gist(printed) },
+        }))
     });
     failures.collect()
 }

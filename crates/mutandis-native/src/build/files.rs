@@ -11,6 +11,7 @@ use mutandis_core::backend::Workdir;
 use mutandis_core::{IoContext, Result};
 use walkdir::{DirEntry, WalkDir};
 
+use super::detect::{self, System};
 use crate::layout;
 
 /// Everything in `folder` but git's own files.
@@ -22,12 +23,20 @@ pub fn walk(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
         .flatten()
 }
 
-fn regular(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+pub fn regular(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     walk(folder).filter(|entry| entry.file_type().is_file()).map(DirEntry::into_path)
 }
 
+/// Replaces a source, so that the next build notices. A time in the future would make every build do so.
+pub fn write_source(workdir: &Workdir, path: &str, contents: &[u8]) -> Result<()> {
+    workdir.write_dated(path, contents, |_| SystemTime::now())?;
+    // A makefile that is written by hand seldom names the headers that an object depends on.
+    let knows_headers = detect::system_in(&workdir.project).is_some_and(|system| system != System::Make);
+    if knows_headers || layout::is_unit(path.as_ref()) { Ok(()) } else { touch_sources(&workdir.project) }
+}
+
 /// Makes a build compile every source again.
-pub fn touch_sources(project: &Path) -> Result<()> {
+fn touch_sources(project: &Path) -> Result<()> {
     let now = SystemTime::now();
     let touch =
         |file: PathBuf| File::open(&file).and_then(|open| open.set_modified(now)).cannot("touch", &file);
@@ -108,8 +117,14 @@ impl Relocation {
         Self { from: end(from), to: end(to) }
     }
 
+    pub fn applied(&self, bytes: &[u8]) -> Vec<u8> {
+        let mut moved = bytes.to_vec();
+        self.apply(&mut moved);
+        moved
+    }
+
     /// Returns whether it changed anything.
-    pub fn apply(&self, bytes: &mut [u8]) -> bool {
+    fn apply(&self, bytes: &mut [u8]) -> bool {
         let places: Vec<usize> = memchr::memmem::find_iter(bytes, &self.from).collect();
         places.iter().for_each(|&at| bytes[at..at + self.from.len()].copy_from_slice(&self.to));
         !places.is_empty()

@@ -1,86 +1,99 @@
 //! Meson's list of tests, and its results.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use mutandis_core::backend::Reading;
-use mutandis_core::process::{Finished, gist};
+use mutandis_core::process::gist;
 use mutandis_core::worker::Failure;
 use mutandis_core::{IoContext, Result};
 use serde::Deserialize;
 
-use super::files;
+use super::tool::{Failed, Listed, Started, Statuses};
 use crate::testing::framework::failed_cases;
-use crate::testing::plan::Test;
 
 const SKIP_STATUS: i64 = 77;
-const LOG: &str = "meson-logs/testlog.json";
+const PASSING: [&str; 4] = ["OK", "SKIP", "EXPECTEDFAIL", "IGNORED"];
 
 #[derive(Deserialize)]
-struct Listed {
+struct Entry {
     name: String,
     cmd: Vec<String>,
-    env: BTreeMap<String, String>,
-    workdir: Option<PathBuf>,
     timeout: f64,
     protocol: String,
-    priority: i64,
 }
 
 #[derive(Deserialize)]
 struct Logged {
+    /// With its project and suites before it, in a form that depends on Meson's version.
     name: String,
+    command: Option<Vec<String>>,
     result: String,
-    returncode: i64,
+    returncode: Option<i64>,
     stdout: String,
+    #[serde(default)]
+    stderr: String,
 }
 
-pub fn command() -> Vec<String> {
-    ["meson", "test", "--no-rebuild", "--print-errorlogs", "--num-processes", "1"].map(Into::into).to_vec()
+impl Logged {
+    fn among<'l>(&self, listed: &'l [Listed]) -> Option<&'l Listed> {
+        let named = listed.iter().filter(|test| self.name.ends_with(&test.name));
+        named.max_by_key(|test| (test.is_in(self.command.as_deref().unwrap_or_default()), test.name.len()))
+    }
 }
 
-/// Meson does not list what `should_fail` and test setups change, so then only it can run the tests.
-pub fn tests(folder: &Path, project: &Path) -> Result<Vec<Test>> {
+pub fn listed(folder: &Path) -> Result<Vec<Listed>> {
     let file = folder.join("meson-info/intro-tests.json");
-    let mut listed: Vec<Listed> =
+    let entries: Vec<Entry> =
         serde_json::from_slice(&fs::read(&file).cannot("read", &file)?).cannot("read", &file)?;
-    let mut scripts = files::walk(project)
-        .filter(|entry| entry.file_name() == "meson.build")
-        .flat_map(|entry| fs::read(entry.path()));
-    let is_hidden = |script: Vec<u8>| {
-        ["should_fail", "expected_", "add_test_setup"]
-            .iter()
-            .any(|word| memchr::memmem::find(&script, word.as_bytes()).is_some())
+    let describe = |Entry { name, cmd, timeout, protocol }| Listed {
+        name,
+        command: cmd,
+        seconds: Some(timeout),
+        statuses: (protocol == "exitcode" || protocol == "gtest")
+            .then(|| Statuses { skipped: Some(SKIP_STATUS), ..Statuses::default() }),
+        is_judged_by_output: false,
+        has_order: false,
     };
-    if scripts.any(is_hidden)
-        || listed.iter().any(|test| !["exitcode", "gtest"].contains(&test.protocol.as_str()))
-    {
-        return Ok(vec![Test::new("meson test".into(), command(), folder)]);
-    }
-    listed.sort_by_key(|test| -test.priority);
-    let test = |listed: Listed| Test {
-        // Meson picks a value at random, which makes a use of freed memory show.
-        environment: [("MALLOC_PERTURB_".into(), "85".into())].into_iter().chain(listed.env).collect(),
-        seconds: Some(listed.timeout),
-        skip_status: Some(SKIP_STATUS),
-        ..Test::new(listed.name, listed.cmd, listed.workdir.as_deref().unwrap_or(folder))
-    };
-    Ok(listed.into_iter().map(test).collect())
+    Ok(entries.into_iter().map(describe).collect())
 }
 
-pub fn read(finished: &Finished, folder: &Path) -> Reading {
-    if finished.succeeded() {
-        return Reading::Passed { tests: finished.output.contains("No tests defined").then_some(0) };
-    }
-    let log = fs::read_to_string(folder.join(LOG)).unwrap_or_default();
-    let logged = log.lines().flat_map(serde_json::from_str::<Logged>);
-    let failures = logged
-        .filter(|test| !["OK", "SKIP", "EXPECTEDFAIL"].contains(&test.result.as_str()))
-        .flat_map(|test| {
-            let mut names = if test.returncode > 0 { failed_cases(&test.stdout) } else { Vec::new() };
-            names.extend(test.name.rsplit(" / ").next().filter(|_| names.is_empty()).map(str::to_owned));
-            names.into_iter().map(move |name| Failure { key: None, name, output: gist(&test.stdout) })
-        });
-    Reading::TestsFailed(failures.collect())
+/// The log's name depends on the default test setup, so the output is asked for it.
+fn log(output: &str) -> Vec<Logged> {
+    let file = output.rsplit_once("Full log written to ").and_then(|(_, rest)| rest.lines().next());
+    let text = file.and_then(|file| fs::read_to_string(Path::new(file).with_extension("json")).ok());
+    text.unwrap_or_default().lines().flat_map(serde_json::from_str).collect()
+}
+
+pub fn started<'l>(output: &str, listed: &'l [Listed]) -> Vec<Started<'l>> {
+    let start = |logged: Logged| {
+        let listed = logged.among(listed)?;
+        // Meson does not list `should_fail`, so a status counts only once a test has passed with it.
+        let usual = logged.returncode.filter(|_| PASSING.contains(&logged.result.as_str()));
+        let usual = usual.or((logged.result == "TIMEOUT").then_some(0));
+        let statuses =
+            listed.statuses.clone().zip(usual).map(|(statuses, usual)| Statuses { usual, ..statuses });
+        // Only newer versions take a name as a pattern, so no spelling of a bracket suits them all.
+        let choice = Some(format!(":{}", listed.name)).filter(|name| !name.contains('['));
+        Some(Started { listed, choice: choice.into_iter().collect(), statuses })
+    };
+    log(output).into_iter().filter_map(start).collect()
+}
+
+pub fn failed(output: &str, listed: &[Listed]) -> Vec<Failed> {
+    let failures = |logged: Logged| {
+        let test = logged.among(listed).map_or(&logged.name, |test| &test.name).clone();
+        let mut names = if logged.returncode > Some(0) { failed_cases(&logged.stdout) } else { Vec::new() };
+        names.extend(names.is_empty().then(|| test.clone()));
+        let output = gist(&(logged.stdout + &logged.stderr));
+        names.into_iter().map(move |name| Failed {
+            test: test.clone(),
+            is_out_of_time: logged.result == "TIMEOUT",
+            failure: Failure { key: None, name, output: output.clone() },
+        })
+    };
+    log(output)
+        .into_iter()
+        .filter(|logged| !PASSING.contains(&logged.result.as_str()))
+        .flat_map(failures)
+        .collect()
 }

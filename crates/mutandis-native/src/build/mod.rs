@@ -1,110 +1,183 @@
 //! Building a copy of the project through the wrapper, which is how its mutants are found.
 
-pub mod ctest;
+mod ctest;
 pub mod detect;
+pub mod failure;
 pub mod files;
-pub mod meson;
+mod meson;
 mod options;
 pub mod plain;
+pub mod programs;
 pub mod suite;
+pub mod tool;
 
-use std::collections::{HashMap, HashSet};
-use std::fs::File;
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use mutandis_core::backend::{FindJob, Workdir};
-use mutandis_core::process::{Exit, Finished, Invocation, gist};
+use mutandis_core::backend::{Commands, FindJob, Workdir};
+use mutandis_core::process::{Exit, Finished, Invocation};
 use mutandis_core::{Error, IoContext, Result};
 
+use self::failure::Failure;
 use self::files::Listing;
 use self::suite::Suite;
-use crate::copies::{self, Made};
+use crate::readers::twins;
+use crate::readers::watch::Watch;
 use crate::record::Record;
 use crate::switch::{Switch, Word};
-use crate::wrapper::FAILED;
 use crate::wrapper::hook::{Hook, Purpose, Reading, Settings};
+use crate::wrapper::{COMPILED, FAILED, repeats};
 use crate::{clang, layout};
 
 /// In a copy's home.
 pub const SWITCH: &str = "switch";
 pub const WRAPPER: &str = "wrapper";
 
+/// The shell commands that build a copy.
+struct Recipe {
+    name: &'static str,
+    first: Option<String>,
+    /// After an edit.
+    again: Option<String>,
+}
+
+impl Recipe {
+    fn of(commands: &Commands, project: &Path) -> Result<Self> {
+        let Some(system) = detect::system_in(project).filter(|_| commands.build.is_none()) else {
+            return Ok(Self {
+                name: "your command",
+                first: commands.build.clone(),
+                again: commands.build.clone(),
+            });
+        };
+        let steps = system.steps(project)?;
+        let first = Some(format!("{} && {}", steps.configure, steps.build));
+        Ok(Self { name: system.name(), first, again: Some(steps.build) })
+    }
+}
+
 pub struct Built {
     pub workdir: Workdir,
     /// The variables under which it was built.
     pub environment: Vec<(String, String)>,
+    /// The library that sees how CTest or Meson starts its tests.
+    pub observer: PathBuf,
     pub suite: Option<Suite>,
     pub records: Vec<Record>,
-    pub made: Vec<Made>,
     pub is_woven: bool,
     /// Units of programs that the build itself ran, so that a mutant could change what it makes.
     pub run_by_the_build: HashSet<u64>,
+    /// The paths of the sources that some program of the build has read, other than a compiler.
+    pub read: BTreeSet<String>,
+    recipe: Recipe,
+    /// The tests have read sources and compiled, so they count as part of the build.
+    ends_with_the_tests: bool,
+    duration: Duration,
 }
 
 impl Built {
-    pub fn make(job: &FindJob, workdir: Workdir, hook: &Hook) -> Result<Self> {
+    pub fn make(job: &FindJob, workdir: Workdir, hook: &Hook) -> Result<std::result::Result<Self, Failure>> {
         let (folder, path) = (workdir.home.join(WRAPPER), workdir.home.join(SWITCH));
         let switch = open(&path).and_then(Switch::for_logging).cannot("write", &path)?;
-        let files =
-            job.sources.iter().map(|source| (source.path.clone(), source.encoding().name().into())).collect();
+        let files = job.sources.iter().map(|source| (source.path.clone(), source.encoding().name().into()));
         let reading = Reading {
             root: workdir.project.clone(),
             libclang: clang::load()?,
             selection: job.selection.clone(),
             purpose: Purpose::Run {
-                files,
+                files: files.collect(),
                 focus: job.focus.cloned(),
                 switch: job.will_weave.then(|| path.clone()),
+                twins: hook.twins(),
             },
         };
         files::forget_builds(&workdir.project)?;
-        copies::await_a_new_time();
-        let environment = hook.environment(&folder, &Settings::Read(reading))?;
-        let run = |command: &str| {
-            workdir.confine(Invocation::shell(command, &workdir.project)).envs(environment.clone()).run(None)
+        repeats::start_keeping(&folder, repeats::Kept::Woven)?;
+        twins::make(&workdir, job.sources, &[])?;
+        let mut built = Self {
+            environment: hook.environment(&folder, &Settings::Read(reading))?,
+            observer: hook.observer(),
+            suite: None,
+            records: Vec::new(),
+            is_woven: job.will_weave,
+            run_by_the_build: HashSet::new(),
+            read: BTreeSet::new(),
+            recipe: Recipe::of(job.commands, &workdir.project)?,
+            ends_with_the_tests: false,
+            duration: Duration::ZERO,
+            workdir,
         };
+        let (project, started) = (built.workdir.project.clone(), Instant::now());
+        let watch = Watch::of(&project, job.sources.iter().map(|source| &source.path));
+        let take_reads =
+            || Vec::from_iter(watch.take().into_iter().map(|index| job.sources[index].path.clone()));
 
-        let system = detect::system_in(&workdir.project).filter(|_| job.commands.build.is_none());
-        let steps = system.map(|system| system.steps(&workdir.project)).transpose()?;
-        let command = steps
-            .map(|steps| format!("{} && {}", steps.configure, steps.build))
-            .or(job.commands.build.clone());
-        job.observer
-            .step(&format!("building a copy with {}", system.map_or("your command", detect::System::name)));
-        let built = command.map(|command| run(&command)).transpose()?;
-        if let Some(Finished { output, .. }) = built.filter(|built| !built.succeeded()) {
-            return Err(job.workshop.logs()?.baseline_failure(
-                "the build fails before any mutation:",
-                &first_error(&output),
-                &output,
-            ));
+        job.observer.step(&format!("building a copy with {}", built.recipe.name));
+        let finished =
+            built.recipe.first.as_ref().map(|line| built.run(Invocation::shell(line, &project), None));
+        if let Some(Finished { output, .. }) = finished.transpose()?.filter(|finished| !finished.succeeded())
+        {
+            return Ok(Err(Failure { is_in_the_tests: false, output }));
         }
         let log =
             switch.log().and_then(|log| switch.set(Word::LogRoom, 0).map(|()| log)).cannot("read", &path)?;
+        let is_linked = |path: &String| project.join(path).metadata().is_ok_and(|file| file.nlink() > 1);
+        built.read = job
+            .sources
+            .iter()
+            .map(|source| source.path.clone())
+            .filter(is_linked)
+            .chain(take_reads())
+            .collect();
 
-        let suite = Suite::of(job.commands, &workdir.project);
-        // It may compile the tests, and what only they use.
-        if let Some(Suite::Command(command)) = &suite {
-            let before = Listing::of(&workdir.project);
-            let Finished { output, exit, .. } = run(command)?;
-            before.restore(&workdir.project, &workdir);
+        built.suite = Suite::of(job.commands, &project)?;
+        if let Some(suite) = built.suite.as_ref().filter(|suite| suite.may_compile()) {
+            let _ = fs::remove_file(folder.join(COMPILED));
+            let Finished { output, exit, .. } = built.run_tests(suite, None)?;
             if folder.join(FAILED).exists() && exit != Exit::Status(0) {
-                return Err(job.workshop.logs()?.baseline_failure(
-                    "the tests do not compile:",
-                    &first_error(&output),
-                    &output,
-                ));
+                return Ok(Err(Failure { is_in_the_tests: true, output }));
             }
+            let read = if folder.join(COMPILED).exists() { take_reads() } else { Vec::new() };
+            built.ends_with_the_tests = !read.is_empty();
+            built.read.extend(read);
         }
-        let records = Record::load_all(&folder)?;
-        if records.is_empty() {
+        built.duration = started.elapsed();
+        built.records = Record::load_all(&folder)?;
+        if built.records.is_empty() {
             return Err(Error::baseline("the build compiled no C or C++ through Mutandis").help(
                 "it must start gcc or clang, and pass its environment on to them; check --build-command",
             ));
         }
-        let run_by_the_build = run_by_the_build(log, &records, job.commands.build.is_none());
-        let made = Made::load_all(&folder)?;
-        Ok(Self { workdir, environment, suite, records, made, is_woven: job.will_weave, run_by_the_build })
+        built.run_by_the_build = run_by_the_build(log, &built.records, job.commands.build.is_none());
+        Ok(Ok(built))
+    }
+
+    fn run(&self, invocation: Invocation, limit: Option<Duration>) -> Result<Finished> {
+        self.workdir.confine(invocation).envs(self.environment.clone()).run(limit)
+    }
+
+    /// Only what the tests compile stays.
+    fn run_tests(&self, suite: &Suite, limit: Option<Duration>) -> Result<Finished> {
+        let project = &self.workdir.project;
+        let before = Listing::of(project);
+        let finished = self.run(suite.invocation(project), limit);
+        before.restore(project, &self.workdir);
+        finished
+    }
+
+    /// Builds the copy as after an edit, and says whether the build passes.
+    pub fn make_again(&self) -> Result<bool> {
+        let limit = Some(self.duration * 4 + Duration::from_secs(10));
+        if let Some(line) = &self.recipe.again
+            && !self.run(Invocation::shell(line, &self.workdir.project), limit)?.succeeded()
+        {
+            return Ok(false);
+        }
+        let suite = self.suite.as_ref().filter(|_| self.ends_with_the_tests);
+        suite.map_or(Ok(true), |suite| Ok(self.run_tests(suite, limit)?.exit != Exit::OutOfTime))
     }
 }
 
@@ -121,12 +194,4 @@ fn run_by_the_build(log: Option<Vec<[u64; 2]>>, records: &[Record], tests_count:
     let mut processes: HashMap<u64, Vec<u64>> = HashMap::new();
     log.into_iter().for_each(|[process, unit]| processes.entry(process).or_default().push(unit));
     processes.into_values().filter(|units| !units.iter().any(|unit| tests.contains(unit))).flatten().collect()
-}
-
-fn first_error(output: &str) -> String {
-    let at = ["error: ", "CMake Error", "ERROR: "].iter().filter_map(|sign| output.find(sign)).min();
-    match at.map(|at| output[..at].rfind('\n').map_or(0, |end| end + 1)) {
-        Some(line) => output[line..].lines().take(12).collect::<Vec<_>>().join("\n"),
-        None => gist(output),
-    }
 }

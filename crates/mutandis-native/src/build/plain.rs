@@ -1,16 +1,17 @@
 //! The reference engine's commands: the project's own build and test runner.
 
 use std::cell::RefCell;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use mutandis_core::Result;
 use mutandis_core::backend::{Build, Reading, Workdir};
 use mutandis_core::process::{Finished, Invocation};
 
+use super::WRAPPER;
 use super::detect::{self, Steps};
 use super::files::{self, Listing};
 use super::suite::Suite;
-use super::{WRAPPER, ctest, meson};
+use super::tool::Tool;
 use crate::wrapper::FAILED;
 
 pub struct Plain {
@@ -69,16 +70,11 @@ impl Build for Plain {
 
     fn test_command(&self) -> Invocation {
         let (mut state, project) = (self.begin(), &self.workdir.project);
-        let suite = Suite::detect(project).unwrap_or(Suite::Command("exit 127".into()));
-        let mut run = |command: Vec<String>, folder: &Path| {
-            state.before = Some((folder.to_owned(), Listing::of(folder)));
-            Invocation::new(&command[0], folder).args(&command[1..])
-        };
-        let invocation = match &suite {
-            Suite::CTest(folder) => run(ctest::command(), folder),
-            Suite::Meson(folder) => run(meson::command(), folder),
-            Suite::Command(command) => Invocation::shell(command, project),
-        };
+        let suite = Suite::detect(project).ok().flatten().unwrap_or(Suite::Command("exit 127".into()));
+        if let Suite::Tool { tool, .. } = &suite {
+            state.before = Some((tool.folder().to_owned(), Listing::of(tool.folder())));
+        }
+        let invocation = suite.invocation(project);
         state.testing = Some(suite);
         invocation
     }
@@ -89,8 +85,18 @@ impl Build for Plain {
 
     fn read(&self, finished: &Finished) -> Reading {
         let reading = match &self.state.borrow().testing {
-            Some(Suite::CTest(_)) => ctest::read(finished),
-            Some(Suite::Meson(folder)) => meson::read(finished, folder),
+            Some(Suite::Tool { .. }) if finished.succeeded() => {
+                Reading::Passed { tests: Tool::found_no_tests(&finished.output).then_some(0) }
+            }
+            // Only the output of a test that fails is printed, and that test may be the one that builds.
+            Some(Suite::Tool { builds: true, .. })
+                if self.failure_note().exists() && finished.output.contains("error: ") =>
+            {
+                Reading::DoesNotCompile
+            }
+            Some(Suite::Tool { tool, .. }) => Reading::TestsFailed(
+                tool.failed(&finished.output).into_iter().map(|test| test.failure).collect(),
+            ),
             _ if finished.succeeded() => Reading::Passed { tests: None },
             _ if self.failure_note().exists() => Reading::DoesNotCompile,
             // No compiler failed, so a program that the build or the tests ran did.

@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use mutandis_core::Error;
 use mutandis_core::backend::Commands;
+use mutandis_core::process::Invocation;
+use mutandis_core::{Error, Result};
 use regex::bytes::Regex;
 
+use super::ctest::Lists;
+use super::tool::Tool;
 use super::{detect, files};
 use crate::layout;
 use crate::testing::framework::Framework;
@@ -17,69 +20,73 @@ static TARGETS: LazyLock<[(&str, Regex); 3]> = LazyLock::new(|| {
     })
 });
 
-static BUILDS: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#""--build"|["/](ninja|g?make)""#).expect("a valid pattern"));
-
 #[derive(Clone, Debug)]
 pub enum Suite {
-    /// With its build folder.
-    CTest(PathBuf),
-    Meson(PathBuf),
+    Tool {
+        tool: Tool,
+        /// Some of its tests run the build.
+        builds: bool,
+    },
     /// A shell command, for the root.
     Command(String),
 }
 
 impl Suite {
     /// The user's own command, or else the one that a built copy has.
-    pub fn of(commands: &Commands, project: &Path) -> Option<Self> {
-        commands.test.clone().map(Self::Command).or_else(|| Self::detect(project))
+    pub fn of(commands: &Commands, project: &Path) -> Result<Option<Self>> {
+        commands
+            .test
+            .clone()
+            .map_or_else(|| Self::detect(project), |command| Ok(Some(Self::Command(command))))
     }
 
-    pub fn detect(project: &Path) -> Option<Self> {
-        let marks = files::walk(project).filter_map(|entry| {
-            let folder = entry.path().parent()?.to_owned();
-            match entry.file_name().to_str()? {
-                "CTestTestfile.cmake" => Some((entry.depth(), Self::CTest(folder))),
-                "meson-info" => Some((entry.depth(), Self::Meson(folder))),
-                _ => None,
-            }
-        });
-        marks
-            .min_by_key(|(depth, _)| *depth)
-            .map(|(_, suite)| suite)
-            .map(|suite| suite.unless_it_builds(project))
-            .or_else(|| {
-                let makefile = detect::makefile(project)?;
-                let (target, _) = TARGETS.iter().find(|(_, rule)| rule.is_match(&makefile))?;
-                Some(Self::Command(format!("make {target}")))
-            })
-            .or_else(|| Self::unregistered(project))
+    pub fn detect(project: &Path) -> Result<Option<Self>> {
+        // A Meson build may hold a subproject that CMake builds, and the other way round.
+        let builds = files::walk(project)
+            .filter(|entry| ["meson-info", "CMakeCache.txt"].iter().any(|name| entry.file_name() == *name));
+        let outermost = builds.min_by_key(walkdir::DirEntry::depth).map(walkdir::DirEntry::into_path);
+        if let Some(folder) = outermost.as_deref().filter(|mark| mark.is_dir()).and_then(Path::parent) {
+            return Ok(Some(Self::Tool { tool: Tool::Meson(folder.to_owned()), builds: false }));
+        }
+        let lists = Lists::of(project);
+        let of_ctest = lists
+            .join(project)?
+            .map(|folder| Self::Tool { tool: Tool::CTest(folder), builds: lists.build() });
+        Ok(of_ctest
+            .or_else(|| Self::of_the_makefile(project))
+            .or_else(|| Self::unregistered(project, outermost?.parent()?)))
     }
 
-    /// The programs with a known test framework that CMake has built.
-    fn unregistered(project: &Path) -> Option<Self> {
-        let cache = files::walk(project).find(|entry| entry.file_name() == "CMakeCache.txt")?;
-        let is_program =
-            |entry: &walkdir::DirEntry| entry.file_type().is_file() && entry.path().extension().is_none();
-        let programs =
-            files::walk(cache.path().parent()?).filter(is_program).map(walkdir::DirEntry::into_path);
+    fn of_the_makefile(project: &Path) -> Option<Self> {
+        let makefile = detect::makefile(project)?;
+        let (target, _) = TARGETS.iter().find(|(_, rule)| rule.is_match(&makefile))?;
+        Some(Self::Command(format!("make {target}")))
+    }
+
+    /// The programs with a known test framework that CMake has built in `folder`.
+    fn unregistered(project: &Path, folder: &Path) -> Option<Self> {
+        let programs = files::regular(folder).filter(|file| file.extension().is_none());
         let command = |program: PathBuf| {
             let inside = program.strip_prefix(project).ok()?.to_str()?;
-            let is_test = layout::is_named_as_a_test(inside) && Framework::of(&program).is_some();
+            let is_fetched = inside.contains("/_deps/");
+            let is_test =
+                layout::is_named_as_a_test(inside) && !is_fetched && Framework::of(&program).is_some();
             is_test.then(|| shlex::try_quote(inside).ok().map(String::from))?
         };
         programs.filter_map(command).reduce(|first, next| format!("{first} && {next}")).map(Self::Command)
     }
 
-    /// Tests that run the build may make the programs of other tests, so only CTest can run those.
-    fn unless_it_builds(self, project: &Path) -> Self {
-        let Self::CTest(folder) = &self else { return self };
-        let lists = files::walk(folder).filter(|entry| entry.file_name() == "CTestTestfile.cmake");
-        if !lists.flat_map(|entry| std::fs::read(entry.path())).any(|list| BUILDS.is_match(&list)) {
-            return self;
+    /// Whether running it may compile the tests, and what only they use.
+    pub fn may_compile(&self) -> bool {
+        !matches!(self, Self::Tool { builds: false, .. })
+    }
+
+    /// All of it, for the copy in `project`.
+    pub fn invocation(&self, project: &Path) -> Invocation {
+        match self {
+            Self::Tool { tool, .. } => tool.invocation(),
+            Self::Command(command) => Invocation::shell(command, project),
         }
-        let inside = Path::new(".").join(folder.strip_prefix(project).unwrap_or(folder));
-        Self::Command(format!("cd '{}' && ctest", inside.to_string_lossy().replace('\'', r"'\''")))
     }
 
     pub fn missing() -> Error {

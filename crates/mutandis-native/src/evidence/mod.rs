@@ -22,7 +22,8 @@ use mutandis_core::{Error, IoContext, Mutant, Result, SourceFile};
 use self::facts::Function;
 use crate::build::Built;
 use crate::build::suite::Suite;
-use crate::testing::plan::{Test, tests_of};
+use crate::testing::observer::Observer;
+use crate::testing::plan::{Start, Test};
 use crate::{Native, layout, survey};
 
 /// In a copy's home, as `agent/probe.c` names it.
@@ -81,9 +82,10 @@ impl<'a> NativeLab<'a> {
     }
 }
 
-fn launch(test: &Test, arguments: Vec<String>, workdir: &Workdir) -> Invocation {
-    let command = Invocation::new(&test.command[0], &test.folder).args(&test.command[1..]).args(arguments);
-    workdir.confine(command.envs(test.environment.clone()))
+fn launch(start: &Start, arguments: Vec<String>, workdir: &Workdir) -> Invocation {
+    let variables = start.environment.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?)));
+    let command = Invocation::new(&start.program, &start.folder).args(&start.arguments[1..]).args(arguments);
+    workdir.confine(command.envs(variables))
 }
 
 impl Lab for NativeLab<'_> {
@@ -120,22 +122,27 @@ impl Lab for NativeLab<'_> {
     /// A probe cannot tell which case is running, so each runs on its own.
     fn reaching_tests(&mut self, clock: Duration) -> Result<Option<Vec<String>>> {
         let workdir = self.rigs.of(Side::Original)?.workdir().clone();
-        let suite = Suite::of(self.job.find.commands, &workdir.project);
-        let (tests, _) = tests_of(&suite.ok_or_else(Suite::missing)?, &workdir)?;
+        let (tests, tool) =
+            match Suite::of(self.job.find.commands, &workdir.project)?.ok_or_else(Suite::missing)? {
+                Suite::Command(line) => (Test::of_a_command(&line, &workdir.project), None),
+                Suite::Tool { tool, .. } => {
+                    let observer =
+                        Observer { tool: &tool, library: &self.built()?.observer, scratch: &workdir.home };
+                    let observed = observer.run(|run| workdir.confine(run), || Ok(()))?;
+                    (observed.tests.into_iter().map(|(test, _)| test).collect(), Some(tool))
+                }
+            };
         let mut names = Vec::new();
         for test in &tests {
-            let reaches = |arguments| {
-                logged(&workdir, || launch(test, arguments, &workdir).run(Some(clock)))
-                    .map(|(_, log)| !log.is_empty())
-            };
+            let Some(start) = test.start.clone().or_else(|| test.start_by(tool.as_ref())) else { continue };
+            let run = |arguments| launch(&start, arguments, &workdir).run(Some(clock));
+            let reaches = |arguments| logged(&workdir, || run(arguments)).map(|(_, log)| !log.is_empty());
             match test.framework {
                 _ if tests.len() > 1 && !reaches(Vec::new())? => {}
                 None => names.push(test.name.clone()),
                 Some(framework) => {
-                    for case in
-                        framework.cases(&launch(test, framework.listing(), &workdir).run(Some(clock))?.output)
-                    {
-                        names.extend(reaches(vec![framework.filter(&[&case])])?.then_some(case));
+                    for case in framework.cases(&run(framework.listing())?.output) {
+                        names.extend(reaches(framework.filter(&[&case]))?.then_some(case));
                     }
                 }
             }

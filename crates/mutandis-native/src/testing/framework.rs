@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+const SPECIAL_TO_CATCH: &str = "\\,[]~\"";
+
 static GOOGLETEST_FAILURE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^\[  FAILED  \] ([\w/]+\.[\w/]+)").expect("a valid pattern"));
 static CASE_HEADER: LazyLock<Regex> = LazyLock::new(|| {
@@ -50,14 +52,18 @@ impl Framework {
     pub fn cases(self, listing: &str) -> Vec<String> {
         let (lines, mut suite) = (listing.lines().filter(|line| !line.is_empty()), "");
         let in_suite = |line: &str, suite: &str| Some(format!("{suite}{}", line.split_whitespace().next()?));
+        let is_disabled = |case: &str| case.split(['.', '/']).any(|part| part.starts_with("DISABLED_"));
         match self {
             Self::GoogleTest => lines
                 .filter_map(|line| {
                     suite = line.split(' ').next().filter(|first| !first.is_empty()).unwrap_or(suite);
-                    in_suite(line, suite).filter(|case| line.starts_with("  ") && !case.contains("DISABLED_"))
+                    in_suite(line, suite).filter(|case| line.starts_with("  ") && !is_disabled(case))
                 })
                 .collect(),
-            Self::Catch2 | Self::Catch3 => lines.map(str::to_owned).collect(),
+            // A name that starts like a comment is listed in quotes.
+            Self::Catch2 | Self::Catch3 => lines
+                .map(|line| if line.starts_with("\"#") { &line[1..line.len() - 1] } else { line }.to_owned())
+                .collect(),
             Self::Doctest => lines
                 .filter(|line| !line.starts_with("[doctest]") && !line.starts_with("====="))
                 .map(str::to_owned)
@@ -65,8 +71,8 @@ impl Framework {
         }
     }
 
-    /// The argument that runs only `cases`.
-    pub fn filter(self, cases: &[&str]) -> String {
+    /// The arguments that run only `cases`.
+    pub fn filter(self, cases: &[&str]) -> Vec<String> {
         let escaped = |special: &str| {
             let escape = |letter: char| special.contains(letter).then_some('\\').into_iter().chain([letter]);
             cases
@@ -76,9 +82,11 @@ impl Framework {
                 .join(",")
         };
         match self {
-            Self::GoogleTest => format!("--gtest_filter={}", cases.join(":")),
-            Self::Catch2 | Self::Catch3 => escaped("\\,[]~\""),
-            Self::Doctest => format!("--test-case={}", escaped("\\,")),
+            Self::GoogleTest => vec![format!("--gtest_filter={}", cases.join(":"))],
+            Self::Catch2 => vec![escaped(SPECIAL_TO_CATCH)],
+            // Without the option it fails if all of these skip, though the whole program would pass.
+            Self::Catch3 => vec![escaped(SPECIAL_TO_CATCH), "--allow-running-no-tests".into()],
+            Self::Doctest => vec![format!("--test-case={}", escaped("\\,"))],
         }
     }
 }

@@ -2,97 +2,143 @@
 
 use std::path::{Path, PathBuf};
 
-use mutandis_core::backend::Workdir;
-use mutandis_core::process::{Invocation, gist};
-use mutandis_core::{Error, IoContext, Result};
-use serde::de::DeserializeOwned;
+use mutandis_core::Result;
 use serde::{Deserialize, Serialize};
 
 use super::framework::Framework;
 use crate::build::suite::Suite;
-use crate::build::{Built, SWITCH, ctest, meson};
+use crate::build::tool::{Started, Statuses, Tool};
+use crate::build::{Built, SWITCH};
 
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
+    /// With a tool, the trace finds these.
     pub tests: Vec<Test>,
-    /// Runs all of `tests`, where running them in turn would not be the same.
+    /// Runs all of `tests`, where running them in turn would be slower or not the same.
     pub whole: Option<Test>,
+    pub tool: Option<Tool>,
+    /// The library that sees how the tool starts its tests.
+    pub observer: PathBuf,
     /// A test may compile, and must then weave too.
     pub environment: Vec<(String, String)>,
     pub switch: PathBuf,
     /// One for each mutant.
     pub keys: Vec<u64>,
+    /// In a trace, reading one of these is a hit of a site after those of the mutants.
+    pub sources: Vec<String>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Test {
     pub name: String,
-    pub command: Vec<String>,
-    pub folder: PathBuf,
-    pub environment: Vec<(String, String)>,
+    /// Absent if only the tool can run it.
+    pub start: Option<Start>,
+    pub statuses: Statuses,
+    /// The arguments with which the tool runs it, if it is a tool's.
+    pub choice: Option<Vec<String>>,
     /// Its own time limit, unless that is zero.
     pub seconds: Option<f64>,
-    pub skip_status: Option<i64>,
     pub framework: Option<Framework>,
     /// It may build, and may stop at its first failure.
     pub is_script: bool,
 }
 
-impl Test {
-    /// A program that is given arguments may have a filter among them, so it stays one test.
-    pub fn new(name: String, command: Vec<String>, folder: &Path) -> Self {
-        let framework = Some(&command[0])
-            .filter(|_| command.len() == 1)
-            .and_then(|program| Framework::of(&folder.join(program)));
-        Self { name, command, folder: folder.to_owned(), framework, ..Self::default() }
+/// How a process is started.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Start {
+    pub program: String,
+    /// The first is the name that the program gets.
+    pub arguments: Vec<String>,
+    pub folder: PathBuf,
+    /// The variables that differ from the runner's. One with no value is removed.
+    pub environment: Vec<(String, Option<String>)>,
+}
+
+impl Start {
+    pub fn new(arguments: Vec<String>, folder: &Path) -> Self {
+        Self { program: arguments[0].clone(), arguments, folder: folder.to_owned(), environment: Vec::new() }
+    }
+
+    /// A program that is given other arguments may have a filter among them, so it stays one test.
+    fn framework(&self) -> Option<Framework> {
+        let is_harmless = |argument: &String| argument.starts_with("--gtest_output=");
+        self.arguments[1..]
+            .iter()
+            .all(is_harmless)
+            .then(|| Framework::of(&self.folder.join(&self.program)))?
     }
 }
 
-/// The tests of a built copy, and what runs all of them where running them in turn would not be the same.
-pub fn tests_of(suite: &Suite, workdir: &Workdir) -> Result<(Vec<Test>, Option<Test>)> {
-    let (project, home) = (&workdir.project, &workdir.home);
-    Ok(match suite {
-        Suite::CTest(folder) => ctest::tests(folder, home)?,
-        Suite::Meson(folder) => (meson::tests(folder, project)?, None),
-        Suite::Command(line) if line.contains('/') && Framework::of(&project.join(line)).is_some() => (
-            vec![Test::new(line.clone(), vec![project.join(line).to_string_lossy().into_owned()], project)],
-            None,
-        ),
-        Suite::Command(line) => {
-            let shell = Test::new(line.clone(), vec!["/bin/sh".into(), "-c".into(), line.clone()], project);
-            (vec![Test { is_script: true, ..shell }], None)
+impl Test {
+    /// `start` is how the tool was seen to start it.
+    pub fn of_a_tool(Started { listed, choice, statuses }: Started, start: Option<Start>) -> Self {
+        let (start, statuses) = start.zip(statuses).unzip();
+        let statuses = statuses.unwrap_or_default();
+        Self {
+            name: listed.name.clone(),
+            framework: start.as_ref().filter(|_| statuses.usual == 0).and_then(Start::framework),
+            start,
+            statuses,
+            choice: Some(choice),
+            seconds: listed.seconds,
+            is_script: false,
         }
-    })
+    }
+
+    pub fn all_of(tool: &Tool) -> Self {
+        Self { name: tool.name().into(), choice: Some(Vec::new()), ..Self::default() }
+    }
+
+    /// A command that only runs programs with a known framework has one test for each. Any other is one test.
+    pub fn of_a_command(line: &str, project: &Path) -> Vec<Self> {
+        let test = |name: &str, arguments| {
+            let start = Start::new(arguments, project);
+            Self { name: name.into(), framework: start.framework(), start: Some(start), ..Self::default() }
+        };
+        let program = |part: &str| {
+            let [path] =
+                <[String; 1]>::try_from(shlex::split(part)?).ok().filter(|[path]| path.contains('/'))?;
+            Some(test(part, vec![project.join(path).to_string_lossy().into_owned()]))
+                .filter(|test| test.framework.is_some())
+        };
+        let script =
+            || Self { is_script: true, ..test(line, ["/bin/sh", "-c", line].map(Into::into).into()) };
+        line.split(" && ").map(program).collect::<Option<_>>().unwrap_or_else(|| vec![script()])
+    }
+
+    /// How `tool` runs it.
+    pub fn start_by(&self, tool: Option<&Tool>) -> Option<Start> {
+        let (tool, choice) = tool.zip(self.choice.clone())?;
+        Some(Start::new([tool.command(), choice].concat(), tool.folder()))
+    }
 }
 
 impl Plan {
-    pub fn of(built: &Built, keys: Vec<u64>) -> Result<Self> {
-        let (tests, whole) = tests_of(built.suite.as_ref().ok_or_else(Suite::missing)?, &built.workdir)?;
-        if tests.is_empty() {
-            return Err(Error::no_tests());
-        }
+    pub fn of(built: &Built, keys: Vec<u64>, sources: Vec<String>) -> Result<Self> {
+        let (tests, tool) = match built.suite.as_ref().ok_or_else(Suite::missing)? {
+            Suite::Tool { tool, .. } => (Vec::new(), Some(tool.clone())),
+            Suite::Command(line) => (Test::of_a_command(line, &built.workdir.project), None),
+        };
         Ok(Self {
             tests,
-            whole,
+            whole: None,
+            tool,
+            observer: built.observer.clone(),
             environment: built.environment.clone(),
             switch: built.workdir.home.join(SWITCH),
             keys,
+            sources,
         })
     }
-}
 
-/// The JSON that a command prints. It goes through a file in `scratch`, since it may be long.
-pub fn ask<T: DeserializeOwned>(command: Invocation, scratch: &Path) -> Result<T> {
-    let file = scratch.join("answer.json");
-    let redirected =
-        Invocation::shell(r#"exec "$@" > "$0""#, &command.folder).arg(&file).arg(&command.program);
-    let finished = redirected.args(&command.arguments).run(None)?;
-    if !finished.succeeded() {
-        return Err(Error::unsupported(format!(
-            "{} fails: {}",
-            command.program.display(),
-            gist(&finished.output)
-        )));
+    /// The index after those of `tests` is that of `whole`.
+    pub fn test(&self, index: usize) -> &Test {
+        self.tests.get(index).or(self.whole.as_ref()).expect("a key of this plan")
     }
-    serde_json::from_slice(&std::fs::read(&file).cannot("read", &file)?).cannot("read", &file)
+
+    /// The indices of the tests that make one run of the suite.
+    pub fn suite(&self) -> std::ops::Range<usize> {
+        let count = self.tests.len();
+        if self.whole.is_some() { count..count + 1 } else { 0..count }
+    }
 }

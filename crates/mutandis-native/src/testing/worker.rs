@@ -1,6 +1,7 @@
 //! A worker: the runner of one copy of the built project.
 
 use std::fs;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use mutandis_core::agent::Agent;
@@ -9,53 +10,46 @@ use mutandis_core::process::{Invocation, gist};
 use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, Setting, Tests, Trace, Trial, Worker};
 use mutandis_core::{Error, IoContext, Result};
 
-use super::runner;
+use super::keys;
 use crate::build::files::{self, Listing, Relocation};
-use crate::build::suite::Suite;
 use crate::build::{self, SWITCH, WRAPPER};
 use crate::program::NativeProgram;
+use crate::readers::edits::{self, Edits};
+use crate::readers::twins;
 use crate::record::State;
 use crate::switch::Switch;
 use crate::wrapper::hook::SETTINGS;
 use crate::wrapper::repeats;
 
 pub struct NativeWorker<'p> {
-    program: &'p NativeProgram,
-    invocation: Invocation,
+    program: &'p NativeProgram<'p>,
     workdir: Workdir,
     agent: Option<Agent>,
 }
 
 impl<'p> NativeWorker<'p> {
     pub fn open(program: &'p NativeProgram, workdir: &Workdir) -> Result<Self> {
-        let (built, home) = (&program.built, &workdir.home);
+        let (built, wrapper) = (&program.built, workdir.home.join(WRAPPER));
         let relocation = Relocation::new(&built.workdir, workdir);
-        let (plan, settings) = (home.join("plan"), home.join(WRAPPER).join(SETTINGS));
         let original = built.workdir.home.join(WRAPPER).join(SETTINGS);
-        fs::create_dir_all(home.join(WRAPPER).join(repeats::FOLDER))
-            .and_then(|()| fs::copy(original, &settings))
-            .cannot("write", &settings)?;
-        fs::write(&plan, &program.plan).cannot("write", &plan)?;
-        relocation.apply_to_files(home)?;
+        repeats::start_keeping(&wrapper, repeats::Kept::All)?;
+        fs::copy(original, wrapper.join(SETTINGS)).cannot("write to", &wrapper)?;
+        relocation.apply_to_files(&workdir.home)?;
 
         // Ninja sees that the paths in its commands have changed, and would build in every trial.
-        if let Some(Suite::Command(command)) = &built.suite
+        if let Some(suite) = built.suite.as_ref().filter(|suite| suite.may_compile())
             && files::walk(&workdir.project).any(|entry| entry.file_name() == ".ninja_log")
         {
-            let moved = |(name, value): (String, String)| {
-                let mut value = value.into_bytes();
-                relocation.apply(&mut value);
-                (name, String::from_utf8_lossy(&value).into_owned())
-            };
+            let moved = |text: &[u8]| String::from_utf8_lossy(&relocation.applied(text)).into_owned();
+            let mut tests = suite.invocation(&workdir.project);
+            tests.folder = moved(tests.folder.as_os_str().as_encoded_bytes()).into();
+            let environment =
+                built.environment.iter().map(|(name, value)| (name.clone(), moved(value.as_bytes())));
             let before = Listing::of(&workdir.project);
-            let environment = built.environment.iter().cloned().map(moved);
-            workdir.confine(Invocation::shell(command, &workdir.project)).envs(environment).run(None)?;
+            workdir.confine(tests).envs(environment).run(None)?;
             before.restore(&workdir.project, workdir);
         }
-        let executable = std::env::current_exe().cannot("find", "its own executable".as_ref())?;
-        let invocation =
-            workdir.confine(Invocation::new(executable, &workdir.project).arg(crate::AS_RUNNER).arg(plan));
-        Ok(Self { program, invocation, workdir: workdir.clone(), agent: None })
+        Ok(Self { program, workdir: workdir.clone(), agent: None })
     }
 
     fn with_switch<T>(&self, action: impl FnOnce(Switch) -> std::io::Result<T>) -> Result<T> {
@@ -63,30 +57,22 @@ impl<'p> NativeWorker<'p> {
         build::open(&path).map(Switch::of).and_then(action).cannot("use", &path)
     }
 
+    fn plan_file(&self) -> PathBuf {
+        self.workdir.home.join("plan")
+    }
+
     fn start(&self) -> Result<Agent> {
-        let agent = Agent::start(&self.invocation, String::new(), runner::name_of)?;
-        self.with_switch(|switch| switch.set_usual_laps(&self.program.usual_laps.lock().unwrap()))?;
+        let (workdir, file, learnt) = (&self.workdir, self.plan_file(), self.program.learnt.read().unwrap());
+        fs::write(&file, Relocation::new(&self.program.built.workdir, workdir).applied(&learnt.plan))
+            .cannot("write", &file)?;
+        let executable = std::env::current_exe().cannot("find", "its own executable".as_ref())?;
+        let runner = Invocation::new(executable, &workdir.project).arg(crate::AS_RUNNER).arg(file);
+        let agent = Agent::start(&workdir.confine(runner), String::new(), keys::name_of)?;
+        self.with_switch(|switch| switch.set_usual_laps(&learnt.usual_laps))?;
         Ok(agent)
     }
-}
 
-impl Worker for NativeWorker<'_> {
-    fn trace(&mut self) -> Result<Trace> {
-        self.agent = None;
-        let trace = self.start()?.trace_once()?;
-        *self.program.usual_laps.lock().unwrap() = self.with_switch(|switch| switch.usual_laps())?;
-        Ok(trace)
-    }
-
-    fn compile(&mut self, mutant: usize) -> Result<Compiled> {
-        Ok(if self.program.states[mutant] == State::Unviable {
-            Compiled::Unviable
-        } else {
-            Compiled::NeedsFullBuild
-        })
-    }
-
-    fn run(&mut self, trial: &Trial) -> Result<Ran> {
+    fn try_out(&mut self, trial: &Trial) -> Result<Ran> {
         let mut agent = self.agent.take().map_or_else(|| self.start(), Ok)?;
         trial.mutants.iter().for_each(|site| agent.say("on", &site.to_string()));
         let mode = match trial.tests {
@@ -105,6 +91,39 @@ impl Worker for NativeWorker<'_> {
         let entered = agent.entered.take();
         self.agent = Some(agent).filter(Agent::is_usable);
         Ok(Ran { outcome, tests, setting: Setting::of(Isolation::Fresh), entered })
+    }
+}
+
+impl Worker for NativeWorker<'_> {
+    fn trace(&mut self) -> Result<Trace> {
+        self.agent = None;
+        let NativeProgram { built, sources, mutants, .. } = self.program;
+        twins::make(&self.workdir, *sources, &[])?;
+        let mut trace = self.start()?.trace_once()?;
+        let read = edits::credit_readers(&mut trace, sources, mutants);
+        let plan = fs::read(self.plan_file()).cannot("read", &self.plan_file())?;
+        let mut learnt = self.program.learnt.write().unwrap();
+        learnt.plan = Relocation::new(&self.workdir, &built.workdir).applied(&plan);
+        learnt.usual_laps = self.with_switch(|switch| switch.usual_laps())?;
+        learnt.read_by_tests.extend(read);
+        Ok(trace)
+    }
+
+    fn compile(&mut self, mutant: usize) -> Result<Compiled> {
+        Ok(if self.program.states[mutant] == State::Unviable {
+            Compiled::Unviable
+        } else {
+            Compiled::NeedsFullBuild
+        })
+    }
+
+    fn run(&mut self, trial: &Trial) -> Result<Ran> {
+        let program = self.program;
+        let mut mutants: Vec<_> = trial.mutants.iter().map(|&index| program.mutants[index]).collect();
+        mutants.retain(|mutant| program.learnt.read().unwrap().read_by_tests.contains(&mutant.file));
+        let edits = Edits::make(&self.workdir, program.sources, &mutants)?;
+        let ran = self.try_out(trial);
+        edits.undo(&self.workdir).and(ran)
     }
 
     /// Every test has a new process in any case.

@@ -114,13 +114,10 @@ impl CommandLine {
             .collect()
     }
 
-    /// The files that it compiles as they are.
-    pub fn preprocessed(&self) -> impl Iterator<Item = &Path> {
-        let inputs = self.0.iter().map(|part| (Path::new(&part.words[0]), part.language.to_string_lossy()));
-        let is_named = |file: &Path| file.extension().is_some_and(|own| own == "i" || own == "ii");
-        inputs
-            .filter(move |(file, language)| is_named(file) || language.ends_with("cpp-output"))
-            .map(|own| own.0)
+    /// The files that it takes and does not preprocess, such as objects.
+    pub fn other_inputs(&self) -> impl Iterator<Item = &Path> {
+        let words = self.0.iter().filter(|part| part.role == Role::Driver).map(|part| &part.words[0]);
+        words.filter(|&word| word == "-" || !word.as_encoded_bytes().starts_with(b"-")).map(Path::new)
     }
 
     /// The values of the options that start with `option`.
@@ -131,8 +128,9 @@ impl CommandLine {
         })
     }
 
-    pub fn compiles_its_input(&self) -> bool {
-        self.has_any("-") && !self.has_any(INERT)
+    /// Whether it only preprocesses, and not just to find dependencies.
+    pub fn copies_its_sources(&self) -> bool {
+        self.has_any("-E") && !self.has_any("-M -MM") && !self.has("-fdeps-")
     }
 
     /// Whether a build system is only finding out what the compiler can do.
@@ -196,12 +194,8 @@ impl CommandLine {
             Some((_, object)) if part.language == "none" => vec![object.into()],
             Some((_, object)) => vec!["-xnone".into(), object.into(), "-x".into(), part.language.clone()],
         };
-        let is_other_input = |part: &Part| {
-            part.role == Role::Driver && !part.words[0].as_encoded_bytes().starts_with(b"-")
-                || part.words[0] == "-"
-        };
         let is_done =
-            !self.links() && compiled.len() == self.sources().len() && !self.0.iter().any(is_other_input);
+            !self.links() && compiled.len() == self.sources().len() && self.other_inputs().next().is_none();
         (!is_done).then(|| self.0.iter().enumerate().flat_map(words).collect())
     }
 }

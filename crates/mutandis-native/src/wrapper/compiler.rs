@@ -1,7 +1,7 @@
 //! The user's own compiler, out of the hook's reach.
 
 use std::ffi::OsString;
-use std::io::{Seek, Write};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use mutandis_core::process::exit_code;
@@ -13,27 +13,21 @@ use super::hook;
 pub struct Compiler {
     pub program: OsString,
     pub line: CommandLine,
+    /// The library that makes it open the twins of sources, if it is to.
+    pub twins: Option<PathBuf>,
 }
 
 impl Compiler {
     fn command(&self, arguments: &[OsString]) -> Command {
         let mut command = Command::new(&self.program);
         command.args(arguments).env_remove(hook::WRAPPER);
+        command.envs(self.twins.as_deref().map(hook::preloading));
         command
     }
 
     /// With the build's own input and output.
     pub fn run(&self, arguments: &[OsString]) -> Result<u8> {
         self.command(arguments).status().map(exit_code).cannot("start", self.program.as_ref())
-    }
-
-    /// The same, with input that has been read already.
-    pub fn feed(&self, arguments: &[OsString], input: &[u8]) -> Result<u8> {
-        let run = |mut file: std::fs::File| {
-            file.write_all(input).and_then(|()| file.rewind())?;
-            self.command(arguments).stdin(file).status()
-        };
-        tempfile::tempfile().and_then(run).map(exit_code).cannot("start", self.program.as_ref())
     }
 
     /// What it printed, or else its errors, in English.

@@ -12,8 +12,16 @@ use mutandis_core::{Error, IoContext, Result, Selection};
 use serde::{Deserialize, Serialize};
 use tempfile::TempDir;
 
-const SOURCE: &str = include_str!("../../agent/hook.c");
-const LIBRARY: &str = "mutandis-hook.so";
+/// AddressSanitizer refuses to start unless the name of the first library holds that of its own. An option
+/// could allow it too, but a test may set `ASAN_OPTIONS` itself, and Meson sets it only if it is not set.
+const HOOK: &str = "mutandis-hook-before-libasan.so";
+const OBSERVER: &str = "mutandis-observer.so";
+const TWINS: &str = "mutandis-twins.so";
+const LIBRARIES: [(&str, &str); 3] = [
+    (HOOK, include_str!("../../agent/hook.c")),
+    (OBSERVER, include_str!("../../agent/observer.c")),
+    (TWINS, include_str!("../../agent/twins.c")),
+];
 /// `agent/hook.c` starts the program that this names.
 pub const WRAPPER: &str = "MUTANDIS_WRAPPER";
 /// Names the folder that holds the settings, and takes the records.
@@ -38,14 +46,15 @@ pub struct Reading {
 #[derive(Serialize, Deserialize)]
 pub enum Purpose {
     /// Find the mutants of `files`, which each have the name of their encoding. With a switch, also weave
-    /// them for the fast engine, or those in focus.
-    Run { files: BTreeMap<String, String>, focus: Option<Lines>, switch: Option<PathBuf> },
+    /// them for the fast engine, or those in focus. `twins` is the library for the compilers.
+    Run { files: BTreeMap<String, String>, focus: Option<Lines>, switch: Option<PathBuf>, twins: PathBuf },
     /// Weave for `mut-run`.
     Standalone,
 }
 
 pub struct Hook {
-    library: PathBuf,
+    /// It holds the libraries.
+    folder: PathBuf,
     _link_folder: Option<TempDir>,
 }
 
@@ -54,15 +63,26 @@ impl Hook {
         if !cfg!(all(target_os = "linux", target_pointer_width = "64")) {
             return Err(Error::input("C and C++ are supported on 64-bit Linux only"));
         }
-        let library = made_once(cache, SOURCE, compile)?.join(LIBRARY);
-        if !library.to_string_lossy().contains([' ', ':']) {
-            return Ok(Self { library, _link_folder: None });
+        let recipe = LIBRARIES.map(|(name, source)| [name, source].concat()).concat();
+        let folder = made_once(cache, &recipe, |folder| {
+            LIBRARIES.iter().try_for_each(|library| compile(folder, library))
+        })?;
+        if !folder.to_string_lossy().contains([' ', ':']) {
+            return Ok(Self { folder, _link_folder: None });
         }
         // LD_PRELOAD has no way to escape those.
-        let folder = tempfile::tempdir_in("/tmp").cannot("create a folder in", "/tmp".as_ref())?;
-        let link = folder.path().join(LIBRARY);
-        std::os::unix::fs::symlink(library, &link).cannot("create", &link)?;
-        Ok(Self { library: link, _link_folder: Some(folder) })
+        let outer = tempfile::tempdir_in("/tmp").cannot("create a folder in", "/tmp".as_ref())?;
+        let link = outer.path().join("libraries");
+        std::os::unix::fs::symlink(folder, &link).cannot("create", &link)?;
+        Ok(Self { folder: link, _link_folder: Some(outer) })
+    }
+
+    pub fn observer(&self) -> PathBuf {
+        self.folder.join(OBSERVER)
+    }
+
+    pub fn twins(&self) -> PathBuf {
+        self.folder.join(TWINS)
     }
 
     /// The variables for a build whose wrapper uses `folder`.
@@ -71,13 +91,8 @@ impl Hook {
         let text = serde_json::to_vec(settings).cannot("write", &file)?;
         fs::create_dir_all(folder).and_then(|()| fs::write(&file, text)).cannot("write", &file)?;
         let wrapper = std::env::current_exe().cannot("find", "its own executable".as_ref())?;
-        let added = |name: &str, value: &str| {
-            let before = std::env::var(name).map(|own| own + ":").unwrap_or_default();
-            (name.to_owned(), before + value)
-        };
         Ok(vec![
-            added("LD_PRELOAD", &self.library.to_string_lossy()),
-            added("ASAN_OPTIONS", "verify_asan_link_order=0"),
+            preloading(&self.folder.join(HOOK)),
             (WRAPPER.into(), wrapper.to_string_lossy().into_owned()),
             (FOLDER.into(), folder.to_string_lossy().into_owned()),
             ("CCACHE_DISABLE".into(), "1".into()),
@@ -85,15 +100,25 @@ impl Hook {
     }
 }
 
-fn compile(folder: &Path) -> Result<()> {
+/// The variable that preloads `library` after those of this process. It always has a colon before it.
+pub fn preloading(library: &Path) -> (String, String) {
+    (
+        "LD_PRELOAD".into(),
+        format!("{}:{}", std::env::var("LD_PRELOAD").unwrap_or_default(), library.display()),
+    )
+}
+
+fn compile(folder: &Path, &(library, source): &(&str, &str)) -> Result<()> {
     let compiler = ["cc", "gcc", "clang"].into_iter().find_map(|name| which::which(name).ok());
     let compiler = compiler
         .ok_or_else(|| Error::input("there is no C compiler on PATH").help("install gcc or clang"))?;
-    fs::write(folder.join("hook.c"), SOURCE).cannot("write to", folder)?;
+    let file = Path::new(library).with_extension("c");
+    fs::write(folder.join(&file), source).cannot("write to", folder)?;
     let mut command = Command::new(&compiler);
-    let arguments = ["-shared", "-fPIC", "-O1", "-o", LIBRARY, "hook.c"];
     let output = command
-        .args(arguments)
+        .args(["-shared", "-fPIC", "-O1", "-std=gnu99", "-o", library])
+        .arg(file)
+        .arg("-ldl")
         .current_dir(folder)
         .env_remove(WRAPPER)
         .output()

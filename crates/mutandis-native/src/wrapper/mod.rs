@@ -12,7 +12,6 @@ mod unit;
 
 use std::ffi::OsString;
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use mutandis_core::{IoContext, Result};
@@ -20,47 +19,48 @@ use mutandis_core::{IoContext, Result};
 use self::command::CommandLine;
 use self::compiler::Compiler;
 use self::hook::{Purpose, Reading, Settings};
-use crate::record::Record;
-use crate::{copies, outside, switch};
+use crate::outside;
+use crate::record::{Link, Record};
 
 /// Files whose presence in the wrapper's folder says what has happened.
 pub const PROBED: &str = "probed";
+pub const COMPILED: &str = "compiled";
 pub const FAILED: &str = "failed";
 
 /// Does what `program` would do with `arguments`, and returns the exit status.
 pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
     let folder = PathBuf::from(std::env::var_os(hook::FOLDER).unwrap_or_default());
-    let compiler = Compiler { program, line: CommandLine::parse(&arguments) };
+    let mut compiler = Compiler { program, line: CommandLine::parse(&arguments), twins: None };
     // A build server can outlive the command that it was started for.
     let Ok(settings) = fs::read(folder.join(hook::SETTINGS)) else { return compiler.run(&arguments) };
     let settings: Settings = serde_json::from_slice(&settings).cannot("read", &folder)?;
     let here = std::env::current_dir().cannot("open", ".".as_ref())?;
     let note = |name| fs::write(folder.join(name), "").cannot("write to", &folder);
-    let is_run = matches!(settings, Settings::Read(Reading { purpose: Purpose::Run { .. }, .. }));
-    let input = (is_run && compiler.line.compiles_its_input()).then(|| keep_input(&folder)).transpose()?;
-    let finish = |arguments: &[OsString]| match &input {
-        Some(code) => compiler.feed(arguments, code),
-        None => compiler.run(arguments),
-    };
+    if let Settings::Read(Reading { purpose: Purpose::Run { twins, .. }, .. }) = &settings {
+        compiler.twins = Some(twins.clone()).filter(|_| !compiler.line.copies_its_sources());
+    }
     if compiler.line.is_probe(&here) {
-        return note(PROBED).and_then(|()| finish(&arguments));
+        return note(PROBED).and_then(|()| compiler.run(&arguments));
     }
     let scratch = tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)?;
     let mut compiled = Vec::new();
     if let Settings::Read(reading) = &settings {
-        if is_run {
+        if matches!(reading.purpose, Purpose::Run { .. }) {
+            note(COMPILED)?;
             outside::note(&folder, reading, outside::of_command(&compiler.program, &compiler.line))?;
+            if let Some(output) = compiler.line.values("-o").last().filter(|_| compiler.line.links()) {
+                let inputs = compiler.line.other_inputs().map(|input| here.join(input)).collect();
+                Link { output: here.join(output), inputs }.save(&folder)?;
+            }
         }
-        compiler.line.preprocessed().try_for_each(|file| keep_if_made(reading, &folder, file))?;
         for (number, source) in compiler.line.sources() {
             let linked = scratch.path().join(format!("{number}.o"));
             let object = if compiler.line.links() { linked } else { compiler.line.output(source) };
-            let made = here.join(compiler.line.output(source));
-            let id = switch::key(&[&here.join(source).to_string_lossy(), &made.to_string_lossy()]);
             let name = name_of(reading, source).unwrap_or(source.to_string_lossy().into_owned());
+            let record = Record::new(name, &here.join(source), &here.join(compiler.line.output(source)));
             let (compiler, folder, scratch) = (&compiler, &folder, scratch.path());
             let job = unit::Job { compiler, reading, number, object: &object, folder, scratch };
-            let is_woven = job.compile_apart(Record::new(id, name))?;
+            let is_woven = job.compile_apart(record)?;
             compiled.extend(is_woven.then_some((number, object)));
         }
     }
@@ -68,26 +68,11 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
     if !matches!(settings, Settings::Read(Reading { purpose: Purpose::Standalone, .. })) {
         rest.insert(0, "-w".into());
     }
-    let status = finish(&rest)?;
+    let status = compiler.run(&rest)?;
     if status != 0 {
         note(FAILED)?;
     }
     Ok(status)
-}
-
-fn keep_input(folder: &Path) -> Result<Vec<u8>> {
-    let mut code = Vec::new();
-    std::io::stdin().read_to_end(&mut code).cannot("read", "the compiler's input".as_ref())?;
-    copies::keep(folder, "a compiler's input", &code).map(|()| code)
-}
-
-fn keep_if_made(reading: &Reading, folder: &Path, file: &Path) -> Result<()> {
-    if matches!(reading.purpose, Purpose::Standalone) || !copies::is_newer(file, &folder.join(hook::SETTINGS))
-    {
-        return Ok(());
-    }
-    let name = name_of(reading, file).unwrap_or(file.to_string_lossy().into_owned());
-    copies::keep(folder, &name, &fs::read(file).cannot("read", file)?)
 }
 
 /// The path from the root. `mut-gen` may run outside the sources, and then the path starts where they part.

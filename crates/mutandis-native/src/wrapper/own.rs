@@ -7,10 +7,11 @@ use encoding_rs::Encoding;
 use mutandis_core::source::Skipped;
 use mutandis_core::{SourceFile, encoding};
 
-use super::command::CommandLine;
 use super::hook::{Purpose, Reading};
 use super::name_of;
+use super::unit::Job;
 use crate::layout;
+use crate::readers::twins;
 use crate::record::Record;
 use crate::text::encoding::{Input, OPTION};
 use crate::text::preprocessed::Preprocessed;
@@ -25,7 +26,8 @@ pub struct Own {
 }
 
 impl Own {
-    pub fn of(reading: &Reading, line: &CommandLine, unit: &Preprocessed, record: &mut Record) -> Self {
+    pub fn of(job: &Job, unit: &Preprocessed, record: &mut Record) -> Self {
+        let (reading, line) = (job.reading, &job.compiler.line);
         let (mut own, mut is_own) = (Self::default(), Vec::new());
         let mut indices = HashMap::new();
         let named = line.values(OPTION).last().and_then(|name| encoding::named(name.to_str()?));
@@ -42,7 +44,7 @@ impl Own {
             };
             let index = name.filter(|_| is_listed).and_then(|name| {
                 *indices.entry(name.clone()).or_insert_with(|| {
-                    let source = read(reading, &file.path, &name, named)
+                    let source = read(reading, &twins::in_place_of(job.folder, &file.path), &name, named)
                         .map_err(|skipped| record.skipped.push(skipped))
                         .ok()?;
                     layout::is_written_for_production(&source)

@@ -1,4 +1,4 @@
-//! Objects that a test command compiles again in every trial, as `make test` often does. A worker makes each once.
+//! Objects that are compiled again from the same code, as `make test` often does in every trial. Each is made once.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -8,10 +8,29 @@ use mutandis_core::{IoContext, Result};
 use super::compiler::Compiler;
 
 /// In the wrapper's folder. Nothing is kept where it is absent.
-pub const FOLDER: &str = "objects";
+const FOLDER: &str = "objects";
+/// In that folder, if it is for units without mutants too.
+const ALL: &str = "all";
 /// With these the compiler reads or writes more than a unit and its object.
 const WITH_OTHER_FILES: &[&str] =
     &["--coverage", "-ftest-coverage", "-fprofile", "-gsplit-dwarf", "-fmodules", "-fplugin"];
+
+#[derive(PartialEq, Eq)]
+pub enum Kept {
+    /// Other units are left to the build's own command.
+    Woven,
+    All,
+}
+
+/// `wrapper` is the wrapper's folder.
+pub fn start_keeping(wrapper: &Path, kept: Kept) -> Result<()> {
+    let folder = if kept == Kept::All { wrapper.join(FOLDER).join(ALL) } else { wrapper.join(FOLDER) };
+    fs::create_dir_all(&folder).cannot("create", &folder)
+}
+
+pub fn keeps_all(wrapper: &Path) -> bool {
+    wrapper.join(FOLDER).join(ALL).exists()
+}
 
 /// Where the object of one unit is kept.
 pub struct Place(PathBuf);

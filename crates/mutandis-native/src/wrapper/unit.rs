@@ -16,7 +16,7 @@ use super::compiler::Compiler;
 use super::dialect;
 use super::hook::{Purpose, Reading};
 use super::own::Own;
-use super::repeats::Place;
+use super::repeats::{self, Place};
 use crate::clang::Parsed;
 use crate::evidence::facts::Facts;
 use crate::find::{Change, find};
@@ -25,7 +25,7 @@ use crate::syntax::Tree;
 use crate::text::origins::Origins;
 use crate::text::preprocessed::Preprocessed;
 use crate::weave::{Site, Weaver};
-use crate::{outside, table};
+use crate::{layout, outside, table};
 
 const MOST_ROUNDS: usize = 12;
 
@@ -78,20 +78,25 @@ impl Job<'_> {
             return self.weave(&unit, record);
         };
         if place.copy_to(self.object) {
+            // The record of the compile that made this object still holds.
+            if let Ok(earlier) = Record::load(self.folder, record.id) {
+                *record = earlier;
+            }
             return Ok(true);
         }
-        let is_made =
-            self.weave(&unit, record)? || self.attempt(&unit, &unit.text, compiler.line.step())?.is_none();
+        let is_made = self.weave(&unit, record)?
+            || repeats::keeps_all(self.folder)
+                && self.attempt(&unit, &unit.text, compiler.line.step())?.is_none();
         is_made.then(|| place.keep(self.object, self.scratch)).transpose().map(|_| is_made)
     }
 
     fn weave(&self, unit: &Preprocessed, record: &mut Record) -> Result<bool> {
         let (compiler, is_standalone) = (self.compiler, matches!(self.reading.purpose, Purpose::Standalone));
-        unit.files.iter().try_for_each(|file| super::keep_if_made(self.reading, self.folder, &file.path))?;
+        record.has_a_framework = unit.files.iter().any(|file| layout::is_a_frameworks(&file.path));
         if matches!(self.reading.purpose, Purpose::Run { .. }) {
             outside::note(self.folder, self.reading, unit.files.iter().map(|file| file.path.clone()))?;
         }
-        let own = Own::of(self.reading, &compiler.line, unit, record);
+        let own = Own::of(self, unit, record);
         let sources: Vec<&SourceFile> = own.sources.iter().map(|input| &input.source).collect();
         // If this process crashes, the doubt then falls on these files alone.
         let whole = |source: &&SourceFile| {

@@ -19,6 +19,8 @@ mod java_operators;
 mod kit;
 mod listing;
 mod native;
+mod native_readers;
+mod native_runners;
 mod native_tools;
 mod outputs;
 mod plugins;

@@ -272,7 +272,7 @@ fn what_cmake_left_among_the_sources_is_not_used_and_a_test_may_build_the_next()
         add_test(NAME make COMMAND cmake --build . --target t)\nadd_test(NAME sums COMMAND t)\n";
     let project = sums(&[("CMakeLists.txt", rules)]);
     project.shell("cmake . && ctest").exits(0);
-    assert_judged(&project, &[], "cd './build' && ctest");
+    assert_judged(&project, &[], "sums");
 }
 
 #[test]
@@ -340,14 +340,6 @@ fn a_mutant_that_cannot_be_linked_leaves_the_project_to_the_reference_engine() {
     let project = Project::with(&[("a.cpp", code), ("Makefile", "a: a.cpp\ntest: a\n\t./a\n")]);
     project.run(&["run"]).exits(3).says("builds only without its mutants");
     assert_eq!(project.verdicts(), ["main unviable"]);
-}
-
-#[test]
-fn catch2_and_doctest_programs_are_traced_by_case() {
-    for tests in ["catch2_test.cpp -lCatch2WithMain", "doctest_test.cpp"] {
-        let build = format!("cc -c sums.c && c++ -o t sums.o {tests}");
-        assert_judged(&sums(&[]), &["--build-command", &build, "--test-command", "./t"], "adds, [with] care");
-    }
 }
 
 #[test]

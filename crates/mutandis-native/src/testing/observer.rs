@@ -1,0 +1,150 @@
+//! Running CTest or Meson, and seeing how it starts each test. `agent/observer.c` is the other end.
+
+use std::collections::BTreeMap;
+use std::ffi::CString;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use mutandis_core::process::{Finished, Invocation};
+use mutandis_core::{IoContext, Result};
+
+use super::plan::{Start, Test};
+use crate::build::tool::{Listed, Tool};
+use crate::wrapper::hook::preloading;
+
+const VARIABLE: &str = "MUTANDIS_OBSERVER";
+/// Follows the last start. The zero byte before it ends any field that was cut short.
+const END: &[u8] = b"\0q\0";
+/// With more tests than this that only the tool can run, one run of the tool is quicker than one for each.
+const MOST_BY_THE_TOOL: usize = 3;
+
+pub struct Observer<'a> {
+    pub tool: &'a Tool,
+    pub library: &'a Path,
+    /// A folder that the tool can write to.
+    pub scratch: &'a Path,
+}
+
+pub struct Observed<T> {
+    /// Each with what it took, unless its start was not seen.
+    pub tests: Vec<(Test, Option<(Duration, T)>)>,
+    /// Runs all of `tests`, where running them in turn would be slower or not the same.
+    pub whole: Option<Test>,
+    pub succeeded: bool,
+    pub output: String,
+}
+
+/// Runs a command with its standard output in `file`, since that may be longer than a capture keeps.
+pub fn run_into(
+    file: &Path,
+    command: Invocation,
+    prepare: impl Fn(Invocation) -> Invocation,
+) -> Result<Finished> {
+    let redirected = Invocation::shell(r#"exec "$@" > "$0""#, &command.folder).arg(file).arg(command.program);
+    prepare(redirected.args(command.arguments).envs(command.environment)).run(None)
+}
+
+impl Observer<'_> {
+    /// `measure` is called between any two tests, and gives what has happened since its last call.
+    pub fn run<T>(
+        &self,
+        prepare: impl Fn(Invocation) -> Invocation + Sync,
+        mut measure: impl FnMut() -> std::io::Result<T>,
+    ) -> Result<Observed<T>> {
+        let listed = self.tool.listed(self.scratch)?;
+        let folder = tempfile::tempdir_in(self.scratch).cannot("create a folder in", self.scratch)?;
+        let [starts, answers, printed] = ["starts", "answers", "output"].map(|name| folder.path().join(name));
+        let (starts, answers) =
+            (pipe(&starts).cannot("create", &starts)?, pipe(&answers).cannot("create", &answers)?);
+        let variables = [preloading(self.library), (VARIABLE.into(), folder.path().display().to_string())];
+        let (finished, seen) = std::thread::scope(|scope| {
+            let run = scope.spawn(|| {
+                let finished = run_into(&printed, self.tool.invocation().envs(variables), &prepare);
+                let finished = finished.map(|finished| (finished.succeeded(), finished.output));
+                let _ = (&starts).write_all(END);
+                finished
+            });
+            let seen = serve(&starts, &answers, &listed, &mut measure);
+            (run.join().expect("the tool's thread panicked"), seen)
+        });
+        let (succeeded, errors) = finished?;
+        let output =
+            String::from_utf8_lossy(&fs::read(&printed).cannot("read", &printed)?).into_owned() + &errors;
+        let mut seen = seen.cannot("follow the tests in", self.tool.folder())?;
+
+        let mut tests = Vec::new();
+        for started in self.tool.started(&output, &listed) {
+            let place = seen.iter().position(|(start, _)| started.listed.is_in(&start.arguments));
+            let (start, measured) = place.map(|place| seen.remove(place)).unzip();
+            tests.push((Test::of_a_tool(started, start), measured));
+        }
+        let by_the_tool = tests.iter().filter(|(test, _)| test.start.is_none()).count();
+        let is_whole = listed.iter().any(|test| test.has_order) || by_the_tool > MOST_BY_THE_TOOL;
+        Ok(Observed { tests, whole: is_whole.then(|| Test::all_of(self.tool)), succeeded, output })
+    }
+}
+
+/// A named pipe, open at both ends so that no other process waits to open it.
+fn pipe(path: &Path) -> std::io::Result<File> {
+    let name = CString::new(path.as_os_str().as_bytes())?;
+    // SAFETY: the string outlives the call. If the call fails, so does the next.
+    unsafe { libc::mkfifo(name.as_ptr(), 0o600) };
+    File::options().read(true).write(true).open(path)
+}
+
+/// Answers each start until the tool has ended. An error waits until then too, or the tool would hang.
+fn serve<T>(
+    starts: &File,
+    mut answers: &File,
+    listed: &[Listed],
+    measure: &mut impl FnMut() -> std::io::Result<T>,
+) -> std::io::Result<Vec<(Start, (Duration, T))>> {
+    let (mut fields, mut seen) = (BufReader::new(starts).split(0).map_while(std::io::Result::ok), Vec::new());
+    let mut running: Option<(Start, Instant)> = None;
+    loop {
+        let next = read_start(&mut fields);
+        if next.as_ref().is_some_and(|start| !listed.iter().any(|test| test.is_in(&start.arguments))) {
+            answers.write_all(b"n")?;
+            continue;
+        }
+        let (ended, measured) = (Instant::now(), measure());
+        seen.extend(
+            running.take().map(|(start, began)| measured.map(|measured| (start, (ended - began, measured)))),
+        );
+        let Some(start) = next else { return seen.into_iter().collect() };
+        running = Some((start, Instant::now()));
+        answers.write_all(b"y")?;
+    }
+}
+
+fn read_start(fields: &mut impl Iterator<Item = Vec<u8>>) -> Option<Start> {
+    let (mut start, mut variables) = (Start::default(), BTreeMap::new());
+    loop {
+        let field = fields.next()?;
+        let Some((kind, text)) = field.split_first() else { continue };
+        let text = String::from_utf8_lossy(text).into_owned();
+        match kind {
+            b'p' => (start, variables) = (Start { program: text, ..Start::default() }, BTreeMap::new()),
+            b'f' => start.folder = text.into(),
+            b'a' => start.arguments.push(text),
+            b'e' => variables
+                .extend(text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))),
+            b'.' => return Some(Start { environment: changes(variables), ..start }),
+            _ => return None,
+        }
+    }
+}
+
+/// How `variables` differ from those of this process.
+fn changes(mut variables: BTreeMap<String, String>) -> Vec<(String, Option<String>)> {
+    let differs = |(name, inherited): (std::ffi::OsString, std::ffi::OsString)| {
+        let name = name.to_string_lossy().into_owned();
+        let value = variables.remove(&name);
+        (value.as_deref() != Some(&inherited.to_string_lossy())).then_some((name, value))
+    };
+    let changed: Vec<_> = std::env::vars_os().filter_map(differs).collect();
+    changed.into_iter().chain(variables.into_iter().map(|(name, value)| (name, Some(value)))).collect()
+}

@@ -1,0 +1,13 @@
+# The root has no list of tests, and each of its two folders has one.
+cmake_minimum_required(VERSION 3.22)
+project(runners C)
+add_library(sums sums.c)
+link_libraries(sums)
+add_executable(one tests/one.c)
+add_executable(verify verify.c)
+add_executable(static tests/one.c)
+target_link_options(static PRIVATE -static)
+add_executable(sanitized tests/one.c)
+target_link_options(sanitized PRIVATE -fsanitize=address)
+add_subdirectory(first)
+add_subdirectory(second)

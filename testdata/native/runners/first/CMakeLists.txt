@@ -1,0 +1,15 @@
+enable_testing()
+foreach(name variables folder fails prints skips parent changes)
+    add_test(NAME ${name} COMMAND one ${name})
+endforeach()
+add_test(NAME disabled COMMAND one never)
+add_test(NAME ignored COMMAND one never)
+set_tests_properties(variables PROPERTIES
+    ENVIRONMENT FROM_THE_RUNNER=yes
+    ENVIRONMENT_MODIFICATION "PATH=path_list_prepend:/first;MUTANDIS_CACHE=unset:")
+set_tests_properties(folder PROPERTIES WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}/tests/data)
+set_tests_properties(fails PROPERTIES WILL_FAIL TRUE)
+set_tests_properties(prints PROPERTIES FAIL_REGULAR_EXPRESSION "not ok")
+set_tests_properties(skips PROPERTIES SKIP_RETURN_CODE 77)
+set_tests_properties(disabled PROPERTIES DISABLED TRUE)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/CTestCustom.cmake "set(CTEST_CUSTOM_TESTS_IGNORE ignored)")

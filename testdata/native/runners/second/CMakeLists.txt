@@ -1,0 +1,5 @@
+enable_testing()
+add_test(NAME other COMMAND static other)
+add_test(NAME verify COMMAND verify)
+add_test(NAME sanitized COMMAND sanitized overflows)
+set_tests_properties(sanitized PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0)

@@ -1,0 +1,2 @@
+project('inner')
+test('other', find_program('one'), args: 'other')
