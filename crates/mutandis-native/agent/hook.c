@@ -27,13 +27,37 @@ static int is_compiler(const char *path)
     return 0;
 }
 
+/* A build that asks git whether anything has changed does not depend on what its sources say. */
+static int asks_git_for_changes(int count, char **arguments)
+{
+    static const char *const words[] = {"describe", "status", "update-index", "diff-index", "--quiet"};
+    const char *slash = strrchr(arguments[0], '/');
+    size_t index;
+    int asks = 0;
+    if (strcmp(slash ? slash + 1 : arguments[0], "git")) {
+        return 0;
+    }
+    while (--count > 0) {
+        if (!strcmp(arguments[count], "grep")) {
+            return 0;
+        }
+        for (index = 0; index < sizeof words / sizeof *words; index++) {
+            asks |= !strcmp(arguments[count], words[index]);
+        }
+    }
+    return asks;
+}
+
 __attribute__((constructor)) static void divert(int count, char **arguments)
 {
     char *wrapper = getenv("MUTANDIS_WRAPPER");
     char *program = (char *)getauxval(AT_EXECFN);
     char **diverted;
+    if (!wrapper || !program || count < 1) {
+        return;
+    }
     /* Under a script, the first argument names the interpreter. */
-    if (!wrapper || !program || count < 1 || !is_compiler(arguments[0]) || !is_compiler(program)) {
+    if (!(is_compiler(arguments[0]) && is_compiler(program)) && !asks_git_for_changes(count, arguments)) {
         return;
     }
     diverted = calloc((size_t)count + 3, sizeof *diverted);

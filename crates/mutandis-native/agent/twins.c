@@ -56,5 +56,12 @@ FILE *fopen(const char *path, const char *mode)
     return next(mode[0] == 'r' && !strchr(mode, '+') ? twin_of(path, twin) : path, mode);
 }
 
+/* A hardened program calls these in place of `open`. */
+int __open_2(const char *path, int flags)
+{
+    return open(path, flags, 0);
+}
+
+int __open64_2(const char *path, int flags) __attribute__((alias("__open_2")));
 int open64(const char *path, int flags, ...) __attribute__((alias("open")));
 FILE *fopen64(const char *path, const char *mode) __attribute__((alias("fopen")));

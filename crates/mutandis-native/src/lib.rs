@@ -38,7 +38,7 @@ use mutandis_core::{Error, IoContext, Result, SourceFile};
 
 use crate::build::detect;
 use crate::build::suite::Suite;
-use crate::build::{Built, files};
+use crate::build::{Built, Phase, files};
 use crate::wrapper::hook::{Hook, Settings};
 
 /// First arguments that make the executable one of this crate's helpers. `agent/hook.c` passes the first.
@@ -172,6 +172,9 @@ impl Backend for Native {
     }
 
     fn write(&self, workdir: &Workdir, path: &str, contents: &[u8]) -> Result<()> {
+        if self.built.get().is_some_and(|built| built.is_read_in(Phase::Configuring, path)) {
+            files::await_a_new_second(&workdir.project.join(path));
+        }
         files::write_source(workdir, path, contents)
     }
 
@@ -179,7 +182,7 @@ impl Backend for Native {
         if self.built.get().is_some_and(|built| built.suite.is_none()) {
             return Err(Suite::missing());
         }
-        Ok(Box::new(build::plain::Plain::new(workdir)?))
+        Ok(Box::new(build::plain::Plain::new(workdir, self.built.get().cloned())?))
     }
 
     fn environment(&self, workdir: &Workdir, _cache: &Path) -> Result<Vec<(String, String)>> {

@@ -69,9 +69,7 @@ fn unfit(source: &SourceFile, built: &Built) -> Option<&'static str> {
     match std::fs::read(built.workdir.project.join(&source.path)) {
         bytes if bytes.as_deref().ok() != Some(&source.encode(&source.text)) => Some("the build rewrites it"),
         _ if is_seen => None,
-        _ if built.read.contains(&source.path) => {
-            Some("the build reads it, and compiles at most a copy of it")
-        }
+        _ if built.is_read(&source.path) => Some("the build reads it, and compiles at most a copy of it"),
         _ => layout::is_unit(source.path.as_ref()).then_some("the build does not compile it"),
     }
 }
@@ -135,7 +133,7 @@ pub fn bodies(source: &SourceFile, built: &Built) -> Vec<Body> {
             !built.run_by_the_build.contains(&record.id)
                 && record.marked.get(&source.path).is_some_and(|marked| marked.contains(&index))
         };
-        let is_marked = holders.peek().is_some() && holders.all(marks) && !built.read.contains(&source.path);
+        let is_marked = holders.peek().is_some() && holders.all(marks) && !built.is_read(&source.path);
         Body { range, is_marked }
     };
     crate::bodies::written(&source.text).into_iter().enumerate().map(body).collect()

@@ -113,9 +113,13 @@ impl Lists {
 }
 
 /// In the order of their numbers. A test that is disabled has no command.
-pub fn listed(folder: &Path, scratch: &Path) -> Result<Vec<Listed>> {
+pub fn listed(
+    folder: &Path,
+    scratch: &Path,
+    prepare: impl Fn(Invocation) -> Invocation,
+) -> Result<Vec<Listed>> {
     let file = scratch.join("listing.json");
-    let finished = run_into(&file, Invocation::new("ctest", folder).arg("--show-only=json-v1"), |run| run)?;
+    let finished = run_into(&file, Invocation::new("ctest", folder).arg("--show-only=json-v1"), prepare)?;
     if !finished.succeeded() {
         return Err(Error::unsupported(format!("ctest cannot list its tests: {}", gist(&finished.output))));
     }
@@ -164,7 +168,8 @@ pub fn started<'l>(output: &str, listed: &'l [Listed]) -> Vec<Started<'l>> {
             numbered.chain(listed).find(|test| test.name == name).filter(|test| !test.command.is_empty())?;
         Some(Started {
             listed,
-            choice: vec!["-I".into(), format!("{number},{number}")],
+            command: listed.command.clone(),
+            choice: Some(number.to_string()),
             statuses: listed.statuses.clone(),
         })
     };

@@ -83,6 +83,8 @@ pub fn is_output(folder: &Path) -> bool {
 /// Shell commands, for the root of a copy.
 pub struct Steps {
     pub configure: String,
+    /// For a copy that is configured already.
+    pub reconfigure: String,
     pub build: String,
 }
 
@@ -121,7 +123,12 @@ impl System {
             // A makefile that is written by hand may lack the dependencies that parallel jobs need.
             Self::Make => ("make", "true".into(), "make".into()),
         };
-        which::which(tool).map(|_| Steps { configure, build }).map_err(|_| {
+        let reconfigure = match self {
+            Self::Meson => format!("meson setup --reconfigure {folder}"),
+            Self::Autotools => "./configure".into(),
+            Self::CMake | Self::Make => configure.clone(),
+        };
+        which::which(tool).map(|_| Steps { configure, reconfigure, build }).map_err(|_| {
             Error::input(format!("the project builds with {}, and {tool} is not on PATH", self.name()))
                 .help("install it, or give --build-command and --test-command")
         })

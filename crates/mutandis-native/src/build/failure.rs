@@ -7,7 +7,7 @@ use mutandis_core::process::{Invocation, gist};
 use mutandis_core::{Error, Result};
 
 use super::suite::Suite;
-use super::{Recipe, files};
+use super::{files, steps_for};
 
 pub struct Failure {
     /// The build passed, and a compiler that the tests started failed.
@@ -30,11 +30,9 @@ impl Failure {
                 }
             }
         };
-        if let Some(command) = Recipe::of(job.commands, &workdir.project)?.first {
-            require(
-                Invocation::shell(&command, &workdir.project),
-                |_| "the build fails before any mutation:",
-            )?;
+        let (_, steps) = steps_for(job.commands, &workdir.project)?;
+        for line in [steps.configure, steps.build] {
+            require(Invocation::shell(&line, &workdir.project), |_| "the build fails before any mutation:")?;
         }
         let suite = Suite::of(job.commands, &workdir.project)?.filter(|_| self.is_in_the_tests);
         suite.map_or(Ok(()), |suite| {

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use mutandis_core::backend::Workdir;
 use mutandis_core::{IoContext, Result};
@@ -33,6 +33,12 @@ pub fn write_source(workdir: &Workdir, path: &str, contents: &[u8]) -> Result<()
     // A makefile that is written by hand seldom names the headers that an object depends on.
     let knows_headers = detect::system_in(&workdir.project).is_some_and(|system| system != System::Make);
     if knows_headers || layout::is_unit(path.as_ref()) { Ok(()) } else { touch_sources(&workdir.project) }
+}
+
+/// CMake copies a file again only if its time has changed by a second.
+pub fn await_a_new_second(file: &Path) {
+    let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
+    std::thread::sleep(age.map_or(Duration::ZERO, |age| Duration::from_secs(1).saturating_sub(age)));
 }
 
 /// Makes a build compile every source again.

@@ -74,7 +74,7 @@ pub fn started<'l>(output: &str, listed: &'l [Listed]) -> Vec<Started<'l>> {
             listed.statuses.clone().zip(usual).map(|(statuses, usual)| Statuses { usual, ..statuses });
         // Only newer versions take a name as a pattern, so no spelling of a bracket suits them all.
         let choice = Some(format!(":{}", listed.name)).filter(|name| !name.contains('['));
-        Some(Started { listed, choice: choice.into_iter().collect(), statuses })
+        Some(Started { listed, command: logged.command?, choice, statuses })
     };
     log(output).into_iter().filter_map(start).collect()
 }

@@ -21,6 +21,7 @@ use mutandis_core::backend::{Commands, FindJob, Workdir};
 use mutandis_core::process::{Exit, Finished, Invocation};
 use mutandis_core::{Error, IoContext, Result};
 
+use self::detect::Steps;
 use self::failure::Failure;
 use self::files::Listing;
 use self::suite::Suite;
@@ -35,28 +36,21 @@ use crate::{clang, layout};
 /// In a copy's home.
 pub const SWITCH: &str = "switch";
 pub const WRAPPER: &str = "wrapper";
+const NOTHING: &str = "true";
 
-/// The shell commands that build a copy.
-struct Recipe {
-    name: &'static str,
-    first: Option<String>,
-    /// After an edit.
-    again: Option<String>,
+/// The commands that build a copy, and their name for the user.
+fn steps_for(commands: &Commands, project: &Path) -> Result<(&'static str, Steps)> {
+    if let Some(system) = detect::system_in(project).filter(|_| commands.build.is_none()) {
+        return Ok((system.name(), system.steps(project)?));
+    }
+    let build = commands.build.clone().unwrap_or(NOTHING.into());
+    Ok(("your command", Steps { configure: NOTHING.into(), reconfigure: NOTHING.into(), build }))
 }
 
-impl Recipe {
-    fn of(commands: &Commands, project: &Path) -> Result<Self> {
-        let Some(system) = detect::system_in(project).filter(|_| commands.build.is_none()) else {
-            return Ok(Self {
-                name: "your command",
-                first: commands.build.clone(),
-                again: commands.build.clone(),
-            });
-        };
-        let steps = system.steps(project)?;
-        let first = Some(format!("{} && {}", steps.configure, steps.build));
-        Ok(Self { name: system.name(), first, again: Some(steps.build) })
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    Configuring,
+    Building,
 }
 
 pub struct Built {
@@ -70,9 +64,9 @@ pub struct Built {
     pub is_woven: bool,
     /// Units of programs that the build itself ran, so that a mutant could change what it makes.
     pub run_by_the_build: HashSet<u64>,
-    /// The paths of the sources that some program of the build has read, other than a compiler.
-    pub read: BTreeSet<String>,
-    recipe: Recipe,
+    /// For each phase, the paths of the sources that some program other than a compiler has read.
+    read: [BTreeSet<String>; 2],
+    steps: Steps,
     /// The tests have read sources and compiled, so they count as part of the build.
     ends_with_the_tests: bool,
     duration: Duration,
@@ -97,6 +91,7 @@ impl Built {
         files::forget_builds(&workdir.project)?;
         repeats::start_keeping(&folder, repeats::Kept::Woven)?;
         twins::make(&workdir, job.sources, &[])?;
+        let (name, steps) = steps_for(job.commands, &workdir.project)?;
         let mut built = Self {
             environment: hook.environment(&folder, &Settings::Read(reading))?,
             observer: hook.observer(),
@@ -104,8 +99,8 @@ impl Built {
             records: Vec::new(),
             is_woven: job.will_weave,
             run_by_the_build: HashSet::new(),
-            read: BTreeSet::new(),
-            recipe: Recipe::of(job.commands, &workdir.project)?,
+            read: Default::default(),
+            steps,
             ends_with_the_tests: false,
             duration: Duration::ZERO,
             workdir,
@@ -115,34 +110,31 @@ impl Built {
         let take_reads =
             || Vec::from_iter(watch.take().into_iter().map(|index| job.sources[index].path.clone()));
 
-        job.observer.step(&format!("building a copy with {}", built.recipe.name));
-        let finished =
-            built.recipe.first.as_ref().map(|line| built.run(Invocation::shell(line, &project), None));
-        if let Some(Finished { output, .. }) = finished.transpose()?.filter(|finished| !finished.succeeded())
+        let is_linked = |path: &String| project.join(path).metadata().is_ok_and(|file| file.nlink() > 1);
+        job.observer.step(&format!("building a copy with {name}"));
+        for (phase, line) in
+            [(Phase::Configuring, &built.steps.configure), (Phase::Building, &built.steps.build)]
         {
-            return Ok(Err(Failure { is_in_the_tests: false, output }));
+            let finished = built.run(Invocation::shell(line, &project), None)?;
+            if !finished.succeeded() {
+                return Ok(Err(Failure { is_in_the_tests: false, output: finished.output }));
+            }
+            let linked = job.sources.iter().map(|source| source.path.clone()).filter(is_linked);
+            built.read[phase as usize] = linked.chain(take_reads()).collect();
         }
         let log =
             switch.log().and_then(|log| switch.set(Word::LogRoom, 0).map(|()| log)).cannot("read", &path)?;
-        let is_linked = |path: &String| project.join(path).metadata().is_ok_and(|file| file.nlink() > 1);
-        built.read = job
-            .sources
-            .iter()
-            .map(|source| source.path.clone())
-            .filter(is_linked)
-            .chain(take_reads())
-            .collect();
 
         built.suite = Suite::of(job.commands, &project)?;
         if let Some(suite) = built.suite.as_ref().filter(|suite| suite.may_compile()) {
             let _ = fs::remove_file(folder.join(COMPILED));
-            let Finished { output, exit, .. } = built.run_tests(suite, None)?;
+            let Finished { output, exit, .. } = built.run_tests(suite.invocation(&project), None)?;
             if folder.join(FAILED).exists() && exit != Exit::Status(0) {
                 return Ok(Err(Failure { is_in_the_tests: true, output }));
             }
             let read = if folder.join(COMPILED).exists() { take_reads() } else { Vec::new() };
             built.ends_with_the_tests = !read.is_empty();
-            built.read.extend(read);
+            built.read[Phase::Building as usize].extend(read);
         }
         built.duration = started.elapsed();
         built.records = Record::load_all(&folder)?;
@@ -160,24 +152,31 @@ impl Built {
     }
 
     /// Only what the tests compile stays.
-    fn run_tests(&self, suite: &Suite, limit: Option<Duration>) -> Result<Finished> {
-        let project = &self.workdir.project;
-        let before = Listing::of(project);
-        let finished = self.run(suite.invocation(project), limit);
-        before.restore(project, &self.workdir);
+    fn run_tests(&self, tests: Invocation, limit: Option<Duration>) -> Result<Finished> {
+        let before = Listing::of(&self.workdir.project);
+        let finished = self.run(tests, limit);
+        before.restore(&self.workdir.project, &self.workdir);
         finished
     }
 
-    /// Builds the copy as after an edit, and says whether the build passes.
-    pub fn make_again(&self) -> Result<bool> {
-        let limit = Some(self.duration * 4 + Duration::from_secs(10));
-        if let Some(line) = &self.recipe.again
-            && !self.run(Invocation::shell(line, &self.workdir.project), limit)?.succeeded()
-        {
+    pub fn is_read_in(&self, phase: Phase, path: &str) -> bool {
+        self.read[phase as usize].contains(path)
+    }
+
+    pub fn is_read(&self, path: &str) -> bool {
+        self.read.iter().any(|paths| paths.contains(path))
+    }
+
+    /// Repeats a phase with some more variables, and says whether it passes.
+    pub fn repeat(&self, phase: Phase, variables: &[(String, String)]) -> Result<bool> {
+        let (project, limit) = (&self.workdir.project, Some(self.duration * 4 + Duration::from_secs(10)));
+        let line = if phase == Phase::Building { &self.steps.build } else { &self.steps.reconfigure };
+        if !self.run(Invocation::shell(line, project).envs(variables.to_vec()), limit)?.succeeded() {
             return Ok(false);
         }
-        let suite = self.suite.as_ref().filter(|_| self.ends_with_the_tests);
-        suite.map_or(Ok(true), |suite| Ok(self.run_tests(suite, limit)?.exit != Exit::OutOfTime))
+        let suite = self.suite.as_ref().filter(|_| self.ends_with_the_tests && phase == Phase::Building);
+        let tests = suite.map(|suite| suite.invocation(project).envs(variables.to_vec()));
+        tests.map_or(Ok(true), |tests| Ok(self.run_tests(tests, limit)?.exit != Exit::OutOfTime))
     }
 }
 

@@ -1,28 +1,33 @@
 //! The reference engine's commands: the project's own build and test runner.
 
 use std::cell::RefCell;
+use std::mem::replace;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use mutandis_core::Result;
 use mutandis_core::backend::{Build, Reading, Workdir};
 use mutandis_core::process::{Finished, Invocation};
 
-use super::WRAPPER;
 use super::detect::{self, Steps};
 use super::files::{self, Listing};
 use super::suite::Suite;
 use super::tool::Tool;
+use super::{Built, Phase, WRAPPER};
 use crate::wrapper::FAILED;
 
 pub struct Plain {
     workdir: Workdir,
     steps: Option<Steps>,
+    /// The copy that the mutants were found in, which shows what is read to configure the project.
+    built: Option<Arc<Built>>,
     state: RefCell<State>,
 }
 
 #[derive(Default)]
 struct State {
     is_configured: bool,
+    is_configured_from_an_edit: bool,
     /// The suite that the last command was for, if it was a test command.
     testing: Option<Suite>,
     /// A build folder, as it was before the last tests.
@@ -30,11 +35,11 @@ struct State {
 }
 
 impl Plain {
-    pub fn new(workdir: &Workdir) -> Result<Self> {
+    pub fn new(workdir: &Workdir, built: Option<Arc<Built>>) -> Result<Self> {
         let steps =
             detect::system_in(&workdir.project).map(|system| system.steps(&workdir.project)).transpose()?;
         files::forget_builds(&workdir.project)?;
-        Ok(Self { workdir: workdir.clone(), steps, state: RefCell::default() })
+        Ok(Self { workdir: workdir.clone(), steps, built, state: RefCell::default() })
     }
 
     fn failure_note(&self) -> PathBuf {
@@ -57,13 +62,23 @@ impl Plain {
 }
 
 impl Build for Plain {
-    fn compile_command(&self, _: Option<&str>) -> Invocation {
+    fn compile_command(&self, edited: Option<&str>) -> Invocation {
         self.clean_up();
         let mut state = self.begin();
+        // A build does not always know that it must be configured again, as after `file(COPY)`.
+        let is_read = self
+            .built
+            .as_ref()
+            .zip(edited)
+            .is_some_and(|(built, path)| built.is_read_in(Phase::Configuring, path));
+        let was_read = replace(&mut state.is_configured_from_an_edit, is_read);
         let command = match &self.steps {
             None => "true".into(),
-            Some(steps) if std::mem::replace(&mut state.is_configured, true) => steps.build.clone(),
-            Some(steps) => format!("{} && {}", steps.configure, steps.build),
+            Some(steps) if !replace(&mut state.is_configured, true) => {
+                format!("{} && {}", steps.configure, steps.build)
+            }
+            Some(steps) if is_read || was_read => format!("{} && {}", steps.reconfigure, steps.build),
+            Some(steps) => steps.build.clone(),
         };
         Invocation::shell(&command, &self.workdir.project)
     }

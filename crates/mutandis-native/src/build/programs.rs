@@ -24,7 +24,7 @@ pub fn main_files<'s>(sources: &'s [SourceFile], built: &Built) -> BTreeSet<&'s 
     let installations = files::regular(&built.workdir.project)
         .filter(|file| INSTALLATIONS.iter().any(|name| file.ends_with(name)));
     let installed: String = installations.flat_map(fs::read_to_string).collect();
-    let listed = tool.listed(&built.workdir.home).unwrap_or_default();
+    let listed = tool.listed(&built.workdir.home, |run| built.workdir.confine(run)).unwrap_or_default();
     let programs = listed.iter().filter(|test| checks_itself(test)).map(|test| &test.command[0]);
     let mut parts: BTreeSet<PathBuf> = programs
         .filter(|path| !installed.contains(&format!("{path}\"")))

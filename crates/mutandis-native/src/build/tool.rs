@@ -43,11 +43,14 @@ pub struct Statuses {
 /// A test that the tool has started.
 pub struct Started<'l> {
     pub listed: &'l Listed,
-    /// The arguments with which the tool runs only this test.
-    pub choice: Vec<String>,
+    /// As the tool reports it.
+    pub command: Vec<String>,
+    /// The word by which the tool can be told to run only this test, if there is one.
+    pub choice: Option<String>,
     pub statuses: Option<Statuses>,
 }
 
+#[derive(Clone)]
 pub struct Failed {
     /// The name of the tool's test. That of the failure may be one of its cases.
     pub test: String,
@@ -59,6 +62,17 @@ impl Listed {
     pub fn is_in(&self, arguments: &[String]) -> bool {
         !self.command.is_empty() && arguments.windows(self.command.len()).any(|part| part == self.command)
     }
+}
+
+impl Started<'_> {
+    pub fn has(&self, arguments: &[String]) -> bool {
+        arguments.strip_prefix(&self.command[..]).is_some_and(only_name_a_report)
+    }
+}
+
+/// Meson adds such an option for GoogleTest, and does not log it.
+pub fn only_name_a_report(arguments: &[String]) -> bool {
+    arguments.iter().all(|argument| argument.starts_with("--gtest_output="))
 }
 
 impl Tool {
@@ -75,7 +89,7 @@ impl Tool {
     }
 
     /// It runs one test at a time, and prints the output of those that fail.
-    pub fn command(&self) -> Vec<String> {
+    fn command(&self) -> Vec<String> {
         let line = match self {
             Self::CTest(_) => "ctest --output-on-failure --parallel 1",
             Self::Meson(_) => "meson test --no-rebuild --print-errorlogs --num-processes 1",
@@ -83,15 +97,26 @@ impl Tool {
         line.split(' ').map(Into::into).collect()
     }
 
+    /// The command for the tests with these choices. If one has none, it is for all tests.
+    pub fn command_for<'c>(&self, choices: impl Iterator<Item = Option<&'c str>>) -> Vec<String> {
+        let words = match (self, choices.map(|choice| choice.map(String::from)).collect::<Option<Vec<_>>>()) {
+            (_, None) => Vec::new(),
+            // The list follows a range, which is empty here.
+            (Self::CTest(_), Some(numbers)) => vec!["-I".into(), format!("0,0,0,{}", numbers.join(","))],
+            (Self::Meson(_), Some(names)) => names,
+        };
+        [self.command(), words].concat()
+    }
+
     pub fn invocation(&self) -> Invocation {
         let command = self.command();
         Invocation::new(&command[0], self.folder()).args(&command[1..])
     }
 
-    /// It may write to the folder `scratch`.
-    pub fn listed(&self, scratch: &Path) -> Result<Vec<Listed>> {
+    /// It may run test programs to ask for their cases, and may write to the folder `scratch`.
+    pub fn listed(&self, scratch: &Path, prepare: impl Fn(Invocation) -> Invocation) -> Result<Vec<Listed>> {
         match self {
-            Self::CTest(folder) => ctest::listed(folder, scratch),
+            Self::CTest(folder) => ctest::listed(folder, scratch, prepare),
             Self::Meson(folder) => meson::listed(folder),
         }
     }

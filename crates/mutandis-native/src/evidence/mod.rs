@@ -134,7 +134,9 @@ impl Lab for NativeLab<'_> {
             };
         let mut names = Vec::new();
         for test in &tests {
-            let Some(start) = test.start.clone().or_else(|| test.start_by(tool.as_ref())) else { continue };
+            let Some(start) = test.start.clone().or_else(|| Some(Start::by(tool.as_ref()?, &[test]))) else {
+                continue;
+            };
             let run = |arguments| launch(&start, arguments, &workdir).run(Some(clock));
             let reaches = |arguments| logged(&workdir, || run(arguments)).map(|(_, log)| !log.is_empty());
             match test.framework {

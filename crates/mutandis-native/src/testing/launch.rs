@@ -10,7 +10,7 @@ use mutandis_core::worker::{Failure, mentions_contention};
 
 use super::framework::failed_cases;
 use super::plan::{Start, Test};
-use crate::build::tool::Tool;
+use crate::build::tool::{Failed, Tool};
 
 pub struct Launched {
     /// Absent if a signal ended it.
@@ -26,7 +26,7 @@ pub struct Leftovers(Child);
 
 pub enum Ending {
     Passed,
-    Failed(Vec<Failure>),
+    Failed(Vec<Failed>),
     OutOfTime,
 }
 
@@ -91,11 +91,11 @@ impl Launched {
         let mut names =
             if self.status.is_some() && !test.is_script { failed_cases(&output) } else { Vec::new() };
         names.extend(names.is_empty().then(|| case.unwrap_or(&test.name).to_owned()));
-        Some(failed(names, &output))
+        Some(failed(names.into_iter().map(|name| (test.name.clone(), name)), &output))
     }
 
-    /// How `tool`'s run of `test` has ended.
-    pub fn ending_under(&self, tool: &Tool, test: &Test) -> Ending {
+    /// How a run of `tool` has ended.
+    pub fn ending_under(&self, tool: &Tool) -> Ending {
         if self.status == Some(0) {
             return Ending::Passed;
         }
@@ -104,18 +104,22 @@ impl Launched {
             tool.failed(&output).into_iter().partition(|test| test.is_out_of_time);
         match () {
             () if !others.is_empty() => {
-                failed(others.into_iter().map(|test| test.failure.name).collect(), &output)
+                failed(others.into_iter().map(|other| (other.test, other.failure.name)), &output)
             }
             () if !late.is_empty() => Ending::OutOfTime,
-            () => failed(vec![test.name.clone()], &output),
+            () => failed([(tool.name().into(), tool.name().into())], &output),
         }
     }
 }
 
-fn failed(names: Vec<String>, output: &str) -> Ending {
+/// `names` are those of a test, and of what has failed in it.
+fn failed(names: impl IntoIterator<Item = (String, String)>, output: &str) -> Ending {
     let contention = output.lines().find(|line| mentions_contention(line));
     let reason = contention.map_or_else(|| gist(output), str::to_owned);
-    Ending::Failed(
-        names.into_iter().map(|name| Failure { key: None, name, output: reason.clone() }).collect(),
-    )
+    let failed = |(test, name)| Failed {
+        test,
+        is_out_of_time: false,
+        failure: Failure { key: None, name, output: reason.clone() },
+    };
+    Ending::Failed(names.into_iter().map(failed).collect())
 }

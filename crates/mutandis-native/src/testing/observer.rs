@@ -18,8 +18,6 @@ use crate::wrapper::hook::preloading;
 const VARIABLE: &str = "MUTANDIS_OBSERVER";
 /// Follows the last start. The zero byte before it ends any field that was cut short.
 const END: &[u8] = b"\0q\0";
-/// With more tests than this that only the tool can run, one run of the tool is quicker than one for each.
-const MOST_BY_THE_TOOL: usize = 3;
 
 pub struct Observer<'a> {
     pub tool: &'a Tool,
@@ -31,8 +29,8 @@ pub struct Observer<'a> {
 pub struct Observed<T> {
     /// Each with what it took, unless its start was not seen.
     pub tests: Vec<(Test, Option<(Duration, T)>)>,
-    /// Runs all of `tests`, where running them in turn would be slower or not the same.
-    pub whole: Option<Test>,
+    /// Running the tests in turn would not be the same as the tool's run.
+    pub needs_whole: bool,
     pub succeeded: bool,
     pub output: String,
 }
@@ -54,7 +52,7 @@ impl Observer<'_> {
         prepare: impl Fn(Invocation) -> Invocation + Sync,
         mut measure: impl FnMut() -> std::io::Result<T>,
     ) -> Result<Observed<T>> {
-        let listed = self.tool.listed(self.scratch)?;
+        let listed = self.tool.listed(self.scratch, &prepare)?;
         let folder = tempfile::tempdir_in(self.scratch).cannot("create a folder in", self.scratch)?;
         let [starts, answers, printed] = ["starts", "answers", "output"].map(|name| folder.path().join(name));
         let (starts, answers) =
@@ -77,13 +75,13 @@ impl Observer<'_> {
 
         let mut tests = Vec::new();
         for started in self.tool.started(&output, &listed) {
-            let place = seen.iter().position(|(start, _)| started.listed.is_in(&start.arguments));
+            let place = seen.iter().position(|(start, _)| started.has(&start.arguments));
             let (start, measured) = place.map(|place| seen.remove(place)).unzip();
             tests.push((Test::of_a_tool(started, start), measured));
         }
-        let by_the_tool = tests.iter().filter(|(test, _)| test.start.is_none()).count();
-        let is_whole = listed.iter().any(|test| test.has_order) || by_the_tool > MOST_BY_THE_TOOL;
-        Ok(Observed { tests, whole: is_whole.then(|| Test::all_of(self.tool)), succeeded, output })
+        // What else the tool has started, such as a check after the last test, may fail too.
+        let needs_whole = !seen.is_empty() || listed.iter().any(|test| test.has_order);
+        Ok(Observed { tests, needs_whole, succeeded, output })
     }
 }
 
@@ -106,7 +104,10 @@ fn serve<T>(
     let mut running: Option<(Start, Instant)> = None;
     loop {
         let next = read_start(&mut fields);
-        if next.as_ref().is_some_and(|start| !listed.iter().any(|test| test.is_in(&start.arguments))) {
+        // What starts before the first test, such as a script in front of the tool, must stay observed.
+        let is_a_test =
+            |start: &Start| running.is_some() || listed.iter().any(|test| test.is_in(&start.arguments));
+        if next.as_ref().is_some_and(|start| !is_a_test(start)) {
             answers.write_all(b"n")?;
             continue;
         }

@@ -7,15 +7,17 @@ use serde::{Deserialize, Serialize};
 
 use super::framework::Framework;
 use crate::build::suite::Suite;
-use crate::build::tool::{Started, Statuses, Tool};
+use crate::build::tool::{Started, Statuses, Tool, only_name_a_report};
 use crate::build::{Built, SWITCH};
 
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     /// With a tool, the trace finds these.
     pub tests: Vec<Test>,
-    /// Runs all of `tests`, where running them in turn would be slower or not the same.
+    /// The tool's run of all of `tests`.
     pub whole: Option<Test>,
+    /// Running `tests` in turn would not be the same as that.
+    pub needs_whole: bool,
     pub tool: Option<Tool>,
     /// The library that sees how the tool starts its tests.
     pub observer: PathBuf,
@@ -34,8 +36,8 @@ pub struct Test {
     /// Absent if only the tool can run it.
     pub start: Option<Start>,
     pub statuses: Statuses,
-    /// The arguments with which the tool runs it, if it is a tool's.
-    pub choice: Option<Vec<String>>,
+    /// The word by which its tool can be told to run only this test.
+    pub choice: Option<String>,
     /// Its own time limit, unless that is zero.
     pub seconds: Option<f64>,
     pub framework: Option<Framework>,
@@ -59,19 +61,20 @@ impl Start {
         Self { program: arguments[0].clone(), arguments, folder: folder.to_owned(), environment: Vec::new() }
     }
 
+    /// Has `tool` run `tests`.
+    pub fn by(tool: &Tool, tests: &[&Test]) -> Self {
+        Self::new(tool.command_for(tests.iter().map(|test| test.choice.as_deref())), tool.folder())
+    }
+
     /// A program that is given other arguments may have a filter among them, so it stays one test.
     fn framework(&self) -> Option<Framework> {
-        let is_harmless = |argument: &String| argument.starts_with("--gtest_output=");
-        self.arguments[1..]
-            .iter()
-            .all(is_harmless)
-            .then(|| Framework::of(&self.folder.join(&self.program)))?
+        only_name_a_report(&self.arguments[1..]).then(|| Framework::of(&self.folder.join(&self.program)))?
     }
 }
 
 impl Test {
     /// `start` is how the tool was seen to start it.
-    pub fn of_a_tool(Started { listed, choice, statuses }: Started, start: Option<Start>) -> Self {
+    pub fn of_a_tool(Started { listed, choice, statuses, .. }: Started, start: Option<Start>) -> Self {
         let (start, statuses) = start.zip(statuses).unzip();
         let statuses = statuses.unwrap_or_default();
         Self {
@@ -79,14 +82,14 @@ impl Test {
             framework: start.as_ref().filter(|_| statuses.usual == 0).and_then(Start::framework),
             start,
             statuses,
-            choice: Some(choice),
+            choice,
             seconds: listed.seconds,
             is_script: false,
         }
     }
 
-    pub fn all_of(tool: &Tool) -> Self {
-        Self { name: tool.name().into(), choice: Some(Vec::new()), ..Self::default() }
+    fn all_of(tool: &Tool) -> Self {
+        Self { name: tool.name().into(), ..Self::default() }
     }
 
     /// A command that only runs programs with a known framework has one test for each. Any other is one test.
@@ -105,12 +108,6 @@ impl Test {
             || Self { is_script: true, ..test(line, ["/bin/sh", "-c", line].map(Into::into).into()) };
         line.split(" && ").map(program).collect::<Option<_>>().unwrap_or_else(|| vec![script()])
     }
-
-    /// How `tool` runs it.
-    pub fn start_by(&self, tool: Option<&Tool>) -> Option<Start> {
-        let (tool, choice) = tool.zip(self.choice.clone())?;
-        Some(Start::new([tool.command(), choice].concat(), tool.folder()))
-    }
 }
 
 impl Plan {
@@ -121,7 +118,8 @@ impl Plan {
         };
         Ok(Self {
             tests,
-            whole: None,
+            whole: tool.as_ref().map(Test::all_of),
+            needs_whole: false,
             tool,
             observer: built.observer.clone(),
             environment: built.environment.clone(),
@@ -134,11 +132,5 @@ impl Plan {
     /// The index after those of `tests` is that of `whole`.
     pub fn test(&self, index: usize) -> &Test {
         self.tests.get(index).or(self.whole.as_ref()).expect("a key of this plan")
-    }
-
-    /// The indices of the tests that make one run of the suite.
-    pub fn suite(&self) -> std::ops::Range<usize> {
-        let count = self.tests.len();
-        if self.whole.is_some() { count..count + 1 } else { 0..count }
     }
 }

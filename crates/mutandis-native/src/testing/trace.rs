@@ -10,7 +10,7 @@ use mutandis_core::worker::{Failure, Hits};
 
 use super::launch::{Ending, Launched, launch};
 use super::observer::Observer;
-use super::plan::Test;
+use super::plan::{Start, Test};
 use super::runner::{Runner, spelled};
 use crate::build::tool::Tool;
 use crate::readers::watch::Watch;
@@ -38,7 +38,7 @@ impl Baseline {
     fn judge(&mut self, index: usize, test: &Test, launched: &Launched) {
         if let Some(Ending::Failed(failures)) = launched.ending(test, None) {
             println!("{}", launched.output());
-            self.failures.extend(failures.into_iter().map(|failure| (Some(index), failure)));
+            self.failures.extend(failures.into_iter().map(|failed| (Some(index), failed.failure)));
         }
     }
 }
@@ -93,7 +93,7 @@ impl Runner {
         let observer = Observer { tool, library: &self.plan.observer, scratch };
         let observed =
             observer.run(|run| run, || Ok(baseline.count(self.take_hits(watch)?))).map_err(Error::other)?;
-        self.plan.whole = observed.whole;
+        self.plan.needs_whole = observed.needs_whole;
         (self.plan.tests, baseline.measured) = observed.tests.into_iter().unzip();
         for (test, measured) in self.plan.tests.iter_mut().zip(&baseline.measured) {
             // The tool has let it run for longer than it lists, as a test setup's multiplier does.
@@ -143,7 +143,7 @@ impl Runner {
                 return Ok(());
             }
         }
-        let by_the_tool = test.start_by(self.plan.tool.as_ref()).unwrap_or_default();
+        let by_the_tool = self.plan.tool.as_ref().map(|tool| Start::by(tool, &[test])).unwrap_or_default();
         send(None, measured.map_or_else(|| measure(&by_the_tool, &[]), Ok)?)
     }
 }

@@ -4,12 +4,16 @@ use std::io::Result;
 
 use super::keys;
 use super::launch::{Ending, Launched, launch};
+use super::plan::Start;
 use super::runner::{Runner, spelled};
+use crate::build::tool::Failed;
 use crate::switch::{Mode, Word};
 
 /// The likeliest cases each get a process, so that a catch does not wait for the rest.
 const CASES_ALONE: usize = 3;
 const CASES_TOGETHER: usize = 200;
+/// With more tests than this that only the tool can run, one run of the tool is quicker than one for each.
+const MOST_BY_THE_TOOL: usize = 3;
 /// Each holds a process id. Later commands are cleared away as soon as they end.
 const MOST_LEFTOVERS: usize = 256;
 
@@ -38,6 +42,13 @@ pub enum Replay {
     Unfaithful,
 }
 
+/// What one process is to run.
+enum Batch<'k> {
+    /// Some cases of the test with this index, or else all of it.
+    Replay(usize, Vec<&'k str>),
+    ByTheTool(Vec<usize>),
+}
+
 impl Runner {
     pub fn trial(&mut self, request: &Request, is_suite: bool) -> Result<()> {
         let sites: Vec<usize> = request.all("on").flat_map(str::parse).collect();
@@ -46,14 +57,9 @@ impl Runner {
         self.switch.set(Word::Grace, request.number("grace"))?;
         self.switch.set(Word::Looped, 0)?;
         self.switch.forget_entries()?;
-        let batches = if is_suite {
-            self.plan.suite().map(|index| (index, Vec::new())).collect()
-        } else {
-            batches(request.all("test"))
-        };
+        let batches = if is_suite { self.suite() } else { self.batches(request.all("test")) };
         let flaky: Vec<&str> = request.all("flaky").collect();
-        let result =
-            batches.iter().find_map(|(index, cases)| self.run(*index, cases, &sites, &flaky).transpose());
+        let result = batches.iter().find_map(|batch| self.run(batch, &sites, &flaky).transpose());
         self.leftovers.clear();
         let result = result.transpose()?;
         let hits = sites.iter().map(|&site| Ok((site, self.switch.hits_of(site)?))).collect::<Result<_>>()?;
@@ -74,31 +80,78 @@ impl Runner {
         sites.iter().try_for_each(|&site| self.switch.turn(site, mode))
     }
 
-    /// Runs some cases of a test, or else all of it. Gives the reply that ends the trial, if they do not pass.
-    fn run(
-        &mut self,
-        index: usize,
-        cases: &[&str],
-        sites: &[usize],
-        flaky: &[&str],
-    ) -> Result<Option<Vec<String>>> {
-        let parts = cases.iter().copied().map(Some).chain(cases.is_empty().then_some(None));
-        { parts }.try_for_each(|case| self.send(&["begun", &self.key(index, case)]))?;
+    fn can_replay(&self, index: usize) -> bool {
+        self.plan.test(index).start.is_some() && self.replays.get(&index) != Some(&Replay::Unfaithful)
+    }
+
+    fn suite(&self) -> Vec<Batch<'static>> {
+        let all = 0..self.plan.tests.len();
+        if self.plan.needs_whole
+            || all.clone().filter(|&index| !self.can_replay(index)).count() > MOST_BY_THE_TOOL
+        {
+            return vec![Batch::ByTheTool(vec![all.end])];
+        }
+        let batch = |index| {
+            if self.can_replay(index) {
+                Batch::Replay(index, Vec::new())
+            } else {
+                Batch::ByTheTool(vec![index])
+            }
+        };
+        all.map(batch).collect()
+    }
+
+    /// A tool is slow to start. So it runs the likeliest of its tests alone, and the others together at the end.
+    fn batches<'k>(&self, keys: impl Iterator<Item = &'k str>) -> Vec<Batch<'k>> {
+        let (mut batches, mut by_the_tool) = (Vec::new(), Vec::new());
+        for (index, case) in keys.map(keys::parts) {
+            if case.is_none() && !self.can_replay(index) {
+                batches.extend(by_the_tool.is_empty().then(|| Batch::ByTheTool(vec![index])));
+                by_the_tool.push(index);
+                continue;
+            }
+            let with_room = batches.iter_mut().skip(CASES_ALONE).find_map(|batch| match batch {
+                Batch::Replay(test, cases)
+                    if *test == index && (1..CASES_TOGETHER).contains(&cases.len()) =>
+                {
+                    Some(cases)
+                }
+                _ => None,
+            });
+            match case.zip(with_room) {
+                Some((case, cases)) => cases.push(case),
+                None => batches.push(Batch::Replay(index, case.into_iter().collect())),
+            }
+        }
+        batches.extend((by_the_tool.len() > 1).then(|| Batch::ByTheTool(by_the_tool.split_off(1))));
+        batches
+    }
+
+    /// Gives the reply that ends the trial, if the batch does not pass.
+    fn run(&mut self, batch: &Batch, sites: &[usize], flaky: &[&str]) -> Result<Option<Vec<String>>> {
+        let parts: Vec<(usize, Option<&str>)> = match batch {
+            Batch::Replay(index, cases) if cases.is_empty() => vec![(*index, None)],
+            Batch::Replay(index, cases) => cases.iter().map(|&case| (*index, Some(case))).collect(),
+            Batch::ByTheTool(indices) => indices.iter().map(|&index| (index, None)).collect(),
+        };
+        parts.iter().try_for_each(|&(index, case)| self.send(&["begun", &self.key(index, case)]))?;
         let first_failure = |ending: &Ending| match ending {
-            Ending::Failed(failures) => {
-                failures.iter().find(|failure| !flaky.contains(&failure.name.as_str())).cloned()
+            Ending::Failed(all) => {
+                all.iter().find(|failed| !flaky.contains(&failed.failure.name.as_str())).cloned()
             }
             _ => None,
         };
-        let mut ending = self.attempt(index, cases)?;
-        let has_looped = self.switch.get(Word::Looped)? != 0;
+        let mut ending = match batch {
+            Batch::Replay(index, cases) => self.replay(*index, cases)?,
+            Batch::ByTheTool(indices) => self.by_the_tool(indices)?,
+        };
         // The engine checks for itself that a case passes unmutated, and does without one that does not.
-        if cases.is_empty()
-            && !has_looped
+        if let (Batch::Replay(..), &[(index, None)]) = (batch, &parts[..])
             && first_failure(&ending).is_some()
+            && self.switch.get(Word::Looped)? == 0
             && self.proves_unfaithful(index, sites)?
         {
-            ending = self.by_the_tool(index)?;
+            ending = self.by_the_tool(&[index])?;
         }
         if self.switch.get(Word::Looped)? != 0 {
             return Ok(Some(vec!["looped".into()]));
@@ -106,20 +159,24 @@ impl Runner {
         if matches!(ending, Ending::OutOfTime) {
             return Ok(Some(vec!["stalled".into()]));
         }
-        Ok(first_failure(&ending).map(|failure| {
-            let case = cases.iter().copied().find(|case| *case == failure.name || cases.len() == 1);
+        Ok(first_failure(&ending).map(|Failed { test, failure, .. }| {
+            let is_it = |&&(index, case): &&(usize, Option<&str>)| {
+                parts.len() == 1
+                    || case.map_or(self.plan.test(index).name == test, |case| case == failure.name)
+            };
+            let (index, case) = parts.iter().find(is_it).copied().unwrap_or((parts[0].0, None));
             vec!["failed".into(), self.key(index, case), failure.name, failure.output]
         }))
     }
 
-    fn attempt(&mut self, index: usize, cases: &[&str]) -> Result<Ending> {
+    fn replay(&mut self, index: usize, cases: &[&str]) -> Result<Ending> {
         let test = self.plan.test(index);
-        let start = test.start.as_ref().filter(|_| self.replays.get(&index) != Some(&Replay::Unfaithful));
+        let start = test.start.as_ref().filter(|_| self.can_replay(index));
         let filter = test.framework.filter(|_| !cases.is_empty()).map(|framework| framework.filter(cases));
         let launched = match start.map(|start| launch(start, &filter.unwrap_or_default())) {
             Some(Ok(launched)) => launched,
-            Some(Err(cause)) if test.choice.is_none() => return Err(cause),
-            _ => return self.by_the_tool(index),
+            Some(Err(cause)) if self.plan.tool.is_none() => return Err(cause),
+            _ => return self.by_the_tool(&[index]),
         };
         let ending = match launched.overran(test) {
             true => Some(Ending::OutOfTime),
@@ -129,43 +186,35 @@ impl Runner {
             self.replays.insert(index, Replay::Faithful);
         }
         self.keep(launched);
-        ending.map_or_else(|| self.by_the_tool(index), Ok)
+        ending.map_or_else(|| self.by_the_tool(&[index]), Ok)
     }
 
-    fn by_the_tool(&mut self, index: usize) -> Result<Ending> {
-        let (test, tool) = (self.plan.test(index), self.plan.tool.as_ref());
-        let launched = launch(&test.start_by(tool).expect("a test of the tool"), &[])?;
-        let ending = launched.ending_under(tool.expect("a test of the tool"), test);
+    fn by_the_tool(&mut self, indices: &[usize]) -> Result<Ending> {
+        // A trial's clock allows for one start of the tool, which is the whole suite's.
+        if indices != [self.plan.tests.len()] {
+            self.send(&["overtime"])?;
+        }
+        let tool = self.plan.tool.as_ref().expect("a test of the tool");
+        let launched = launch(
+            &Start::by(tool, &Vec::from_iter(indices.iter().map(|&index| self.plan.test(index)))),
+            &[],
+        )?;
+        let ending = launched.ending_under(tool);
         self.keep(launched);
         Ok(ending)
     }
 
     /// Checks the first failure of a replay that has never passed, with the mutants switched off.
     fn proves_unfaithful(&mut self, index: usize, sites: &[usize]) -> Result<bool> {
-        let test = self.plan.test(index);
-        if test.choice.is_none() || test.start.is_none() || self.replays.contains_key(&index) {
+        if self.plan.tool.is_none() || self.replays.contains_key(&index) {
             return Ok(false);
         }
+        self.send(&["overtime"])?;
         sites.iter().try_for_each(|&site| self.switch.turn_within_a_trial(site, Mode::Off))?;
-        let is_unfaithful = matches!(self.attempt(index, &[])?, Ending::Failed(_))
-            && matches!(self.by_the_tool(index)?, Ending::Passed);
+        let is_unfaithful = matches!(self.replay(index, &[])?, Ending::Failed(_))
+            && matches!(self.by_the_tool(&[index])?, Ending::Passed);
         sites.iter().try_for_each(|&site| self.switch.turn_within_a_trial(site, Mode::On))?;
         self.replays.insert(index, if is_unfaithful { Replay::Unfaithful } else { Replay::Faithful });
         Ok(is_unfaithful)
     }
-}
-
-/// The tests to start for `keys`, each with the cases that it is to run.
-fn batches<'k>(keys: impl Iterator<Item = &'k str>) -> Vec<(usize, Vec<&'k str>)> {
-    let mut batches: Vec<(usize, Vec<&str>)> = Vec::new();
-    for (index, case) in keys.map(keys::parts) {
-        let has_room = |(test, cases): &&mut (usize, Vec<&str>)| {
-            *test == index && (1..CASES_TOGETHER).contains(&cases.len())
-        };
-        match case.and_then(|_| batches.iter_mut().skip(CASES_ALONE).find(has_room)) {
-            Some((_, cases)) => cases.extend(case),
-            None => batches.push((index, case.into_iter().collect())),
-        }
-    }
-    batches
 }

@@ -39,6 +39,10 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
     if let Settings::Read(Reading { purpose: Purpose::Run { twins, .. }, .. }) = &settings {
         compiler.twins = Some(twins.clone()).filter(|_| !compiler.line.copies_its_sources());
     }
+    // The hook sends git here only so that it opens the twins too.
+    if Path::new(&compiler.program).ends_with("git") {
+        return compiler.run(&arguments);
+    }
     if compiler.line.is_probe(&here) {
         return note(PROBED).and_then(|()| compiler.run(&arguments));
     }

@@ -85,6 +85,26 @@ fn only_a_source_that_the_build_makes_other_files_from_needs_builds() {
 }
 
 #[test]
+fn what_is_read_to_configure_a_build_needs_builds_only_if_an_edit_changes_the_result() {
+    let rules = "cmake_minimum_required(VERSION 3.20)\nproject(w C)\nenable_testing()\n\
+        file(STRINGS other.c version REGEX version)\nstring(TIMESTAMP now %s)\n\
+        execute_process(COMMAND git describe --always --dirty OUTPUT_VARIABLE state WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\n\
+        file(WRITE ${CMAKE_BINARY_DIR}/about \"${version} ${now} ${state}\")\nfile(COPY words.c DESTINATION copy)\n\
+        add_library(w words.c other.c)\nadd_executable(t test.c ${CMAKE_BINARY_DIR}/copy/words.c)\nadd_test(NAME t COMMAND t)\n";
+    let other = "// version 1\nint other(int a) { return a + a; }\n";
+    let project = words(&[("CMakeLists.txt", rules), ("other.c", other), ("unbuilt.h", "")]);
+    project
+        .shell("git init -q && git add . && git -c user.name=a -c user.email=a@example.org commit -qm first")
+        .exits(0);
+    let options = ["checked", "quoted", "other"].map(|function| ["--only-function", function]).concat();
+    let ran = project.run(&[&["run"], &options[..]].concat()).exits(1);
+    assert_eq!(project.verdicts(), ["other uncovered", "checked caught", "quoted missed"]);
+    assert_eq!(tiers(&project), ["trace", "reference", "reference"]);
+    // Git has looked at every source, and is no reader.
+    assert!(!ran.stdout.contains("unbuilt.h"), "{}", ran.stdout);
+}
+
+#[test]
 fn a_build_that_fails_only_under_the_wrapper_is_not_blamed() {
     let project = words(&[]);
     let build = "cc -c words.c && if [ -n \"$MUTANDIS_WRAPPER\" ]; then echo 'error: watched'; false; fi";

@@ -4,6 +4,10 @@ use regex::Regex;
 
 use crate::kit::{Project, text};
 
+const TEST: &str =
+    "int add(int, int), half(int, int);\nint main(void) { half(4, 2); return add(2, 3) != 5; }\n";
+const SUMS: [&str; 3] = ["add caught", "half missed", "unused uncovered"];
+
 /// A folder with recent releases of Meson and Catch2.
 fn newest() -> String {
     std::env::var("NEWEST_NATIVE").expect("scripts/test names a folder")
@@ -82,6 +86,32 @@ fn mesons_tests_are_those_of_its_own_report_with_its_own_defaults() {
 }
 
 #[test]
+fn a_runner_behind_a_script_runs_once_and_its_tests_are_then_replayed() {
+    let cmake = "cmake_minimum_required(VERSION 3.20)\nproject(s C)\nenable_testing()\nadd_executable(t test.c sums.c)\n\
+        add_test(NAME sums COMMAND t)\n";
+    let meson = "project('s', 'c')\ntest('sums', executable('t', 'test.c', 'sums.c'))\n";
+    for (runner, file, rules) in [("ctest", "CMakeLists.txt", cmake), ("meson", "meson.build", meson)] {
+        let mut project = Project::copy_of("testdata/native/frameworks");
+        let (usual, folder) =
+            (std::env::var("PATH").unwrap(), project.beside("scripts").display().to_string());
+        project.write(file, rules);
+        project.write("test.c", TEST);
+        let script = format!("#!/bin/sh\necho \"$*\" >> '{folder}/log'\nPATH='{usual}' {runner} \"$@\"\n");
+        project.write(&format!("{folder}/{runner}"), script);
+        project.shell(&format!("chmod +x '{folder}/{runner}'")).exits(0);
+        project.environment.push(("PATH", format!("{folder}:{usual}")));
+        project.run(&["run", "--operators", "arithmetic", "--allow-write", &folder]).exits(1);
+        assert_eq!(project.verdicts(), SUMS);
+        let log = project.read(&format!("{folder}/log"));
+        assert_eq!(
+            log.lines().filter(|line| line.ends_with(" 1") || line.contains(" 1 ")).count(),
+            1,
+            "{log}"
+        );
+    }
+}
+
+#[test]
 fn ctests_fixtures_run_around_the_test_that_needs_them() {
     let project = Project::copy_of("testdata/native/frameworks");
     let rules = "cmake_minimum_required(VERSION 3.20)\nproject(s C)\nenable_testing()\nadd_executable(t test.c sums.c)\n\
@@ -89,13 +119,10 @@ fn ctests_fixtures_run_around_the_test_that_needs_them() {
         set_tests_properties(sums PROPERTIES FIXTURES_REQUIRED file)\n\
         set_tests_properties(prepare PROPERTIES FIXTURES_SETUP file)\n";
     project.write("CMakeLists.txt", rules);
-    project.write(
-        "test.c",
-        "int add(int, int), half(int, int);\nint main(void) { half(4, 2); return add(2, 3) != 5; }\n",
-    );
+    project.write("test.c", TEST);
     project.run(&["run", "--operators", "arithmetic"]).exits(1);
     project.assert_fast();
-    assert_eq!(project.verdicts(), ["add caught", "half missed", "unused uncovered"]);
+    assert_eq!(project.verdicts(), SUMS);
 }
 
 #[test]
@@ -123,7 +150,7 @@ fn assert_cases(source: &str, options: &str, report: &str, pattern: &str, killer
         .run(&["run", "--operators", "arithmetic", "--build-command", &build, "--test-command", "./t"])
         .exits(1);
     project.assert_fast();
-    assert_eq!(project.verdicts(), ["add caught", "half missed", "unused uncovered"]);
+    assert_eq!(project.verdicts(), SUMS);
     assert_eq!(project.report()["mutants"][0]["caught_by"], killer);
     assert_eq!(our_tests(&project, "half"), names_in(&report.stdout, pattern));
     let trials = project.read("mutandis-out/logs/trials.tsv");
