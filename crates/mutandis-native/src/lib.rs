@@ -91,7 +91,7 @@ impl Native {
             Ok(built) => return Ok(built),
             Err(failure) => failure,
         };
-        failure.blame_the_project(job, &job.workshop.copy_for(self)?)?;
+        failure.check_without_the_wrapper(job, &job.workshop.copy_for(self)?)?;
         let logs = job.workshop.logs()?;
         if job.will_weave {
             failure.log(&logs)?;
@@ -173,7 +173,7 @@ impl Backend for Native {
 
     fn write(&self, workdir: &Workdir, path: &str, contents: &[u8]) -> Result<()> {
         if self.built.get().is_some_and(|built| built.is_read_in(Phase::Configuring, path)) {
-            files::await_a_new_second(&workdir.project.join(path));
+            files::await_a_new_second();
         }
         files::write_source(workdir, path, contents)
     }

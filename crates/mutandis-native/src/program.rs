@@ -1,6 +1,5 @@
 //! The woven program: the built copy, and the plan for its tests.
 
-use std::collections::BTreeSet;
 use std::sync::{Arc, RwLock};
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
@@ -9,6 +8,7 @@ use mutandis_core::worker::Worker;
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 use crate::build::Built;
+use crate::readers::edits::Uses;
 use crate::readers::rebuild;
 use crate::record::State;
 use crate::survey;
@@ -34,8 +34,7 @@ pub struct Learnt {
     pub plan: Vec<u8>,
     /// Each loop's length in the trace.
     pub usual_laps: Vec<u64>,
-    /// The paths of the sources that a test reads.
-    pub read_by_tests: BTreeSet<String>,
+    pub uses: Uses,
 }
 
 impl<'a> NativeProgram<'a> {
@@ -65,13 +64,17 @@ impl Program for NativeProgram<'_> {
         if self.states[mutant] == State::Woven { Placement::Woven } else { Placement::Alone }
     }
 
+    fn has_run(&self, mutant: usize) -> bool {
+        self.learnt.read().unwrap().uses.run.contains(&mutant)
+    }
+
     fn counter_wraps(&self, mutant: usize) -> bool {
         self.is_narrow[mutant]
     }
 
     /// A body that a test reads can act without being entered.
     fn bodies(&self, source: usize) -> Vec<Body> {
-        let is_read = self.learnt.read().unwrap().read_by_tests.contains(&self.sources[source].path);
+        let is_read = self.learnt.read().unwrap().uses.read.contains(&self.sources[source].path);
         let body = |body: &Body| Body { range: body.range.clone(), is_marked: body.is_marked && !is_read };
         self.bodies[source].iter().map(body).collect()
     }

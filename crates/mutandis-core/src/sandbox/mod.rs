@@ -93,6 +93,10 @@ impl Sandbox {
         &self.tool_files
     }
 
+    pub fn protects_the_project(&self) -> bool {
+        self.policy.protects_the_project()
+    }
+
     pub fn method(&self) -> Method {
         match self.policy.method() {
             Method::View if self.avoids_its_view.load(Ordering::Relaxed) => Method::Guard,

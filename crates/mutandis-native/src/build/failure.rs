@@ -1,9 +1,10 @@
 //! A build that fails under the compiler wrapper, and whose fault that is.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use mutandis_core::backend::{FindJob, Logs, Workdir};
 use mutandis_core::process::{Invocation, gist};
+use mutandis_core::sandbox::Method;
 use mutandis_core::{Error, Result};
 
 use super::suite::Suite;
@@ -16,31 +17,52 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// Stops with the project's own failure, if it has one without the wrapper. `workdir` is a new copy.
-    pub fn blame_the_project(&self, job: &FindJob, workdir: &Workdir) -> Result<()> {
+    /// Stops with an error if the project also fails without the wrapper. `workdir` is a new copy.
+    pub fn check_without_the_wrapper(&self, job: &FindJob, workdir: &Workdir) -> Result<()> {
         job.observer.step("checking with the project's own build");
         files::forget_builds(&workdir.project)?;
-        let require = |invocation: Invocation, headline: fn(&str) -> &'static str| {
-            let finished = workdir.confine(invocation).run(None)?;
-            let output = &finished.output;
-            match finished.succeeded() {
-                true => Ok(()),
-                false => {
-                    Err(job.workshop.logs()?.baseline_failure(headline(output), &first_error(output), output))
-                }
-            }
+        let Some(again) = self.repeat(job, workdir, &workdir.project)? else { return Ok(()) };
+        let (sandbox, logs) = (&workdir.sandbox, job.workshop.logs()?);
+        let stop = |headline: &str, step: &str| {
+            Err(logs.baseline_failure_with(headline, &first_error(&again.output), &again.output, step))
         };
-        let (_, steps) = steps_for(job.commands, &workdir.project)?;
-        for line in [steps.configure, steps.build] {
-            require(Invocation::shell(&line, &workdir.project), |_| "the build fails before any mutation:")?;
+        if let Some(path) = sandbox.end().refused.first() {
+            let (file, folder) = (path.display(), path.parent().unwrap_or(path).display());
+            let headline = format!("Mutandis did not let the build change {file}, and it did not pass:");
+            return stop(&headline, &format!("add --allow-write '{folder}'"));
         }
-        let suite = Suite::of(job.commands, &workdir.project)?.filter(|_| self.is_in_the_tests);
-        suite.map_or(Ok(()), |suite| {
-            require(suite.invocation(&workdir.project), |output| match output.contains("error: ") {
-                true => "the tests do not compile:",
-                false => "the tests fail before any mutation:",
-            })
-        })
+        let is_safe = sandbox.method() == Method::View && sandbox.protects_the_project();
+        if is_safe && self.repeat(job, workdir, &workdir.origin).is_ok_and(|failure| failure.is_none()) {
+            return stop(
+                "the project builds in its own folder, but not in the copy that Mutandis tests:",
+                "a copy is in another place, and lacks earlier build output and what is above the project's root",
+            );
+        }
+        let headline = match again.is_in_the_tests {
+            false => "the build fails before any mutation:",
+            true if again.output.contains("error: ") => "the tests do not compile:",
+            true => "the tests fail before any mutation:",
+        };
+        stop(headline, "fix this, then run again")
+    }
+
+    /// Runs what led to this failure in `project`, with no wrapper, and gives the failure that it has then.
+    fn repeat(&self, job: &FindJob, workdir: &Workdir, project: &Path) -> Result<Option<Self>> {
+        let run = |invocation: Invocation, is_in_the_tests| {
+            let finished = workdir.confine(invocation).run(None)?;
+            Ok((!finished.succeeded()).then_some(Self { is_in_the_tests, output: finished.output }))
+        };
+        let (_, steps) = steps_for(job.commands, project)?;
+        let failure =
+            run(Invocation::shell(&format!("{} && (\n{}\n)", steps.configure, steps.build), project), false)?;
+        if failure.is_some() || !self.is_in_the_tests {
+            return Ok(failure);
+        }
+        // What is built in the user's own folder shows only in the sandbox, so the copy tells which suite it has.
+        match Suite::of(job.commands, &workdir.project)? {
+            Some(suite) => run(suite.invocation(project), true),
+            None => Ok(None),
+        }
     }
 
     pub fn log(&self, logs: &Logs) -> Result<PathBuf> {

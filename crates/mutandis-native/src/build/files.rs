@@ -35,10 +35,10 @@ pub fn write_source(workdir: &Workdir, path: &str, contents: &[u8]) -> Result<()
     if knows_headers || layout::is_unit(path.as_ref()) { Ok(()) } else { touch_sources(&workdir.project) }
 }
 
-/// CMake copies a file again only if its time has changed by a second.
-pub fn await_a_new_second(file: &Path) {
-    let age = file.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.elapsed().ok());
-    std::thread::sleep(age.map_or(Duration::ZERO, |age| Duration::from_secs(1).saturating_sub(age)));
+/// CMake cuts the time of a copy to whole seconds, and the copy must still be newer than what was built before.
+pub fn await_a_new_second() {
+    let passed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
+    std::thread::sleep(Duration::from_secs(1) - Duration::from_nanos(passed.into()));
 }
 
 /// Makes a build compile every source again.

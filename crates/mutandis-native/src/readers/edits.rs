@@ -8,31 +8,36 @@ use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 use super::twins;
 
-/// Turns the reads in a runner's trace into what the engine needs, and gives the paths that were read.
-pub fn credit_readers(trace: &mut Trace, sources: &[SourceFile], mutants: &[&Mutant]) -> BTreeSet<String> {
-    let take_reads = |hits: &mut Hits| -> BTreeSet<String> {
-        let reads = hits.extract_if(.., |&mut (site, _)| site >= mutants.len());
-        reads.map(|(site, _)| sources[site - mutants.len()].path.clone()).collect()
-    };
-    let in_files = |paths: &BTreeSet<String>| {
-        let all = if paths.is_empty() { 0..0 } else { 0..mutants.len() };
-        Vec::from_iter(all.filter(|&index| paths.contains(&mutants[index].file)))
-    };
-    let mut read = take_reads(&mut trace.cold.totals);
-    take_reads(&mut trace.warm.totals);
-    let reached: HashSet<usize> = trace.cold.totals.iter().map(|&(site, _)| site).collect();
-    for test in &mut trace.cold.tests {
-        let paths = take_reads(&mut test.hits);
-        test.hits
-            .extend(in_files(&paths).into_iter().filter(|site| reached.contains(site)).map(|site| (site, 1)));
-        read.extend(paths);
+/// What the tests of a trace have done with the sources.
+#[derive(Default)]
+pub struct Uses {
+    /// The paths of the sources that they have read.
+    pub read: BTreeSet<String>,
+    /// The mutants whose sites they have run.
+    pub run: HashSet<usize>,
+}
+
+impl Uses {
+    /// Notes a runner's trace. In it, a test that has read a source then reaches each site of that source.
+    pub fn add(&mut self, trace: &mut Trace, sources: &[SourceFile], mutants: &[&Mutant]) {
+        let parts = trace.cold.tests.iter_mut().map(|test| &mut test.hits);
+        for hits in parts.chain([&mut trace.cold.totals, &mut trace.warm.totals]) {
+            let reads = hits.extract_if(.., |&mut (site, _)| site >= mutants.len());
+            let paths: BTreeSet<&String> =
+                reads.map(|(site, _)| &sources[site - mutants.len()].path).collect();
+            self.run.extend(hits.iter().map(|&(site, _)| site));
+            if !paths.is_empty() {
+                count_a_read(hits, (0..mutants.len()).filter(|&site| paths.contains(&mutants[site].file)));
+                self.read.extend(paths.into_iter().cloned());
+            }
+        }
     }
-    // The engine puts a site with only warm hits before the whole suite, and calls it uncovered if that passes.
-    trace
-        .warm
-        .totals
-        .extend(in_files(&read).into_iter().filter(|site| !reached.contains(site)).map(|site| (site, 1)));
-    read
+}
+
+/// Gives one hit to each of `sites` that has none.
+pub fn count_a_read(hits: &mut Hits, sites: impl Iterator<Item = usize>) {
+    let reached: HashSet<usize> = hits.iter().map(|&(site, _)| site).collect();
+    hits.extend(sites.filter(|site| !reached.contains(site)).map(|site| (site, 1)));
 }
 
 /// The sources that hold a trial's edits. They keep their times, so a test command builds nothing anew.

@@ -95,7 +95,9 @@ impl Rebuilds<'_> {
             }
             // A blank line alone may give another date, or a version that is marked as changed.
             if control.is_none() {
-                control = self.made_from(suspects.iter().map(|file| (file.source, file.source.text.clone())).collect())?;
+                control = self.made_from(
+                    suspects.iter().map(|file| (file.source, file.source.text.clone())).collect(),
+                )?;
             }
             if control.as_ref() != Some(&made) {
                 return Ok(true);
@@ -109,7 +111,11 @@ impl Rebuilds<'_> {
         let workdir = &self.built.workdir;
         for (source, text) in &texts {
             // Git reads the twins, so only another length shows it a change.
-            let blank = if source.encode(text).len() + 1 == source.encode(&source.text).len() { "\n\n" } else { "\n" };
+            let blank = if source.encode(text).len() + 1 == source.encode(&source.text).len() {
+                "\n\n"
+            } else {
+                "\n"
+            };
             self.write(source, &format!("{text}{blank}"))?;
         }
         twins::make(workdir, self.sources, &Vec::from_iter(texts.iter().map(|&(source, _)| source)))?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use mutandis_core::agent::Agent;
-use mutandis_core::backend::Workdir;
+use mutandis_core::backend::{Program, Workdir};
 use mutandis_core::process::{Invocation, gist};
 use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, Setting, Tests, Trace, Trial, Worker};
 use mutandis_core::{Error, IoContext, Result};
@@ -100,12 +100,11 @@ impl Worker for NativeWorker<'_> {
         let NativeProgram { built, sources, mutants, .. } = self.program;
         twins::make(&self.workdir, *sources, &[])?;
         let mut trace = self.start()?.trace_once()?;
-        let read = edits::credit_readers(&mut trace, sources, mutants);
         let plan = fs::read(self.plan_file()).cannot("read", &self.plan_file())?;
         let mut learnt = self.program.learnt.write().unwrap();
         learnt.plan = Relocation::new(&self.workdir, &built.workdir).applied(&plan);
         learnt.usual_laps = self.with_switch(|switch| switch.usual_laps())?;
-        learnt.read_by_tests.extend(read);
+        learnt.uses.add(&mut trace, sources, mutants);
         Ok(trace)
     }
 
@@ -119,11 +118,21 @@ impl Worker for NativeWorker<'_> {
 
     fn run(&mut self, trial: &Trial) -> Result<Ran> {
         let program = self.program;
-        let mut mutants: Vec<_> = trial.mutants.iter().map(|&index| program.mutants[index]).collect();
-        mutants.retain(|mutant| program.learnt.read().unwrap().read_by_tests.contains(&mutant.file));
-        let edits = Edits::make(&self.workdir, program.sources, &mutants)?;
+        let is_read =
+            |&site: &usize| program.learnt.read().unwrap().uses.read.contains(&program.mutants[site].file);
+        let read: Vec<usize> = trial.mutants.iter().copied().filter(is_read).collect();
+        let edits = Edits::make(
+            &self.workdir,
+            program.sources,
+            &Vec::from_iter(read.iter().map(|&site| program.mutants[site])),
+        )?;
         let ran = self.try_out(trial);
-        edits.undo(&self.workdir).and(ran)
+        let mut ran = edits.undo(&self.workdir).and(ran)?;
+        // A site that ran in the trace must still show that it has run here.
+        if let Outcome::Passed(hits) = &mut ran.outcome {
+            edits::count_a_read(hits, read.into_iter().filter(|&site| !program.has_run(site)));
+        }
+        Ok(ran)
     }
 
     /// Every test has a new process in any case.

@@ -105,12 +105,17 @@ fn what_is_read_to_configure_a_build_needs_builds_only_if_an_edit_changes_the_re
 }
 
 #[test]
-fn a_build_that_fails_only_under_the_wrapper_is_not_blamed() {
+fn a_build_that_fails_only_under_the_wrapper_or_in_a_copy_is_not_blamed() {
     let project = words(&[]);
     let build = "cc -c words.c && if [ -n \"$MUTANDIS_WRAPPER\" ]; then echo 'error: watched'; false; fi";
     let ran = project.run(&["run", "--build-command", build, "--test-command", "true"]).exits(3);
     assert!(!ran.says("builds by itself").says("error: watched").stderr.contains("the build fails"));
     assert_eq!(project.read("mutandis-out/logs/woven-baseline.log"), "error: watched\n");
+
+    project.write("../above.h", "");
+    let ran = project.run(&["run", "--build-command", "cc -include ../above.h -c words.c"]).exits(3);
+    ran.says("builds in its own folder, but not in the copy").says("above.h: No such file");
+    assert!(!project.root.join("words.o").exists());
 }
 
 #[test]
