@@ -168,7 +168,7 @@ settings! {
     /// Stop the whole run after this many seconds, with a partial report [default: 0, for never]
     #[arg(long, value_name = "SECONDS")]
     time_limit: f64 = 0.0,
-    /// A folder outside the copy that the tests may write to; may be repeated
+    /// A folder in which the tests' writes are real, and shared by all workers; may be repeated
     #[arg(long, value_name = "DIR")]
     allow_write: Vec<PathBuf> = Vec::new(),
     /// A folder that no build or test needs, and so is not copied; may be repeated

@@ -50,12 +50,23 @@ pub enum Access {
 /// What a trial did, or tried to do, outside its copy.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct OutsideUse {
-    /// It wrote to the real file system, which other trials can see.
-    pub wrote: bool,
+    /// The first path that it wrote to in the real file system, which other trials can see.
+    pub wrote: Option<PathBuf>,
     /// It wanted to write under [`Access::Nothing`]. Its result means nothing until it has run again, alone.
     pub was_held_back: bool,
     /// The user's files that it was not allowed to change.
     pub refused: Vec<PathBuf>,
+}
+
+impl OutsideUse {
+    /// What to tell the user, if this is a baseline's.
+    pub fn note(&self) -> Option<String> {
+        let path = self.wrote.as_ref()?.display();
+        Some(format!(
+            "the build or the tests write outside the project, as to {path}, and the workers have no private views of \
+             the file system here; so such trials run one at a time"
+        ))
+    }
 }
 
 /// How the warden puts a program into the sandbox.

@@ -26,6 +26,8 @@ pub struct Places {
 pub struct ToolFiles {
     /// Caches that all copies share, such as those of downloads. The tools lock them by themselves.
     pub shared: Vec<PathBuf>,
+    /// The user's own files inside those folders, which stay read-only.
+    pub(super) settings: Vec<PathBuf>,
     scratch: GlobSet,
 }
 
@@ -35,8 +37,15 @@ impl ToolFiles {
         let globs = scratch.iter().map(|glob| GlobBuilder::new(glob).literal_separator(true).build());
         Self {
             shared: shared.iter().flat_map(|folder| folder.canonicalize()).collect(),
+            settings: Vec::new(),
             scratch: globs.collect::<Result<Vec<_>, _>>().and_then(GlobSet::new).expect("valid globs"),
         }
+    }
+
+    /// Protects the files and folders with these names in each shared folder.
+    pub fn with_settings(self, names: &[&str]) -> Self {
+        let paths = self.shared.iter().flat_map(|folder| names.iter().map(|name| folder.join(name)));
+        Self { settings: paths.filter(|path| path.exists() && !path.is_symlink()).collect(), ..self }
     }
 
     pub(super) fn is_scratch(&self, path: &Path) -> bool {

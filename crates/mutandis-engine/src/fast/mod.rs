@@ -90,6 +90,7 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
     let acquitted = ledger.as_ref().map(Ledger::acquitted).transpose()?.unwrap_or_default();
     let Baseline { coverage, reliability, failed_warm } =
         baseline::establish(job, &mut seats[0], &acquitted)?;
+    shared.outside_writers.note().iter().for_each(|note| observer.note(note));
     if let Some(ledger) = &mut ledger {
         ledger.find_unmarked(program);
         ledger.set_baseline(fingerprint::of_baseline(&coverage, program, mutants.len()));

@@ -15,6 +15,8 @@ pub struct OutsideWriters(Mutex<Known>);
 #[derive(Default)]
 struct Known {
     suite: bool,
+    /// What the trace did.
+    traced: OutsideUse,
     /// Tests that ran in a trial which wrote outside, and that have not passed since in one which did not.
     suspects: HashSet<TestKey>,
     /// Tests that failed when they were held back. They may write only the first time in a process.
@@ -25,11 +27,15 @@ struct Known {
 
 impl OutsideWriters {
     pub fn saw_trace(&self, trace: &Trace, outside: &OutsideUse) {
-        if outside.wrote {
+        if outside.wrote.is_some() {
             let mut known = self.0.lock().unwrap();
-            known.suite = true;
+            (known.suite, known.traced) = (true, outside.clone());
             known.suspects.extend(trace.cold.tests.iter().map(|test| test.key.clone()));
         }
+    }
+
+    pub fn note(&self) -> Option<String> {
+        self.0.lock().unwrap().traced.note()
     }
 
     pub fn may_write(&self, trial: &Trial) -> bool {
@@ -56,7 +62,7 @@ impl OutsideWriters {
                 known.suspects.extend(begun.iter().cloned());
                 known.certain.extend(begun[passed.len()..].iter().cloned());
             }
-        } else if !outside.wrote {
+        } else if outside.wrote.is_none() {
             for test in passed {
                 known.suspects.remove(test);
             }

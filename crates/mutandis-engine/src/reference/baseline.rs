@@ -59,11 +59,12 @@ impl Baseline {
             return Err(failing(job, failure, &first.output));
         }
         flaky.extend(failed_first.iter().chain(failed_second).map(|failure| failure.name.clone()));
+        let note = first.outside.note().or(second.outside.note());
         Ok(Self {
             clock: job.clock.limit(first.test_time.max(second.test_time)),
             cycle: first.total_time.min(second.total_time),
             flaky,
-            writes_outside: first.outside.wrote || second.outside.wrote,
+            writes_outside: note.inspect(|note| job.observer.note(note)).is_some(),
         })
     }
 }

@@ -20,6 +20,8 @@ enum Kernel {
 const BOTH: [Kernel; 2] = [Kernel::WithNamespaces, Kernel::Without];
 
 fn run_on(kernel: Kernel, project: &Project, arguments: &[&str]) -> Ran {
+    // Without the rights to mount and to pass over a file's mode, root fares as any other user does.
+    const CAP_DAC_OVERRIDE: libc::c_ulong = 1;
     const CAP_SYS_ADMIN: libc::c_ulong = 21;
     let denied: &[libc::c_long] = match kernel {
         Kernel::WithNamespaces => &[],
@@ -37,6 +39,7 @@ fn run_on(kernel: Kernel, project: &Project, arguments: &[&str]) -> Ran {
     // SAFETY: the closure makes only system calls, and the one pointer is to a live filter.
     unsafe {
         command.pre_exec(move || {
+            libc::prctl(libc::PR_CAPBSET_DROP, CAP_DAC_OVERRIDE, 0, 0, 0);
             libc::prctl(libc::PR_CAPBSET_DROP, CAP_SYS_ADMIN, 0, 0, 0);
             libc::prctl(libc::PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
             let filter = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
@@ -133,7 +136,7 @@ fn a_mutant_that_writes_somewhere_new_is_not_caught_for_it_and_leaves_nothing_fo
             "import os\n\n\ndef first(folder):\n    if not folder:\n        folder = os.path.expanduser('~/.notes/a')\n    \
              os.makedirs(folder)\n    open(folder + '/note', 'x').close()\n\n\n\
              def second(folder):\n    if not folder:\n        folder = os.path.expanduser('~/.notes/a')\n    \
-             os.makedirs(folder)\n    os.chmod(folder, 0o500)\n",
+             os.makedirs(folder + '/inner')\n    os.chmod(folder, 0o500)\n",
         ),
         (
             "test_notes.py",

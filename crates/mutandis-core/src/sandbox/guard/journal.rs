@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -74,6 +74,12 @@ impl Journal {
     /// A new folder stays if another program has put something in it meanwhile.
     pub fn undo(&mut self) {
         let paths = std::mem::take(&mut self.paths);
+        // The trial may have taken away our right to empty a folder that it made.
+        let made = paths.iter().filter(|(_, before)| matches!(before, Before::Absent { .. }));
+        for (folder, _) in made.filter(|(path, _)| path.symlink_metadata().is_ok_and(|entry| entry.is_dir()))
+        {
+            let _ = fs::set_permissions(folder, Permissions::from_mode(0o700));
+        }
         for (path, before) in paths.iter().rev() {
             let _ = match before {
                 Before::Absent { is_moved_in: true } => remove_tree(path),

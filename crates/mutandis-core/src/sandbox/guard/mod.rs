@@ -59,7 +59,8 @@ impl Guard {
     /// Whether a system call may make this write.
     fn allows(&self, write: &Write) -> bool {
         let (path, places) = (write.path.as_path(), &self.policy.places);
-        if self.free.iter().any(|folder| path.starts_with(folder)) || calls::is_the_kernels(path) {
+        let is_in = |folders: &[PathBuf]| folders.iter().any(|folder| path.starts_with(folder));
+        if is_in(&self.free) && !is_in(&self.tool_files.settings) || calls::is_the_kernels(path) {
             return true;
         }
         let exists = path.symlink_metadata().is_ok();
@@ -88,7 +89,7 @@ impl Guard {
             }
             if !exists || journal.keep_original(write).is_ok() {
                 exists.then(|| self.policy.learn_change(path));
-                state.outside.wrote = true;
+                state.outside.wrote.get_or_insert_with(|| path.to_owned());
                 return true;
             }
         }

@@ -17,6 +17,8 @@ use super::undo::{REAL, UPPER};
 
 /// The executable acts as a maker when it is started under this name.
 pub const NAME: &str = "view-maker";
+/// Among its arguments, the writable folders come before this word, and the read-only paths inside them after it.
+pub const READ_ONLY: &str = "--read-only";
 pub const READY: &str = "ready";
 /// The kernel's own file systems, which hold none of the user's files.
 const KERNELS: [&str; 3] = ["/proc", "/sys", "/dev"];
@@ -30,7 +32,8 @@ pub fn take_over_if_asked() {
         return;
     }
     let [folder, project, copies] = [(); 3].map(|()| arguments.next().unwrap_or_default());
-    match make(&folder, project, &copies, arguments.collect()) {
+    let writable = arguments.by_ref().take_while(|word| word != Path::new(READ_ONLY)).collect();
+    match make(&folder, project, &copies, writable, arguments.collect()) {
         Ok(()) => println!("{READY}"),
         Err(cause) => println!("{cause}"),
     }
@@ -38,7 +41,7 @@ pub fn take_over_if_asked() {
     std::process::exit(0);
 }
 
-fn make(folder: &Path, project: PathBuf, copies: &Path, mut writable: Vec<PathBuf>) -> io::Result<()> {
+fn make(folder: &Path, project: PathBuf, copies: &Path, mut writable: Vec<PathBuf>, read_only: Vec<PathBuf>) -> io::Result<()> {
     let usual = ["/tmp", "/var/tmp", "/run/lock"].map(PathBuf::from).into_iter().chain([project]);
     let usual =
         usual.chain(std::env::home_dir()).chain(std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from));
@@ -62,6 +65,7 @@ fn make(folder: &Path, project: PathBuf, copies: &Path, mut writable: Vec<PathBu
     writable.sort();
     let (own, others): (Vec<_>, Vec<_>) = writable.iter().partition(|path| path.starts_with(copies));
     others.into_iter().try_for_each(|path| maker.bind(path))?;
+    read_only.iter().try_for_each(|path| maker.bind_read_only(path))?;
     maker.bind_read_only(copies)?;
     own.into_iter().try_for_each(|path| maker.bind(path))?;
 

@@ -52,6 +52,8 @@ impl View {
             .arg0(maker::NAME)
             .args([folder, &places.project, &places.copies, home])
             .args(places.allowed.iter().chain(&tool_files.shared))
+            .arg(maker::READ_ONLY)
+            .args(&tool_files.settings)
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::null())
