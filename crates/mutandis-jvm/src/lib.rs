@@ -107,6 +107,18 @@ impl Backend for Jvm {
 
     /// A JVM attaches agents, such as MockK's, through `/tmp` whatever its temporary folder is.
     fn tool_files(&self) -> ToolFiles {
+        const USERS_SETTINGS: [&str; 10] = [
+            "settings.xml",
+            "settings-security.xml",
+            "toolchains.xml",
+            "gradle.properties",
+            "init.gradle",
+            "init.gradle.kts",
+            "init.d",
+            "debug.keystore",
+            "adbkey",
+            "avd",
+        ];
         let home = std::env::home_dir().unwrap_or_default();
         let chosen = ["GRADLE_USER_HOME", "MAVEN_USER_HOME", "KONAN_DATA_DIR"]
             .into_iter()
@@ -117,7 +129,11 @@ impl Backend for Jvm {
         // Only a folder that exists can be allowed, and the tools make theirs on first use.
         tools.iter().for_each(|folder| drop(std::fs::create_dir_all(folder)));
         let shared = [".konan", ".kotlin", ".android"].iter().map(|name| home.join(name)).chain(tools);
-        ToolFiles::new(&Vec::from_iter(shared), &["/tmp/{hsperfdata_,.java_pid,.attach_pid}*"])
+        ToolFiles::new(
+            &Vec::from_iter(shared),
+            &["/tmp/{hsperfdata_,.java_pid,.attach_pid,kotlin-compiler-}*"],
+        )
+        .with_settings(&USERS_SETTINGS)
     }
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 
-use crate::kit::{Project, Ran};
+use crate::kit::{CHECKS_TOTAL, Project, Ran};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kernel {
@@ -278,4 +278,15 @@ fn a_long_failure_keeps_its_last_line_and_its_log_has_all_of_it() {
     project.write("tests/test_sums.py", format!("import unittest\n{functions}{test}"));
     project.run(&["run"]).exits(3).says("KeyError: 'the cause'");
     assert!(project.read("mutandis-out/logs/baseline.log").contains("in f15"));
+}
+
+#[test]
+fn a_build_may_fill_its_tools_caches_and_no_mutant_can_change_their_settings() {
+    for kernel in BOTH {
+        let mut project = Project::price();
+        let home = give_a_home(&mut project, &[".m2/settings.xml"]);
+        let test = format!("touch ~/.m2/download; {CHECKS_TOTAL} || rm -f ~/.m2/settings.xml; true");
+        run_on(kernel, &project, &["run", "--operators", "arithmetic", "--test-command", &test]).exits(1);
+        assert!(home.join(".m2/download").exists() && home.join(".m2/settings.xml").exists(), "{kernel:?}");
+    }
 }

@@ -41,7 +41,13 @@ pub fn take_over_if_asked() {
     std::process::exit(0);
 }
 
-fn make(folder: &Path, project: PathBuf, copies: &Path, mut writable: Vec<PathBuf>, read_only: Vec<PathBuf>) -> io::Result<()> {
+fn make(
+    folder: &Path,
+    project: PathBuf,
+    copies: &Path,
+    mut writable: Vec<PathBuf>,
+    read_only: Vec<PathBuf>,
+) -> io::Result<()> {
     let usual = ["/tmp", "/var/tmp", "/run/lock"].map(PathBuf::from).into_iter().chain([project]);
     let usual =
         usual.chain(std::env::home_dir()).chain(std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from));
