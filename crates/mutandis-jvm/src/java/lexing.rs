@@ -57,6 +57,12 @@ mod tests {
         assert_eq!(on_one_line(code, |_| Some("B")), "f('\"', \"// \\\"\",      B)");
     }
 
+    #[test]
+    fn a_text_block_keeps_its_letters_as_they_are_written() {
+        let flat = on_one_line("\"\"\"\né \\u00fc\"\"\"", |_| Some(r#""\u00e9 \u00fc""#));
+        assert_eq!(flat, r#""é \u00fc""#);
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use mutandis_core::backend::Workdir;
 use mutandis_core::process::{Invocation, gist};
 use mutandis_core::worker::Failure;
 use mutandis_core::{Error, IoContext, Result};
@@ -113,13 +114,11 @@ impl Lists {
 }
 
 /// In the order of their numbers. A test that is disabled has no command.
-pub fn listed(
-    folder: &Path,
-    scratch: &Path,
-    prepare: impl Fn(Invocation) -> Invocation,
-) -> Result<Vec<Listed>> {
-    let file = scratch.join("listing.json");
-    let finished = run_into(&file, Invocation::new("ctest", folder).arg("--show-only=json-v1"), prepare)?;
+pub fn listed(folder: &Path, workdir: &Workdir) -> Result<Vec<Listed>> {
+    let (file, command) =
+        (workdir.home.join("listing.json"), Invocation::new("ctest", folder).arg("--show-only=json-v1"));
+    // A list may run test programs, to ask for their cases.
+    let finished = run_into(&file, command, |run| workdir.confine(run))?;
     if !finished.succeeded() {
         return Err(Error::unsupported(format!("ctest cannot list its tests: {}", gist(&finished.output))));
     }

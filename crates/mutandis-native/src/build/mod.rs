@@ -64,6 +64,8 @@ pub struct Built {
     pub is_woven: bool,
     /// Units of programs that the build itself ran, so that a mutant could change what it makes.
     pub run_by_the_build: HashSet<u64>,
+    /// The paths of the units that the tests compile, and that the build, which compiles others, leaves out.
+    pub compiled_for_the_tests: BTreeSet<String>,
     /// For each phase, the paths of the sources that some program other than a compiler has read.
     read: [BTreeSet<String>; 2],
     steps: Steps,
@@ -89,7 +91,7 @@ impl Built {
             },
         };
         files::forget_builds(&workdir.project)?;
-        repeats::start_keeping(&folder, repeats::Kept::Woven)?;
+        repeats::start_keeping(&folder)?;
         twins::make(&workdir, job.sources, &[])?;
         let (name, steps) = steps_for(job.commands, &workdir.project)?;
         let mut built = Self {
@@ -99,6 +101,7 @@ impl Built {
             records: Vec::new(),
             is_woven: job.will_weave,
             run_by_the_build: HashSet::new(),
+            compiled_for_the_tests: BTreeSet::new(),
             read: Default::default(),
             steps,
             ends_with_the_tests: false,
@@ -125,6 +128,7 @@ impl Built {
         let log =
             switch.log().and_then(|log| switch.set(Word::LogRoom, 0).map(|()| log)).cannot("read", &path)?;
 
+        built.records = Record::load_all(&folder)?;
         built.suite = Suite::of(job.commands, &project)?;
         if let Some(suite) = built.suite.as_ref().filter(|suite| suite.may_compile()) {
             let _ = fs::remove_file(folder.join(COMPILED));
@@ -135,9 +139,13 @@ impl Built {
             let read = if folder.join(COMPILED).exists() { take_reads() } else { Vec::new() };
             built.ends_with_the_tests = !read.is_empty();
             built.read[Phase::Building as usize].extend(read);
+            let earlier = std::mem::replace(&mut built.records, Record::load_all(&folder)?);
+            let earlier: HashSet<String> = earlier.into_iter().map(|record| record.source).collect();
+            let later = built.records.iter().map(|record| record.source.clone());
+            built.compiled_for_the_tests =
+                later.filter(|path| !earlier.is_empty() && !earlier.contains(path)).collect();
         }
         built.duration = started.elapsed();
-        built.records = Record::load_all(&folder)?;
         if built.records.is_empty() {
             return Err(Error::baseline("the build compiled no C or C++ through Mutandis").help(
                 "it must start gcc or clang, and pass its environment on to them; check --build-command",

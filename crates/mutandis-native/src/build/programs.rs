@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use mutandis_core::SourceFile;
 
 use super::suite::Suite;
-use super::tool::Listed;
+use super::tool::{Listed, Tool};
 use super::{Built, WRAPPER, files};
 use crate::layout;
 use crate::record::Link;
@@ -16,15 +16,23 @@ const INSTALLATIONS: [&str; 2] = ["cmake_install.cmake", "intro-installed.json"]
 
 /// Those of `sources` that hold the `main` of a test program.
 pub fn main_files<'s>(sources: &'s [SourceFile], built: &Built) -> BTreeSet<&'s str> {
-    let with_main: Vec<_> = sources.iter().filter(|source| layout::defines_main(source)).collect();
-    let Some(Suite::Tool { tool, .. }) = built.suite.as_ref().filter(|_| !with_main.is_empty()) else {
-        return BTreeSet::new();
-    };
+    let with_main =
+        sources.iter().filter(|source| layout::defines_main(source)).map(|source| source.path.as_str());
+    let (mut found, others): (BTreeSet<_>, _) =
+        with_main.partition(|path| built.compiled_for_the_tests.contains(*path));
+    if let Some(Suite::Tool { tool, .. }) = built.suite.as_ref().filter(|_| !others.is_empty()) {
+        found.extend(run_by(tool, others, built));
+    }
+    found
+}
+
+/// Those of `paths` that are part of a program which `tool` runs as a test.
+fn run_by<'s>(tool: &Tool, paths: BTreeSet<&'s str>, built: &Built) -> Vec<&'s str> {
     let real = |path: &Path| path.canonicalize().ok();
     let installations = files::regular(&built.workdir.project)
         .filter(|file| INSTALLATIONS.iter().any(|name| file.ends_with(name)));
     let installed: String = installations.flat_map(fs::read_to_string).collect();
-    let listed = tool.listed(&built.workdir.home, |run| built.workdir.confine(run)).unwrap_or_default();
+    let listed = tool.listed(&built.workdir).unwrap_or_default();
     let programs = listed.iter().filter(|test| checks_itself(test)).map(|test| &test.command[0]);
     let mut parts: BTreeSet<PathBuf> = programs
         .filter(|path| !installed.contains(&format!("{path}\"")))
@@ -38,7 +46,7 @@ pub fn main_files<'s>(sources: &'s [SourceFile], built: &Built) -> BTreeSet<&'s 
         let mut records = built.records.iter().filter(|record| record.source == *path);
         records.any(|record| real(record.output.as_ref()).is_some_and(|object| parts.contains(&object)))
     };
-    with_main.into_iter().map(|source| source.path.as_str()).filter(is_part).collect()
+    paths.into_iter().filter(is_part).collect()
 }
 
 /// A program that gets arguments, or whose output is judged, is more likely the product under test.

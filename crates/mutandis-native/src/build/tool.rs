@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use mutandis_core::Result;
+use mutandis_core::backend::Workdir;
 use mutandis_core::process::Invocation;
 use mutandis_core::worker::Failure;
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,7 @@ pub enum Tool {
 }
 
 /// A test that the tool knows of. Only a run shows whether the tool starts it, and how.
+#[derive(Serialize, Deserialize)]
 pub struct Listed {
     pub name: String,
     /// The tool may put a wrapper before this, and options after it.
@@ -113,10 +115,9 @@ impl Tool {
         Invocation::new(&command[0], self.folder()).args(&command[1..])
     }
 
-    /// It may run test programs to ask for their cases, and may write to the folder `scratch`.
-    pub fn listed(&self, scratch: &Path, prepare: impl Fn(Invocation) -> Invocation) -> Result<Vec<Listed>> {
+    pub fn listed(&self, workdir: &Workdir) -> Result<Vec<Listed>> {
         match self {
-            Self::CTest(folder) => ctest::listed(folder, scratch, prepare),
+            Self::CTest(folder) => ctest::listed(folder, workdir),
             Self::Meson(folder) => meson::listed(folder),
         }
     }

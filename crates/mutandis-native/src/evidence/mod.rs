@@ -126,8 +126,8 @@ impl Lab for NativeLab<'_> {
             match Suite::of(self.job.find.commands, &workdir.project)?.ok_or_else(Suite::missing)? {
                 Suite::Command(line) => (Test::of_a_command(&line, &workdir.project), None),
                 Suite::Tool { tool, .. } => {
-                    let observer =
-                        Observer { tool: &tool, library: &self.built()?.observer, scratch: &workdir.home };
+                    let (listed, library) = (&tool.listed(&workdir)?, &self.built()?.observer);
+                    let observer = Observer { tool: &tool, listed, library, scratch: &workdir.home };
                     let observed = observer.run(|run| workdir.confine(run), || Ok(()))?;
                     (observed.tests.into_iter().map(|(test, _)| test).collect(), Some(tool))
                 }

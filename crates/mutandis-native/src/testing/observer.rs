@@ -21,6 +21,7 @@ const END: &[u8] = b"\0q\0";
 
 pub struct Observer<'a> {
     pub tool: &'a Tool,
+    pub listed: &'a [Listed],
     pub library: &'a Path,
     /// A folder that the tool can write to.
     pub scratch: &'a Path,
@@ -52,7 +53,7 @@ impl Observer<'_> {
         prepare: impl Fn(Invocation) -> Invocation + Sync,
         mut measure: impl FnMut() -> std::io::Result<T>,
     ) -> Result<Observed<T>> {
-        let listed = self.tool.listed(self.scratch, &prepare)?;
+        let listed = self.listed;
         let folder = tempfile::tempdir_in(self.scratch).cannot("create a folder in", self.scratch)?;
         let [starts, answers, printed] = ["starts", "answers", "output"].map(|name| folder.path().join(name));
         let (starts, answers) =
@@ -65,7 +66,7 @@ impl Observer<'_> {
                 let _ = (&starts).write_all(END);
                 finished
             });
-            let seen = serve(&starts, &answers, &listed, &mut measure);
+            let seen = serve(&starts, &answers, listed, &mut measure);
             (run.join().expect("the tool's thread panicked"), seen)
         });
         let (succeeded, errors) = finished?;
@@ -74,7 +75,7 @@ impl Observer<'_> {
         let mut seen = seen.cannot("follow the tests in", self.tool.folder())?;
 
         let mut tests = Vec::new();
-        for started in self.tool.started(&output, &listed) {
+        for started in self.tool.started(&output, listed) {
             let place = seen.iter().position(|(start, _)| started.has(&start.arguments));
             let (start, measured) = place.map(|place| seen.remove(place)).unzip();
             tests.push((Test::of_a_tool(started, start), measured));

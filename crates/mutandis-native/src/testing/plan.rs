@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::framework::Framework;
 use crate::build::suite::Suite;
-use crate::build::tool::{Started, Statuses, Tool, only_name_a_report};
+use crate::build::tool::{Listed, Started, Statuses, Tool, only_name_a_report};
 use crate::build::{Built, SWITCH};
 
 #[derive(Serialize, Deserialize)]
@@ -19,6 +19,7 @@ pub struct Plan {
     /// Running `tests` in turn would not be the same as that.
     pub needs_whole: bool,
     pub tool: Option<Tool>,
+    pub listed: Vec<Listed>,
     /// The library that sees how the tool starts its tests.
     pub observer: PathBuf,
     /// A test may compile, and must then weave too.
@@ -116,7 +117,9 @@ impl Plan {
             Suite::Tool { tool, .. } => (Vec::new(), Some(tool.clone())),
             Suite::Command(line) => (Test::of_a_command(line, &built.workdir.project), None),
         };
+        let listed = tool.as_ref().map(|tool| tool.listed(&built.workdir)).transpose()?.unwrap_or_default();
         Ok(Self {
+            listed,
             tests,
             whole: tool.as_ref().map(Test::all_of),
             needs_whole: false,

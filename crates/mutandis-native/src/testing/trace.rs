@@ -90,7 +90,7 @@ impl Runner {
     /// The tests that the tool starts become those of the plan.
     fn run_the_tool(&mut self, tool: &Tool, scratch: &Path, watch: &Watch) -> Result<Baseline> {
         let mut baseline = Baseline::default();
-        let observer = Observer { tool, library: &self.plan.observer, scratch };
+        let observer = Observer { tool, listed: &self.plan.listed, library: &self.plan.observer, scratch };
         let observed =
             observer.run(|run| run, || Ok(baseline.count(self.take_hits(watch)?))).map_err(Error::other)?;
         self.plan.needs_whole = observed.needs_whole;

@@ -19,7 +19,7 @@ use crate::readers::twins;
 use crate::record::State;
 use crate::switch::Switch;
 use crate::wrapper::hook::SETTINGS;
-use crate::wrapper::repeats;
+use crate::wrapper::{IN_A_WORKER, repeats};
 
 pub struct NativeWorker<'p> {
     program: &'p NativeProgram<'p>,
@@ -32,7 +32,8 @@ impl<'p> NativeWorker<'p> {
         let (built, wrapper) = (&program.built, workdir.home.join(WRAPPER));
         let relocation = Relocation::new(&built.workdir, workdir);
         let original = built.workdir.home.join(WRAPPER).join(SETTINGS);
-        repeats::start_keeping(&wrapper, repeats::Kept::All)?;
+        repeats::start_keeping(&wrapper)?;
+        fs::write(wrapper.join(IN_A_WORKER), "").cannot("write to", &wrapper)?;
         fs::copy(original, wrapper.join(SETTINGS)).cannot("write to", &wrapper)?;
         relocation.apply_to_files(&workdir.home)?;
 

@@ -26,6 +26,7 @@ use crate::record::{Link, Record};
 pub const PROBED: &str = "probed";
 pub const COMPILED: &str = "compiled";
 pub const FAILED: &str = "failed";
+pub const IN_A_WORKER: &str = "worker";
 
 /// Does what `program` would do with `arguments`, and returns the exit status.
 pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
@@ -39,8 +40,9 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
     if let Settings::Read(Reading { purpose: Purpose::Run { twins, .. }, .. }) = &settings {
         compiler.twins = Some(twins.clone()).filter(|_| !compiler.line.copies_its_sources());
     }
-    // The hook sends git here only so that it opens the twins too.
+    // The hook sends git here only so that it opens the twins too. A test that asks it must see the edit.
     if Path::new(&compiler.program).ends_with("git") {
+        compiler.twins.take_if(|_| folder.join(IN_A_WORKER).exists());
         return compiler.run(&arguments);
     }
     if compiler.line.is_probe(&here) {

@@ -9,27 +9,13 @@ use super::compiler::Compiler;
 
 /// In the wrapper's folder. Nothing is kept where it is absent.
 const FOLDER: &str = "objects";
-/// In that folder, if it is for units without mutants too.
-const ALL: &str = "all";
 /// With these the compiler reads or writes more than a unit and its object.
 const WITH_OTHER_FILES: &[&str] =
     &["--coverage", "-ftest-coverage", "-fprofile", "-gsplit-dwarf", "-fmodules", "-fplugin"];
 
-#[derive(PartialEq, Eq)]
-pub enum Kept {
-    /// Other units are left to the build's own command.
-    Woven,
-    All,
-}
-
 /// `wrapper` is the wrapper's folder.
-pub fn start_keeping(wrapper: &Path, kept: Kept) -> Result<()> {
-    let folder = if kept == Kept::All { wrapper.join(FOLDER).join(ALL) } else { wrapper.join(FOLDER) };
-    fs::create_dir_all(&folder).cannot("create", &folder)
-}
-
-pub fn keeps_all(wrapper: &Path) -> bool {
-    wrapper.join(FOLDER).join(ALL).exists()
+pub fn start_keeping(wrapper: &Path) -> Result<()> {
+    fs::create_dir_all(wrapper.join(FOLDER)).cannot("write to", wrapper)
 }
 
 /// Where the object of one unit is kept.

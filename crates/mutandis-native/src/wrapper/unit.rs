@@ -13,10 +13,10 @@ use mutandis_core::{Error, IoContext, Result, SourceFile};
 use super::apart::{Ending, apart};
 use super::blame::blame;
 use super::compiler::Compiler;
-use super::dialect;
 use super::hook::{Purpose, Reading};
 use super::own::Own;
-use super::repeats::{self, Place};
+use super::repeats::Place;
+use super::{IN_A_WORKER, dialect};
 use crate::clang::Parsed;
 use crate::evidence::facts::Facts;
 use crate::find::{Change, find};
@@ -84,8 +84,9 @@ impl Job<'_> {
             }
             return Ok(true);
         }
+        // Outside a worker, a unit with no mutants is left to the build's own command.
         let is_made = self.weave(&unit, record)?
-            || repeats::keeps_all(self.folder)
+            || self.folder.join(IN_A_WORKER).exists()
                 && self.attempt(&unit, &unit.text, compiler.line.step())?.is_none();
         is_made.then(|| place.keep(self.object, self.scratch)).transpose().map(|_| is_made)
     }

@@ -112,6 +112,15 @@ fn a_runner_behind_a_script_runs_once_and_its_tests_are_then_replayed() {
 }
 
 #[test]
+fn a_program_that_only_the_test_command_builds_is_a_test() {
+    let project = Project::copy_of("testdata/native/frameworks");
+    project.write("Makefile", "all: sums.o\nverify: sums.o\ncheck: verify\n\t./verify\n");
+    project.write("verify.c", TEST.replace("5", "4 + 1"));
+    project.run(&["run", "--operators", "arithmetic"]).exits(1).prints("verify.c is not mutated");
+    assert_eq!(project.verdicts(), SUMS);
+}
+
+#[test]
 fn ctests_fixtures_run_around_the_test_that_needs_them() {
     let project = Project::copy_of("testdata/native/frameworks");
     let rules = "cmake_minimum_required(VERSION 3.20)\nproject(s C)\nenable_testing()\nadd_executable(t test.c sums.c)\n\
