@@ -6,7 +6,7 @@
 //! |---|---|
 //! | starting | `ready`, with any fields |
 //! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits`, then `traced laps hits` |
-//! | a trial | `begun key` for each test, perhaps `overtime` and `entered slots`, then `passed hits`, `failed key name output`, `looped`, `stalled` or `crashed` |
+//! | a trial | `begun key` for each test, perhaps `overtime` and `entered slots`, then `passed hits`, `failed key name output`, `looped`, `stalled`, `lacked key` or `crashed` |
 //!
 //! Hits are `site:count` pairs with spaces between them.
 
@@ -32,7 +32,7 @@ struct InTests(Instant);
 
 impl Drop for InTests {
     fn drop(&mut self) {
-        MICROSECONDS_IN_TESTS.fetch_add(self.0.elapsed().as_micros() as u64, Ordering::Relaxed);
+        count_time_in_tests(self.0.elapsed());
     }
 }
 
@@ -44,6 +44,8 @@ pub struct Agent {
     pub greeting: Vec<String>,
     /// What it has told of the last trial's footprint.
     pub entered: Option<Footprint>,
+    /// How long the cold pass of [`trace_twice`](Self::trace_twice) may take.
+    pub cold_trace_limit: Option<Duration>,
     /// Names a test that ended its process before it could be asked for a name.
     name_of: fn(&str) -> String,
     is_usable: bool,
@@ -56,13 +58,57 @@ pub fn parse_hits(text: &str) -> Hits {
     text.split(' ').filter_map(pair).filter(|&(_, count)| count > 0).collect()
 }
 
+fn key_with(prefix: &str, key: &str) -> Option<TestKey> {
+    (!key.is_empty()).then(|| TestKey(format!("{prefix}{key}")))
+}
+
+/// Adds one line of an agent's trace to `pass`. Returns whether it was the last.
+pub fn add_trace_reply(
+    pass: &mut Pass,
+    prefix: &str,
+    fields: &[String],
+    slow: &dyn Fn(&str),
+) -> Result<bool> {
+    match fields.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["failure", key, name, output] => pass.failures.push(Failure {
+            key: key_with(prefix, key),
+            name: name.to_owned(),
+            output: output.to_owned(),
+        }),
+        ["test", key, nanos, hits] => pass.tests.extend(key_with(prefix, key).map(|key| TracedTest {
+            key,
+            duration: Duration::from_nanos(nanos.parse().unwrap_or(0)),
+            hits: parse_hits(hits),
+        })),
+        ["slow", key] => slow(key),
+        ["traced", laps, hits] => {
+            pass.longest_loop = pass.longest_loop.max(laps.parse().unwrap_or(0));
+            pass.totals.extend(parse_hits(hits));
+            return Ok(true);
+        }
+        _ => return Err(Error::internal(format!("the test process sent {fields:?}"))),
+    }
+    Ok(false)
+}
+
+/// Adds to [`time_in_tests`] the time of tests that ran under a build's own runner.
+pub fn count_time_in_tests(time: Duration) {
+    MICROSECONDS_IN_TESTS.fetch_add(time.as_micros() as u64, Ordering::Relaxed);
+}
+
 impl Agent {
     pub fn start(invocation: &Invocation, key_prefix: String, name_of: fn(&str) -> String) -> Result<Self> {
         let mut channel = Channel::open(invocation)?;
         match channel.receive(Some(Instant::now() + SLOWEST_START))? {
-            Received::Message(greeting) => {
-                Ok(Self { channel, key_prefix, greeting, entered: None, name_of, is_usable: true })
-            }
+            Received::Message(greeting) => Ok(Self {
+                channel,
+                key_prefix,
+                greeting,
+                entered: None,
+                cold_trace_limit: None,
+                name_of,
+                is_usable: true,
+            }),
             _ => Err(Error::unsupported(format!(
                 "the test process does not start: {}",
                 gist(&channel.close())
@@ -86,7 +132,7 @@ impl Agent {
     }
 
     fn key(&self, own: &str) -> Option<TestKey> {
-        (!own.is_empty()).then(|| TestKey(format!("{}{own}", self.key_prefix)))
+        key_with(&self.key_prefix, own)
     }
 
     fn failure(&self, key: &str, name: &str, output: &str) -> Failure {
@@ -98,20 +144,8 @@ impl Agent {
         self.say("go", "trace");
         let _counted = InTests(Instant::now());
         while let Received::Message(fields) = self.channel.receive(deadline)? {
-            match fields.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-                ["failure", key, name, output] => pass.failures.push(self.failure(key, name, output)),
-                ["test", key, nanos, hits] => pass.tests.extend(self.key(key).map(|key| TracedTest {
-                    key,
-                    duration: Duration::from_nanos(nanos.parse().unwrap_or(0)),
-                    hits: parse_hits(hits),
-                })),
-                ["slow", key] => slow(key),
-                ["traced", laps, hits] => {
-                    pass.longest_loop = pass.longest_loop.max(laps.parse().unwrap_or(0));
-                    pass.totals.extend(parse_hits(hits));
-                    return Ok(true);
-                }
-                _ => return Err(Error::internal(format!("the test process sent {fields:?}"))),
+            if add_trace_reply(pass, &self.key_prefix, &fields, slow)? {
+                return Ok(true);
             }
         }
         Ok(false)
@@ -137,7 +171,7 @@ impl Agent {
         request: impl Fn(&mut Self),
     ) -> Result<()> {
         request(&mut self);
-        let ended = self.trace(&mut trace.cold, None, slow)?;
+        let ended = self.trace(&mut trace.cold, self.cold_trace_limit.map(|limit| started + limit), slow)?;
         let cold = started.elapsed();
         trace.duration += cold;
         if ended {
@@ -189,6 +223,10 @@ impl Agent {
                 ["failed", key, name, output] => return Ok(Outcome::Failed(self.failure(key, name, output))),
                 ["stalled"] => return Ok(Outcome::OutOfTime { busy: false }),
                 ["looped"] => return Ok(Outcome::Looped),
+                ["lacked", key] => {
+                    let test = (self.name_of)(key);
+                    return Err(Error::unsupported(format!("{test} did not run in its trial")));
+                }
                 ["crashed"] if current.is_empty() => {
                     return Ok(Outcome::Crashed(self.failure("", "the start of the tests", "")));
                 }

@@ -16,6 +16,7 @@ pub mod mutant;
 pub mod names;
 pub mod nesting;
 pub mod observer;
+pub mod opens;
 pub mod operator;
 pub mod ownership;
 pub mod process;

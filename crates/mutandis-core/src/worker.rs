@@ -8,7 +8,8 @@ use crate::Result;
 use crate::footprint::Footprint;
 
 pub trait Worker: Send {
-    /// Runs the whole suite, unmutated, in a new process: once cold, then once more warm.
+    /// Runs the whole suite, unmutated, in a new process: once cold, then once more warm. Where the program
+    /// observes the build, the first call gives the build's own test run instead.
     fn trace(&mut self) -> Result<Trace>;
 
     /// Compiles a mutant on its own. Trials of it then use the result, even if it is woven too.
@@ -46,6 +47,20 @@ pub struct Trace {
     pub overhead: Duration,
     /// What the tests printed.
     pub output: String,
+    pub unreplayed: Vec<Unreplayed>,
+    /// The mutants whose source files the tests read. A worker writes their edits there for each trial.
+    pub read: Vec<usize>,
+}
+
+/// Tests that the build runs, and that workers do not. Only the reference engine can say that they miss a mutant.
+#[derive(Clone, Debug)]
+pub struct Unreplayed {
+    /// It completes the sentence "the reference engine takes the mutant because".
+    pub reason: String,
+    /// Those of them that the cold pass lists.
+    pub tests: Vec<TestKey>,
+    /// The other sites that they reach. It is absent if they might notice any mutant.
+    pub sites: Option<Vec<usize>>,
 }
 
 #[derive(Debug, Default)]

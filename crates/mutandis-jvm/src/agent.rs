@@ -24,7 +24,8 @@ pub const REPLAY: &[Source] = java![
     "mutandis/replay/Replayer.java",
     "mutandis/replay/Values.java",
 ];
-pub const WIRE: &[Source] = java!["mutandis/wire/Wire.java", "mutandis/wire/Message.java"];
+pub const WIRE: &[Source] =
+    java!["mutandis/wire/Mailbox.java", "mutandis/wire/Message.java", "mutandis/wire/Wire.java"];
 pub const KOTLIN_SERVER: &[Source] = java!["mutandis/compiler/KotlinServer.java"];
 pub const JAVAC_SERVER: &[Source] = java!["mutandis/compiler/JavacServer.java"];
 pub const ANALYSER: &[Source] = java![
@@ -33,19 +34,28 @@ pub const ANALYSER: &[Source] = java![
     "../analyser/mutandis/analyser/Facts.java",
 ];
 pub const MAVEN: &[Source] = java![
+    "mutandis/maven/DeferredTests.java",
     "mutandis/maven/Extension.java",
-    "mutandis/maven/ForkRecorder.java",
     "mutandis/maven/JavacRecorder.java",
     "mutandis/maven/Members.java",
     "mutandis/maven/TestChoice.java"
 ];
 pub const LOAD_WATCHER: &[Source] = java!["mutandis/build/LoadWatcher.java"];
+pub const OBSERVER: &[Source] = java![
+    "mutandis/observe/ClassPatcher.java",
+    "mutandis/observe/ForkCommand.java",
+    "mutandis/observe/Hook.java",
+    "mutandis/observe/Observer.java",
+];
 pub const WORKER: &[Source] = java![
     "mutandis/worker/Events.java",
     "mutandis/worker/Framework.java",
     "mutandis/worker/Globals.java",
     "mutandis/worker/Names.java",
+    "mutandis/worker/ObservedRun.java",
+    "mutandis/worker/Plan.java",
     "mutandis/worker/Reloader.java",
+    "mutandis/worker/Runners.java",
     "mutandis/worker/Tracer.java",
     "mutandis/worker/Trial.java",
     "mutandis/worker/Worker.java",
@@ -59,10 +69,8 @@ pub const FRAMEWORKS: &[Source] = java![
 
 pub const PIN: &str = include_str!("../agent/kotlin/Pin.kt");
 pub const GRADLE_INIT_SCRIPT: &str = include_str!("../agent/gradle/init.gradle");
-pub const MAVEN_RESOURCES: &[Source] = &[
-    ("META-INF/MANIFEST.MF", include_str!("../agent/maven/MANIFEST.MF")),
-    ("META-INF/plexus/components.xml", include_str!("../agent/maven/components.xml")),
-];
+pub const MAVEN_RESOURCES: &[Source] =
+    &[("META-INF/plexus/components.xml", include_str!("../agent/maven/components.xml"))];
 
 /// The folder of classes for `sources`. They run on Java 8 and later.
 pub fn compiled(

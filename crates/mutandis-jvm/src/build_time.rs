@@ -5,6 +5,7 @@ use mutandis_core::backend::{TestFilter, WeaveJob};
 use mutandis_core::footprint::{Footprint, SLOTS};
 
 use crate::build::loads::{self, Loaded, Watch};
+use crate::build::session::Session;
 use crate::compile::overlay::copy_into;
 use crate::compile::weaving::Weaving;
 use crate::evidence::host::package_of;
@@ -31,7 +32,7 @@ impl BuildTime {
         let runtime = copy.home.join(worker::suite::RUNTIME);
         let watch = Watch::install(&copy, job.cache, &build::any_jdk()?, Some(&runtime))?;
         let succeeded =
-            build::compile(build::open(&copy, job.cache, tests)?.as_ref(), &copy, &watch)?.succeeded();
+            Session::start(build::open(&copy, job.cache, tests)?.as_ref(), &copy, watch)?.builds()?;
         let (hits, entries) = (switch.hits(job.mutants.len())?, switch.take_entries()?);
         let _ = std::fs::remove_dir_all(&copy.home);
         let entered: Footprint = (0..SLOTS).filter(|&slot| entries[slot] > 0).collect();

@@ -13,6 +13,7 @@ mod kotlin;
 mod language;
 mod layout;
 mod logging;
+mod observation;
 mod program;
 mod worker;
 mod woven;
@@ -137,9 +138,12 @@ impl Backend for Jvm {
     }
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
-        let built = built::Built::make(job.workdir, job.cache, &self.tests, job.logs, job.observer)?;
-        self.dependencies.get_or_init(|| built.dependencies.clone());
-        Ok(Box::new(program::JvmProgram::weave(job, self, built)?))
+        let (built, session) =
+            built::Built::make(job.workdir, job.cache, &self.tests, job.logs, job.observer)?;
+        let units = built.compiler.units.clone();
+        let program = program::JvmProgram::weave(job, self, built, session)?;
+        self.dependencies.get_or_init(|| build::surroundings::resolved(&units, &program.suites, job.workdir));
+        Ok(Box::new(program))
     }
 
     fn lab<'a>(&'a self, job: LabJob<'a>) -> Result<Box<dyn Lab + 'a>> {

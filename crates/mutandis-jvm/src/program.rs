@@ -1,30 +1,32 @@
 //! The woven program: the built copy, the woven classes, and the suites that test them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
-use mutandis_core::observer::Observer;
-use mutandis_core::worker::Worker;
+use mutandis_core::worker::{Failure, TestKey, Trace, Unreplayed, Worker};
 use mutandis_core::{Error, Result};
 
+use crate::build::session::Session;
 use crate::build_time::BuildTime;
 use crate::built::Built;
 use crate::compile::alone::Alone;
 use crate::compile::overlay::{Outputs, Overlay};
 use crate::compile::weaving::{Blame, Target, weave_all};
+use crate::evidence::host::package_of;
+use crate::java::lexing::bare_code;
+use crate::observation::{Observation, ObservationJob, observe};
 use crate::worker::suite::{self, Suite};
 use crate::worker::switch::TracedEntries;
-use crate::worker::{JvmWorker, keys};
+use crate::worker::{self, JvmWorker, keys};
 use crate::woven::Plan;
 use crate::{Jvm, language};
 
 pub struct JvmProgram<'a> {
-    pub built: &'a Workdir,
-    pub observer: &'a dyn Observer,
+    pub job: WeaveJob<'a>,
     pub placements: Vec<Placement>,
     pub suites: Vec<Suite>,
     pub outputs: Outputs,
@@ -34,17 +36,26 @@ pub struct JvmProgram<'a> {
     /// Kept apart from `alone`, so that no trial waits for a compile.
     pub compiled_alone: Mutex<HashMap<usize, Overlay>>,
     /// The part of the switch in which the trace has noted each loop's usual length.
-    pub usual_laps: Mutex<Vec<u8>>,
+    pub usual_laps: Vec<u8>,
     pub entries: Mutex<TracedEntries>,
     /// Whether its test JVMs work long enough for the optimising JIT compiler to pay.
-    pub is_heavy: AtomicBool,
+    pub is_heavy: bool,
+    /// The trace of the build's own test run, until the engine asks for it.
+    pub observed: Mutex<Option<Trace>>,
+    pub observed_time: Duration,
+    /// The tests of that run.
+    tests: Vec<TestKey>,
+    /// Those that the workers do not replay.
+    pub left_out: Mutex<Vec<TestKey>>,
+    /// The paths of the sources that some test reads.
+    pub read: BTreeSet<String>,
     /// For each source.
     bodies: Vec<Vec<Body>>,
 }
 
 impl<'a> JvmProgram<'a> {
-    pub fn weave(job: WeaveJob<'a>, backend: &Jvm, built: Built) -> Result<Self> {
-        let Built { suites, outputs, sources, mut compiler, loaded, .. } = built;
+    pub fn weave(job: WeaveJob<'a>, backend: &Jvm, built: Built, session: Session) -> Result<Self> {
+        let Built { outputs, sources, mut compiler, loaded } = built;
         job.observer.step("compiling the mutants into one program");
         let mut plans = language::plans(&backend.analyser, job.sources, job.mutants)?;
 
@@ -91,23 +102,71 @@ impl<'a> JvmProgram<'a> {
             ranges.into_iter().map(|range| Body { range, is_marked }).collect()
         });
         let bodies = bodies.collect();
-        let alone = Mutex::new(Alone::new(job, compiler, sources, doubtful, loaded, &sites));
+        let mut observation = observe(
+            session,
+            ObservationJob {
+                built: job.workdir,
+                cache: job.cache,
+                units: &compiler.units,
+                outputs: &outputs,
+                woven: &weaving.overlay,
+                runtime: &weaving.runtime,
+                sites: Some(job.mutants.len()),
+                sources: job.sources,
+                observer: job.observer,
+            },
+        )?;
+        mark_readers(job, &mut observation);
+        in_test_classes(job, &observation.test_classes)
+            .for_each(|mutant| placements[mutant] = Placement::Outside);
+        let Observation { suites, trace, mut entries, usual_laps, read, .. } = observation;
+        entries.lasting.extend(entered.slots());
+        let each_fork = trace.duration / worker::forks(&suites).count().max(1) as u32;
         Ok(Self {
-            built: job.workdir,
+            job,
             placements,
             suites,
             outputs,
             woven: weaving.overlay,
             runtime: weaving.runtime,
-            alone,
+            alone: Mutex::new(Alone::new(job, compiler, sources, doubtful, loaded, &sites)),
             compiled_alone: Mutex::default(),
-            observer: job.observer,
-            usual_laps: Mutex::default(),
-            is_heavy: AtomicBool::new(job.mutants.len() >= suite::MANY_MUTANTS),
-            entries: Mutex::new(TracedEntries { lasting: entered, ..TracedEntries::default() }),
+            usual_laps,
+            is_heavy: job.mutants.len() >= suite::MANY_MUTANTS || each_fork > suite::LONG_SUITE,
+            entries: Mutex::new(entries),
+            observed_time: trace.duration,
+            tests: trace.cold.tests.iter().map(|test| test.key.clone()).collect(),
+            left_out: Mutex::new(trace.unreplayed.iter().flat_map(|gap| gap.tests.clone()).collect()),
+            observed: Mutex::new(Some(trace)),
+            read,
             bodies,
         })
     }
+}
+
+/// Adds to the trace the mutants that tests can read. Only a build can bring an edit into its own copy of a source.
+fn mark_readers(job: WeaveJob, Observation { trace, read, read_as_copies, .. }: &mut Observation) {
+    let mutants_in = |files: &BTreeSet<String>| -> Vec<usize> {
+        (0..job.mutants.len()).filter(|&mutant| files.contains(&job.mutants[mutant].file)).collect()
+    };
+    trace.read = mutants_in(read);
+    let copied = mutants_in(read_as_copies);
+    if !copied.is_empty() {
+        let reason = "a test reads a copy that the build makes of its source".to_owned();
+        trace.unreplayed.push(Unreplayed { reason, tests: Vec::new(), sites: Some(copied) });
+    }
+}
+
+/// The mutants inside classes that the build compiles with its production code, and runs as tests.
+fn in_test_classes(job: WeaveJob, classes: &BTreeSet<String>) -> impl Iterator<Item = usize> {
+    let packages: HashMap<&String, String> =
+        job.sources.iter().map(|source| (&source.path, package_of(&bare_code(&source.text)))).collect();
+    let classes: BTreeSet<String> = classes.iter().map(|class| class.replace('$', ".")).collect();
+    (0..job.mutants.len()).filter(move |&index| {
+        let mutant = job.mutants[index];
+        let name = format!("{}.{}.", packages.get(&mutant.file).map_or("", String::as_str), mutant.function);
+        name.match_indices('.').any(|(end, _)| classes.contains(name[..end].trim_start_matches('.')))
+    })
 }
 
 impl Program for JvmProgram<'_> {
@@ -127,8 +186,20 @@ impl Program for JvmProgram<'_> {
         true
     }
 
+    fn observes_the_build(&self) -> bool {
+        true
+    }
+
+    fn leave_out(&self, failure: &Failure) -> Vec<TestKey> {
+        let mut left_out = self.left_out.lock().unwrap();
+        let is_new = |key: &&TestKey| keys::is_behind(failure, key) && !left_out.contains(key);
+        let tests: Vec<TestKey> = self.tests.iter().filter(is_new).cloned().collect();
+        left_out.extend(tests.clone());
+        tests
+    }
+
     fn runtime(&self) -> Runtime {
-        let worker_memory = (768 << 20) * self.suites.len().min(crate::worker::WARM_PROCESSES) as u64;
+        let worker_memory = (768 << 20) * self.suites.len().clamp(1, worker::WARM_PROCESSES) as u64;
         Runtime {
             worker_memory,
             forks: false,

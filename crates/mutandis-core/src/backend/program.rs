@@ -41,6 +41,17 @@ pub trait Program: Sync {
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>>;
 
     fn runtime(&self) -> Runtime;
+
+    /// Whether the first trace is the build's own test run, so that it does not show that workers can replay the tests.
+    fn observes_the_build(&self) -> bool {
+        false
+    }
+
+    /// Makes all workers run the suite without the tests behind a failure that the build's own runner does not have.
+    /// Gives their keys, and none if that cannot be done.
+    fn leave_out(&self, _failure: &Failure) -> Vec<TestKey> {
+        Vec::new()
+    }
 }
 
 /// What the engine must know about the way a program runs.

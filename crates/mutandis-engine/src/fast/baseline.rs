@@ -1,51 +1,82 @@
 //! The woven program's unmutated runs, which serve as both baseline and trace.
 
-use mutandis_core::backend::Logs;
-use mutandis_core::worker::Failure;
+use mutandis_core::backend::{Logs, Program};
+use mutandis_core::worker::{Failure, Trace, Unreplayed};
 use mutandis_core::{Error, Result};
 
 use super::coverage::Coverage;
 use super::reliability::Reliability;
+use super::replay::Replay;
 use super::seat::Seat;
 use crate::{Job, reference};
 
 pub struct Baseline {
     pub coverage: Coverage,
     pub reliability: Reliability,
+    pub replay: Replay,
     /// Tests that pass only once in a process, or are flaky. Only more fresh runs can tell which.
     pub failed_warm: Vec<Failure>,
 }
 
 /// The warm failures of `acquitted` tests are known to mean nothing.
-pub fn establish(job: Job, seat: &mut Seat, acquitted: &[String]) -> Result<Baseline> {
-    job.observer.step("running the tests to trace what they reach");
+pub fn establish(job: Job, program: &dyn Program, seat: &mut Seat, acquitted: &[String]) -> Result<Baseline> {
+    let is_observed = program.observes_the_build();
+    if !is_observed {
+        job.observer.step("running the tests to trace what they reach");
+    }
     let mut traces = vec![seat.trace()?];
+    let mut flaky = job.flaky_tests.to_vec();
+    if let Some(failure) = traces[0].cold.failures.first().filter(|_| is_observed) {
+        log_failure(job, failure, &traces[0])?;
+        job.observer.step("checking with the project's own build");
+        flaky.extend(reference::check_unmutated(job)?);
+    }
     if !traces[0].cold.failures.is_empty()
-        || traces[0].warm.failures.iter().any(|own| !acquitted.contains(&own.name))
+        || traces[0].warm.failures.iter().any(|failure| !acquitted.contains(&failure.name))
     {
         traces.push(seat.trace()?);
     }
-    let cold_failures = traces.iter().flat_map(|trace| &trace.cold.failures);
-    if let Some(failure) =
-        traces[0].cold.failures.first().filter(|_| traces.iter().all(|trace| !trace.cold.failures.is_empty()))
-    {
-        job.logs.write(
-            Logs::WOVEN_BASELINE,
-            &format!("{}\n{}\n{}", failure.name, failure.output, traces[0].output),
-        )?;
+    let mut failed_warm: Vec<Failure> = traces.iter().flat_map(|trace| trace.warm.failures.clone()).collect();
+    let mut unreplayed = traces[0].unreplayed.clone();
+    let (failed_first, failed_later) =
+        (&traces[0].cold.failures, traces.get(1).map_or(&[][..], |trace| &trace.cold.failures));
+    if is_observed {
+        // The back end has already accounted for a failure that cut the run short.
+        let was_cut_short = unreplayed.iter().any(|tests| tests.sites.is_none());
+        for failure in failed_first.iter().filter(|failure| failure.key.is_some() || !was_cut_short) {
+            let recurs = failed_later.iter().any(|later| later.name == failure.name || later.key.is_none());
+            if recurs && !flaky.contains(&failure.name) {
+                // It stopped early, so the trace does not show all that it reaches.
+                let reason = format!("{} fails under the fast engine alone", failure.name);
+                unreplayed.push(Unreplayed { reason, tests: program.leave_out(failure), sites: None });
+            } else {
+                flaky.push(failure.name.clone());
+            }
+        }
+        // These may be flaky, or fail in every worker. The first check of the replay tells which.
+        failed_warm.extend_from_slice(failed_later);
+    } else if let Some(failure) = failed_first.first().filter(|_| !failed_later.is_empty()) {
+        log_failure(job, failure, &traces[0])?;
         return Err(explain(job, &format!("{} fails under the fast engine alone", failure.name)));
+    } else {
+        flaky.extend(failed_first.iter().chain(failed_later).map(|failure| failure.name.clone()));
     }
     if traces[0].cold.tests.is_empty() {
-        return Err(explain(job, "the fast engine finds no tests"));
+        let reason = unreplayed.first().map_or("the fast engine finds no tests", |tests| &tests.reason);
+        return Err(explain(job, reason));
     }
 
-    let reliability = Reliability::with_flaky(
-        job.flaky_tests.iter().cloned().chain(cold_failures.map(|failure| failure.name.clone())),
-    );
-    let failed_warm: Vec<Failure> = traces.iter().flat_map(|trace| trace.warm.failures.clone()).collect();
+    let reliability = Reliability::with_flaky(flaky);
     failed_warm.iter().for_each(|failure| reliability.saw_erratic(failure));
     reliability.take_newly_distrusted();
-    Ok(Baseline { coverage: Coverage::of(&traces, job.mutants.len()), reliability, failed_warm })
+    let (coverage, replay) = (Coverage::of(&traces, job.mutants.len()), Replay::new(is_observed));
+    unreplayed.into_iter().for_each(|tests| replay.add(tests, &coverage, &reliability));
+    Ok(Baseline { coverage, reliability, replay, failed_warm })
+}
+
+fn log_failure(job: Job, failure: &Failure, trace: &Trace) -> Result<()> {
+    let text = format!("{}\n{}\n{}", failure.name, failure.output, trace.output);
+    job.logs.write(Logs::WOVEN_BASELINE, &text).map(drop)
 }
 
 /// The project's own build tells whether the fault is the project's or ours.

@@ -161,6 +161,7 @@ impl Trials<'_> {
     }
 
     fn end<'s>(&self, mutant: usize, ending: Ending) -> Result<Progress<'s>> {
+        let ending = self.unless_unreplayed(mutant, ending);
         self.announce(mutant, &ending).map(|()| Progress::Ended(mutant, ending))
     }
 

@@ -1,6 +1,6 @@
 //! Which tests reach each mutant's site, and whether its effect can outlast them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use mutandis_core::worker::{Hits, TestKey, Trace};
@@ -20,6 +20,7 @@ pub struct Coverage {
 struct Site {
     hits: u64,
     sticky: bool,
+    is_read: bool,
     /// Indices into `tests`, ascending.
     tests: Vec<usize>,
 }
@@ -42,6 +43,7 @@ impl Coverage {
                 site.hits = site.hits.max(cold);
                 site.sticky |= cold != warm;
             }
+            trace.read.iter().for_each(|&mutant| sites[mutant].is_read = true);
             for test in trace.cold.tests.iter().chain(&trace.warm.tests) {
                 let index = *indices.entry(&test.key).or_insert_with(|| {
                     tests.push((test.key.clone(), test.duration));
@@ -70,8 +72,19 @@ impl Coverage {
         self.sites[mutant].sticky
     }
 
+    /// Some test reads the mutant's source file, and so may notice it without running it.
+    pub fn is_read(&self, mutant: usize) -> bool {
+        self.sites[mutant].is_read
+    }
+
     pub fn covering(&self, mutant: usize) -> &[usize] {
         &self.sites[mutant].tests
+    }
+
+    /// The mutants whose sites any of these tests reaches.
+    pub fn reached_by(&self, tests: &HashSet<TestKey>) -> Vec<usize> {
+        let is_among: Vec<bool> = self.tests.iter().map(|(key, _)| tests.contains(key)).collect();
+        (0..self.sites.len()).filter(|&site| self.covering(site).iter().any(|&test| is_among[test])).collect()
     }
 
     pub fn covering_time(&self, mutant: usize) -> Duration {

@@ -28,7 +28,9 @@ pub fn idle_tests(job: Job) -> Result<IdleTests> {
         job.observer
             .step(&format!("looking for a catch by each test that reaches a mutant ({})", reached.len()));
 
-        let sieve = Sieve { trials, in_doubt: Mutex::new(reached.keys().copied().collect()) };
+        let (unreplayed, replayed): (Vec<usize>, Vec<usize>) =
+            reached.keys().partition(|&&test| trials.replay.leaves_out(&trials.coverage.tests[test].0));
+        let sieve = Sieve { trials, in_doubt: Mutex::new(replayed.into_iter().collect()) };
         mutants.sort_by_key(|&mutant| (!sieve.is_woven(mutant), trials.coverage.is_sticky(mutant)));
         let unbuilt = share(seats, &mutants, |seat, &mutant| {
             sieve.try_mutant(seat, mutant).or_else(|error| super::referred(error).map(|_| Some(mutant)))
@@ -38,6 +40,7 @@ pub fn idle_tests(job: Job) -> Result<IdleTests> {
         let left = sieve.among(reached.keys().copied());
         let is_sound = share(seats, &left, |seat, &test| sieve.passes_fresh(seat, test))?;
         let mut idle = IdleTests { reaching: reached.len(), ..IdleTests::default() };
+        idle.unjudged.extend(unreplayed.into_iter().map(|test| sieve.name(test)));
         for (test, is_sound) in left.into_iter().zip(is_sound) {
             let name = sieve.name(test);
             if is_sound {
@@ -77,7 +80,7 @@ impl Sieve<'_, '_> {
     /// Gives the mutant back if only the project's own build can try it.
     fn try_mutant(&self, seat: &mut Seat, mutant: usize) -> Result<Option<usize>> {
         let coverage = &self.trials.coverage;
-        let is_local = self.is_woven(mutant) && !coverage.is_sticky(mutant);
+        let is_local = !self.trials.may_affect_any_test(mutant);
         let tests = match is_local {
             true => self.among(coverage.covering(mutant).iter().copied()),
             false => self.among(0..coverage.tests.len()),

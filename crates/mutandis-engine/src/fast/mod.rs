@@ -13,6 +13,7 @@ mod order;
 mod outside;
 mod proof;
 mod reliability;
+mod replay;
 mod screen;
 mod seat;
 mod session;
@@ -37,6 +38,7 @@ use self::baseline::Baseline;
 use self::coverage::Coverage;
 use self::order::Killers;
 use self::reliability::Reliability;
+use self::replay::Replay;
 use self::screen::Screened;
 use self::seat::{Seat, Shared};
 pub use self::session::with_session;
@@ -54,6 +56,7 @@ struct Trials<'a> {
     coverage: Coverage,
     killers: Killers,
     reliability: Reliability,
+    replay: Replay,
     ledger: Option<Ledger<'a>>,
     /// How many each file has had.
     load_time_misses: Mutex<HashMap<String, usize>>,
@@ -88,8 +91,8 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
     let mut seats = (0..count).map(|_| Seat::open(shared)).collect::<Result<Vec<_>>>()?;
     let mut ledger = Ledger::open(job, Some(program))?;
     let acquitted = ledger.as_ref().map(Ledger::acquitted).transpose()?.unwrap_or_default();
-    let Baseline { coverage, reliability, failed_warm } =
-        baseline::establish(job, &mut seats[0], &acquitted)?;
+    let Baseline { coverage, reliability, replay, failed_warm } =
+        baseline::establish(job, program, &mut seats[0], &acquitted)?;
     shared.outside_writers.note().iter().for_each(|note| observer.note(note));
     if let Some(ledger) = &mut ledger {
         ledger.find_unmarked(program);
@@ -106,6 +109,7 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
         coverage,
         killers: Killers::default(),
         reliability,
+        replay,
         load_time_misses: Mutex::default(),
         plain_time: OnceLock::new(),
     };
@@ -134,8 +138,10 @@ impl Trials<'_> {
                 if self.is_untimed.swap(false, Ordering::Relaxed) {
                     self.time_the_suite(seat);
                 }
-                let screened =
-                    self.screen(seat, mutant).or_else(|error| referred(error).map(Screened::Ended))?;
+                let screened = match self.screen(seat, mutant) {
+                    Ok(Screened::Ended(ending)) => Screened::Ended(self.unless_unreplayed(mutant, ending)),
+                    screened => screened.or_else(|error| referred(error).map(Screened::Ended))?,
+                };
                 match &screened {
                     Screened::Ended(ending) => self.announce(mutant, ending)?,
                     Screened::Survived(_) | Screened::SurvivedCalls => {
@@ -163,7 +169,14 @@ impl Trials<'_> {
     fn is_uncovered(&self, mutant: usize) -> bool {
         self.program.placement(mutant) == Placement::Woven
             && self.coverage.hits(mutant) == 0
-            && !self.coverage.is_sticky(mutant)
+            && !self.may_affect_any_test(mutant)
+    }
+
+    /// Whether a test may notice the mutant without reaching its site.
+    fn may_affect_any_test(&self, mutant: usize) -> bool {
+        self.coverage.is_sticky(mutant)
+            || self.coverage.is_read(mutant)
+            || self.program.placement(mutant) == Placement::Alone
     }
 
     /// Forks run plain code, so their clock must not allow for probes.

@@ -57,6 +57,11 @@ impl Reliability {
         self.record().needing_company.contains(test)
     }
 
+    /// The test may no longer run apart from the suite.
+    pub fn never_run_warm(&self, test: &TestKey) {
+        self.record().strikes.insert(test.clone(), STRIKES);
+    }
+
     pub fn failed_unmutated(&self, failure: &Failure) {
         if let Some(test) = &failure.key {
             *self.record().strikes.entry(test.clone()).or_default() += 1;

@@ -49,7 +49,7 @@ impl Trials<'_> {
             Placement::Woven if self.is_uncovered(mutant) => {
                 Ok(Judgement::new(Verdict::Uncovered, Tier::Trace).into())
             }
-            // Only the warm pass reached it: through a cache that was full, or by chance.
+            // A test reads its file, or only the warm pass reached it: through a cache that was full, or by chance.
             Placement::Woven if self.coverage.hits(mutant) == 0 => Ok(Screened::Doubtful),
             Placement::Woven if self.coverage.is_sticky(mutant) && seat.is_pristine() => {
                 self.screen_at_load(seat, mutant)
@@ -135,6 +135,9 @@ impl Trials<'_> {
                     _ if !woven || hits == 0 => Screened::Doubtful,
                     _ if is_suite => Judgement::new(Verdict::Missed, Tier::Fresh).into(),
                     Confirm::Suite if complete || !seat.is_pristine() => Screened::Survived(hits),
+                    Confirm::Covering if complete && self.coverage.is_read(mutant) => {
+                        Screened::Survived(hits)
+                    }
                     Confirm::Covering if complete => {
                         Judgement::new(Verdict::Missed, self.tier(mutant, ran.setting.isolation)).into()
                     }

@@ -37,10 +37,11 @@ impl Session for Fast<'_, '_, '_> {
     }
 
     fn reach(&self) -> Option<Reach> {
-        let Trials { job, coverage, program, .. } = self.trials;
+        let Trials { job, coverage, .. } = self.trials;
         let all = || 0..job.mutants.len();
-        let is_lasting =
-            |&mutant: &usize| coverage.is_sticky(mutant) || program.placement(mutant) == Placement::Alone;
+        let is_lasting = |&mutant: &usize| {
+            self.trials.may_affect_any_test(mutant) || self.trials.unreplayed_reason(mutant).is_some()
+        };
         let mut reach = Reach {
             mutants: job.mutants.iter().map(|mutant| mutant.id.clone()).collect(),
             files: all()
@@ -112,6 +113,7 @@ impl Trials<'_> {
         let mut held = ledger.recall(mutant, &entry, placement == Placement::Woven)?;
         if let Some(last) = entry.judgement.filter(|own| own.verdict == Verdict::Uncovered && held.is_none())
             && self.is_uncovered(index)
+            && self.unreplayed_reason(index).is_none()
             && ledger.has_the_last_frame
         {
             ledger.keep(mutant, Some(&last), None)?;

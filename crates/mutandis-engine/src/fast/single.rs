@@ -1,6 +1,6 @@
 //! The last word on one mutant: the whole suite, in its own order, in new processes.
 
-use mutandis_core::worker::{Failure, Isolation, Outcome, Tests};
+use mutandis_core::worker::{Failure, Isolation, Outcome, Ran, Tests};
 use mutandis_core::{Judgement, Result, Tier, Verdict};
 
 use super::proof::noticed;
@@ -107,8 +107,23 @@ impl Trials<'_> {
         Ok(false)
     }
 
+    /// An outcome that is no pass counts only once the workers are known to replay the unmutated suite.
     pub(super) fn run_suite(&self, seat: &mut Seat, mutants: &[usize], company: Company) -> Result<Outcome> {
+        let left_out = self.replay.left_out();
+        let outcome = self.replay_suite(seat, mutants, company)?.outcome;
+        if matches!(outcome, Outcome::Passed(_)) {
+            self.replay.saw_pass();
+            return Ok(outcome);
+        }
+        self.check_the_replay(seat)?;
+        if self.replay.left_out() == left_out {
+            return Ok(outcome);
+        }
+        Ok(self.replay_suite(seat, mutants, company)?.outcome)
+    }
+
+    pub(super) fn replay_suite(&self, seat: &mut Seat, mutants: &[usize], company: Company) -> Result<Ran> {
         let flaky = self.reliability.flaky();
-        Ok(seat.run(&self.trial(mutants, Tests::Suite, Isolation::Fresh, &flaky), company)?.outcome)
+        seat.run(&self.trial(mutants, Tests::Suite, Isolation::Fresh, &flaky), company)
     }
 }

@@ -62,13 +62,13 @@ impl<'a> Reference<'a> {
     }
 }
 
-/// Stops with the project's own failure, if it has one.
-pub fn check_unmutated(job: Job) -> Result<()> {
+/// Stops with the project's own failure, if it has one. Otherwise gives the tests that have proved flaky.
+pub fn check_unmutated(job: Job) -> Result<Vec<String>> {
     let mut stations = [Station::open(job)?];
     let first = stations[0].baseline()?;
     match first.reading {
-        Some(Reading::Passed { tests }) if tests != Some(0) => Ok(()),
-        _ => Baseline::after(job, first, &mut stations).map(drop),
+        Some(Reading::Passed { tests }) if tests != Some(0) => Ok(Vec::new()),
+        _ => Baseline::after(job, first, &mut stations).map(|baseline| Vec::from_iter(baseline.flaky)),
     }
 }
 

@@ -5,5 +5,10 @@
       <role-hint>mutandis</role-hint>
       <implementation>mutandis.maven.Extension</implementation>
     </component>
+    <component>
+      <role>org.apache.maven.AbstractMavenLifecycleParticipant</role>
+      <role-hint>mutandis</role-hint>
+      <implementation>mutandis.maven.DeferredTests</implementation>
+    </component>
   </components>
 </component-set>

@@ -63,13 +63,12 @@ impl Gradle {
             ])
             .arg(format!("-Dorg.gradle.jvmargs={}", daemon_options(&workdir.project)))
             .arg("-Pkotlin.compiler.execution.strategy=in-process")
-            .arg(format!("-Pmutandis.results={}", results.display()))
-            .arg("mutandisTest");
+            .arg(format!("-Pmutandis.results={}", results.display()));
         Ok(Self { base, results })
     }
 
-    fn in_mode(&self, mode: &str) -> Invocation {
-        self.base.clone().arg(format!("-Pmutandis.mode={mode}"))
+    fn in_mode(&self, mode: &str, task: &str) -> Invocation {
+        self.base.clone().arg(task).arg(format!("-Pmutandis.mode={mode}"))
     }
 }
 
@@ -91,12 +90,12 @@ fn daemon_options(project: &Path) -> String {
 impl Build for Gradle {
     fn compile_command(&self, _edited: Option<&str>) -> Invocation {
         results::clear(&self.results);
-        self.in_mode("compile")
+        self.in_mode("compile", "mutandisTest")
     }
 
     fn test_command(&self) -> Invocation {
         results::clear(&self.results);
-        self.in_mode("test").arg("--continue")
+        self.in_mode("test", "mutandisTest").arg("--continue")
     }
 
     fn tests_compile_first(&self) -> bool {
@@ -122,7 +121,7 @@ impl Describable for Gradle {
         "Gradle"
     }
 
-    fn describe_command(&self, records: &Path) -> Invocation {
-        self.in_mode("describe").arg(format!("-Pmutandis.records={}", records.display()))
+    fn session_command(&self, folder: &Path) -> Invocation {
+        self.in_mode("observe", ":mutandisObserve").arg(format!("-Pmutandis.session={}", folder.display()))
     }
 }

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use mutandis_core::Result;
 use mutandis_core::backend::Workdir;
 
-use super::description::Record;
 use super::unit::Unit;
 use crate::agent;
 use crate::compile::overlay::Overlay;
@@ -41,10 +40,9 @@ impl Watch {
         (VARIABLE.to_owned(), std::env::var(VARIABLE).unwrap_or_default() + &self.0)
     }
 
-    /// Makes a test run's settings those that it would have had unwatched.
-    pub fn remove_from(&self, suite: &mut Record) {
-        suite.0.iter_mut().for_each(|(_, value)| *value = value.replace(&self.0, ""));
-        suite.0.retain(|(_, value)| !value.ends_with(JAR) && *value != format!("{VARIABLE}="));
+    /// What the variable has gained. The build takes it out again before its tests.
+    pub fn options(&self) -> &str {
+        &self.0
     }
 
     /// Each JVM announces the options.

@@ -34,6 +34,9 @@ const SKIPPED: &[&str] = &[
     "spring-javaformat",
 ];
 
+/// These let the extension take our own variable out of the environment that the tests inherit. Java 8 ignores them.
+const OPEN_ENVIRONMENT: &str = "-XX:+IgnoreUnrecognizedVMOptions --add-opens=java.base/java.util=ALL-UNNAMED";
+
 static FAILED_GOAL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\[ERROR\] Failed to execute goal (\S*)(.*)").expect("a valid pattern"));
 
@@ -44,17 +47,11 @@ pub struct Maven {
 
 impl Maven {
     pub fn open(workdir: &Workdir, cache: &Path, tests: &TestFilter) -> Result<Self> {
-        let own_options = std::env::var("MAVEN_OPTS").unwrap_or_default();
         let results = results::folder(workdir);
         let maven = launcher(workdir, "mvnw", "mvn", "Maven")?
             .args(["--batch-mode", "--no-transfer-progress", "-Djansi.noreset=true"])
             .envs([
-                // A build is too short for the optimising JIT compiler to pay. Without it, frames are
-                // larger, and javac overflows the usual stack on a long chain of calls.
-                (
-                    "MAVEN_OPTS".to_owned(),
-                    format!("-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Xss16m {own_options}"),
-                ),
+                ("MAVEN_OPTS".to_owned(), jvm_options()),
                 ("MUTANDIS_RESULTS".to_owned(), results.to_string_lossy().into_owned()),
             ]);
         let extension = workdir.home.join("mutandis-maven.jar");
@@ -66,6 +63,13 @@ impl Maven {
             .args(SKIPPED.iter().map(|plugin| format!("-D{plugin}.skip=true")));
         Ok(Self { base, results })
     }
+}
+
+/// A build is too short for the optimising JIT compiler to pay. Without it, frames are larger, and javac overflows the
+/// usual stack on a long chain of calls.
+fn jvm_options() -> String {
+    let users = std::env::var("MAVEN_OPTS").unwrap_or_default();
+    format!("-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Xss16m {users}")
 }
 
 fn compile_extension(maven: &Invocation, cache: &Path) -> Result<PathBuf> {
@@ -133,10 +137,10 @@ impl Describable for Maven {
         "Maven"
     }
 
-    fn describe_command(&self, records: &Path) -> Invocation {
-        self.base
-            .clone()
-            .arg("test")
-            .envs([("MUTANDIS_RECORDS".to_owned(), records.to_string_lossy().into_owned())])
+    fn session_command(&self, folder: &Path) -> Invocation {
+        self.base.clone().arg("test").envs([
+            ("MAVEN_OPTS".to_owned(), format!("{OPEN_ENVIRONMENT} {}", jvm_options())),
+            ("MUTANDIS_SESSION".to_owned(), folder.to_string_lossy().into_owned()),
+        ])
     }
 }

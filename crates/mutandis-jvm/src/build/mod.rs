@@ -5,27 +5,24 @@ pub mod detect;
 pub mod gradle;
 pub mod loads;
 mod maven;
-mod results;
+pub mod results;
+pub mod session;
 pub mod surroundings;
 pub mod unit;
 
 use std::path::{Path, PathBuf};
 
-use mutandis_core::backend::{Build, Logs, Reading, TestFilter, Workdir};
-use mutandis_core::process::{Finished, Invocation, gist};
+use mutandis_core::backend::{Build, TestFilter, Workdir};
+use mutandis_core::process::Invocation;
 use mutandis_core::{Error, IoContext, Result};
 
-use self::description::Description;
 use self::detect::Tool;
-use self::loads::Watch;
-
-const RECORDS: &str = "records";
 
 pub trait Describable: Build {
     fn name(&self) -> &'static str;
 
-    /// Compiles the project, and writes a record to `records` for each compilation and test run.
-    fn describe_command(&self, records: &Path) -> Invocation;
+    /// The command of a [`session::Session`], whose messages go to `folder`.
+    fn session_command(&self, folder: &Path) -> Invocation;
 }
 
 pub fn open(workdir: &Workdir, cache: &Path, tests: &TestFilter) -> Result<Box<dyn Describable>> {
@@ -39,41 +36,6 @@ pub fn open(workdir: &Workdir, cache: &Path, tests: &TestFilter) -> Result<Box<d
         Tool::Gradle => Box::new(gradle::Gradle::open(workdir, tests)?),
         Tool::Maven => Box::new(maven::Maven::open(workdir, cache, tests)?),
     })
-}
-
-/// Builds the copy without running its tests.
-pub fn describe(
-    build: &dyn Describable,
-    workdir: &Workdir,
-    watch: &Watch,
-    logs: &Logs,
-) -> Result<Description> {
-    let mut finished = compile(build, workdir, watch)?;
-    finished.output = watch.hide_in(&finished.output);
-    if finished.succeeded() {
-        let mut description = Description::read(&workdir.home.join(RECORDS))?;
-        description.suites.iter_mut().for_each(|suite| watch.remove_from(suite));
-        return Ok(description);
-    }
-    match build.read(&finished) {
-        Reading::TestsFailed(_) => Err(Error::unsupported(format!(
-            "the build's test step cannot be described: {}",
-            gist(&finished.output)
-        ))),
-        _ => Err(logs.baseline_failure(
-            "the build fails before any mutation:",
-            &gist(&finished.output),
-            &finished.output,
-        )),
-    }
-}
-
-pub fn compile(build: &dyn Describable, workdir: &Workdir, watch: &Watch) -> Result<Finished> {
-    let records = workdir.home.join(RECORDS);
-    std::fs::create_dir_all(&records).cannot("create", &records)?;
-    let temp = ("TMPDIR".to_owned(), workdir.temp.to_string_lossy().into_owned());
-    let variables = gradle::private_daemon(workdir).into_iter().chain([temp, watch.variable()]);
-    build.describe_command(&records).envs(variables).run(None)
 }
 
 /// How the init script and the extension learn of the filter.

@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use mutandis_core::backend::{Dependencies, Toolchain, Workdir};
 use regex::Regex;
 
-use super::description::Description;
 use super::detect;
+use super::unit::Unit;
+use crate::worker::suite::Suite;
 
 /// Versions that are chosen anew in each build, in Gradle's notation and in Maven's.
 static RANGE: LazyLock<Regex> = LazyLock::new(|| {
@@ -51,16 +52,13 @@ pub fn toolchain() -> Toolchain {
 }
 
 /// The JDKs, compilers and libraries of a build of the copy in `workdir`.
-pub fn resolved(description: &Description, workdir: &Workdir) -> Vec<PathBuf> {
+pub fn resolved(units: &[Unit], suites: &[Suite], workdir: &Workdir) -> Vec<PathBuf> {
     let mut paths = Vec::new();
-    for unit in &description.units {
+    for unit in units {
         paths.extend(unit.class_path.iter().chain(&unit.compiler).chain(&unit.sources).cloned());
         paths.push(unit.java_home.join("release"));
     }
-    for suite in &description.suites {
-        paths.extend(suite.all("classpath").map(PathBuf::from));
-        paths.extend(suite.all("javaHome").map(|jdk| Path::new(jdk).join("release")));
-    }
+    paths.extend(suites.iter().flat_map(Suite::dependencies));
     let mut seen = std::collections::HashSet::new();
     // The rest of the run's folder is ours too.
     let ours = workdir.home.parent().unwrap_or(&workdir.home);

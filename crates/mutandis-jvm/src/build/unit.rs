@@ -141,6 +141,11 @@ impl Unit {
         })
     }
 
+    /// Where a build has modules, the switch must stay outside them: no two modules may hold one package.
+    pub fn any_is_a_module(units: &[Self]) -> bool {
+        units.iter().any(|unit| unit.module.is_some())
+    }
+
     /// The files that it makes classes of.
     pub fn own_sources(&self) -> impl Iterator<Item = &PathBuf> {
         self.sources.iter().filter(|source| Language::of(source) == Some(self.language))

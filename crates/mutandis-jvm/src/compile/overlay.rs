@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use mutandis_core::backend::Workdir;
-use mutandis_core::{IoContext, Result};
+use mutandis_core::{IoContext, Result, SourceFile};
 
 use crate::build::unit::Unit;
 
@@ -86,7 +86,9 @@ impl Outputs {
             let target = workdir.project.join(plain.strip_prefix(&self.built).cannot("place", plain)?);
             let aside = shelf.join(installation.0.len().to_string());
             fs::rename(&target, &aside).cannot("move", &target)?;
-            installation.0.push((aside, target.clone()));
+            installation.0.push((aside.clone(), target.clone()));
+            // The build's own test run works in the built copy itself.
+            let plain = if *plain == target { &aside } else { plain };
             let mut layers = units.iter().filter_map(|unit| overlay.0.get(unit));
             if plain.is_dir() {
                 copy_into(plain, &target)?;
@@ -100,6 +102,19 @@ impl Outputs {
 }
 
 impl Installation {
+    /// Puts edited sources into the copy, for tests that read them.
+    pub fn of_sources(workdir: &Workdir, edited: &[SourceFile]) -> Result<Self> {
+        let mut installation = Self(Vec::new());
+        for (index, source) in edited.iter().enumerate() {
+            let (aside, target) =
+                (workdir.home.join(format!("source-{index}")), workdir.project.join(&source.path));
+            fs::rename(&target, &aside).cannot("move", &target)?;
+            installation.0.push((aside, target.clone()));
+            fs::write(&target, source.encode(&source.text)).cannot("write", &target)?;
+        }
+        Ok(installation)
+    }
+
     pub fn keep(mut self) {
         self.0.clear();
     }

@@ -14,6 +14,7 @@ use super::compiler::{Changes, Compiler};
 use super::overlay::{self, Overlay};
 use super::reach::{File, Sources};
 use super::server::Compilation;
+use crate::build::unit::Unit;
 use crate::declaration::Reach;
 use crate::kotlin::constants::{self, Constant};
 use crate::kotlin::weave::with_getters;
@@ -121,7 +122,9 @@ impl Weaver<'_, '_> {
                 .marked
                 .extend(self.targets.iter().filter(is_marked).map(|own| own.source.path.clone()));
             if let Some(classes) = classes {
-                overlay::copy_into(&self.weaving.runtime, &classes)?;
+                if !Unit::any_is_a_module(&self.compiler.units) {
+                    overlay::copy_into(&self.weaving.runtime, &classes)?;
+                }
                 self.weaving.overlay.0.insert(unit, classes);
             }
         }

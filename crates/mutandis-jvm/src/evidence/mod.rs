@@ -137,7 +137,7 @@ impl<'a> JvmLab<'a> {
 impl Lab for JvmLab<'_> {
     fn test(&mut self, _: Side, files: &[SourceFile], clock: Option<Duration>) -> Result<Tested> {
         match self.testbed.compile(files)? {
-            Ok(overlay) => self.testbed.run(&overlay, clock, self.testbed.job.flaky_tests, &[]),
+            Ok(overlay) => self.testbed.test(files, &overlay, clock),
             Err(output) => Ok(Tested { reading: Some(Reading::DoesNotCompile), output, log: String::new() }),
         }
     }
@@ -167,7 +167,13 @@ impl Lab for JvmLab<'_> {
             // A test that looks at its own stack or class may notice the recorder, and must not end the run.
             let (overlay, mut tolerated) = (self.recording_overlay()?, self.testbed.job.flaky_tests.to_vec());
             self.recording = Some(loop {
-                match self.testbed.run(&overlay, Some(clock), &tolerated, &[self.callables().extensions()])? {
+                match self.testbed.run(
+                    &[],
+                    &overlay,
+                    Some(clock),
+                    &tolerated,
+                    &[self.callables().extensions()],
+                )? {
                     Tested { reading: Some(Reading::TestsFailed(all)), .. }
                         if tolerated.len() < 3 && !tolerated.contains(&all[0].name) =>
                     {
@@ -187,8 +193,8 @@ impl Lab for JvmLab<'_> {
         };
         let (copy, folder) = (self.testbed.copy_with(&overlay)?, &self.units()[subject.unit].build_folder);
         let own_entries =
-            |suite: &&Suite| suite.class_path().iter().filter(|entry| entry.starts_with(folder)).count();
-        let suite = self.testbed.built.suites.iter().max_by_key(own_entries).expect("there is a suite");
+            |suite: &&Suite| suite.libraries().filter(|entry| entry.starts_with(folder)).count();
+        let suite = self.testbed.suites.iter().max_by_key(own_entries).expect("there is a suite");
         let classes = self
             .production_classes()?
             .into_iter()

@@ -1,5 +1,6 @@
 //! The built copy, with edits compiled outside the build, and runs of its suite with them.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -10,11 +11,14 @@ use mutandis_core::process::{decode_line, encode_line};
 use mutandis_core::worker::{Compiled, Isolation, LapLimit, Outcome, Tests, Trial};
 use mutandis_core::{Error, Result, SourceFile};
 
+use crate::build::unit::Unit;
 use crate::built::Built;
 use crate::compile::Changes;
 use crate::compile::alone::with_users;
-use crate::compile::overlay::{Overlay, copy_into};
+use crate::compile::overlay::{Installation, Overlay, copy_into};
 use crate::compile::reach::File;
+use crate::observation::{Observation, ObservationJob, observe};
+use crate::worker::suite::Suite;
 use crate::{Jvm, agent, worker};
 
 const NO_CLOCK: Duration = Duration::from_secs(365 * 24 * 3600);
@@ -23,6 +27,14 @@ pub struct Testbed<'a> {
     pub job: LabJob<'a>,
     pub workdir: Workdir,
     pub built: Built,
+    /// There is at least one.
+    pub suites: Vec<Suite>,
+    /// How the project's own commands judge the unedited project, if its tests fail.
+    failing: Option<Tested>,
+    /// How many tests the build has run, until that pass has served as the first one of the unedited project.
+    unused_pass: Cell<Option<usize>>,
+    /// Whether a replay of the suite has passed.
+    has_passed: Cell<bool>,
     runtime: PathBuf,
     /// By the texts that they were compiled from. A failure has the compiler's words.
     overlays: HashMap<Vec<String>, std::result::Result<Overlay, String>>,
@@ -32,12 +44,46 @@ impl<'a> Testbed<'a> {
     pub fn open(job: LabJob<'a>, backend: &Jvm) -> Result<Self> {
         let (workshop, observer) = (job.find.workshop, job.find.observer);
         let workdir = workshop.copy_for(backend)?;
-        let built = Built::make(&workdir, job.cache, &backend.tests, &workshop.logs()?, observer)?;
+        let (built, session) = Built::make(&workdir, job.cache, &backend.tests, &workshop.logs()?, observer)?;
         let unit =
             built.compiler.units.first().ok_or_else(|| Error::unsupported("the build compiles nothing"))?;
         let sources = [agent::SWITCH, agent::PROBE, agent::WIRE, agent::REPLAY].concat();
         let runtime = agent::compiled(job.cache, &unit.java_home, &sources, &[])?;
-        Ok(Self { job, workdir, built, runtime, overlays: HashMap::new() })
+        let Observation { suites, trace, read_as_copies, .. } = observe(
+            session,
+            ObservationJob {
+                built: &workdir,
+                cache: job.cache,
+                units: &built.compiler.units,
+                outputs: &built.outputs,
+                woven: &Overlay::default(),
+                runtime: &runtime,
+                sites: None,
+                sources: job.find.sources,
+                observer,
+            },
+        )?;
+        let passed = trace.cold.failures.iter().all(|failure| job.flaky_tests.contains(&failure.name));
+        let plain = if passed { None } else { Some(job.copies.rig()?.test(&[], None)?) };
+        let failing = plain.filter(|tested| !matches!(tested.reading, Some(Reading::Passed { .. })));
+        if let Some(tests) = trace.unreplayed.first().filter(|_| failing.is_none() || suites.is_empty()) {
+            return Err(Error::unsupported(&tests.reason));
+        }
+        if let Some(source) = read_as_copies.first() {
+            return Err(Error::unsupported(format!("a test reads a copy that the build makes of {source}")));
+        }
+        let unused_pass = Cell::new(Some(trace.cold.tests.len()));
+        Ok(Self {
+            job,
+            workdir,
+            built,
+            suites,
+            failing,
+            unused_pass,
+            has_passed: Cell::new(false),
+            runtime,
+            overlays: HashMap::new(),
+        })
     }
 
     pub fn file(&self, path: &str) -> Result<&File> {
@@ -72,7 +118,7 @@ impl<'a> Testbed<'a> {
             return Err(Error::unsupported("the build itself loads its class"));
         }
         // A child process may have only a jar of the project's on its class path.
-        for classes in overlay.0.values() {
+        for classes in overlay.0.values().filter(|_| !Unit::any_is_a_module(&self.built.compiler.units)) {
             copy_into(&self.runtime.join("__mutandis"), &classes.join("__mutandis"))?;
         }
         Ok(self.overlays.entry(texts).or_insert(failure.map_or(Ok(overlay), Err)).clone())
@@ -86,15 +132,39 @@ impl<'a> Testbed<'a> {
         Ok(copy)
     }
 
+    /// Runs the suite on the project with `files`, which `overlay` was compiled from, in place of its own.
+    pub fn test(&self, files: &[SourceFile], overlay: &Overlay, clock: Option<Duration>) -> Result<Tested> {
+        if let Some(Tested { reading, output, .. }) = &self.failing {
+            return Ok(Tested { reading: reading.clone(), output: output.clone(), log: String::new() });
+        }
+        if let Some(tests) = self.unused_pass.take().filter(|_| files.is_empty()) {
+            let reading = Some(Reading::Passed { tests: Some(tests) });
+            return Ok(Tested { reading, output: String::new(), log: String::new() });
+        }
+        let tested = self.run(files, overlay, clock, self.job.flaky_tests, &[])?;
+        if matches!(tested.reading, Some(Reading::Passed { .. })) {
+            self.has_passed.set(true);
+        } else if !self.has_passed.get() {
+            // The build's own run has passed, so a failure of the unedited project here is the replay's.
+            match self.run(&[], &Overlay::default(), clock, self.job.flaky_tests, &[])?.reading {
+                Some(Reading::Passed { .. }) => self.has_passed.set(true),
+                _ => return Err(Error::unsupported("its tests pass only under the build's own runner")),
+            }
+        }
+        Ok(tested)
+    }
+
     /// It stops at the first failure that is not among `tolerated`.
     pub fn run(
         &self,
+        files: &[SourceFile],
         overlay: &Overlay,
         clock: Option<Duration>,
         tolerated: &[String],
         variables: &[(String, String)],
     ) -> Result<Tested> {
         let (copy, clock) = (self.copy_with(overlay)?, clock.unwrap_or(NO_CLOCK));
+        Installation::of_sources(&copy, files)?.keep();
         let trial = Trial {
             mutants: &[],
             tests: Tests::Suite,
@@ -107,14 +177,14 @@ impl<'a> Testbed<'a> {
         };
         let (deadline, mut begun, mut output) = (Instant::now() + clock, Vec::new(), String::new());
         let (reading, log) = logged(&copy, || {
-            for (index, suite) in self.built.suites.iter().enumerate() {
+            for (index, suite) in self.suites.iter().enumerate() {
                 let invocation = suite
                     .invocation(&self.workdir, &copy, &copy.home.join("suite"))?
                     .envs(variables.to_vec());
-                for classes in &suite.forks {
+                for fork in 0..suite.plans.len() {
                     let mut agent = worker::start(&invocation, index)?;
                     agent.say("watched", "");
-                    classes.iter().for_each(|class| agent.say("class", class));
+                    agent.say("fork", &fork.to_string());
                     let outcome = agent.try_out(&trial, "suite", deadline, &mut begun)?;
                     output = agent.close();
                     match outcome {

@@ -1,7 +1,10 @@
 //! Test keys. Each starts with its suite's number, since two modules may have tests of one name.
 
+use std::sync::LazyLock;
+
 use mutandis_core::SourceFile;
-use mutandis_core::worker::TestKey;
+use mutandis_core::worker::{Failure, TestKey};
+use regex::Regex;
 
 pub fn prefix(suite: usize) -> String {
     format!("{suite} ")
@@ -31,6 +34,18 @@ pub fn readable(key: &str) -> String {
         .map(|part| part.rsplit_once('(').map_or(*part, |(name, _)| name))
         .collect::<Vec<_>>()
         .join(" > ")
+}
+
+/// Whether a worker that leaves out the tests behind `failure` leaves out `key`. It cannot tell apart the cases of one
+/// test, since their parameters may read differently in each run. A failure with no key is named after its class.
+pub fn is_behind(failure: &Failure, key: &TestKey) -> bool {
+    static PARAMETERS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?s)%5B[^\]]*%5D|(\t[^\[]*)\[.*\]").expect("a valid pattern"));
+    let outermost = |name: &str| name.split([' ', '$']).next().map(str::to_owned);
+    match &failure.key {
+        Some(failed) => PARAMETERS.replace_all(&failed.0, "$1") == PARAMETERS.replace_all(&key.0, "$1"),
+        None => outermost(&failure.name) == outermost(&readable(split_key(key).1)),
+    }
 }
 
 pub fn declarations(key: &TestKey, file: &SourceFile) -> Option<Vec<usize>> {

@@ -7,25 +7,26 @@ pub mod switch;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::atomic::Ordering;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use mutandis_core::Result;
 use mutandis_core::agent::Agent;
 use mutandis_core::backend::Workdir;
 use mutandis_core::footprint::{Footprint, SLOTS};
+use mutandis_core::observer::Observer;
 use mutandis_core::process::Invocation;
 use mutandis_core::worker::{
     Compiled, Isolation, Outcome, Ran, Setting, TestKey, Tests, Trace, Trial, Worker,
 };
+use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 use self::keys::split_key;
 use self::switch::Switch;
-use crate::compile::overlay::{self, Overlay};
+use crate::compile::overlay::{self, Installation, Overlay};
 use crate::program::JvmProgram;
 
 /// How many suites keep a warm JVM in one worker.
 pub const WARM_PROCESSES: usize = 3;
+const REPLAY_PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct JvmWorker<'p, 'a> {
     program: &'p JvmProgram<'a>,
@@ -35,7 +36,6 @@ pub struct JvmWorker<'p, 'a> {
     /// The most recently used comes last.
     warm: Vec<Agent>,
     switch: Switch,
-    knows_usual_laps: bool,
     /// Functions that the trace never entered and a running JVM has. They may have filled a cache there.
     untraced: Footprint,
 }
@@ -43,9 +43,10 @@ pub struct JvmWorker<'p, 'a> {
 impl<'p, 'a> JvmWorker<'p, 'a> {
     pub fn open(program: &'p JvmProgram<'a>, workdir: &Workdir) -> Result<Self> {
         let switch = furnish(workdir, &program.runtime, program.placements.len())?;
+        switch.set_usual_laps(&program.usual_laps)?;
         program.outputs.install(workdir, &program.woven, &Overlay::default())?.keep();
         let invocation = |(index, suite): (usize, &suite::Suite)| {
-            suite.invocation(program.built, workdir, &workdir.home.join(format!("suite-{index}")))
+            suite.invocation(program.job.workdir, workdir, &workdir.home.join(format!("suite-{index}")))
         };
         let invocations = program.suites.iter().enumerate().map(invocation).collect::<Result<_>>()?;
         Ok(Self {
@@ -54,22 +55,37 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             invocations,
             warm: Vec::new(),
             switch,
-            knows_usual_laps: false,
             untraced: Footprint::default(),
         })
     }
 
-    fn forks(&self) -> impl Iterator<Item = (usize, &'p [String])> + use<'p> {
-        let suites: &'p [suite::Suite] = &self.program.suites;
-        suites
-            .iter()
-            .enumerate()
-            .flat_map(|(index, suite)| suite.forks.iter().map(move |classes| (index, classes.as_slice())))
+    /// Adds to a request the fork that is to be replayed, and the tests that are not.
+    fn choose_fork(&self, agent: &mut Agent, suite: usize, fork: usize) {
+        agent.say("fork", &fork.to_string());
+        let left_out = self.program.left_out.lock().unwrap();
+        let keys = left_out.iter().map(split_key).filter(|&(holder, _)| holder == suite);
+        keys.for_each(|(_, key)| agent.say("without", key));
+    }
+
+    /// The edited text of those files of the mutants that some test reads.
+    fn read_sources(&self, mutants: &[usize]) -> Result<Vec<SourceFile>> {
+        let (job, mut edited) = (self.program.job, Vec::new());
+        let mut mutants: Vec<&Mutant> = mutants.iter().map(|&mutant| job.mutants[mutant]).collect();
+        mutants.retain(|mutant| self.program.read.contains(&mutant.file));
+        mutants.sort_by_key(|mutant| (&mutant.file, mutant.start));
+        for in_file in mutants.chunk_by(|a, b| a.file == b.file) {
+            if in_file.windows(2).any(|pair| pair[0].end > pair[1].start) {
+                return Err(Error::unsupported("its edit overlaps another"));
+            }
+            let source = job.sources.iter().filter(|source| source.path == in_file[0].file);
+            edited.extend(source.map(|source| source.with_text(source.edited(in_file))));
+        }
+        Ok(edited)
     }
 
     fn start(&self, suite: usize, needs_speed: bool) -> Result<Agent> {
         let mut invocation = self.invocations[suite].clone();
-        if needs_speed || self.program.is_heavy.load(Ordering::Relaxed) {
+        if needs_speed || self.program.is_heavy {
             invocation.arguments.retain(|option| option != suite::QUICK_JIT);
         }
         start(&invocation, suite)
@@ -85,11 +101,11 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
     fn run_suite(&mut self, trial: &Trial, switched: &[usize], begun: &mut Vec<TestKey>) -> Result<Outcome> {
         let deadline = Instant::now() + trial.clock;
         let mut outcome = Outcome::Passed(Vec::new());
-        for (suite, classes) in self.forks() {
+        for (suite, fork) in forks(&self.program.suites) {
             // A mutant that is compiled alone may be racing the clock, so it gets the build's own JIT.
             let mut agent = self.start(suite, switched != trial.mutants)?;
             switch_on(&mut agent, switched);
-            classes.iter().for_each(|class| agent.say("class", class));
+            self.choose_fork(&mut agent, suite, fork);
             outcome = joined(outcome, agent.try_out(trial, "suite", deadline, begun)?);
             if !matches!(outcome, Outcome::Passed(_)) {
                 break;
@@ -112,13 +128,15 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
                 None => by_suite.push((suite, vec![key])),
             }
         }
-        let mode = if trial.isolation == Isolation::Reloaded { "reloaded" } else { "warm" };
         let mut outcome = Outcome::Passed(Vec::new());
         for (suite, keys) in by_suite {
+            let reloads = trial.isolation == Isolation::Reloaded;
+            let needs_own_jvm = reloads && self.program.suites[suite].uses_modules();
+            let mode = if reloads && !needs_own_jvm { "reloaded" } else { "warm" };
             let running = self
                 .warm
                 .iter()
-                .position(|process| process.key_prefix == keys::prefix(suite))
+                .position(|process| process.key_prefix == keys::prefix(suite) && !needs_own_jvm)
                 .map(|at| self.warm.remove(at));
             // Running out of time ends the JVM, so one that is too slow to start would never get warm.
             let clock = if running.is_none() && trial.is_impatient { trial.clock * 3 } else { trial.clock };
@@ -126,7 +144,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             switch_on(&mut process, switched);
             keys.into_iter().for_each(|key| process.say("test", key));
             outcome = joined(outcome, process.try_out(trial, mode, Instant::now() + clock, begun)?);
-            if process.is_usable() {
+            if process.is_usable() && !needs_own_jvm {
                 self.warm.push(process);
                 self.warm.drain(..self.warm.len().saturating_sub(WARM_PROCESSES));
             }
@@ -142,6 +160,18 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
 pub fn furnish(workdir: &Workdir, runtime: &Path, sites: usize) -> Result<Switch> {
     overlay::copy_into(runtime, &workdir.home.join(suite::RUNTIME))?;
     Switch::create(workdir, sites)
+}
+
+/// The index of each suite, with that of each JVM that the build started for it.
+pub fn forks(suites: &[suite::Suite]) -> impl Iterator<Item = (usize, usize)> {
+    suites.iter().enumerate().flat_map(|(index, suite)| (0..suite.plans.len()).map(move |fork| (index, fork)))
+}
+
+pub fn note_slow_test(observer: &dyn Observer, key: &str) {
+    let name = keys::readable(key).replace(" > ", ".");
+    observer.note(&format!(
+        "{name} has run for a minute; switches make a tight loop many times slower, and `--exclude-test {name}` leaves it out"
+    ))
 }
 
 pub fn start(invocation: &Invocation, suite: usize) -> Result<Agent> {
@@ -166,29 +196,25 @@ fn joined(first: Outcome, second: Outcome) -> Outcome {
 
 impl Worker for JvmWorker<'_, '_> {
     fn trace(&mut self) -> Result<Trace> {
+        if let Some(observed) = self.program.observed.lock().unwrap().take() {
+            return Ok(observed);
+        }
         let mut trace = Trace::default();
-        let slow = |key: &str| {
-            let name = keys::readable(key).replace(" > ", ".");
-            self.program.observer.note(&format!(
-                "{name} has run for a minute; switches make a tight loop many times slower, and `--exclude-test {name}` leaves it out"
-            ))
-        };
-        for (suite, classes) in self.forks() {
+        for (suite, fork) in forks(&self.program.suites) {
             let started = Instant::now();
             let cold = RefCell::new(self.switch.take_entries());
-            let agent = self.start(suite, false)?;
-            agent.trace_twice(started, &mut trace, &slow, |agent| {
+            let mut agent = self.start(suite, false)?;
+            // A test may wait for ever for something that only the build provides.
+            agent.cold_trace_limit = Some(self.program.observed_time * 4 + REPLAY_PATIENCE);
+            agent.trace_twice(started, &mut trace, &|_| (), |agent| {
                 cold.replace(self.switch.take_entries()).ok();
-                classes.iter().for_each(|class| agent.say("class", class))
+                self.choose_fork(agent, suite, fork)
             })?;
             let (cold, warm) = (cold.into_inner()?, self.switch.take_entries()?);
             let entries = &mut *self.program.entries.lock().unwrap();
             entries.entered.extend((0..SLOTS).filter(|&slot| cold[slot] > 0));
             entries.lasting.extend((0..SLOTS).filter(|&slot| cold[slot] != warm[slot]));
         }
-        let each = trace.duration / self.forks().count().max(1) as u32;
-        self.program.is_heavy.fetch_or(each > suite::LONG_SUITE, Ordering::Relaxed);
-        *self.program.usual_laps.lock().unwrap() = self.switch.usual_laps()?;
         Ok(trace)
     }
 
@@ -205,9 +231,7 @@ impl Worker for JvmWorker<'_, '_> {
 
     fn run(&mut self, trial: &Trial) -> Result<Ran> {
         let program = self.program;
-        if !std::mem::replace(&mut self.knows_usual_laps, true) {
-            self.switch.set_usual_laps(&program.usual_laps.lock().unwrap())?;
-        }
+        let _edited = Installation::of_sources(&self.workdir, &self.read_sources(trial.mutants)?)?;
         let overlay = match trial.mutants {
             [mutant] => program.compiled_alone.lock().unwrap().get(mutant).cloned(),
             _ => None,
@@ -221,8 +245,8 @@ impl Worker for JvmWorker<'_, '_> {
             Tests::Suite => self.run_suite(trial, switched, &mut tests)?,
             Tests::Listed(listed) => self.run_listed(trial, switched, listed, &mut tests)?,
         };
-        // Code that is compiled alone notes nothing.
-        let entered = Some(self.take_footprint()?).filter(|_| installed.is_none());
+        // Code that is compiled alone notes nothing, and a test that reads a source depends on all of its text.
+        let entered = Some(self.take_footprint()?).filter(|_| installed.is_none() && program.read.is_empty());
         Ok(Ran { outcome, tests, setting: Setting::of(trial.isolation), entered })
     }
 

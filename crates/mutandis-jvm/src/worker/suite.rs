@@ -1,11 +1,11 @@
-//! One of the build's test runs, and the command line of a JVM that stands in for it.
+//! One of the build's test runs, and the command line of a JVM that replays it.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use mutandis_core::backend::{TestFilter, Workdir};
-use mutandis_core::process::{Invocation, encode_line};
+use mutandis_core::backend::Workdir;
+use mutandis_core::process::Invocation;
 use mutandis_core::{IoContext, Result};
 
 use crate::agent;
@@ -33,131 +33,130 @@ const OPTIONS: &[&str] = &[
     "-XX:-OmitStackTraceInFastThrow",
 ];
 
+/// What Mutandis adds to the command line of the build's test JVMs. Workers then have it too.
+pub fn options(workdir: &Workdir) -> Vec<String> {
+    OPTIONS
+        .iter()
+        .map(ToString::to_string)
+        .chain([format!("-Djava.io.tmpdir={}", workdir.temp.display())])
+        .collect()
+}
+
+/// Compiles the worker with the adapter for a test JVM's framework, against that JVM's version of it.
+pub fn adapter(jvm: &Record, cache: &Path) -> Result<PathBuf> {
+    let adapter = format!("/{}.java", jvm.one("framework")?);
+    let mut sources = [agent::SWITCH, agent::PROBE, agent::WIRE, agent::WORKER].concat();
+    sources.extend(agent::FRAMEWORKS.iter().filter(|(path, _)| path.ends_with(&adapter)));
+    let is_framework = |name: &str| {
+        let parts = ["junit", "testng", "opentest4j", "apiguardian", "jspecify", "hamcrest"];
+        name.ends_with(".jar")
+            && !name.starts_with("surefire-")
+            && parts.iter().any(|part| name.contains(part))
+    };
+    let entries = jvm.all("classpath").chain(jvm.all("modulePath"));
+    let jars = entries.filter(|entry| entry.rsplit('/').next().is_some_and(is_framework));
+    agent::compiled(
+        cache,
+        jvm.one("javaHome")?.as_ref(),
+        &sources,
+        &jars.map(PathBuf::from).collect::<Vec<_>>(),
+    )
+}
+
 pub struct Suite {
+    /// What was observed of its first JVM.
     record: Record,
-    agent: PathBuf,
-    /// The test classes of each process that the build would start.
-    pub forks: Vec<Vec<String>>,
+    adapter: PathBuf,
+    /// For each JVM that the build started, what the runner asked of the test framework.
+    pub plans: Vec<Record>,
 }
 
 impl Suite {
-    pub fn prepare(record: &Record, tests: &TestFilter, cache: &Path) -> Result<Self> {
-        let adapter = format!("/{}.java", record.one("framework")?);
-        let mut sources = [agent::SWITCH, agent::PROBE, agent::WIRE, agent::WORKER].concat();
-        sources.extend(agent::FRAMEWORKS.iter().filter(|(path, _)| path.ends_with(&adapter)));
-        let is_framework = |name: &str| {
-            ["junit", "testng", "opentest4j", "apiguardian", "jspecify", "hamcrest"]
-                .iter()
-                .any(|part| name.contains(part))
-        };
-        let jars = record
-            .all("classpath")
-            .filter(|entry| entry.ends_with(".jar") && entry.rsplit('/').next().is_some_and(is_framework));
-        let agent = agent::compiled(
-            cache,
-            record.one("javaHome")?.as_ref(),
-            &sources,
-            &jars.map(PathBuf::from).collect::<Vec<_>>(),
-        )?;
-
-        let is_anonymous = |class: &str| {
-            class
-                .split('$')
-                .skip(1)
-                .any(|part| part.is_empty() || part.starts_with(|first: char| first.is_ascii_digit()))
-        };
-        let classes: Vec<String> =
-            record.all("class").filter(|class| !is_anonymous(class)).map(str::to_owned).collect();
-        let forks = match record.one("classesPerProcess")?.parse() {
-            Ok(size @ 1..) => in_forks(classes, size),
-            _ => vec![classes],
-        };
-        // Surefire tells only which classes it would run.
-        let mut record = record.clone();
-        for (key, patterns) in [("includeName", &tests.only_test), ("excludeName", &tests.exclude_test)] {
-            record.0.extend(patterns.iter().map(|pattern| (key.to_owned(), pattern.clone())));
-        }
-        Ok(Self { record, agent, forks })
+    pub fn new(record: Record, adapter: &Path) -> Self {
+        Self { record, adapter: adapter.to_owned(), plans: Vec::new() }
     }
 
-    pub fn class_path(&self) -> Vec<PathBuf> {
-        class_path(&self.record)
+    pub fn is_for(&self, jvm: &Record) -> bool {
+        ["run", "framework", "classpath"].iter().all(|key| self.record.all(key).eq(jvm.all(key)))
     }
 
-    /// The record for `workdir`, which is a copy of `built`.
-    fn moved(&self, built: &Workdir, workdir: &Workdir) -> Record {
-        let (from, to) = (format!("{}/", built.home.display()), format!("{}/", workdir.home.display()));
-        Record(self.record.0.iter().map(|(key, value)| (key.clone(), value.replace(&from, &to))).collect())
+    /// Classes on the module path cannot be loaded anew in a running JVM.
+    pub fn uses_modules(&self) -> bool {
+        self.record.all("modulePath").next().is_some()
     }
 
-    /// The worker for `workdir`. Its settings are written to `settings`.
+    /// The class path and the module path.
+    pub fn libraries(&self) -> impl Iterator<Item = PathBuf> {
+        self.record.all("classpath").chain(self.record.all("modulePath")).map(PathBuf::from)
+    }
+
+    pub fn dependencies(&self) -> impl Iterator<Item = PathBuf> {
+        self.libraries().chain(self.record.all("javaHome").map(|jdk| Path::new(jdk).join("release")))
+    }
+
+    /// The worker for `workdir`, which is a copy of `built`. Its settings are written to `settings`.
     pub fn invocation(&self, built: &Workdir, workdir: &Workdir, settings: &Path) -> Result<Invocation> {
-        let mut record = self.moved(built, workdir);
-        let class_path = class_path(&record);
-        let is_built = |entry: &&PathBuf| {
+        let mut record = moved(&self.record, built, workdir);
+        let is_built = |entry: &PathBuf| {
             entry.starts_with(&workdir.project)
                 && (entry.is_dir() || entry.ancestors().any(crate::build::detect::is_output))
         };
-        record.0.extend(
-            class_path
-                .iter()
-                .filter(is_built)
-                .map(|entry| ("projectPath".to_owned(), entry.to_string_lossy().into_owned())),
-        );
-        let text: String = record
-            .0
-            .iter()
-            .filter(|(key, _)| !["environment", "class"].contains(&key.as_str()))
-            .map(|(key, value)| encode_line([key, value]))
-            .collect();
-        std::fs::write(settings, text).cannot("write", settings)?;
-        Ok(self.jvm(built, workdir)?.arg("mutandis.worker.Worker").arg(settings))
+        let project_path = class_path(&record).into_iter().filter(is_built);
+        record.0.retain(|(key, _)| ["framework", "property"].contains(&key.as_str()));
+        record.add("projectPath", project_path.map(|entry| entry.display().to_string()));
+        let plans = self.plans.iter().map(|plan| moved(plan, built, workdir).text());
+        std::fs::write(settings, record.text() + &plans.collect::<String>()).cannot("write", settings)?;
+        Ok(self.bare_jvm(built, workdir)?.arg("mutandis.worker.Worker").arg(settings))
     }
 
     /// A JVM like the build's, which still needs a class to run.
     pub fn jvm(&self, built: &Workdir, workdir: &Workdir) -> Result<Invocation> {
-        let record = self.moved(built, workdir);
-        let ours = [workdir.home.join(RUNTIME), self.agent.clone()];
+        let record = moved(&self.record, built, workdir);
+        let properties = record.all("property").filter(|property| !property.contains("class.path="));
+        Ok(self.bare_jvm(built, workdir)?.args(properties.map(|property| format!("-D{property}"))))
+    }
+
+    /// It lacks the system properties that the runner set once its JVM had started.
+    fn bare_jvm(&self, built: &Workdir, workdir: &Workdir) -> Result<Invocation> {
+        let record = moved(&self.record, built, workdir);
+        let ours = [workdir.home.join(RUNTIME), self.adapter.clone()];
         let measures_coverage = |option: &&str| {
             option.starts_with("-javaagent:")
                 && ["jacoco", "kover", "intellij-coverage"].iter().any(|tool| option.contains(tool))
         };
-        let own: Vec<&str> = record.all("jvmArgument").filter(|option| !measures_coverage(option)).collect();
-        let picks_collector = own
+        let arguments: Vec<&str> =
+            record.all("jvmArgument").filter(|option| !measures_coverage(option)).collect();
+        let picks_collector = arguments
             .iter()
             .copied()
             .chain(record.all("environment"))
             .any(|text| text.split(' ').any(|word| word.contains("-XX:+Use") && word.ends_with("GC")));
-        let mut invocation = Invocation::new(
-            Path::new(record.one("javaHome")?).join("bin/java"),
-            record.one("folder")?.as_ref(),
-        )
-        .args(OPTIONS)
-        .args((!picks_collector).then_some("-XX:+UseSerialGC"))
-        .arg(format!("-Djava.io.tmpdir={}", workdir.temp.display()))
-        .args(own)
-        .arg("-cp")
-        .arg(agent::class_path(class_path(&record).into_iter().chain(ours)))
-        .envs(
-            record
-                .all("environment")
-                .filter_map(|pair| pair.split_once('='))
-                .map(|(key, value)| (key.to_owned(), value.to_owned())),
-        );
+        // The runner makes these folders just before it starts a JVM.
+        let folder = Path::new(record.one("folder")?);
+        let temporary =
+            arguments.iter().filter_map(|option| Some(Path::new(option.split_once(".tmpdir=")?.1)));
+        for made in temporary.chain([folder]).filter(|made| made.starts_with(&workdir.project)) {
+            std::fs::create_dir_all(made).cannot("create", made)?;
+        }
+        let variables = record.all("environment").filter_map(|pair| pair.split_once('='));
+        let mut invocation = Invocation::new(Path::new(record.one("javaHome")?).join("bin/java"), folder)
+            .args((!picks_collector).then_some("-XX:+UseSerialGC"))
+            .args(arguments)
+            .arg("-cp")
+            .arg(agent::class_path(class_path(&record).into_iter().chain(ours)))
+            .envs(variables.map(|(key, value)| (key.to_owned(), value.to_owned())));
         invocation.inherits_environment = false;
         Ok(workdir.confine(invocation))
     }
 }
 
+/// A record of `built`, as it holds for `workdir`, which is a copy of that.
+fn moved(record: &Record, built: &Workdir, workdir: &Workdir) -> Record {
+    let (from, to) = (format!("{}/", built.home.display()), format!("{}/", workdir.home.display()));
+    Record(record.0.iter().map(|(key, value)| (key.clone(), value.replace(&from, &to))).collect())
+}
+
 fn class_path(record: &Record) -> Vec<PathBuf> {
     let mut seen = HashSet::new();
     record.all("classpath").filter(|entry| seen.insert(*entry)).map(PathBuf::from).collect()
-}
-
-/// A nested class stays with the class around it.
-fn in_forks(mut classes: Vec<String>, size: usize) -> Vec<Vec<String>> {
-    let outer = |class: &String| class.split('$').next().unwrap_or_default().to_owned();
-    classes.sort_by_cached_key(outer);
-    let families: Vec<&[String]> = classes.chunk_by(|a, b| outer(a) == outer(b)).collect();
-    families.chunks(size).map(<[&[String]]>::concat).collect()
 }

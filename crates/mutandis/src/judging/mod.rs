@@ -202,7 +202,9 @@ impl Judging<'_> {
                 Some(_) => is_wanted().then_some(Judgement::IGNORED),
                 None => verdicts.next().flatten().flatten(),
             };
-            if let Some(judgement) = judgement.filter(|_| !outside.contains(&mutant.file)) {
+            if let Some(judgement) =
+                judgement.filter(|_| mutant.ignored_by.is_none() || !outside.contains(&mutant.file))
+            {
                 report.mutants.push(Judged { mutant, judgement });
                 report.part.iter_mut().for_each(|part| part.positions.push(position));
             }

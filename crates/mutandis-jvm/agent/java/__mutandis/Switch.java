@@ -86,6 +86,19 @@ public final class Switch {
         }
     }
 
+    /** The file's counts of entries since the last call, as pairs of a slot and a count. */
+    public static String takeEntries() {
+        StringBuilder counts = new StringBuilder();
+        for (int slot = 0; slot < ENTERED.length; slot++) {
+            int at = ENTRIES + slot * 4;
+            if (STATE.getInt(at) != 0) {
+                counts.append(slot).append(':').append(Integer.toUnsignedLong(STATE.getInt(at))).append(' ');
+                STATE.putInt(at, 0);
+            }
+        }
+        return counts.toString();
+    }
+
     /** Makes any expression fit to be a statement, and keeps its type. */
     public static <T> T same(T value) {
         return value;

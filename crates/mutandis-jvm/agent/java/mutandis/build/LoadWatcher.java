@@ -28,11 +28,8 @@ public final class LoadWatcher implements ClassFileTransformer {
     }
 
     public static void premain(String ignored, Instrumentation jvm) throws URISyntaxException {
-        // What Surefire's JVM loads belongs to the tests.
-        if (System.getenv("MUTANDIS_FORK_RECORD") == null) {
-            File jar = new File(LoadWatcher.class.getProtectionDomain().getCodeSource().getLocation().toURI());
-            jvm.addTransformer(new LoadWatcher(jar.getParentFile()));
-        }
+        File jar = new File(LoadWatcher.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+        jvm.addTransformer(new LoadWatcher(jar.getParentFile()));
     }
 
     @Override

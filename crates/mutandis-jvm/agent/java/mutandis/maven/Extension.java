@@ -7,20 +7,25 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import mutandis.wire.Wire;
 import org.apache.maven.execution.MojoExecutionEvent;
 import org.apache.maven.execution.MojoExecutionListener;
 import org.apache.maven.plugin.MojoExecutionException;
+import org.apache.maven.project.MavenProject;
 
 /**
- * Runs inside Maven. It switches off warnings-as-errors, and when {@code MUTANDIS_RECORDS} names
- * a folder, it describes there each compilation and each test run, and runs no tests.
+ * Runs inside Maven. It switches off warnings-as-errors. When {@code MUTANDIS_SESSION} names a folder, it describes
+ * each compilation there, and leaves the tests to {@link DeferredTests}.
  */
 public final class Extension implements MojoExecutionListener {
-    private final String records = System.getenv("MUTANDIS_RECORDS");
+    static final String SESSION = System.getenv("MUTANDIS_SESSION");
+    /** A whole argument that is only the name of a property. */
+    private static final Pattern PLACEHOLDER = Pattern.compile("(?<!\\S)[@$]\\{([^}]+)}(?!\\S)");
+
     private int count;
 
     /** Made by Maven. */
@@ -47,28 +52,21 @@ public final class Extension implements MojoExecutionListener {
                 if (Members.get(mojo, "compilerArguments") instanceof Map) {
                     ((Map<?, ?>) Members.get(mojo, "compilerArguments")).remove("Werror");
                 }
-                if (records != null) {
-                    new JavacRecorder(event, () -> nextRecord("unit")).install();
+                if (SESSION != null) {
+                    new JavacRecorder(event, this::nextRecord).install();
                 }
             } else if (is(event, "maven-surefire-plugin", "test")) {
-                Members.setIfPresent(mojo, "disableXmlReport", false);
-                Members.setIfPresent(mojo, "reportsDirectory", new File(System.getenv("MUTANDIS_RESULTS"), event.getProject().getArtifactId()));
-                TestChoice.apply(mojo);
-                Object own = Members.get(mojo, "argLine");
-                Members.setIfPresent(mojo, "argLine", "\"-Djava.io.tmpdir=" + System.getenv("TMPDIR") + "\" " + (own == null ? "" : own));
-                if (records != null) {
-                    interceptFork(event);
-                }
+                configureSurefire(event);
             }
-        } catch (ReflectiveOperationException | URISyntaxException | IOException cause) {
+        } catch (ReflectiveOperationException | IOException cause) {
             throw new MojoExecutionException("Mutandis cannot configure this plugin", cause);
         }
     }
 
     @Override
     public void afterMojoExecutionSuccess(MojoExecutionEvent event) throws MojoExecutionException {
-        if (records != null && is(event, "kotlin-maven-plugin", "compile", "test-compile")) {
-            try (Wire record = new Wire(nextRecord("unit"))) {
+        if (SESSION != null && is(event, "kotlin-maven-plugin", "compile", "test-compile")) {
+            try (Wire record = new Wire(nextRecord())) {
                 try {
                     describeCompilation(event, record);
                 } catch (ReflectiveOperationException | URISyntaxException cause) {
@@ -88,8 +86,8 @@ public final class Extension implements MojoExecutionListener {
         return event.getExecution().getArtifactId().equals(plugin) && Arrays.asList(goals).contains(event.getExecution().getGoal());
     }
 
-    private synchronized File nextRecord(String kind) {
-        return new File(records, String.format("%05d.%s", count++, kind));
+    private synchronized File nextRecord() {
+        return new File(SESSION, String.format("%05d.unit", count++));
     }
 
     private static void dropWerror(Object mojo, String field) throws IllegalAccessException {
@@ -124,30 +122,30 @@ public final class Extension implements MojoExecutionListener {
         record.send("javaHome", System.getProperty("java.home"));
     }
 
-    /** Surefire works out the whole test run and starts its JVM, in which {@link ForkRecorder} notes it down. */
-    private void interceptFork(MojoExecutionEvent event) throws ReflectiveOperationException, URISyntaxException {
+    private static void configureSurefire(MojoExecutionEvent event) throws IllegalAccessException {
         Object mojo = event.getMojo();
-        Object mode = Members.get(mojo, "forkMode");
-        boolean forksEachClass = Boolean.FALSE.equals(Members.get(mojo, "reuseForks")) || Arrays.asList("always", "pertest").contains(mode);
-        Members.setIfPresent(mojo, "forkMode", "once");
-        Members.setIfPresent(mojo, "forkCount", "1");
-        Members.setIfPresent(mojo, "reuseForks", true);
-        Members.setIfPresent(mojo, "useModulePath", false);
-        Members.setIfPresent(mojo, "failIfNoTests", false);
-        // Old versions keep the fork's files beside the reports.
-        Members.setIfPresent(mojo, "reportsDirectory", new File(event.getProject().getBuild().getDirectory(), "surefire-reports"));
-
-        Map<Object, Object> environment = new HashMap<>();
-        Object own = Members.get(mojo, "environmentVariables");
-        if (own != null) {
-            environment.putAll((Map<?, ?>) own);
+        MavenProject project = event.getProject();
+        String run = (project.getGroupId() + "_" + project.getArtifactId() + "_" + event.getExecution().getExecutionId()).replaceAll("[^\\w.-]", "_");
+        Members.setIfPresent(mojo, "disableXmlReport", false);
+        Members.setIfPresent(mojo, "reportsDirectory", new File(System.getenv("MUTANDIS_RESULTS"), run));
+        // The tests after a flaky one must still run.
+        Members.setIfPresent(mojo, "skipAfterFailureCount", 0);
+        TestChoice.apply(mojo);
+        Object argLine = Members.get(mojo, "argLine");
+        String kept = argLine == null ? "" : withoutUnsetProperties(argLine.toString(), project);
+        Members.setIfPresent(mojo, "argLine", "\"-Djava.io.tmpdir=" + System.getenv("TMPDIR") + "\" " + kept);
+        if (SESSION != null) {
+            DeferredTests.defer(run, event);
         }
-        Object temp = Members.get(mojo, "tempDir");
-        environment.put("MUTANDIS_FORK_FOLDER", new File(event.getProject().getBuild().getDirectory(), temp == null ? "surefire" : temp.toString()).getPath());
-        environment.put("MUTANDIS_FORK_RECORD", nextRecord("suite").getPath());
-        environment.put("MUTANDIS_FORK_CLASSES", forksEachClass ? "1" : "0");
-        Members.setIfPresent(mojo, "environmentVariables", environment);
-        File jar = new File(Extension.class.getProtectionDomain().getCodeSource().getLocation().toURI());
-        Members.setIfPresent(mojo, "argLine", "\"-javaagent:" + jar + "\" " + Members.get(mojo, "argLine"));
+    }
+
+    /** A plugin that we have switched off, such as one for coverage, does not set the property that holds its agent. */
+    private static String withoutUnsetProperties(String argLine, MavenProject project) {
+        StringBuffer kept = new StringBuffer();
+        Matcher placeholder = PLACEHOLDER.matcher(argLine);
+        while (placeholder.find()) {
+            placeholder.appendReplacement(kept, project.getProperties().containsKey(placeholder.group(1)) ? "$0" : "");
+        }
+        return placeholder.appendTail(kept).toString();
     }
 }

@@ -14,6 +14,9 @@ interface Events {
 
     void end(String key);
 
+    /** The test has started something that a runner's report lists, such as one of its invocations. */
+    default void countCase(String key) {}
+
     /** The key is empty for a failure outside any test. */
     void fail(String key, String name, Throwable cause);
 

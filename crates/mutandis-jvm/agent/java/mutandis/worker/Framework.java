@@ -1,11 +1,29 @@
 package mutandis.worker;
 
 import java.util.List;
+import java.util.Set;
 
 /** A test framework. A key names the smallest part of a suite that it can run alone. */
 interface Framework {
-    /** Runs whatever tests these classes hold, as the build would. */
-    void runClasses(List<Class<?>> classes, Events events) throws Exception;
+    /** Only the adapter for the project's own framework is compiled. */
+    static Framework named(String name) throws ReflectiveOperationException {
+        return (Framework) Class.forName("mutandis.worker." + name).getDeclaredConstructor().newInstance();
+    }
 
-    void runKeys(List<String> keys, ClassLoader loader, Events events) throws Exception;
+    /**
+     * Hears of a call that the build's runner, or the framework under it, has made to a patched method. It notes in the
+     * plan what the runner has chosen, and passes on what the tests do.
+     */
+    void observe(String point, Object[] values, Plan plan, Events events) throws ReflectiveOperationException;
+
+    /** Runs the plan's tests of these families, as the build's runner did. */
+    void runPlan(Plan plan, Set<String> families, ClassLoader loader, Events events) throws Exception;
+
+    /** Runs some of the plan's tests. */
+    void runKeys(Plan plan, List<String> keys, ClassLoader loader, Events events) throws Exception;
+
+    /** A key without the parts that show a test's parameters, since those may read differently in each run. */
+    default String family(String key) {
+        return key;
+    }
 }

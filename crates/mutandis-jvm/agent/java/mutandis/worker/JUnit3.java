@@ -2,92 +2,122 @@ package mutandis.worker;
 
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import junit.framework.AssertionFailedError;
 import junit.framework.Test;
 import junit.framework.TestCase;
+import junit.framework.TestListener;
 import junit.framework.TestResult;
 import junit.framework.TestSuite;
-import mutandis.wire.Message;
+import mutandis.worker.Plan.Part;
 
-/** JUnit 3, in a project that has no later one. Its keys are like those of JUnit 4. */
+/** JUnit 3, as Surefire runs it in a project that has no later one. Its keys are like those of JUnit 4. */
 final class JUnit3 implements Framework {
-    private final Names names;
-
-    JUnit3(Message suite) {
-        names = new Names(suite);
-    }
+    /** The class that Surefire is about to run. */
+    private Class<?> next;
 
     @Override
-    public void runClasses(List<Class<?>> classes, Events events) throws ReflectiveOperationException {
-        for (Class<?> candidate : classes) {
-            if (!Modifier.isAbstract(candidate.getModifiers())) {
-                run(candidate, null, events);
-            }
+    public void observe(String point, Object[] values, Plan plan, Events events) {
+        if (point.equals("after constructTestObject")) {
+            next = (Class<?>) values[1];
+        } else if (point.equals("before addListener") && values[0] instanceof TestResult && next != null) {
+            Class<?> holder = next;
+            next = null;
+            plan.add(Part.TEST_CLASS, holder.getName());
+            ((TestResult) values[0]).addListener(new Listener(holder, events));
         }
     }
 
     @Override
-    public void runKeys(List<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
+    public void runPlan(Plan plan, Set<String> families, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        run(families, loader, events);
+    }
+
+    @Override
+    public void runKeys(Plan plan, List<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        run(keys, loader, events);
+    }
+
+    private static void run(Collection<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
         for (Map.Entry<String, Set<String>> entry : Names.byClass(keys).entrySet()) {
             run(Class.forName(entry.getKey(), false, loader), entry.getValue(), events);
         }
     }
 
     private static Test testsOf(Class<?> holder) throws ReflectiveOperationException {
-        boolean hasTests = false;
         for (Method method : holder.getMethods()) {
-            boolean isPlain = method.getParameterCount() == 0;
-            if (isPlain && method.getName().equals("suite") && Modifier.isStatic(method.getModifiers())) {
+            if (method.getParameterCount() == 0 && method.getName().equals("suite") && Modifier.isStatic(method.getModifiers())) {
                 return (Test) method.invoke(null);
             }
-            hasTests |= isPlain && method.getName().startsWith("test");
         }
-        if (hasTests && !TestCase.class.isAssignableFrom(holder)) {
-            throw new UnsupportedOperationException("only Surefire can run " + holder + ", which is no TestCase");
-        }
-        return hasTests ? new TestSuite(holder) : new TestSuite();
+        return new TestSuite(holder);
     }
 
-    /** All of the class's tests run when {@code wanted} is null. */
-    private void run(Class<?> holder, Set<String> wanted, Events events) throws ReflectiveOperationException {
+    private static void run(Class<?> holder, Set<String> wanted, Events events) throws ReflectiveOperationException {
+        TestResult result = new TestResult() {
+            @Override
+            protected void run(TestCase test) {
+                if (wanted.contains(describe(test))) {
+                    super.run(test);
+                }
+            }
+
+            @Override
+            public boolean shouldStop() {
+                return !events.wantsMore();
+            }
+        };
+        result.addListener(new Listener(holder, events));
         events.open(holder);
         try {
-            testsOf(holder).run(new TestResult() {
-                private String running = "";
-
-                @Override
-                protected void run(TestCase test) {
-                    String description = test.getName() + "(" + test.getClass().getName() + ")";
-                    if (wanted != null ? wanted.contains(description) : names.admits(test.getClass().getName(), test.getName())) {
-                        running = holder.getName() + "\t" + description;
-                        events.begin(running);
-                        super.run(test);
-                        events.end(running);
-                        running = "";
-                    }
-                }
-
-                @Override
-                public boolean shouldStop() {
-                    return !events.wantsMore();
-                }
-
-                @Override
-                public void addError(Test test, Throwable cause) {
-                    boolean inTest = test instanceof TestCase && !running.isEmpty();
-                    events.fail(running, inTest ? Names.of(test.getClass().getName(), ((TestCase) test).getName()) : holder.getName(), cause);
-                }
-
-                @Override
-                public void addFailure(Test test, AssertionFailedError cause) {
-                    addError(test, cause);
-                }
-            });
+            testsOf(holder).run(result);
         } finally {
             events.close(holder);
+        }
+    }
+
+    private static String nameOf(Test test) {
+        return test instanceof TestCase ? ((TestCase) test).getName() : test.toString();
+    }
+
+    private static String describe(Test test) {
+        return nameOf(test) + "(" + test.getClass().getName() + ")";
+    }
+
+    private static final class Listener implements TestListener {
+        private final Class<?> holder;
+        private final Events events;
+        private String running = "";
+
+        Listener(Class<?> holder, Events events) {
+            this.holder = holder;
+            this.events = events;
+        }
+
+        @Override
+        public void startTest(Test test) {
+            running = holder.getName() + "\t" + describe(test);
+            events.begin(running);
+            events.countCase(running);
+        }
+
+        @Override
+        public void endTest(Test test) {
+            events.end(running);
+            running = "";
+        }
+
+        @Override
+        public void addError(Test test, Throwable cause) {
+            events.fail(running, running.isEmpty() ? holder.getName() : Names.of(test.getClass().getName(), nameOf(test)), cause);
+        }
+
+        @Override
+        public void addFailure(Test test, AssertionFailedError cause) {
+            addError(test, cause);
         }
     }
 }

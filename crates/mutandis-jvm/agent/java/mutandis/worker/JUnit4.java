@@ -1,17 +1,21 @@
 package mutandis.worker;
 
-import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
-import java.util.HashSet;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import mutandis.wire.Message;
-import org.junit.Test;
-import org.junit.experimental.categories.Categories.CategoryFilter;
+import java.util.WeakHashMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
+import mutandis.worker.Plan.Part;
 import org.junit.runner.Description;
 import org.junit.runner.Request;
-import org.junit.runner.RunWith;
+import org.junit.runner.Result;
 import org.junit.runner.Runner;
 import org.junit.runner.manipulation.Filter;
 import org.junit.runner.manipulation.NoTestsRemainException;
@@ -19,93 +23,136 @@ import org.junit.runner.notification.Failure;
 import org.junit.runner.notification.RunListener;
 import org.junit.runner.notification.RunNotifier;
 
-/** JUnit 4, and JUnit 3 through it. A key is the class to run, a tab, and the test's description. */
+/**
+ * JUnit 4, and JUnit 3 through it. A key is the root, a tab, and the test's description. The root is the class that
+ * the build's runner ran, which may be a suite of other classes.
+ */
 final class JUnit4 implements Framework {
-    private final Message suite;
-    private final Names names;
+    private static final Pattern PARAMETERS = Pattern.compile("(?s)\\[.*]");
 
-    JUnit4(Message suite) {
-        this.suite = suite;
-        names = new Names(suite);
+    /** The notifiers through which the build's runner hears of its tests. */
+    private final Set<RunNotifier> notifiers = Collections.newSetFromMap(new WeakHashMap<>());
+    private final Map<Runner, Class<?>> classes = new WeakHashMap<>();
+    /** For each suite and test under a root that is running, that root. */
+    private final Map<Description, Runner> roots = new HashMap<>();
+
+    @Override
+    public String family(String key) {
+        return PARAMETERS.matcher(key).replaceFirst("");
     }
 
     @Override
-    public void runClasses(List<Class<?>> classes, Events events) throws ClassNotFoundException {
-        for (Class<?> candidate : classes) {
-            if (holdsTests(candidate)) {
-                run(candidate, null, events);
+    public synchronized void observe(String point, Object[] values, Plan plan, Events events) {
+        if (point.equals("after addListener") && values[0] instanceof RunNotifier) {
+            RunNotifier notifier = (RunNotifier) values[0];
+            if (Runners.owns(values[1].getClass().getName()) && notifiers.add(notifier)) {
+                notifier.addListener(new Listener(this::rootOf, events));
+            } else if (!Runners.isReporter(values[1]) && isAddedByTheRunner()) {
+                plan.add(Part.LISTENER, values[1].getClass().getName());
+            }
+        } else if (point.equals("after runnerForClass") && values[2] instanceof Runner) {
+            classes.put((Runner) values[2], (Class<?>) values[1]);
+        } else if (point.endsWith(" run") && classes.containsKey(values[0]) && notifiers.contains(values[1])) {
+            Runner runner = (Runner) values[0];
+            if (point.equals("before run")) {
+                enter(runner, plan, events);
+            } else if (roots.values().removeAll(Collections.singleton(runner))) {
+                events.close(runner);
             }
         }
     }
 
+    /** A test's own runner, such as Mockito's, adds its listeners again whenever it runs. */
+    private boolean isAddedByTheRunner() {
+        return roots.isEmpty() && Runners.called(RunNotifier.class);
+    }
+
+    private void enter(Runner runner, Plan plan, Events events) {
+        Description whole = runner.getDescription();
+        if (roots.containsKey(whole)) {
+            return;
+        }
+        String root = classes.get(runner).getName();
+        plan.add(Part.TEST_CLASS, root);
+        for (Description part : partsOf(whole, new ArrayList<>())) {
+            roots.put(part, runner);
+            if (part.isTest()) {
+                plan.add(Part.CHOSEN, family(root + "\t" + part.getDisplayName()));
+                plan.add(Part.TEST_CLASS, part.getClassName());
+            }
+        }
+        events.open(runner);
+    }
+
+    private static List<Description> partsOf(Description whole, List<Description> parts) {
+        parts.add(whole);
+        whole.getChildren().forEach(child -> partsOf(child, parts));
+        return parts;
+    }
+
+    /** A runner may make up tests as it goes. */
+    private synchronized String rootOf(Description test) {
+        Runner root = roots.containsKey(test) ? roots.get(test) : roots.values().stream().findAny().orElse(null);
+        return root == null ? test.getClassName() : classes.get(root).getName();
+    }
+
     @Override
-    public void runKeys(List<String> keys, ClassLoader loader, Events events) throws ClassNotFoundException {
-        for (Map.Entry<String, Set<String>> entry : Names.byClass(keys).entrySet()) {
+    public void runPlan(Plan plan, Set<String> families, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        run(plan, families, this::family, loader, events);
+    }
+
+    @Override
+    public void runKeys(Plan plan, List<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        run(plan, keys, UnaryOperator.identity(), loader, events);
+    }
+
+    /** {@code form} turns a test's description into the form in which {@code wanted} has it. */
+    private static void run(Plan plan, Collection<String> wanted, UnaryOperator<String> form, ClassLoader loader, Events events)
+            throws ReflectiveOperationException {
+        RunNotifier notifier = new RunNotifier();
+        for (String listener : plan.all(Part.LISTENER)) {
+            notifier.addListener((RunListener) Runners.make(listener, loader));
+        }
+        Result result = new Result();
+        notifier.addListener(result.createListener());
+        String[] root = {"the start of the tests"};
+        notifier.addListener(new Listener(test -> root[0], events));
+        notifier.fireTestRunStarted(Description.createSuiteDescription("classes"));
+        for (Map.Entry<String, Set<String>> entry : Names.byClass(wanted).entrySet()) {
             if (events.wantsMore()) {
-                run(Class.forName(entry.getKey(), false, loader), entry.getValue(), events);
+                root[0] = entry.getKey();
+                Predicate<Description> isWanted = test -> entry.getValue().contains(form.apply(test.getDisplayName()));
+                run(Class.forName(root[0], false, loader), isWanted, notifier, events);
             }
         }
+        notifier.fireTestRunFinished(result);
     }
 
-    private static boolean holdsTests(Class<?> candidate) {
-        if (Modifier.isAbstract(candidate.getModifiers())) {
-            return false;
-        }
-        boolean found = candidate.isAnnotationPresent(RunWith.class) || junit.framework.Test.class.isAssignableFrom(candidate);
-        for (Class<?> owner = candidate; owner != null && !found; owner = owner.getSuperclass()) {
-            for (Method method : owner.getDeclaredMethods()) {
-                found |= method.isAnnotationPresent(Test.class) || junit.framework.Test.class.isAssignableFrom(method.getReturnType()) && method.getName().equals("suite");
-            }
-        }
-        return found;
-    }
-
-    /** All of the class's tests run when {@code wanted} is null. */
-    private void run(Class<?> tests, Set<String> wanted, Events events) throws ClassNotFoundException {
-        events.open(tests);
+    private static void run(Class<?> root, Predicate<Description> isWanted, RunNotifier notifier, Events events) {
+        events.open(root);
         try {
-            Runner runner = Request.aClass(tests).getRunner();
-            if (wanted != null || !suite.all("includeName").isEmpty() || !suite.all("excludeName").isEmpty()) {
-                new Wanted(wanted).apply(runner);
+            Runner runner = Request.aClass(root).getRunner();
+            if (!partsOf(runner.getDescription(), new ArrayList<>()).stream().filter(Description::isTest).allMatch(isWanted)) {
+                new Wanted(isWanted).apply(runner);
             }
-            if (wanted == null && !(suite.all("includeTag").isEmpty() && suite.all("excludeTag").isEmpty())) {
-                CategoryFilter.categoryFilter(true, categories("includeTag"), true, categories("excludeTag")).apply(runner);
-            }
-            RunNotifier notifier = new RunNotifier();
-            notifier.addListener(new Listener(tests.getName(), events));
             runner.run(notifier);
         } catch (NoTestsRemainException filteredOut) {
             return;
         } finally {
-            events.close(tests);
+            events.close(root);
         }
     }
 
-    private Set<Class<?>> categories(String key) throws ClassNotFoundException {
-        Set<Class<?>> categories = new HashSet<>();
-        for (String list : suite.all(key)) {
-            for (String name : list.split(",")) {
-                categories.add(Class.forName(name.trim()));
-            }
-        }
-        return categories;
-    }
+    private static final class Wanted extends Filter {
+        private final Predicate<Description> isWanted;
 
-    private final class Wanted extends Filter {
-        private final Set<String> wanted;
-
-        Wanted(Set<String> wanted) {
-            this.wanted = wanted;
+        Wanted(Predicate<Description> isWanted) {
+            this.isWanted = isWanted;
         }
 
         @Override
         public boolean shouldRun(Description test) {
-            for (Description child : test.getChildren()) {
-                if (shouldRun(child)) {
-                    return true;
-                }
-            }
-            return test.isTest() && (wanted != null ? wanted.contains(test.getDisplayName()) : names.admits(test.getClassName(), test.getMethodName()));
+            return test.isTest() ? isWanted.test(test) : test.getChildren().stream().anyMatch(this::shouldRun);
         }
 
         @Override
@@ -115,21 +162,22 @@ final class JUnit4 implements Framework {
     }
 
     private static final class Listener extends RunListener {
-        private final String className;
+        private final Function<Description, String> rootOf;
         private final Events events;
 
-        Listener(String className, Events events) {
-            this.className = className;
+        Listener(Function<Description, String> rootOf, Events events) {
+            this.rootOf = rootOf;
             this.events = events;
         }
 
         private String key(Description test) {
-            return className + "\t" + test.getDisplayName();
+            return rootOf.apply(test) + "\t" + test.getDisplayName();
         }
 
         @Override
         public void testStarted(Description test) {
             events.begin(key(test));
+            events.countCase(key(test));
         }
 
         @Override
@@ -141,7 +189,7 @@ final class JUnit4 implements Framework {
         public void testFailure(Failure failure) {
             Description test = failure.getDescription();
             boolean inTest = test.getMethodName() != null;
-            events.fail(inTest ? key(test) : "", inTest ? Names.of(test.getClassName(), test.getMethodName()) : className, failure.getException());
+            events.fail(inTest ? key(test) : "", inTest ? Names.of(test.getClassName(), test.getMethodName()) : rootOf.apply(test), failure.getException());
         }
     }
 }

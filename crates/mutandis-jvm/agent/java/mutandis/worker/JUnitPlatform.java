@@ -1,24 +1,29 @@
 package mutandis.worker;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
 import java.lang.reflect.Method;
+import java.net.URL;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Scanner;
 import java.util.Set;
-import mutandis.wire.Message;
+import java.util.regex.Pattern;
+import mutandis.worker.Plan.Part;
 import org.junit.platform.engine.DiscoverySelector;
 import org.junit.platform.engine.FilterResult;
-import org.junit.platform.engine.TestDescriptor;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.TestSource;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.support.descriptor.ClassSource;
-import org.junit.platform.engine.support.descriptor.MethodSource;
 import org.junit.platform.launcher.EngineFilter;
 import org.junit.platform.launcher.Launcher;
 import org.junit.platform.launcher.PostDiscoveryFilter;
-import org.junit.platform.launcher.TagFilter;
 import org.junit.platform.launcher.TestExecutionListener;
 import org.junit.platform.launcher.TestIdentifier;
 import org.junit.platform.launcher.TestPlan;
@@ -32,37 +37,113 @@ import org.junit.platform.launcher.core.LauncherFactory;
  * invocations, by its unique id; or a class that finds its tests by running, by its name.
  */
 final class JUnitPlatform implements Framework {
-    private final Message suite;
-    private final Names names;
+    /** The Vintage engine's ids hold JUnit 4's parameters, between escaped brackets. */
+    private static final Pattern PARAMETERS = Pattern.compile("%5B[^\\]]*%5D");
+    /** Surefire wraps the build's JUnit 4 listeners in this class. */
+    private static final String SUREFIRES_WRAPPER = "org.apache.maven.surefire.junitplatform.JUnit4ListenersAdapter";
+
     private ClassLoader launcherLoader;
     private Launcher launcher;
+    /** What tells the listeners of the runner's launch. A suite or a test may start launches of its own inside that. */
+    private volatile Object announcer;
+    private volatile Listener observing;
 
-    JUnitPlatform(Message suite) {
-        this.suite = suite;
-        names = new Names(suite);
+    @Override
+    public String family(String key) {
+        return PARAMETERS.matcher(key).replaceAll("");
     }
 
     @Override
-    public void runClasses(List<Class<?>> classes, Events events) {
-        List<DiscoverySelector> selectors = new ArrayList<>();
-        for (Class<?> candidate : classes) {
-            selectors.add(DiscoverySelectors.selectClass(candidate));
+    public void observe(String point, Object[] values, Plan plan, Events events) throws ReflectiveOperationException {
+        if (announcer == null && point.equals("before testPlanExecutionStarted") && values[1] instanceof TestPlan) {
+            observing = new Listener(events);
+            observing.testPlanExecutionStarted((TestPlan) values[1]);
+            announcer = values[0];
+            noteTests((TestPlan) values[1], plan);
+            noteListeners(plan);
+        } else if (announcer == null && point.equals("before configurationParameter") && Runners.called(LauncherDiscoveryRequestBuilder.class)) {
+            plan.add(Part.SETTING, values[1] + "=" + values[2]);
+        } else if (values[0] == announcer && point.equals("before executionStarted")) {
+            observing.executionStarted((TestIdentifier) values[1]);
+        } else if (values[0] == announcer && point.equals("after executionFinished")) {
+            observing.executionFinished((TestIdentifier) values[1], (TestExecutionResult) values[2]);
+        } else if (values[0] == announcer && point.equals("after testPlanExecutionFinished")) {
+            announcer = null;
         }
-        run(selectors, LauncherFactory.create(), events);
+    }
+
+    private void noteTests(TestPlan tests, Plan plan) {
+        for (TestIdentifier engine : tests.getRoots()) {
+            plan.add(Part.ENGINE, engine.getUniqueId().replaceFirst("\\[engine:(.*)]", "$1"));
+            tests.getChildren(engine).forEach(top -> plan.add(Part.SELECTOR, classOf(top).orElse(top.getUniqueId())));
+            tests.getDescendants(engine).forEach(node -> classOf(node).ifPresent(name -> plan.add(Part.TEST_CLASS, name)));
+        }
+        observing.leaves.forEach(leaf -> plan.add(Part.CHOSEN, family(Listener.key(leaf))));
+    }
+
+    private static Optional<String> classOf(TestIdentifier node) {
+        return node.getSource().filter(ClassSource.class::isInstance).map(source -> ((ClassSource) source).getClassName());
+    }
+
+    /** Any launcher finds those that are registered as services by itself. */
+    private void noteListeners(Plan plan) throws ReflectiveOperationException {
+        for (Object listener : listIn(announcer)) {
+            boolean isWrapper = listener.getClass().getName().equals(SUREFIRES_WRAPPER);
+            for (Object added : isWrapper ? listIn(listener) : Collections.singletonList(listener)) {
+                if (!Runners.isReporter(added) && (isWrapper || !isService(added.getClass()))) {
+                    plan.add(Part.LISTENER, added.getClass().getName());
+                }
+            }
+        }
+    }
+
+    /** The first list among an object's fields. On the module path, the launcher's fields cannot be read. */
+    private static List<?> listIn(Object holder) throws ReflectiveOperationException {
+        for (Field field : holder.getClass().getDeclaredFields()) {
+            if (field.getType() == List.class) {
+                try {
+                    field.setAccessible(true);
+                } catch (RuntimeException closedModule) {
+                    break;
+                }
+                return (List<?>) field.get(holder);
+            }
+        }
+        return Collections.emptyList();
+    }
+
+    private static boolean isService(Class<?> listener) {
+        try {
+            for (URL list : Collections.list(listener.getClassLoader().getResources("META-INF/services/" + TestExecutionListener.class.getName()))) {
+                try (Scanner names = new Scanner(list.openStream(), "UTF-8")) {
+                    if (names.findWithinHorizon("(?m)^\\s*" + Pattern.quote(listener.getName()) + "\\s*(#|$)", 0) != null) {
+                        return true;
+                    }
+                }
+            }
+            return false;
+        } catch (IOException cause) {
+            throw new UncheckedIOException(cause);
+        }
     }
 
     @Override
-    public void runKeys(List<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
-        List<DiscoverySelector> selectors = new ArrayList<>();
-        for (String key : keys) {
-            selectors.add(key.startsWith("[") ? DiscoverySelectors.selectUniqueId(key) : DiscoverySelectors.selectClass(Class.forName(key, false, loader)));
-        }
+    public void runPlan(Plan plan, Set<String> families, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        LauncherDiscoveryRequestBuilder request = request(plan, plan.all(Part.SELECTOR), loader);
+        // The launcher applies this only to tests that have no children.
+        request.filters((PostDiscoveryFilter) test ->
+                FilterResult.includedIf(!test.getChildren().isEmpty() || families.contains(family(Listener.key(TestIdentifier.from(test))))));
+        LauncherFactory.create().execute(request.build(), listeners(plan, loader, events));
+    }
+
+    @Override
+    public void runKeys(Plan plan, List<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
         // The project may register listeners, which a launcher loads when it is made.
         if (loader != launcherLoader) {
             launcher = lasting();
             launcherLoader = loader;
         }
-        run(selectors, launcher, events);
+        launcher.execute(request(plan, keys, loader).build(), listeners(plan, loader, events));
     }
 
     /** Since version 1.8, a launcher outside a session looks for its engines again on every run. */
@@ -75,40 +156,33 @@ final class JUnitPlatform implements Framework {
         return LauncherFactory.create();
     }
 
-    private void run(List<DiscoverySelector> selectors, Launcher chosen, Events events) {
+    /** Each of {@code selected} is a unique id or the name of a class. */
+    private static LauncherDiscoveryRequestBuilder request(Plan plan, Iterable<String> selected, ClassLoader loader) throws ClassNotFoundException {
+        List<DiscoverySelector> selectors = new ArrayList<>();
+        for (String key : selected) {
+            selectors.add(key.startsWith("[") ? DiscoverySelectors.selectUniqueId(key) : DiscoverySelectors.selectClass(Class.forName(key, false, loader)));
+        }
         LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request().selectors(selectors);
-        for (String parameter : suite.all("parameter")) {
-            String[] parts = parameter.split("=", 2);
+        for (String setting : plan.all(Part.SETTING)) {
+            String[] parts = setting.split("=", 2);
             request.configurationParameter(parts[0], parts[1]);
         }
-        if (!suite.all("includeTag").isEmpty()) {
-            request.filters(TagFilter.includeTags(list("includeTag")));
-        }
-        if (!suite.all("excludeTag").isEmpty()) {
-            request.filters(TagFilter.excludeTags(list("excludeTag")));
-        }
-        if (!suite.all("includeEngine").isEmpty()) {
-            request.filters(EngineFilter.includeEngines(list("includeEngine")));
-        }
-        if (!suite.all("excludeEngine").isEmpty()) {
-            request.filters(EngineFilter.excludeEngines(list("excludeEngine")));
-        }
-        if (!suite.all("includeName").isEmpty() || !suite.all("excludeName").isEmpty()) {
-            request.filters((PostDiscoveryFilter) test -> FilterResult.includedIf(admits(test)));
-        }
-        chosen.execute(request.build(), new Listener(events));
+        return plan.all(Part.ENGINE).isEmpty() ? request : request.filters(EngineFilter.includeEngines(new ArrayList<>(plan.all(Part.ENGINE))));
     }
 
-    private String[] list(String key) {
-        return String.join(",", suite.all(key)).trim().split("\\s*,\\s*");
-    }
-
-    private boolean admits(TestDescriptor test) {
-        TestSource source = test.getSource().orElse(null);
-        if (source instanceof MethodSource) {
-            return names.admits(((MethodSource) source).getClassName(), ((MethodSource) source).getMethodName());
+    private static TestExecutionListener[] listeners(Plan plan, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        List<TestExecutionListener> listeners = new ArrayList<>();
+        listeners.add(new Listener(events));
+        for (String name : plan.all(Part.LISTENER)) {
+            Object listener = Runners.make(name, loader);
+            if (!(listener instanceof TestExecutionListener)) {
+                Constructor<?> wrapper = Class.forName(SUREFIRES_WRAPPER, true, loader).getDeclaredConstructor(List.class);
+                wrapper.setAccessible(true);
+                listener = wrapper.newInstance(Collections.singletonList(listener));
+            }
+            listeners.add((TestExecutionListener) listener);
         }
-        return !(source instanceof ClassSource) || names.admits(((ClassSource) source).getClassName(), "");
+        return listeners.toArray(new TestExecutionListener[0]);
     }
 
     private static final class Listener implements TestExecutionListener {
@@ -134,11 +208,15 @@ final class JUnitPlatform implements Framework {
 
         @Override
         public void executionStarted(TestIdentifier node) {
-            if (leaves.contains(node)) {
-                events.begin(key(node));
-            } else if (leafAbove(node) == null) {
+            TestIdentifier leaf = leafAbove(node);
+            if (leaf == null) {
                 events.open(node);
+                return;
             }
+            if (leaf.equals(node)) {
+                events.begin(key(node));
+            }
+            events.countCase(key(leaf));
         }
 
         @Override

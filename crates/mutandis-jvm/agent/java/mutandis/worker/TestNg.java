@@ -1,91 +1,141 @@
 package mutandis.worker;
 
+import java.io.ByteArrayInputStream;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
-import mutandis.wire.Message;
-import org.testng.IMethodInstance;
-import org.testng.IMethodInterceptor;
-import org.testng.ITestContext;
+import java.util.Set;
+import mutandis.worker.Plan.Part;
+import org.testng.IMethodSelector;
+import org.testng.IMethodSelectorContext;
+import org.testng.ISuite;
+import org.testng.ISuiteListener;
 import org.testng.ITestNGListener;
+import org.testng.ITestNGMethod;
 import org.testng.ITestResult;
 import org.testng.TestListenerAdapter;
 import org.testng.TestNG;
-import org.testng.annotations.Test;
+import org.testng.xml.SuiteXmlParser;
+import org.testng.xml.XmlMethodSelector;
+import org.testng.xml.XmlSuite;
+import org.testng.xml.XmlTest;
 
-/** TestNG. Its methods may depend on each other, so a key is a whole class. */
+/**
+ * TestNG. Its methods may depend on each other, so a key is a whole class. A selector of the plan is a suite, with all
+ * its settings, as TestNG itself writes it.
+ */
 final class TestNg implements Framework {
-    private final Message suite;
-    private final Names names;
+    private TestNG running;
 
-    TestNg(Message suite) {
-        this.suite = suite;
-        names = new Names(suite);
+    @Override
+    public void observe(String point, Object[] values, Plan plan, Events events) {
+        if (values[0] == running && point.equals("after run")) {
+            running = null;
+        } else if (running == null && values[0] instanceof TestNG && point.startsWith("before ") && Runners.called(TestNG.class)) {
+            if (point.equals("before run")) {
+                running = (TestNG) values[0];
+                running.addListener((ITestNGListener) new Listener(events, plan));
+            } else if (point.equals("before addListener") && !Runners.isReporter(values[1])) {
+                plan.add(Part.LISTENER, values[1].getClass().getName());
+            } else if (values[1] instanceof Class) {
+                plan.add(Part.SETTING, point.substring("before ".length()) + "=" + ((Class<?>) values[1]).getName());
+            }
+        }
     }
 
     @Override
-    public void runClasses(List<Class<?>> classes, Events events) throws ReflectiveOperationException {
-        TestNG testng = configured(ClassLoader.getSystemClassLoader(), events);
-        if (suite.all("suiteFile").isEmpty()) {
-            testng.setTestClasses(classes.stream().filter(TestNg::usesTestNg).toArray(Class<?>[]::new));
-        } else {
-            testng.setTestSuites(suite.all("suiteFile"));
+    public void runPlan(Plan plan, Set<String> families, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        run(plan, families, loader, events);
+    }
+
+    @Override
+    public void runKeys(Plan plan, List<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        run(plan, keys, loader, events);
+    }
+
+    private static void run(Plan plan, Collection<String> wanted, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        Set<String> unwanted = plan.all(Part.TEST_CLASS);
+        unwanted.removeAll(wanted);
+        List<XmlSuite> suites = new ArrayList<>();
+        for (String text : plan.all(Part.SELECTOR)) {
+            XmlSuite suite = new SuiteXmlParser().parse("testng.xml", new ByteArrayInputStream(text.getBytes(StandardCharsets.UTF_8)), false);
+            // The plan has each of the suites that this one names.
+            suite.setSuiteFiles(new ArrayList<>());
+            suite.getMethodSelectors().removeIf(TestNg::isTheRunners);
+            suite.getTests().forEach(test -> narrow(test, unwanted));
+            suites.add(suite);
         }
+        TestNG testng = new TestNG(false);
+        testng.setVerbose(0);
+        // In the build's own JVM, this class has a loader of its own.
+        if (TestNg.class.getClassLoader() != ClassLoader.getSystemClassLoader()) {
+            testng.addClassLoader(TestNg.class.getClassLoader());
+        }
+        for (String setting : plan.all(Part.SETTING)) {
+            String[] parts = setting.split("=", 2);
+            Method setter = TestNG.class.getDeclaredMethod(parts[0], Class.class);
+            setter.setAccessible(true);
+            setter.invoke(testng, Class.forName(parts[1], false, loader));
+        }
+        for (String listener : plan.all(Part.LISTENER)) {
+            testng.addListener((ITestNGListener) Runners.make(listener, loader));
+        }
+        testng.addListener((ITestNGListener) new Listener(events, new Plan()));
+        testng.setXmlSuites(suites);
+        ChosenMethods.plan = plan;
         testng.run();
     }
 
-    @Override
-    public void runKeys(List<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
-        List<Class<?>> classes = new ArrayList<>();
-        for (String key : keys) {
-            classes.add(Class.forName(key, false, loader));
-        }
-        // A suite file may leave out methods of these classes, and only a whole run obeys it.
-        if (suite.all("suiteFile").isEmpty()) {
-            TestNG testng = configured(loader, events);
-            testng.setTestClasses(classes.toArray(new Class<?>[0]));
-            testng.run();
-        } else if (loader == ClassLoader.getSystemClassLoader()) {
-            runClasses(classes, events);
-        }
+    /** Surefire's own selectors work only in its JVM. {@link ChosenMethods} stands for them. */
+    private static boolean isTheRunners(XmlMethodSelector selector) {
+        return selector.getClassName() != null && Runners.owns(selector.getClassName());
     }
 
-    private static boolean usesTestNg(Class<?> candidate) {
-        boolean found = candidate.isAnnotationPresent(Test.class);
-        for (Method method : candidate.getMethods()) {
-            found |= Arrays.stream(method.getAnnotations()).anyMatch(mark -> mark.annotationType().getPackage() == Test.class.getPackage());
-        }
-        return found && !Modifier.isAbstract(candidate.getModifiers());
+    /** A class that holds only fixtures or factories stays. */
+    private static void narrow(XmlTest test, Set<String> unwanted) {
+        test.getXmlClasses().removeIf(candidate -> unwanted.contains(candidate.getName()));
+        test.getXmlPackages().forEach(group -> group.getXmlClasses().removeIf(candidate -> unwanted.contains(candidate.getName())));
+        XmlMethodSelector chosen = new XmlMethodSelector();
+        chosen.setName(ChosenMethods.class.getName());
+        chosen.setPriority(1);
+        test.getMethodSelectors().removeIf(TestNg::isTheRunners);
+        test.getMethodSelectors().add(chosen);
     }
 
-    private TestNG configured(ClassLoader loader, Events events) throws ReflectiveOperationException {
-        TestNG testng = new TestNG(false);
-        testng.setVerbose(0);
-        testng.setGroups(String.join(",", suite.all("includeTag")));
-        testng.setExcludedGroups(String.join(",", suite.all("excludeTag")));
-        testng.addListener((ITestNGListener) new Listener(events));
-        if (!suite.all("includeName").isEmpty() || !suite.all("excludeName").isEmpty()) {
-            testng.addListener((ITestNGListener) (IMethodInterceptor) this::admitted);
-        }
-        for (String listener : suite.all("listener")) {
-            testng.addListener((ITestNGListener) Class.forName(listener.trim(), true, loader).getConstructor().newInstance());
-        }
-        return testng;
+    private static String nameOf(ITestNGMethod method) {
+        return method.getConstructorOrMethod().getDeclaringClass().getName() + "." + method.getMethodName();
     }
 
-    private List<IMethodInstance> admitted(List<IMethodInstance> methods, ITestContext context) {
-        List<IMethodInstance> admitted = new ArrayList<>(methods);
-        admitted.removeIf(test -> !names.admits(test.getMethod().getRealClass().getName(), test.getMethod().getMethodName()));
-        return admitted;
+    /** Leaves out the methods that the runner did not run. The suite's own selectors come later, and judge the rest. */
+    public static final class ChosenMethods implements IMethodSelector {
+        private static final long serialVersionUID = 1;
+        /** TestNG makes a selector from its name alone. */
+        private static Plan plan;
+
+        /** Made by TestNG. */
+        public ChosenMethods() {}
+
+        @Override
+        public boolean includeMethod(IMethodSelectorContext context, ITestNGMethod method, boolean isTest) {
+            boolean isChosen = plan.has(Part.METHOD, nameOf(method));
+            context.setStopped(!isChosen);
+            return isChosen;
+        }
+
+        @Override
+        public void setTestMethods(List<ITestNGMethod> methods) {}
     }
 
-    private static final class Listener extends TestListenerAdapter {
+    private static final class Listener extends TestListenerAdapter implements ISuiteListener {
         private final Events events;
+        /** Gets the suites and the methods that run. */
+        private final Plan plan;
 
-        Listener(Events events) {
+        Listener(Events events, Plan plan) {
             this.events = events;
+            this.plan = plan;
         }
 
         private static String key(ITestResult result) {
@@ -93,8 +143,24 @@ final class TestNg implements Framework {
         }
 
         @Override
+        public void onStart(ISuite suite) {
+            plan.add(Part.SELECTOR, suite.getXmlSuite().toXml());
+        }
+
+        @Override
+        public void onFinish(ISuite suite) {}
+
+        private void choose(ITestResult result) {
+            plan.add(Part.METHOD, nameOf(result.getMethod()));
+            plan.add(Part.CHOSEN, key(result));
+        }
+
+        @Override
         public void onTestStart(ITestResult result) {
+            choose(result);
+            plan.add(Part.TEST_CLASS, key(result));
             events.begin(key(result));
+            events.countCase(key(result));
         }
 
         @Override
@@ -104,12 +170,19 @@ final class TestNg implements Framework {
 
         @Override
         public void onTestSkipped(ITestResult result) {
+            choose(result);
+            events.end(key(result));
+        }
+
+        @Override
+        public void onTestFailedButWithinSuccessPercentage(ITestResult result) {
             events.end(key(result));
         }
 
         @Override
         public void onTestFailure(ITestResult result) {
             Throwable cause = result.getThrowable() != null ? result.getThrowable() : new AssertionError();
+            choose(result);
             events.begin(key(result));
             events.fail(key(result), Names.of(key(result), result.getName()), cause);
             events.end(key(result));
@@ -117,12 +190,18 @@ final class TestNg implements Framework {
 
         @Override
         public void beforeConfiguration(ITestResult result) {
-            onTestStart(result);
+            choose(result);
+            events.begin(key(result));
         }
 
         @Override
         public void onConfigurationSuccess(ITestResult result) {
             onTestSuccess(result);
+        }
+
+        @Override
+        public void onConfigurationSkip(ITestResult result) {
+            onTestSkipped(result);
         }
 
         @Override

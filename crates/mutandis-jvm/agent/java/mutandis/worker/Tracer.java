@@ -29,7 +29,9 @@ final class Tracer implements Events {
     private final Map<Object, Scope> openGroups = new LinkedHashMap<>();
     private final Map<String, Scope> openTests = new HashMap<>();
     private final Set<String> slow = new HashSet<>();
+    private final Map<String, Integer> cases = new LinkedHashMap<>();
     private final Timer watch = new Timer("mutandis", true);
+    private volatile boolean hasFailed;
 
     Tracer(Wire replies) {
         this.replies = replies;
@@ -86,7 +88,22 @@ final class Tracer implements Events {
     }
 
     @Override
+    public synchronized void countCase(String key) {
+        cases.merge(key, 1, Integer::sum);
+    }
+
+    /** How many cases each key has run. */
+    synchronized Map<String, Integer> cases() {
+        return new LinkedHashMap<>(cases);
+    }
+
+    boolean hasFailed() {
+        return hasFailed;
+    }
+
+    @Override
     public void fail(String key, String name, Throwable cause) {
+        hasFailed = true;
         replies.send("failure", key, name, Events.describe(cause));
     }
 
@@ -116,6 +133,16 @@ final class Tracer implements Events {
                 credited.get(at).hits.merge(site, hits, Long::sum);
             }
         }
+    }
+
+    /** The hits that no tracer has collected. */
+    static String takeHits() {
+        Map<Integer, Long> hits = new HashMap<>();
+        for (int site = 0; site < Switch.sites(); site++) {
+            hits.put(site, Switch.take(site));
+        }
+        hits.values().removeIf(count -> count == 0);
+        return list(hits);
     }
 
     private static String list(Map<Integer, Long> hits) {

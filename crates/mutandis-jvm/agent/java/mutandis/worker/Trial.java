@@ -5,6 +5,7 @@ import __mutandis.Switch;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import mutandis.wire.Message;
 import mutandis.wire.Wire;
 
@@ -13,16 +14,19 @@ final class Trial implements Events {
     private final Wire replies;
     private final Message request;
     private final boolean ownsProcess;
+    private final Predicate<String> isLeftOut;
     private final int[] sites;
     private final Set<String> begun = new HashSet<>();
     private Object[] result;
+    private boolean toleratedAFixture;
     private boolean isOver;
 
-    /** A trial that owns its process ends it as soon as the result is known. */
-    Trial(Wire replies, Message request, boolean ownsProcess) {
+    /** A trial that owns its process ends it as soon as the result is known. A key that is left out catches nothing. */
+    Trial(Wire replies, Message request, boolean ownsProcess, Predicate<String> isLeftOut) {
         this.replies = replies;
         this.request = request;
         this.ownsProcess = ownsProcess;
+        this.isLeftOut = isLeftOut;
         Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")), Long.parseLong(request.one("grace")));
         if (!request.all("impatient").isEmpty()) {
             Switch.watchLoops(this::askForTime);
@@ -68,7 +72,8 @@ final class Trial implements Events {
 
     @Override
     public synchronized void fail(String key, String name, Throwable cause) {
-        if (result != null || (request.all("flaky").contains(name) && !Switch.looped())) {
+        if (result != null || ((request.all("flaky").contains(name) || isLeftOut.test(key)) && !Switch.looped())) {
+            toleratedAFixture |= key.isEmpty();
             return;
         }
         result = Switch.looped() ? new Object[] {"looped"} : new Object[] {"failed", key, name, Events.describe(cause)};
@@ -84,6 +89,17 @@ final class Trial implements Events {
     @Override
     public synchronized boolean wantsMore() {
         return result == null && !Switch.looped();
+    }
+
+    synchronized Set<String> begun() {
+        return new HashSet<>(begun);
+    }
+
+    /** A suite that has passed without one of the build's tests proves nothing. */
+    synchronized void lacks(String key) {
+        if (wantsMore() && !toleratedAFixture) {
+            result = new Object[] {"lacked", key};
+        }
     }
 
     /** A failure in a fixture stands for the tests that were about to run. */

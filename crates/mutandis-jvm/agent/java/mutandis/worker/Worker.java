@@ -2,31 +2,49 @@ package mutandis.worker;
 
 import java.io.BufferedReader;
 import java.io.File;
+import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import mutandis.wire.Message;
 import mutandis.wire.Wire;
+import mutandis.worker.Plan.Part;
 
-/** The test process. It has the class path and options that the build would give it. */
+/** The test process. It has the command line of the build's own test JVM, and replays what was observed there. */
 public final class Worker {
     private static final int CHUNK_GROWTH = 4;
 
     private final Message suite;
     private final Framework framework;
+    /** One for each fork of the build's test run. */
+    private final List<Plan> plans = new ArrayList<>();
+    private final Map<String, Plan> planOfFamily = new HashMap<>();
     private final Wire replies;
-    private final Globals globals = new Globals();
+    private final Globals globals;
 
-    private Worker(Message suite, Wire replies) throws ReflectiveOperationException {
-        this.suite = suite;
+    /** The settings are one message for the suite, and then one for each plan. */
+    private Worker(BufferedReader settings, Wire replies) throws IOException, ReflectiveOperationException {
         this.replies = replies;
-        // Only the adapter for the project's own framework is compiled.
-        Class<?> adapter = Class.forName("mutandis.worker." + suite.one("framework"));
-        framework = (Framework) adapter.getDeclaredConstructor(Message.class).newInstance(suite);
+        suite = Message.read(settings);
+        for (String property : suite.all("property")) {
+            String[] parts = property.split("=", 2);
+            System.setProperty(parts[0], parts[1]);
+        }
+        globals = new Globals();
+        framework = Framework.named(suite.one("framework"));
+        for (Message written = Message.read(settings); written != null; written = Message.read(settings)) {
+            Plan plan = new Plan(written);
+            plans.add(plan);
+            plan.all(Part.CHOSEN).forEach(family -> planOfFamily.putIfAbsent(family, plan));
+        }
     }
 
     public static void main(String[] arguments) {
-        try (BufferedReader suite = Wire.reader(new File(arguments[0])); BufferedReader requests = Wire.requests(); Wire replies = Wire.replies()) {
-            Worker worker = new Worker(Message.read(suite), replies);
+        try (BufferedReader settings = Wire.reader(new File(arguments[0])); BufferedReader requests = Wire.requests(); Wire replies = Wire.replies()) {
+            Worker worker = new Worker(settings, replies);
             replies.send("ready");
             for (Message request = Message.read(requests); request != null; request = Message.read(requests)) {
                 worker.serve(request);
@@ -43,13 +61,11 @@ public final class Worker {
         switch (request.one("go")) {
             case "trace":
                 Tracer tracer = new Tracer(replies);
-                runClasses(request.all("class"), tracer);
+                runPlan(framework, planFor(request), system, tracer);
                 tracer.finish();
                 break;
             case "suite":
-                Trial trial = new Trial(replies, request, true);
-                runClasses(request.all("class"), trial);
-                trial.finish();
+                runSuite(request, system);
                 break;
             case "warm":
                 runKeys(request, system);
@@ -63,16 +79,27 @@ public final class Worker {
         globals.restore();
     }
 
-    private void runClasses(List<String> names, Events events) {
+    private Plan planFor(Message request) {
+        Plan plan = plans.get(Integer.parseInt(request.one("fork")));
+        request.all("without").forEach(key -> plan.add(Part.LEFT_OUT, framework.family(key)));
+        return plan;
+    }
+
+    private void runSuite(Message request, ClassLoader loader) {
+        Plan plan = planFor(request);
+        // Some runners cannot be told to leave a test out.
+        Trial trial = new Trial(replies, request, true, key -> plan.has(Part.LEFT_OUT, framework.family(key)));
+        runPlan(framework, plan, loader, trial);
+        Set<String> missing = plan.replayed(Part.BEGUN);
+        trial.begun().forEach(key -> missing.remove(framework.family(key)));
+        missing.stream().findFirst().ifPresent(trial::lacks);
+        trial.finish();
+    }
+
+    static void runPlan(Framework framework, Plan plan, ClassLoader loader, Events events) {
+        Thread.currentThread().setContextClassLoader(loader);
         try {
-            List<Class<?>> classes = new ArrayList<>();
-            for (String name : names) {
-                Class<?> candidate = Class.forName(name, false, ClassLoader.getSystemClassLoader());
-                if (candidate.getEnclosingMethod() == null && candidate.getEnclosingConstructor() == null && !candidate.isSynthetic()) {
-                    classes.add(candidate);
-                }
-            }
-            framework.runClasses(classes, events);
+            framework.runPlan(plan, plan.replayed(Part.CHOSEN), loader, events);
         } catch (Exception | LinkageError | StackOverflowError | AssertionError cause) {
             events.fail("", "the search for tests", cause);
         }
@@ -81,17 +108,27 @@ public final class Worker {
     /** Chunks grow, so an early killer runs early and a long list pays for few launches. */
     private void runKeys(Message request, ClassLoader loader) {
         Thread.currentThread().setContextClassLoader(loader);
-        Trial trial = new Trial(replies, request, false);
+        Trial trial = new Trial(replies, request, false, key -> false);
         List<String> keys = request.all("test");
         for (int from = 0, size = 1; from < keys.size() && trial.wantsMore(); from += size, size *= CHUNK_GROWTH) {
             List<String> chunk = keys.subList(from, Math.min(keys.size(), from + size));
             try {
-                framework.runKeys(chunk, loader, trial);
+                for (Map.Entry<Plan, List<String>> part : byPlan(chunk).entrySet()) {
+                    framework.runKeys(part.getKey(), part.getValue(), loader, trial);
+                }
             } catch (Exception | LinkageError | StackOverflowError | AssertionError cause) {
                 trial.fail("", "the search for tests", cause);
             }
             trial.launched(chunk);
         }
         trial.finish();
+    }
+
+    private Map<Plan, List<String>> byPlan(List<String> keys) {
+        Map<Plan, List<String>> parts = new LinkedHashMap<>();
+        for (String key : keys) {
+            parts.computeIfAbsent(planOfFamily.getOrDefault(framework.family(key), plans.get(0)), absent -> new ArrayList<>()).add(key);
+        }
+        return parts;
     }
 }

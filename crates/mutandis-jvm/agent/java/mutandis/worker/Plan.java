@@ -1,0 +1,69 @@
+package mutandis.worker;
+
+import java.util.EnumMap;
+import java.util.LinkedHashSet;
+import java.util.Map;
+import java.util.Set;
+import mutandis.wire.Message;
+import mutandis.wire.Wire;
+
+/** What the build's runner asked of a test framework in one JVM, as it was observed. */
+final class Plan {
+    enum Part {
+        /** The families of the tests that the runner chose, with those that were then skipped. */
+        CHOSEN,
+        /** The families of the tests that began. */
+        BEGUN,
+        /** The families that do not run here as they did under the runner. */
+        LEFT_OUT,
+        /** The classes of the tests that began. */
+        TEST_CLASS,
+        /** The engines of the JUnit Platform that took part. */
+        ENGINE,
+        /** Where the framework looks for the tests. */
+        SELECTOR,
+        /** The test and fixture methods that the runner chose, where a key does not name them. */
+        METHOD,
+        /** A name, an equals sign and a value. */
+        SETTING,
+        /** The classes of the listeners that the build adds. */
+        LISTENER,
+    }
+
+    private final Map<Part, Set<String>> parts = new EnumMap<>(Part.class);
+
+    Plan() {
+        for (Part part : Part.values()) {
+            parts.put(part, new LinkedHashSet<>());
+        }
+    }
+
+    Plan(Message written) {
+        this();
+        parts.forEach((part, values) -> values.addAll(written.all(part.name())));
+    }
+
+    synchronized void add(Part part, String value) {
+        parts.get(part).add(value);
+    }
+
+    synchronized boolean has(Part part, String value) {
+        return parts.get(part).contains(value);
+    }
+
+    /** In the order in which they were added. */
+    synchronized Set<String> all(Part part) {
+        return new LinkedHashSet<>(parts.get(part));
+    }
+
+    /** The families of one part that can be replayed. */
+    Set<String> replayed(Part part) {
+        Set<String> families = all(part);
+        families.removeAll(all(Part.LEFT_OUT));
+        return families;
+    }
+
+    synchronized void write(Wire out) {
+        parts.forEach((part, values) -> out.sendEach(part.name(), values));
+    }
+}

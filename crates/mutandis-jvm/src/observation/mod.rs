@@ -1,0 +1,172 @@
+//! The baseline, which is taken inside the build's own test run.
+//!
+//! An agent in each test JVM notes its command line and the tests that the runner chooses, and traces them. Workers
+//! replay what it has seen. The runner's own report then shows whether the agent has missed any tests.
+
+mod backup;
+mod fork;
+mod reads;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use mutandis_core::agent::count_time_in_tests;
+use mutandis_core::backend::Workdir;
+use mutandis_core::observer::Observer;
+use mutandis_core::process::gist;
+use mutandis_core::worker::{Failure, Trace, Unreplayed};
+use mutandis_core::{Error, Result, SourceFile};
+
+use self::backup::Backup;
+use self::fork::{Fork, Forks};
+use self::reads::ReadWatch;
+use crate::build::description::Record;
+use crate::build::session::Session;
+use crate::build::unit::Unit;
+use crate::build::{self, results};
+use crate::compile::overlay::{self, Outputs, Overlay};
+use crate::worker::suite::{self, Suite};
+use crate::worker::switch::TracedEntries;
+use crate::{agent, worker};
+
+const MANIFEST: agent::Source = ("META-INF/MANIFEST.MF", "Premain-Class: mutandis.observe.Observer\n");
+
+#[derive(Clone, Copy)]
+pub struct ObservationJob<'a> {
+    pub built: &'a Workdir,
+    pub cache: &'a Path,
+    pub units: &'a [Unit],
+    pub outputs: &'a Outputs,
+    /// The classes that the tests get in place of the build's.
+    pub woven: &'a Overlay,
+    pub runtime: &'a Path,
+    /// Absent if nothing is woven. There is then no need for a warm trace.
+    pub sites: Option<usize>,
+    pub sources: &'a [SourceFile],
+    pub observer: &'a dyn Observer,
+}
+
+#[derive(Default)]
+pub struct Observation {
+    pub suites: Vec<Suite>,
+    pub trace: Trace,
+    pub entries: TracedEntries,
+    pub usual_laps: Vec<u8>,
+    /// The classes that the runners treat as tests.
+    pub test_classes: BTreeSet<String>,
+    /// The paths of the sources that the tests have opened.
+    pub read: BTreeSet<String>,
+    /// The same, where they have opened a copy that the build made.
+    pub read_as_copies: BTreeSet<String>,
+}
+
+/// Lets the paused build run its tests. Afterwards the built copy is as it was before.
+pub fn observe(session: Session, job: ObservationJob) -> Result<Observation> {
+    let ObservationJob { built, observer, .. } = job;
+    observer.step(&format!("running the tests with {}, to trace what they reach", session.tool_name));
+    let sites = job.sites.unwrap_or(0);
+    let switch = worker::furnish(built, job.runtime, sites)?;
+    switch.count_all(sites)?;
+    let settings = agent_settings(job, &session.folder)?;
+
+    let backup = Backup::of(built)?;
+    job.outputs.install(built, job.woven, &Overlay::default())?.keep();
+    let reads = ReadWatch::start(built, job.sources, job.units);
+    let mut forks = Forks::new(job.cache, observer);
+    let (done, output) = session.run_tests(settings, |folder| forks.serve(folder))?;
+    let (read, read_as_copies) = reads.finish();
+    backup.restore()?;
+
+    let mut observation =
+        Observation { read, read_as_copies, usual_laps: switch.usual_laps()?, ..Observation::default() };
+    observation.trace.output = output;
+    let mut stray: Vec<usize> =
+        (0..).zip(switch.hits(sites)?).filter(|hit| hit.1 > 0).map(|hit| hit.0).collect();
+    let forks = forks.finish();
+    let Some(done) = done else {
+        let cause = gist(&observation.trace.output);
+        return Err(Error::unsupported(format!("the build's tests cannot be observed: {cause}")));
+    };
+    for run in done.all("run") {
+        let problem = done.all("problem").find_map(|text| text.strip_prefix(run)?.strip_prefix(' '));
+        let forks: Vec<&Fork> = forks.iter().filter(|fork| fork.run() == run).collect();
+        observation.add_run(job, run, &forks, problem, &mut stray)?;
+    }
+    observation.add_stray_hits(stray);
+    if observation.suites.is_empty() && observation.trace.unreplayed.is_empty() {
+        return Err(Error::no_tests());
+    }
+    count_time_in_tests(observation.trace.duration);
+    Ok(observation)
+}
+
+/// Packs the agent, and says how the tool and the agent are to run the tests.
+fn agent_settings(job: ObservationJob, session: &Path) -> Result<Record> {
+    let (classes, jar) = (session.join("agent"), session.join("mutandis-observer.jar"));
+    let observer =
+        agent::compiled(job.cache, &build::any_jdk()?, &[agent::WIRE, agent::OBSERVER].concat(), &[])?;
+    [job.runtime, &observer].into_iter().try_for_each(|folder| overlay::copy_into(folder, &classes))?;
+    agent::pack(&classes, &[MANIFEST], &jar)?;
+
+    let mut settings = Record::default();
+    settings.add("agent", [jar.display()]);
+    settings.add("option", suite::options(job.built));
+    settings.add("replay", job.sites.map(|_| ""));
+    let runtime: PathBuf = job.built.home.join(suite::RUNTIME);
+    settings.add("runtime", Unit::any_is_a_module(job.units).then(|| runtime.display()));
+    Ok(settings)
+}
+
+impl Observation {
+    /// Adds one Gradle task, or one execution of Surefire. `problem` is what the tool threw, if it failed.
+    fn add_run(
+        &mut self,
+        job: ObservationJob,
+        run: &str,
+        forks: &[&Fork],
+        problem: Option<&str>,
+        stray: &mut Vec<usize>,
+    ) -> Result<()> {
+        let (failures_before, totals_before) = (self.trace.cold.failures.len(), self.trace.cold.totals.len());
+        let (mut cases, mut was_cut_short) = (0, false);
+        for fork in forks {
+            let summary = fork.add_to(self)?;
+            cases += summary.cases;
+            stray.extend(summary.stray);
+            was_cut_short |= job.sites.is_some() && !summary.has_warm_trace;
+        }
+        let report = results::read(&results::folder(job.built).join(run));
+        if report.ran > cases {
+            let sites = self.trace.cold.totals[totals_before..].iter().map(|&(site, _)| site).collect();
+            let reason = "the build runs tests that the fast engine cannot follow".to_owned();
+            self.trace.unreplayed.push(Unreplayed { reason, tests: Vec::new(), sites: Some(sites) });
+        }
+        // The tool also fails where our warm trace has ended its JVM.
+        let thrown = problem.filter(|_| !was_cut_short).map(|text| Failure {
+            key: None,
+            name: "the build's test step".into(),
+            output: text.to_owned(),
+        });
+        if self.trace.cold.failures.len() == failures_before
+            && let Some(unseen) = report.failures.into_iter().next().or(thrown)
+        {
+            self.add_unseen_failure(unseen);
+        }
+        Ok(())
+    }
+
+    /// Nobody knows which tests would have run after it.
+    fn add_unseen_failure(&mut self, failure: Failure) {
+        let reason = format!("{} fails under the fast engine alone", failure.name);
+        self.trace.unreplayed.push(Unreplayed { reason, tests: Vec::new(), sites: None });
+        self.trace.cold.failures.push(failure);
+    }
+
+    /// These sites ran where no agent was tracing, so they belong to whichever tests we could not follow.
+    fn add_stray_hits(&mut self, stray: Vec<usize>) {
+        if !stray.is_empty() {
+            let reason = "the build's tests run it where the fast engine cannot follow".to_owned();
+            self.trace.unreplayed.push(Unreplayed { reason, tests: Vec::new(), sites: Some(stray) });
+        }
+    }
+}

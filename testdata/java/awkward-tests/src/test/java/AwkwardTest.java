@@ -1,0 +1,48 @@
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.lang.reflect.Field;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Properties;
+import java.util.TimeZone;
+import org.junit.jupiter.api.Test;
+
+class AwkwardTest {
+    @Test void replacesTheWorld() throws Exception {
+        Field field = System.getenv().getClass().getDeclaredField("m");
+        field.setAccessible(true);
+        Map<?, ?> environment = (Map<?, ?>) field.get(System.getenv());
+        assertFalse(String.valueOf(environment.get("JAVA_TOOL_OPTIONS")).contains("mutandis"));
+        environment.clear();
+        Properties properties = System.getProperties();
+        System.setProperties(new Properties());
+        System.setIn(InputStream.nullInputStream());
+        System.setOut(new PrintStream(OutputStream.nullOutputStream()));
+        System.setErr(System.out);
+        TimeZone.setDefault(TimeZone.getTimeZone("GMT+14"));
+        int two = Sums.inReplacedWorld(1);
+        System.setProperties(properties);
+        assertEquals(2, two);
+    }
+
+    @Test void needsSurefire() {
+        assertTrue(System.getProperty("sun.java.command").contains("surefire"));
+        assertEquals(2, Sums.onlyUnderSurefire(1));
+    }
+
+    @Test void checksNothing() {
+        Sums.unchecked(1);
+    }
+
+    @Test void readsASource() throws Exception {
+        String text = Files.readString(Path.of("src/main/java/Quoted.java"));
+        assertTrue(text.contains("a + 1"));
+        assertEquals(text.contains("a + 2") ? 7 : 3, Quoted.likeItsText(5));
+    }
+}

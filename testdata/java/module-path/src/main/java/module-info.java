@@ -1,0 +1,4 @@
+module shop {
+    uses shop.Rate;
+    provides shop.Rate with shop.Rate.Usual;
+}

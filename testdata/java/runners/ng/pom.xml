@@ -1,0 +1,20 @@
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <parent><groupId>runners</groupId><artifactId>runners</artifactId><version>1</version></parent>
+  <artifactId>ng</artifactId>
+  <dependencies>
+    <dependency><groupId>org.testng</groupId><artifactId>testng</artifactId><version>7.12.0</version><scope>test</scope></dependency>
+  </dependencies>
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <version>3.5.4</version>
+        <configuration>
+          <excludedGroups>slow</excludedGroups>
+          <properties><property><name>listener</name><value>ng.SoftChecks</value></property></properties>
+        </configuration>
+      </plugin>
+    </plugins>
+  </build>
+</project>
