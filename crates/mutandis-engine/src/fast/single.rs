@@ -41,7 +41,10 @@ impl Trials<'_> {
                             Ending::Judged(Judgement::new(Verdict::Missed, tier))
                         }
                         0 => Ending::Judged(Judgement::new(Verdict::Uncovered, tier)),
-                        _ => Ending::Referred("its site ran in the trace, but not in its trial".into()),
+                        _ => Ending::Referred(
+                            self.unreplayed_reason(mutant)
+                                .unwrap_or_else(|| "its site ran in the trace, but not in its trial".into()),
+                        ),
                     });
                 }
                 Outcome::Looped if !self.may_wrap(mutant) => {

@@ -16,6 +16,7 @@ mod hard_conditions;
 mod interruption;
 mod java;
 mod java_operators;
+mod jvm_runners;
 mod kit;
 mod listing;
 mod native;

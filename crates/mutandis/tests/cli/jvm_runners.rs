@@ -1,0 +1,169 @@
+//! The fast engine's suite is the one that Gradle or Surefire really runs.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::process::Command;
+
+use crate::kit::{Project, maven_turn, text};
+
+/// A test's class and method, without its parameters.
+fn bare_name(class: &str, test: &str) -> String {
+    format!("{class} > {}", test.split(['(', '[']).next().unwrap())
+}
+
+/// The tests that a plain run of `command` lists in its XML reports, and does not skip.
+fn reported_tests(project: &Project, command: &[&str]) -> BTreeSet<String> {
+    let ran = Command::new(command[0]).args(&command[1..]).current_dir(&project.root).output().unwrap();
+    assert!(ran.status.success(), "{ran:?}");
+    let mut tests = BTreeSet::new();
+    for (path, bytes) in project.files() {
+        if path.contains("/TEST-") && path.ends_with(".xml") {
+            let report = String::from_utf8(bytes).unwrap();
+            let report = roxmltree::Document::parse(&report).unwrap();
+            let cases = report.descendants().filter(|node| node.has_tag_name("testcase"));
+            for case in cases.filter(|case| !case.children().any(|child| child.has_tag_name("skipped"))) {
+                tests
+                    .insert(bare_name(case.attribute("classname").unwrap(), case.attribute("name").unwrap()));
+            }
+        }
+    }
+    tests
+}
+
+/// In the fixture, each test alone checks one function. So our tests are those that catch a mutant.
+#[track_caller]
+fn assert_runs_the_reported_tests(other_build: &[&str], command: &[&str], count: usize) {
+    let project = Project::copy_of("testdata/java/runners");
+    other_build.iter().for_each(|file| fs::remove_file(project.root.join(file)).unwrap());
+    project.run(&["run", "--operators", "arithmetic", "--threshold", "0"]).exits(0);
+    project.assert_fast();
+    let report = project.report();
+    assert_eq!(report["flaky_tests"].as_array().map_or(0, Vec::len), 0, "{report}");
+    let reached =
+        report["mutants"].as_array().unwrap().iter().filter(|mutant| mutant["verdict"] != "uncovered");
+    let ours: BTreeSet<String> = reached
+        .map(|mutant| {
+            assert_eq!(mutant["verdict"], "caught", "{mutant}");
+            let (class, test) = text(mutant, "caught_by").split_once(" > ").unwrap();
+            bare_name(class, test)
+        })
+        .collect();
+    assert_eq!(ours, reported_tests(&project, command));
+    assert_eq!(ours.len(), count, "{ours:?}");
+}
+
+#[test]
+fn our_tests_are_those_of_gradles_reports_for_junit_4_the_platform_and_testng() {
+    assert_runs_the_reported_tests(&["pom.xml"], &["gradle", "--no-daemon", "test"], 10);
+}
+
+#[test]
+fn our_tests_are_those_of_surefires_reports_for_junit_4_the_platform_and_testng() {
+    let _turn = maven_turn();
+    assert_runs_the_reported_tests(
+        &["build.gradle", "settings.gradle"],
+        &["mvn", "--batch-mode", "test"],
+        13,
+    );
+}
+
+/// `function verdict` for each mutant that the reference engine has judged.
+fn referred(project: &Project) -> Vec<String> {
+    let report = project.report();
+    assert_eq!(report["run"]["engine"], "fast", "{}", report["run"]);
+    assert_eq!(report["flaky_tests"].as_array().map_or(0, Vec::len), 0, "{report}");
+    let mutants = report["mutants"].as_array().unwrap().iter().filter(|mutant| mutant["tier"] == "reference");
+    mutants.map(|mutant| format!("{} {}", text(mutant, "function"), text(mutant, "verdict"))).collect()
+}
+
+#[test]
+fn a_test_that_reads_a_source_sees_the_edit_and_one_that_replaces_its_world_stays_fast() {
+    let _turn = maven_turn();
+    let project = Project::copy_of("testdata/java/awkward-tests");
+    project
+        .run(&["run", "--operators", "arithmetic", "--exclude-test", "AwkwardTest.needsSurefire"])
+        .exits(1);
+    project.assert_fast();
+    let expected = [
+        "Quoted.onlyRead caught",
+        "Quoted.likeItsText missed",
+        "Quoted.neitherRunNorChecked uncovered",
+        "Sums.inReplacedWorld caught",
+        "Sums.onlyUnderSurefire uncovered",
+        "Sums.unchecked missed",
+        "Sums.neverRun uncovered",
+    ];
+    assert_eq!(project.verdicts(), expected);
+}
+
+#[test]
+fn a_test_that_passes_only_under_its_runner_falls_back_alone() {
+    let _turn = maven_turn();
+    let project = Project::copy_of("testdata/java/awkward-tests");
+    project
+        .run(&["run", "src/main/java/Sums.java", "--operators", "arithmetic"])
+        .exits(1)
+        .says("AwkwardTest > needsSurefire passes only under the build's own runner");
+    assert_eq!(referred(&project), ["Sums.onlyUnderSurefire caught"]);
+    let expected = [
+        "Sums.inReplacedWorld caught",
+        "Sums.onlyUnderSurefire caught",
+        "Sums.unchecked missed",
+        "Sums.neverRun uncovered",
+    ];
+    assert_eq!(project.verdicts(), expected);
+}
+
+#[test]
+fn tests_on_the_module_path_are_replayed_there() {
+    let _turn = maven_turn();
+    let project = Project::copy_of("testdata/java/module-path");
+    project.run(&["run", "--operators", "arithmetic"]).exits(1);
+    project.assert_fast();
+    assert_eq!(project.verdicts(), ["Rate caught", "Rate.unchecked missed", "Rate.Usual.of caught"]);
+}
+
+/// A Maven project that compiles its tests with its production code. One of them has this body.
+fn with_tests_among_the_sources(body: &str) -> Project {
+    let pom =
+        Project::copy_of("testdata/java/module-path").read("pom.xml").replace("<scope>test</scope>", "");
+    let classes =
+        "<configuration><testClassesDirectory>target/classes</testClassesDirectory></configuration>";
+    let test = format!(
+        "import static org.junit.jupiter.api.Assertions.*;\nimport java.nio.file.*;\nclass SumsTest {{\n\
+         @org.junit.jupiter.api.Test void adds() {{ assertEquals(Math.abs(1) + 1, Sums.checked(1)); }}\n\
+         @org.junit.jupiter.api.Test void other() throws Exception {{ {body}; }}\n}}\n"
+    );
+    let sums = "class Sums {\n  static int checked(int a) { return a + 1; }\n  static int other(int a) { return a + 1; }\n}\n";
+    Project::with(&[
+        ("pom.xml", &pom.replace("3.5.4</version>", &format!("3.5.4</version>{classes}"))),
+        ("src/main/java/Sums.java", sums),
+        ("src/main/java/SumsTest.java", &test),
+    ])
+}
+
+#[test]
+fn a_test_that_only_weaving_breaks_is_not_called_failing_and_no_test_is_mutated() {
+    let _turn = maven_turn();
+    let project = with_tests_among_the_sources(
+        "assertFalse(new String(Files.readAllBytes(Path.of(\"target/classes/Sums.class\"))).contains(\"Switch\"));\n\
+         assertEquals(2, Sums.other(1))",
+    );
+    project.run(&["run", "--operators", "arithmetic"]).exits(0);
+    assert_eq!(project.verdicts(), ["Sums.checked caught", "Sums.other caught"]);
+    assert_eq!(referred(&project), ["Sums.other caught"]);
+}
+
+#[test]
+fn a_failing_test_is_named_with_its_cause_and_the_log_has_its_output() {
+    let _turn = maven_turn();
+    let project =
+        with_tests_among_the_sources("System.out.println(\"about to fail\"); assertEquals(3, Sums.other(1))");
+    project
+        .run(&["run", "--operators", "arithmetic"])
+        .exits(3)
+        .says("the tests fail before any mutation: SumsTest > other")
+        .says("expected: <3> but was: <2>")
+        .says("baseline.log");
+    assert!(project.read("mutandis-out/logs/baseline.log").contains("about to fail"));
+}
