@@ -1,15 +1,16 @@
 //! The built copy, with edits compiled outside the build, and runs of its suite with them.
 
-use std::cell::Cell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use mutandis_core::backend::{Reading, Workdir};
-use mutandis_core::evidence::lab::{LabJob, Tested, logged};
+use mutandis_core::evidence::lab::{LabJob, Rigs, Side, Tested, logged};
 use mutandis_core::process::{decode_line, encode_line};
 use mutandis_core::worker::{Compiled, Isolation, LapLimit, Outcome, Tests, Trial};
 use mutandis_core::{Error, Result, SourceFile};
+use regex::Regex;
 
 use crate::build::unit::Unit;
 use crate::built::Built;
@@ -22,6 +23,8 @@ use crate::worker::suite::Suite;
 use crate::{Jvm, agent, worker};
 
 const NO_CLOCK: Duration = Duration::from_secs(365 * 24 * 3600);
+/// What a test run may take longer where the build's own commands make it.
+const TIME_FOR_THE_BUILD: Duration = Duration::from_secs(120);
 
 pub struct Testbed<'a> {
     pub job: LabJob<'a>,
@@ -32,9 +35,12 @@ pub struct Testbed<'a> {
     /// How the project's own commands judge the unedited project, if its tests fail.
     failing: Option<Tested>,
     /// How many tests the build has run, until that pass has served as the first one of the unedited project.
-    unused_pass: Cell<Option<usize>>,
+    unused_pass: Option<usize>,
     /// Whether a replay of the suite has passed.
-    has_passed: Cell<bool>,
+    has_passed: bool,
+    /// Whether only the build can tell if it would run a new test.
+    picks_methods: bool,
+    rigs: Rigs<'a>,
     runtime: PathBuf,
     /// By the texts that they were compiled from. A failure has the compiler's words.
     overlays: HashMap<Vec<String>, std::result::Result<Overlay, String>>,
@@ -49,7 +55,7 @@ impl<'a> Testbed<'a> {
             built.compiler.units.first().ok_or_else(|| Error::unsupported("the build compiles nothing"))?;
         let sources = [agent::SWITCH, agent::PROBE, agent::WIRE, agent::REPLAY].concat();
         let runtime = agent::compiled(job.cache, &unit.java_home, &sources, &[])?;
-        let Observation { suites, trace, read_as_copies, .. } = observe(
+        let Observation { suites, trace, read_as_copies, picks_methods, .. } = observe(
             session,
             ObservationJob {
                 built: &workdir,
@@ -64,7 +70,8 @@ impl<'a> Testbed<'a> {
             },
         )?;
         let passed = trace.cold.failures.iter().all(|failure| job.flaky_tests.contains(&failure.name));
-        let plain = if passed { None } else { Some(job.copies.rig()?.test(&[], None)?) };
+        let mut rigs = Rigs::new(job.copies);
+        let plain = if passed { None } else { Some(rigs.test(Side::Original, &[], None)?) };
         let failing = plain.filter(|tested| !matches!(tested.reading, Some(Reading::Passed { .. })));
         if let Some(tests) = trace.unreplayed.first().filter(|_| failing.is_none() || suites.is_empty()) {
             return Err(Error::unsupported(&tests.reason));
@@ -72,7 +79,7 @@ impl<'a> Testbed<'a> {
         if let Some(source) = read_as_copies.first() {
             return Err(Error::unsupported(format!("a test reads a copy that the build makes of {source}")));
         }
-        let unused_pass = Cell::new(Some(trace.cold.tests.len()));
+        let unused_pass = Some(trace.cold.tests.len());
         Ok(Self {
             job,
             workdir,
@@ -80,7 +87,9 @@ impl<'a> Testbed<'a> {
             suites,
             failing,
             unused_pass,
-            has_passed: Cell::new(false),
+            has_passed: false,
+            picks_methods,
+            rigs,
             runtime,
             overlays: HashMap::new(),
         })
@@ -133,7 +142,12 @@ impl<'a> Testbed<'a> {
     }
 
     /// Runs the suite on the project with `files`, which `overlay` was compiled from, in place of its own.
-    pub fn test(&self, files: &[SourceFile], overlay: &Overlay, clock: Option<Duration>) -> Result<Tested> {
+    pub fn test(
+        &mut self,
+        files: &[SourceFile],
+        overlay: &Overlay,
+        clock: Option<Duration>,
+    ) -> Result<Tested> {
         if let Some(Tested { reading, output, .. }) = &self.failing {
             return Ok(Tested { reading: reading.clone(), output: output.clone(), log: String::new() });
         }
@@ -141,17 +155,32 @@ impl<'a> Testbed<'a> {
             let reading = Some(Reading::Passed { tests: Some(tests) });
             return Ok(Tested { reading, output: String::new(), log: String::new() });
         }
+        if self.picks_methods && !self.added_tests(files).is_empty() {
+            return self.rigs.test(Side::Original, files, clock.map(|clock| clock + TIME_FOR_THE_BUILD));
+        }
         let tested = self.run(files, overlay, clock, self.job.flaky_tests, &[])?;
         if matches!(tested.reading, Some(Reading::Passed { .. })) {
-            self.has_passed.set(true);
-        } else if !self.has_passed.get() {
+            self.has_passed = true;
+        } else if !self.has_passed {
             // The build's own run has passed, so a failure of the unedited project here is the replay's.
             match self.run(&[], &Overlay::default(), clock, self.job.flaky_tests, &[])?.reading {
-                Some(Reading::Passed { .. }) => self.has_passed.set(true),
+                Some(Reading::Passed { .. }) => self.has_passed = true,
                 _ => return Err(Error::unsupported("its tests pass only under the build's own runner")),
             }
         }
         Ok(tested)
+    }
+
+    /// The methods that `files` add to the project's tests.
+    fn added_tests(&self, files: &[SourceFile]) -> Vec<String> {
+        let mut added = Vec::new();
+        for edited in files {
+            let Ok(file) = self.file(&edited.path) else { continue };
+            if self.built.compiler.units[file.unit].is_test {
+                added.extend(methods(&edited.text).difference(&methods(&file.text)).map(ToString::to_string));
+            }
+        }
+        added
     }
 
     /// It stops at the first failure that is not among `tolerated`.
@@ -175,6 +204,7 @@ impl<'a> Testbed<'a> {
             is_rough: false,
             lap_limit: LapLimit { laps: 0, grace: Duration::ZERO },
         };
+        let added = self.added_tests(files);
         let (deadline, mut begun, mut output) = (Instant::now() + clock, Vec::new(), String::new());
         let (reading, log) = logged(&copy, || {
             for (index, suite) in self.suites.iter().enumerate() {
@@ -185,6 +215,7 @@ impl<'a> Testbed<'a> {
                     let mut agent = worker::start(&invocation, index)?;
                     agent.say("watched", "");
                     agent.say("fork", &fork.to_string());
+                    added.iter().for_each(|method| agent.say("added", method));
                     let outcome = agent.try_out(&trial, "suite", deadline, &mut begun)?;
                     output = agent.close();
                     match outcome {
@@ -201,6 +232,12 @@ impl<'a> Testbed<'a> {
         let _ = std::fs::remove_dir_all(&copy.home);
         Ok(Tested { reading, output, log: with_test_names(&log) })
     }
+}
+
+fn methods(source: &str) -> HashSet<&str> {
+    static METHOD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\b(?:void|fun)\s+(`[^`]+`|\w+)\s*\(").expect("a valid pattern"));
+    METHOD.captures_iter(source).map(|found| found.extract::<1>().1[0].trim_matches('`')).collect()
 }
 
 fn outside(path: &str) -> Error {

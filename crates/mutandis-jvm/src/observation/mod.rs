@@ -54,6 +54,8 @@ pub struct Observation {
     pub usual_laps: Vec<u8>,
     /// The classes that the runners treat as tests.
     pub test_classes: BTreeSet<String>,
+    /// Whether a runner might run the tests of a class, and still not run a new one there.
+    pub picks_methods: bool,
     /// The paths of the sources that the tests have opened.
     pub read: BTreeSet<String>,
     /// The same, where they have opened a copy that the build made.
@@ -87,6 +89,7 @@ pub fn observe(session: Session, job: ObservationJob) -> Result<Observation> {
         let cause = gist(&observation.trace.output);
         return Err(Error::unsupported(format!("the build's tests cannot be observed: {cause}")));
     };
+    observation.picks_methods = done.all("picksMethods").next().is_some();
     for run in done.all("run") {
         let problem = done.all("problem").find_map(|text| text.strip_prefix(run)?.strip_prefix(' '));
         let forks: Vec<&Fork> = forks.iter().filter(|fork| fork.run() == run).collect();

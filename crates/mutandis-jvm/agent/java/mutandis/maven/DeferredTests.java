@@ -62,7 +62,11 @@ public final class DeferredTests extends AbstractMavenLifecycleParticipant {
             Message resume = Mailbox.await(new File(Extension.SESSION, "resume"));
             stopWatchingLoads(resume.one("watch"));
             List<String> problems = new ArrayList<>();
+            List<String> pickingMethods = new ArrayList<>();
             for (Run run : RUNS) {
+                if (TestChoice.mayPickMethods(run.event.getMojo())) {
+                    pickingMethods.add(run.name);
+                }
                 try {
                     observe(run, resume);
                 } catch (MojoExecutionException | MojoFailureException | RuntimeException cause) {
@@ -73,6 +77,7 @@ public final class DeferredTests extends AbstractMavenLifecycleParticipant {
             Mailbox.post(new File(Extension.SESSION, "done"), done -> {
                 RUNS.forEach(run -> done.send("run", run.name));
                 done.sendEach("problem", problems);
+                done.sendEach("picksMethods", pickingMethods);
             });
         } catch (IOException | ReflectiveOperationException cause) {
             throw new MavenExecutionException("Mutandis cannot observe the tests", cause);

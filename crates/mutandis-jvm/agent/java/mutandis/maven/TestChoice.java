@@ -44,6 +44,12 @@ final class TestChoice {
         }
     }
 
+    /** Whether Surefire might run the tests of a class, and still not run a new one there. */
+    static boolean mayPickMethods(Object surefire) throws IllegalAccessException {
+        String patterns = Members.get(surefire, "test") + "," + Members.get(surefire, "includes");
+        return Members.get(surefire, "groups") != null || Members.get(surefire, "includesFile") != null || patterns.matches("(?s)(.*,)?[^!,]*#.*");
+    }
+
     private static List<?> own(Object surefire, String field, List<String> usual) throws IllegalAccessException {
         List<?> own = (List<?>) Members.get(surefire, field);
         return own == null || own.isEmpty() ? usual : own;

@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import junit.framework.AssertionFailedError;
 import junit.framework.Test;
 import junit.framework.TestCase;
@@ -33,17 +34,18 @@ final class JUnit3 implements Framework {
 
     @Override
     public void runPlan(Plan plan, Set<String> families, ClassLoader loader, Events events) throws ReflectiveOperationException {
-        run(families, loader, events);
+        run(plan, families, loader, events);
     }
 
     @Override
     public void runKeys(Plan plan, List<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
-        run(keys, loader, events);
+        run(plan, keys, loader, events);
     }
 
-    private static void run(Collection<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
+    private static void run(Plan plan, Collection<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
         for (Map.Entry<String, Set<String>> entry : Names.byClass(keys).entrySet()) {
-            run(Class.forName(entry.getKey(), false, loader), entry.getValue(), events);
+            Predicate<TestCase> isWanted = test -> entry.getValue().contains(describe(test)) || plan.has(Part.ADDED, test.getName());
+            run(Class.forName(entry.getKey(), false, loader), isWanted, events);
         }
     }
 
@@ -56,11 +58,11 @@ final class JUnit3 implements Framework {
         return new TestSuite(holder);
     }
 
-    private static void run(Class<?> holder, Set<String> wanted, Events events) throws ReflectiveOperationException {
+    private static void run(Class<?> holder, Predicate<TestCase> isWanted, Events events) throws ReflectiveOperationException {
         TestResult result = new TestResult() {
             @Override
             protected void run(TestCase test) {
-                if (wanted.contains(describe(test))) {
+                if (isWanted.test(test)) {
                     super.run(test);
                 }
             }

@@ -121,7 +121,8 @@ final class JUnit4 implements Framework {
         for (Map.Entry<String, Set<String>> entry : Names.byClass(wanted).entrySet()) {
             if (events.wantsMore()) {
                 root[0] = entry.getKey();
-                Predicate<Description> isWanted = test -> entry.getValue().contains(form.apply(test.getDisplayName()));
+                Predicate<Description> isWanted = test ->
+                        entry.getValue().contains(form.apply(test.getDisplayName())) || plan.has(Part.ADDED, form.apply(String.valueOf(test.getMethodName())));
                 run(Class.forName(root[0], false, loader), isWanted, notifier, events);
             }
         }

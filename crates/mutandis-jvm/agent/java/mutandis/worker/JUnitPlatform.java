@@ -17,10 +17,12 @@ import java.util.regex.Pattern;
 import mutandis.worker.Plan.Part;
 import org.junit.platform.engine.DiscoverySelector;
 import org.junit.platform.engine.FilterResult;
+import org.junit.platform.engine.TestDescriptor;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.TestSource;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
 import org.junit.platform.engine.support.descriptor.ClassSource;
+import org.junit.platform.engine.support.descriptor.MethodSource;
 import org.junit.platform.launcher.EngineFilter;
 import org.junit.platform.launcher.Launcher;
 import org.junit.platform.launcher.PostDiscoveryFilter;
@@ -131,9 +133,14 @@ final class JUnitPlatform implements Framework {
     public void runPlan(Plan plan, Set<String> families, ClassLoader loader, Events events) throws ReflectiveOperationException {
         LauncherDiscoveryRequestBuilder request = request(plan, plan.all(Part.SELECTOR), loader);
         // The launcher applies this only to tests that have no children.
-        request.filters((PostDiscoveryFilter) test ->
-                FilterResult.includedIf(!test.getChildren().isEmpty() || families.contains(family(Listener.key(TestIdentifier.from(test))))));
+        request.filters((PostDiscoveryFilter) test -> FilterResult.includedIf(
+                !test.getChildren().isEmpty() || families.contains(family(Listener.key(TestIdentifier.from(test)))) || isAdded(test, plan)));
         LauncherFactory.create().execute(request.build(), listeners(plan, loader, events));
+    }
+
+    private static boolean isAdded(TestDescriptor test, Plan plan) {
+        TestSource source = test.getSource().orElse(null);
+        return source instanceof MethodSource && plan.has(Part.ADDED, ((MethodSource) source).getMethodName());
     }
 
     @Override

@@ -16,7 +16,9 @@ final class Plan {
         BEGUN,
         /** The families that do not run here as they did under the runner. */
         LEFT_OUT,
-        /** The classes of the tests that began. */
+        /** The names of test methods that were written after the runner's run, and that it would choose too. */
+        ADDED,
+        /** The classes of the tests. */
         TEST_CLASS,
         /** The engines of the JUnit Platform that took part. */
         ENGINE,

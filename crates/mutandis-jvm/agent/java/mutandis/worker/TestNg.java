@@ -119,7 +119,7 @@ final class TestNg implements Framework {
 
         @Override
         public boolean includeMethod(IMethodSelectorContext context, ITestNGMethod method, boolean isTest) {
-            boolean isChosen = plan.has(Part.METHOD, nameOf(method));
+            boolean isChosen = plan.has(Part.METHOD, nameOf(method)) || plan.has(Part.ADDED, method.getMethodName());
             context.setStopped(!isChosen);
             return isChosen;
         }

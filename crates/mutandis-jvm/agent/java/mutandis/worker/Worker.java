@@ -82,6 +82,7 @@ public final class Worker {
     private Plan planFor(Message request) {
         Plan plan = plans.get(Integer.parseInt(request.one("fork")));
         request.all("without").forEach(key -> plan.add(Part.LEFT_OUT, framework.family(key)));
+        request.all("added").forEach(method -> plan.add(Part.ADDED, method));
         return plan;
     }
 
