@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::footprint::Footprint;
+use crate::sandbox::OutsideUse;
 
 pub trait Worker: Send {
     /// Runs the whole suite, unmutated, in a new process: once cold, then once more warm. Where the program
@@ -47,6 +48,8 @@ pub struct Trace {
     pub overhead: Duration,
     /// What the tests printed.
     pub output: String,
+    /// What the build's own test run did outside its copy, if this is that run.
+    pub outside: Option<OutsideUse>,
     pub unreplayed: Vec<Unreplayed>,
     /// The mutants whose source files the tests read. A worker writes their edits there for each trial.
     pub read: Vec<usize>,

@@ -2,13 +2,15 @@
 
 use std::path::Path;
 
-use mutandis_core::Result;
 use mutandis_core::backend::{Logs, TestFilter, Workdir};
 use mutandis_core::observer::Observer;
+use mutandis_core::process::gist;
+use mutandis_core::{Error, Result};
 
-use crate::build;
+use crate::build::gradle::private_daemon;
 use crate::build::loads::{Loaded, Watch};
 use crate::build::session::Session;
+use crate::build::{self, Describable};
 use crate::compile::Compiler;
 use crate::compile::overlay::Outputs;
 use crate::compile::reach::Sources;
@@ -32,10 +34,28 @@ impl Built {
         let tool = build::open(workdir, cache, tests)?;
         observer.step(&format!("building a copy with {}", tool.name()));
         let watch = Watch::install(workdir, cache, &build::any_jdk()?, None)?;
-        let session = Session::start(tool.as_ref(), workdir, watch)?.built(logs)?;
+        let mut session = Session::start(tool.as_ref(), workdir, watch)?;
+        if !session.builds()? {
+            return Err(why_it_fails(tool.as_ref(), workdir, &session.close(), logs)?);
+        }
         let units = build::description::units(&session.folder)?;
         let (outputs, sources) = (Outputs::of(&units, workdir)?, Sources::of(&units, &workdir.project));
         let loaded = Loaded::read(workdir, &units);
         Ok((Self { outputs, sources, compiler: Compiler::new(units, workdir, cache), loaded }, session))
     }
+}
+
+/// A build that has failed with this `output` had our agent and a sandbox. Another, with neither, shows whose fault that is.
+fn why_it_fails(tool: &dyn Describable, workdir: &Workdir, output: &str, logs: &Logs) -> Result<Error> {
+    let temp = ("TMPDIR".to_owned(), workdir.temp.to_string_lossy().into_owned());
+    let plain = tool.compile_command(None).envs(private_daemon(workdir)).envs([temp]).run(None)?;
+    if !plain.succeeded() {
+        return Ok(logs.baseline_failure(
+            "the build fails before any mutation:",
+            &gist(&plain.output),
+            &plain.output,
+        ));
+    }
+    logs.write(Logs::WOVEN_BASELINE, output)?;
+    Ok(Error::unsupported(format!("the build fails while Mutandis observes it: {}", gist(output))))
 }

@@ -124,7 +124,8 @@ impl Backend for Jvm {
         let chosen = ["GRADLE_USER_HOME", "MAVEN_USER_HOME", "KONAN_DATA_DIR"]
             .into_iter()
             .filter_map(std::env::var_os)
-            .map(PathBuf::from);
+            .map(PathBuf::from)
+            .chain(build::surroundings::chosen_maven_repositories());
         let tools: Vec<PathBuf> =
             [".gradle", ".m2"].iter().map(|name| home.join(name)).chain(chosen).collect();
         // Only a folder that exists can be allowed, and the tools make theirs on first use.

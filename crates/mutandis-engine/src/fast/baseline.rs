@@ -29,7 +29,12 @@ pub fn establish(job: Job, program: &dyn Program, seat: &mut Seat, acquitted: &[
     if let Some(failure) = traces[0].cold.failures.first().filter(|_| is_observed) {
         log_failure(job, failure, &traces[0])?;
         job.observer.step("checking with the project's own build");
+        let policy = job.workspace.policy();
+        let had_given_up_views = policy.has_given_up_views();
         flaky.extend(reference::check_unmutated(job)?);
+        if policy.has_given_up_views() != had_given_up_views {
+            return Err(Error::unsupported(format!("{} fails in a private view", failure.name)));
+        }
     }
     if !traces[0].cold.failures.is_empty()
         || traces[0].warm.failures.iter().any(|failure| !acquitted.contains(&failure.name))

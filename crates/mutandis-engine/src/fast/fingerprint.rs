@@ -16,7 +16,9 @@ pub fn of_baseline(coverage: &Coverage, program: &dyn Program, mutants: usize) -
     move |mutant| {
         let covering = coverage.covering(mutant).iter().fold(0, |sum, &test| sum ^ keys[test]);
         // Any test may notice such a mutant, so it matters whether any is now skipped.
-        let is_everywhere = coverage.is_sticky(mutant) || program.placement(mutant) != Placement::Woven;
+        let is_everywhere = coverage.is_sticky(mutant)
+            || coverage.is_read(mutant)
+            || program.placement(mutant) != Placement::Woven;
         Digest::of(&(all, covering, coverage.hits(mutant), is_everywhere.then_some(reaching)))
     }
 }

@@ -27,6 +27,7 @@ struct Known {
 
 impl OutsideWriters {
     pub fn saw_trace(&self, trace: &Trace, outside: &OutsideUse) {
+        let outside = trace.outside.as_ref().unwrap_or(outside);
         if outside.wrote.is_some() {
             let mut known = self.0.lock().unwrap();
             (known.suite, known.traced) = (true, outside.clone());

@@ -6,8 +6,8 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use mutandis_core::backend::{Logs, Workdir};
-use mutandis_core::process::{Channel, Received, gist};
+use mutandis_core::backend::Workdir;
+use mutandis_core::process::{Channel, Received};
 use mutandis_core::{IoContext, Result};
 
 use super::description::Record;
@@ -40,15 +40,6 @@ impl Session {
         Ok(paused.exists())
     }
 
-    /// Waits for the build, and stops the run if it fails.
-    pub fn built(mut self, logs: &Logs) -> Result<Self> {
-        if self.builds()? {
-            return Ok(self);
-        }
-        let output = self.close();
-        Err(logs.baseline_failure("the build fails before any mutation:", &gist(&output), &output))
-    }
-
     /// Lets the tests run, and calls `serve` over and over meanwhile. Gives the tool's last message, unless it ended
     /// without one, and all that it printed.
     pub fn run_tests(
@@ -75,7 +66,8 @@ impl Session {
         Ok(!matches!(self.tool.receive(Some(Instant::now() + POLL))?, Received::Closed))
     }
 
-    fn close(self) -> String {
+    /// Ends the tool, and gives what it printed.
+    pub fn close(self) -> String {
         self.watch.hide_in(&self.tool.close())
     }
 }

@@ -51,6 +51,26 @@ pub fn toolchain() -> Toolchain {
     toolchain
 }
 
+/// The folders that the user's variables and settings name for Maven's downloads. The build must be able to fill them.
+pub fn chosen_maven_repositories() -> Vec<PathBuf> {
+    static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r#"-Dmaven\.repo\.local=["']?([^\s"']+)|<localRepository>\s*([^<]*[^<\s])|(?s:<!--.*?-->)"#,
+        )
+        .expect("a valid pattern")
+    });
+    let home = std::env::home_dir().unwrap_or_default();
+    let maven = which::which("mvn").ok().and_then(|program| program.canonicalize().ok());
+    let global = maven.and_then(|program| Some(program.ancestors().nth(2)?.join("conf/settings.xml")));
+    let files = [home.join(".m2/settings.xml"), home.join(".mavenrc")].into_iter().chain(global);
+    let texts = ["MAVEN_OPTS", "MAVEN_ARGS"].into_iter().flat_map(std::env::var);
+    let text = Vec::from_iter(texts.chain(files.flat_map(std::fs::read_to_string))).join("\n");
+    let chosen = CHOICE.captures_iter(&text).filter_map(|found| found.get(1).or(found.get(2)));
+    let paths =
+        chosen.map(|path| PathBuf::from(path.as_str().replace("${user.home}", &home.to_string_lossy())));
+    paths.filter(|path| path.is_absolute() && !path.to_string_lossy().contains('$')).collect()
+}
+
 /// The JDKs, compilers and libraries of a build of the copy in `workdir`.
 pub fn resolved(units: &[Unit], suites: &[Suite], workdir: &Workdir) -> Vec<PathBuf> {
     let mut paths = Vec::new();

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use mutandis_core::backend::Workdir;
+use mutandis_core::sandbox::{copy_file, remove_tree};
 use mutandis_core::{IoContext, Result};
 
 pub struct Backup {
@@ -43,13 +44,4 @@ impl Backup {
         };
         restore().cannot("restore", &self.project)
     }
-}
-
-fn copy_file(source: &Path, target: &Path) -> std::io::Result<()> {
-    fs::copy(source, target)?;
-    fs::File::open(target)?.set_modified(source.metadata()?.modified()?)
-}
-
-fn remove_tree(path: &Path) -> std::io::Result<()> {
-    fs::remove_file(path).or_else(|_| fs::remove_dir_all(path))
 }

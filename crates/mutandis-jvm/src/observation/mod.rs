@@ -81,7 +81,7 @@ pub fn observe(session: Session, job: ObservationJob) -> Result<Observation> {
 
     let mut observation =
         Observation { read, read_as_copies, usual_laps: switch.usual_laps()?, ..Observation::default() };
-    observation.trace.output = output;
+    (observation.trace.output, observation.trace.outside) = (output, Some(built.sandbox.end()));
     let mut stray: Vec<usize> =
         (0..).zip(switch.hits(sites)?).filter(|hit| hit.1 > 0).map(|hit| hit.0).collect();
     let forks = forks.finish();

@@ -73,7 +73,7 @@ impl Judging<'_> {
             return Ok(());
         }
         self.observer.step("checking that the tests pass");
-        check_unmutated(job)
+        check_unmutated(job).map(drop)
     }
 
     fn add_reached(&self, choice: &mut Choice, version: Version, job: Job, reach: Option<&Reach>) {
