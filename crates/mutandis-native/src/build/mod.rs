@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use mutandis_core::backend::{Commands, FindJob, Workdir};
+use mutandis_core::opens::Watch;
 use mutandis_core::process::{Exit, Finished, Invocation};
 use mutandis_core::{Error, IoContext, Result};
 
@@ -26,7 +27,6 @@ use self::failure::Failure;
 use self::files::Listing;
 use self::suite::Suite;
 use crate::readers::twins;
-use crate::readers::watch::Watch;
 use crate::record::Record;
 use crate::switch::{Switch, Word};
 use crate::wrapper::hook::{Hook, Purpose, Reading, Settings};

@@ -6,4 +6,3 @@
 pub mod edits;
 pub mod rebuild;
 pub mod twins;
-pub mod watch;

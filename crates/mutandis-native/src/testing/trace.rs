@@ -5,6 +5,7 @@ use std::io::{Error, Result};
 use std::path::Path;
 use std::time::Duration;
 
+use mutandis_core::opens::Watch;
 use mutandis_core::process::gist;
 use mutandis_core::worker::{Failure, Hits};
 
@@ -13,7 +14,6 @@ use super::observer::Observer;
 use super::plan::{Start, Test};
 use super::runner::{Runner, spelled};
 use crate::build::tool::Tool;
-use crate::readers::watch::Watch;
 use crate::switch::{Mode, Word};
 
 type Measured = (Duration, Hits);
