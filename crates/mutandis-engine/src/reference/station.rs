@@ -176,12 +176,16 @@ impl<'a> Station<'a> {
         let Workdir { project, origin, sandbox, .. } = &self.workdir;
         let moved = |text: &str| text.replace(&*project.to_string_lossy(), &origin.to_string_lossy());
         let passes = |step| {
+            // Maven is told never to fail, so its exit status says nothing.
+            let build = self.detected.as_ref().filter(|_| matches!(step, Step::Detected(_)));
             let (Step::Users(mut invocation) | Step::Detected(mut invocation)) = step;
             invocation.folder = moved(&invocation.folder.to_string_lossy()).into();
             for word in invocation.arguments.iter_mut().chain([&mut invocation.program]) {
                 *word = moved(&word.to_string_lossy()).into();
             }
-            Ok(self.workdir.confine(invocation).envs(self.environment.clone()).run(None)?.succeeded())
+            let finished = self.workdir.confine(invocation).envs(self.environment.clone()).run(None)?;
+            Ok(finished.succeeded()
+                && build.is_none_or(|build| matches!(build.read(&finished), Reading::Passed { .. })))
         };
         self.job.workspace.in_company(Company::Alone, |_| {
             sandbox.begin(Access::Baseline);
