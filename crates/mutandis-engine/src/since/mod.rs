@@ -11,7 +11,7 @@ use std::path::Path;
 use mutandis_core::backend::Backend;
 use mutandis_core::lines::Lines;
 use mutandis_core::report::Since;
-use mutandis_core::{IoContext, MutantId, Result, SourceFile};
+use mutandis_core::{IoContext, MutantId, Result, SourceFile, encoding};
 use similar::{Algorithm, DiffTag};
 
 use self::dropped::{Edit, Role};
@@ -65,7 +65,8 @@ impl Changes {
             }
             let new =
                 new_path.iter().flat_map(|path| std::fs::read(root.join(path))).next().unwrap_or_default();
-            let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(&new));
+            let [old, new] =
+                [old, &new].map(|bytes| encoding::decode(bytes, encoding::likeliest(bytes, || None)));
             let (mut removed, added) = differences(&old, &new);
             may_drop_tests |= Edit {
                 role: if is_test(path) {

@@ -102,3 +102,12 @@ fn kotlin_with_a_stray_byte_in_a_comment_or_old_line_endings_has_patches_that_ap
     assert_eq!(mutants.len(), 3);
     mutants.iter().for_each(|mutant| assert_its_patch_applies(&project, mutant));
 }
+
+#[test]
+fn a_change_from_one_latin_1_letter_to_another_is_a_change() {
+    let project = Project::with(&[]);
+    project.write("src/A.kt", b"fun greet() = \"gr\xfc\xdf\"\n");
+    project.shell("git init -qb main && git add . && git -c user.name=a -c user.email=a@example.org commit -qm first").exits(0);
+    project.write("src/A.kt", b"fun greet() = \"gr\xf6\xdf\"\n");
+    assert_eq!(project.distinct("function", &["--since", "main"]), ["greet"]);
+}
