@@ -19,6 +19,11 @@ pub trait Worker: Send {
     /// Runs tests until the first one fails.
     fn run(&mut self, trial: &Trial) -> Result<Ran>;
 
+    /// Whether the last trial ran among files that the worker's own preparations wrote, and so must run again.
+    fn take_stray_files(&mut self) -> bool {
+        false
+    }
+
     /// Forgets all warm state.
     fn recycle(&mut self);
 }

@@ -24,6 +24,9 @@ const TOOLING: &[&str] = &[
     ".vscode",
 ];
 
+/// At the root, these folders hold what a build made for release, unless git tracks something in them.
+const PACKAGED: [&str; 2] = ["build", "dist"];
+
 /// The files that git tracks, by their paths from the project's root. They serve for any copy of the project too.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Inventory {
@@ -78,11 +81,17 @@ impl Inventory {
         let walk = ignore::WalkBuilder::new(top).require_git(false).parents(false).git_global(false).build();
         let is_in_output =
             |path: &str| Path::new(path).ancestors().skip(1).any(|folder| is_output(&top.join(folder)));
+        let is_packaged = |path: &str| {
+            path.split_once('/')
+                .is_some_and(|(first, _)| PACKAGED.contains(&first) && !self.tracks(first.as_ref()))
+        };
         let untracked = walk
             .flatten()
             .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))
             .filter_map(|entry| Some(entry.path().strip_prefix(top).ok()?.to_str()?.to_owned()))
-            .filter(|path| !self.tracked.contains(path) && is_wanted(path) && !is_in_output(path));
+            .filter(|path| {
+                !self.tracked.contains(path) && is_wanted(path) && !is_in_output(path) && !is_packaged(path)
+            });
         let is_tooling = |path: &str| path.split('/').any(|name| TOOLING.contains(&name));
         let is_plain_file =
             |path: PathBuf| path.is_file() && path.canonicalize().is_ok_and(|real| real == path);

@@ -14,11 +14,13 @@ pub fn verify(job: Job, find: FindJob, mutant: &Mutant) -> Result<Judgement> {
     let lab = job.lab(find);
     let is_open = lab.is_ok();
     let is_fair = |tested: &Tested| {
-        matches!(tested.reading, Some(Reading::Passed { .. }))
-            || !job.workspace.policy().may_have_interfered(&tested.output)
+        let has_passed = matches!(tested.reading, Some(Reading::Passed { .. }));
+        !job.workspace.policy().may_have_interfered(if has_passed { "" } else { &tested.output })
     };
     let fair = |tested| {
-        Some(tested).filter(is_fair).ok_or_else(|| Error::unsupported("the sandbox may have failed a test"))
+        Some(tested)
+            .filter(is_fair)
+            .ok_or_else(|| Error::unsupported("the sandbox may have changed a test's result"))
     };
     let judged = lab.and_then(|mut lab| {
         judge(job, mutant, |files, clock| lab.test(Side::Original, files, clock).and_then(fair))

@@ -42,26 +42,26 @@ impl Definitions {
         Ok(Self(by_file))
     }
 
-    /// A file with a class of tests, or with nothing but tests, is a test file. Any other loses only its tests,
-    /// as does every file of a project that `has_tests_inline`.
+    /// A file with a class of tests is a test file. Any other loses only its tests, as does every file of a project
+    /// that `has_tests_inline`. Elsewhere the user may not expect either, and is told.
     pub fn leave_out(&self, findings: &mut Findings, has_tests_inline: bool) {
         let outermost = |name: &str| name.split('.').next().unwrap_or_default().to_owned();
         let mut files: Vec<_> = self.0.iter().collect();
         files.sort_by_key(|&(file, _)| file);
         for (file, names) in files {
             let tests: HashSet<String> = names.iter().map(|name| outermost(name)).collect();
-            findings
-                .mutants
-                .retain(|mutant| mutant.file != *file || !tests.contains(&outermost(&mutant.function)));
-            let is_of_a_function = |mutant: &Mutant| mutant.file == *file && !mutant.function.is_empty();
-            let has_other_functions = findings.mutants.iter().any(is_of_a_function);
-            if has_tests_inline || has_other_functions && !names.iter().any(|name| name.contains('.')) {
-                continue;
+            let is_a_test_file = !has_tests_inline && names.iter().any(|name| name.contains('.'));
+            let is_left_out = |mutant: &mut Mutant| {
+                mutant.file == *file && (is_a_test_file || tests.contains(&outermost(&mutant.function)))
+            };
+            let lines: Vec<usize> =
+                findings.mutants.extract_if(.., is_left_out).map(|mutant| mutant.line).collect();
+            if let Some((&first, &last)) = lines.first().zip(lines.last()).filter(|_| !has_tests_inline) {
+                let lines = (!is_a_test_file).then_some((first, last));
+                findings
+                    .skipped
+                    .push(Skipped { lines, ..Skipped::file(file, "it holds tests that the suite runs") });
             }
-            findings.mutants.retain(|mutant| mutant.file != *file);
-            findings.skipped.extend(
-                has_other_functions.then(|| Skipped::file(file, "it holds tests that the suite runs")),
-            );
         }
     }
 }

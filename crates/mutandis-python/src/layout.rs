@@ -20,7 +20,8 @@ const CACHES: &[&str] = &[
     ".nox",
 ];
 /// A folder of `testpaths` with one of these words in its name holds only tests.
-const TEST_WORDS: &[&str] = &["test", "tests", "testing", "testsuite", "unittests", "spec", "specs", "e2e"];
+const TEST_WORDS: &[&str] =
+    &["test", "tests", "testing", "testsuite", "unittests", "spec", "specs", "e2e", "qa"];
 /// What npm, Yarn and pnpm leave in a `node_modules` folder. One that has none of these is data.
 const INSTALLERS_MARKS: &[&str] =
     &[".package-lock.json", ".bin", ".yarn-integrity", ".yarn-state.yml", ".modules.yaml"];
@@ -146,29 +147,22 @@ impl Layout {
     }
 
     /// `testpaths` also names production code, for its doctests or for the tests inside its packages.
-    /// A folder of tests has a name that says so, or else is no package and imports code from outside `testpaths`.
+    /// A folder of tests has a name that says so, and the project has other code for it to test.
     fn holds_only_tests(&self, folder: &Path) -> bool {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        if ["", "src", "lib", "tests", "test"].contains(&&*name) {
+        if ["tests", "test"].contains(&&*name)
+            || !name.split(['_', '-']).any(|word| TEST_WORDS.contains(&word))
+        {
             return false;
         }
         let (inside, others): (Vec<String>, Vec<String>) =
             files(&self.place).partition(|path| Path::new(path).starts_with(folder));
-        let outside = others.iter().filter(|path| self.is_production(path) && !self.is_searched(path));
-        let modules: BTreeSet<_> =
-            outside.map(|path| outermost(&self.place, path).with_extension("")).collect();
-        let imports_one = |text: String| {
-            let words: Vec<&str> = text.split([' ', '.', ',', '\n', '\r']).collect();
-            let mut imported = words.windows(2).filter(|pair| ["from", "import"].contains(&pair[0]));
-            imported.any(|pair| modules.iter().any(|module| module.ends_with(pair[1])))
+        let holds_tests = |path: &String| {
+            self.is_test_module(path)
+                || text_of(&self.place.join(path)).is_some_and(|text| may_define_tests(&text))
         };
-        let mut tests = inside.iter().filter_map(|path| {
-            text_of(&self.place.join(path)).filter(|text| self.is_test_module(path) || may_define_tests(text))
-        });
-        match name.split(['_', '-']).any(|word| TEST_WORDS.contains(&word)) {
-            true => !modules.is_empty() && tests.next().is_some(),
-            false => !inside.iter().any(|path| path.ends_with("__init__.py")) && tests.any(imports_one),
-        }
+        others.iter().any(|path| self.is_production(path) && !self.is_searched(path))
+            && inside.iter().any(holds_tests)
     }
 
     fn is_searched(&self, path: &str) -> bool {

@@ -30,6 +30,8 @@ pub struct PythonProgram<'a> {
     pub replays: Mutex<Replays>,
     /// Mutants whose loops are not cut short.
     pub racing_the_clock: Mutex<HashSet<usize>>,
+    /// No trial forks from these, since their servers write files as they start.
+    pub stages_that_write: Mutex<HashSet<crate::worker::Stage>>,
 }
 
 pub struct Entry {
@@ -140,6 +142,7 @@ impl<'a> PythonProgram<'a> {
             traced: Mutex::default(),
             replays: Mutex::default(),
             racing_the_clock: Mutex::default(),
+            stages_that_write: Mutex::default(),
         })
     }
 }

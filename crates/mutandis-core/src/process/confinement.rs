@@ -25,14 +25,14 @@ use self::system::{apply, hand_over};
 pub fn prepare(
     entrance: Option<&Entrance>,
     restriction: Restriction,
-) -> io::Result<([&'static str; ARGUMENTS], Vec<FdMapping>)> {
-    let (word, descriptors) = entrance.map_or(Ok((NO_TRIAL, Vec::new())), hand_over)?;
+) -> io::Result<([String; ARGUMENTS], Vec<FdMapping>)> {
+    let (word, descriptors) = entrance.map_or(Ok((NO_TRIAL.into(), Vec::new())), hand_over)?;
     let restriction = match restriction {
         Restriction::None => OPEN,
         Restriction::Offline => OFFLINE,
         Restriction::ReadOnly => READ_ONLY,
     };
-    Ok(([word, restriction], descriptors))
+    Ok(([word, restriction.into()], descriptors))
 }
 
 /// The warden's side. It takes its arguments, and gives the program's command and whether that is a trial.
@@ -59,38 +59,46 @@ mod system {
     };
 
     use super::*;
-    use crate::sandbox::{guard, view};
+    use crate::sandbox::guard::{self, Duty};
+    use crate::sandbox::view;
 
     const MOUNT_NAMESPACE: RawFd = 6;
     const USER_NAMESPACE: RawFd = 7;
+    /// The first argument holds any of these, with commas between them.
     const VIEW: &str = "view";
-    const USERS_VIEW: &str = "view-in-a-user-namespace";
+    const USER: &str = "user";
+    const RENAMES: &str = "renames";
     const GUARD: &str = "guard";
 
-    pub fn hand_over(entrance: &Entrance) -> io::Result<(&'static str, Vec<FdMapping>)> {
+    pub fn hand_over(entrance: &Entrance) -> io::Result<(String, Vec<FdMapping>)> {
         Ok(match entrance {
-            Entrance::View(namespaces) => {
+            Entrance::View(namespaces, watcher) => {
                 let user = namespaces.user.iter().map(|user| (user, USER_NAMESPACE));
                 let pass = |(file, child_fd): (&File, _)| {
                     Ok(FdMapping { parent_fd: file.try_clone()?.into(), child_fd })
                 };
                 let descriptors = user.chain([(&namespaces.mounts, MOUNT_NAMESPACE)]).map(pass);
+                let words =
+                    [Some(VIEW), namespaces.user.as_ref().map(|_| USER), watcher.as_ref().map(|_| RENAMES)];
                 (
-                    if namespaces.user.is_some() { USERS_VIEW } else { VIEW },
+                    Vec::from_iter(words.into_iter().flatten()).join(","),
                     descriptors.collect::<io::Result<_>>()?,
                 )
             }
-            Entrance::Guard(_) => (GUARD, Vec::new()),
-            Entrance::Open => (OPEN, Vec::new()),
+            Entrance::Guard(_) => (GUARD.into(), Vec::new()),
+            Entrance::Open => (OPEN.into(), Vec::new()),
         })
     }
 
     /// Call this once the warden has started. A guarded one waits for our answers from then on.
     pub fn await_entry(entrance: &Entrance, lifeline: &UnixStream) -> io::Result<()> {
-        if let Entrance::Guard(guard) = entrance {
-            let (listener, guard) = (guard::receive(lifeline)?, Arc::downgrade(guard));
-            std::thread::spawn(move || guard::serve(&listener, &guard));
-        }
+        let (guard, duty) = match entrance {
+            Entrance::Guard(guard) => (guard, Duty::CheckWrites),
+            Entrance::View(_, Some(guard)) => (guard, Duty::WatchRenames),
+            _ => return Ok(()),
+        };
+        let (listener, guard) = (guard::receive(lifeline)?, Arc::downgrade(guard));
+        std::thread::spawn(move || guard::serve(&listener, &guard, duty));
         Ok(())
     }
 
@@ -103,16 +111,16 @@ mod system {
         // SAFETY: `hand_over` has put these descriptors here for the word, and nothing else in this process owns them.
         // The program must not inherit them, so each gives way to a clone that closes on `exec`.
         let take = |descriptor| unsafe { File::from_raw_fd(descriptor) }.try_clone();
-        match word {
-            // The warden stays outside, so that it can find and end the program whatever becomes of the view.
-            VIEW | USERS_VIEW => {
-                let user = (word == USERS_VIEW).then(|| take(USER_NAMESPACE)).transpose()?;
-                let namespaces = view::Namespaces { user, mounts: take(MOUNT_NAMESPACE)? };
-                // SAFETY: the warden has no other thread yet, so its fork may do anything.
-                unsafe { program.pre_exec(move || view::join(&namespaces)) };
-            }
-            GUARD => guard::install(lifeline)?,
-            _ => {}
+        let has = |wanted: &str| word.split(',').any(|part| part == wanted);
+        // The warden stays outside the view, so that it can find and end the program whatever becomes of the view.
+        if has(VIEW) {
+            let user = has(USER).then(|| take(USER_NAMESPACE)).transpose()?;
+            let namespaces = view::Namespaces { user, mounts: take(MOUNT_NAMESPACE)? };
+            // SAFETY: the warden has no other thread yet, so its fork may do anything.
+            unsafe { program.pre_exec(move || view::join(&namespaces)) };
+        }
+        if has(GUARD) || has(RENAMES) {
+            guard::install(lifeline, if has(GUARD) { Duty::CheckWrites } else { Duty::WatchRenames })?;
         }
         restrict(restriction).map_err(io::Error::other)
     }
@@ -138,8 +146,8 @@ mod system {
 mod system {
     use super::*;
 
-    pub fn hand_over(_: &Entrance) -> io::Result<(&'static str, Vec<FdMapping>)> {
-        Ok((OPEN, Vec::new()))
+    pub fn hand_over(_: &Entrance) -> io::Result<(String, Vec<FdMapping>)> {
+        Ok((OPEN.into(), Vec::new()))
     }
 
     pub fn await_entry(_: &Entrance, _: &UnixStream) -> io::Result<()> {

@@ -43,7 +43,7 @@ pub enum Access {
     Nothing,
     /// It may make new files, and change those that the baseline changed.
     Trial,
-    /// It runs unmutated code, which may also change the files that exist in temporary folders.
+    /// It runs unmutated code, which may also change files that exist, apart from the project's.
     Baseline,
 }
 
@@ -52,6 +52,10 @@ pub enum Access {
 pub struct OutsideUse {
     /// The first path that it wrote to in the real file system, which other trials can see.
     pub wrote: Option<PathBuf>,
+    /// One of its writes was to a file that existed.
+    pub changed_a_file: bool,
+    /// Its view failed a rename that the real file system allows.
+    pub met_a_limit: bool,
     /// It wanted to write under [`Access::Nothing`]. Its result means nothing until it has run again, alone.
     pub was_held_back: bool,
     /// The user's files that it was not allowed to change.
@@ -71,7 +75,8 @@ impl OutsideUse {
 
 /// How the warden puts a program into the sandbox.
 pub(crate) enum Entrance {
-    View(Arc<view::Namespaces>),
+    /// The guard, if the kernel allows one, only watches renames.
+    View(Arc<view::Namespaces>, Option<Arc<Guard>>),
     Guard(Arc<Guard>),
     Open,
 }
@@ -133,7 +138,7 @@ impl Sandbox {
                     Some(view) => view,
                     None => view.insert(View::make(&self.policy.places, &self.home, &self.tool_files)?),
                 };
-                Entrance::View(view.namespaces())
+                Entrance::View(view.namespaces(), self.policy.can_guard().then(|| Arc::clone(&self.guard)))
             }
             Method::Guard => Entrance::Guard(Arc::clone(&self.guard)),
             Method::Blind | Method::Open => Entrance::Open,
@@ -150,6 +155,15 @@ impl Sandbox {
         self.guard.end()
     }
 
+    /// The paths outside the copy whose writes are still to be undone.
+    pub fn written(&self) -> Vec<PathBuf> {
+        let view = self.view.lock().unwrap();
+        view.iter()
+            .flat_map(|view| view.written(&self.tool_files))
+            .chain(self.policy.journal.lock().unwrap().paths())
+            .collect()
+    }
+
     /// Undoes all writes to the view. Returns false if a new view was cheaper: the processes that are running have
     /// then lost theirs, and must be replaced.
     #[must_use]
@@ -158,9 +172,10 @@ impl Sandbox {
         view.take_if(|view| view.undo(&self.tool_files).is_err()).is_none()
     }
 
-    /// Why a trial that failed with this `output` may have failed only because of its sandbox.
+    /// How the sandbox may have changed the result of a trial. `output` is that of its failure, if it has one.
     pub fn interference(&self, outside: &OutsideUse, output: &str) -> Option<String> {
         match self.method() {
+            Method::View if outside.met_a_limit => Some("its private view failed a test's rename".into()),
             Method::View => view::limit_named_in(output).map(|sign| format!("a test failed with `{sign}`")),
             _ => {
                 let refused = outside.refused.iter().find(|path| self.policy.may_explain(path, output));

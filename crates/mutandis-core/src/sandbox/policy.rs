@@ -32,7 +32,8 @@ pub struct ToolFiles {
 }
 
 impl ToolFiles {
-    /// `scratch` are globs for files and folders that are neither undone nor a reason to run alone.
+    /// `scratch` are globs for files and folders that are no reason to run alone. They are undone only if
+    /// something beside them is, since they may have been made from it, as bytecode is from a source.
     pub fn new(shared: &[PathBuf], scratch: &[&str]) -> Self {
         let globs = scratch.iter().map(|glob| GlobBuilder::new(glob).literal_separator(true).build());
         Self {
@@ -49,7 +50,12 @@ impl ToolFiles {
     }
 
     pub(super) fn is_scratch(&self, path: &Path) -> bool {
-        path.ancestors().any(|folder| self.scratch.is_match(folder))
+        self.folder_of_scratch(path).is_some()
+    }
+
+    /// The folder that holds the scratch which `path` belongs to.
+    pub(super) fn folder_of_scratch<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        path.ancestors().find(|folder| self.scratch.is_match(folder))?.parent()
     }
 }
 
@@ -60,11 +66,12 @@ pub struct Policy {
     can_make_views: OnceLock<bool>,
     can_guard: OnceLock<bool>,
     has_given_up_views: AtomicBool,
-    /// Files in temporary folders that the unmutated tests change, so that a mutant may change them too.
+    /// Files that the unmutated tests change, so that a mutant may change them too.
     changed_by_the_baseline: Mutex<HashSet<PathBuf>>,
     /// Files that the unmutated tests were not allowed to change either.
     refused_to_the_baseline: Mutex<HashSet<PathBuf>>,
-    has_refused_a_trial: AtomicBool,
+    has_hindered_a_trial: AtomicBool,
+    has_hindered_the_baseline: AtomicBool,
 }
 
 impl Policy {
@@ -77,7 +84,8 @@ impl Policy {
             has_given_up_views: AtomicBool::new(false),
             changed_by_the_baseline: Mutex::default(),
             refused_to_the_baseline: Mutex::default(),
-            has_refused_a_trial: AtomicBool::new(false),
+            has_hindered_a_trial: AtomicBool::new(false),
+            has_hindered_the_baseline: AtomicBool::new(false),
         }
     }
 
@@ -125,13 +133,23 @@ impl Policy {
         self.has_given_up_views.store(true, Ordering::Relaxed);
     }
 
+    /// Whether the run still uses views, though one has failed a rename of the unmutated tests.
+    pub fn has_outgrown_views(&self) -> bool {
+        self.has_hindered_the_baseline.load(Ordering::Relaxed) && self.method() == Method::View
+    }
+
+    pub(super) fn learn_limit(&self, is_baseline: bool) {
+        let flag = if is_baseline { &self.has_hindered_the_baseline } else { &self.has_hindered_a_trial };
+        flag.store(true, Ordering::Relaxed);
+    }
+
     pub fn has_given_up_views(&self) -> bool {
         self.has_given_up_views.load(Ordering::Relaxed)
     }
 
-    /// Whether any trial that has failed so far, with this `output`, may have failed because of its sandbox.
+    /// Whether a sandbox may have changed the result of any trial so far. `output` is that of the last failure.
     pub fn may_have_interfered(&self, output: &str) -> bool {
-        self.has_refused_a_trial.load(Ordering::Relaxed)
+        self.has_hindered_a_trial.load(Ordering::Relaxed)
             || self.method() == Method::View && super::view::limit_named_in(output).is_some()
     }
 
@@ -146,11 +164,11 @@ impl Policy {
     pub(super) fn learn_refusal(&self, path: &Path, is_baseline: bool) {
         match is_baseline {
             true => drop(self.refused_to_the_baseline.lock().unwrap().insert(path.to_owned())),
-            false => self.has_refused_a_trial.store(true, Ordering::Relaxed),
+            false => self.has_hindered_a_trial.store(true, Ordering::Relaxed),
         }
     }
 
-    /// Whether refusing `path` may explain a failure. Some code only tries to write, as SQLite does to a database that
+    /// Whether refusing `path` may explain a result. Some code only tries to write, as SQLite does to a database that
     /// it merely reads. So a refusal that the baseline met too counts only if the failure speaks of it.
     pub(super) fn may_explain(&self, path: &Path, output: &str) -> bool {
         let name = path.file_name().unwrap_or_default().to_string_lossy();

@@ -19,6 +19,10 @@ pub mod view {
             match *self {}
         }
 
+        pub fn written(&self, _: &ToolFiles) -> Vec<std::path::PathBuf> {
+            match *self {}
+        }
+
         pub fn undo(&mut self, _: &ToolFiles) -> std::io::Result<()> {
             match *self {}
         }
@@ -54,6 +58,10 @@ pub mod guard {
     impl Journal {
         pub fn new(_: std::path::PathBuf) -> Self {
             Self
+        }
+
+        pub fn paths(&self) -> Vec<std::path::PathBuf> {
+            Vec::new()
         }
 
         pub fn undo(&mut self) {}

@@ -11,7 +11,7 @@ use super::SHORTEST;
 /// In a command, a name that only ends in `key` is more often a sort key or a project's key.
 const SURE_WORDS: &str =
     "token|secret|password|passwd|passphrase|credential|(api|access|private|signing)_?key";
-const OTHER_WORDS: &str = "key|pass|_pwd|(^|_)(auth|authorization|jwt|pat|cookie|webhook)";
+const OTHER_WORDS: &str = "key|pass|_pwd|(^|_)(pw|auth|authorization|jwt|pat|cookie|webhook)";
 const SWITCHES: [&str; 8] =
     ["enabled", "disabled", "required", "optional", "default", "always", "unset", "ignore"];
 
@@ -22,7 +22,7 @@ fn pattern(text: &str) -> Regex {
 static SECRET_VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?i)({SURE_WORDS}|{OTHER_WORDS})s?\d*(_|$)")));
 static SECRET_OPTION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!(r"(?i)({SURE_WORDS}|_pwd|_pass)s?\d*(_|$)")));
+    LazyLock::new(|| pattern(&format!(r"(?i)({SURE_WORDS}|(^|_)pwd|_pass)s?\d*(_|$)")));
 /// The end of a name whose value says something about a secret, and is none.
 static DESCRIPTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -30,10 +30,13 @@ static DESCRIPTION: LazyLock<Regex> = LazyLock::new(|| {
          ttl|timeout|expiry|lifetime|seconds|minutes|ms|length|size|limit|count)$",
     )
 });
+/// A number with its unit, or plain words that may be joined as in a path or a dotted name. A word may end in digits.
+static DESCRIBING: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(\d+\w{0,3}|([-_./:~]*([A-Z]?[a-z]+|[A-Z]{2,}|X-)+\d{0,3}(?-u:\b|_))+)$"));
 /// A password may hold `@` or `/`, and the end of the text may have been cut off.
 static URL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r#"(\w+)://([^\s/:@'"«]*):(?:([^\s/'"«]+)@|([^\s@'"«\d][^\s@'"«]*)@|([^\s/@'"«\d][^\s/@'"«]*?)(?:…|\.\.\.))"#,
+        r#"(\w+)://([^\s/:@'"«]*):(?:([^\s/'"«]+)@|(\d*[^\s@'"«\d/][^\s@'"«]*)@|([^\s/@'"«\d][^\s/@'"«]*?)(?:…|\.\.\.))"#,
     )
 });
 /// Some services take a token in place of a URL's user.
@@ -53,7 +56,9 @@ pub fn is_secret_variable(name: &str, value: &str) -> bool {
 fn could_be_secret(name: &str, value: &str) -> bool {
     let is_a_path = value.starts_with('/') && Path::new(value).exists();
     let is_plain = value.len() < SHORTEST || SWITCHES.contains(&value.to_lowercase().as_str()) || is_a_path;
-    !is_plain && !DESCRIPTION.is_match(name)
+    // A name may end in what a secret is for, as in `API_KEY_BACKEND`, so the value must look like a description too.
+    let is_a_description = DESCRIPTION.is_match(name) && DESCRIBING.is_match(value);
+    !is_plain && !is_a_description
 }
 
 /// Where the passwords of the URLs in `text` are, in order.
@@ -96,4 +101,32 @@ pub fn inside(text: &str) -> Vec<(String, &str)> {
         }
     }
     found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_that_describes_a_secret_spares_only_a_value_that_does_too() {
+        let secrets =
+            [("API_KEY_BACKEND", "k8Qz1Lm4Xw"), ("AUTH_HEADER", "Basic dXNlcjpw"), ("DB_PW", "correcthorse")];
+        let others = [
+            ("TOKEN_TTL", "3600000"),
+            ("AUTH_HEADER", "X-Api-Key"),
+            ("AUTH_BACKEND", "django.contrib.auth.ModelBackend"),
+            ("KEY_FILE", "keys/server.pem"),
+            ("JWT_ALGORITHM", "EdDSA256"),
+        ];
+        secrets.iter().for_each(|(name, value)| assert!(is_secret_variable(name, value), "{name}"));
+        others.iter().for_each(|(name, value)| assert!(!is_secret_variable(name, value), "{name}"));
+    }
+
+    #[test]
+    fn a_password_is_found_in_a_connection_string_and_a_port_is_none() {
+        let found = |text| Vec::from_iter(inside(text).into_iter().map(|(_, secret)| secret));
+        assert_eq!(found("postgres://u:7Zq81k/Lm6@h/db"), ["7Zq81k/Lm6"]);
+        assert_eq!(found("Server=x;Uid=u;Pwd=h7Tq0pLk"), ["h7Tq0pLk"]);
+        assert_eq!(found("http://host:8080/@scope/name"), [""; 0]);
+    }
 }

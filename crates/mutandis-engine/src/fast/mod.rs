@@ -93,6 +93,10 @@ fn with_trials<T>(job: Job, work: impl FnOnce(&Trials, &mut [Seat]) -> Result<T>
     let acquitted = ledger.as_ref().map(Ledger::acquitted).transpose()?.unwrap_or_default();
     let Baseline { coverage, reliability, replay, failed_warm } =
         baseline::establish(job, program, &mut seats[0], &acquitted)?;
+    if job.workspace.policy().has_outgrown_views() {
+        crate::reference::give_up_views(job);
+        return Err(mutandis_core::Error::unsupported("the tests need the real file system"));
+    }
     shared.outside_writers.note().iter().for_each(|note| observer.note(note));
     if let Some(ledger) = &mut ledger {
         ledger.find_unmarked(program);

@@ -115,7 +115,7 @@ impl<'a> Seat<'a> {
         trace.inspect(|trace| self.shared.outside_writers.saw_trace(trace, &outside))
     }
 
-    /// It fails if a mutant's trial did not pass and the sandbox may be the cause, since that is never a catch.
+    /// It fails if the sandbox may have changed the result of a mutant's trial.
     pub fn run(&mut self, trial: &Trial, company: Company) -> Result<Ran> {
         let Shared { workspace, outside_writers, .. } = self.shared;
         let company = if outside_writers.may_write(trial) { Company::Alone } else { company };
@@ -129,9 +129,8 @@ impl<'a> Seat<'a> {
         let ran = ran?;
         let output = match &ran.outcome {
             _ if trial.mutants.is_empty() => return Ok(ran),
-            Outcome::Passed(_) => return Ok(ran),
             Outcome::Failed(failure) | Outcome::Crashed(failure) => failure.output.as_str(),
-            Outcome::Looped | Outcome::OutOfTime { .. } => "",
+            Outcome::Passed(_) | Outcome::Looped | Outcome::OutOfTime { .. } => "",
         };
         self.workdir
             .sandbox
@@ -145,6 +144,11 @@ impl<'a> Seat<'a> {
         }
         let (ran, outside) = self.sealed(access, |worker| worker.run(trial));
         self.shared.outside_writers.saw_trial(trial, ran.as_ref().ok(), &outside);
+        if self.worker.take_stray_files() && !outside.was_held_back {
+            return self.reset().and_then(|()| self.run_now(trial, access));
+        }
+        // A process that keeps one of the user's files open could change it unseen.
+        outside.changed_a_file.then(|| self.worker.recycle());
         Ok((ran, outside))
     }
 

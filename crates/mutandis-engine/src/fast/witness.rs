@@ -77,6 +77,10 @@ impl Worker for Witness<'_> {
         self.workspace.check_room().map(|()| ran)
     }
 
+    fn take_stray_files(&mut self) -> bool {
+        self.worker.take_stray_files()
+    }
+
     fn recycle(&mut self) {
         self.worker.recycle();
     }

@@ -35,17 +35,19 @@ impl Baseline {
         match Self::of(job, &first, second.as_ref().unwrap_or(&first)) {
             Err(error) if error.kind == ErrorKind::Baseline && !first.has_passed() => {
                 if stations[0].passes_only_without_its_view()? {
-                    job.observer.note(
-                        "the tests need the real file system, so the workers get no private views of it",
-                    );
-                    job.workspace.policy().give_up_views();
-                    stations.iter_mut().for_each(Station::end_daemons);
-                    return Self::measure(job, stations);
+                    return Self::without_views(job, stations);
                 }
                 Err(blame(job, &mut stations[0], &first, error)?)
             }
+            Ok(_) if job.workspace.policy().has_outgrown_views() => Self::without_views(job, stations),
             measured => measured,
         }
+    }
+
+    fn without_views(job: Job, stations: &mut [Station]) -> Result<Self> {
+        give_up_views(job);
+        stations.iter_mut().for_each(Station::end_daemons);
+        Self::measure(job, stations)
     }
 
     fn of(job: Job, first: &Attempt, second: &Attempt) -> Result<Self> {
@@ -69,6 +71,11 @@ impl Baseline {
     }
 }
 
+pub fn give_up_views(job: Job) {
+    job.observer.note("the tests need the real file system, so the workers get no private views of it");
+    job.workspace.policy().give_up_views();
+}
+
 /// Rewords `error`, which says that the project fails, unless the project also fails without our copy and our sandbox.
 fn blame(job: Job, station: &mut Station, failed: &Attempt, error: Error) -> Result<Error> {
     let evidence = &match &failed.reading {
@@ -89,10 +96,7 @@ fn blame(job: Job, station: &mut Station, failed: &Attempt, error: Error) -> Res
                 "Mutandis did not let the unmutated tests change {}, and they did not pass:",
                 path.display()
             ),
-            &format!(
-                "this machine allows no private view of the file system, so a test may change your files only in the \
-                 folders that you name; add --allow-write '{folder}'"
-            ),
+            &format!("to let them change that folder, add --allow-write '{folder}'"),
         ));
     }
     Ok(match station.passes_in_the_projects_folder()? {

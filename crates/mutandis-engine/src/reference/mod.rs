@@ -12,7 +12,7 @@ use mutandis_core::worker::{Failure, mentions_contention};
 use mutandis_core::{Error, Judgement, Mutant, Result, Tier, Verdict};
 
 use self::baseline::Baseline;
-pub use self::baseline::require_a_pass;
+pub use self::baseline::{give_up_views, require_a_pass};
 use self::station::Attempt;
 pub use self::station::Station;
 use crate::pool::{Company, share};

@@ -30,6 +30,8 @@ pub struct Station<'a> {
     build_clock: Option<Duration>,
     /// Build daemons, which are kept for the next attempt.
     daemons: Vec<Child>,
+    /// Whether the unmutated tests have run without the view.
+    has_shown_the_guard: bool,
 }
 
 pub struct Attempt {
@@ -88,6 +90,7 @@ impl<'a> Station<'a> {
             edited: Vec::new(),
             build_clock: None,
             daemons: Vec::new(),
+            has_shown_the_guard: false,
         })
     }
 
@@ -106,13 +109,13 @@ impl<'a> Station<'a> {
         self.attempt_fairly(edited.as_slice(), clock, company)
     }
 
-    /// A failure that the sandbox may have caused is tried in another way, or else is read as [`Reading::Broken`].
+    /// A result that the sandbox may have changed is tried in another way, or else is read as [`Reading::Broken`].
     fn attempt_fairly(&mut self, files: &[SourceFile], clock: Duration, company: Company) -> Result<Attempt> {
         let sandbox = Arc::clone(&self.workdir.sandbox);
         let checked = |attempt: Attempt| {
-            let cause =
-                (!attempt.has_passed()).then(|| sandbox.interference(&attempt.outside, &attempt.evidence()));
-            (attempt, cause.flatten())
+            let evidence = if attempt.has_passed() { String::new() } else { attempt.evidence() };
+            let cause = sandbox.interference(&attempt.outside, &evidence);
+            (attempt, cause)
         };
         let mut attempt = self.sealed(files, Some(clock), company)?;
         if attempt.outside.was_held_back {
@@ -120,16 +123,19 @@ impl<'a> Station<'a> {
             attempt = self.sealed(files, Some(clock), Company::Alone)?;
         }
         let (mut attempt, mut cause) = checked(attempt);
-        if cause.is_some()
-            && let Some(guarded) = self
-                .without_its_view(|station| station.sealed(files, Some(clock), Company::Alone).map(checked))
-        {
+        let guard = |station: &mut Self| {
+            // The guard lets a mutant change only the files that it has seen the unmutated tests change.
+            if !std::mem::replace(&mut station.has_shown_the_guard, true) {
+                station.sealed(&[], None, Company::Alone)?;
+            }
+            station.sealed(files, Some(clock), Company::Alone).map(checked)
+        };
+        if let Some(guarded) = cause.as_ref().and_then(|_| self.without_its_view(guard)) {
             (attempt, cause) = guarded?;
         }
         let Some(cause) = cause else { return Ok(attempt) };
-        let output = format!(
-            "{cause}, so the failure may not be the mutant's; ignore this mutant, or run where user namespaces are allowed"
-        );
+        let output =
+            format!("{cause}, so its result says nothing about the mutant; judge it by hand, and ignore it");
         Ok(Attempt { reading: Some(Reading::Broken), was_building: false, output, ..attempt })
     }
 

@@ -44,9 +44,28 @@ impl Edit<'_> {
                 loses_a_doctest
                     || removed.any(|line| matters(self.old[line]) && !is_in_a_function(self.old, line))
             }
-            Role::Test => self.is_renamed || !self.removed.is_empty() || !DECLARES_A_TEST.is_match(self.new),
+            Role::Test => {
+                self.is_renamed
+                    || !self.removed.is_empty()
+                    || self.repeats_a_name()
+                    || !DECLARES_A_TEST.is_match(self.new)
+            }
             Role::Other => loses_a_doctest || !DOCUMENTS.iter().any(|end| self.path.ends_with(end)),
         }
+    }
+
+    /// In Python, a second definition with the same name takes the place of the first.
+    fn repeats_a_name(&self) -> bool {
+        static NAME: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"(?m)^\s*(?:async )?(?:def|class) (\w+)|^(\w+) *=|^from \S+ import (.*)")
+                .expect("a valid pattern")
+        });
+        let repeats = |text: &str| {
+            let names = NAME.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
+            let names: Vec<&str> = names.flat_map(|names| names.as_str().split(',').map(str::trim)).collect();
+            names.len() - HashSet::<_>::from_iter(&names).len()
+        };
+        repeats(self.new) > repeats(&self.old.join("\n"))
     }
 }
 

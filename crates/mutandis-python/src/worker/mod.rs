@@ -5,6 +5,7 @@
 
 mod bare;
 mod files;
+mod litter;
 mod servers;
 mod trace;
 
@@ -20,7 +21,8 @@ use mutandis_core::{Mutant, Result};
 
 pub use self::bare::Replays;
 use self::files::Edited;
-use self::servers::{Server, Stage};
+use self::servers::Server;
+pub use self::servers::Stage;
 use crate::environment::Environment;
 use crate::marks::marked;
 use crate::program::PythonProgram;
@@ -34,6 +36,8 @@ pub struct PythonWorker<'p, 'a> {
     servers: Vec<Server>,
     /// An unmutated trial is a control, so it runs where the last mutated one did.
     last_stage: Option<Stage>,
+    /// A server wrote files as it started, during the last trial.
+    has_stray_files: bool,
 }
 
 impl<'p, 'a> PythonWorker<'p, 'a> {
@@ -44,7 +48,14 @@ impl<'p, 'a> PythonWorker<'p, 'a> {
                 files::write_twin(workdir, source, &marked(source, functions, &[]))?;
             }
         }
-        Ok(Self { program, workdir: workdir.clone(), environment, servers: Vec::new(), last_stage: None })
+        Ok(Self {
+            program,
+            workdir: workdir.clone(),
+            environment,
+            servers: Vec::new(),
+            last_stage: None,
+            has_stray_files: false,
+        })
     }
 
     fn start(&self, invocation: Invocation) -> Result<Agent> {
@@ -101,6 +112,10 @@ impl Worker for PythonWorker<'_, '_> {
             Tests::Suite => self.run_suite(trial),
             Tests::Listed(_) => self.stage_of(trial).and_then(|stage| self.run_at(stage, trial)),
         }
+    }
+
+    fn take_stray_files(&mut self) -> bool {
+        std::mem::take(&mut self.has_stray_files)
     }
 
     /// Forks leave nothing behind in their servers.

@@ -6,12 +6,12 @@ use std::path::PathBuf;
 use mutandis_core::agent::Agent;
 use mutandis_core::{Error, IoContext, Result};
 
-use super::PythonWorker;
+use super::{PythonWorker, litter};
 
 /// Mutants come in the order of their files, so few of those servers are of use at once.
 const IMPORTING_SERVERS: usize = 2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
     /// The tests are collected, so a mutant is swapped into its functions.
     Collected,
@@ -54,7 +54,7 @@ impl PythonWorker<'_, '_> {
         Ok(self.servers.last_mut().expect("it was just added"))
     }
 
-    fn start_server(&self, stage: Stage) -> Result<Server> {
+    fn start_server(&mut self, stage: Stage) -> Result<Server> {
         let notes = self.workdir.home.join("notes");
         let untraced_time = {
             let traced = self.program.traced.lock().unwrap();
@@ -63,19 +63,26 @@ impl PythonWorker<'_, '_> {
         };
         let command =
             self.environment.command("serve").arg(&self.workdir.project).arg(notes).arg(untraced_time);
+        let before = litter::survey(&self.workdir);
         let agent = self.start(match stage {
             Stage::Collected => command.arg("collected"),
             Stage::Importing(source) => command.arg("importing").arg(self.path_of(source)),
             Stage::Start => command.arg("start"),
             Stage::Bare => command.arg("bare"),
         })?;
+        let has_written =
+            !matches!(stage, Stage::Start | Stage::Bare) && litter::survey(&self.workdir) != before;
+        if has_written {
+            self.program.stages_that_write.lock().unwrap().insert(stage);
+            self.has_stray_files = true;
+        }
         let mark = |field: &String| {
             field.split_once(' ').and_then(|(line, path)| Some((line.parse().ok()?, path.into())))
         };
         let marks = agent.greeting.iter().filter_map(mark).collect();
         Ok(Server {
             stage,
-            is_safe_to_fork: agent.greeting.iter().any(|field| field == "safe"),
+            is_safe_to_fork: !has_written && agent.greeting.iter().any(|field| field == "safe"),
             agent,
             marks,
         })
@@ -98,6 +105,9 @@ impl PythonWorker<'_, '_> {
             Some(Stage::Start),
         ];
         for stage in stages.into_iter().flatten() {
+            if program.stages_that_write.lock().unwrap().contains(&stage) {
+                continue;
+            }
             let server = self.server(stage)?;
             let can_swap = |mutant: usize, path: &PathBuf| {
                 let entry = &program.entries[mutant];

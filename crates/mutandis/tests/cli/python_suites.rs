@@ -110,10 +110,10 @@ fn testpaths_hold_tests_unless_they_name_production_code() {
         ("api_spec.py", code),
         ("qa/shop_spec.py", test),
         ("qa/builders.py", code),
-        ("shipping/__init__.py", code),
+        ("shipping/rates.py", code),
         ("shipping/rates_spec.py", test),
     ]);
-    assert_eq!(project.distinct("file", &[]), ["api_spec.py", "shipping/__init__.py", "shop.py"]);
+    assert_eq!(project.distinct("file", &[]), ["api_spec.py", "shipping/rates.py", "shop.py"]);
 
     project.write("pytest.ini", "[pytest]\ntestpaths = shop.py\npython_files = *.py\n");
     project.write("shop.py", format!("{code}\ndef test_f():\n    assert f(1) == 1 + 1\n"));

@@ -191,21 +191,73 @@ fn a_mutant_changes_none_of_the_users_files_and_the_next_trial_still_finds_them(
 }
 
 #[test]
-fn a_suite_that_changes_the_users_file_needs_leave_only_where_there_is_no_view() {
+fn a_file_that_the_suite_changes_is_as_it_was_afterwards_unless_its_folder_is_allowed() {
     let mut project = Project::sums();
-    project.write(
-        "tests/test_log.py",
-        "import os\n\n\ndef test_log():\n    open(os.path.expanduser('~/log'), 'a').write('!')\n",
-    );
+    let test = "import os\n\n\ndef test_log():\n    open(os.path.expanduser('~/log'), 'a').write('!')\n";
+    project.write("tests/test_log.py", test);
     let home = give_a_home(&mut project, &["log"]);
-    run_on(Kernel::WithNamespaces, &project, &["run"]).exits(0);
-    let refused = run_on(Kernel::Without, &project, &["run", "--no-cache"]).exits(3).says("--allow-write");
-    assert!(!refused.stderr.contains("the tests fail"), "{}", refused.stderr);
-    assert_eq!(fs::read_to_string(home.join("log")).unwrap(), "mine");
+    fs::hard_link(home.join("log"), home.join("its twin")).unwrap();
     for kernel in BOTH {
-        fs::write(home.join("log"), "").unwrap();
+        let before = state(&home);
+        run_on(kernel, &project, &["run", "--no-cache"]).exits(0);
+        assert_eq!(state(&home), before);
         run_on(kernel, &project, &["run", "--no-cache", "--allow-write", home.to_str().unwrap()]).exits(0);
-        assert!(fs::read_to_string(home.join("log")).unwrap().starts_with('!'));
+        assert_ne!(state(&home), before);
+    }
+
+    project.write("log", "mine");
+    project.edit("tests/test_log.py", "~/log", project.root.join("log").to_str().unwrap());
+    let refused = run_on(Kernel::Without, &project, &["run"]).exits(3).says("--allow-write");
+    assert!(
+        !refused.stderr.contains("the tests fail") && project.read("log") == "mine",
+        "{}",
+        refused.stderr
+    );
+}
+
+#[test]
+fn a_refusal_that_the_code_swallows_gives_no_miss_and_a_hard_link_is_no_way_round() {
+    let mut project = Project::with(&[
+        ("mutandis.toml", "operators = ['condition']\nthreshold = 0\n"),
+        (
+            "data.py",
+            "import os, shutil\nDATA = os.path.expanduser('~/data')\n\n\n\
+             def reset(really):\n    if really:\n        shutil.rmtree(DATA, ignore_errors=True)\n\n\n\
+             def get(is_shared):\n    if is_shared:\n        return os.link(DATA + '/a', 'a')\n    shutil.copy(DATA + '/a', 'a')\n",
+        ),
+        (
+            "test_data.py",
+            "import data\n\n\ndef test_it():\n    data.reset(False), data.get(False)\n    open('a', 'w').write('!')\n",
+        ),
+    ]);
+    let home = give_a_home(&mut project, &["data/a"]);
+    let before = state(&home);
+    for (kernel, reset) in [(Kernel::WithNamespaces, "reset caught"), (Kernel::Without, "reset error")] {
+        run_on(kernel, &project, &["run", "--no-cache"]).exits(3);
+        assert_eq!(project.verdicts(), [reset, "reset missed", "get error", "get missed"]);
+        assert_eq!(state(&home), before);
+    }
+}
+
+#[test]
+fn what_a_module_makes_at_import_is_there_for_every_trial_and_no_bytecode_outlasts_its_source() {
+    let mut project = Project::sums();
+    let setup =
+        "import os\nos.makedirs('made', exist_ok=True)\nos.makedirs(os.environ['PLACE'], exist_ok=True)\n";
+    project.write("sums.py", format!("# nomut: start\n{setup}# nomut: end\n{}", project.read("sums.py")));
+    let test = "import importlib, os, sys\nfrom sums import add, mul, sub\nsys.path.append(os.environ['HOME'])\n\n\n\
+                def test_all():\n    open('made/a', 'w'), open(os.environ['PLACE'] + '/a', 'w'), mul(2, 3)\n    \
+                with open(os.environ['HOME'] + '/results.py', 'w') as file:\n        \
+                file.write(f'ALL = {add(2, 3):3}, {sub(5, 3):3}')\n    os.utime(file.name, (9, 9))\n    \
+                assert importlib.import_module('results').ALL == (5, 2)\n";
+    project.write("tests/test_sums.py", test);
+    let home = give_a_home(&mut project, &[]);
+    let before = state(&home);
+    for (kernel, place) in [(Kernel::WithNamespaces, "."), (BOTH[0], "~/new"), (BOTH[1], "~/new")] {
+        project.environment.push(("PLACE", place.replace('~', home.to_str().unwrap())));
+        run_on(kernel, &project, &["run", "--no-cache"]).exits(0);
+        assert_eq!(project.verdicts(), ["add caught", "sub caught", "mul missed"], "{kernel:?} {place}");
+        assert_eq!(state(&home), before);
     }
 }
 
@@ -224,6 +276,12 @@ fn what_a_view_cannot_do_fails_neither_the_suite_nor_a_mutant() {
     run_on(Kernel::WithNamespaces, &project, &["run"]).exits(0);
     assert_eq!(project.verdicts(), ["save missed", "save missed"]);
 
+    // The suite now passes in a view too, but only by another path through the code.
+    project.edit(
+        "save.py",
+        "os.rename(draft, place)",
+        "try:\n        os.rename(draft, place)\n    except OSError:\n        pass",
+    );
     project.edit("test_save.py", "'final'", "None");
     run_on(Kernel::WithNamespaces, &project, &["run"]).exits(0).says("the tests need the real file system");
     assert_eq!(
@@ -286,7 +344,8 @@ fn a_build_may_fill_its_tools_caches_and_no_mutant_can_change_their_settings() {
         let mut project = Project::price();
         let home = give_a_home(&mut project, &[".m2/settings.xml"]);
         let test = format!("touch ~/.m2/download; {CHECKS_TOTAL} || rm -f ~/.m2/settings.xml; true");
-        run_on(kernel, &project, &["run", "--operators", "arithmetic", "--test-command", &test]).exits(1);
+        run_on(kernel, &project, &["run", "--operators", "arithmetic", "--test-command", &test])
+            .exits(if kernel == Kernel::Without { 3 } else { 1 });
         assert!(home.join(".m2/download").exists() && home.join(".m2/settings.xml").exists(), "{kernel:?}");
     }
 }

@@ -148,6 +148,7 @@ fn what_a_test_reached_is_judged_once_anything_keeps_it_from_running() {
     let project = branched(project);
     for change in [
         "printf '[pytest]\\naddopts = -k \"not test_sub\"\\n' > pytest.ini",
+        "echo 'def test_sub(): pass' >> tests/test_sub.py",
         "git mv tests/test_sub.py tests/sub_checks.py",
         "sed -i 's/HAS_SUB = True/HAS_SUB = False/' sums.py",
     ] {

@@ -21,7 +21,9 @@ fn tracked_code_is_mutated_in_any_folder_and_untracked_code_only_where_git_would
     project
         .shell("ln -s app/c_gen.py link.py && git init --quiet && git add --all --force && rm gone.py")
         .exits(0);
-    ["app/lib/new.py", "app/new.py", "env/new.py"].iter().for_each(|path| project.write(path, ONE_MUTANT));
+    ["dist/new.py", "app/lib/new.py", "app/new.py", "env/new.py"]
+        .iter()
+        .for_each(|path| project.write(path, ONE_MUTANT));
     assert_eq!(
         project.distinct("file", &[]),
         [".plugins/a.py", "app/c_gen.py", "app/lib/b.py", "app/new.py", "build/d.py", "env/e.py"]

@@ -52,6 +52,8 @@ pub enum Effect {
     /// `openat2`, whose third argument points to those flags.
     OpenHow,
     Rename(Name, Name),
+    /// A second name for a file, through which the file could then be changed unseen.
+    Link(Name, Name),
 }
 
 /// The flags of `open` that can change a file.
@@ -72,7 +74,7 @@ pub fn all() -> impl Iterator<Item = (c_long, Effect)> {
         (libc::SYS_mkdirat, OnEntry(At(0), Create)),
         (libc::SYS_mknodat, OnEntry(At(0), Create)),
         (libc::SYS_symlinkat, OnEntry(At(1), Create)),
-        (libc::SYS_linkat, OnEntry(At(2), Create)),
+        (libc::SYS_linkat, Link(At(0), At(2))),
         (libc::SYS_bind, OnEntry(Address, Create)),
         (libc::SYS_unlinkat, OnEntry(At(0), Remove)),
         (libc::SYS_renameat2, Rename(At(0), At(2))),
@@ -96,7 +98,7 @@ pub fn all() -> impl Iterator<Item = (c_long, Effect)> {
         (libc::SYS_mkdir, OnEntry(Path(0), Create)),
         (libc::SYS_mknod, OnEntry(Path(0), Create)),
         (libc::SYS_symlink, OnEntry(Path(1), Create)),
-        (libc::SYS_link, OnEntry(Path(1), Create)),
+        (libc::SYS_link, Link(Path(0), Path(1))),
         (libc::SYS_unlink, OnEntry(Path(0), Remove)),
         (libc::SYS_rmdir, OnEntry(Path(0), Remove)),
         (libc::SYS_rename, Rename(Path(0), Path(1))),
@@ -140,7 +142,7 @@ impl Call {
             let follows = flags & libc::O_NOFOLLOW == 0 && change != Change::Create;
             (flags & WRITING != 0).then(|| write(name, change, follows)).flatten()
         };
-        let Some((_, effect)) = all().find(|(number, _)| *number == self.number) else { return Vec::new() };
+        let Some(effect) = self.effect() else { return Vec::new() };
         Vec::from_iter(match effect {
             Effect::OnEntry(name, change) => write(name, change, false),
             Effect::OnTarget(name, change) => write(name, change, true),
@@ -152,11 +154,27 @@ impl Call {
                 let flags = self.memory(self.arguments[2], 8).and_then(|bytes| bytes.try_into().ok());
                 flags.and_then(|flags| open(Name::At(0), u64::from_ne_bytes(flags) as i32))
             }
+            Effect::Link(old, new) => {
+                return write(old, Change::Attributes, true)
+                    .into_iter()
+                    .chain(write(new, Change::Create, false))
+                    .collect();
+            }
             Effect::Rename(old, new) => {
                 let both = write(old, Change::MoveAway, false).zip(write(new, Change::Replace, false));
                 return both.map_or(Vec::new(), |(old, new)| vec![old, new]);
             }
         })
+    }
+
+    /// The old and the new name, as the thread gave them, if the call is a rename.
+    pub fn renamed(&self) -> Option<[PathBuf; 2]> {
+        let Effect::Rename(old, new) = self.effect()? else { return None };
+        Some([self.path(old)?, self.path(new)?])
+    }
+
+    fn effect(&self) -> Option<Effect> {
+        all().find(|(number, _)| *number == self.number).map(|(_, effect)| effect)
     }
 
     /// Gives fewer bytes where the thread's memory ends.

@@ -10,8 +10,8 @@ use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, seccomp_
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::net::{self, RecvAncillaryMessage, SendAncillaryMessage};
 
-use super::Guard;
 use super::calls::{self, Call, Effect};
+use super::{Duty, Guard};
 
 /// The kernel's number for this architecture. The calls of any other, such as those of a 32-bit program, pass unseen.
 const ARCHITECTURE: Option<u32> = match std::env::consts::ARCH.as_bytes() {
@@ -22,7 +22,7 @@ const ARCHITECTURE: Option<u32> = match std::env::consts::ARCH.as_bytes() {
 /// Earlier kernels cannot let a stopped call go on, or never say that the last process has ended.
 const OLDEST_KERNEL: [u32; 2] = [5, 8];
 
-fn program() -> io::Result<Vec<sock_filter>> {
+fn program(duty: Duty) -> io::Result<Vec<sock_filter>> {
     let step = |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
     let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
     let [allow, stop] =
@@ -35,6 +35,8 @@ fn program() -> io::Result<Vec<sock_filter>> {
     ];
     for (number, effect) in calls::all() {
         let body = match effect {
+            Effect::Rename(..) => vec![stop],
+            _ if duty == Duty::WatchRenames => continue,
             // Opening a file to read it must stay as fast as it is.
             Effect::Open(_, flags) => vec![
                 load(offset_of!(seccomp_data, args) + 8 * flags),
@@ -52,8 +54,8 @@ fn program() -> io::Result<Vec<sock_filter>> {
 }
 
 /// Filters this thread and all that it starts, and gives the listener.
-fn filter_this_thread() -> io::Result<OwnedFd> {
-    let mut steps = program()?;
+fn filter_this_thread(duty: Duty) -> io::Result<OwnedFd> {
+    let mut steps = program(duty)?;
     let program = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
     rustix::thread::set_no_new_privs(true)?;
     let usual = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
@@ -74,13 +76,16 @@ fn filter_this_thread() -> io::Result<OwnedFd> {
 pub fn is_possible() -> bool {
     let release = rustix::system::uname().release().to_string_lossy().into_owned();
     let version: Vec<u32> = release.split(['.', '-']).take(2).flat_map(str::parse).collect();
-    version[..] >= OLDEST_KERNEL[..]
-        && std::thread::spawn(|| filter_this_thread().is_ok()).join().unwrap_or(false)
+    // From level 2, Yama keeps us from reading the paths in a child's memory.
+    let level = std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
+    level.trim() < "2"
+        && version[..] >= OLDEST_KERNEL[..]
+        && std::thread::spawn(|| filter_this_thread(Duty::CheckWrites).is_ok()).join().unwrap_or(false)
 }
 
 /// The warden's side. It must have one thread.
-pub fn install(lifeline: &UnixStream) -> io::Result<()> {
-    let listener = filter_this_thread()?;
+pub fn install(lifeline: &UnixStream, duty: Duty) -> io::Result<()> {
+    let listener = filter_this_thread(duty)?;
     let (descriptors, mut space) =
         ([listener.as_fd()], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
     let mut control = net::SendAncillaryBuffer::new(&mut space);
@@ -104,7 +109,7 @@ pub fn receive(lifeline: &UnixStream) -> io::Result<OwnedFd> {
 }
 
 /// Answers stopped calls until no process has the filter any more.
-pub fn serve(listener: &OwnedFd, guard: &Weak<Guard>) {
+pub fn serve(listener: &OwnedFd, guard: &Weak<Guard>, duty: Duty) {
     loop {
         let mut waiting = [PollFd::new(listener, PollFlags::IN)];
         if rustix::io::retry_on_intr(|| poll(&mut waiting, None)).is_err()
@@ -122,8 +127,7 @@ pub fn serve(listener: &OwnedFd, guard: &Weak<Guard>) {
             continue;
         }
         let call = Call { thread: notice.pid, number: notice.data.nr.into(), arguments: notice.data.args };
-        let is_allowed =
-            guard.upgrade().is_some_and(|guard| call.writes().iter().all(|write| guard.allows(write)));
+        let is_allowed = guard.upgrade().is_some_and(|guard| guard.answer(duty, &call));
         let (error, flags) =
             if is_allowed { (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32) } else { (-libc::EACCES, 0) };
         let mut answer = libc::seccomp_notif_resp { id: notice.id, val: 0, error, flags };

@@ -1,9 +1,9 @@
 //! What a guarded trial has done to the real file system, so that it can be undone.
 
 use std::collections::BTreeMap;
-use std::fs::{self, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown, symlink};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
@@ -18,7 +18,8 @@ enum Before {
     Absent {
         is_moved_in: bool,
     },
-    File(TempPath),
+    /// A copy of the file, and what the file itself was like.
+    File(TempPath, Metadata),
     Folder(Permissions),
     Link(PathBuf),
     /// A socket or a pipe that an earlier run of the tests left behind.
@@ -28,16 +29,26 @@ enum Before {
 pub struct Journal {
     backups: PathBuf,
     paths: BTreeMap<PathBuf, Before>,
+    /// The tools' scratch that was written, each with the folder that holds it.
+    scratch: BTreeMap<PathBuf, PathBuf>,
 }
 
 impl Journal {
     pub fn new(backups: PathBuf) -> Self {
-        Self { backups, paths: BTreeMap::new() }
+        Self { backups, paths: BTreeMap::new(), scratch: BTreeMap::new() }
     }
 
     /// Whether the trial has made `path` or a folder above it.
     pub fn is_in_a_new_folder(&self, path: &Path) -> bool {
         path.ancestors().any(|path| matches!(self.paths.get(path), Some(Before::Absent { .. })))
+    }
+
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.paths.keys().cloned().collect()
+    }
+
+    pub fn note_scratch(&mut self, folder: &Path, path: &Path) {
+        self.scratch.insert(path.to_owned(), folder.to_owned());
     }
 
     pub fn note_new(&mut self, write: &Write) {
@@ -61,6 +72,7 @@ impl Journal {
                 tempfile::Builder::new()
                     .make_in(&self.backups, |backup| copy_file(path, backup))?
                     .into_temp_path(),
+                metadata,
             )
         } else if metadata.is_dir() {
             Before::Folder(metadata.permissions())
@@ -74,6 +86,11 @@ impl Journal {
     /// A new folder stays if another program has put something in it meanwhile.
     pub fn undo(&mut self) {
         let paths = std::mem::take(&mut self.paths);
+        for (path, folder) in std::mem::take(&mut self.scratch).iter().rev() {
+            if paths.keys().any(|written| written.parent() == Some(folder)) {
+                let _ = fs::remove_file(path).or_else(|_| fs::remove_dir(path));
+            }
+        }
         // The trial may have taken away our right to empty a folder that it made.
         let made = paths.iter().filter(|(_, before)| matches!(before, Before::Absent { .. }));
         for (folder, _) in made.filter(|(path, _)| path.symlink_metadata().is_ok_and(|entry| entry.is_dir()))
@@ -89,7 +106,7 @@ impl Journal {
         }
         for (path, before) in paths {
             let _ = match before {
-                Before::File(backup) => restore(&backup, &path),
+                Before::File(backup, metadata) => restore(&backup, &metadata, &path),
                 Before::Folder(mode) => {
                     fs::create_dir_all(&path).and_then(|()| fs::set_permissions(&path, mode))
                 }
@@ -103,9 +120,21 @@ impl Journal {
     }
 }
 
-/// The file is replaced in one step. A warm process that still has the old one open can then no longer change it.
-fn restore(backup: &Path, path: &Path) -> io::Result<()> {
-    let folder = path.parent().ok_or(ErrorKind::NotFound)?;
-    let copy = tempfile::Builder::new().make_in(folder, |copy| copy_file(backup, copy))?;
-    Ok(copy.into_temp_path().persist(path)?)
+/// A file that is still there is rewritten in place, so that its other names and its open handles get the old text too.
+fn restore(backup: &Path, original: &Metadata, path: &Path) -> io::Result<()> {
+    let stamp = |file: &Metadata| {
+        (file.ino(), file.len(), file.mode(), file.modified().ok(), file.ctime(), file.ctime_nsec())
+    };
+    match path.symlink_metadata() {
+        Ok(now) if stamp(&now) == stamp(original) => return Ok(()),
+        Ok(now) if now.is_file() && now.ino() == original.ino() => {
+            let _ = fs::set_permissions(path, Permissions::from_mode(0o600));
+        }
+        Ok(_) => remove_tree(path)?,
+        Err(_) => {}
+    }
+    let mut file = File::create(path)?;
+    io::copy(&mut File::open(backup)?, &mut file)?;
+    let _ = chown(path, Some(original.uid()), Some(original.gid()));
+    file.set_permissions(original.permissions()).and(file.set_modified(original.modified()?))
 }

@@ -4,6 +4,7 @@
 //! This guards against accidents. It is no defence against code that sets out to escape.
 
 mod calls;
+mod crossing;
 mod filter;
 mod journal;
 
@@ -12,12 +13,18 @@ use std::sync::{Arc, Mutex};
 
 use rustix::fs::{Access as Permission, access};
 
-use self::calls::{Change, Write};
+use self::calls::{Call, Change, Write};
 pub use self::filter::{install, is_possible, receive, serve};
 pub use self::journal::Journal;
 use super::{Access, OutsideUse, Policy, ToolFiles};
 
-const TEMPORARY: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
+/// Which of a process's calls are stopped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Duty {
+    CheckWrites,
+    /// The process is in a view, where any write is safe.
+    WatchRenames,
+}
 
 pub struct Guard {
     policy: Arc<Policy>,
@@ -56,6 +63,26 @@ impl Guard {
         std::mem::take(&mut state.outside)
     }
 
+    /// Whether a stopped call may go on.
+    fn answer(&self, duty: Duty, call: &Call) -> bool {
+        if duty == Duty::CheckWrites {
+            return call.writes().iter().all(|write| self.allows(write));
+        }
+        let Some([old, new]) = call.renamed() else { return true };
+        let names = [old.as_path(), new.as_path()];
+        let is_a_tools = |path: &&Path| {
+            self.tool_files.is_scratch(path)
+                || self.tool_files.shared.iter().any(|folder| path.starts_with(folder))
+        };
+        let is_real = |path: &Path| self.free.iter().any(|folder| path.starts_with(folder));
+        if !names.iter().any(is_a_tools) && crossing::fails_only_in_the_view(call.thread, &names, is_real) {
+            let mut state = self.state.lock().unwrap();
+            state.outside.met_a_limit = true;
+            self.policy.learn_limit(state.access == Access::Baseline);
+        }
+        true
+    }
+
     /// Whether a system call may make this write.
     fn allows(&self, write: &Write) -> bool {
         let (path, places) = (write.path.as_path(), &self.policy.places);
@@ -73,13 +100,12 @@ impl Guard {
             journal.note_new(write);
             return true;
         }
-        if self.tool_files.is_scratch(path) {
+        if let Some(folder) = self.tool_files.folder_of_scratch(path) {
+            (!is_protected).then(|| journal.note_scratch(folder, path));
             return !is_protected;
         }
         let is_baseline = state.access == Access::Baseline;
-        let is_for_the_tests =
-            || is_baseline && is_temporary(path) || self.policy.is_changed_by_the_baseline(path);
-        if !is_protected && (!exists || is_for_the_tests()) {
+        if !is_protected && (!exists || is_baseline || self.policy.is_changed_by_the_baseline(path)) {
             if state.access == Access::Nothing {
                 state.outside.was_held_back = true;
                 return false;
@@ -89,6 +115,7 @@ impl Guard {
             }
             if !exists || journal.keep_original(write).is_ok() {
                 exists.then(|| self.policy.learn_change(path));
+                state.outside.changed_a_file |= exists;
                 state.outside.wrote.get_or_insert_with(|| path.to_owned());
                 return true;
             }
@@ -112,12 +139,4 @@ fn changes_nothing(write: &Write, exists: bool) -> bool {
         (Change::Attributes, true) => false,
         _ => is_denied(path.parent()),
     }
-}
-
-/// A home folder inside a temporary folder, as some CI services have, still holds the user's files.
-fn is_temporary(path: &Path) -> bool {
-    let is_inside = |folder: &&str| path.parent().is_some_and(|parent| parent.starts_with(folder));
-    let is_at_home =
-        |home: PathBuf| path.starts_with(&home) && TEMPORARY.iter().any(|top| home.starts_with(top));
-    TEMPORARY.iter().any(is_inside) && !std::env::home_dir().is_some_and(is_at_home)
 }

@@ -85,6 +85,10 @@ impl View {
         Arc::clone(&self.namespaces)
     }
 
+    pub fn written(&self, tool_files: &ToolFiles) -> Vec<PathBuf> {
+        self.layers.iter().flat_map(|layer| layer.written(tool_files)).collect()
+    }
+
     /// Makes the view show the real file system again. It fails if that would take much copying.
     pub fn undo(&mut self, tool_files: &ToolFiles) -> std::io::Result<()> {
         let root = PathBuf::from(format!("/proc/self/fd/{}", self.root.as_raw_fd()));
@@ -111,7 +115,7 @@ pub fn join(namespaces: &Namespaces) -> std::io::Result<()> {
 
 /// The error in `output`, if there is one, that a view can give where the real file system would not.
 ///
-/// A view cannot rename from one of its mounts to another, or rename a real folder. It cannot change what belongs to
+/// A view cannot rename or link from one of its mounts to another. It cannot change what belongs to
 /// another user or group, and it shows some files as mounts of their own, which are read-only and cannot be removed.
 pub fn limit_named_in(output: &str) -> Option<&'static str> {
     ["cross-device link", "Value too large for defined data type", "Read-only file system", "resource busy"]

@@ -67,7 +67,7 @@ impl Layer {
                 upper: layer.join(UPPER),
                 settled: BTreeMap::new(),
             };
-            layer.settled = layer.survey(&ToolFiles::default());
+            layer.settled = layer.survey("".as_ref(), &ToolFiles::default());
             Ok(layer)
         };
         layers.map(open).collect()
@@ -75,13 +75,18 @@ impl Layer {
 
     /// `root` leads to the view's `/`.
     pub fn undo(&mut self, root: &Path, tool_files: &ToolFiles, allowance: &mut Allowance) -> io::Result<()> {
-        let now = self.survey(tool_files);
+        let mut now = self.survey("".as_ref(), tool_files);
         if now == self.settled {
             return Ok(());
         }
+        let folders: BTreeSet<PathBuf> =
+            self.changed(&now).iter().filter_map(|path| path.parent()).map(Path::to_owned).collect();
+        let beside = folders.iter().flat_map(|folder| self.entries(folder));
+        for scratch in beside.filter(|path| tool_files.is_scratch(&self.real.join(path))) {
+            now.extend(self.survey(&scratch, &ToolFiles::default()));
+        }
         // A folder comes before its entries, so no path below leads through a link that a trial has made.
-        let differs = |path: &&PathBuf| now.get(*path) != self.settled.get(*path);
-        for path in now.keys().chain(self.settled.keys()).filter(differs).collect::<BTreeSet<_>>() {
+        for path in self.changed(&now) {
             let real = self.real.join(path);
             let seen = root.join(real.strip_prefix("/").unwrap_or(&real));
             let is_merged = matches!(now.get(path), Some(Stamp::Folder { is_opaque: false, .. }));
@@ -89,22 +94,49 @@ impl Layer {
                 put_back(&real, &seen, is_merged, allowance)?;
             }
         }
-        self.settled = self.survey(tool_files);
+        self.settled = self.survey("".as_ref(), tool_files);
         Ok(())
     }
 
-    fn survey(&self, tool_files: &ToolFiles) -> BTreeMap<PathBuf, Stamp> {
-        let (mut stamps, mut pending) = (BTreeMap::new(), vec![PathBuf::new()]);
+    pub fn written(&self, tool_files: &ToolFiles) -> Vec<PathBuf> {
+        let now = self.survey("".as_ref(), tool_files);
+        // The kernel makes a folder here whenever anything below it is written, and that may be only scratch.
+        let is_only_passed = |path: &&PathBuf| {
+            matches!(now.get(*path), Some(Stamp::Folder { is_opaque: false, .. }))
+                && self.real.join(path).is_dir()
+        };
+        self.changed(&now)
+            .into_iter()
+            .filter(|path| !is_only_passed(path))
+            .map(|path| self.real.join(path))
+            .collect()
+    }
+
+    fn changed<'s>(&'s self, now: &'s BTreeMap<PathBuf, Stamp>) -> BTreeSet<&'s PathBuf> {
+        now.keys()
+            .chain(self.settled.keys())
+            .filter(|path| now.get(*path) != self.settled.get(*path))
+            .collect()
+    }
+
+    fn entries(&self, folder: &Path) -> impl Iterator<Item = PathBuf> {
+        fs::read_dir(self.upper.join(folder))
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(move |entry| folder.join(entry.file_name()))
+    }
+
+    /// The entries of `upper` at and under `top`, less the tools' scratch.
+    fn survey(&self, top: &Path, tool_files: &ToolFiles) -> BTreeMap<PathBuf, Stamp> {
+        let (mut stamps, mut pending) = (BTreeMap::new(), vec![top.to_owned()]);
         while let Some(path) = pending.pop() {
             let entry = self.upper.join(&path);
             let Ok(metadata) = entry.symlink_metadata() else { continue };
             if metadata.is_dir() {
-                let inner = fs::read_dir(&entry)
-                    .into_iter()
-                    .flatten()
-                    .flatten()
-                    .map(|inner| path.join(inner.file_name()));
-                pending.extend(inner.filter(|inner| !tool_files.is_scratch(&self.real.join(inner))));
+                pending.extend(
+                    self.entries(&path).filter(|inner| !tool_files.is_scratch(&self.real.join(inner))),
+                );
             }
             stamps.insert(path, stamp(&entry, &metadata));
         }
