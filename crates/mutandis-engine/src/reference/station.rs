@@ -181,6 +181,8 @@ impl<'a> Station<'a> {
         self.end_daemons();
         let Workdir { project, origin, sandbox, .. } = &self.workdir;
         let moved = |text: &str| text.replace(&*project.to_string_lossy(), &origin.to_string_lossy());
+        // A library of ours may be what fails the tests. The other variables keep build daemons private.
+        let variables = || self.environment.iter().filter(|(name, _)| name != "LD_PRELOAD").cloned();
         let passes = |step| {
             // Maven is told never to fail, so its exit status says nothing.
             let build = self.detected.as_ref().filter(|_| matches!(step, Step::Detected(_)));
@@ -189,7 +191,7 @@ impl<'a> Station<'a> {
             for word in invocation.arguments.iter_mut().chain([&mut invocation.program]) {
                 *word = moved(&word.to_string_lossy()).into();
             }
-            let finished = self.workdir.confine(invocation).envs(self.environment.clone()).run(None)?;
+            let finished = self.workdir.confine(invocation).envs(variables()).run(None)?;
             Ok(finished.succeeded()
                 && build.is_none_or(|build| matches!(build.read(&finished), Reading::Passed { .. })))
         };

@@ -27,18 +27,24 @@ ONLOOKERS = {
     "warnings",
     "_py_warnings",
 }
+#: The audit events for starting another program.
+STARTS = {"subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn"}
 IN_OPEN = 0x20
 #: An inotify event for a file: its watch, then a mask, a cookie and the length of a name that is not there.
 EVENT = struct.Struct("i12x")
 
 
 class Readers:
-    """An audit hook sees this interpreter's reads. On Linux, inotify sees those of any other program."""
+    """An audit hook sees this interpreter's reads. On Linux, inotify sees those of any other program.
+
+    A source that cannot be watched counts as read by every test that starts a program.
+    """
 
     def __init__(self, is_source: Callable[[str], bool], watched: Iterable[str]) -> None:
         self.is_source = is_source
         self.opened_here: set[str] = set()
         self.read: set[str] = set()
+        self.unwatched = set(watched)
         self.watches: dict[int, str] = {}
         with suppress(ImportError, AttributeError, OSError):
             import ctypes
@@ -46,13 +52,16 @@ class Readers:
             system = ctypes.CDLL(None)
             self.events = system.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
             self.watches = {
-                system.inotify_add_watch(self.events, os.fsencode(path), IN_OPEN): path for path in watched
+                system.inotify_add_watch(self.events, os.fsencode(path), IN_OPEN): path for path in self.unwatched
             }
             self.watches.pop(-1, None)
+        self.unwatched.difference_update(self.watches.values())
         sys.addaudithook(self.audit)
 
     def audit(self, event: str, arguments: tuple[object, ...]) -> None:
-        if event == "open" and type(arguments[0]) is not int and str(arguments[0]).endswith(".py"):
+        if event in STARTS:
+            self.read |= self.unwatched
+        elif event == "open" and type(arguments[0]) is not int and str(arguments[0]).endswith(".py"):
             path = resolved(str(arguments[0]))
             if self.is_source(path):
                 self.opened_here.add(path)

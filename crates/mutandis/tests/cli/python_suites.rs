@@ -169,6 +169,24 @@ fn a_test_or_its_child_that_reads_a_source_sees_the_edit_and_runs_nothing() {
     with_a_special_test("def test():\n    assert subprocess.call(['grep', 'n / 3', 'four.py']) == 1", "");
 }
 
+/// The agent reaches inotify through `ctypes`, so a project that hides that module is like a system without it.
+#[test]
+fn a_child_that_reads_a_source_sees_the_edit_where_files_cannot_be_watched() {
+    let project = Project::sums();
+    project.edit(
+        "tests/test_sums.py",
+        "    mul(2, 3)",
+        "    assert __import__('os').system(\"grep -F 'a * b' sums.py\") == 0",
+    );
+    let hidden = project.beside("hidden");
+    std::fs::create_dir(&hidden)
+        .and_then(|()| std::fs::write(hidden.join("ctypes.py"), "raise ImportError"))
+        .unwrap();
+    project.run(&["run", "--env", &format!("PYTHONPATH={}", hidden.display())]).exits(0);
+    assert_eq!(project.verdicts(), ["add caught", "sub caught", "mul caught"]);
+    project.assert_fast();
+}
+
 #[test]
 fn a_test_that_notices_the_probes_falls_back_alone() {
     let check = "assert four.special.__code__.co_firstlineno == 5 and four.special(2) == 6";
