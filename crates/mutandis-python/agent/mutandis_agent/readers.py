@@ -52,7 +52,8 @@ class Readers:
             system = ctypes.CDLL(None)
             self.events = system.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC)
             self.watches = {
-                system.inotify_add_watch(self.events, os.fsencode(path), IN_OPEN): path for path in self.unwatched
+                system.inotify_add_watch(self.events, os.fsencode(path), IN_OPEN): path
+                for path in self.unwatched
             }
             self.watches.pop(-1, None)
         self.unwatched.difference_update(self.watches.values())
