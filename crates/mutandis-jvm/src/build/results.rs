@@ -48,7 +48,9 @@ pub fn clear(folder: &Path) {
 /// A crash can leave a file unfinished. The tool's own output tells of that.
 pub fn read(folder: &Path) -> Results {
     let mut results = Results::default();
-    let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter();
+    // TestNG may write a second report of the same tests there.
+    let files = files.filter_entry(|entry| entry.file_name() != "junitreports").flatten();
     for file in files.filter(|file| {
         file.file_name().to_str().is_some_and(|name| name.starts_with("TEST-") && name.ends_with(".xml"))
     }) {

@@ -11,6 +11,7 @@ use mutandis_core::worker::{Failure, Pass, TestKey, Unreplayed};
 use mutandis_core::{Error, Result};
 
 use super::Observation;
+use crate::agent;
 use crate::build::description::Record;
 use crate::worker::suite::{self, Suite};
 use crate::worker::{self, keys};
@@ -57,7 +58,13 @@ impl<'a> Forks<'a> {
                 return Err(error.clone());
             }
             let mut answer = Record::default();
-            answer.add("adapter", adapter.iter().map(|classes| classes.display()));
+            if let Ok(classes) = &adapter {
+                let jar = session.join(classes.file_name().unwrap_or_default()).with_extension("jar");
+                if !jar.exists() {
+                    agent::pack(classes, &[], &jar)?;
+                }
+                answer.add("adapter", [jar.display()]);
+            }
             answer.post(&folder.join("answer"))?;
             self.started.push(Fork { folder, question, adapter });
         }

@@ -31,6 +31,8 @@ const OPTIONS: &[&str] = &[
     // Weaving makes methods larger, and warm code would otherwise throw exceptions with no message.
     "-XX:-DontCompileHugeMethods",
     "-XX:-OmitStackTraceInFastThrow",
+    // Switches and the quick JIT compiler make frames larger, which a test of deep recursion must not notice.
+    "-Xss4m",
 ];
 
 /// What Mutandis adds to the command line of the build's test JVMs. Workers then have it too.

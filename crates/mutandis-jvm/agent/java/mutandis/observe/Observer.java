@@ -10,6 +10,7 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.security.ProtectionDomain;
 import java.util.function.BiConsumer;
+import java.util.jar.JarFile;
 import java.util.regex.Pattern;
 import mutandis.wire.Mailbox;
 import mutandis.wire.Message;
@@ -37,6 +38,7 @@ public final class Observer implements ClassFileTransformer {
 
     private static Observer instance;
 
+    private final Instrumentation jvm;
     private final File jar;
     private final String run;
     private final String frameworkOfGradle;
@@ -48,6 +50,7 @@ public final class Observer implements ClassFileTransformer {
     private volatile BiConsumer<String, Object[]> adapter;
 
     private Observer(String[] arguments, Instrumentation jvm) throws IOException, ReflectiveOperationException, URISyntaxException {
+        this.jvm = jvm;
         jar = new File(Observer.class.getProtectionDomain().getCodeSource().getLocation().toURI());
         frameworkOfGradle = arguments[0];
         run = arguments[1];
@@ -129,10 +132,18 @@ public final class Observer implements ClassFileTransformer {
         Message answer = Mailbox.await(new File(folder, "answer"));
         waitedMillis = (System.nanoTime() - asked) / 1_000_000;
         for (String classes : answer.all("adapter")) {
-            ClassLoader loader = new URLClassLoader(new URL[] {jar.toURI().toURL(), new File(classes).toURI().toURL()}, tests);
-            adapter = (BiConsumer<String, Object[]>) loader.loadClass("mutandis.worker.ObservedRun")
+            adapter = (BiConsumer<String, Object[]>) loaderOf(new File(classes), tests).loadClass("mutandis.worker.ObservedRun")
                     .getConstructor(File.class, String.class, ClassLoader.class).newInstance(folder, framework, tests);
         }
+    }
+
+    /** Where it can, the adapter joins the framework's own loader, since TestNG looks up some of its classes by name. */
+    private ClassLoader loaderOf(File adapterJar, ClassLoader tests) throws IOException {
+        if (tests != ClassLoader.getSystemClassLoader()) {
+            return new URLClassLoader(new URL[] {jar.toURI().toURL(), adapterJar.toURI().toURL()}, tests);
+        }
+        jvm.appendToSystemClassLoaderSearch(new JarFile(adapterJar));
+        return tests;
     }
 
     private static String frameworkOfProvider(String provider) {

@@ -11,6 +11,7 @@ import java.util.WeakHashMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import mutandis.worker.Plan.Part;
 import org.junit.runner.Description;
@@ -29,6 +30,7 @@ import org.junit.runner.notification.RunNotifier;
  */
 final class JUnit4 implements Framework {
     private static final Pattern PARAMETERS = Pattern.compile("(?s)\\[.*]");
+    private static final Pattern METHOD_AND_CLASS = Pattern.compile("(?s)(.*)\\((.*)\\)");
 
     /** The notifiers through which the build's runner hears of its tests. */
     private final Set<RunNotifier> notifiers = Collections.newSetFromMap(new WeakHashMap<>());
@@ -78,10 +80,22 @@ final class JUnit4 implements Framework {
             roots.put(part, runner);
             if (part.isTest()) {
                 plan.add(Part.CHOSEN, family(root + "\t" + part.getDisplayName()));
-                plan.add(Part.TEST_CLASS, part.getClassName());
+                plan.add(Part.TEST_CLASS, classOf(part));
             }
         }
         events.open(runner);
+    }
+
+    /** Descriptions take their names apart by themselves only since JUnit 4.6. */
+    private static String classOf(Description test) {
+        Matcher name = METHOD_AND_CLASS.matcher(test.getDisplayName());
+        return name.matches() ? name.group(2) : test.getDisplayName();
+    }
+
+    /** Empty for a suite. */
+    private static String methodOf(Description test) {
+        Matcher name = METHOD_AND_CLASS.matcher(test.getDisplayName());
+        return name.matches() ? name.group(1) : "";
     }
 
     private static List<Description> partsOf(Description whole, List<Description> parts) {
@@ -93,7 +107,7 @@ final class JUnit4 implements Framework {
     /** A runner may make up tests as it goes. */
     private synchronized String rootOf(Description test) {
         Runner root = roots.containsKey(test) ? roots.get(test) : roots.values().stream().findAny().orElse(null);
-        return root == null ? test.getClassName() : classes.get(root).getName();
+        return root == null ? classOf(test) : classes.get(root).getName();
     }
 
     @Override
@@ -122,7 +136,7 @@ final class JUnit4 implements Framework {
             if (events.wantsMore()) {
                 root[0] = entry.getKey();
                 Predicate<Description> isWanted = test ->
-                        entry.getValue().contains(form.apply(test.getDisplayName())) || plan.has(Part.ADDED, form.apply(String.valueOf(test.getMethodName())));
+                        entry.getValue().contains(form.apply(test.getDisplayName())) || plan.has(Part.ADDED, form.apply(methodOf(test)));
                 run(Class.forName(root[0], false, loader), isWanted, notifier, events);
             }
         }
@@ -189,8 +203,8 @@ final class JUnit4 implements Framework {
         @Override
         public void testFailure(Failure failure) {
             Description test = failure.getDescription();
-            boolean inTest = test.getMethodName() != null;
-            events.fail(inTest ? key(test) : "", inTest ? Names.of(test.getClassName(), test.getMethodName()) : rootOf.apply(test), failure.getException());
+            boolean inTest = !methodOf(test).isEmpty();
+            events.fail(inTest ? key(test) : "", inTest ? Names.of(classOf(test), methodOf(test)) : rootOf.apply(test), failure.getException());
         }
     }
 }

@@ -69,7 +69,7 @@ final class TestNg implements Framework {
         }
         TestNG testng = new TestNG(false);
         testng.setVerbose(0);
-        // In the build's own JVM, this class has a loader of its own.
+        // In a fork of Surefire's that isolates its class path, this class has a loader of its own.
         if (TestNg.class.getClassLoader() != ClassLoader.getSystemClassLoader()) {
             testng.addClassLoader(TestNg.class.getClassLoader());
         }
