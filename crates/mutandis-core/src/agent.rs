@@ -6,7 +6,7 @@
 //! |---|---|
 //! | starting | `ready`, with any fields |
 //! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits`, then `traced laps hits` |
-//! | a trial | `begun key` for each test, perhaps `overtime` and `entered slots`, then `passed hits`, `failed key name output`, `looped`, `stalled`, `lacked key` or `crashed` |
+//! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots` and `lacked key`, then `passed hits`, `failed key name output`, `looped`, `stalled` or `crashed` |
 //!
 //! Hits are `site:count` pairs with spaces between them.
 
@@ -44,6 +44,8 @@ pub struct Agent {
     pub greeting: Vec<String>,
     /// What it has told of the last trial's footprint.
     pub entered: Option<Footprint>,
+    /// The tests that the build runs, and that were skipped or not found in the last trial.
+    pub lacked: Vec<Failure>,
     /// How long the cold pass of [`trace_twice`](Self::trace_twice) may take.
     pub cold_trace_limit: Option<Duration>,
     /// Names a test that ended its process before it could be asked for a name.
@@ -105,6 +107,7 @@ impl Agent {
                 key_prefix,
                 greeting,
                 entered: None,
+                lacked: Vec::new(),
                 cold_trace_limit: None,
                 name_of,
                 is_usable: true,
@@ -201,7 +204,7 @@ impl Agent {
         self.say("grace", &trial.lap_limit.grace.as_millis().to_string());
         self.say("go", mode);
         let _counted = InTests(Instant::now());
-        self.entered = None;
+        (self.entered, self.lacked) = (None, Vec::new());
         let mut current = String::new();
         loop {
             let received = self.channel.receive(Some(deadline))?;
@@ -224,8 +227,7 @@ impl Agent {
                 ["stalled"] => return Ok(Outcome::OutOfTime { busy: false }),
                 ["looped"] => return Ok(Outcome::Looped),
                 ["lacked", key] => {
-                    let test = (self.name_of)(key);
-                    return Err(Error::unsupported(format!("{test} did not run in its trial")));
+                    self.lacked.push(self.failure(key, &(self.name_of)(key), "It did not run."))
                 }
                 ["crashed"] if current.is_empty() => {
                     return Ok(Outcome::Crashed(self.failure("", "the start of the tests", "")));

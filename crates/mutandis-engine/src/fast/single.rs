@@ -113,14 +113,14 @@ impl Trials<'_> {
     /// An outcome that is no pass counts only once the workers are known to replay the unmutated suite.
     pub(super) fn run_suite(&self, seat: &mut Seat, mutants: &[usize], company: Company) -> Result<Outcome> {
         let left_out = self.replay.left_out();
-        let outcome = self.replay_suite(seat, mutants, company)?.outcome;
-        if matches!(outcome, Outcome::Passed(_)) {
-            self.replay.saw_pass();
-            return Ok(outcome);
+        let outcome = self.replay_suite(seat, mutants, company).map(|ran| ran.outcome);
+        match &outcome {
+            Ok(Outcome::Passed(_)) => self.replay.saw_pass(),
+            Err(error) if error.is_final() => {}
+            _ => self.check_the_replay(seat)?,
         }
-        self.check_the_replay(seat)?;
         if self.replay.left_out() == left_out {
-            return Ok(outcome);
+            return outcome;
         }
         Ok(self.replay_suite(seat, mutants, company)?.outcome)
     }

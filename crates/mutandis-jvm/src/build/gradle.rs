@@ -67,8 +67,8 @@ impl Gradle {
         Ok(Self { base, results })
     }
 
-    fn in_mode(&self, mode: &str, task: &str) -> Invocation {
-        self.base.clone().arg(task).arg(format!("-Pmutandis.mode={mode}"))
+    fn in_mode(&self, mode: &str) -> Invocation {
+        self.base.clone().arg("mutandisTest").arg(format!("-Pmutandis.mode={mode}"))
     }
 }
 
@@ -90,12 +90,12 @@ fn daemon_options(project: &Path) -> String {
 impl Build for Gradle {
     fn compile_command(&self, _edited: Option<&str>) -> Invocation {
         results::clear(&self.results);
-        self.in_mode("compile", "mutandisTest")
+        self.in_mode("compile")
     }
 
     fn test_command(&self) -> Invocation {
         results::clear(&self.results);
-        self.in_mode("test", "mutandisTest").arg("--continue")
+        self.in_mode("test").arg("--continue")
     }
 
     fn tests_compile_first(&self) -> bool {
@@ -122,6 +122,8 @@ impl Describable for Gradle {
     }
 
     fn session_command(&self, folder: &Path) -> Invocation {
-        self.in_mode("observe", ":mutandisObserve").arg(format!("-Pmutandis.session={}", folder.display()))
+        self.in_mode("observe")
+            .arg(":mutandisObserve")
+            .arg(format!("-Pmutandis.session={}", folder.display()))
     }
 }

@@ -217,6 +217,8 @@ impl<'a> Testbed<'a> {
                     agent.say("fork", &fork.to_string());
                     added.iter().for_each(|method| agent.say("added", method));
                     let outcome = agent.try_out(&trial, "suite", deadline, &mut begun)?;
+                    worker::lacked_test(&agent, &trial)
+                        .map_or(Ok(()), |test| Err(worker::incomplete(&test)))?;
                     output = agent.close();
                     match outcome {
                         Outcome::Passed(_) => {}

@@ -15,7 +15,7 @@ use mutandis_core::footprint::{Footprint, SLOTS};
 use mutandis_core::observer::Observer;
 use mutandis_core::process::Invocation;
 use mutandis_core::worker::{
-    Compiled, Isolation, Outcome, Ran, Setting, TestKey, Tests, Trace, Trial, Worker,
+    Compiled, Failure, Isolation, Outcome, Ran, Setting, TestKey, Tests, Trace, Trial, Worker,
 };
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
@@ -107,6 +107,11 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             switch_on(&mut agent, switched);
             self.choose_fork(&mut agent, suite, fork);
             outcome = joined(outcome, agent.try_out(trial, "suite", deadline, begun)?);
+            match lacked_test(&agent, trial) {
+                Some(test) if trial.mutants.is_empty() => return Ok(Outcome::Failed(test)),
+                Some(test) => return Err(incomplete(&test)),
+                None => {}
+            }
             if !matches!(outcome, Outcome::Passed(_)) {
                 break;
             }
@@ -165,6 +170,15 @@ pub fn furnish(workdir: &Workdir, runtime: &Path, sites: usize) -> Result<Switch
 /// The index of each suite, with that of each JVM that the build started for it.
 pub fn forks(suites: &[suite::Suite]) -> impl Iterator<Item = (usize, usize)> {
     suites.iter().enumerate().flat_map(|(index, suite)| (0..suite.plans.len()).map(move |fork| (index, fork)))
+}
+
+/// A suite that has passed without one of the build's tests proves nothing.
+pub fn lacked_test(agent: &Agent, trial: &Trial) -> Option<Failure> {
+    agent.lacked.iter().find(|test| !trial.flaky.contains(&test.name)).cloned()
+}
+
+pub fn incomplete(lacked: &Failure) -> Error {
+    Error::unsupported(format!("{} did not run outside the build's own runner", lacked.name))
 }
 
 pub fn note_slow_test(observer: &dyn Observer, key: &str) {

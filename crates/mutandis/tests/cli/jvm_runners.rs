@@ -81,7 +81,7 @@ fn a_test_that_reads_a_source_sees_the_edit_and_one_that_replaces_its_world_stay
     let _turn = maven_turn();
     let project = Project::copy_of("testdata/java/awkward-tests");
     project
-        .run(&["run", "--operators", "arithmetic", "--exclude-test", "AwkwardTest.needsSurefire"])
+        .run(&["run", "--operators", "arithmetic", "--exclude-test", "AwkwardTest.needsSurefire*"])
         .exits(1);
     project.assert_fast();
     let expected = [
@@ -90,6 +90,7 @@ fn a_test_that_reads_a_source_sees_the_edit_and_one_that_replaces_its_world_stay
         "Quoted.neitherRunNorChecked uncovered",
         "Sums.inReplacedWorld caught",
         "Sums.onlyUnderSurefire uncovered",
+        "Sums.checkedUnderSurefire missed",
         "Sums.unchecked missed",
         "Sums.neverRun uncovered",
     ];
@@ -97,17 +98,18 @@ fn a_test_that_reads_a_source_sees_the_edit_and_one_that_replaces_its_world_stay
 }
 
 #[test]
-fn a_test_that_passes_only_under_its_runner_falls_back_alone() {
+fn a_test_that_passes_or_runs_only_under_its_runner_falls_back_alone() {
     let _turn = maven_turn();
     let project = Project::copy_of("testdata/java/awkward-tests");
     project
         .run(&["run", "src/main/java/Sums.java", "--operators", "arithmetic"])
         .exits(1)
         .says("AwkwardTest > needsSurefire passes only under the build's own runner");
-    assert_eq!(referred(&project), ["Sums.onlyUnderSurefire caught"]);
+    assert_eq!(referred(&project), ["Sums.onlyUnderSurefire caught", "Sums.checkedUnderSurefire caught"]);
     let expected = [
         "Sums.inReplacedWorld caught",
         "Sums.onlyUnderSurefire caught",
+        "Sums.checkedUnderSurefire caught",
         "Sums.unchecked missed",
         "Sums.neverRun uncovered",
     ];

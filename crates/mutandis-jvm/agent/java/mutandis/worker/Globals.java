@@ -10,7 +10,6 @@ import java.util.TimeZone;
 final class Globals {
     private final Properties properties = (Properties) System.getProperties().clone();
     private final Locale locale = Locale.getDefault();
-    private final TimeZone zone = TimeZone.getDefault();
     private final InputStream in = System.in;
     private final PrintStream out = System.out;
     private final PrintStream err = System.err;
@@ -18,7 +17,8 @@ final class Globals {
     void restore() {
         System.setProperties((Properties) properties.clone());
         Locale.setDefault(locale);
-        TimeZone.setDefault(zone);
+        // Asking for the zone would fix it before a test could set its property. The JVM works it out again.
+        TimeZone.setDefault(null);
         System.setIn(in);
         System.setOut(out);
         System.setErr(err);

@@ -200,6 +200,11 @@ final class JUnit4 implements Framework {
             events.end(key(test));
         }
 
+        /** It overrides a method only since JUnit 4.5. */
+        public void testAssumptionFailure(Failure failure) {
+            events.abort(key(failure.getDescription()));
+        }
+
         @Override
         public void testFailure(Failure failure) {
             Description test = failure.getDescription();

@@ -232,6 +232,9 @@ final class JUnitPlatform implements Framework {
             if (result.getStatus() == TestExecutionResult.Status.FAILED) {
                 events.fail(leaf == null ? "" : key(leaf), name(node), result.getThrowable().orElseGet(AssertionError::new));
             }
+            if (leaf != null && result.getStatus() == TestExecutionResult.Status.ABORTED) {
+                events.abort(key(leaf));
+            }
             if (leaf == null) {
                 events.close(node);
             } else if (leaf.equals(node)) {

@@ -64,6 +64,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
     private void endColdTrace() throws IOException {
         cold.finish();
         cold.cases().keySet().forEach(key -> plan.add(Part.BEGUN, framework.family(key)));
+        cold.aborted().forEach(key -> plan.add(Part.ABORTED, framework.family(key)));
         plan.all(Part.BEGUN).forEach(family -> plan.add(Part.CHOSEN, family));
         Mailbox.post(new File(folder, "plan"), plan::write);
         Mailbox.post(new File(folder, "cold-summary"), summary -> {

@@ -14,6 +14,8 @@ final class Plan {
         CHOSEN,
         /** The families of the tests that began. */
         BEGUN,
+        /** The families in which a test gave up. */
+        ABORTED,
         /** The families that do not run here as they did under the runner. */
         LEFT_OUT,
         /** The names of test methods that were written after the runner's run, and that it would choose too. */

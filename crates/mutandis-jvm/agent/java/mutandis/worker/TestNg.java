@@ -171,6 +171,7 @@ final class TestNg implements Framework {
         @Override
         public void onTestSkipped(ITestResult result) {
             choose(result);
+            events.abort(key(result));
             events.end(key(result));
         }
 

@@ -30,6 +30,7 @@ final class Tracer implements Events {
     private final Map<String, Scope> openTests = new HashMap<>();
     private final Set<String> slow = new HashSet<>();
     private final Map<String, Integer> cases = new LinkedHashMap<>();
+    private final Set<String> aborted = new HashSet<>();
     private final Timer watch = new Timer("mutandis", true);
     private volatile boolean hasFailed;
 
@@ -95,6 +96,15 @@ final class Tracer implements Events {
     /** How many cases each key has run. */
     synchronized Map<String, Integer> cases() {
         return new LinkedHashMap<>(cases);
+    }
+
+    @Override
+    public synchronized void abort(String key) {
+        aborted.add(key);
+    }
+
+    synchronized Set<String> aborted() {
+        return new HashSet<>(aborted);
     }
 
     boolean hasFailed() {

@@ -6,8 +6,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import mutandis.wire.Message;
 import mutandis.wire.Wire;
+import mutandis.worker.Plan.Part;
 
 /** One run of some tests with some mutants on. Its first failure is its result. */
 final class Trial implements Events {
@@ -17,6 +19,7 @@ final class Trial implements Events {
     private final Predicate<String> isLeftOut;
     private final int[] sites;
     private final Set<String> begun = new HashSet<>();
+    private final Set<String> aborted = new HashSet<>();
     private Object[] result;
     private boolean toleratedAFixture;
     private boolean isOver;
@@ -91,15 +94,21 @@ final class Trial implements Events {
         return result == null && !Switch.looped();
     }
 
-    synchronized Set<String> begun() {
-        return new HashSet<>(begun);
+    @Override
+    public synchronized void abort(String key) {
+        aborted.add(key);
     }
 
-    /** A suite that has passed without one of the build's tests proves nothing. */
-    synchronized void lacks(String key) {
-        if (wantsMore() && !toleratedAFixture) {
-            result = new Object[] {"lacked", key};
+    /** Names the families that ran to their end under the build's runner, and have not done so in this passing trial. */
+    synchronized void nameLackingTests(Plan plan, UnaryOperator<String> family) {
+        if (!wantsMore() || toleratedAFixture) {
+            return;
         }
+        Set<String> lacking = plan.replayed(Part.BEGUN);
+        begun.stream().map(family).forEach(lacking::remove);
+        aborted.stream().map(family).filter(plan.replayed(Part.BEGUN)::contains).forEach(lacking::add);
+        lacking.removeAll(plan.all(Part.ABORTED));
+        lacking.forEach(key -> replies.send("lacked", key));
     }
 
     /** A failure in a fixture stands for the tests that were about to run. */

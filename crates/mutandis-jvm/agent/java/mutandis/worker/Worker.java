@@ -8,7 +8,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import mutandis.wire.Message;
 import mutandis.wire.Wire;
 import mutandis.worker.Plan.Part;
@@ -91,9 +90,7 @@ public final class Worker {
         // Some runners cannot be told to leave a test out.
         Trial trial = new Trial(replies, request, true, key -> plan.has(Part.LEFT_OUT, framework.family(key)));
         runPlan(framework, plan, loader, trial);
-        Set<String> missing = plan.replayed(Part.BEGUN);
-        trial.begun().forEach(key -> missing.remove(framework.family(key)));
-        missing.stream().findFirst().ifPresent(trial::lacks);
+        trial.nameLackingTests(plan, framework::family);
         trial.finish();
     }
 

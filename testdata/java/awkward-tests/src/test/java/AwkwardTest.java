@@ -1,6 +1,7 @@
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -36,7 +37,13 @@ class AwkwardTest {
         assertEquals(2, Sums.onlyUnderSurefire(1));
     }
 
+    @Test void needsSurefireOrSkips() {
+        assumeTrue(System.getProperty("sun.java.command").contains("surefire"));
+        assertEquals(2, Sums.checkedUnderSurefire(1));
+    }
+
     @Test void checksNothing() {
+        Sums.checkedUnderSurefire(1);
         Sums.unchecked(1);
     }
 
