@@ -6,7 +6,7 @@
 //! |---|---|
 //! | starting | `ready`, with any fields |
 //! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits`, then `traced laps hits` |
-//! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots` and `lacked key`, then `passed hits`, `failed key name output`, `looped`, `stalled` or `crashed` |
+//! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots` and `unlike key`, then `passed hits`, `failed key name output`, `looped`, `stalled` or `crashed` |
 //!
 //! Hits are `site:count` pairs with spaces between them.
 
@@ -44,8 +44,8 @@ pub struct Agent {
     pub greeting: Vec<String>,
     /// What it has told of the last trial's footprint.
     pub entered: Option<Footprint>,
-    /// The tests that the build runs, and that were skipped or not found in the last trial.
-    pub lacked: Vec<Failure>,
+    /// The tests that passed in the last trial without running as they do under the build's own runner.
+    pub unlike: Vec<Failure>,
     /// How long the cold pass of [`trace_twice`](Self::trace_twice) may take.
     pub cold_trace_limit: Option<Duration>,
     /// Names a test that ended its process before it could be asked for a name.
@@ -107,7 +107,7 @@ impl Agent {
                 key_prefix,
                 greeting,
                 entered: None,
-                lacked: Vec::new(),
+                unlike: Vec::new(),
                 cold_trace_limit: None,
                 name_of,
                 is_usable: true,
@@ -204,7 +204,7 @@ impl Agent {
         self.say("grace", &trial.lap_limit.grace.as_millis().to_string());
         self.say("go", mode);
         let _counted = InTests(Instant::now());
-        (self.entered, self.lacked) = (None, Vec::new());
+        (self.entered, self.unlike) = (None, Vec::new());
         let mut current = String::new();
         loop {
             let received = self.channel.receive(Some(deadline))?;
@@ -226,9 +226,11 @@ impl Agent {
                 ["failed", key, name, output] => return Ok(Outcome::Failed(self.failure(key, name, output))),
                 ["stalled"] => return Ok(Outcome::OutOfTime { busy: false }),
                 ["looped"] => return Ok(Outcome::Looped),
-                ["lacked", key] => {
-                    self.lacked.push(self.failure(key, &(self.name_of)(key), "It did not run."))
-                }
+                ["unlike", key] => self.unlike.push(self.failure(
+                    key,
+                    &(self.name_of)(key),
+                    "It ran otherwise under the build's runner.",
+                )),
                 ["crashed"] if current.is_empty() => {
                     return Ok(Outcome::Crashed(self.failure("", "the start of the tests", "")));
                 }

@@ -56,6 +56,7 @@ pub const WORKER: &[Source] = java![
     "mutandis/worker/Plan.java",
     "mutandis/worker/Reloader.java",
     "mutandis/worker/Runners.java",
+    "mutandis/worker/Tally.java",
     "mutandis/worker/Tracer.java",
     "mutandis/worker/Trial.java",
     "mutandis/worker/Worker.java",

@@ -119,7 +119,7 @@ impl Trials<'_> {
                 last = Some(failure);
                 continue;
             }
-            let reason = format!("{} passes only under the build's own runner", failure.name);
+            let reason = format!("{} runs otherwise outside the build's own runner", failure.name);
             let tests = self.program.leave_out(&failure);
             if tests.is_empty() {
                 return Err(Error::unsupported(reason));

@@ -171,12 +171,13 @@ impl<'a> Testbed<'a> {
         Ok(tested)
     }
 
-    /// The methods that `files` add to the project's tests.
+    /// The methods that `files` add to the project's tests. A `*` stands for any tests that are no methods.
     fn added_tests(&self, files: &[SourceFile]) -> Vec<String> {
         let mut added = Vec::new();
         for edited in files {
             let Ok(file) = self.file(&edited.path) else { continue };
             if self.built.compiler.units[file.unit].is_test {
+                added.push("*".to_owned());
                 added.extend(methods(&edited.text).difference(&methods(&file.text)).map(ToString::to_string));
             }
         }
@@ -217,8 +218,8 @@ impl<'a> Testbed<'a> {
                     agent.say("fork", &fork.to_string());
                     added.iter().for_each(|method| agent.say("added", method));
                     let outcome = agent.try_out(&trial, "suite", deadline, &mut begun)?;
-                    worker::lacked_test(&agent, &trial)
-                        .map_or(Ok(()), |test| Err(worker::incomplete(&test)))?;
+                    worker::unlike_test(&agent, &trial)
+                        .map_or(Ok(()), |test| Err(worker::not_replayed(&test)))?;
                     output = agent.close();
                     match outcome {
                         Outcome::Passed(_) => {}

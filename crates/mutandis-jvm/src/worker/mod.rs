@@ -107,9 +107,9 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             switch_on(&mut agent, switched);
             self.choose_fork(&mut agent, suite, fork);
             outcome = joined(outcome, agent.try_out(trial, "suite", deadline, begun)?);
-            match lacked_test(&agent, trial) {
+            match unlike_test(&agent, trial) {
                 Some(test) if trial.mutants.is_empty() => return Ok(Outcome::Failed(test)),
-                Some(test) => return Err(incomplete(&test)),
+                Some(test) => return Err(not_replayed(&test)),
                 None => {}
             }
             if !matches!(outcome, Outcome::Passed(_)) {
@@ -148,7 +148,11 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             let mut process = running.map_or_else(|| self.start(suite, false), Ok)?;
             switch_on(&mut process, switched);
             keys.into_iter().for_each(|key| process.say("test", key));
+            if trial.mutants.is_empty() {
+                process.say("control", "");
+            }
             outcome = joined(outcome, process.try_out(trial, mode, Instant::now() + clock, begun)?);
+            outcome = unlike_test(&process, trial).map_or(outcome, Outcome::Failed);
             if process.is_usable() && !needs_own_jvm {
                 self.warm.push(process);
                 self.warm.drain(..self.warm.len().saturating_sub(WARM_PROCESSES));
@@ -172,13 +176,13 @@ pub fn forks(suites: &[suite::Suite]) -> impl Iterator<Item = (usize, usize)> {
     suites.iter().enumerate().flat_map(|(index, suite)| (0..suite.plans.len()).map(move |fork| (index, fork)))
 }
 
-/// A suite that has passed without one of the build's tests proves nothing.
-pub fn lacked_test(agent: &Agent, trial: &Trial) -> Option<Failure> {
-    agent.lacked.iter().find(|test| !trial.flaky.contains(&test.name)).cloned()
+/// A pass proves nothing if one of its tests was skipped, or ran other cases than the build runs.
+pub fn unlike_test(agent: &Agent, trial: &Trial) -> Option<Failure> {
+    agent.unlike.iter().find(|test| !trial.flaky.contains(&test.name)).cloned()
 }
 
-pub fn incomplete(lacked: &Failure) -> Error {
-    Error::unsupported(format!("{} did not run outside the build's own runner", lacked.name))
+pub fn not_replayed(test: &Failure) -> Error {
+    Error::unsupported(format!("{} runs otherwise outside the build's own runner", test.name))
 }
 
 pub fn note_slow_test(observer: &dyn Observer, key: &str) {

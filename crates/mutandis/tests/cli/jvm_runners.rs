@@ -98,13 +98,13 @@ fn a_test_that_reads_a_source_sees_the_edit_and_one_that_replaces_its_world_stay
 }
 
 #[test]
-fn a_test_that_passes_or_runs_only_under_its_runner_falls_back_alone() {
+fn a_test_that_fails_skips_or_runs_more_outside_its_runner_falls_back_alone() {
     let _turn = maven_turn();
     let project = Project::copy_of("testdata/java/awkward-tests");
     project
         .run(&["run", "src/main/java/Sums.java", "--operators", "arithmetic"])
         .exits(1)
-        .says("AwkwardTest > needsSurefire passes only under the build's own runner");
+        .says("AwkwardTest > needsSurefire runs otherwise outside the build's own runner");
     assert_eq!(referred(&project), ["Sums.onlyUnderSurefire caught", "Sums.checkedUnderSurefire caught"]);
     let expected = [
         "Sums.inReplacedWorld caught",

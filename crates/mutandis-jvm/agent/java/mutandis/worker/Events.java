@@ -14,11 +14,8 @@ interface Events {
 
     void end(String key);
 
-    /** The test has started something that a runner's report lists, such as one of its invocations. */
-    default void countCase(String key) {}
-
-    /** The test has given up, as it does when an assumption does not hold. */
-    void abort(String key);
+    /** Where the cases of the tests are counted. */
+    Tally tally();
 
     /** The key is empty for a failure outside any test. */
     void fail(String key, String name, Throwable cause);

@@ -103,7 +103,7 @@ final class JUnit3 implements Framework {
         public void startTest(Test test) {
             running = holder.getName() + "\t" + describe(test);
             events.begin(running);
-            events.countCase(running);
+            events.tally().countCase(running);
         }
 
         @Override

@@ -192,7 +192,7 @@ final class JUnit4 implements Framework {
         @Override
         public void testStarted(Description test) {
             events.begin(key(test));
-            events.countCase(key(test));
+            events.tally().countCase(key(test));
         }
 
         @Override
@@ -202,7 +202,7 @@ final class JUnit4 implements Framework {
 
         /** It overrides a method only since JUnit 4.5. */
         public void testAssumptionFailure(Failure failure) {
-            events.abort(key(failure.getDescription()));
+            events.tally().abort(key(failure.getDescription()));
         }
 
         @Override

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Scanner;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import mutandis.worker.Plan.Part;
 import org.junit.platform.engine.DiscoverySelector;
@@ -61,7 +62,6 @@ final class JUnitPlatform implements Framework {
             observing = new Listener(events);
             observing.testPlanExecutionStarted((TestPlan) values[1]);
             announcer = values[0];
-            noteTests((TestPlan) values[1], plan);
             noteListeners(plan);
         } else if (announcer == null && point.equals("before configurationParameter") && Runners.called(LauncherDiscoveryRequestBuilder.class)) {
             plan.add(Part.SETTING, values[1] + "=" + values[2]);
@@ -70,17 +70,24 @@ final class JUnitPlatform implements Framework {
         } else if (values[0] == announcer && point.equals("after executionFinished")) {
             observing.executionFinished((TestIdentifier) values[1], (TestExecutionResult) values[2]);
         } else if (values[0] == announcer && point.equals("after testPlanExecutionFinished")) {
+            noteTests(plan);
             announcer = null;
         }
     }
 
-    private void noteTests(TestPlan tests, Plan plan) {
+    private void noteTests(Plan plan) {
+        TestPlan tests = observing.plan;
         for (TestIdentifier engine : tests.getRoots()) {
             plan.add(Part.ENGINE, engine.getUniqueId().replaceFirst("\\[engine:(.*)]", "$1"));
             tests.getChildren(engine).forEach(top -> plan.add(Part.SELECTOR, classOf(top).orElse(top.getUniqueId())));
             tests.getDescendants(engine).forEach(node -> classOf(node).ifPresent(name -> plan.add(Part.TEST_CLASS, name)));
         }
-        observing.leaves.forEach(leaf -> plan.add(Part.CHOSEN, family(Listener.key(leaf))));
+        for (TestIdentifier leaf : observing.leaves) {
+            plan.add(Part.CHOSEN, family(Listener.key(leaf)));
+            if (!observing.planned.contains(leaf)) {
+                classOf(leaf).ifPresent(name -> plan.add(Part.SELECTOR, name));
+            }
+        }
     }
 
     private static Optional<String> classOf(TestIdentifier node) {
@@ -194,7 +201,8 @@ final class JUnitPlatform implements Framework {
 
     private static final class Listener implements TestExecutionListener {
         private final Events events;
-        private final Set<TestIdentifier> leaves = new HashSet<>();
+        private final Set<TestIdentifier> planned = new HashSet<>();
+        private final Set<TestIdentifier> leaves = ConcurrentHashMap.newKeySet();
         private TestPlan plan;
 
         Listener(Events events) {
@@ -205,7 +213,9 @@ final class JUnitPlatform implements Framework {
         public void testPlanExecutionStarted(TestPlan started) {
             plan = started;
             for (TestIdentifier engine : plan.getRoots()) {
+                planned.add(engine);
                 for (TestIdentifier node : plan.getDescendants(engine)) {
+                    planned.add(node);
                     if (plan.getChildren(node).isEmpty()) {
                         leaves.add(node);
                     }
@@ -215,6 +225,10 @@ final class JUnitPlatform implements Framework {
 
         @Override
         public void executionStarted(TestIdentifier node) {
+            // Kotest runs a class that a filter has taken out of the plan, if the filter names one of its tests.
+            if (!planned.contains(node) && leafAbove(node) == null) {
+                leaves.add(node);
+            }
             TestIdentifier leaf = leafAbove(node);
             if (leaf == null) {
                 events.open(node);
@@ -223,7 +237,9 @@ final class JUnitPlatform implements Framework {
             if (leaf.equals(node)) {
                 events.begin(key(node));
             }
-            events.countCase(key(leaf));
+            if (node.isTest()) {
+                events.tally().countCase(key(leaf));
+            }
         }
 
         @Override
@@ -233,7 +249,7 @@ final class JUnitPlatform implements Framework {
                 events.fail(leaf == null ? "" : key(leaf), name(node), result.getThrowable().orElseGet(AssertionError::new));
             }
             if (leaf != null && result.getStatus() == TestExecutionResult.Status.ABORTED) {
-                events.abort(key(leaf));
+                events.tally().abort(key(leaf));
             }
             if (leaf == null) {
                 events.close(node);

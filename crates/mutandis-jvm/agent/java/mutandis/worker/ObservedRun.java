@@ -6,16 +6,13 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.Map;
 import java.util.Set;
 import java.util.Timer;
 import java.util.TimerTask;
 import java.util.function.BiConsumer;
 import mutandis.wire.Mailbox;
 import mutandis.wire.Wire;
-import mutandis.worker.Plan.Part;
 
 /**
  * The two traces of one fork of the build's own test run. The cold one follows the runner. The warm one is our replay
@@ -63,12 +60,10 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
 
     private void endColdTrace() throws IOException {
         cold.finish();
-        cold.cases().keySet().forEach(key -> plan.add(Part.BEGUN, framework.family(key)));
-        cold.aborted().forEach(key -> plan.add(Part.ABORTED, framework.family(key)));
-        plan.all(Part.BEGUN).forEach(family -> plan.add(Part.CHOSEN, family));
+        cold.tally().addTo(plan, framework::family);
         Mailbox.post(new File(folder, "plan"), plan::write);
         Mailbox.post(new File(folder, "cold-summary"), summary -> {
-            summary.send("cases", cold.cases().values().stream().mapToInt(Integer::intValue).sum());
+            summary.send("cases", cold.tally().total());
             summary.send("stray", strayHits);
             summary.send("entered", Switch.takeEntries());
         });
@@ -98,8 +93,8 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         watchdog.cancel();
 
         Set<String> unlike = unlikeFamilies(warm);
-        Set<String> keys = new HashSet<>(cold.cases().keySet());
-        keys.addAll(warm.cases().keySet());
+        Set<String> keys = cold.tally().keys();
+        keys.addAll(warm.tally().keys());
         keys.removeIf(key -> !unlike.contains(framework.family(key)));
         Mailbox.post(new File(folder, "warm-summary"), summary -> {
             summary.send("entered", Switch.takeEntries());
@@ -112,19 +107,13 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
      * may keep others from running, so after a failure a missing family proves nothing.
      */
     private Set<String> unlikeFamilies(Tracer warm) {
-        Map<String, Integer> observed = casesByFamily(cold);
-        Map<String, Integer> replayed = casesByFamily(warm);
-        Set<String> unlike = new HashSet<>(replayed.keySet());
-        unlike.removeIf(family -> cold.hasFailed() || replayed.get(family) <= observed.getOrDefault(family, 0));
+        Set<String> unlike = new HashSet<>();
+        if (!cold.hasFailed()) {
+            unlike.addAll(warm.tally().exceeding(plan, framework::family));
+        }
         if (!warm.hasFailed()) {
-            observed.keySet().stream().filter(family -> !replayed.containsKey(family)).forEach(unlike::add);
+            unlike.addAll(warm.tally().missing(plan, framework::family));
         }
         return unlike;
-    }
-
-    private Map<String, Integer> casesByFamily(Tracer trace) {
-        Map<String, Integer> counts = new HashMap<>();
-        trace.cases().forEach((key, count) -> counts.merge(framework.family(key), count, Integer::sum));
-        return counts;
     }
 }

@@ -1,6 +1,7 @@
 package mutandis.worker;
 
 import java.util.EnumMap;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -12,8 +13,6 @@ final class Plan {
     enum Part {
         /** The families of the tests that the runner chose, with those that were then skipped. */
         CHOSEN,
-        /** The families of the tests that began. */
-        BEGUN,
         /** The families in which a test gave up. */
         ABORTED,
         /** The families that do not run here as they did under the runner. */
@@ -35,6 +34,8 @@ final class Plan {
     }
 
     private final Map<Part, Set<String>> parts = new EnumMap<>(Part.class);
+    /** How many cases each family ran. */
+    private final Map<String, Integer> cases = new HashMap<>();
 
     Plan() {
         for (Part part : Part.values()) {
@@ -45,6 +46,10 @@ final class Plan {
     Plan(Message written) {
         this();
         parts.forEach((part, values) -> values.addAll(written.all(part.name())));
+        for (String count : written.all("cases")) {
+            String[] fields = count.split(" ", 2);
+            cases.put(fields[1], Integer.valueOf(fields[0]));
+        }
     }
 
     synchronized void add(Part part, String value) {
@@ -60,14 +65,23 @@ final class Plan {
         return new LinkedHashSet<>(parts.get(part));
     }
 
-    /** The families of one part that can be replayed. */
-    Set<String> replayed(Part part) {
-        Set<String> families = all(part);
+    /** The chosen families that are not left out. */
+    Set<String> replayed() {
+        Set<String> families = all(Part.CHOSEN);
         families.removeAll(all(Part.LEFT_OUT));
         return families;
     }
 
+    synchronized int cases(String family) {
+        return cases.getOrDefault(family, 0);
+    }
+
+    synchronized void setCases(String family, int count) {
+        cases.put(family, count);
+    }
+
     synchronized void write(Wire out) {
         parts.forEach((part, values) -> out.sendEach(part.name(), values));
+        cases.forEach((family, count) -> out.send("cases", count + " " + family));
     }
 }

@@ -160,7 +160,7 @@ final class TestNg implements Framework {
             choose(result);
             plan.add(Part.TEST_CLASS, key(result));
             events.begin(key(result));
-            events.countCase(key(result));
+            events.tally().countCase(key(result));
         }
 
         @Override
@@ -171,7 +171,7 @@ final class TestNg implements Framework {
         @Override
         public void onTestSkipped(ITestResult result) {
             choose(result);
-            events.abort(key(result));
+            events.tally().abort(key(result));
             events.end(key(result));
         }
 

@@ -29,8 +29,7 @@ final class Tracer implements Events {
     private final Map<Object, Scope> openGroups = new LinkedHashMap<>();
     private final Map<String, Scope> openTests = new HashMap<>();
     private final Set<String> slow = new HashSet<>();
-    private final Map<String, Integer> cases = new LinkedHashMap<>();
-    private final Set<String> aborted = new HashSet<>();
+    private final Tally tally = new Tally();
     private final Timer watch = new Timer("mutandis", true);
     private volatile boolean hasFailed;
 
@@ -89,22 +88,8 @@ final class Tracer implements Events {
     }
 
     @Override
-    public synchronized void countCase(String key) {
-        cases.merge(key, 1, Integer::sum);
-    }
-
-    /** How many cases each key has run. */
-    synchronized Map<String, Integer> cases() {
-        return new LinkedHashMap<>(cases);
-    }
-
-    @Override
-    public synchronized void abort(String key) {
-        aborted.add(key);
-    }
-
-    synchronized Set<String> aborted() {
-        return new HashSet<>(aborted);
+    public Tally tally() {
+        return tally;
     }
 
     boolean hasFailed() {

@@ -19,7 +19,7 @@ final class Trial implements Events {
     private final Predicate<String> isLeftOut;
     private final int[] sites;
     private final Set<String> begun = new HashSet<>();
-    private final Set<String> aborted = new HashSet<>();
+    private volatile Tally tally = new Tally();
     private Object[] result;
     private boolean toleratedAFixture;
     private boolean isOver;
@@ -95,20 +95,28 @@ final class Trial implements Events {
     }
 
     @Override
-    public synchronized void abort(String key) {
-        aborted.add(key);
+    public Tally tally() {
+        return tally;
     }
 
-    /** Names the families that ran to their end under the build's runner, and have not done so in this passing trial. */
-    synchronized void nameLackingTests(Plan plan, UnaryOperator<String> family) {
+    /**
+     * Names the families that have not run in this passing trial as they did under the build's runner. The count then starts
+     * anew, since a framework that cannot single out a test runs its whole class in each launch.
+     */
+    synchronized void nameUnlikeTests(Plan plan, UnaryOperator<String> family, boolean isWhole) {
         if (!wantsMore() || toleratedAFixture) {
             return;
         }
-        Set<String> lacking = plan.replayed(Part.BEGUN);
-        begun.stream().map(family).forEach(lacking::remove);
-        aborted.stream().map(family).filter(plan.replayed(Part.BEGUN)::contains).forEach(lacking::add);
-        lacking.removeAll(plan.all(Part.ABORTED));
-        lacking.forEach(key -> replies.send("lacked", key));
+        Set<String> unlike = tally.newlyAborted(plan, family);
+        if (plan.all(Part.ADDED).isEmpty()) {
+            unlike.addAll(tally.exceeding(plan, family));
+        }
+        if (isWhole) {
+            unlike.addAll(tally.missing(plan, family));
+        }
+        unlike.removeIf(name -> plan.has(Part.LEFT_OUT, name));
+        unlike.forEach(name -> replies.send("unlike", name));
+        tally = new Tally();
     }
 
     /** A failure in a fixture stands for the tests that were about to run. */

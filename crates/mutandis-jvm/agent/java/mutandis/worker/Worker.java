@@ -90,14 +90,14 @@ public final class Worker {
         // Some runners cannot be told to leave a test out.
         Trial trial = new Trial(replies, request, true, key -> plan.has(Part.LEFT_OUT, framework.family(key)));
         runPlan(framework, plan, loader, trial);
-        trial.nameLackingTests(plan, framework::family);
+        trial.nameUnlikeTests(plan, framework::family, true);
         trial.finish();
     }
 
     static void runPlan(Framework framework, Plan plan, ClassLoader loader, Events events) {
         Thread.currentThread().setContextClassLoader(loader);
         try {
-            framework.runPlan(plan, plan.replayed(Part.CHOSEN), loader, events);
+            framework.runPlan(plan, plan.replayed(), loader, events);
         } catch (Exception | LinkageError | StackOverflowError | AssertionError cause) {
             events.fail("", "the search for tests", cause);
         }
@@ -113,6 +113,9 @@ public final class Worker {
             try {
                 for (Map.Entry<Plan, List<String>> part : byPlan(chunk).entrySet()) {
                     framework.runKeys(part.getKey(), part.getValue(), loader, trial);
+                    if (!request.all("control").isEmpty()) {
+                        trial.nameUnlikeTests(part.getKey(), framework::family, false);
+                    }
                 }
             } catch (Exception | LinkageError | StackOverflowError | AssertionError cause) {
                 trial.fail("", "the search for tests", cause);

@@ -2,6 +2,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -12,7 +13,10 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TimeZone;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestFactory;
 
 class AwkwardTest {
     @Test void replacesTheWorld() throws Exception {
@@ -40,6 +44,11 @@ class AwkwardTest {
     @Test void needsSurefireOrSkips() {
         assumeTrue(System.getProperty("sun.java.command").contains("surefire"));
         assertEquals(2, Sums.checkedUnderSurefire(1));
+    }
+
+    @TestFactory Stream<DynamicTest> needsSurefireToLeaveOutACase() {
+        int cases = System.getProperty("sun.java.command").contains("surefire") ? 1 : 2;
+        return Stream.of(dynamicTest("kept", () -> {}), dynamicTest("left out", () -> assertEquals(2, Sums.unchecked(1)))).limit(cases);
     }
 
     @Test void checksNothing() {
