@@ -124,7 +124,7 @@ impl<'a> Reuse<'a> {
                 || path.ends_with("RECORD")
                 || is_folder && (path == self.job.root || (self.job.leave_out)(path))
         };
-        self.hasher.all(paths, &leave_out)
+        self.hasher.all(&Vec::from_iter(paths.iter().filter(|path| !is_litter(path)).cloned()), &leave_out)
     }
 
     /// All but the project's files. Absent if there is no telling what the verdicts would rest on.

@@ -43,7 +43,8 @@ impl Failure {
             true if again.output.contains("error: ") => "the tests do not compile:",
             true => "the tests fail before any mutation:",
         };
-        stop(headline, "fix this, then run again")
+        let step = "this happened in a copy of the project, so see that it happens in yours too; fix this, then run again";
+        stop(headline, if is_safe { "fix this, then run again" } else { step })
     }
 
     /// Runs what led to this failure in `project`, with no wrapper, and gives the failure that it has then.

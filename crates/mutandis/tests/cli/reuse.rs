@@ -48,6 +48,10 @@ fn a_variable_or_a_package_outside_the_project_can_change_a_verdict() {
     project.run(&["run"]).exits(0);
     assert_eq!(project.verdicts(), SUMS);
 
+    // Bytecode is no change to a package.
+    fs::create_dir_all(library.join("__pycache__"))
+        .and_then(|()| fs::write(library.join("__pycache__/a.pyc"), ""))
+        .unwrap();
     project.environment.push(("STRICT", "1".into()));
     project.run(&["run"]).exits(0).says("since the environment variable STRICT has changed");
     assert_eq!(project.verdicts()[2], "mul caught");
