@@ -107,6 +107,7 @@ impl Backend for Jvm {
     }
 
     /// A JVM attaches agents, such as MockK's, through `/tmp` whatever its temporary folder is.
+    /// The build tools keep their own temporary files there too.
     fn tool_files(&self) -> ToolFiles {
         const USERS_SETTINGS: [&str; 10] = [
             "settings.xml",
@@ -133,7 +134,10 @@ impl Backend for Jvm {
         let shared = [".konan", ".kotlin", ".android"].iter().map(|name| home.join(name)).chain(tools);
         ToolFiles::new(
             &Vec::from_iter(shared),
-            &["/tmp/{hsperfdata_,.java_pid,.attach_pid,kotlin-compiler-}*"],
+            &[
+                "/tmp/{hsperfdata_,.java_pid,.attach_pid,kotlin-compiler-,jansi-,jlinenative-,surefire-}*",
+                "/tmp/resolver*tmp",
+            ],
         )
         .with_settings(&USERS_SETTINGS)
     }
