@@ -64,6 +64,7 @@ mod system {
 
     const MOUNT_NAMESPACE: RawFd = 6;
     const USER_NAMESPACE: RawFd = 7;
+    const HEIR: RawFd = 8;
     /// The first argument holds any of these, with commas between them.
     const VIEW: &str = "view";
     const USER: &str = "user";
@@ -85,7 +86,9 @@ mod system {
                     descriptors.collect::<io::Result<_>>()?,
                 )
             }
-            Entrance::Guard(_) => (GUARD.into(), Vec::new()),
+            Entrance::Guard(guard) => {
+                (GUARD.into(), vec![FdMapping { parent_fd: guard.hold_the_heir()?, child_fd: HEIR }])
+            }
             Entrance::Open => (OPEN.into(), Vec::new()),
         })
     }
@@ -118,6 +121,9 @@ mod system {
             let namespaces = view::Namespaces { user, mounts: take(MOUNT_NAMESPACE)? };
             // SAFETY: the warden has no other thread yet, so its fork may do anything.
             unsafe { program.pre_exec(move || view::join(&namespaces)) };
+        }
+        if has(GUARD) {
+            std::mem::forget(take(HEIR)?);
         }
         if has(GUARD) || has(RENAMES) {
             guard::install(lifeline, if has(GUARD) { Duty::CheckWrites } else { Duty::WatchRenames })?;

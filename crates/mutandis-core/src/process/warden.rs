@@ -17,10 +17,13 @@ pub(super) const NAME: &str = "warden";
 pub(super) const LIFELINE: RawFd = 5;
 const CANNOT_START: u8 = 127;
 
-/// Call this first in `main`. It returns unless this process was started as a warden, or to make a view.
+/// Call this first in `main`. It returns unless this process was started as a warden, as an heir, or to make a view.
 pub fn take_over_if_asked() {
     #[cfg(target_os = "linux")]
-    crate::sandbox::view::take_over_if_asked();
+    {
+        crate::sandbox::view::take_over_if_asked();
+        crate::sandbox::guard::take_over_if_asked();
+    }
     let mut arguments = std::env::args_os();
     if arguments.next().is_none_or(|name| name != NAME) {
         return;

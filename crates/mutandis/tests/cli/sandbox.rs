@@ -4,8 +4,9 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
+use std::process::{Command, Stdio};
 
-use crate::kit::{CHECKS_TOTAL, Project, Ran};
+use crate::kit::{CHECKS_TOTAL, Project, Ran, eventually};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kernel {
@@ -20,6 +21,10 @@ enum Kernel {
 const BOTH: [Kernel; 2] = [Kernel::WithNamespaces, Kernel::Without];
 
 fn run_on(kernel: Kernel, project: &Project, arguments: &[&str]) -> Ran {
+    command_on(kernel, project, arguments).output().unwrap().into()
+}
+
+fn command_on(kernel: Kernel, project: &Project, arguments: &[&str]) -> Command {
     // Without the rights to mount and to pass over a file's mode, root fares as any other user does.
     const CAP_DAC_OVERRIDE: libc::c_ulong = 1;
     const CAP_SYS_ADMIN: libc::c_ulong = 21;
@@ -49,7 +54,7 @@ fn run_on(kernel: Kernel, project: &Project, arguments: &[&str]) -> Ran {
             }
         });
     }
-    command.output().unwrap().into()
+    command
 }
 
 /// Gives the project a home folder of its own, with these files in it.
@@ -348,4 +353,22 @@ fn a_build_may_fill_its_tools_caches_and_no_mutant_can_change_their_settings() {
             .exits(if kernel == Kernel::Without { 3 } else { 1 });
         assert!(home.join(".m2/download").exists() && home.join(".m2/settings.xml").exists(), "{kernel:?}");
     }
+}
+
+#[test]
+fn a_guarded_trial_is_undone_after_kill_9() {
+    let mut project = Project::price();
+    let home = give_a_home(&mut project, &["notes", ".gradle/cache", ".m2/cache"]);
+    let before = state(&home);
+    let test = format!(
+        "echo ours > ~/notes; {CHECKS_TOTAL} || {{ mkdir ~/new; while :; do echo mutant >> ~/notes; done; }}"
+    );
+    let mut command = command_on(Kernel::Without, &project, &["run", "--test-command", &test]);
+    let mut run = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    eventually("the mutant writes", 60, || {
+        fs::read_to_string(home.join("notes")).is_ok_and(|text| text.contains("mutant"))
+    });
+    run.kill().and_then(|()| run.wait()).unwrap();
+    eventually("every process ends", 10, || project.processes().is_empty());
+    assert_eq!(state(&home), before);
 }

@@ -6,6 +6,7 @@
 mod calls;
 mod crossing;
 mod filter;
+mod heir;
 mod journal;
 
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use rustix::fs::{Access as Permission, access};
 
 use self::calls::{Call, Change, Write};
 pub use self::filter::{install, is_possible, receive, serve};
+pub use self::heir::take_over_if_asked;
 pub use self::journal::Journal;
 use super::{Access, OutsideUse, Policy, ToolFiles};
 
@@ -48,6 +50,11 @@ impl Guard {
             tool_files: tool_files.clone(),
             state: Mutex::new(State { access: Access::Baseline, outside: OutsideUse::default() }),
         }
+    }
+
+    /// A warden keeps this open for as long as its program may write.
+    pub fn hold_the_heir(&self) -> std::io::Result<std::os::fd::OwnedFd> {
+        self.policy.journal.lock().unwrap().hold_the_heir()
     }
 
     pub fn begin(&self, access: Access) {
