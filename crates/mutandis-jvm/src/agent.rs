@@ -38,6 +38,7 @@ pub const MAVEN: &[Source] = java![
     "mutandis/maven/Extension.java",
     "mutandis/maven/JavacRecorder.java",
     "mutandis/maven/Members.java",
+    "mutandis/maven/Steps.java",
     "mutandis/maven/TestChoice.java"
 ];
 pub const LOAD_WATCHER: &[Source] = java!["mutandis/build/LoadWatcher.java"];

@@ -6,6 +6,7 @@ use mutandis_core::footprint::{Footprint, SLOTS};
 
 use crate::build::loads::{self, Loaded, Watch};
 use crate::build::session::Session;
+use crate::build::steps::Steps;
 use crate::compile::overlay::copy_into;
 use crate::compile::weaving::Weaving;
 use crate::evidence::host::package_of;
@@ -31,8 +32,8 @@ impl BuildTime {
         weaving.overlay.0.values().try_for_each(|own| copy_into(own, &copy.home.join(loads::WOVEN)))?;
         let runtime = copy.home.join(worker::suite::RUNTIME);
         let watch = Watch::install(&copy, job.cache, &build::any_jdk()?, Some(&runtime))?;
-        let succeeded =
-            Session::start(build::open(&copy, job.cache, tests)?.as_ref(), &copy, watch)?.builds()?;
+        let succeeded = Session::start(build::open(&copy, job.cache, tests)?.as_ref(), &copy, watch)?
+            .builds(&mut Steps::watch(&copy.project, &[]))?;
         let (hits, entries) = (switch.hits(job.mutants.len())?, switch.take_entries()?);
         let _ = std::fs::remove_dir_all(&copy.home);
         let entered: Footprint = (0..SLOTS).filter(|&slot| entries[slot] > 0).collect();

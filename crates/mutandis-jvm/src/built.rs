@@ -5,11 +5,12 @@ use std::path::Path;
 use mutandis_core::backend::{Logs, TestFilter, Workdir};
 use mutandis_core::observer::Observer;
 use mutandis_core::process::gist;
-use mutandis_core::{Error, Result};
+use mutandis_core::{Error, Result, SourceFile};
 
 use crate::build::gradle::private_daemon;
 use crate::build::loads::{Loaded, Watch};
 use crate::build::session::Session;
+use crate::build::steps::Steps;
 use crate::build::{self, Describable};
 use crate::compile::Compiler;
 use crate::compile::overlay::Outputs;
@@ -20,12 +21,14 @@ pub struct Built {
     pub sources: Sources,
     pub compiler: Compiler,
     pub loaded: Loaded,
+    pub steps: Steps,
 }
 
 impl Built {
     /// Also gives the build itself, which waits to run its tests.
     pub fn make(
         workdir: &Workdir,
+        sources: &[SourceFile],
         cache: &Path,
         tests: &TestFilter,
         logs: &Logs,
@@ -34,14 +37,18 @@ impl Built {
         let tool = build::open(workdir, cache, tests)?;
         observer.step(&format!("building a copy with {}", tool.name()));
         let watch = Watch::install(workdir, cache, &build::any_jdk()?, None)?;
+        let mut steps = Steps::watch(&workdir.project, sources);
         let mut session = Session::start(tool.as_ref(), workdir, watch)?;
-        if !session.builds()? {
+        if !session.builds(&mut steps)? {
             return Err(why_it_fails(tool.as_ref(), workdir, &session.close(), logs)?);
         }
         let units = build::description::units(&session.folder)?;
         let (outputs, sources) = (Outputs::of(&units, workdir)?, Sources::of(&units, &workdir.project));
         let loaded = Loaded::read(workdir, &units);
-        Ok((Self { outputs, sources, compiler: Compiler::new(units, workdir, cache), loaded }, session))
+        Ok((
+            Self { outputs, sources, compiler: Compiler::new(units, workdir, cache), loaded, steps },
+            session,
+        ))
     }
 }
 

@@ -144,7 +144,7 @@ impl Backend for Jvm {
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
         let (built, session) =
-            built::Built::make(job.workdir, job.cache, &self.tests, job.logs, job.observer)?;
+            built::Built::make(job.workdir, job.sources, job.cache, &self.tests, job.logs, job.observer)?;
         let units = built.compiler.units.clone();
         let program = program::JvmProgram::weave(job, self, built, session)?;
         self.dependencies.get_or_init(|| build::surroundings::resolved(&units, &program.suites, job.workdir));

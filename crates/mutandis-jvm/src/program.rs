@@ -1,6 +1,6 @@
 //! The woven program: the built copy, the woven classes, and the suites that test them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -55,7 +55,7 @@ pub struct JvmProgram<'a> {
 
 impl<'a> JvmProgram<'a> {
     pub fn weave(job: WeaveJob<'a>, backend: &Jvm, built: Built, session: Session) -> Result<Self> {
-        let Built { outputs, sources, mut compiler, loaded } = built;
+        let Built { outputs, sources, mut compiler, loaded, steps } = built;
         job.observer.step("compiling the mutants into one program");
         let mut plans = language::plans(&backend.analyser, job.sources, job.mutants)?;
 
@@ -79,29 +79,7 @@ impl<'a> JvmProgram<'a> {
         }
         let weaving = weave_all(&mut compiler, &sources, targets)?;
 
-        let BuildTime { mut sites, entered } = BuildTime::trace(job, &backend.tests, &loaded, &weaving)?;
-        sites.retain(|&site| placements[site] != Placement::Outside);
-
-        let mut log = String::new();
-        let left_out = weaving.left_out.iter().map(|(&number, (_, reason))| (number, reason.as_str()));
-        for (number, reason) in left_out.chain(sites.iter().map(|&site| (site, "the build runs it"))) {
-            let mutant = job.mutants[number];
-            log +=
-                &format!("{} {}:{} {}: {reason}\n", mutant.id, mutant.file, mutant.line, mutant.description);
-            placements[number] = Placement::Alone;
-        }
-        job.logs.write(Logs::WEAVE, &log)?;
-        let doubtful = weaving
-            .left_out
-            .iter()
-            .filter(|(_, (blame, _))| *blame == Blame::OwnArm)
-            .map(|(&number, _)| number)
-            .collect();
-        let bodies = job.sources.iter().zip(ranges).map(|(source, ranges)| {
-            let is_marked = weaving.marked.contains(&source.path);
-            ranges.into_iter().map(|range| Body { range, is_marked }).collect()
-        });
-        let bodies = bodies.collect();
+        let BuildTime { sites, entered } = BuildTime::trace(job, &backend.tests, &loaded, &weaving)?;
         let mut observation = observe(
             session,
             ObservationJob {
@@ -117,6 +95,38 @@ impl<'a> JvmProgram<'a> {
             },
         )?;
         mark_readers(job, &mut observation);
+        let readers = steps.readers();
+        let mut needing_a_build: BTreeMap<usize, String> =
+            sites.into_iter().map(|site| (site, "the build runs it".to_owned())).collect();
+        for (number, mutant) in job.mutants.iter().enumerate() {
+            let reason = |step| (number, format!("the build step `{step}` reads its source"));
+            needing_a_build.extend(readers.get(mutant.file.as_str()).map(reason));
+        }
+        needing_a_build.retain(|&site, _| placements[site] != Placement::Outside);
+
+        let mut log = String::new();
+        let left_out = weaving.left_out.iter().map(|(&number, (_, reason))| (number, reason.as_str()));
+        for (number, reason) in
+            left_out.chain(needing_a_build.iter().map(|(&site, reason)| (site, reason.as_str())))
+        {
+            let mutant = job.mutants[number];
+            log +=
+                &format!("{} {}:{} {}: {reason}\n", mutant.id, mutant.file, mutant.line, mutant.description);
+            placements[number] = Placement::Alone;
+        }
+        job.logs.write(Logs::WEAVE, &log)?;
+        let doubtful = weaving
+            .left_out
+            .iter()
+            .filter(|(_, (blame, _))| *blame == Blame::OwnArm)
+            .map(|(&number, _)| number)
+            .collect();
+        let bodies = job.sources.iter().zip(ranges).map(|(source, ranges)| {
+            let is_marked =
+                weaving.marked.contains(&source.path) && !readers.contains_key(source.path.as_str());
+            ranges.into_iter().map(|range| Body { range, is_marked }).collect()
+        });
+        let bodies = bodies.collect();
         in_test_classes(job, &observation.test_classes)
             .for_each(|mutant| placements[mutant] = Placement::Outside);
         let Observation { suites, trace, mut entries, usual_laps, read, .. } = observation;
@@ -129,7 +139,14 @@ impl<'a> JvmProgram<'a> {
             outputs,
             woven: weaving.overlay,
             runtime: weaving.runtime,
-            alone: Mutex::new(Alone::new(job, compiler, sources, doubtful, loaded, &sites)),
+            alone: Mutex::new(Alone::new(
+                job,
+                compiler,
+                sources,
+                doubtful,
+                loaded,
+                needing_a_build.into_keys(),
+            )),
             compiled_alone: Mutex::default(),
             usual_laps,
             is_heavy: job.mutants.len() >= suite::MANY_MUTANTS || each_fork > suite::LONG_SUITE,

@@ -21,7 +21,7 @@
         <executions><execution><phase>process-classes</phase><goals><goal>java</goal></goals></execution></executions>
         <configuration>
           <mainClass>squares.Table</mainClass>
-          <arguments><argument>${project.build.directory}/table.txt</argument></arguments>
+          <arguments><argument>${project.build.directory}/table.txt</argument><argument>${basedir}/src/main/java/squares/Formula.java</argument></arguments>
         </configuration>
       </plugin>
     </plugins>

@@ -7,6 +7,7 @@ pub mod loads;
 mod maven;
 pub mod results;
 pub mod session;
+pub mod steps;
 pub mod surroundings;
 pub mod unit;
 

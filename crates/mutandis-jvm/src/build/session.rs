@@ -12,6 +12,7 @@ use mutandis_core::{IoContext, Result};
 
 use super::description::Record;
 use super::loads::Watch;
+use super::steps::Steps;
 use super::{Describable, gradle};
 
 const POLL: Duration = Duration::from_millis(5);
@@ -34,9 +35,11 @@ impl Session {
     }
 
     /// Waits for the build, and says whether it succeeded.
-    pub fn builds(&mut self) -> Result<bool> {
+    pub fn builds(&mut self, steps: &mut Steps) -> Result<bool> {
         let paused = self.folder.join("paused");
-        while !paused.exists() && self.is_running()? {}
+        while !paused.exists() && self.is_running()? {
+            steps.serve(&self.folder)?;
+        }
         Ok(paused.exists())
     }
 

@@ -26,16 +26,16 @@ pub struct Alone<'a> {
 }
 
 impl<'a> Alone<'a> {
-    /// The build has `loaded` some classes, and runs the sites in `built_in`.
+    /// The build has `loaded` some classes, and runs or reads the sites of those `needing_a_build`.
     pub fn new(
         job: WeaveJob<'a>,
         compiler: Compiler,
         sources: Sources,
         doubtful: BTreeSet<usize>,
         loaded: Loaded,
-        built_in: &[usize],
+        needing_a_build: impl Iterator<Item = usize>,
     ) -> Self {
-        let results = built_in.iter().map(|&mutant| (mutant, Compiled::NeedsFullBuild)).collect();
+        let results = needing_a_build.map(|mutant| (mutant, Compiled::NeedsFullBuild)).collect();
         Self { job, compiler, sources, loaded, doubtful, results, overlays: HashMap::new() }
     }
 

@@ -50,7 +50,8 @@ impl<'a> Testbed<'a> {
     pub fn open(job: LabJob<'a>, backend: &Jvm) -> Result<Self> {
         let (workshop, observer) = (job.find.workshop, job.find.observer);
         let workdir = workshop.copy_for(backend)?;
-        let (built, session) = Built::make(&workdir, job.cache, &backend.tests, &workshop.logs()?, observer)?;
+        let (built, session) =
+            Built::make(&workdir, job.find.sources, job.cache, &backend.tests, &workshop.logs()?, observer)?;
         let unit =
             built.compiler.units.first().ok_or_else(|| Error::unsupported("the build compiles nothing"))?;
         let sources = [agent::SWITCH, agent::PROBE, agent::WIRE, agent::REPLAY].concat();
@@ -78,6 +79,9 @@ impl<'a> Testbed<'a> {
         }
         if let Some(source) = read_as_copies.first() {
             return Err(Error::unsupported(format!("a test reads a copy that the build makes of {source}")));
+        }
+        if let Some((source, step)) = built.steps.readers().first_key_value() {
+            return Err(Error::unsupported(format!("the build step `{step}` reads {source}")));
         }
         let unused_pass = Some(trace.cold.tests.len());
         Ok(Self {

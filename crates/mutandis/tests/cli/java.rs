@@ -84,14 +84,13 @@ fn test_names_choose_what_they_do_in_gradle() {
 }
 
 #[test]
-fn code_that_maven_runs_is_judged_by_a_build() {
+fn code_that_maven_runs_or_reads_is_judged_by_a_build() {
     let _turn = maven_turn();
     assert_judged_by_a_build(&["build.gradle", "settings.gradle"]);
 }
 
 #[test]
-#[ignore = "it starts three Gradle daemons, for what the Maven test shows too"]
-fn code_that_gradle_runs_is_judged_by_a_build() {
+fn code_that_gradle_runs_or_reads_is_judged_by_a_build() {
     assert_judged_by_a_build(&["pom.xml"]);
 }
 
@@ -100,11 +99,14 @@ fn assert_judged_by_a_build(other_build: &[&str]) {
     let project = Project::copy_of("testdata/java/generating-build");
     other_build.iter().for_each(|file| fs::remove_file(project.root.join(file)).unwrap());
     project.run(&["run", "--operators", "arithmetic"]).exits(0);
-    assert_eq!(project.verdicts(), ["Table.main unviable", "Table.square caught", "Table.twice caught"]);
+    assert_eq!(
+        project.verdicts(),
+        ["Formula.area caught", "Table.main unviable", "Table.square caught", "Table.twice caught"]
+    );
     let report = project.report();
     let tiers: Vec<&str> =
         report["mutants"].as_array().unwrap().iter().map(|own| text(own, "tier")).collect();
-    assert_eq!(tiers, ["reference", "reference", "warm"]);
+    assert_eq!(tiers, ["reference", "reference", "reference", "warm"]);
 }
 
 /// For each text, what it does as the sample, unless it does not compile.

@@ -2,6 +2,7 @@ package mutandis.maven;
 
 import java.io.File;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.net.URISyntaxException;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -26,6 +27,8 @@ public final class Extension implements MojoExecutionListener {
     /** A whole argument that is only the name of a property. */
     private static final Pattern PLACEHOLDER = Pattern.compile("(?<!\\S)[@$]\\{([^}]+)}(?!\\S)");
 
+    private final Steps steps = new Steps();
+
     private int count;
 
     /** Made by Maven. */
@@ -35,6 +38,9 @@ public final class Extension implements MojoExecutionListener {
     public void beforeMojoExecution(MojoExecutionEvent event) throws MojoExecutionException {
         Object mojo = event.getMojo();
         try {
+            if (SESSION != null) {
+                steps.begin(event);
+            }
             if (is(event, "kotlin-maven-plugin", "compile", "test-compile", "kapt", "test-kapt")) {
                 dropWerror(mojo, "args");
                 Members.setIfPresent(mojo, "useDaemon", false);
@@ -65,6 +71,7 @@ public final class Extension implements MojoExecutionListener {
 
     @Override
     public void afterMojoExecutionSuccess(MojoExecutionEvent event) throws MojoExecutionException {
+        endStep(event);
         if (SESSION != null && is(event, "kotlin-maven-plugin", "compile", "test-compile")) {
             try (Wire record = new Wire(nextRecord())) {
                 try {
@@ -80,7 +87,19 @@ public final class Extension implements MojoExecutionListener {
     }
 
     @Override
-    public void afterExecutionFailure(MojoExecutionEvent event) {}
+    public void afterExecutionFailure(MojoExecutionEvent event) {
+        endStep(event);
+    }
+
+    private void endStep(MojoExecutionEvent event) {
+        try {
+            if (SESSION != null) {
+                steps.end(event);
+            }
+        } catch (IOException cause) {
+            throw new UncheckedIOException(cause);
+        }
+    }
 
     private static boolean is(MojoExecutionEvent event, String plugin, String... goals) {
         return event.getExecution().getArtifactId().equals(plugin) && Arrays.asList(goals).contains(event.getExecution().getGoal());

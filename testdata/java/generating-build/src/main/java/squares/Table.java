@@ -7,7 +7,8 @@ import java.nio.file.Path;
 public class Table {
     /** The build runs this, and no test does. */
     public static void main(String[] arguments) throws IOException {
-        Files.writeString(Path.of(arguments[arguments.length - 1]), String.valueOf(square(3)));
+        String formula = Files.readString(Path.of(arguments[1])).split("return |;")[2];
+        Files.writeString(Path.of(arguments[arguments.length - 2]), String.format("%d, %s", square(3), formula));
     }
 
     static int square(int n) {

@@ -10,7 +10,7 @@ class TableTest {
     @Test
     void holdsTheSquare() throws Exception {
         String output = Files.exists(Path.of("pom.xml")) ? "target" : "build";
-        assertEquals("9", Files.readString(Path.of(output, "table.txt")));
+        assertEquals("9, side * side", Files.readString(Path.of(output, "table.txt")));
         assertEquals(8, Table.twice(4));
     }
 }
