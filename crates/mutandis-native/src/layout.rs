@@ -13,8 +13,14 @@ use crate::text::lexer::{self, Kind};
 const UNITS: &[&str] = &["c", "cc", "cpp", "cxx", "c++", "C", "cp", "CPP"];
 const HEADERS: &[&str] = &["h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp", "tcc", "tpp", "inc"];
 
+static VENDOR_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?i)^(vendor(ed)?|(third|3rd)[-_]?party|extern(als?)?|_?deps|subprojects|contrib|node_modules)$",
+    )
+    .expect("a valid pattern")
+});
 static OTHER_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(vendor(ed)?|(third|3rd)[-_]?party|extern(als?)?|_?deps|subprojects|contrib|node_modules|generated|CMakeFiles|examples?|samples?|demos?|docs?|bench(marks?)?|fuzz(ing|ers?)?|t|specs?|mocks?)$")
+    Regex::new(r"(?i)^(generated|CMakeFiles|examples?|samples?|demos?|docs?|bench(marks?)?|fuzz(ing|ers?)?|t|specs?|mocks?)$")
         .expect("a valid pattern")
 });
 static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Z]+[a-z]*|[a-z]+").expect("a valid pattern"));
@@ -58,7 +64,12 @@ pub fn may_be_production(path: &str) -> bool {
     is_code(path.as_ref())
         && !path.ends_with("catch.hpp")
         && !is_named_as_a_test(path)
-        && !folders.any(|folder| OTHER_FOLDER.is_match(folder))
+        && !folders.any(|folder| VENDOR_FOLDER.is_match(folder) || OTHER_FOLDER.is_match(folder))
+}
+
+/// Whether a folder holds other people's code. One such as `tests/external` holds the project's tests.
+pub fn is_vendored(folder: &str) -> bool {
+    folder.split('/').take_while(|name| !is_named_as_a_test(name)).any(|name| VENDOR_FOLDER.is_match(name))
 }
 
 pub fn comments(source: &SourceFile) -> Vec<Range<usize>> {

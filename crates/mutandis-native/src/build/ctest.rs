@@ -13,14 +13,13 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::files;
 use super::tool::{Failed, Listed, Started, Statuses};
+use super::{detect, files};
+use crate::layout;
 use crate::testing::framework::failed_cases;
 use crate::testing::observer::run_into;
 
 const LIST: &str = "CTestTestfile.cmake";
-/// A folder of ours in a copy, whose list takes in all the others.
-const JOINED: &str = "mutandis-tests";
 /// Properties that show in how a test is started, or that do not matter when tests run one at a time.
 const HARMLESS: &str = "WORKING_DIRECTORY ENVIRONMENT ENVIRONMENT_MODIFICATION TIMEOUT SKIP_RETURN_CODE LABELS \
     COST PROCESSORS RUN_SERIAL RESOURCE_LOCK DEF_SOURCE_LINE";
@@ -31,6 +30,7 @@ fn pattern(text: &str) -> Regex {
 }
 
 static FOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^subdirs\("(.*)"\)"#));
+static SOURCES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^# Source directory: (.*)$"));
 static ADDS_TESTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*(add_test|include)\("));
 static BUILDS: LazyLock<Regex> = LazyLock::new(|| pattern(r#""--build"|["/](ninja|g?make)""#));
 static START: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^ +Start +(\d+): (.*)$"));
@@ -82,34 +82,22 @@ impl Lists {
         self.0.values().any(|list| BUILDS.is_match(list))
     }
 
-    /// The folder in which CTest runs the tests of every list, if there are any.
-    pub fn join(&self, project: &Path) -> Result<Option<PathBuf>> {
+    /// The folders in which CTest must run, so that it runs each of the project's lists once.
+    pub fn outermost(&self, project: &Path) -> Vec<PathBuf> {
         let inner: BTreeSet<PathBuf> = self.0.keys().flat_map(|folder| self.inner(folder)).collect();
-        let is_fetched = |folder: &Path| {
-            folder.strip_prefix(project).is_ok_and(|path| path.iter().any(|name| name == "_deps"))
+        let counts = |folder: &&PathBuf| {
+            !inner.contains(*folder) && !self.is_a_dependencys(folder, project) && self.has_tests(folder)
         };
-        let is_outermost = |folder: &&PathBuf| !inner.contains(*folder) && !is_fetched(folder);
-        let outermost: Vec<_> =
-            self.0.keys().filter(is_outermost).filter(|folder| self.has_tests(folder)).collect();
-        if outermost.len() < 2 {
-            return Ok(outermost.first().map(|&folder| folder.clone()));
-        }
-        let joined = project.join(JOINED);
-        let lines = |line: fn(std::path::Display) -> String| -> String {
-            outermost
-                .iter()
-                .flat_map(|folder| folder.strip_prefix(project))
-                .map(|path| line(path.display()))
-                .collect()
-        };
-        let settings = lines(|path| {
-            format!("include(\"${{CMAKE_CURRENT_LIST_DIR}}/../{path}/CTestCustom.cmake\" OPTIONAL)\n")
-        });
-        fs::create_dir_all(&joined)
-            .and_then(|()| fs::write(joined.join("CTestCustom.cmake"), settings))
-            .and_then(|()| fs::write(joined.join(LIST), lines(|path| format!("subdirs(\"../{path}\")\n"))))
-            .cannot("write to", &joined)?;
-        Ok(Some(joined))
+        self.0.keys().filter(counts).cloned().collect()
+    }
+
+    /// A dependency's sources are vendored, or the build has fetched them, or they lie outside the project.
+    fn is_a_dependencys(&self, folder: &Path, project: &Path) -> bool {
+        let Some(found) = SOURCES.captures(&self.0[folder]) else { return false };
+        let Ok(sources) = Path::new(&found[1]).strip_prefix(project) else { return true };
+        folder.strip_prefix(project).is_ok_and(|path| path.iter().any(|name| name == "_deps"))
+            || layout::is_vendored(&sources.to_string_lossy())
+            || sources.ancestors().any(|outer| detect::is_output(&project.join(outer)))
     }
 }
 
@@ -119,13 +107,15 @@ pub fn listed(folder: &Path, workdir: &Workdir) -> Result<Vec<Listed>> {
         (workdir.home.join("listing.json"), Invocation::new("ctest", folder).arg("--show-only=json-v1"));
     // A list may run test programs, to ask for their cases.
     let finished = run_into(&file, command, |run| workdir.confine(run))?;
-    if !finished.succeeded() {
+    let text = fs::read(&file).cannot("read", &file)?;
+    // A list may print messages of its own. CTest also runs the commands that come before and after the tests,
+    // which may print, and may fail where no test has run.
+    let start = memchr::memmem::find(&text, b"{\n  \"backtraceGraph\"").unwrap_or(0);
+    let listing = Listing::deserialize(&mut serde_json::Deserializer::from_slice(&text[start..]));
+    if listing.is_err() && !finished.succeeded() {
         return Err(Error::unsupported(format!("ctest cannot list its tests: {}", gist(&finished.output))));
     }
-    let text = fs::read(&file).cannot("read", &file)?;
-    // A list may print messages of its own first.
-    let start = memchr::memmem::find(&text, b"{\n  \"backtraceGraph\"").unwrap_or(0);
-    let listing: Listing = serde_json::from_slice(&text[start..]).cannot("read", &file)?;
+    let listing = listing.cannot("read", &file)?;
     listing.tests.into_iter().map(describe).collect()
 }
 

@@ -60,7 +60,7 @@ impl Failure {
             return Ok(failure);
         }
         // What is built in the user's own folder shows only in the sandbox, so the copy tells which suite it has.
-        match Suite::of(job.commands, &workdir.project)? {
+        match Suite::of(job.commands, &workdir.project) {
             Some(suite) => run(suite.invocation(project), true),
             None => Ok(None),
         }

@@ -129,7 +129,7 @@ impl Built {
             switch.log().and_then(|log| switch.set(Word::LogRoom, 0).map(|()| log)).cannot("read", &path)?;
 
         built.records = Record::load_all(&folder)?;
-        built.suite = Suite::of(job.commands, &project)?;
+        built.suite = Suite::of(job.commands, &project);
         if let Some(suite) = built.suite.as_ref().filter(|suite| suite.may_compile()) {
             let _ = fs::remove_file(folder.join(COMPILED));
             let Finished { output, exit, .. } = built.run_tests(suite.invocation(&project), None)?;

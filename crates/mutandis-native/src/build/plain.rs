@@ -30,8 +30,8 @@ struct State {
     is_configured_from_an_edit: bool,
     /// The suite that the last command was for, if it was a test command.
     testing: Option<Suite>,
-    /// A build folder, as it was before the last tests.
-    before: Option<(PathBuf, Listing)>,
+    /// The copy as it was before the last tests, which may write anywhere in its build folders.
+    before: Option<Listing>,
 }
 
 impl Plain {
@@ -47,8 +47,8 @@ impl Plain {
     }
 
     fn clean_up(&self) {
-        if let Some((folder, before)) = self.state.borrow_mut().before.take() {
-            before.restore(&folder, &self.workdir);
+        if let Some(before) = self.state.borrow_mut().before.take() {
+            before.restore(&self.workdir.project, &self.workdir);
         }
     }
 
@@ -85,10 +85,8 @@ impl Build for Plain {
 
     fn test_command(&self) -> Invocation {
         let (mut state, project) = (self.begin(), &self.workdir.project);
-        let suite = Suite::detect(project).ok().flatten().unwrap_or(Suite::Command("exit 127".into()));
-        if let Suite::Tool { tool, .. } = &suite {
-            state.before = Some((tool.folder().to_owned(), Listing::of(tool.folder())));
-        }
+        let suite = Suite::detect(project).unwrap_or(Suite::Command("exit 127".into()));
+        state.before = matches!(suite, Suite::Tool { .. }).then(|| Listing::of(project));
         let invocation = suite.invocation(project);
         state.testing = Some(suite);
         invocation

@@ -33,7 +33,7 @@ fn run_by<'s>(tool: &Tool, paths: BTreeSet<&'s str>, built: &Built) -> Vec<&'s s
         .filter(|file| INSTALLATIONS.iter().any(|name| file.ends_with(name)));
     let installed: String = installations.flat_map(fs::read_to_string).collect();
     let listed = tool.listed(&built.workdir).unwrap_or_default();
-    let programs = listed.iter().filter(|test| checks_itself(test)).map(|test| &test.command[0]);
+    let programs = listed.iter().flatten().filter(|test| checks_itself(test)).map(|test| &test.command[0]);
     let mut parts: BTreeSet<PathBuf> = programs
         .filter(|path| !installed.contains(&format!("{path}\"")))
         .filter_map(|path| real(path.as_ref()))

@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use mutandis_core::Error;
 use mutandis_core::backend::Commands;
 use mutandis_core::process::Invocation;
-use mutandis_core::{Error, Result};
 use regex::bytes::Regex;
 
 use super::ctest::Lists;
@@ -33,28 +33,25 @@ pub enum Suite {
 
 impl Suite {
     /// The user's own command, or else the one that a built copy has.
-    pub fn of(commands: &Commands, project: &Path) -> Result<Option<Self>> {
-        commands
-            .test
-            .clone()
-            .map_or_else(|| Self::detect(project), |command| Ok(Some(Self::Command(command))))
+    pub fn of(commands: &Commands, project: &Path) -> Option<Self> {
+        commands.test.clone().map(Self::Command).or_else(|| Self::detect(project))
     }
 
-    pub fn detect(project: &Path) -> Result<Option<Self>> {
+    pub fn detect(project: &Path) -> Option<Self> {
         // A Meson build may hold a subproject that CMake builds, and the other way round.
         let builds = files::walk(project)
             .filter(|entry| ["meson-info", "CMakeCache.txt"].iter().any(|name| entry.file_name() == *name));
         let outermost = builds.min_by_key(walkdir::DirEntry::depth).map(walkdir::DirEntry::into_path);
         if let Some(folder) = outermost.as_deref().filter(|mark| mark.is_dir()).and_then(Path::parent) {
-            return Ok(Some(Self::Tool { tool: Tool::Meson(folder.to_owned()), builds: false }));
+            return Some(Self::Tool { tool: Tool::Meson(folder.to_owned()), builds: false });
         }
         let lists = Lists::of(project);
-        let of_ctest = lists
-            .join(project)?
-            .map(|folder| Self::Tool { tool: Tool::CTest(folder), builds: lists.build() });
-        Ok(of_ctest
+        let of_ctest = Some(lists.outermost(project))
+            .filter(|folders| !folders.is_empty())
+            .map(|folders| Self::Tool { tool: Tool::CTest(folders), builds: lists.build() });
+        of_ctest
             .or_else(|| Self::of_the_makefile(project))
-            .or_else(|| Self::unregistered(project, outermost?.parent()?)))
+            .or_else(|| Self::unregistered(project, outermost?.parent()?))
     }
 
     fn of_the_makefile(project: &Path) -> Option<Self> {

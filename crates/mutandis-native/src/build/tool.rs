@@ -10,10 +10,14 @@ use serde::{Deserialize, Serialize};
 
 use super::{ctest, meson};
 
-/// Each with the folder that it runs in.
+/// Printed between the runs of two lists.
+const NEXT_LIST: &str = "Mutandis: the next list of tests";
+
+/// Each with the folders that it runs in, which have one list of tests each.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Tool {
-    CTest(PathBuf),
+    /// One run of several lists would mix up their settings, and the properties of tests that share a name.
+    CTest(Vec<PathBuf>),
     Meson(PathBuf),
 }
 
@@ -52,6 +56,14 @@ pub struct Started<'l> {
     pub statuses: Option<Statuses>,
 }
 
+/// How the tool can be told to run only one test.
+#[derive(Serialize, Deserialize)]
+pub struct Choice {
+    /// An index into the tool's parts.
+    pub list: usize,
+    pub word: String,
+}
+
 #[derive(Clone)]
 pub struct Failed {
     /// The name of the tool's test. That of the failure may be one of its cases.
@@ -85,9 +97,23 @@ impl Tool {
         }
     }
 
+    /// The innermost folder that holds all of its lists.
     pub fn folder(&self) -> &Path {
-        let (Self::CTest(folder) | Self::Meson(folder)) = self;
-        folder
+        match self {
+            Self::CTest(folders) => {
+                let holds_all = |outer: &&Path| folders.iter().all(|folder| folder.starts_with(outer));
+                folders[0].ancestors().find(holds_all).expect("folders of one copy")
+            }
+            Self::Meson(folder) => folder,
+        }
+    }
+
+    /// The tool for each of its lists alone.
+    pub fn parts(&self) -> Vec<Self> {
+        match self {
+            Self::CTest(folders) => folders.iter().map(|folder| Self::CTest(vec![folder.clone()])).collect(),
+            Self::Meson(_) => vec![self.clone()],
+        }
     }
 
     /// It runs one test at a time, and prints the output of those that fail.
@@ -99,30 +125,53 @@ impl Tool {
         line.split(' ').map(Into::into).collect()
     }
 
-    /// The command for the tests with these choices. If one has none, it is for all tests.
-    pub fn command_for<'c>(&self, choices: impl Iterator<Item = Option<&'c str>>) -> Vec<String> {
-        let words = match (self, choices.map(|choice| choice.map(String::from)).collect::<Option<Vec<_>>>()) {
-            (_, None) => Vec::new(),
-            // The list follows a range, which is empty here.
-            (Self::CTest(_), Some(numbers)) => vec!["-I".into(), format!("0,0,0,{}", numbers.join(","))],
-            (Self::Meson(_), Some(names)) => names,
+    /// The command for the tests with these choices, or else for all tests.
+    pub fn command_for(&self, choices: Option<&[&Choice]>) -> Vec<String> {
+        let for_list = |list: usize| {
+            let Some(choices) = choices else { return Some(self.command()) };
+            let chosen = choices.iter().filter(|choice| choice.list == list);
+            let words = Vec::from_iter(chosen.map(|choice| choice.word.clone()));
+            let arguments = match self {
+                _ if words.is_empty() => return None,
+                // The numbers follow a range, which is empty here.
+                Self::CTest(_) => vec!["-I".into(), format!("0,0,0,{}", words.join(","))],
+                Self::Meson(_) => words,
+            };
+            Some([self.command(), arguments].concat())
         };
-        [self.command(), words].concat()
+        let parts = self.parts();
+        if parts.len() == 1 {
+            return for_list(0).unwrap_or_else(|| self.command());
+        }
+        let run = |(list, part): (usize, &Self)| {
+            let folder = Path::new(".").join(part.folder().strip_prefix(self.folder()).ok()?);
+            let folder = shlex::try_quote(&folder.to_string_lossy()).ok()?.into_owned();
+            Some(format!("(cd {folder} && exec {}) || status=1", for_list(list)?.join(" ")))
+        };
+        let runs = Vec::from_iter(parts.iter().enumerate().filter_map(run));
+        let script = format!("status=0; {}; exit $status", runs.join(&format!("; echo '{NEXT_LIST}'; ")));
+        vec!["/bin/sh".into(), "-c".into(), script]
+    }
+
+    /// What a run of all lists prints, given what each of the parts has printed.
+    pub fn joined(outputs: &[String]) -> String {
+        outputs.join(&format!("{NEXT_LIST}\n"))
     }
 
     pub fn invocation(&self) -> Invocation {
-        let command = self.command();
+        let command = self.command_for(None);
         Invocation::new(&command[0], self.folder()).args(&command[1..])
     }
 
-    pub fn listed(&self, workdir: &Workdir) -> Result<Vec<Listed>> {
+    /// The tests of each of its parts.
+    pub fn listed(&self, workdir: &Workdir) -> Result<Vec<Vec<Listed>>> {
         match self {
-            Self::CTest(folder) => ctest::listed(folder, workdir),
-            Self::Meson(folder) => meson::listed(folder),
+            Self::CTest(folders) => folders.iter().map(|folder| ctest::listed(folder, workdir)).collect(),
+            Self::Meson(folder) => Ok(vec![meson::listed(folder)?]),
         }
     }
 
-    /// The tests of the run that printed `output`, in their order.
+    /// The tests of the run of one list that printed `output`, in their order.
     pub fn started<'l>(&self, output: &str, listed: &'l [Listed]) -> Vec<Started<'l>> {
         match self {
             Self::CTest(_) => ctest::started(output, listed),
@@ -132,14 +181,13 @@ impl Tool {
 
     pub fn failed(&self, output: &str) -> Vec<Failed> {
         match self {
-            Self::CTest(_) => ctest::failed(output),
+            Self::CTest(_) => output.split(NEXT_LIST).flat_map(ctest::failed).collect(),
             Self::Meson(folder) => meson::failed(output, &meson::listed(folder).unwrap_or_default()),
         }
     }
 
     pub fn found_no_tests(output: &str) -> bool {
-        ["No tests were found", "No tests defined", "No suitable tests defined"]
-            .iter()
-            .any(|sign| output.contains(sign))
+        let signs = ["No tests were found", "No tests defined", "No suitable tests defined"];
+        output.split(NEXT_LIST).all(|part| signs.iter().any(|sign| part.contains(sign)))
     }
 }

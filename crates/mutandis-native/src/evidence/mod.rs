@@ -123,7 +123,7 @@ impl Lab for NativeLab<'_> {
     fn reaching_tests(&mut self, clock: Duration) -> Result<Option<Vec<String>>> {
         let workdir = self.rigs.of(Side::Original)?.workdir().clone();
         let (tests, tool) =
-            match Suite::of(self.job.find.commands, &workdir.project)?.ok_or_else(Suite::missing)? {
+            match Suite::of(self.job.find.commands, &workdir.project).ok_or_else(Suite::missing)? {
                 Suite::Command(line) => (Test::of_a_command(&line, &workdir.project), None),
                 Suite::Tool { tool, .. } => {
                     let (listed, library) = (&tool.listed(&workdir)?, &self.built()?.observer);

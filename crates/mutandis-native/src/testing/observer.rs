@@ -21,7 +21,8 @@ const END: &[u8] = b"\0q\0";
 
 pub struct Observer<'a> {
     pub tool: &'a Tool,
-    pub listed: &'a [Listed],
+    /// For each of the tool's parts.
+    pub listed: &'a [Vec<Listed>],
     pub library: &'a Path,
     /// A folder that the tool can write to.
     pub scratch: &'a Path,
@@ -30,6 +31,8 @@ pub struct Observer<'a> {
 pub struct Observed<T> {
     /// Each with what it took, unless its start was not seen.
     pub tests: Vec<(Test, Option<(Duration, T)>)>,
+    /// What has happened outside the tests, as in commands that the tool runs before and after them.
+    pub outside: Vec<T>,
     /// Running the tests in turn would not be the same as the tool's run.
     pub needs_whole: bool,
     pub succeeded: bool,
@@ -53,7 +56,26 @@ impl Observer<'_> {
         prepare: impl Fn(Invocation) -> Invocation + Sync,
         mut measure: impl FnMut() -> std::io::Result<T>,
     ) -> Result<Observed<T>> {
-        let listed = self.listed;
+        let (mut tests, mut outside, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut needs_whole, mut succeeded) = (false, true);
+        for list in 0..self.listed.len() {
+            let part = self.run_list(list, &prepare, &mut measure)?;
+            tests.extend(part.tests);
+            outside.extend(part.outside);
+            outputs.push(part.output);
+            needs_whole |= part.needs_whole;
+            succeeded &= part.succeeded;
+        }
+        Ok(Observed { tests, outside, needs_whole, succeeded, output: Tool::joined(&outputs) })
+    }
+
+    fn run_list<T>(
+        &self,
+        list: usize,
+        prepare: &(impl Fn(Invocation) -> Invocation + Sync),
+        measure: &mut impl FnMut() -> std::io::Result<T>,
+    ) -> Result<Observed<T>> {
+        let (tool, listed) = (&self.tool.parts()[list], &self.listed[list]);
         let folder = tempfile::tempdir_in(self.scratch).cannot("create a folder in", self.scratch)?;
         let [starts, answers, printed] = ["starts", "answers", "output"].map(|name| folder.path().join(name));
         let (starts, answers) =
@@ -61,28 +83,29 @@ impl Observer<'_> {
         let variables = [preloading(self.library), (VARIABLE.into(), folder.path().display().to_string())];
         let (finished, seen) = std::thread::scope(|scope| {
             let run = scope.spawn(|| {
-                let finished = run_into(&printed, self.tool.invocation().envs(variables), &prepare);
+                let finished = run_into(&printed, tool.invocation().envs(variables), prepare);
                 let finished = finished.map(|finished| (finished.succeeded(), finished.output));
                 let _ = (&starts).write_all(END);
                 finished
             });
-            let seen = serve(&starts, &answers, listed, &mut measure);
+            let seen = serve(&starts, &answers, listed, measure);
             (run.join().expect("the tool's thread panicked"), seen)
         });
         let (succeeded, errors) = finished?;
         let output =
             String::from_utf8_lossy(&fs::read(&printed).cannot("read", &printed)?).into_owned() + &errors;
-        let mut seen = seen.cannot("follow the tests in", self.tool.folder())?;
+        let Seen { before, starts: mut seen } = seen.cannot("follow the tests in", tool.folder())?;
 
         let mut tests = Vec::new();
-        for started in self.tool.started(&output, listed) {
+        for started in tool.started(&output, listed) {
             let place = seen.iter().position(|(start, _)| started.has(&start.arguments));
             let (start, measured) = place.map(|place| seen.remove(place)).unzip();
-            tests.push((Test::of_a_tool(started, start), measured));
+            tests.push((Test::of_a_tool(started, list, start), measured));
         }
         // What else the tool has started, such as a check after the last test, may fail too.
         let needs_whole = !seen.is_empty() || listed.iter().any(|test| test.has_order);
-        Ok(Observed { tests, needs_whole, succeeded, output })
+        let outside = seen.into_iter().map(|(_, (_, measured))| measured).chain([before]).collect();
+        Ok(Observed { tests, outside, needs_whole, succeeded, output })
     }
 }
 
@@ -94,15 +117,22 @@ fn pipe(path: &Path) -> std::io::Result<File> {
     File::options().read(true).write(true).open(path)
 }
 
+struct Seen<T> {
+    /// What has happened before the first test.
+    before: T,
+    starts: Vec<(Start, (Duration, T))>,
+}
+
 /// Answers each start until the tool has ended. An error waits until then too, or the tool would hang.
 fn serve<T>(
     starts: &File,
     mut answers: &File,
     listed: &[Listed],
     measure: &mut impl FnMut() -> std::io::Result<T>,
-) -> std::io::Result<Vec<(Start, (Duration, T))>> {
+) -> std::io::Result<Seen<T>> {
     let (mut fields, mut seen) = (BufReader::new(starts).split(0).map_while(std::io::Result::ok), Vec::new());
     let mut running: Option<(Start, Instant)> = None;
+    let mut before = None;
     loop {
         let next = read_start(&mut fields);
         // What starts before the first test, such as a script in front of the tool, must stay observed.
@@ -113,10 +143,14 @@ fn serve<T>(
             continue;
         }
         let (ended, measured) = (Instant::now(), measure());
-        seen.extend(
-            running.take().map(|(start, began)| measured.map(|measured| (start, (ended - began, measured)))),
-        );
-        let Some(start) = next else { return seen.into_iter().collect() };
+        match running.take() {
+            Some((start, began)) => seen.push(measured.map(|measured| (start, (ended - began, measured)))),
+            None => before = Some(measured),
+        }
+        let Some(start) = next else {
+            let before = before.expect("the first measure has no test")?;
+            return Ok(Seen { before, starts: seen.into_iter().collect::<std::io::Result<_>>()? });
+        };
         running = Some((start, Instant::now()));
         answers.write_all(b"y")?;
     }

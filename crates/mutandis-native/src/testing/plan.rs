@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::framework::Framework;
 use crate::build::suite::Suite;
-use crate::build::tool::{Listed, Started, Statuses, Tool, only_name_a_report};
+use crate::build::tool::{Choice, Listed, Started, Statuses, Tool, only_name_a_report};
 use crate::build::{Built, SWITCH};
 
 #[derive(Serialize, Deserialize)]
@@ -19,7 +19,8 @@ pub struct Plan {
     /// Running `tests` in turn would not be the same as that.
     pub needs_whole: bool,
     pub tool: Option<Tool>,
-    pub listed: Vec<Listed>,
+    /// For each of the tool's parts.
+    pub listed: Vec<Vec<Listed>>,
     /// The library that sees how the tool starts its tests.
     pub observer: PathBuf,
     /// A test may compile, and must then weave too.
@@ -37,8 +38,8 @@ pub struct Test {
     /// Absent if only the tool can run it.
     pub start: Option<Start>,
     pub statuses: Statuses,
-    /// The word by which its tool can be told to run only this test.
-    pub choice: Option<String>,
+    /// Absent if its tool can run it only with all the others.
+    pub choice: Option<Choice>,
     /// Its own time limit, unless that is zero.
     pub seconds: Option<f64>,
     pub framework: Option<Framework>,
@@ -64,7 +65,8 @@ impl Start {
 
     /// Has `tool` run `tests`.
     pub fn by(tool: &Tool, tests: &[&Test]) -> Self {
-        Self::new(tool.command_for(tests.iter().map(|test| test.choice.as_deref())), tool.folder())
+        let choices: Option<Vec<_>> = tests.iter().map(|test| test.choice.as_ref()).collect();
+        Self::new(tool.command_for(choices.as_deref()), tool.folder())
     }
 
     /// A program that is given other arguments may have a filter among them, so it stays one test.
@@ -74,8 +76,12 @@ impl Start {
 }
 
 impl Test {
-    /// `start` is how the tool was seen to start it.
-    pub fn of_a_tool(Started { listed, choice, statuses, .. }: Started, start: Option<Start>) -> Self {
+    /// `start` is how the tool was seen to start it, in the run of its part with the index `list`.
+    pub fn of_a_tool(
+        Started { listed, choice, statuses, .. }: Started,
+        list: usize,
+        start: Option<Start>,
+    ) -> Self {
         let (start, statuses) = start.zip(statuses).unzip();
         let statuses = statuses.unwrap_or_default();
         Self {
@@ -83,7 +89,7 @@ impl Test {
             framework: start.as_ref().filter(|_| statuses.usual == 0).and_then(Start::framework),
             start,
             statuses,
-            choice,
+            choice: choice.map(|word| Choice { list, word }),
             seconds: listed.seconds,
             is_script: false,
         }

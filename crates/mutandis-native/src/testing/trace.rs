@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{Error, Result};
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mutandis_core::opens::Watch;
 use mutandis_core::process::gist;
@@ -21,7 +21,7 @@ type Measured = (Duration, Hits);
 /// What one run of the suite has shown.
 #[derive(Default)]
 struct Baseline {
-    /// One for each test. It is absent if the test was not seen to start.
+    /// One for each test. It is absent if the test was not seen to start. One more may follow, for the whole run.
     measured: Vec<Option<Measured>>,
     /// Each with the index of its test, if it has one.
     failures: Vec<(Option<usize>, Failure)>,
@@ -91,6 +91,7 @@ impl Runner {
     fn run_the_tool(&mut self, tool: &Tool, scratch: &Path, watch: &Watch) -> Result<Baseline> {
         let mut baseline = Baseline::default();
         let observer = Observer { tool, listed: &self.plan.listed, library: &self.plan.observer, scratch };
+        let began = Instant::now();
         let observed =
             observer.run(|run| run, || Ok(baseline.count(self.take_hits(watch)?))).map_err(Error::other)?;
         self.plan.needs_whole = observed.needs_whole;
@@ -100,6 +101,19 @@ impl Runner {
             let has_passed_in =
                 |seconds: &mut f64| measured.as_ref().is_some_and(|(took, _)| took.as_secs_f64() > *seconds);
             test.seconds.take_if(|seconds| observed.succeeded && has_passed_in(seconds));
+        }
+        // The tool's whole run is the only test of what it does around its tests. A lone test is then not the
+        // suite either. A test whose start was not seen is run by the tool, and so stands for that already.
+        let mut outside = BTreeMap::new();
+        observed
+            .outside
+            .concat()
+            .into_iter()
+            .for_each(|(site, count)| *outside.entry(site).or_default() += count);
+        let does_more = !outside.is_empty() || observed.needs_whole && self.plan.tests.len() == 1;
+        if does_more && baseline.measured.iter().all(Option::is_some) && !self.plan.tests.is_empty() {
+            self.plan.needs_whole = true;
+            baseline.measured.push(Some((began.elapsed(), outside.into_iter().collect())));
         }
         if observed.succeeded {
             return Ok(baseline);
@@ -125,7 +139,7 @@ impl Runner {
 
     /// Says what the smallest parts of a test reach. Each case of a framework runs on its own for that.
     fn report(&self, index: usize, measured: Option<Measured>, watch: &Watch) -> Result<()> {
-        let test = &self.plan.tests[index];
+        let test = self.plan.test(index);
         let send = |case: Option<&str>, (duration, hits): Measured| {
             self.send(&["test", &self.key(index, case), &duration.as_nanos().to_string(), &spelled(&hits)])
         };

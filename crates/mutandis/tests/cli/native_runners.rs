@@ -134,6 +134,55 @@ fn ctests_fixtures_run_around_the_test_that_needs_them() {
     assert_eq!(project.verdicts(), SUMS);
 }
 
+const HEAD: &str = "cmake_minimum_required(VERSION 3.20)\nproject(s C)\n";
+
+#[test]
+fn ctests_lists_stay_apart_and_those_of_dependencies_do_not_count() {
+    let project = Project::copy_of("testdata/native/frameworks");
+    let rules = "add_executable(t test.c sums.c)\nadd_subdirectory(first)\nadd_subdirectory(tests/external)\n\
+        add_subdirectory(third_party/zip unpacker EXCLUDE_FROM_ALL)\n\
+        file(COPY third_party/zip DESTINATION downloads)\ninclude(ExternalProject)\n\
+        ExternalProject_Add(fetched SOURCE_DIR ${CMAKE_BINARY_DIR}/downloads/zip BUILD_COMMAND true INSTALL_COMMAND true)\n";
+    project.write("CMakeLists.txt", format!("{HEAD}{rules}"));
+    project.write("test.c", TEST);
+    // The two tests share a name. Each needs its own variable, and a build folder in which no test has run.
+    for (folder, word, program) in [("first", "one", "true"), ("tests/external", "two", "../../t")] {
+        let script = format!("test $WORD = {word} && mkdir ../{word} && {program}");
+        let list = format!(
+            "enable_testing()\nadd_test(NAME unit COMMAND sh -c \"{script}\")\n\
+             set_tests_properties(unit PROPERTIES ENVIRONMENT WORD={word} FAIL_REGULAR_EXPRESSION wrong)\n"
+        );
+        project.write(&format!("{folder}/CMakeLists.txt"), list);
+    }
+    let unbuilt = "enable_testing()\nadd_executable(zip zip.c)\nadd_test(NAME zip COMMAND zip)\n";
+    project.write("third_party/zip/CMakeLists.txt", format!("{HEAD}{unbuilt}"));
+    project.write("third_party/zip/zip.c", "int main(void) { return 0; }\n");
+    project.run(&["run", "--operators", "arithmetic"]).exits(1);
+    project.assert_fast();
+    assert_eq!(project.verdicts(), SUMS);
+    project.run(&["run", "--operators", "arithmetic", "--engine", "reference", "--workers", "1"]).exits(1);
+    assert_eq!(project.verdicts(), ["add caught", "half missed", "unused missed"]);
+    assert_eq!(project.report()["mutants"][0]["caught_by"], "unit");
+}
+
+#[test]
+fn what_ctest_runs_before_or_after_its_tests_can_catch_a_mutant() {
+    let logs = "#include <stdio.h>\nint add(int, int), half(int, int);\n\
+        int main(void) { fprintf(fopen(\"log\", \"w\"), \"%d\", half(4, 2)); return add(2, 3) != 5; }\n";
+    for (hook, command) in [("PRE", "./before"), ("POST", "grep -cx 2 log")] {
+        let project = Project::copy_of("testdata/native/frameworks");
+        let rules = "enable_testing()\nadd_executable(t test.c sums.c)\nadd_executable(before test_before.c sums.c)\n\
+            add_test(NAME sums COMMAND t)\nconfigure_file(CTestCustom.cmake . COPYONLY)\n";
+        project.write("CMakeLists.txt", format!("{HEAD}{rules}"));
+        project.write("CTestCustom.cmake", format!("set(CTEST_CUSTOM_{hook}_TEST \"{command}\")\n"));
+        project.write("test.c", logs);
+        project.write("test_before.c", "int half(int, int);\nint main(void) { return half(4, 2) != 2; }\n");
+        project.run(&["run", "--operators", "arithmetic"]).exits(1);
+        project.assert_fast();
+        assert_eq!(project.verdicts(), ["add caught", "half caught", "unused uncovered"], "{hook}");
+    }
+}
+
 #[test]
 fn a_list_with_no_tests_hides_no_program_and_its_cases_are_not_mutated() {
     let project = Project::copy_of("testdata/native/frameworks");
