@@ -14,6 +14,9 @@ use walkdir::{DirEntry, WalkDir};
 use super::detect::{self, System};
 use crate::layout;
 
+/// In a copy's home.
+const SAVED: &str = "build-data";
+
 /// Everything in `folder` but git's own files.
 pub fn walk(folder: &Path) -> impl Iterator<Item = DirEntry> + use<> {
     WalkDir::new(folder)
@@ -69,8 +72,23 @@ impl Listing {
         Self(walk(folder).map(|entry| (entry.path().to_owned(), modified(&entry))).collect())
     }
 
-    /// Removes what the tests added to `folder`, and puts back the project's files that they changed or
-    /// removed. What they compiled stays.
+    /// Saves the data in a copy's build folders, so that `restore` can put that back too.
+    pub fn save_build_data(&self, workdir: &Workdir) {
+        let folders = self.0.iter().filter(|(path, time)| time.is_none() && detect::is_output(path));
+        let folders = Vec::from_iter(folders.map(|(path, _)| path));
+        for (path, time) in &self.0 {
+            let (Some(time), Ok(name)) = (*time, path.strip_prefix(&workdir.project)) else { continue };
+            let saved = workdir.home.join(SAVED).join(name);
+            let is_saved =
+                || saved.metadata().and_then(|file| file.modified()).is_ok_and(|when| when == time);
+            if folders.iter().any(|folder| path.starts_with(folder)) && !is_saved() && !is_compiled(path) {
+                let _ = copy_dated(path, &saved, time);
+            }
+        }
+    }
+
+    /// Removes what the tests added to `folder`, and puts back the project's files and the saved data that they
+    /// changed or removed. What they compiled stays.
     pub fn restore(&self, folder: &Path, workdir: &Workdir) {
         let now = Self::of(folder);
         let mut added: Vec<&PathBuf> =
@@ -83,12 +101,18 @@ impl Listing {
             self.0.iter().filter(|&(path, time)| now.0.get(path) != Some(time) && !is_compiled(path))
         {
             let Ok(name) = path.strip_prefix(&workdir.project) else { continue };
-            let _ = fs::create_dir_all(if time.is_some() { path.parent().unwrap_or(path) } else { path });
-            let _ = time.map(|time| {
-                fs::copy(workdir.origin.join(name), path).and_then(|_| File::open(path)?.set_modified(time))
-            });
+            let saved = Some(workdir.home.join(SAVED).join(name)).filter(|saved| saved.exists());
+            let _ = match *time {
+                Some(time) => copy_dated(&saved.unwrap_or(workdir.origin.join(name)), path, time),
+                None => fs::create_dir_all(path),
+            };
         }
     }
+}
+
+fn copy_dated(from: &Path, to: &Path, time: SystemTime) -> std::io::Result<()> {
+    fs::create_dir_all(to.parent().unwrap_or(to))?;
+    fs::copy(from, to).and_then(|_| File::open(to)?.set_modified(time))
 }
 
 /// Libtool's programs are scripts, with the real one in a folder beside them.

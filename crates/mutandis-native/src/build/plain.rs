@@ -87,6 +87,7 @@ impl Build for Plain {
         let (mut state, project) = (self.begin(), &self.workdir.project);
         let suite = Suite::detect(project).unwrap_or(Suite::Command("exit 127".into()));
         state.before = matches!(suite, Suite::Tool { .. }).then(|| Listing::of(project));
+        state.before.iter().for_each(|before| before.save_build_data(&self.workdir));
         let invocation = suite.invocation(project);
         state.testing = Some(suite);
         invocation

@@ -145,11 +145,12 @@ fn ctests_lists_stay_apart_and_those_of_dependencies_do_not_count() {
         ExternalProject_Add(fetched SOURCE_DIR ${CMAKE_BINARY_DIR}/downloads/zip BUILD_COMMAND true INSTALL_COMMAND true)\n";
     project.write("CMakeLists.txt", format!("{HEAD}{rules}"));
     project.write("test.c", TEST);
-    // The two tests share a name. Each needs its own variable, and a build folder in which no test has run.
+    // The two tests share a name. Each needs its own variable, and a build folder as the build left it.
     for (folder, word, program) in [("first", "one", "true"), ("tests/external", "two", "../../t")] {
-        let script = format!("test $WORD = {word} && mkdir ../{word} && {program}");
+        let script = format!("test $WORD = {word} && mkdir ../{word} && rm data && {program}");
         let list = format!(
-            "enable_testing()\nadd_test(NAME unit COMMAND sh -c \"{script}\")\n\
+            "enable_testing()\nfile(TOUCH ${{CMAKE_CURRENT_BINARY_DIR}}/data)\n\
+             add_test(NAME unit COMMAND sh -c \"{script}\")\n\
              set_tests_properties(unit PROPERTIES ENVIRONMENT WORD={word} FAIL_REGULAR_EXPRESSION wrong)\n"
         );
         project.write(&format!("{folder}/CMakeLists.txt"), list);
