@@ -24,6 +24,8 @@ pub struct Forks<'a> {
     cache: &'a Path,
     observer: &'a dyn Observer,
     started: Vec<Fork>,
+    /// The number of the fork whose question is awaited.
+    awaited: usize,
     last_check: Instant,
     named_as_slow: Vec<String>,
 }
@@ -46,13 +48,24 @@ pub struct Summary {
 
 impl<'a> Forks<'a> {
     pub fn new(cache: &'a Path, observer: &'a dyn Observer) -> Self {
-        Self { cache, observer, started: Vec::new(), last_check: Instant::now(), named_as_slow: Vec::new() }
+        Self {
+            cache,
+            observer,
+            started: Vec::new(),
+            awaited: 0,
+            last_check: Instant::now(),
+            named_as_slow: Vec::new(),
+        }
     }
 
     /// Forks run one after another, and number their folders in `session` from zero.
     pub fn serve(&mut self, session: &Path) -> Result<()> {
-        let folder = session.join(format!("fork-{}", self.started.len()));
-        if let Ok(question) = Record::read(&folder.join("question")) {
+        let [folder, next] = [0, 1].map(|ahead| session.join(format!("fork-{}", self.awaited + ahead)));
+        // An agent that fails before it asks must not keep the later forks waiting for ever.
+        let has_ended = next.exists();
+        let question = Record::read(&folder.join("question"));
+        self.awaited += usize::from(has_ended || question.is_ok());
+        if let Ok(question) = question {
             let adapter = suite::adapter(&question, self.cache);
             if let Some(error) = adapter.as_ref().err().filter(|error| error.is_final()) {
                 return Err(error.clone());
@@ -170,5 +183,33 @@ impl Fork {
         });
         suites[index].plans.push(plan);
         index
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mutandis_core::{Judgement, Mutant};
+
+    use super::*;
+
+    struct Silent;
+
+    impl Observer for Silent {
+        fn step(&self, _: &str) {}
+        fn note(&self, _: &str) {}
+        fn planned(&self, _: usize, _: Duration) {}
+        fn provisional(&self, _: &Mutant) {}
+        fn judged(&self, _: &Mutant, _: &Judgement) {}
+    }
+
+    #[test]
+    fn a_fork_is_answered_after_one_that_never_asked() {
+        let session = tempfile::tempdir().unwrap();
+        let [mute, asking] = ["fork-0", "fork-1"].map(|name| session.path().join(name));
+        [&mute, &asking].into_iter().try_for_each(std::fs::create_dir).unwrap();
+        Record::default().post(&asking.join("question")).unwrap();
+        let mut forks = Forks::new(session.path(), &Silent);
+        (0..2).try_for_each(|_| forks.serve(session.path())).unwrap();
+        assert!(asking.join("answer").exists());
     }
 }

@@ -91,6 +91,8 @@ fn a_test_that_reads_a_source_sees_the_edit_and_one_that_replaces_its_world_stay
         "Sums.inReplacedWorld caught",
         "Sums.onlyUnderSurefire uncovered",
         "Sums.checkedUnderSurefire missed",
+        "Sums.checkedInALastCase missed",
+        "Sums.checkedInASkippedCase missed",
         "Sums.unchecked missed",
         "Sums.neverRun uncovered",
     ];
@@ -98,22 +100,75 @@ fn a_test_that_reads_a_source_sees_the_edit_and_one_that_replaces_its_world_stay
 }
 
 #[test]
-fn a_test_that_fails_skips_or_runs_more_outside_its_runner_falls_back_alone() {
+fn a_test_that_fails_skips_or_runs_other_cases_outside_its_runner_falls_back_alone() {
     let _turn = maven_turn();
     let project = Project::copy_of("testdata/java/awkward-tests");
     project
         .run(&["run", "src/main/java/Sums.java", "--operators", "arithmetic"])
         .exits(1)
         .says("AwkwardTest > needsSurefire runs otherwise outside the build's own runner");
-    assert_eq!(referred(&project), ["Sums.onlyUnderSurefire caught", "Sums.checkedUnderSurefire caught"]);
     let expected = [
         "Sums.inReplacedWorld caught",
         "Sums.onlyUnderSurefire caught",
         "Sums.checkedUnderSurefire caught",
+        "Sums.checkedInALastCase caught",
+        "Sums.checkedInASkippedCase caught",
         "Sums.unchecked missed",
         "Sums.neverRun uncovered",
     ];
     assert_eq!(project.verdicts(), expected);
+    assert_eq!(referred(&project), expected[1..5]);
+}
+
+/// The test has a failing case for each fault that the production code counts, which is none until it is mutated.
+#[track_caller]
+fn assert_runs_the_cases_that_a_mutant_adds([group, artifact, version]: [&str; 3], test: &str) {
+    let _turn = maven_turn();
+    let pom = Project::copy_of("testdata/java/module-path").read("pom.xml").replace(
+        "org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId><version>5.14.5",
+        &format!("{group}</groupId><artifactId>{artifact}</artifactId><version>{version}"),
+    );
+    let project = Project::with(&[
+        ("pom.xml", &pom),
+        ("src/main/java/Faults.java", "class Faults {\n  static int count(int a) { return a - 1; }\n}\n"),
+        ("src/test/java/FaultsTest.java", test),
+    ]);
+    project.run(&["run", "--operators", "arithmetic"]).exits(0);
+    assert_eq!(project.report()["run"]["engine"], "fast");
+    assert_eq!(project.verdicts(), ["Faults.count caught"]);
+}
+
+#[test]
+fn a_case_that_a_mutant_adds_to_a_junit_suite_is_run_and_its_description_hides_no_class() {
+    let test = r#"
+        import junit.framework.*;
+        import org.junit.runner.*;
+        public class FaultsTest {
+            static class Case extends TestCase implements Describable {
+                Case(String name) { super(name); }
+                protected void runTest() { assertEquals("none", getName()); }
+                public Description getDescription() { return Description.createTestDescription("Faults", getName()); }
+            }
+            public static Test suite() {
+                TestSuite suite = new TestSuite();
+                suite.addTest(new Case("none"));
+                for (int at = 0; at < Faults.count(1); at++) suite.addTest(new Case("fault " + at));
+                return suite;
+            }
+        }"#;
+    assert_runs_the_cases_that_a_mutant_adds(["junit", "junit", "4.13.2"], test);
+}
+
+#[test]
+fn a_case_that_a_mutant_adds_to_an_empty_data_provider_is_run() {
+    let test = r#"
+        import org.testng.annotations.*;
+        public class FaultsTest {
+            @DataProvider public Object[][] faults() { return new Object[Faults.count(1)][0]; }
+            @Test(dataProvider = "faults") public void hasNoFault() { org.testng.Assert.fail(); }
+            @Test public void other() {}
+        }"#;
+    assert_runs_the_cases_that_a_mutant_adds(["org.testng", "testng", "7.12.0"], test);
 }
 
 #[test]

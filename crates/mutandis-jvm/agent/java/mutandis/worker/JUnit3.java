@@ -64,6 +64,8 @@ final class JUnit3 implements Framework {
             protected void run(TestCase test) {
                 if (isWanted.test(test)) {
                     super.run(test);
+                } else {
+                    events.tally().filterOut(holder.getName() + "\t" + describe(test));
                 }
             }
 

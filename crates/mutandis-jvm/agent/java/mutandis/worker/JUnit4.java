@@ -1,6 +1,7 @@
 package mutandis.worker;
 
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
@@ -80,10 +81,23 @@ final class JUnit4 implements Framework {
             roots.put(part, runner);
             if (part.isTest()) {
                 plan.add(Part.CHOSEN, family(root + "\t" + part.getDisplayName()));
+            }
+            if (part.isTest() && !plan.has(Part.TEST_CLASS, classOf(part)) && namesAMethod(part, classes.get(runner).getClassLoader())) {
                 plan.add(Part.TEST_CLASS, classOf(part));
             }
         }
         events.open(runner);
+    }
+
+    /** A runner may describe a test as it likes, and so may name it after the class that it checks. */
+    private static boolean namesAMethod(Description test, ClassLoader loader) {
+        try {
+            String name = PARAMETERS.matcher(methodOf(test)).replaceFirst("");
+            return Arrays.stream(Class.forName(classOf(test), false, loader).getMethods())
+                    .anyMatch(method -> method.getName().equals(name) && method.getReturnType() == void.class);
+        } catch (ClassNotFoundException | LinkageError noSuchClass) {
+            return false;
+        }
     }
 
     /** Descriptions take their names apart by themselves only since JUnit 4.6. */
@@ -147,7 +161,10 @@ final class JUnit4 implements Framework {
         events.open(root);
         try {
             Runner runner = Request.aClass(root).getRunner();
-            if (!partsOf(runner.getDescription(), new ArrayList<>()).stream().filter(Description::isTest).allMatch(isWanted)) {
+            List<Description> unwanted = partsOf(runner.getDescription(), new ArrayList<>());
+            unwanted.removeIf(part -> !part.isTest() || isWanted.test(part));
+            unwanted.forEach(test -> events.tally().filterOut(root.getName() + "\t" + test.getDisplayName()));
+            if (!unwanted.isEmpty()) {
                 new Wanted(isWanted).apply(runner);
             }
             runner.run(notifier);

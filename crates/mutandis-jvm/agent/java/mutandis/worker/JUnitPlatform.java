@@ -15,6 +15,7 @@ import java.util.Scanner;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import mutandis.worker.Plan.Part;
 import org.junit.platform.engine.DiscoverySelector;
 import org.junit.platform.engine.FilterResult;
@@ -80,8 +81,10 @@ final class JUnitPlatform implements Framework {
         for (TestIdentifier engine : tests.getRoots()) {
             plan.add(Part.ENGINE, engine.getUniqueId().replaceFirst("\\[engine:(.*)]", "$1"));
             tests.getChildren(engine).forEach(top -> plan.add(Part.SELECTOR, classOf(top).orElse(top.getUniqueId())));
-            tests.getDescendants(engine).forEach(node -> classOf(node).ifPresent(name -> plan.add(Part.TEST_CLASS, name)));
         }
+        // A dynamic test may give any class as its source, such as the one that it checks.
+        Stream.concat(observing.planned.stream(), observing.leaves.stream())
+                .forEach(node -> classOf(node).ifPresent(name -> plan.add(Part.TEST_CLASS, name)));
         for (TestIdentifier leaf : observing.leaves) {
             plan.add(Part.CHOSEN, family(Listener.key(leaf)));
             if (!observing.planned.contains(leaf)) {
@@ -140,8 +143,14 @@ final class JUnitPlatform implements Framework {
     public void runPlan(Plan plan, Set<String> families, ClassLoader loader, Events events) throws ReflectiveOperationException {
         LauncherDiscoveryRequestBuilder request = request(plan, plan.all(Part.SELECTOR), loader);
         // The launcher applies this only to tests that have no children.
-        request.filters((PostDiscoveryFilter) test -> FilterResult.includedIf(
-                !test.getChildren().isEmpty() || families.contains(family(Listener.key(TestIdentifier.from(test)))) || isAdded(test, plan)));
+        request.filters((PostDiscoveryFilter) test -> {
+            String key = Listener.key(TestIdentifier.from(test));
+            boolean isWanted = !test.getChildren().isEmpty() || families.contains(family(key)) || isAdded(test, plan);
+            if (!isWanted) {
+                events.tally().filterOut(key);
+            }
+            return FilterResult.includedIf(isWanted);
+        });
         LauncherFactory.create().execute(request.build(), listeners(plan, loader, events));
     }
 

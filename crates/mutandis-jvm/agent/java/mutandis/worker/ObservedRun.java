@@ -92,6 +92,8 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         Thread.currentThread().setContextClassLoader(runnersLoader);
         watchdog.cancel();
 
+        plan.setPassedOver(warm.tally().passedOver(plan, framework::family).size());
+        Mailbox.post(new File(folder, "plan"), plan::write);
         Set<String> unlike = unlikeFamilies(warm);
         Set<String> keys = cold.tally().keys();
         keys.addAll(warm.tally().keys());

@@ -13,8 +13,6 @@ final class Plan {
     enum Part {
         /** The families of the tests that the runner chose, with those that were then skipped. */
         CHOSEN,
-        /** The families in which a test gave up. */
-        ABORTED,
         /** The families that do not run here as they did under the runner. */
         LEFT_OUT,
         /** The names of test methods that were written after the runner's run, and that it would choose too. */
@@ -33,23 +31,36 @@ final class Plan {
         LISTENER,
     }
 
+    /** What is counted for each family. */
+    enum Count {
+        /** The cases that it started. */
+        CASES,
+        /** The times that it gave up, as it does when an assumption does not hold. */
+        ABORTS,
+    }
+
     private final Map<Part, Set<String>> parts = new EnumMap<>(Part.class);
-    /** How many cases each family ran. */
-    private final Map<String, Integer> cases = new HashMap<>();
+    private final Map<Count, Map<String, Integer>> counts = new EnumMap<>(Count.class);
+    /** How many families the framework offers that the runner did not choose. Only a finished replay can tell. */
+    private volatile int passedOver = Integer.MAX_VALUE;
 
     Plan() {
         for (Part part : Part.values()) {
             parts.put(part, new LinkedHashSet<>());
+        }
+        for (Count count : Count.values()) {
+            counts.put(count, new HashMap<>());
         }
     }
 
     Plan(Message written) {
         this();
         parts.forEach((part, values) -> values.addAll(written.all(part.name())));
-        for (String count : written.all("cases")) {
-            String[] fields = count.split(" ", 2);
-            cases.put(fields[1], Integer.valueOf(fields[0]));
-        }
+        counts.forEach((count, values) -> written.all(count.name()).forEach(line -> {
+            String[] fields = line.split(" ", 2);
+            values.put(fields[1], Integer.valueOf(fields[0]));
+        }));
+        passedOver = Integer.parseInt(written.one("passedOver"));
     }
 
     synchronized void add(Part part, String value) {
@@ -72,16 +83,25 @@ final class Plan {
         return families;
     }
 
-    synchronized int cases(String family) {
-        return cases.getOrDefault(family, 0);
+    synchronized int count(Count count, String family) {
+        return counts.get(count).getOrDefault(family, 0);
     }
 
-    synchronized void setCases(String family, int count) {
-        cases.put(family, count);
+    synchronized void setCounts(Count count, Map<String, Integer> byFamily) {
+        counts.put(count, byFamily);
+    }
+
+    int passedOver() {
+        return passedOver;
+    }
+
+    void setPassedOver(int families) {
+        passedOver = families;
     }
 
     synchronized void write(Wire out) {
         parts.forEach((part, values) -> out.sendEach(part.name(), values));
-        cases.forEach((family, count) -> out.send("cases", count + " " + family));
+        counts.forEach((count, values) -> values.forEach((family, value) -> out.send(count.name(), value + " " + family)));
+        out.send("passedOver", passedOver);
     }
 }

@@ -6,12 +6,14 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.UnaryOperator;
+import mutandis.worker.Plan.Count;
 import mutandis.worker.Plan.Part;
 
 /** What one run has done with each test, to be compared with what the build's runner did. */
 final class Tally {
     private final Map<String, Integer> cases = new LinkedHashMap<>();
-    private final Set<String> aborted = new HashSet<>();
+    private final Map<String, Integer> aborts = new HashMap<>();
+    private final Set<String> filteredOut = new HashSet<>();
 
     /** The test has started something that a runner's report lists, such as one of its invocations. */
     synchronized void countCase(String key) {
@@ -20,7 +22,12 @@ final class Tally {
 
     /** The test has given up, as it does when an assumption does not hold. */
     synchronized void abort(String key) {
-        aborted.add(key);
+        aborts.merge(key, 1, Integer::sum);
+    }
+
+    /** The framework has offered a test, and this run does not want it. */
+    synchronized void filterOut(String key) {
+        filteredOut.add(key);
     }
 
     synchronized Set<String> keys() {
@@ -34,35 +41,51 @@ final class Tally {
     /** For the runner's own run. */
     synchronized void addTo(Plan plan, UnaryOperator<String> family) {
         cases.keySet().forEach(key -> plan.add(Part.CHOSEN, family.apply(key)));
-        byFamily(family).forEach(plan::setCases);
-        aborted.forEach(key -> plan.add(Part.ABORTED, family.apply(key)));
+        plan.setCounts(Count.CASES, byFamily(cases, family));
+        plan.setCounts(Count.ABORTS, byFamily(aborts, family));
     }
 
     /** The families that have run more cases here than under the runner. */
     synchronized Set<String> exceeding(Plan plan, UnaryOperator<String> family) {
-        Map<String, Integer> counts = byFamily(family);
-        counts.entrySet().removeIf(count -> count.getValue() <= plan.cases(count.getKey()));
-        return counts.keySet();
+        Map<String, Integer> counts = byFamily(cases, family);
+        counts.entrySet().removeIf(count -> count.getValue() <= plan.count(Count.CASES, count.getKey()));
+        return new HashSet<>(counts.keySet());
     }
 
-    /** The families that have given up here, and did not under the runner. */
-    synchronized Set<String> newlyAborted(Plan plan, UnaryOperator<String> family) {
-        Set<String> families = new HashSet<>();
-        aborted.stream().map(family).filter(name -> plan.cases(name) > 0 && !plan.has(Part.ABORTED, name)).forEach(families::add);
-        return families;
-    }
-
-    /** The families that ran under the runner, and have not run here. */
-    synchronized Set<String> missing(Plan plan, UnaryOperator<String> family) {
+    /** The families that have run fewer cases here than under the runner, or none. */
+    synchronized Set<String> fallingShort(Plan plan, UnaryOperator<String> family) {
+        Map<String, Integer> counts = byFamily(cases, family);
         Set<String> families = plan.all(Part.CHOSEN);
-        families.removeIf(name -> plan.cases(name) == 0 || plan.has(Part.ABORTED, name));
-        byFamily(family).keySet().forEach(families::remove);
+        families.removeIf(name -> counts.getOrDefault(name, 0) >= plan.count(Count.CASES, name));
         return families;
     }
 
-    private Map<String, Integer> byFamily(UnaryOperator<String> family) {
+    /** The families that have given up more often here than under the runner. */
+    synchronized Set<String> newlyAborted(Plan plan, UnaryOperator<String> family) {
+        Map<String, Integer> counts = byFamily(aborts, family);
+        counts.entrySet().removeIf(count ->
+                plan.count(Count.CASES, count.getKey()) == 0 || count.getValue() <= plan.count(Count.ABORTS, count.getKey()));
+        return new HashSet<>(counts.keySet());
+    }
+
+    /** The families that ran under the runner without giving up, and have not run here at all. */
+    synchronized Set<String> missing(Plan plan, UnaryOperator<String> family) {
+        Set<String> families = fallingShort(plan, family);
+        families.removeIf(name -> plan.count(Count.ABORTS, name) > 0);
+        families.removeAll(byFamily(cases, family).keySet());
+        return families;
+    }
+
+    /** The families that the framework has offered here, and that the runner did not choose or never saw. */
+    synchronized Set<String> passedOver(Plan plan, UnaryOperator<String> family) {
+        Set<String> families = new HashSet<>();
+        filteredOut.stream().map(family).filter(name -> !plan.has(Part.CHOSEN, name)).forEach(families::add);
+        return families;
+    }
+
+    private static Map<String, Integer> byFamily(Map<String, Integer> byKey, UnaryOperator<String> family) {
         Map<String, Integer> counts = new HashMap<>();
-        cases.forEach((key, count) -> counts.merge(family.apply(key), count, Integer::sum));
+        byKey.forEach((key, count) -> counts.merge(family.apply(key), count, Integer::sum));
         return counts;
     }
 }

@@ -4,14 +4,17 @@ import java.io.ByteArrayInputStream;
 import java.lang.reflect.Method;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Set;
 import mutandis.worker.Plan.Part;
+import org.testng.IMethodInterceptor;
 import org.testng.IMethodSelector;
 import org.testng.IMethodSelectorContext;
 import org.testng.ISuite;
 import org.testng.ISuiteListener;
+import org.testng.ITestContext;
 import org.testng.ITestNGListener;
 import org.testng.ITestNGMethod;
 import org.testng.ITestResult;
@@ -28,6 +31,8 @@ import org.testng.xml.XmlTest;
  */
 final class TestNg implements Framework {
     private TestNG running;
+    /** Whether the runner drops methods after TestNG has listed them, as Gradle does for a filter. */
+    private boolean runnerIntercepts;
 
     @Override
     public void observe(String point, Object[] values, Plan plan, Events events) {
@@ -36,9 +41,11 @@ final class TestNg implements Framework {
         } else if (running == null && values[0] instanceof TestNG && point.startsWith("before ") && Runners.called(TestNG.class)) {
             if (point.equals("before run")) {
                 running = (TestNG) values[0];
-                running.addListener((ITestNGListener) new Listener(events, plan));
+                running.addListener((ITestNGListener) new Listener(events, plan, !runnerIntercepts));
             } else if (point.equals("before addListener") && !Runners.isReporter(values[1])) {
                 plan.add(Part.LISTENER, values[1].getClass().getName());
+            } else if (values[1] instanceof IMethodInterceptor) {
+                runnerIntercepts = true;
             } else if (values[1] instanceof Class) {
                 plan.add(Part.SETTING, point.substring("before ".length()) + "=" + ((Class<?>) values[1]).getName());
             }
@@ -82,7 +89,7 @@ final class TestNg implements Framework {
         for (String listener : plan.all(Part.LISTENER)) {
             testng.addListener((ITestNGListener) Runners.make(listener, loader));
         }
-        testng.addListener((ITestNGListener) new Listener(events, new Plan()));
+        testng.addListener((ITestNGListener) new Listener(events, new Plan(), false));
         testng.setXmlSuites(suites);
         ChosenMethods.plan = plan;
         testng.run();
@@ -108,7 +115,7 @@ final class TestNg implements Framework {
         return method.getConstructorOrMethod().getDeclaringClass().getName() + "." + method.getMethodName();
     }
 
-    /** Leaves out the methods that the runner did not run. The suite's own selectors come later, and judge the rest. */
+    /** Leaves out the methods that the runner did not choose. The suite's own selectors come later, and judge the rest. */
     public static final class ChosenMethods implements IMethodSelector {
         private static final long serialVersionUID = 1;
         /** TestNG makes a selector from its name alone. */
@@ -132,10 +139,12 @@ final class TestNg implements Framework {
         private final Events events;
         /** Gets the suites and the methods that run. */
         private final Plan plan;
+        private final boolean choosesAllListed;
 
-        Listener(Events events, Plan plan) {
+        Listener(Events events, Plan plan, boolean choosesAllListed) {
             this.events = events;
             this.plan = plan;
+            this.choosesAllListed = choosesAllListed;
         }
 
         private static String key(ITestResult result) {
@@ -145,6 +154,14 @@ final class TestNg implements Framework {
         @Override
         public void onStart(ISuite suite) {
             plan.add(Part.SELECTOR, suite.getXmlSuite().toXml());
+        }
+
+        /** A method whose data provider is empty never starts, but a mutant may give it data. */
+        @Override
+        public void onStart(ITestContext test) {
+            if (choosesAllListed) {
+                Arrays.stream(test.getAllTestMethods()).forEach(method -> plan.add(Part.METHOD, nameOf(method)));
+            }
         }
 
         @Override

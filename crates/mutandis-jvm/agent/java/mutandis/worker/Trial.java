@@ -110,9 +110,14 @@ final class Trial implements Events {
         Set<String> unlike = tally.newlyAborted(plan, family);
         if (plan.all(Part.ADDED).isEmpty()) {
             unlike.addAll(tally.exceeding(plan, family));
+            // Tests that are made from the project's own data may grow in number with a mutant. The runner might choose the new ones.
+            Set<String> passedOver = tally.passedOver(plan, family);
+            if (isWhole && passedOver.size() > plan.passedOver()) {
+                unlike.addAll(passedOver);
+            }
         }
         if (isWhole) {
-            unlike.addAll(tally.missing(plan, family));
+            unlike.addAll(tally.fallingShort(plan, family));
         }
         unlike.removeIf(name -> plan.has(Part.LEFT_OUT, name));
         unlike.forEach(name -> replies.send("unlike", name));

@@ -8,6 +8,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.PrintStream;
 import java.lang.reflect.Field;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -51,8 +52,26 @@ class AwkwardTest {
         return Stream.of(dynamicTest("kept", () -> {}), dynamicTest("left out", () -> assertEquals(2, Sums.unchecked(1)))).limit(cases);
     }
 
+    @TestFactory Stream<DynamicTest> needsSurefireForItsLastCase() {
+        int cases = System.getProperty("sun.java.command").contains("surefire") ? 2 : 1;
+        return Stream.of(dynamicTest("first", () -> {}), dynamicTest("last", () -> assertEquals(2, Sums.checkedInALastCase(1)))).limit(cases);
+    }
+
+    @TestFactory Stream<DynamicTest> needsSurefireOrSkipsOneMore() {
+        return Stream.of(dynamicTest("always skipped", () -> assumeTrue(false)), dynamicTest("checking", () -> {
+            assumeTrue(System.getProperty("sun.java.command").contains("surefire"));
+            assertEquals(2, Sums.checkedInASkippedCase(1));
+        }));
+    }
+
+    @TestFactory Stream<DynamicTest> linksToTheClassThatItChecks() {
+        return Stream.of(dynamicTest("linked", URI.create("class:Sums?line=2"), () -> {}));
+    }
+
     @Test void checksNothing() {
         Sums.checkedUnderSurefire(1);
+        Sums.checkedInALastCase(1);
+        Sums.checkedInASkippedCase(1);
         Sums.unchecked(1);
     }
 
