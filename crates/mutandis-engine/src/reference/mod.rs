@@ -53,12 +53,39 @@ impl<'a> Reference<'a> {
         let Self { job, stations, baseline } = self;
         job.observer
             .planned(mutants.len(), baseline.cycle.mul_f64(mutants.len() as f64 / stations.len() as f64));
-        share(stations, mutants, |station, mutant| {
-            let judgement = baseline.try_mutant(station, mutant)?;
-            ledger.map_or(Ok(()), |ledger| ledger.keep(mutant, Some(&judgement), None))?;
-            job.observer.judged(mutant, &judgement);
+        let try_mutant = |station: &mut Station, at: usize| {
+            let judgement = baseline.try_mutant(station, mutants[at])?;
+            ledger.map_or(Ok(()), |ledger| ledger.keep(mutants[at], Some(&judgement), None))?;
+            job.observer.judged(mutants[at], &judgement);
             Ok(judgement)
-        })
+        };
+        // Each station has the mutants that it has noticed since its tests last passed, after some other mutant's.
+        let mut streaks: Vec<(&mut Station, Vec<usize>)> =
+            stations.iter_mut().map(|station| (station, Vec::new())).collect();
+        let mut judgements =
+            share(&mut streaks, &Vec::from_iter(0..mutants.len()), |(station, streak), &at| {
+                let (is_used, judgement) = (station.has_had_a_mutant, try_mutant(station, at)?);
+                match judgement.verdict {
+                    Verdict::Missed => streak.clear(),
+                    Verdict::Caught | Verdict::Timeout if is_used => streak.push(at),
+                    _ => {}
+                }
+                Ok(judgement)
+            })?;
+        // A mutant's tests may have spoiled a file among the build's outputs, which no later build makes again.
+        for (station, streak) in streaks.into_iter().filter(|(_, streak)| !streak.is_empty()) {
+            if baseline.still_passes(station)? {
+                continue;
+            }
+            for (number, at) in streak.into_iter().enumerate() {
+                if number == 0 || !baseline.still_passes(station)? {
+                    *station = Station::open(*job)?;
+                    station.baseline()?;
+                }
+                judgements[at] = try_mutant(station, at)?;
+            }
+        }
+        Ok(judgements)
     }
 }
 
@@ -73,8 +100,14 @@ pub fn check_unmutated(job: Job) -> Result<Vec<String>> {
 }
 
 impl Baseline {
+    fn still_passes(&self, station: &mut Station) -> Result<bool> {
+        let Attempt { reading, output, .. } = station.attempt(None, self.clock, Company::Alone)?;
+        Ok(judgement(reading, &output, |test| self.flaky.contains(test)).verdict == Verdict::Missed)
+    }
+
     fn try_mutant(&self, station: &mut Station, mutant: &Mutant) -> Result<Judgement> {
         let home = station.workdir().home.clone();
+        station.has_had_a_mutant = true;
         let mut attempt = |mutant, company| {
             station.attempt(mutant, self.clock, if self.writes_outside { Company::Alone } else { company })
         };

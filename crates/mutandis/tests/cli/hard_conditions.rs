@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use crate::kit::{Project, maven_turn};
+use crate::kit::{CHECKS_TOTAL, Project, maven_turn};
 
 const SUMS: [&str; 3] = ["add caught", "sub caught", "mul missed"];
 
@@ -146,4 +146,15 @@ fn files_past_the_limits_are_named_within_a_cap_on_memory_and_time() {
             .says("levels deep")
             .prints("plain.");
     }
+}
+
+#[test]
+fn a_mutant_that_spoils_what_the_build_made_gives_the_later_ones_no_catch() {
+    let project = Project::price();
+    let build = "test -e data || echo good > data";
+    let test = format!("{CHECKS_TOTAL} || echo bad > data; grep -q good data");
+    project
+        .run(&["run", "--operators", "arithmetic", "-w1", "--build-command", build, "--test-command", &test])
+        .exits(1);
+    assert_eq!(project.verdicts(), ["Price.total caught", "Price.half missed"]);
 }

@@ -33,6 +33,7 @@ pub struct Station<'a> {
     daemons: Vec<Child>,
     /// Whether the unmutated tests have run without the view.
     has_shown_the_guard: bool,
+    pub(super) has_had_a_mutant: bool,
 }
 
 pub struct Attempt {
@@ -92,6 +93,7 @@ impl<'a> Station<'a> {
             build_clock: None,
             daemons: Vec::new(),
             has_shown_the_guard: false,
+            has_had_a_mutant: false,
         })
     }
 

@@ -8,6 +8,7 @@ import org.junit.experimental.categories.Category;
 
 public class PlainTest {
     @Test public void plain() {
+        org.junit.Assume.assumeTrue(new java.io.File(System.getProperty("service", ".")).exists());
         assertEquals("first", System.getProperty("stage"));
         assert Marks.plain(1) == 2;
     }
