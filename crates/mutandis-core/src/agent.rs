@@ -5,20 +5,24 @@
 //! | To | Replies |
 //! |---|---|
 //! | starting | `ready`, with any fields |
-//! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits`, then `traced laps hits` |
-//! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots` and `unlike key`, then `passed hits`, `failed key name output`, `looped`, `stalled` or `crashed` |
+//! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits [left [unchanged]]`, then `traced iterations hits [unchanged]` |
+//! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots`, `unlike key`, `left key left`, `exact` and `undone`, then `passed hits`, `failed key name output`, `looped`, `stalled`, `overran` or `crashed` |
 //!
-//! Hits are `site:count` pairs with spaces between them.
+//! Hits are `site:count` pairs with spaces between them. What a test has left is empty for nothing, a digest in
+//! hexadecimal, or `?`. A test has `overran` if its own runner's time limit has stopped it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::footprint::Footprint;
 use crate::process::{Channel, Invocation, Received, gist};
-use crate::worker::{Failure, Hits, Outcome, Pass, TestKey, Trace, TracedTest, Trial};
+use crate::worker::{Failure, Hits, Left, Outcome, Pass, Purpose, State, TestKey, Trace, TracedTest, Trial};
 use crate::{Error, Result};
 
 const SLOWEST_START: Duration = Duration::from_secs(600);
+
+/// No loop makes this many iterations.
+const NO_LIMIT: u64 = 1 << 62;
 
 static MICROSECONDS_IN_TESTS: AtomicU64 = AtomicU64::new(0);
 
@@ -44,6 +48,8 @@ pub struct Agent {
     pub greeting: Vec<String>,
     /// What it has told of the last trial's footprint.
     pub entered: Option<Footprint>,
+    /// What it has told of the last trial and shared state.
+    pub state: State,
     /// The tests that passed in the last trial without running as they do under the build's own runner.
     pub unlike: Vec<Failure>,
     /// How long the cold pass of [`trace_twice`](Self::trace_twice) may take.
@@ -58,6 +64,14 @@ pub fn parse_hits(text: &str) -> Hits {
         pair.split_once(':').and_then(|(site, count)| Some((site.parse().ok()?, count.parse().ok()?)))
     };
     text.split(' ').filter_map(pair).filter(|&(_, count)| count > 0).collect()
+}
+
+fn parse_left(text: &str) -> Left {
+    if text.is_empty() {
+        Left::Nothing
+    } else {
+        u64::from_str_radix(text, 16).map_or(Left::Unknown, Left::Digest)
+    }
 }
 
 fn key_with(prefix: &str, key: &str) -> Option<TestKey> {
@@ -77,15 +91,20 @@ pub fn add_trace_reply(
             name: name.to_owned(),
             output: output.to_owned(),
         }),
-        ["test", key, nanos, hits] => pass.tests.extend(key_with(prefix, key).map(|key| TracedTest {
-            key,
-            duration: Duration::from_nanos(nanos.parse().unwrap_or(0)),
-            hits: parse_hits(hits),
-        })),
+        ["test", key, nanos, hits, ref more @ ..] => {
+            pass.tests.extend(key_with(prefix, key).map(|key| TracedTest {
+                key,
+                duration: Duration::from_nanos(nanos.parse().unwrap_or(0)),
+                hits: parse_hits(hits),
+                left: more.first().map_or(Left::Unknown, |left| parse_left(left)),
+                unchanged: parse_hits(more.get(1).unwrap_or(&"")),
+            }))
+        }
         ["slow", key] => slow(key),
-        ["traced", laps, hits] => {
-            pass.longest_loop = pass.longest_loop.max(laps.parse().unwrap_or(0));
+        ["traced", iterations, hits, ref unchanged @ ..] => {
+            pass.longest_loop = pass.longest_loop.max(iterations.parse().unwrap_or(0));
             pass.totals.extend(parse_hits(hits));
+            pass.unchanged.extend(parse_hits(unchanged.first().unwrap_or(&"")));
             return Ok(true);
         }
         _ => return Err(Error::internal(format!("the test process sent {fields:?}"))),
@@ -107,6 +126,7 @@ impl Agent {
                 key_prefix,
                 greeting,
                 entered: None,
+                state: State::default(),
                 unlike: Vec::new(),
                 cold_trace_limit: None,
                 name_of,
@@ -160,7 +180,7 @@ impl Agent {
         if !self.trace(&mut cold, None, &|_| ())? {
             return Err(Error::unsupported(format!("the tests cannot be traced: {}", gist(&self.close()))));
         }
-        let warm = Pass { totals: cold.totals.clone(), ..Pass::default() };
+        let warm = Pass { totals: cold.totals.clone(), unchanged: cold.unchanged.clone(), ..Pass::default() };
         Ok(Trace { cold, warm, duration: started.elapsed(), output: self.close(), ..Trace::default() })
     }
 
@@ -200,11 +220,17 @@ impl Agent {
         if trial.is_impatient {
             self.say("impatient", "");
         }
-        self.say("laps", &trial.lap_limit.laps.to_string());
-        self.say("grace", &trial.lap_limit.grace.as_millis().to_string());
+        let purpose = match trial.purpose {
+            Purpose::Search => "search",
+            Purpose::Check => "check",
+            Purpose::Prepare => "prepare",
+        };
+        self.say("purpose", purpose);
+        self.say("laps", &trial.most_iterations.unwrap_or(NO_LIMIT).to_string());
+        self.say("grace", "0");
         self.say("go", mode);
         let _counted = InTests(Instant::now());
-        (self.entered, self.unlike) = (None, Vec::new());
+        (self.entered, self.state, self.unlike) = Default::default();
         let mut current = String::new();
         loop {
             let received = self.channel.receive(Some(deadline))?;
@@ -219,12 +245,18 @@ impl Agent {
                     begun.extend(self.key(key));
                     key.clone_into(&mut current);
                 }
-                // A loop is on its way to the lap limit, which settles it sooner than the clock of a new process would.
+                // A loop is on its way to its limit, which settles it sooner than the clock of a new process would.
                 ["overtime"] => deadline += trial.clock * 3,
                 ["entered", slots] => self.entered = Some(slots.split(' ').flat_map(str::parse).collect()),
                 ["passed", hits] => return Ok(Outcome::Passed(parse_hits(hits))),
                 ["failed", key, name, output] => return Ok(Outcome::Failed(self.failure(key, name, output))),
-                ["stalled"] => return Ok(Outcome::OutOfTime { busy: false }),
+                ["left", key, left] => {
+                    self.state.left.extend(self.key(key).map(|key| (key, parse_left(left))))
+                }
+                ["exact"] => self.state.is_exact = true,
+                ["undone"] => self.state.is_undone = true,
+                ["stalled"] => return Ok(Outcome::Stalled),
+                ["overran"] => return Ok(Outcome::OutOfTime { busy: false }),
                 ["looped"] => return Ok(Outcome::Looped),
                 ["unlike", key] => self.unlike.push(self.failure(
                     key,

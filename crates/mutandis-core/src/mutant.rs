@@ -39,17 +39,6 @@ impl Mutant {
                 .contains(&other),
         }
     }
-
-    /// Whether the change can send a counter the wrong way, so that its loop ends only once the
-    /// counter has wrapped around.
-    pub fn can_reverse_a_counter(&self) -> bool {
-        match self.operator {
-            Operator::UnaryRemoval => !self.original.starts_with('!'),
-            other => {
-                matches!(other, Operator::Arithmetic | Operator::Assignment | Operator::UnaryReplacement)
-            }
-        }
-    }
 }
 
 /// `code` on one line and cut to a length that fits in a sentence.

@@ -11,6 +11,8 @@ pub trait Observer: Sync {
     fn note(&self, text: &str);
     /// Trials begin, for `count` mutants.
     fn planned(&self, count: usize, estimate: Duration);
+    /// How long the trials that were planned will still take.
+    fn time_left(&self, estimate: Duration);
     /// The tests that reach the mutant pass; the whole suite is still to run.
     fn provisional(&self, mutant: &Mutant);
     /// A verdict. A later one for the same mutant replaces it, if its test turns out to be flaky.

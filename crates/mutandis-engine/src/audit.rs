@@ -29,7 +29,7 @@ mod tests {
     use mutandis_core::{Judgement, Tier};
 
     use super::*;
-    use crate::fast::fake::mutant;
+    use crate::testing::mutant;
 
     #[test]
     fn rare_verdicts_and_tiers_are_always_sampled_and_the_seed_picks_the_rest() {

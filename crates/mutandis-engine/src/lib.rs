@@ -13,6 +13,8 @@ mod reference;
 pub mod reuse;
 pub mod since;
 mod snapshot;
+#[cfg(test)]
+mod testing;
 pub mod verify;
 mod watch;
 pub mod workspace;

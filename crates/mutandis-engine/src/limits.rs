@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use mutandis_core::process::free_memory;
-use mutandis_core::worker::LapLimit;
 
 /// The clock limit of both engines.
 #[derive(Clone, Copy)]
@@ -13,7 +12,7 @@ pub struct Clock {
 }
 
 impl Clock {
-    pub const USUAL: Self = Self { factor: 2.0, allowance: Duration::from_secs(10) };
+    pub const USUAL: Self = Self { factor: 2.0, allowance: Duration::from_secs(4) };
 
     /// Given how long the whole suite takes unmutated.
     pub fn limit(self, unmutated: Duration) -> Duration {
@@ -21,16 +20,13 @@ impl Clock {
     }
 }
 
-/// When a loop counts as endless.
+/// After how many iterations in one go a loop's test is set aside, so that the other tests go first.
 ///
-/// Counting laps, and not hits, spares a mutant that only disables a cache: it repeats work, but
+/// Counting iterations, and not hits, spares a mutant that only disables a cache: it repeats work, but
 /// makes no loop longer. A mutant may send the longest input to another loop, so this is a floor for
 /// all loops. A worker raises it for each loop by that loop's own usual length.
-pub fn laps(longest_unmutated: u64) -> LapLimit {
-    LapLimit {
-        laps: longest_unmutated.saturating_mul(4).clamp(1_000_000, i64::MAX as u64),
-        grace: Duration::from_secs(1),
-    }
+pub fn iterations(longest_unmutated: u64) -> u64 {
+    longest_unmutated.saturating_mul(4).clamp(1_000_000, 1 << 60)
 }
 
 /// At most `wanted`, and at least one, however little memory is free.

@@ -35,20 +35,20 @@ pub fn share<W: Send, T: Sync, R: Send>(
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Company {
+pub enum Concurrency {
     Together,
     /// No other trial runs meanwhile, so none can hold a port or slow the machine.
     Alone,
 }
 
 #[derive(Default)]
-pub struct Turnstile(RwLock<()>);
+pub struct RunLock(RwLock<()>);
 
-impl Turnstile {
-    pub fn pass<R>(&self, company: Company, trial: impl FnOnce() -> R) -> R {
-        match company {
-            Company::Together => self.0.read().map(|_held| trial()).expect("a trial panicked"),
-            Company::Alone => self.0.write().map(|_held| trial()).expect("a trial panicked"),
+impl RunLock {
+    pub fn pass<R>(&self, concurrency: Concurrency, trial: impl FnOnce() -> R) -> R {
+        match concurrency {
+            Concurrency::Together => self.0.read().map(|_held| trial()).expect("a trial panicked"),
+            Concurrency::Alone => self.0.write().map(|_held| trial()).expect("a trial panicked"),
         }
     }
 }

@@ -14,15 +14,11 @@ use crate::watch::Watch;
 /// A file's length and modification time. A folder or a link has none.
 type Stamp = Option<(u64, SystemTime)>;
 
-/// Looking at more files than this after each trial costs more than the control runs that it saves.
-const QUICK_TO_SURVEY: usize = 3000;
-
 pub struct Snapshot {
     workdir: Workdir,
     origin: PathBuf,
     entries: HashMap<PathBuf, Stamp>,
     watch: Option<Watch>,
-    pub is_quick_to_restore: bool,
 }
 
 impl Snapshot {
@@ -30,8 +26,7 @@ impl Snapshot {
     pub fn take(workdir: &Workdir, origin: &Path, ignore: &dyn Fn(&Path) -> bool) -> Self {
         let entries = survey(&workdir.project, ignore);
         let watch = watch(&workdir.project, &entries);
-        let is_quick_to_restore = watch.is_some() || entries.len() <= QUICK_TO_SURVEY;
-        Self { workdir: workdir.clone(), origin: origin.to_owned(), entries, watch, is_quick_to_restore }
+        Self { workdir: workdir.clone(), origin: origin.to_owned(), entries, watch }
     }
 
     pub fn restore(&mut self, ignore: &dyn Fn(&Path) -> bool) -> Result<()> {

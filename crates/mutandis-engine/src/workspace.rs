@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 use crate::copying::copy_tree;
 use crate::inventory::Inventory;
-use crate::pool::{Company, Turnstile};
+use crate::pool::{Concurrency, RunLock};
 
 const LOCK: &str = "mutandis.lock";
 const LEAST_ROOM: u128 = 1 << 20;
@@ -24,7 +24,7 @@ pub struct Workspace {
     left_out: Vec<PathBuf>,
     inventory: Arc<Inventory>,
     policy: Arc<Policy>,
-    turnstile: Turnstile,
+    run_lock: RunLock,
     folder: TempDir,
     copies: AtomicUsize,
     /// See [`Backend::path_in_workspace`]. It must be set before the first copy is made.
@@ -60,7 +60,7 @@ impl Workspace {
             left_out,
             inventory,
             policy: Arc::new(Policy::new(places)),
-            turnstile: Turnstile::default(),
+            run_lock: RunLock::default(),
             folder,
             copies: AtomicUsize::new(0),
             path_in_workspace: None,
@@ -82,18 +82,18 @@ impl Workspace {
     }
 
     /// Runs a trial once the others allow it, and tells it what it may then do outside its copy.
-    pub(crate) fn in_company<T>(&self, company: Company, trial: impl FnOnce(Access) -> T) -> T {
-        match company {
-            Company::Together if self.policy.method() != Method::Blind => {
-                self.turnstile.pass(Company::Together, || trial(Access::Nothing))
+    pub(crate) fn with_concurrency<T>(&self, concurrency: Concurrency, trial: impl FnOnce(Access) -> T) -> T {
+        match concurrency {
+            Concurrency::Together if self.policy.method() != Method::Blind => {
+                self.run_lock.pass(Concurrency::Together, || trial(Access::Nothing))
             }
-            _ => self.turnstile.pass(Company::Alone, || trial(Access::Trial)),
+            _ => self.run_lock.pass(Concurrency::Alone, || trial(Access::Trial)),
         }
     }
 
     /// For work that may write outside its copy. In a private view, that disturbs nobody.
-    pub(crate) fn company_for_outside_writes(&self) -> Company {
-        if self.policy.method() == Method::Guard { Company::Alone } else { Company::Together }
+    pub(crate) fn concurrency_for_outside_writes(&self) -> Concurrency {
+        if self.policy.method() == Method::Guard { Concurrency::Alone } else { Concurrency::Together }
     }
 
     /// A copy of the user's project, less what a build has made in it.

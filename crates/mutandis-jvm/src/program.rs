@@ -199,10 +199,6 @@ impl Program for JvmProgram<'_> {
         Ok(Box::new(JvmWorker::open(self, workdir)?))
     }
 
-    fn counter_wraps(&self, _: usize) -> bool {
-        true
-    }
-
     fn observes_the_build(&self) -> bool {
         true
     }
@@ -219,7 +215,7 @@ impl Program for JvmProgram<'_> {
         let worker_memory = (768 << 20) * self.suites.len().clamp(1, worker::WARM_PROCESSES) as u64;
         Runtime {
             worker_memory,
-            forks: false,
+            rewinds_quickly: false,
             caches: &[],
             family: |key| &key.0,
             name: |key| keys::readable(keys::split_key(key).1),

@@ -205,13 +205,6 @@ impl Type {
         unsafe { clang_isPODType(self.0) != 0 }
     }
 
-    /// Whether it has more values than a loop can count through.
-    #[allow(non_upper_case_globals)]
-    pub fn is_wide(self) -> bool {
-        matches!(self.0.kind, CXType_ULong..=CXType_UInt128 | CXType_Long..=CXType_Int128)
-            || matches!(self.class(), Class::Float | Class::Pointer | Class::Array)
-    }
-
     pub fn bits(self) -> u32 {
         u32::try_from(unsafe { clang_Type_getSizeOf(self.0) }).unwrap_or(0) * 8
     }

@@ -33,8 +33,6 @@ pub struct Change<'t> {
     pub places: Vec<(Candidate<'t>, bool)>,
     /// Why switching all of those on is not the same as making the edit.
     pub flaw: Option<&'static str>,
-    /// Whether it works on numbers so narrow that a loop can count through them all.
-    pub is_narrow: bool,
 }
 
 pub struct Found<'t> {
@@ -143,14 +141,14 @@ fn change<'t>(
         rule: calls.iter().any(|call| LOGGING.is_match(call)).then_some(Rule::Logging),
         calls,
     };
-    let (file, is_narrow) = (first.edit.file, !host.cursor().own_type().is_wide());
+    let file = first.edit.file;
     // Until C++14, a `constexpr` function is one statement.
     let is_early = host.tree.unit.predefined("__cplusplus").is_some_and(|version| version < "2014");
     let adds_a_statement = is_early && has(Evaluation::Either) && first.shape == Shape::Statement;
     let is_switchable = !(has(Evaluation::CompileTime) || adds_a_statement || is_nested || is_resolver);
     let places =
         places.into_iter().filter(|_| is_switchable).map(|(own, when)| (own, when == Evaluation::Either));
-    Change { file, proposal, places: places.collect(), flaw, is_narrow }
+    Change { file, proposal, places: places.collect(), flaw }
 }
 
 /// There C++ checks that a constant fits, which it cannot do behind a switch.

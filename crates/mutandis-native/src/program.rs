@@ -22,7 +22,6 @@ pub struct NativeProgram<'a> {
     pub mutants: &'a [&'a Mutant],
     pub states: Vec<State>,
     pub learnt: RwLock<Learnt>,
-    is_narrow: Vec<bool>,
     /// For each source.
     bodies: Vec<Vec<Body>>,
 }
@@ -50,12 +49,10 @@ impl<'a> NativeProgram<'a> {
             _ => String::new(),
         };
         job.logs.write(Logs::WEAVE, &mutants.iter().zip(&states).map(line).collect::<String>())?;
-        let narrow = survey::narrow(&built);
-        let is_narrow = plan.keys.iter().map(|key| narrow.contains(key)).collect();
         let plan = serde_json::to_vec(&plan).map_err(|cause| Error::unsupported(cause.to_string()))?;
         let bodies = sources.iter().map(|source| survey::bodies(source, &built)).collect();
         let learnt = RwLock::new(Learnt { plan, ..Learnt::default() });
-        Ok(Self { built, sources, mutants, states, learnt, is_narrow, bodies })
+        Ok(Self { built, sources, mutants, states, learnt, bodies })
     }
 }
 
@@ -66,10 +63,6 @@ impl Program for NativeProgram<'_> {
 
     fn has_run(&self, mutant: usize) -> bool {
         self.learnt.read().unwrap().uses.run.contains(&mutant)
-    }
-
-    fn counter_wraps(&self, mutant: usize) -> bool {
-        self.is_narrow[mutant]
     }
 
     /// A body that a test reads can act without being entered.
@@ -86,7 +79,7 @@ impl Program for NativeProgram<'_> {
     fn runtime(&self) -> Runtime {
         Runtime {
             worker_memory: 256 << 20,
-            forks: true,
+            rewinds_quickly: true,
             caches: &["CMakeFiles", ".deps"],
             family: |key| &key.0,
             name: |key| keys::name_of(&key.0),

@@ -65,7 +65,6 @@ pub struct Noted {
     /// The same in every unit.
     pub key: u64,
     pub state: State,
-    pub is_narrow: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -82,7 +81,6 @@ impl Noted {
         Self {
             key: key_of(source, proposal),
             state: State::Alone(change.flaw.unwrap_or("its unit cannot be woven").into()),
-            is_narrow: change.is_narrow,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Joining the records of all units: one mutant for each edit, however many units hold it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use mutandis_core::backend::{FindJob, Findings};
@@ -137,15 +137,4 @@ pub fn bodies(source: &SourceFile, built: &Built) -> Vec<Body> {
         Body { range, is_marked }
     };
     crate::bodies::written(&source.text).into_iter().enumerate().map(body).collect()
-}
-
-/// The keys of changes to numbers that a loop can count through.
-pub fn narrow(built: &Built) -> HashSet<u64> {
-    built
-        .records
-        .iter()
-        .flat_map(|record| &record.changes)
-        .filter(|noted| noted.is_narrow)
-        .map(|noted| noted.key)
-        .collect()
 }

@@ -170,14 +170,10 @@ impl Program for PythonProgram<'_> {
         self.traced.lock().unwrap().run.contains(&mutant)
     }
 
-    fn counter_wraps(&self, _: usize) -> bool {
-        false
-    }
-
     fn runtime(&self) -> Runtime {
         Runtime {
             worker_memory: 512 << 20,
-            forks: true,
+            rewinds_quickly: true,
             caches: &["__pycache__"],
             family: |key| key.0.split('[').next().unwrap_or_default(),
             name: |key| key.0.clone(),

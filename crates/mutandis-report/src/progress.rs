@@ -49,21 +49,14 @@ struct Tally {
     verdicts: HashMap<MutantId, Option<Verdict>>,
     shown: usize,
     planned: usize,
+    /// Of the time that is left.
     estimate: Duration,
-    began: Instant,
     drawn: Instant,
 }
 
 impl Tally {
     fn new(planned: usize, estimate: Duration) -> Self {
-        Self {
-            verdicts: HashMap::new(),
-            shown: 0,
-            planned,
-            estimate,
-            began: Instant::now(),
-            drawn: Instant::now(),
-        }
+        Self { verdicts: HashMap::new(), shown: 0, planned, estimate, drawn: Instant::now() }
     }
 
     /// The number judged, and a line of counts with the time left.
@@ -71,11 +64,6 @@ impl Tally {
         let done = self.verdicts.values().flatten().count();
         let provisional = self.verdicts.len() - done;
         let summary = Summary::of(self.verdicts.values().flatten().copied());
-        // The plan's estimate gives way to the measured pace in the first tenth of the run.
-        let share = (done as f64 / self.planned.max(1) as f64).min(1.0);
-        let trust = (share * 10.0).min(1.0);
-        let whole = self.began.elapsed().div_f64(share.max(0.1)) + self.estimate.mul_f64(1.0 - trust);
-        let left = whole.mul_f64(1.0 - share);
         let pending = if provisional > 0 { format!(", {provisional} provisional") } else { String::new() };
         let (noticed, unnoticed) = (summary.noticed(), summary.scored() - summary.noticed());
         (
@@ -83,7 +71,7 @@ impl Tally {
             format!(
                 "{done}/{} judged: {noticed} caught, {unnoticed} missed{pending}; {} left",
                 self.planned,
-                HumanDuration(left)
+                HumanDuration(self.estimate.max(Duration::from_secs(1)))
             ),
         )
     }
@@ -140,6 +128,10 @@ impl Progress {
                 human::change(mutant)
             ));
         }
+        self.draw(&mut tally);
+    }
+
+    fn draw(&self, tally: &mut Tally) {
         let interval = if self.bar.is_hidden() { PLAIN_INTERVAL } else { Duration::from_millis(50) };
         if tally.planned > 0 && tally.drawn.elapsed() >= interval {
             tally.drawn = Instant::now();
@@ -178,6 +170,12 @@ impl Observer for Progress {
         self.bar.set_length(count as u64);
         self.bar.set_position(0);
         self.look("[{bar:16}] {wide_msg}");
+    }
+
+    fn time_left(&self, estimate: Duration) {
+        let mut tally = self.tally.lock().unwrap();
+        tally.estimate = estimate;
+        self.draw(&mut tally);
     }
 
     fn provisional(&self, mutant: &Mutant) {

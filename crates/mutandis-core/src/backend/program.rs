@@ -25,8 +25,11 @@ pub struct WeaveJob<'a> {
 pub trait Program: Sync {
     fn placement(&self, mutant: usize) -> Placement;
 
-    /// Whether a counter that this mutant sends the wrong way wraps around, and so may end its loop.
-    fn counter_wraps(&self, mutant: usize) -> bool;
+    /// Trials that can run in any order go by this number. A worker may make use of that, as by running what they
+    /// share only once.
+    fn rank(&self, mutant: usize) -> u64 {
+        mutant as u64
+    }
 
     /// Whether a woven mutant's site is known to have run. A trace may count a site for a test that only reads its
     /// file. If the tests then pass, the mutant is uncovered, and not missed.
@@ -59,8 +62,8 @@ pub trait Program: Sync {
 pub struct Runtime {
     /// Roughly the most memory, in bytes, that one worker holds.
     pub worker_memory: u64,
-    /// Every trial starts from the same memory, so none can poison another.
-    pub forks: bool,
+    /// A worker can rewind in a few milliseconds.
+    pub rewinds_quickly: bool,
     /// The names of folders in a copy that only hold caches, and are not reset between trials.
     pub caches: &'static [&'static str],
     /// The part of a key that the cases of one test share. Under a new load they all run together.

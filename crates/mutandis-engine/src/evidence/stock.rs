@@ -188,7 +188,7 @@ impl Stock {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::fast::fake::mutant;
+    use crate::testing::mutant;
 
     #[test]
     fn a_number_moves_to_either_side_of_a_limit_in_the_code() {

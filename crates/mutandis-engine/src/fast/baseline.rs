@@ -4,27 +4,30 @@ use mutandis_core::backend::{Logs, Program};
 use mutandis_core::worker::{Failure, Trace, Unreplayed};
 use mutandis_core::{Error, Result};
 
-use super::coverage::Coverage;
-use super::reliability::Reliability;
-use super::replay::Replay;
-use super::seat::Seat;
+use super::plan::coverage::Coverage;
+use super::worker::Worker;
 use crate::{Job, reference};
 
 pub struct Baseline {
     pub coverage: Coverage,
-    pub reliability: Reliability,
-    pub replay: Replay,
+    pub flaky: Vec<String>,
+    pub unreplayed: Vec<Unreplayed>,
     /// Tests that pass only once in a process, or are flaky. Only more fresh runs can tell which.
-    pub failed_warm: Vec<Failure>,
+    pub failed_warm: Vec<String>,
 }
 
-/// The warm failures of `acquitted` tests are known to mean nothing.
-pub fn establish(job: Job, program: &dyn Program, seat: &mut Seat, acquitted: &[String]) -> Result<Baseline> {
+/// The warm failures of `cleared` tests are known to mean nothing.
+pub fn establish(
+    job: Job,
+    program: &dyn Program,
+    worker: &mut Worker,
+    cleared: &[String],
+) -> Result<Baseline> {
     let is_observed = program.observes_the_build();
     if !is_observed {
         job.observer.step("running the tests to trace what they reach");
     }
-    let mut traces = vec![seat.trace()?];
+    let mut traces = vec![worker.trace()?];
     let mut flaky = job.flaky_tests.to_vec();
     if let Some(failure) = traces[0].cold.failures.first().filter(|_| is_observed) {
         log_failure(job, failure, &traces[0])?;
@@ -37,9 +40,9 @@ pub fn establish(job: Job, program: &dyn Program, seat: &mut Seat, acquitted: &[
         }
     }
     if !traces[0].cold.failures.is_empty()
-        || traces[0].warm.failures.iter().any(|failure| !acquitted.contains(&failure.name))
+        || traces[0].warm.failures.iter().any(|failure| !cleared.contains(&failure.name))
     {
-        traces.push(seat.trace()?);
+        traces.push(worker.trace()?);
     }
     let mut failed_warm: Vec<Failure> = traces.iter().flat_map(|trace| trace.warm.failures.clone()).collect();
     let mut unreplayed = traces[0].unreplayed.clone();
@@ -58,7 +61,7 @@ pub fn establish(job: Job, program: &dyn Program, seat: &mut Seat, acquitted: &[
                 flaky.push(failure.name.clone());
             }
         }
-        // These may be flaky, or fail in every worker. The first check of the replay tells which.
+        // These may be flaky, or fail in every worker. The first control of the suite tells which.
         failed_warm.extend_from_slice(failed_later);
     } else if let Some(failure) = failed_first.first().filter(|_| !failed_later.is_empty()) {
         log_failure(job, failure, &traces[0])?;
@@ -71,12 +74,8 @@ pub fn establish(job: Job, program: &dyn Program, seat: &mut Seat, acquitted: &[
         return Err(explain(job, reason));
     }
 
-    let reliability = Reliability::with_flaky(flaky);
-    failed_warm.iter().for_each(|failure| reliability.saw_erratic(failure));
-    reliability.take_newly_distrusted();
-    let (coverage, replay) = (Coverage::of(&traces, job.mutants.len()), Replay::new(is_observed));
-    unreplayed.into_iter().for_each(|tests| replay.add(tests, &coverage, &reliability));
-    Ok(Baseline { coverage, reliability, replay, failed_warm })
+    let failed_warm = failed_warm.into_iter().map(|failure| failure.name).collect();
+    Ok(Baseline { coverage: Coverage::of(&traces, job.mutants.len()), flaky, unreplayed, failed_warm })
 }
 
 fn log_failure(job: Job, failure: &Failure, trace: &Trace) -> Result<()> {

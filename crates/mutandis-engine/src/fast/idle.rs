@@ -9,36 +9,50 @@ use std::time::Duration;
 
 use mutandis_core::backend::{Placement, Reading};
 use mutandis_core::idle::{IdleTest, IdleTests};
-use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, TestKey, Tests};
+use mutandis_core::worker::Outcome;
 use mutandis_core::{Mutant, Result};
 
-use super::seat::Seat;
-use super::{Trials, with_trials};
+use super::plan::coverage::Coverage;
+use super::plan::facts::Facts;
+use super::plan::position::Position;
+use super::plan::proof::{Finding, Proof};
+use super::plan::request::{Patience, Reply, Request, Start};
+use super::worker::Worker;
+use super::{Traced, with_trace};
 use crate::Job;
-use crate::pool::{Company, share};
+use crate::pool::{Concurrency, share};
 use crate::reference::Station;
 
+type Placed<'w> = (Worker<'w>, Position<'w>);
+
 pub fn idle_tests(job: Job) -> Result<IdleTests> {
-    with_trials(job, |trials, seats| {
-        let mut reached: BTreeMap<usize, usize> = BTreeMap::new();
+    with_trace(job, |Traced { job, workers, facts, .. }| {
+        let (coverage, mut reached) = (facts.coverage, BTreeMap::<usize, usize>::new());
         let mut mutants: Vec<usize> = (0..job.mutants.len()).collect();
-        mutants.retain(|&mutant| trials.program.placement(mutant) != Placement::Outside);
-        let covering = mutants.iter().flat_map(|&mutant| trials.coverage.covering(mutant));
+        mutants.retain(|&mutant| facts.placements[mutant] != Placement::Outside);
+        let covering = mutants.iter().flat_map(|&mutant| coverage.covering(mutant));
         covering.for_each(|&test| *reached.entry(test).or_default() += 1);
         job.observer
             .step(&format!("looking for a catch by each test that reaches a mutant ({})", reached.len()));
 
         let (unreplayed, replayed): (Vec<usize>, Vec<usize>) =
-            reached.keys().partition(|&&test| trials.replay.leaves_out(&trials.coverage.tests[test].0));
-        let sieve = Sieve { trials, in_doubt: Mutex::new(replayed.into_iter().collect()) };
-        mutants.sort_by_key(|&mutant| (!sieve.is_woven(mutant), trials.coverage.is_sticky(mutant)));
-        let unbuilt = share(seats, &mutants, |seat, &mutant| {
-            sieve.try_mutant(seat, mutant).or_else(|error| super::referred(error).map(|_| Some(mutant)))
-        })?;
-        sieve.try_built(unbuilt.into_iter().flatten().map(|mutant| trials.mutant(mutant)).collect())?;
+            reached.keys().partition(|&&test| facts.is_left_out(test));
+        mutants.sort_by_key(|&mutant| {
+            (facts.placements[mutant] != Placement::Woven, coverage.runs_once(mutant))
+        });
+        let place = |worker| (worker, Position::new(coverage, facts.runtime.rewinds_quickly));
+        let mut workers: Vec<Placed> = workers.into_iter().map(place).collect();
+        let sieve = Sieve {
+            job,
+            coverage,
+            facts: Mutex::new(facts),
+            in_doubt: Mutex::new(replayed.into_iter().collect()),
+        };
+        let unbuilt = share(&mut workers, &mutants, |worker, &mutant| sieve.try_mutant(worker, mutant))?;
+        sieve.try_built(unbuilt.into_iter().flatten().map(|mutant| job.mutants[mutant]).collect())?;
 
         let left = sieve.among(reached.keys().copied());
-        let is_sound = share(seats, &left, |seat, &test| sieve.passes_fresh(seat, test))?;
+        let is_sound = share(&mut workers, &left, |worker, &test| sieve.passes_fresh(worker, test))?;
         let mut idle = IdleTests { reaching: reached.len(), ..IdleTests::default() };
         idle.unjudged.extend(unreplayed.into_iter().map(|test| sieve.name(test)));
         for (test, is_sound) in left.into_iter().zip(is_sound) {
@@ -53,23 +67,20 @@ pub fn idle_tests(job: Job) -> Result<IdleTests> {
     })
 }
 
-struct Sieve<'t, 'a> {
-    trials: &'t Trials<'a>,
-    /// Indices into the coverage's tests.
+struct Sieve<'a> {
+    job: Job<'a>,
+    coverage: &'a Coverage,
+    facts: Mutex<Facts<'a>>,
     in_doubt: Mutex<HashSet<usize>>,
 }
 
-impl Sieve<'_, '_> {
-    fn is_woven(&self, mutant: usize) -> bool {
-        self.trials.program.placement(mutant) == Placement::Woven
-    }
-
-    fn key(&self, test: usize) -> &TestKey {
-        &self.trials.coverage.tests[test].0
+impl<'a> Sieve<'a> {
+    fn facts(&self) -> std::sync::MutexGuard<'_, Facts<'a>> {
+        self.facts.lock().unwrap()
     }
 
     fn name(&self, test: usize) -> String {
-        (self.trials.program.runtime().name)(self.key(test))
+        (self.facts().runtime.name)(&self.coverage.tests[test].key)
     }
 
     fn among(&self, tests: impl Iterator<Item = usize>) -> Vec<usize> {
@@ -77,41 +88,44 @@ impl Sieve<'_, '_> {
         tests.filter(|test| in_doubt.contains(test)).collect()
     }
 
+    fn run(&self, (worker, position): &mut Placed, request: Request) -> Result<Reply> {
+        let order = self.facts().order(request);
+        worker.carry_out(position, &order).map(|answer| answer.reply)
+    }
+
     /// Gives the mutant back if only the project's own build can try it.
-    fn try_mutant(&self, seat: &mut Seat, mutant: usize) -> Result<Option<usize>> {
-        let coverage = &self.trials.coverage;
-        let is_local = !self.trials.may_affect_any_test(mutant);
-        let tests = match is_local {
-            true => self.among(coverage.covering(mutant).iter().copied()),
-            false => self.among(0..coverage.tests.len()),
+    fn try_mutant(&self, worker: &mut Placed, mutant: usize) -> Result<Option<usize>> {
+        let (is_local, is_plain) = {
+            let facts = self.facts();
+            (!facts.may_affect_any_test(mutant), facts.placements[mutant] != Placement::Woven)
         };
-        if !tests.is_empty() && !self.is_woven(mutant) {
-            match seat.compile(mutant)? {
-                Compiled::Ready => {}
-                Compiled::Unviable => return Ok(None),
-                Compiled::NeedsFullBuild => return Ok(Some(mutant)),
-            }
-        }
-        let isolation = if is_local { Isolation::Warm } else { Isolation::Reloaded };
+        let (start, tests) = match is_local {
+            true => (Start::Anywhere, self.coverage.changing(mutant).to_vec()),
+            false => (Start::Loading, Vec::from_iter(0..self.coverage.tests.len())),
+        };
         let mut pending = vec![tests];
         while let Some(tests) = pending.pop() {
             let mut tests = self.among(tests.into_iter());
             if tests.is_empty() {
                 continue;
             }
-            let ran = self.run(seat, &[mutant], &tests, isolation)?;
+            let trial = Request { is_plain, ..Request::new(vec![mutant], start, tests.clone()) };
+            let search = Request { is_search: true, patience: Patience::Little, ..trial.clone() };
+            let ran = match self.run(worker, search)? {
+                Reply::Ran(ran) => ran,
+                Reply::Unviable => return Ok(None),
+                Reply::NeedsBuild | Reply::Declined(_) => return Ok(Some(mutant)),
+            };
             let culprit = match &ran.outcome {
                 Outcome::Passed(_) => continue,
-                Outcome::Failed(failure) if !(self.trials.program.runtime().is_the_tests_own)(failure) => {
-                    continue;
-                }
+                Outcome::Failed(failure) if !(self.facts().runtime.is_the_tests_own)(failure) => continue,
                 Outcome::Failed(failure) => failure.key.as_ref(),
                 _ => ran.tests.last(),
             };
-            match tests.iter().position(|&test| Some(self.key(test)) == culprit) {
-                _ if tests.len() == 1 => self.settle(seat, mutant, tests[0], isolation)?,
+            match tests.iter().position(|&test| Some(&self.coverage.tests[test].key) == culprit) {
+                _ if tests.len() == 1 => self.settle(worker, trial, tests[0])?,
                 Some(at) => {
-                    self.settle(seat, mutant, tests.remove(at), isolation)?;
+                    self.settle(worker, trial, tests.remove(at))?;
                     pending.push(tests);
                 }
                 None => pending.extend([tests.split_off(tests.len() / 2), tests]),
@@ -120,44 +134,42 @@ impl Sieve<'_, '_> {
         Ok(None)
     }
 
-    fn run(&self, seat: &mut Seat, mutants: &[usize], tests: &[usize], isolation: Isolation) -> Result<Ran> {
-        seat.begin_trial()?;
-        let keys: Vec<TestKey> = tests.iter().map(|&test| self.key(test).clone()).collect();
-        let flaky = self.trials.reliability.flaky();
-        let trial = self.trials.trial(mutants, Tests::Listed(&keys), isolation, &flaky);
-        seat.run(&trial, Company::Together)
-    }
-
-    /// A test has caught the mutant if, on its own, it passes without it and then does not with it.
-    fn settle(&self, seat: &mut Seat, mutant: usize, test: usize, isolation: Isolation) -> Result<()> {
-        if !matches!(self.run(seat, &[], &[test], isolation)?.outcome, Outcome::Passed(_)) {
-            // The mutant may have poisoned the process.
-            seat.reset()?;
-            return if isolation == Isolation::Warm {
-                self.settle(seat, mutant, test, Isolation::Reloaded)
-            } else {
-                Ok(())
+    /// Another test's failure would hide this one's, so it runs without the leavers before it, from a clean start.
+    fn settle(&self, worker: &mut Placed, trial: Request, test: usize) -> Result<()> {
+        let quickest = if trial.start == Start::Anywhere { &[Start::Roughly(0)][..] } else { &[] };
+        for &start in quickest.iter().chain([&Start::Loading]) {
+            let mut proof = Proof::new(Request { start, tests: vec![test], ..trial.clone() });
+            let finding = loop {
+                let Reply::Ran(ran) = self.run(worker, proof.request())? else { return Ok(()) };
+                if let Some(finding) = proof.record(ran, &mut self.facts()) {
+                    break finding;
+                }
             };
-        }
-        // A worker may go on to the test's other cases.
-        let ran = self.run(seat, &[mutant], &[test], isolation)?;
-        if !matches!(ran.outcome, Outcome::Passed(_))
-            && ran.tests.last().is_none_or(|last| last == self.key(test))
-        {
-            self.in_doubt.lock().unwrap().remove(&test);
+            match finding {
+                // A worker may go on to the test's other cases.
+                Finding::Noticed(ran) | Finding::Unfinished(ran) => {
+                    if ran.tests.last().is_none_or(|last| *last == self.coverage.tests[test].key) {
+                        self.in_doubt.lock().unwrap().remove(&test);
+                    }
+                    break;
+                }
+                Finding::Passed(_) => break,
+                Finding::Unproven(_) => {}
+            }
         }
         Ok(())
     }
 
-    fn passes_fresh(&self, seat: &mut Seat, test: usize) -> Result<bool> {
-        let ran = self.run(seat, &[], &[test], Isolation::Reloaded)?;
-        let is_flaky = self.trials.reliability.flaky().iter().any(|flaky| is_named(flaky, &self.name(test)));
-        Ok(matches!(ran.outcome, Outcome::Passed(_)) && !is_flaky)
+    fn passes_fresh(&self, worker: &mut Placed, test: usize) -> Result<bool> {
+        let reply = self.run(worker, Request::new(Vec::new(), Start::Loading, vec![test]))?;
+        let (name, flaky) = (self.name(test), self.facts().learnt.trust.flaky());
+        let is_flaky = flaky.iter().any(|flaky| is_named(flaky, &name));
+        Ok(matches!(reply, Reply::Ran(ran) if ran.outcome.has_passed()) && !is_flaky)
     }
 
     /// The build runs every test, and names those that fail.
     fn try_built(&self, mutants: Vec<&Mutant>) -> Result<()> {
-        let (job, count) = (self.trials.job, self.trials.coverage.tests.len());
+        let (job, count) = (self.job, self.coverage.tests.len());
         if mutants.is_empty() || self.among(0..count).is_empty() {
             return Ok(());
         }
@@ -176,7 +188,7 @@ impl Sieve<'_, '_> {
                     station.insert((new, clock))
                 }
             };
-            let reading = station.attempt(Some(mutant), *clock, Company::Together)?.reading;
+            let reading = station.attempt(Some(mutant), *clock, Concurrency::Together)?.reading;
             let has_failed = |test: &usize| match &reading {
                 Some(Reading::TestsFailed(_)) | None if count == 1 => true,
                 Some(Reading::TestsFailed(all)) => {

@@ -1,136 +1,212 @@
 //! The fast engine's session: stored verdicts first, then trials, and the reference engine for the rest.
 
+use std::collections::HashMap;
+
 use mutandis_core::backend::Placement;
 use mutandis_core::{Judgement, Mutant, Result, Tier, Verdict};
 
-use super::seat::Seat;
-use super::{Ending, Trials, with_trials};
+use super::fingerprint::Depths;
+use super::plan::facts::Facts;
+use super::plan::position::{Host, Reset};
+use super::plan::{Ending, Event, Planner};
+use super::worker::Shared;
+use super::{Traced, run, with_trace};
 use crate::reach::Reach;
 use crate::reference::Reference;
-use crate::reuse::ledger::Ledger;
-use crate::{Job, Judgements, Session};
+use crate::reuse::ledger::{Ledger, Proof};
+use crate::{Job, Judgements, Session, limits};
 
-struct Fast<'s, 't, 'w> {
-    trials: &'s Trials<'t>,
-    seats: &'s mut [Seat<'w>],
+/// Waiting takes no processor, so each worker may have this many tests that only wait beside it.
+const WAITS_PER_WORKER: usize = 5;
+
+struct Fast<'a> {
+    traced: Traced<'a>,
+    depths: Depths,
     /// It is opened on first use.
-    reference: Option<Result<Reference<'t>>>,
+    reference: Option<Result<Reference<'a>>>,
 }
 
 pub fn with_session<T>(job: Job, work: &mut dyn FnMut(&mut dyn Session) -> Result<T>) -> Result<T> {
-    with_trials(job, |trials, seats| work(&mut Fast { trials, seats, reference: None }))
+    with_trace(job, |traced| {
+        work(&mut Fast { depths: Depths::of(traced.facts.coverage), traced, reference: None })
+    })
 }
 
-impl Session for Fast<'_, '_, '_> {
+impl Session for Fast<'_> {
     fn judge(&mut self, chosen: &[usize], flaky_tests: &[String]) -> Result<Judgements> {
-        let trials = self.trials;
-        let known = trials.ledger.iter().flat_map(Ledger::flaky_tests).chain(flaky_tests.to_vec());
-        known.for_each(|test| trials.reliability.saw_flaky(&test));
-        trials.store_doubts()?;
-        trials.ledger.as_ref().map_or(Ok(()), |ledger| ledger.set_fallback(None))?;
+        let Traced { facts, ledger, failed_warm, .. } = &mut self.traced;
+        let trust = &mut facts.learnt.trust;
+        let known = ledger.iter().flat_map(Ledger::flaky_tests).chain(flaky_tests.to_vec());
+        known.for_each(|test| trust.saw_flaky(&test));
+        if let Some(ledger) = ledger {
+            ledger.distrust(
+                failed_warm.iter().filter(|test| !trust.is_cleared(test)).cloned().collect(),
+                trust.flaky(),
+            )?;
+            ledger.set_fallback(None)?;
+        }
+        let mut verdicts = HashMap::new();
+        for &mutant in chosen {
+            verdicts.extend(self.recall(mutant)?.map(|judgement| (mutant, Ok(judgement))));
+        }
+        self.run_trials(chosen, &mut verdicts)?;
+        self.fall_back(chosen, &mut verdicts)?;
 
-        let mut endings = chosen.iter().map(|&mutant| trials.recall(mutant)).collect::<Result<Vec<_>>>()?;
-        trials.try_all(self.seats, chosen, &mut endings)?;
-        trials.store_doubts()?;
-        let of_mutants = self.refer_the_rest(chosen, endings)?;
-        Ok(Judgements { of_mutants, flaky_tests: trials.reliability.flaky(), fallback: None })
+        let Traced { facts, ledger, failed_warm, .. } = &self.traced;
+        let cleared: Vec<&String> =
+            failed_warm.iter().filter(|test| facts.learnt.trust.is_cleared(test)).collect();
+        ledger.iter().try_for_each(|ledger| ledger.set_cleared(&cleared))?;
+        let of_mutants = chosen.iter().map(|mutant| verdicts.remove(mutant)?.ok()).collect();
+        Ok(Judgements { of_mutants, flaky_tests: facts.learnt.trust.flaky(), fallback: None })
     }
 
     fn reach(&self) -> Option<Reach> {
-        let Trials { job, coverage, .. } = self.trials;
-        let all = || 0..job.mutants.len();
+        let facts @ Facts { mutants, coverage, .. } = &self.traced.facts;
+        let all = || 0..mutants.len();
         let is_lasting = |&mutant: &usize| {
-            self.trials.may_affect_any_test(mutant) || self.trials.unreplayed_reason(mutant).is_some()
+            facts.placements[mutant] != Placement::Outside
+                && (facts.may_affect_any_test(mutant) || facts.gap_for(mutant, false).is_some())
         };
         let mut reach = Reach {
-            mutants: job.mutants.iter().map(|mutant| mutant.id.clone()).collect(),
+            mutants: mutants.iter().map(|mutant| mutant.id.clone()).collect(),
             files: all()
-                .filter(|&at| at == 0 || job.mutants[at].file != job.mutants[at - 1].file)
-                .map(|at| (job.mutants[at].file.clone(), at))
+                .filter(|&at| at == 0 || mutants[at].file != mutants[at - 1].file)
+                .map(|at| (mutants[at].file.clone(), at))
                 .collect(),
             lasting: all().filter(is_lasting).collect(),
-            tests: coverage.tests.iter().map(|(key, _)| (key.clone(), Vec::new())).collect(),
+            tests: coverage.tests.iter().map(|test| (test.key.clone(), Vec::new())).collect(),
         };
         all().for_each(|mutant| coverage.covering(mutant).iter().for_each(|&test| reach.add(test, mutant)));
         Some(reach)
     }
 }
 
-impl Fast<'_, '_, '_> {
-    fn refer_the_rest(
-        &mut self,
-        chosen: &[usize],
-        endings: Vec<Option<Ending>>,
-    ) -> Result<Vec<Option<Judgement>>> {
-        let (trials, job) = (self.trials, self.trials.job);
-        let referred = chosen.iter().zip(&endings).filter_map(|(&mutant, ending)| match ending {
-            Some(Ending::Referred(reason)) => Some((job.mutants[mutant], reason)),
-            _ => None,
-        });
-        let (mutants, reasons): (Vec<&Mutant>, Vec<&String>) = referred.unzip();
-        let mut judged = Vec::new();
-        if let Some(reason) = reasons.first() {
-            job.observer.note(&format!(
-                "the reference engine takes {} of the mutants, the first because {reason}",
-                mutants.len()
-            ));
-            self.seats.iter_mut().try_for_each(Seat::reset)?;
-            let flaky_tests = trials.reliability.flaky();
-            let reference =
-                self.reference.get_or_insert_with(|| Reference::open(job, mutants.len(), &flaky_tests));
-            let verdicts = reference.as_mut().map_err(|error| error.clone()).and_then(|reference| {
-                reference.distrust(flaky_tests);
-                reference.judge(&mutants, trials.ledger.as_ref())
-            });
-            judged = match verdicts {
-                Err(error) if !error.is_final() => {
-                    vec![
-                        Judgement::new(Verdict::Error, Tier::Reference).because(error.message);
-                        mutants.len()
-                    ]
-                }
-                verdicts => verdicts?,
-            };
-        }
-        let mut judged = judged.into_iter();
-        let settle = |(ending, &mutant): (Option<Ending>, &usize)| match ending? {
-            Ending::Judged(judgement) => Some(trials.with_coverage(mutant, judgement)),
-            Ending::Referred(_) => judged.next(),
-        };
-        Ok(endings.into_iter().zip(chosen).map(settle).collect())
-    }
-}
+/// Each mutant's verdict, or the reason why the reference engine must give it.
+type Verdicts = HashMap<usize, std::result::Result<Judgement, String>>;
 
-impl Trials<'_> {
+impl Fast<'_> {
     /// The stored verdict, if it holds. If not, the test that gave it goes first.
-    fn recall(&self, index: usize) -> Result<Option<Ending>> {
-        let (mutant, placement) = (self.mutant(index), self.program.placement(index));
-        let Some(ledger) = &self.ledger else { return Ok(None) };
+    fn recall(&mut self, index: usize) -> Result<Option<Judgement>> {
+        let Traced { job, shared, facts, ledger: Some(ledger), .. } = &mut self.traced else {
+            return Ok(None);
+        };
+        let (mutant, placement) = (job.mutants[index], facts.placements[index]);
         if placement == Placement::Outside {
             return ledger.keep(mutant, None, None).map(|()| None);
         }
         let Some(entry) = ledger.entry(mutant)? else { return Ok(None) };
-        let mut held = ledger.recall(mutant, &entry, placement == Placement::Woven)?;
-        if let Some(last) = entry.judgement.filter(|own| own.verdict == Verdict::Uncovered && held.is_none())
-            && self.is_uncovered(index)
-            && self.unreplayed_reason(index).is_none()
+        let killer = entry.killer.as_ref().and_then(|killer| facts.coverage.index(killer));
+        let context = (placement == Placement::Woven).then(|| self.depths.context(index, killer, facts));
+        let mut held = ledger.recall(mutant, &entry, context.as_ref())?;
+        if let Some(last) =
+            entry.judgement.filter(|last| last.verdict == Verdict::Uncovered && held.is_none())
+            && facts.is_uncovered(index)
+            && facts.gap_for(index, false).is_none()
             && ledger.has_the_last_frame
         {
             ledger.keep(mutant, Some(&last), None)?;
             held = Some(Judgement { reused: true, ..last });
         }
-        entry.killer.iter().for_each(|killer| self.killers.record(mutant, killer));
-        match &held {
-            Some(judgement) => self.job.observer.judged(mutant, judgement),
-            None => entry.killer.into_iter().for_each(|killer| self.killers.record_last(index, killer)),
+        if let Some(killer) = killer {
+            facts.learnt.killers.record(mutant, killer);
+            facts.learnt.killers.record_earlier(index, killer);
         }
-        Ok(held.map(Ending::Judged))
+        let held = held.map(|judgement| with_coverage(index, judgement, *shared, facts));
+        held.iter().for_each(|judgement| job.observer.judged(mutant, judgement));
+        Ok(held)
     }
 
-    /// A run that is killed must not leave the catches of a test that it had begun to doubt.
-    pub(super) fn store_doubts(&self) -> Result<()> {
-        let distrust =
-            |ledger: &Ledger| ledger.distrust(self.reliability.erratic(), self.reliability.flaky());
-        self.ledger.as_ref().map_or(Ok(()), distrust)
+    /// Adds the verdicts that `verdicts` lacks, unless the build has no such file.
+    fn run_trials(&mut self, chosen: &[usize], verdicts: &mut Verdicts) -> Result<()> {
+        let (Traced { job, shared, workers, facts, ledger, .. }, depths) = (&mut self.traced, &self.depths);
+        let is_open = |mutant: &usize| {
+            !verdicts.contains_key(mutant) && facts.placements[*mutant] != Placement::Outside
+        };
+        let pending: Vec<usize> = chosen.iter().copied().filter(is_open).collect();
+        // A user who asks for one worker may have tests that cannot run side by side.
+        let waiting_workers = match workers.len() {
+            1 => 0,
+            count => limits::workers(count * WAITS_PER_WORKER, facts.runtime.worker_memory),
+        };
+        let mut planner = Planner::new(facts, &pending, workers.len(), waiting_workers);
+        for (&mutant, verdict) in &*verdicts {
+            verdict
+                .iter()
+                .flat_map(|judgement| &judgement.caught_by)
+                .for_each(|test| planner.remember_catch(mutant, test));
+        }
+        job.observer.planned(pending.len(), planner.time_left());
+        run::run(planner, *shared, workers, waiting_workers, &mut |event, planner| {
+            let facts = &*planner.facts;
+            match event {
+                None => job.observer.time_left(planner.time_left()),
+                Some(Event::Provisional(mutant)) => job.observer.provisional(job.mutants[mutant]),
+                // A run that is killed must not leave the catches of a test that it had begun to doubt.
+                Some(Event::Doubted(test)) => ledger
+                    .iter()
+                    .try_for_each(|ledger| ledger.distrust(vec![test.clone()], facts.learnt.trust.flaky()))?,
+                Some(Event::Ended(mutant, Ending::Fallback(reason))) => {
+                    drop(verdicts.insert(mutant, Err(reason)))
+                }
+                Some(Event::Ended(mutant, Ending::Judged(judgement, killer, entered))) => {
+                    let judgement = with_coverage(mutant, judgement, *shared, facts);
+                    if let Some(ledger) = ledger {
+                        let context = depths.context(mutant, killer, facts);
+                        let killer = killer.map(|test| facts.coverage.tests[test].key.clone());
+                        ledger.keep(
+                            job.mutants[mutant],
+                            Some(&judgement),
+                            Some(Proof { killer, entered, context }),
+                        )?;
+                    }
+                    job.observer.judged(job.mutants[mutant], &judgement);
+                    verdicts.insert(mutant, Ok(judgement));
+                }
+            }
+            Ok(())
+        })
     }
+
+    /// Has the reference engine judge the mutants that the fast one could not.
+    fn fall_back(&mut self, chosen: &[usize], verdicts: &mut Verdicts) -> Result<()> {
+        let Traced { job, workers, facts, ledger, .. } = &mut self.traced;
+        let reason_for = |&mutant: &usize| Some((mutant, verdicts.get(&mutant)?.as_ref().err()?));
+        let (indices, reasons): (Vec<usize>, Vec<&String>) = chosen.iter().filter_map(reason_for).unzip();
+        let Some(reason) = reasons.first() else { return Ok(()) };
+        let mutants: Vec<&Mutant> = indices.iter().map(|&mutant| job.mutants[mutant]).collect();
+        job.observer.note(&format!(
+            "the reference engine takes {} of the mutants, the first because {reason}",
+            mutants.len()
+        ));
+        workers.iter_mut().try_for_each(|worker| worker.reset(Reset::Recycle))?;
+        let flaky_tests = facts.learnt.trust.flaky();
+        let reference =
+            self.reference.get_or_insert_with(|| Reference::open(*job, mutants.len(), &flaky_tests));
+        let judged = reference.as_mut().map_err(|error| error.clone()).and_then(|reference| {
+            reference.distrust(flaky_tests);
+            reference.judge(&mutants, ledger.as_ref())
+        });
+        let judged = match judged {
+            Err(error) if !error.is_final() => {
+                vec![Judgement::new(Verdict::Error, Tier::Reference).because(error.message); mutants.len()]
+            }
+            judged => judged?,
+        };
+        verdicts.extend(indices.into_iter().zip(judged.into_iter().map(Ok)));
+        Ok(())
+    }
+}
+
+/// Whoever is to fix a miss needs more of its tests.
+fn with_coverage(mutant: usize, judgement: Judgement, shared: Shared, facts: &Facts) -> Judgement {
+    if facts.placements[mutant] != Placement::Woven {
+        return judgement;
+    }
+    if judgement.verdict == Verdict::Missed && !shared.program.has_run(mutant) {
+        return Judgement { verdict: Verdict::Uncovered, covering_tests: Some(0), ..judgement };
+    }
+    let (covering, most) =
+        (facts.coverage.covering(mutant), if judgement.verdict == Verdict::Missed { 20 } else { 3 });
+    let names = covering.iter().take(most).map(|&test| (facts.runtime.name)(&facts.coverage.tests[test].key));
+    Judgement { covering_tests: Some(covering.len()), covered_by: names.collect(), ..judgement }
 }

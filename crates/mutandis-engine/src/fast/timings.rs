@@ -23,13 +23,14 @@ impl<'a> Timings<'a> {
     pub fn trial(&self, started: Instant, trial: &Trial, ran: &Ran) {
         let kind = match trial.tests {
             Tests::Suite => "suite".to_owned(),
-            Tests::Listed(_) => format!("{:?}", ran.setting.isolation).to_lowercase(),
+            Tests::Listed(_) => format!("{:?} {:?}", ran.setting.isolation, trial.purpose).to_lowercase(),
         };
         let outcome = match ran.outcome {
             Outcome::Passed(_) => "passed",
             Outcome::Failed(_) => "failed",
             Outcome::Crashed(_) => "crashed",
             Outcome::Looped => "looped",
+            Outcome::Stalled => "stalled",
             Outcome::OutOfTime { .. } => "out of time",
         };
         self.add(started, &kind, outcome, ran.tests.len(), trial.mutants);

@@ -4,6 +4,9 @@ mod baseline;
 pub mod session;
 mod station;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Instant;
+
 use mutandis_core::backend::Reading;
 use mutandis_core::error::mentions_a_full_disk;
 use mutandis_core::evidence::lab::Rig;
@@ -15,7 +18,7 @@ use self::baseline::Baseline;
 pub use self::baseline::{give_up_views, require_a_pass};
 use self::station::Attempt;
 pub use self::station::Station;
-use crate::pool::{Company, share};
+use crate::pool::{Concurrency, share};
 use crate::reuse::ledger::Ledger;
 use crate::{Job, limits};
 
@@ -51,11 +54,14 @@ impl<'a> Reference<'a> {
 
     pub fn judge(&mut self, mutants: &[&Mutant], ledger: Option<&Ledger>) -> Result<Vec<Judgement>> {
         let Self { job, stations, baseline } = self;
-        job.observer
-            .planned(mutants.len(), baseline.cycle.mul_f64(mutants.len() as f64 / stations.len() as f64));
+        let (started, judged, workers) = (Instant::now(), AtomicUsize::new(0), stations.len() as f64);
+        job.observer.planned(mutants.len(), baseline.cycle.mul_f64(mutants.len() as f64 / workers));
         let try_mutant = |station: &mut Station, at: usize| {
             let judgement = baseline.try_mutant(station, mutants[at])?;
             ledger.map_or(Ok(()), |ledger| ledger.keep(mutants[at], Some(&judgement), None))?;
+            let judged = judged.fetch_add(1, Ordering::Relaxed) + 1;
+            let left = mutants.len().saturating_sub(judged);
+            job.observer.time_left(started.elapsed().mul_f64(left as f64 / judged as f64));
             job.observer.judged(mutants[at], &judgement);
             Ok(judgement)
         };
@@ -101,17 +107,21 @@ pub fn check_unmutated(job: Job) -> Result<Vec<String>> {
 
 impl Baseline {
     fn still_passes(&self, station: &mut Station) -> Result<bool> {
-        let Attempt { reading, output, .. } = station.attempt(None, self.clock, Company::Alone)?;
+        let Attempt { reading, output, .. } = station.attempt(None, self.clock, Concurrency::Alone)?;
         Ok(judgement(reading, &output, |test| self.flaky.contains(test)).verdict == Verdict::Missed)
     }
 
     fn try_mutant(&self, station: &mut Station, mutant: &Mutant) -> Result<Judgement> {
         let home = station.workdir().home.clone();
         station.has_had_a_mutant = true;
-        let mut attempt = |mutant, company| {
-            station.attempt(mutant, self.clock, if self.writes_outside { Company::Alone } else { company })
+        let mut attempt = |mutant, concurrency| {
+            station.attempt(
+                mutant,
+                self.clock,
+                if self.writes_outside { Concurrency::Alone } else { concurrency },
+            )
         };
-        let mut last = attempt(Some(mutant), Company::Together)?;
+        let mut last = attempt(Some(mutant), Concurrency::Together)?;
         let doubtful = match &last.reading {
             None => !last.was_busy,
             Some(Reading::Broken) => !last.was_building,
@@ -120,22 +130,22 @@ impl Baseline {
             Some(Reading::Passed { .. } | Reading::DoesNotCompile) => false,
         };
         if doubtful {
-            last = attempt(Some(mutant), Company::Alone)?;
+            last = attempt(Some(mutant), Concurrency::Alone)?;
         }
         // A build that runs the project's own code can fail through the edit.
         let breaks_the_build = |tried: &Attempt| tried.reading == Some(Reading::Broken) && tried.was_building;
-        if breaks_the_build(&last) && attempt(None, Company::Together)?.has_passed() {
-            last = attempt(Some(mutant), Company::Alone)?;
+        if breaks_the_build(&last) && attempt(None, Concurrency::Together)?.has_passed() {
+            last = attempt(Some(mutant), Concurrency::Alone)?;
             if breaks_the_build(&last) {
                 last.reading = Some(Reading::DoesNotCompile);
             }
         }
         // The disk may have been full for a moment, or a test may only be pretending.
         if mentions_a_full_disk(&last.output) && !last.has_passed() {
-            if !attempt(None, Company::Alone)?.has_passed() {
+            if !attempt(None, Concurrency::Alone)?.has_passed() {
                 return Err(Error::full(&home));
             }
-            last = attempt(Some(mutant), Company::Alone)?;
+            last = attempt(Some(mutant), Concurrency::Alone)?;
         }
         Ok(judgement(last.reading, &last.output, |test| self.flaky.contains(test)))
     }

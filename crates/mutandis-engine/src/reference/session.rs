@@ -44,7 +44,7 @@ impl Session for Whole<'_> {
                 return Ok(None);
             };
             ledger
-                .recall(mutant, &entry, false)
+                .recall(mutant, &entry, None)
                 .inspect(|own| own.iter().for_each(|own| job.observer.judged(mutant, own)))
         };
         let mut of_mutants = mutants.iter().map(recall).collect::<Result<Vec<_>>>()?;

@@ -1,6 +1,6 @@
 //! The stored verdicts of one back end's mutants: which still hold, and keeping new ones.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -14,10 +14,12 @@ use super::{Digest, Entry, Reuse, Store};
 use crate::{Job, Judgements};
 
 /// What the trials that noticed a mutant have shown.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Proof {
     pub killer: Option<TestKey>,
     pub entered: Option<Footprint>,
+    /// What the baseline has shown about the killer and the tests before it.
+    pub context: Digest,
 }
 
 /// What runs have learnt about the project in one state, apart from verdicts.
@@ -46,7 +48,6 @@ pub struct Ledger<'a> {
     unmarked: Footprint,
     bodies: HashMap<&'a str, (&'a SourceFile, Vec<Range<usize>>)>,
     findings: Mutex<Findings>,
-    distrusted: Mutex<HashSet<String>>,
 }
 
 fn findings(backend: &dyn Backend, store: &Store, whole: &Digest) -> Result<Findings> {
@@ -104,7 +105,6 @@ impl<'a> Ledger<'a> {
             slots: vec![0; SLOTS],
             unmarked: Footprint::default(),
             bodies: HashMap::new(),
-            distrusted: Mutex::default(),
         };
         let mut frames = reuse.files.clone();
         frames.extend(program.map(|program| ledger.take_out_bodies(program)).into_iter().flatten());
@@ -146,14 +146,14 @@ impl<'a> Ledger<'a> {
     }
 
     /// Tests that fail when they run again in one process, and that many new processes have shown not to be flaky.
-    pub fn acquitted(&self) -> Result<Vec<String>> {
+    pub fn cleared(&self) -> Result<Vec<String>> {
         let last: Option<(Digest, Vec<String>)> =
-            self.store.note(&format!("acquitted {}", self.job.backend.name()))?;
+            self.store.note(&format!("cleared {}", self.job.backend.name()))?;
         Ok(last.filter(|(frame, _)| *frame == self.frame).unwrap_or_default().1)
     }
 
-    pub fn set_acquitted(&self, tests: &[&String]) -> Result<()> {
-        self.store.set_note(&format!("acquitted {}", self.job.backend.name()), &(&self.frame, tests))
+    pub fn set_cleared(&self, tests: &[&String]) -> Result<()> {
+        self.store.set_note(&format!("cleared {}", self.job.backend.name()), &(&self.frame, tests))
     }
 
     /// Tells the user why no verdict of the last run holds. Call it once the unmutated tests have passed.
@@ -181,19 +181,29 @@ impl<'a> Ledger<'a> {
         self.store.set_note(&name, &now)
     }
 
-    fn part(&self, entered: &Footprint) -> Digest {
-        Digest::of(&(&self.frame, entered.slots().fold(0, |sum, slot| sum ^ self.slots[slot])))
+    fn part(&self, entered: &Footprint, context: &Digest) -> Digest {
+        Digest::of(&(&self.frame, context, entered.slots().fold(0, |sum, slot| sum ^ self.slots[slot])))
     }
 
     pub fn entry(&self, mutant: &Mutant) -> Result<Option<Entry>> {
         self.store.entry(&mutant.id)
     }
 
-    /// The stored verdict if it holds. `is_woven` says that the mutant is sure to compile as the code is now.
-    pub fn recall(&self, mutant: &Mutant, entry: &Entry, is_woven: bool) -> Result<Option<Judgement>> {
+    /// The stored verdict if it holds. `context` is that of its killer in this run's baseline. It is absent unless the
+    /// mutant is sure to compile as the code is now.
+    pub fn recall(
+        &self,
+        mutant: &Mutant,
+        entry: &Entry,
+        context: Option<&Digest>,
+    ) -> Result<Option<Judgement>> {
         let baseline = self.baselines.get(&mutant.id);
         let has_its_code = entry.whole == self.whole
-            || is_woven && entry.entered.as_ref().is_some_and(|entered| self.part(entered) == entry.part);
+            || entry
+                .entered
+                .as_ref()
+                .zip(context)
+                .is_some_and(|(entered, context)| self.part(entered, context) == entry.part);
         let has_its_tests = entry.overlooked == self.overlooked || baseline == Some(&entry.baseline);
         if !(has_its_code && has_its_tests) {
             return Ok(None);
@@ -206,15 +216,15 @@ impl<'a> Ledger<'a> {
         Ok(entry.judgement.clone().map(|own| Judgement { reused: true, ..own }))
     }
 
-    /// A miss has met the whole suite, so it rests on everything. An error is no verdict to keep.
+    /// A miss stands for the whole suite, so it rests on everything. An error is no verdict to keep.
     pub fn keep(&self, mutant: &Mutant, judgement: Option<&Judgement>, proof: Option<Proof>) -> Result<()> {
         if judgement.is_some_and(|own| own.verdict == Verdict::Error) {
             return Ok(());
         }
         let proof = proof.filter(|_| judgement.is_some_and(|own| own.verdict.is_noticed()));
-        let (killer, mut entered) = proof.map_or((None, None), |own| (own.killer, own.entered));
+        let Proof { killer, mut entered, context } = proof.unwrap_or_default();
         entered.iter_mut().for_each(|own| own.extend(self.unmarked.slots().chain(self.slot_of(mutant))));
-        let part = entered.as_ref().map(|own| self.part(own)).unwrap_or_default();
+        let part = entered.as_ref().map(|own| self.part(own, &context)).unwrap_or_default();
         let judgement = judgement.map(|own| Judgement { reused: false, ..own.clone() });
         let (whole, overlooked) = (self.whole.clone(), self.overlooked.clone());
         let baseline = self.baselines.get(&mutant.id).cloned().unwrap_or_default();
@@ -234,11 +244,7 @@ impl<'a> Ledger<'a> {
 
     /// Forgets what `suspects` have caught so far, and notes which tests are flaky.
     pub fn distrust(&self, suspects: Vec<String>, flaky_tests: Vec<String>) -> Result<()> {
-        let mut known = self.distrusted.lock().unwrap();
-        suspects
-            .into_iter()
-            .filter(|test| known.insert(test.clone()))
-            .try_for_each(|test| self.store.forget_catches_of(&test))?;
+        suspects.iter().try_for_each(|test| self.store.forget_catches_of(test))?;
         if flaky_tests == self.flaky_tests() {
             return Ok(());
         }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use mutandis_core::backend::{Reading, Workdir};
 use mutandis_core::evidence::lab::{LabJob, Rigs, Side, Tested, logged};
 use mutandis_core::process::{decode_line, encode_line};
-use mutandis_core::worker::{Compiled, Isolation, LapLimit, Outcome, Tests, Trial};
+use mutandis_core::worker::{Compiled, Outcome, Trial};
 use mutandis_core::{Error, Result, SourceFile};
 use regex::Regex;
 
@@ -199,16 +199,7 @@ impl<'a> Testbed<'a> {
     ) -> Result<Tested> {
         let (copy, clock) = (self.copy_with(overlay)?, clock.unwrap_or(NO_CLOCK));
         Installation::of_sources(&copy, files)?.keep();
-        let trial = Trial {
-            mutants: &[],
-            tests: Tests::Suite,
-            isolation: Isolation::Fresh,
-            flaky: tolerated,
-            clock,
-            is_impatient: false,
-            is_rough: false,
-            lap_limit: LapLimit { laps: 0, grace: Duration::ZERO },
-        };
+        let trial = Trial::unmutated_suite(tolerated, clock);
         let added = self.added_tests(files);
         let (deadline, mut begun, mut output) = (Instant::now() + clock, Vec::new(), String::new());
         let (reading, log) = logged(&copy, || {
@@ -230,7 +221,7 @@ impl<'a> Testbed<'a> {
                         Outcome::Failed(own) | Outcome::Crashed(own) => {
                             return Ok(Some(Reading::TestsFailed(vec![own])));
                         }
-                        Outcome::Looped | Outcome::OutOfTime { .. } => return Ok(None),
+                        Outcome::Looped | Outcome::Stalled | Outcome::OutOfTime { .. } => return Ok(None),
                     }
                 }
             }

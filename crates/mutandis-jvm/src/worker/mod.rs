@@ -15,7 +15,7 @@ use mutandis_core::footprint::{Footprint, SLOTS};
 use mutandis_core::observer::Observer;
 use mutandis_core::process::Invocation;
 use mutandis_core::worker::{
-    Compiled, Failure, Isolation, Outcome, Ran, Setting, TestKey, Tests, Trace, Trial, Worker,
+    Compiled, Failure, Isolation, Outcome, Ran, Setting, State, TestKey, Tests, Trace, Trial, Worker,
 };
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
@@ -265,7 +265,7 @@ impl Worker for JvmWorker<'_, '_> {
         };
         // Code that is compiled alone notes nothing, and a test that reads a source depends on all of its text.
         let entered = Some(self.take_footprint()?).filter(|_| installed.is_none() && program.read.is_empty());
-        Ok(Ran { outcome, tests, setting: Setting::of(trial.isolation), entered })
+        Ok(Ran { outcome, tests, setting: Setting::of(trial.isolation), state: State::default(), entered })
     }
 
     fn recycle(&mut self) {

@@ -157,7 +157,7 @@ impl Runner {
             return Ok(Some(vec!["looped".into()]));
         }
         if matches!(ending, Ending::OutOfTime) {
-            return Ok(Some(vec!["stalled".into()]));
+            return Ok(Some(vec!["overran".into()]));
         }
         Ok(first_failure(&ending).map(|Failed { test, failure, .. }| {
             let is_it = |&&(index, case): &&(usize, Option<&str>)| {

@@ -83,15 +83,15 @@ impl<'p> NativeWorker<'p> {
                 "listed"
             }
         };
-        let (deadline, mut tests) = (Instant::now() + trial.clock + trial.lap_limit.grace, Vec::new());
+        let (deadline, mut tests) = (Instant::now() + trial.clock, Vec::new());
         let outcome = agent.try_out(trial, mode, deadline, &mut tests)?;
         if !agent.is_usable() && !matches!(outcome, Outcome::OutOfTime { .. }) {
             let output = gist(&agent.close());
             return Err(Error::internal(format!("its tests could not be started: {output}")));
         }
-        let entered = agent.entered.take();
+        let (entered, state) = (agent.entered.take(), std::mem::take(&mut agent.state));
         self.agent = Some(agent).filter(Agent::is_usable);
-        Ok(Ran { outcome, tests, setting: Setting::of(Isolation::Fresh), entered })
+        Ok(Ran { outcome, tests, setting: Setting::of(Isolation::Fresh), state, entered })
     }
 }
 

@@ -8,7 +8,7 @@ use std::mem::{Discriminant, discriminant};
 use std::time::{Duration, Instant};
 
 use mutandis_core::Result;
-use mutandis_core::worker::{Failure, Isolation, LapLimit, Outcome, Ran, TestKey, Tests, Trial};
+use mutandis_core::worker::{Failure, Outcome, Ran, TestKey, Tests, Trial};
 
 use super::PythonWorker;
 use super::servers::Stage;
@@ -94,16 +94,7 @@ impl PythonWorker<'_, '_> {
         tolerated: &[String],
         clock: Duration,
     ) -> Result<Option<(Vec<TestKey>, Duration)>> {
-        let trial = Trial {
-            mutants: &[],
-            tests: Tests::Suite,
-            isolation: Isolation::Fresh,
-            flaky: tolerated,
-            clock,
-            is_impatient: false,
-            is_rough: false,
-            lap_limit: LapLimit { laps: u64::MAX, grace: Duration::ZERO },
-        };
+        let trial = Trial::unmutated_suite(tolerated, clock);
         let (started, ran) = (Instant::now(), self.run_at(Stage::Bare, &trial)?);
         Ok(matches!(ran.outcome, Outcome::Passed(_)).then(|| (ran.tests, started.elapsed())))
     }

@@ -16,7 +16,9 @@ use std::time::Instant;
 use mutandis_core::agent::Agent;
 use mutandis_core::backend::Workdir;
 use mutandis_core::process::Invocation;
-use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, Setting, Tests, Trace, Trial, Worker};
+use mutandis_core::worker::{
+    Compiled, Isolation, Outcome, Purpose, Ran, Setting, Tests, Trace, Trial, Worker,
+};
 use mutandis_core::{Mutant, Result};
 
 pub use self::bare::Replays;
@@ -126,7 +128,10 @@ impl PythonWorker<'_, '_> {
     fn stage_of(&mut self, trial: &Trial) -> Result<Stage> {
         let stage = match self.last_stage {
             Some(stage) if trial.mutants.is_empty() && trial.isolation != Isolation::Fresh => stage,
-            _ => self.stage_for(trial.mutants, trial.is_rough)?,
+            _ => self.stage_for(
+                trial.mutants,
+                trial.purpose == Purpose::Search && trial.isolation == Isolation::Warm,
+            )?,
         };
         Ok(*self.last_stage.insert(stage))
     }
@@ -185,7 +190,13 @@ impl PythonWorker<'_, '_> {
             Stage::Bare => Setting::of(Isolation::Fresh),
             Stage::Importing(file) => Setting { isolation: Isolation::Reloaded, variant: file + 1 },
         };
-        let ran = Ran { outcome, tests, setting, entered: server.agent.entered.take() };
+        let ran = Ran {
+            outcome,
+            tests,
+            setting,
+            state: std::mem::take(&mut server.agent.state),
+            entered: server.agent.entered.take(),
+        };
         program.replays.lock().unwrap().note(stage, trial, &ran);
         Ok(ran)
     }

@@ -73,10 +73,9 @@ impl PythonWorker<'_, '_> {
             pass.tests.retain(|test| is_real.contains(&test.key) || !failed.contains(&test.key.0));
             pass.totals.extend(unreached.iter().map(|&mutant| (mutant, 1)));
         }
-        trace.cold.tests.extend(untraced().map(|key| TracedTest {
-            key: key.clone(),
-            duration: suite_time / tests.len() as u32,
-            hits: mutants.clone().filter(|_| lists_every_site).map(|mutant| (mutant, 1)).collect(),
+        trace.cold.tests.extend(untraced().map(|key| {
+            let hits = mutants.clone().filter(|_| lists_every_site).map(|mutant| (mutant, 1)).collect();
+            TracedTest::new(key.clone(), suite_time / tests.len() as u32, hits)
         }));
         if has_lost_imports {
             trace.warm.totals.clear();

@@ -44,6 +44,10 @@ impl Observer for Limit<'_> {
         self.observer.planned(count, estimate);
     }
 
+    fn time_left(&self, estimate: Duration) {
+        self.observer.time_left(estimate);
+    }
+
     fn provisional(&self, mutant: &Mutant) {
         self.observer.provisional(mutant);
     }

@@ -12,7 +12,7 @@ use mutandis_core::sandbox::{Access, OutsideUse};
 use mutandis_core::{Error, IoContext, Result, SourceFile};
 
 use crate::Job;
-use crate::pool::Company;
+use crate::pool::Concurrency;
 use crate::snapshot::Snapshot;
 
 /// A shell's statuses for a command that it cannot run or cannot find.
@@ -213,8 +213,8 @@ impl Rig for Station<'_> {
 
     fn test(&mut self, files: &[SourceFile], clock: Option<Duration>) -> Result<Tested> {
         let Attempt { reading, output, .. } = match clock {
-            Some(clock) => self.attempt_fairly(files, clock, Company::Alone)?,
-            None => self.sealed(files, None, Company::Alone)?,
+            Some(clock) => self.attempt_fairly(files, clock, Concurrency::Alone)?,
+            None => self.sealed(files, None, Concurrency::Alone)?,
         };
         Ok(Tested { reading, output, log: String::new() })
     }

@@ -8,22 +8,22 @@ use mutandis_core::sandbox::{Access, Method};
 use mutandis_core::{Mutant, Result, SourceFile};
 
 use super::{Attempt, Station, Step};
-use crate::pool::Company;
+use crate::pool::Concurrency;
 
 impl Station<'_> {
     /// Builds and tests the unmutated project, with no limit on the time.
     pub fn baseline(&mut self) -> Result<Attempt> {
-        self.sealed(&[], None, self.job.workspace.company_for_outside_writes())
+        self.sealed(&[], None, self.job.workspace.concurrency_for_outside_writes())
     }
 
     pub(crate) fn attempt(
         &mut self,
         mutant: Option<&Mutant>,
         clock: Duration,
-        company: Company,
+        concurrency: Concurrency,
     ) -> Result<Attempt> {
         let edited = mutant.map(|mutant| self.job.edited(mutant)).transpose()?;
-        self.attempt_fairly(edited.as_slice(), clock, company)
+        self.attempt_fairly(edited.as_slice(), clock, concurrency)
     }
 
     /// A result that the sandbox may have changed is tried in another way, or else is read as [`Reading::Broken`].
@@ -31,7 +31,7 @@ impl Station<'_> {
         &mut self,
         files: &[SourceFile],
         clock: Duration,
-        company: Company,
+        concurrency: Concurrency,
     ) -> Result<Attempt> {
         let sandbox = Arc::clone(&self.workdir.sandbox);
         let checked = |attempt: Attempt| {
@@ -39,18 +39,18 @@ impl Station<'_> {
             let cause = sandbox.interference(&attempt.outside, &evidence);
             (attempt, cause)
         };
-        let mut attempt = self.sealed(files, Some(clock), company)?;
+        let mut attempt = self.sealed(files, Some(clock), concurrency)?;
         if attempt.outside.was_held_back {
             self.end_daemons();
-            attempt = self.sealed(files, Some(clock), Company::Alone)?;
+            attempt = self.sealed(files, Some(clock), Concurrency::Alone)?;
         }
         let (mut attempt, mut cause) = checked(attempt);
         let guard = |station: &mut Self| {
             // The guard lets a mutant change only the files that it has seen the unmutated tests change.
             if !std::mem::replace(&mut station.has_shown_the_guard, true) {
-                station.sealed(&[], None, Company::Alone)?;
+                station.sealed(&[], None, Concurrency::Alone)?;
             }
-            station.sealed(files, Some(clock), Company::Alone).map(checked)
+            station.sealed(files, Some(clock), Concurrency::Alone).map(checked)
         };
         if let Some(guarded) = cause.as_ref().and_then(|_| self.without_its_view(guard)) {
             (attempt, cause) = guarded?;
@@ -66,9 +66,9 @@ impl Station<'_> {
         &mut self,
         files: &[SourceFile],
         clock: Option<Duration>,
-        company: Company,
+        concurrency: Concurrency,
     ) -> Result<Attempt> {
-        self.job.workspace.in_company(company, |access| {
+        self.job.workspace.with_concurrency(concurrency, |access| {
             self.workdir.sandbox.begin(if clock.is_none() { Access::Baseline } else { access });
             let attempt = self.attempt_with(files, clock);
             let outside = self.workdir.sandbox.end();
@@ -94,7 +94,7 @@ impl Station<'_> {
 
     /// Call this once the unmutated project has failed in the view.
     pub fn passes_only_without_its_view(&mut self) -> Result<bool> {
-        let guarded = self.without_its_view(|station| station.sealed(&[], None, Company::Alone));
+        let guarded = self.without_its_view(|station| station.sealed(&[], None, Concurrency::Alone));
         Ok(guarded.transpose()?.is_some_and(|attempt| attempt.has_passed()))
     }
 
@@ -122,7 +122,7 @@ impl Station<'_> {
             Ok(finished.succeeded()
                 && build.is_none_or(|build| matches!(build.read(&finished), Reading::Passed { .. })))
         };
-        self.job.workspace.in_company(Company::Alone, |_| {
+        self.job.workspace.with_concurrency(Concurrency::Alone, |_| {
             sandbox.begin(Access::Baseline);
             let passed = self
                 .compile_step(None)

@@ -1,0 +1,141 @@
+//! Showing that a miss needs no run of the whole suite.
+//!
+//! Each test in which the mutant changes a value runs from the state in which the suite starts it. If all pass, and each
+//! leaves just what it leaves without the mutant, then every other test runs as it did in the baseline.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use mutandis_core::worker::{Isolation, Left, Ran};
+
+use super::facts::Facts;
+use super::request::{Patience, Request, Start};
+
+/// About what one more trial costs, apart from its tests.
+pub const TRIAL_OVERHEAD: Duration = Duration::from_millis(5);
+
+pub struct Check {
+    mutant: usize,
+    /// Each is a run of tests from one depth. The first is the next to run.
+    steps: VecDeque<Vec<usize>>,
+    /// What the mutated step has left, while its control runs.
+    in_doubt: Option<Vec<(usize, Left)>>,
+    /// Whether the only step has the likeliest killer first, which it may if none of its tests is a leaver.
+    is_reordered: bool,
+    pub hits: u64,
+}
+
+pub enum Checked {
+    Unfinished,
+    LeavesNothing,
+    MayLeaveState,
+}
+
+impl Check {
+    /// There is none if some test's changes cannot be compared, or if the whole suite would be quicker.
+    pub fn new(mutant: usize, facts: &Facts) -> Option<Self> {
+        let coverage = facts.coverage;
+        let changing = coverage.changing(mutant);
+        let needed = &coverage.leavers[..coverage.depth(*changing.last()?)];
+        if needed.iter().any(|&leaver| facts.is_left_out(leaver)) {
+            return None;
+        }
+        let mut steps: VecDeque<Vec<usize>> = VecDeque::new();
+        for &test in changing {
+            let is_unknown = coverage.tests[test].left == Left::Unknown
+                || facts.learnt.usual_left.get(&test) == Some(&Left::Unknown);
+            if !facts.learnt.trust.runs_apart(test) || is_unknown && !reaches_the_end(changing, test, facts) {
+                return None;
+            }
+            // It is quicker to run through a few leavers than to start another trial, if they can be undone.
+            let between = |last: usize| &coverage.leavers[coverage.depth(last + 1)..coverage.depth(test)];
+            let is_near = |step: &&mut Vec<usize>| {
+                let between = between(step[step.len() - 1]);
+                coverage.time(between) <= TRIAL_OVERHEAD
+                    && between.iter().all(|&leaver| coverage.tests[leaver].left != Left::Unknown)
+            };
+            match steps.back_mut().filter(is_near) {
+                Some(step) => step.extend(between(step[step.len() - 1]).iter().chain([&test])),
+                None => steps.push_back(vec![test]),
+            }
+        }
+        let is_quicker = TRIAL_OVERHEAD * (steps.len() as u32 - 1) < facts.suite_time();
+        is_quicker.then_some(Self { mutant, steps, in_doubt: None, is_reordered: false, hits: 0 })
+    }
+
+    /// The check as a mutant's first trial, if one step from the suite's beginning can serve as its search too.
+    pub fn as_search(mut self, facts: &Facts) -> Option<Self> {
+        let [step] = self.steps.make_contiguous() else { return None };
+        let leaves_nothing = |&test: &usize| facts.coverage.tests[test].left == Left::Nothing;
+        if facts.coverage.depth(step[0]) > 0 || step.len() > 1 && !step.iter().all(leaves_nothing) {
+            return None;
+        }
+        *step = facts.likeliest_first(self.mutant, step.iter().copied());
+        Some(Self { is_reordered: self.steps[0].len() > 1, ..self })
+    }
+
+    pub fn is_control_next(&self) -> bool {
+        self.in_doubt.is_some()
+    }
+
+    pub fn request(&self, facts: &Facts) -> Request {
+        let tests = self.steps[0].clone();
+        let request = Request::new(vec![self.mutant], Start::Exactly(facts.coverage.depth(tests[0])), tests);
+        if self.is_control_next() {
+            request.control()
+        } else {
+            Request { patience: Patience::Little, ..request }
+        }
+    }
+
+    /// For a step or a control that has passed.
+    pub fn record_pass(&mut self, ran: &Ran, hits: u64, facts: &mut Facts) -> Checked {
+        self.hits += hits;
+        let (coverage, step) = (facts.coverage, &self.steps[0]);
+        let is_out_of_place = ran.setting.isolation != Isolation::Warm && coverage.depth(step[0]) > 0;
+        if !ran.state.is_exact || is_out_of_place {
+            return Checked::MayLeaveState;
+        }
+        let changing = coverage.changing(self.mutant);
+        let left_by = |&test: &usize| {
+            let found = ran.state.left.iter().find(|(key, _)| *key == coverage.tests[test].key);
+            (test, found.map_or(Left::Nothing, |&(_, left)| left))
+        };
+        let matters = |test: &&usize| {
+            changing.binary_search(test).is_ok()
+                && (self.is_reordered || !reaches_the_end(changing, **test, facts))
+        };
+        let mut left: Vec<(usize, Left)> = step.iter().filter(matters).map(left_by).collect();
+        let is_control = self.is_control_next();
+        if let Some(mutated) = self.in_doubt.take() {
+            // A leaver that leaves nothing here has met a warm cache, which hides what the mutant would put there.
+            let is_hidden =
+                |&(test, left): &(usize, Left)| left == Left::Nothing && coverage.tests[test].left != left;
+            let usual =
+                left.iter().map(|usual| (usual.0, if is_hidden(usual) { Left::Unknown } else { usual.1 }));
+            facts.learnt.usual_left.extend(usual);
+            left = mutated;
+        }
+        let is_usual = |&(test, left): &(usize, Left)| match left {
+            Left::Nothing => coverage.tests[test].left == Left::Nothing,
+            Left::Digest(_) => facts.learnt.usual_left.get(&test) == Some(&left),
+            Left::Unknown => false,
+        };
+        if left.iter().all(is_usual) {
+            self.steps.pop_front();
+            return if self.steps.is_empty() { Checked::LeavesNothing } else { Checked::Unfinished };
+        }
+        let may_be_usual = |pair: &(usize, Left)| is_usual(pair) || matches!(pair.1, Left::Digest(_));
+        if is_control || self.is_reordered || !left.iter().all(may_be_usual) {
+            return Checked::MayLeaveState;
+        }
+        self.in_doubt = Some(left);
+        Checked::Unfinished
+    }
+}
+
+/// Whether every test after `test` is among `changing`. They then run in its step, so what it leaves needs no comparing.
+fn reaches_the_end(changing: &[usize], test: usize, facts: &Facts) -> bool {
+    let later = changing.len() - changing.partition_point(|&other| other <= test);
+    later == facts.coverage.tests.len() - test - 1 && !facts.has_gaps()
+}

@@ -1,0 +1,94 @@
+//! How long the trials will still take.
+//!
+//! Each mutant starts with a guess from the baseline. The mutants that have begun show how far off those guesses are, and
+//! how many survive to the whole suite. Mutants that need loading are counted apart, since they cost so much more.
+
+use std::time::Duration;
+
+use super::check::TRIAL_OVERHEAD;
+use super::facts::Facts;
+use super::request::{Patience, Request, Start};
+
+/// The guesses count for as much as this many mutants that have been measured.
+const WEIGHT_OF_THE_GUESS: f64 = 3.0;
+const COMPILE: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct Estimate {
+    kinds: [Kind; 2],
+}
+
+/// All times are in seconds of one worker.
+#[derive(Default)]
+struct Kind {
+    count: f64,
+    guessed: f64,
+    begun: f64,
+    guessed_for_begun: f64,
+    /// What those have taken, and what their next trials are expected to take.
+    spent: f64,
+    owed: f64,
+    survivors: f64,
+}
+
+impl Estimate {
+    fn kind(&mut self, mutant: usize, facts: &Facts) -> &mut Kind {
+        &mut self.kinds[usize::from(facts.needs_loading(mutant) && !facts.is_uncovered(mutant))]
+    }
+
+    pub fn add(&mut self, mutant: usize, facts: &Facts) {
+        let kind = self.kind(mutant, facts);
+        (kind.count, kind.guessed) = (kind.count + 1.0, kind.guessed + guess(mutant, facts));
+    }
+
+    pub fn begin(&mut self, mutant: usize, facts: &Facts) {
+        let kind = self.kind(mutant, facts);
+        (kind.begun, kind.guessed_for_begun) =
+            (kind.begun + 1.0, kind.guessed_for_begun + guess(mutant, facts));
+    }
+
+    /// Gives the time that it expects for the request, for `settle`.
+    pub fn owe(&mut self, mutant: usize, request: &Request, facts: &Facts) -> Duration {
+        let expected = match (request.patience, request.start) {
+            (_, Start::Suite) => facts.suite_time(),
+            (Patience::Full, _) => facts.order(request.clone()).clock,
+            _ => facts.coverage.time(&request.tests) + TRIAL_OVERHEAD,
+        };
+        self.kind(mutant, facts).owed += expected.as_secs_f64();
+        expected
+    }
+
+    pub fn settle(&mut self, mutant: usize, expected: Duration, spent: Duration, facts: &Facts) {
+        let kind = self.kind(mutant, facts);
+        (kind.owed, kind.spent) = (kind.owed - expected.as_secs_f64(), kind.spent + spent.as_secs_f64());
+    }
+
+    pub fn survive(&mut self, mutant: usize, facts: &Facts) {
+        self.kind(mutant, facts).survivors += 1.0;
+    }
+
+    /// The work that is left for all workers, apart from shared runs, and the survivors that are still to come.
+    pub fn left(&self) -> (Duration, usize) {
+        let (mut seconds, mut survivors) = (0.0, 0.0);
+        for kind in self.kinds.iter().filter(|kind| kind.count > 0.0) {
+            let prior = WEIGHT_OF_THE_GUESS * kind.guessed / kind.count + f64::MIN_POSITIVE;
+            let scale = (kind.spent + kind.owed + prior) / (kind.guessed_for_begun + prior);
+            seconds += kind.owed + (kind.guessed - kind.guessed_for_begun) * scale;
+            survivors += (kind.count - kind.begun) * kind.survivors / (kind.begun + WEIGHT_OF_THE_GUESS);
+        }
+        (Duration::try_from_secs_f64(seconds).unwrap_or_default(), survivors.round() as usize)
+    }
+}
+
+fn guess(mutant: usize, facts: &Facts) -> f64 {
+    let guess = match () {
+        () if facts.is_uncovered(mutant) => Duration::ZERO,
+        () if facts.placements[mutant] != mutandis_core::backend::Placement::Woven => {
+            facts.coverage.suite_time / 2 + COMPILE
+        }
+        () if !facts.coverage.changes_a_value(mutant) => Duration::ZERO,
+        () if facts.needs_loading(mutant) => facts.coverage.suite_time / 4,
+        () => facts.coverage.time(facts.coverage.changing(mutant)) / 4 + TRIAL_OVERHEAD * 2,
+    };
+    guess.as_secs_f64()
+}

@@ -1,0 +1,164 @@
+//! All that the planner knows: what the baseline showed, and what the trials have added.
+
+use std::collections::{HashMap, HashSet};
+use std::time::Duration;
+
+use mutandis_core::Mutant;
+use mutandis_core::backend::{Placement, Runtime};
+use mutandis_core::report::Confirm;
+use mutandis_core::worker::{Failure, Left, Ran, TestKey, Unreplayed};
+
+use super::check::TRIAL_OVERHEAD;
+use super::coverage::Coverage;
+use super::killers::Killers;
+use super::request::{Order, Patience, Request, Start};
+use super::trust::Trust;
+use crate::Clock;
+
+/// An impatient trial gets this long, on top of the suite's usual time.
+const IMPATIENT_ALLOWANCE: Duration = Duration::from_secs(1);
+
+/// Makes all workers run the suite without the tests behind a failure, and gives their keys.
+pub type LeaveOut<'a> = &'a (dyn Fn(&Failure) -> Vec<TestKey> + Sync);
+
+pub struct Facts<'a> {
+    pub mutants: &'a [&'a Mutant],
+    pub placements: Vec<Placement>,
+    pub ranks: Vec<u64>,
+    pub coverage: &'a Coverage,
+    pub runtime: Runtime,
+    pub confirm: Confirm,
+    pub clock: Clock,
+    /// It is present if the baseline was the build's own test run, which a worker may fail to replay.
+    pub leave_out: Option<LeaveOut<'a>>,
+    pub learnt: Learnt,
+}
+
+#[derive(Default)]
+pub struct Learnt {
+    pub trust: Trust,
+    pub killers: Killers,
+    /// What leavers have left in controls.
+    pub usual_left: HashMap<usize, Left>,
+    /// The time for the suite without the probes of the trace, if that was worth measuring.
+    pub plain_time: Option<Duration>,
+    /// The mutants that have been compiled on their own. A worker no longer switches them on.
+    pub plain: HashSet<usize>,
+    gaps: Vec<Gap>,
+    left_out: HashSet<usize>,
+}
+
+/// What the workers cannot tell about some tests that the build runs and they do not.
+struct Gap {
+    reason: String,
+    /// The sites that those tests reach. It is absent if they might notice any mutant.
+    sites: Option<HashSet<usize>>,
+}
+
+impl Facts<'_> {
+    pub fn suite_time(&self) -> Duration {
+        self.learnt.plain_time.unwrap_or(self.coverage.suite_time)
+    }
+
+    pub fn is_uncovered(&self, mutant: usize) -> bool {
+        self.coverage.hits(mutant) == 0 && !self.may_affect_any_test(mutant)
+    }
+
+    /// Whether a test may notice the mutant without reaching its site, and without any state that another test has left.
+    pub fn may_affect_any_test(&self, mutant: usize) -> bool {
+        self.coverage.runs_once(mutant)
+            || self.coverage.is_read(mutant)
+            || self.placements[mutant] != Placement::Woven
+    }
+
+    /// Whether a trial of the mutant must load the project's code with it.
+    pub fn needs_loading(&self, mutant: usize) -> bool {
+        self.coverage.runs_once(mutant)
+            || self.coverage.changing(mutant).is_empty()
+            || self.placements[mutant] != Placement::Woven
+    }
+
+    /// Those of `tests` that may run apart from the suite, the likeliest killer first.
+    pub fn likeliest_first(&self, mutant: usize, tests: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let Learnt { trust, killers, .. } = &self.learnt;
+        let mut tests: Vec<usize> = tests.into_iter().filter(|&test| trust.runs_apart(test)).collect();
+        killers.sort(self.mutants[mutant], mutant, self.coverage, &mut tests);
+        tests.sort_by_cached_key(|&test| trust.has_failed_a_control(test));
+        tests
+    }
+
+    /// The test that failed or did not end. After a failure outside any known test, these are all that had begun.
+    pub fn culprits(&self, request: &Request, ran: &Ran) -> Vec<usize> {
+        let key = ran.outcome.failure().map_or(ran.tests.last(), |failure| failure.key.as_ref());
+        let mut tests: Vec<usize> = match key.and_then(|key| self.coverage.index(key)) {
+            Some(test) => vec![test],
+            None if request.start == Start::Suite => Vec::new(),
+            None => ran.tests.iter().flat_map(|key| self.coverage.index(key)).collect(),
+        };
+        tests.extend(request.tests.first().filter(|_| tests.is_empty()));
+        tests.sort_unstable();
+        tests.dedup();
+        tests
+    }
+
+    /// `tests`, which are in suite order, with the leavers from the test `first` on that come before the last of them.
+    ///
+    /// Where the mutant has changed shared state, a test that usually leaves nothing may set it right again. So all tests
+    /// from `first` on are taken if that costs little more than the trial itself.
+    pub fn leading_up_to(&self, first: usize, tests: &[usize]) -> Vec<usize> {
+        let (coverage, last) = (self.coverage, tests.last().map_or(first, |&last| last));
+        let mut all = Vec::from_iter(first..last);
+        if coverage.time(&all) > TRIAL_OVERHEAD * 2 {
+            all = coverage.leavers[coverage.depth(first)..coverage.depth(last)].to_vec();
+        }
+        all.retain(|&test| {
+            self.learnt.trust.runs_apart(test) || coverage.is_leaver(test) && !self.is_left_out(test)
+        });
+        all.extend(tests);
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
+    pub fn add_gap(&mut self, Unreplayed { reason, tests, sites }: Unreplayed) {
+        let tests: Vec<usize> = tests.iter().flat_map(|test| self.coverage.index(test)).collect();
+        tests.iter().for_each(|&test| self.learnt.trust.keep_in_its_suite(test));
+        let sites = sites.map(|others| others.into_iter().chain(self.coverage.reached_by(&tests)).collect());
+        self.learnt.left_out.extend(tests);
+        self.learnt.gaps.push(Gap { reason, sites });
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        !self.learnt.gaps.is_empty()
+    }
+
+    /// Whether the workers run the suite without this test.
+    pub fn is_left_out(&self, test: usize) -> bool {
+        self.learnt.left_out.contains(&test)
+    }
+
+    /// Why a test that the workers do not run might notice the mutant, if one might.
+    pub fn gap_for(&self, mutant: usize, may_leave_state: bool) -> Option<String> {
+        let may_notice = |gap: &&Gap| {
+            may_leave_state
+                || self.may_affect_any_test(mutant)
+                || gap.sites.as_ref().is_none_or(|sites| sites.contains(&mutant))
+        };
+        self.learnt.gaps.iter().find(may_notice).map(|gap| gap.reason.clone())
+    }
+
+    /// Some tests have the time limit of the whole suite, less what the others usually take.
+    pub fn order(&self, request: Request) -> Order {
+        let (usual, suite_clock) = (self.suite_time(), self.clock.limit(self.suite_time()));
+        let clock = match (request.patience, request.start) {
+            (_, Start::Suite) | (Patience::Usual, _) => suite_clock,
+            (Patience::Little, _) => suite_clock.min(usual.mul_f64(1.25) + IMPATIENT_ALLOWANCE),
+            (Patience::Full, _) => {
+                let others =
+                    (0..self.coverage.tests.len()).filter(|test| request.tests.binary_search(test).is_err());
+                suite_clock.saturating_sub(self.coverage.time(&Vec::from_iter(others)).min(usual))
+            }
+        };
+        Order { request, flaky: self.learnt.trust.flaky(), clock, suite_clock }
+    }
+}

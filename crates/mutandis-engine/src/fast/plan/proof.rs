@@ -1,0 +1,257 @@
+//! The one rule for deciding that a failure is the mutant's doing.
+//!
+//! From the state in which the suite starts a test, that test must fail twice with the mutant, and pass without it. Where
+//! the worker cannot give that state exactly, the pass must come between two failures. Running out of the whole time limit
+//! counts as both failures.
+
+use mutandis_core::footprint::Footprint;
+use mutandis_core::worker::{Failure, Hits, Isolation, Outcome, Ran, Unreplayed};
+
+use super::facts::Facts;
+use super::request::{Patience, Request, Start};
+use crate::pool::Concurrency;
+
+/// No proof needs this many trials unless the suite itself is unstable.
+const MOST_TRIALS: usize = 20;
+
+pub struct Proof {
+    /// The mutated trial.
+    request: Request,
+    is_control_next: bool,
+    /// The name of the test that has failed, wherever it started, and how often it has.
+    failed: Option<(String, usize)>,
+    /// Whether nothing but the start can explain a pass after that failure.
+    is_hint_clean: bool,
+    /// The last failure from this proof's own start.
+    last: Option<Ran>,
+    control: Control,
+    /// The name of the test that failed in the last control of the whole suite.
+    failed_unmutated: Option<String>,
+    entered: Option<Footprint>,
+    trials: usize,
+    /// The test was seen to wait, so load is not what keeps it from ending.
+    pub only_waits: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Control {
+    Missing,
+    /// The tests have passed unmutated since they last failed.
+    Passed,
+    /// They have then failed again.
+    Between,
+}
+
+pub enum Finding {
+    /// The failure, or the lack of an end, is the mutant's doing. It rests on the functions that were entered.
+    Noticed(Ran),
+    Passed(Hits),
+    /// The tests did not end soon, but might in time.
+    Unfinished(Ran),
+    /// Nothing can be shown from this start.
+    Unproven(String),
+}
+
+impl Proof {
+    pub fn new(request: Request) -> Self {
+        Self {
+            request,
+            is_control_next: false,
+            failed: None,
+            is_hint_clean: false,
+            last: None,
+            control: Control::Missing,
+            failed_unmutated: None,
+            entered: Some(Footprint::default()),
+            trials: 0,
+            only_waits: false,
+        }
+    }
+
+    /// A failure from another start counts as the first of the two.
+    pub fn after(request: Request, hint: &Ran) -> Self {
+        let failed = name_of(&hint.outcome).map(|name| (name.to_owned(), 1));
+        Self { failed, is_hint_clean: hint.state.is_exact, ..Self::new(request) }
+    }
+
+    pub fn mutated(&self) -> &Request {
+        &self.request
+    }
+
+    pub fn request(&self) -> Request {
+        if self.is_control_next { self.request.control() } else { self.request.clone() }
+    }
+
+    /// Gives nothing while it needs another trial.
+    pub fn record(&mut self, ran: Ran, facts: &mut Facts) -> Option<Finding> {
+        self.trials += 1;
+        let is_out_of_place =
+            ran.setting.isolation != Isolation::Warm && self.request.start.depth() > Some(0);
+        let finding = match () {
+            () if is_out_of_place => Some(Finding::Unproven("it cannot run in a warm process".into())),
+            () if self.is_control_next => self.record_control(ran, facts),
+            () => self.record_mutated(ran, facts),
+        };
+        finding.or_else(|| (self.trials >= MOST_TRIALS).then(unreliable))
+    }
+
+    /// A worker that has never passed the suite may only need to leave a test out, which a control shows.
+    pub fn record_decline(&mut self, reason: String, facts: &Facts) -> Option<Finding> {
+        let is_untried = self.is_whole() && !facts.learnt.trust.suite_has_passed && facts.leave_out.is_some();
+        let is_over = std::mem::replace(&mut self.is_control_next, true) || !is_untried;
+        is_over.then_some(Finding::Unproven(reason))
+    }
+
+    fn is_whole(&self) -> bool {
+        self.request.start == Start::Suite
+    }
+
+    fn record_mutated(&mut self, ran: Ran, facts: &mut Facts) -> Option<Finding> {
+        let (trust, is_alone) = (&mut facts.learnt.trust, self.request.concurrency == Concurrency::Alone);
+        match &ran.outcome {
+            Outcome::Passed(hits) => {
+                match (&self.failed, self.last.as_ref().and_then(|last| last.outcome.failure())) {
+                    (_, Some(failure)) => {
+                        let test = failure.key.as_ref().and_then(|key| facts.coverage.index(key));
+                        trust.saw_relapse(&failure.name, test)
+                    }
+                    (Some((name, _)), None) if self.is_hint_clean => trust.suspect(name),
+                    _ => {}
+                }
+                return Some(Finding::Passed(hits.clone()));
+            }
+            Outcome::Crashed(failure) if trust.is_flaky(&failure.name) => return Some(unreliable()),
+            Outcome::Failed(failure) if failure.is_contention() && !is_alone => return self.again_alone(),
+            Outcome::Failed(_) | Outcome::Crashed(_) => {}
+            _ if self.request.patience != Patience::Full => return Some(Finding::Unfinished(ran)),
+            Outcome::OutOfTime { busy: false } if !is_alone && !self.only_waits => return self.again_alone(),
+            Outcome::Looped | Outcome::Stalled | Outcome::OutOfTime { .. } => {}
+        }
+        let name = name_of(&ran.outcome).unwrap_or_default().to_owned();
+        let earlier = self.failed.take().filter(|(earlier, _)| *earlier == name).map(|(_, count)| count);
+        self.control = match self.control {
+            Control::Passed | Control::Between if earlier.is_some() => Control::Between,
+            _ => Control::Missing,
+        };
+        self.failed = Some((name, earlier.unwrap_or(usize::from(self.only_waits)) + 1));
+        // Unless the start is exact, an earlier trial may have filled a cache that this one used.
+        let before = if self.is_exact(&ran) { Some(Footprint::default()) } else { self.entered.take() };
+        self.entered =
+            before.zip(ran.entered.as_ref()).map(|(before, now)| before.slots().chain(now.slots()).collect());
+        self.last = Some(ran);
+        self.conclude(facts)
+    }
+
+    fn again_alone(&mut self) -> Option<Finding> {
+        self.request.concurrency = Concurrency::Alone;
+        None
+    }
+
+    fn is_exact(&self, ran: &Ran) -> bool {
+        ran.state.is_exact || self.is_whole()
+    }
+
+    fn record_control(&mut self, ran: Ran, facts: &mut Facts) -> Option<Finding> {
+        if self.is_whole() {
+            return self.record_suite_control(ran, facts);
+        }
+        let last = self.last.as_ref().expect("a listed control follows a failure");
+        let (culprits, failed) = (facts.culprits(&self.request, last), facts.culprits(&self.request, &ran));
+        let has_run = |&test: &usize| ran.tests.contains(&facts.coverage.tests[test].key);
+        if !ran.outcome.has_passed() || !culprits.iter().all(has_run) {
+            let tests = if ran.outcome.has_passed() { culprits } else { failed };
+            tests.into_iter().for_each(|test| facts.learnt.trust.saw_control_fail(test));
+            return Some(Finding::Unproven("its tests do not pass apart from their suite".into()));
+        }
+        let exactly = culprits.last().filter(|_| ran.state.is_exact).map(|&test| (test, ran.setting));
+        facts.learnt.trust.saw_control_pass(self.failed.as_ref().map_or("", |(name, _)| name), exactly);
+        self.control = Control::Passed;
+        self.conclude(facts)
+    }
+
+    /// A test that fails here with no other trial running is flaky. But if no worker has ever passed the suite, and it
+    /// fails twice in a row, then it needs the build's own runner.
+    fn record_suite_control(&mut self, ran: Ran, facts: &mut Facts) -> Option<Finding> {
+        let earlier = self.failed_unmutated.take();
+        if ran.outcome.has_passed() {
+            earlier.iter().for_each(|name| facts.learnt.trust.saw_relapse(name, None));
+            facts.learnt.trust.saw_unmutated_suite_pass();
+            self.control = Control::Passed;
+            return self.conclude(facts);
+        }
+        let failure = ran.outcome.failure().cloned().unwrap_or_else(|| {
+            let key = ran.tests.last().cloned();
+            Failure {
+                name: key.as_ref().map_or("the suite".into(), facts.runtime.name),
+                key,
+                output: String::new(),
+            }
+        });
+        let leave_out = facts.leave_out.filter(|_| !facts.learnt.trust.suite_has_passed);
+        let is_alone = self.request.concurrency == Concurrency::Alone;
+        if !is_alone || leave_out.is_some() && earlier.as_ref() != Some(&failure.name) {
+            self.failed_unmutated = Some(failure.name);
+            return self.again_alone();
+        }
+        if let Some(leave_out) = leave_out {
+            let reason = format!("{} runs otherwise outside the build's own runner", failure.name);
+            let tests = leave_out(&failure);
+            let is_known = failure
+                .key
+                .and_then(|key| facts.coverage.index(&key))
+                .is_some_and(|test| facts.is_left_out(test));
+            if tests.is_empty() && !is_known {
+                return Some(Finding::Unproven(reason));
+            }
+            facts.add_gap(Unreplayed { reason, tests, sites: Some(Vec::new()) });
+            // Each test that is left out is progress, however many there are.
+            self.trials = self.trials.saturating_sub(2 * usize::from(!is_known));
+        } else if matches!(ran.outcome, Outcome::Failed(_)) {
+            facts.learnt.trust.saw_flaky(&failure.name);
+            self.is_control_next = false;
+        } else {
+            return Some(unreliable());
+        }
+        (self.failed, self.last, self.control) = (None, None, Control::Missing);
+        None
+    }
+
+    /// Applies the rule, and picks the next trial if it is not yet met.
+    fn conclude(&mut self, facts: &Facts) -> Option<Finding> {
+        // Another worker may have found the test flaky since it failed here.
+        if self.failed.take_if(|(name, _)| facts.learnt.trust.is_flaky(name)).is_some() {
+            self.last = None;
+        }
+        let (Some(last), Some((name, failures))) = (&self.last, &self.failed) else {
+            self.is_control_next = false;
+            return None;
+        };
+        let (trust, is_exact) = (&facts.learnt.trust, self.is_exact(last));
+        let test = facts.culprits(&self.request, last).pop();
+        let has_passed_before = match self.is_whole() {
+            true => trust.suite_has_passed,
+            false => is_exact && test.is_some_and(|test| trust.has_passed_a_control(test, last.setting)),
+        };
+        self.is_control_next =
+            self.control == Control::Missing && !has_passed_before || !trust.is_cleared(name);
+        let needed = match () {
+            () if trust.is_suspect(name) => 3,
+            () if is_exact && test.is_some_and(|test| trust.is_stable(name, test)) => 1,
+            () => 2,
+        };
+        let has_failed_enough = last.outcome.failure().is_none()
+            || *failures >= needed && (is_exact || self.control == Control::Between);
+        if self.is_control_next || !has_failed_enough {
+            return None;
+        }
+        self.last.take().map(|last| Finding::Noticed(Ran { entered: self.entered.take(), ..last }))
+    }
+}
+
+fn name_of(outcome: &Outcome) -> Option<&str> {
+    outcome.failure().map(|failure| failure.name.as_str())
+}
+
+fn unreliable() -> Finding {
+    Finding::Unproven("the unmutated suite does not pass reliably".into())
+}

@@ -1,0 +1,244 @@
+use std::cell::Cell;
+use std::time::Duration;
+
+use fastrand::Rng;
+use mutandis_core::report::Confirm;
+use mutandis_core::worker::{Failure, Isolation, Outcome, TestKey, Tests, Trial};
+use mutandis_core::{Error, Verdict};
+
+use super::Ending;
+use super::simulator::program::Program;
+use super::simulator::program::Step::{self, *};
+use super::simulator::{Results, Setup, Sight, judge};
+
+const SIGHTS: [Sight; 3] = [Sight::Undoes, Sight::Sees, Sight::Blind];
+const BLIND: Setup = Setup { sight: Sight::Blind, ..Setup::USUAL };
+
+fn program(sites: usize, tests: &[&[Step]]) -> Program {
+    let tests = tests.iter().map(|steps| steps.to_vec()).collect();
+    Program { sites, load_time_sites: Vec::new(), tests, suite_time: Duration::from_secs(60) }
+}
+
+/// Each site has a test of its own that checks nothing, and the last test fails if a mutant has leaked.
+fn unchecked(sites: usize) -> Program {
+    let mut program = program(sites, &[]);
+    program.tests.extend((0..sites).map(|site| vec![Unchecked(site)]));
+    program.tests.push(vec![Expect { site: None, cell: 6, value: 0 }]);
+    program
+}
+
+fn with(verdict: Verdict, results: &Results) -> Vec<usize> {
+    let has_it =
+        |ending: &Ending| matches!(ending, Ending::Judged(judgement, ..) if judgement.verdict == verdict);
+    results.endings.iter().filter(|(_, ending)| has_it(ending)).map(|(&mutant, _)| mutant).collect()
+}
+
+fn failure(name: &str) -> Failure {
+    Failure { key: Some(TestKey("0".into())), name: name.into(), output: String::new() }
+}
+
+fn wrong_verdicts(program: &Program, results: &Results) -> Vec<usize> {
+    let is_right = |mutant: usize| matches!(&results.endings[&mutant], Ending::Judged(judgement, ..) if judgement.verdict.is_noticed() == program.notices(mutant));
+    (0..program.sites).filter(|&mutant| !is_right(mutant)).collect()
+}
+
+#[test]
+fn every_verdict_of_a_quick_random_program_is_that_of_its_whole_suite() {
+    for seed in 0..1000 {
+        let program =
+            Program { suite_time: Duration::from_millis(10), ..Program::random(&mut Rng::with_seed(seed)) };
+        let results = judge(&program, Setup { seed, workers: 1 + seed as usize % 3, ..Setup::USUAL });
+        assert_eq!(
+            (wrong_verdicts(&program, &results), results.flaky),
+            (vec![], vec![]),
+            "{seed}: {program:?}"
+        );
+    }
+}
+
+/// The proof of a catch then passes over tests that leave nothing, or starts among what other trials have left. These
+/// programs depend on both far more than real ones do.
+#[test]
+fn a_slow_suite_or_a_worker_that_cannot_undo_gives_no_wrong_miss_and_hardly_a_wrong_catch() {
+    let (mut catches, mut wrong_catches) = (0, 0);
+    for (seed, sight) in (0..1500).zip(SIGHTS.into_iter().cycle()) {
+        let program = Program::random(&mut Rng::with_seed(seed));
+        let results = judge(&program, Setup { sight, seed, workers: 1 + seed as usize % 3, ..Setup::USUAL });
+        let (caught, wrong) = (with(Verdict::Caught, &results), wrong_verdicts(&program, &results));
+        assert!(
+            wrong.iter().all(|mutant| caught.contains(mutant)) && results.flaky.is_empty(),
+            "{seed}: {program:?}"
+        );
+        (catches, wrong_catches) = (catches + caught.len(), wrong_catches + wrong.len());
+    }
+    assert!(wrong_catches * 1000 < catches, "{wrong_catches} of {catches}");
+}
+
+#[test]
+fn a_flaky_test_keeps_none_of_its_catches_and_is_nearly_always_named() {
+    let (mut program, mut named) = (unchecked(30), 0);
+    program.tests.insert(0, (0..30).map(Unchecked).chain([Flake]).collect());
+    for seed in 0..50 {
+        let results = judge(&program, Setup { seed, workers: 2, ..Setup::USUAL });
+        assert_eq!(with(Verdict::Missed, &results).len(), 30, "{seed}");
+        named += usize::from(results.flaky == ["0"]);
+    }
+    assert!(named >= 45, "{named}");
+}
+
+#[test]
+fn a_miss_that_leaves_nothing_needs_no_whole_suite() {
+    let results = judge(&unchecked(50), Setup { sight: Sight::Sees, ..Setup::USUAL });
+    assert_eq!((with(Verdict::Missed, &results).len(), results.suites, results.trials), (50, 0, 50));
+}
+
+#[test]
+fn a_miss_that_leaves_what_its_test_always_leaves_needs_no_whole_suite() {
+    let program = program(1, &[&[Unchecked(0), Store { site: None, cell: 0 }], &[]]);
+    let results = judge(&program, Setup::USUAL);
+    assert_eq!((with(Verdict::Missed, &results), results.suites), (vec![0], 0));
+}
+
+#[test]
+fn a_mutant_that_changes_no_value_needs_no_trial() {
+    let results = judge(&program(2, &[&[Same(0)]]), BLIND);
+    assert_eq!((with(Verdict::Missed, &results), with(Verdict::Uncovered, &results)), (vec![0], vec![1]));
+    assert_eq!(results.trials, 0);
+}
+
+#[test]
+fn a_test_is_judged_in_the_state_that_the_tests_before_it_leave() {
+    let lazy = |site, is_empty| CheckedIf { site, cell: 0, is_empty };
+    let tests: [&[Step]; 3] = [
+        &[Store { site: None, cell: 0 }, Store { site: Some(2), cell: 1 }],
+        &[lazy(0, true), lazy(1, false)],
+        &[Expect { site: Some(2), cell: 1, value: 1 }],
+    ];
+    for sight in SIGHTS {
+        let results = judge(&program(3, &tests), Setup { sight, ..Setup::USUAL });
+        assert_eq!((with(Verdict::Caught, &results), with(Verdict::Missed, &results)), (vec![1], vec![0, 2]));
+    }
+}
+
+#[test]
+fn the_leavers_of_a_suite_run_only_a_few_times_however_many_catches_follow_them() {
+    let mut program = program(300, &[]);
+    program.tests.extend((0..300).map(|site| vec![Checked(site)]));
+    let results = judge(&program, BLIND);
+    assert_eq!(with(Verdict::Caught, &results).len(), 300);
+    assert!(results.tests_run < 300 * 7, "{}", results.tests_run);
+}
+
+#[test]
+fn the_shared_runs_of_a_slow_suite_grow_far_slower_than_its_misses() {
+    for (misses, most) in [(100, 18), (400, 22), (1600, 36)] {
+        let results = judge(&unchecked(misses), Setup { workers: 2, ..BLIND });
+        assert_eq!(with(Verdict::Missed, &results).len(), misses);
+        assert!(results.suites <= most, "{misses}: {}", results.suites);
+    }
+}
+
+#[test]
+fn a_leak_is_found_in_a_shared_run() {
+    let mut program = unchecked(200);
+    program.tests[7] = vec![Leak(7)];
+    let results = judge(&program, BLIND);
+    assert_eq!((with(Verdict::Caught, &results), with(Verdict::Missed, &results).len()), (vec![7], 199));
+    assert!(results.suites < 30, "{}", results.suites);
+}
+
+#[test]
+fn a_mutant_is_caught_whichever_other_one_hides_it() {
+    for hider in 1..24 {
+        let fault = |trial: &Trial| {
+            let is_noticed = trial.mutants.contains(&0) && !trial.mutants.contains(&hider);
+            Ok((is_noticed && matches!(trial.tests, Tests::Suite)).then(|| Outcome::Failed(failure("far"))))
+        };
+        assert_eq!(
+            with(Verdict::Caught, &judge(&unchecked(24), Setup { fault: &fault, ..BLIND })),
+            [0],
+            "{hider}"
+        );
+    }
+}
+
+#[test]
+fn mutants_that_fail_only_together_are_all_missed() {
+    let fault = |trial: &Trial| Ok((trial.mutants.len() > 1).then(|| Outcome::Failed(failure("0"))));
+    assert_eq!(with(Verdict::Missed, &judge(&unchecked(20), Setup { fault: &fault, ..BLIND })).len(), 20);
+}
+
+#[test]
+fn confirm_covering_never_runs_the_other_tests() {
+    let mut program = unchecked(1);
+    program.tests[0] = vec![Leak(0)];
+    for sight in SIGHTS {
+        let results = judge(&program, Setup { confirm: Confirm::Covering, sight, ..Setup::USUAL });
+        assert_eq!((with(Verdict::Missed, &results), results.suites), (vec![0], 0));
+    }
+}
+
+#[test]
+fn only_the_clock_gives_a_timeout_and_only_if_no_other_test_fails() {
+    let endless = |site| Loop { site, is_endless: true };
+    let program =
+        program(3, &[&[Loop { site: 0, is_endless: false }, endless(1), endless(2)], &[Checked(2)]]);
+    let results = judge(&Program { suite_time: Duration::from_millis(10), ..program }, Setup::USUAL);
+    let verdicts =
+        [Verdict::Missed, Verdict::Timeout, Verdict::Caught].map(|verdict| with(verdict, &results));
+    assert_eq!(verdicts, [[0], [1], [2]]);
+}
+
+#[test]
+fn a_trial_that_runs_out_of_time_only_under_load_is_no_timeout() {
+    let slow = Cell::new(2);
+    let fault = |trial: &Trial| {
+        let is_slow = trial.mutants == [1] || trial.mutants == [0] && slow.replace(slow.get() - 1) > 0;
+        Ok(is_slow.then_some(Outcome::OutOfTime { busy: false }))
+    };
+    let results = judge(&unchecked(2), Setup { fault: &fault, ..Setup::USUAL });
+    assert_eq!((with(Verdict::Missed, &results), with(Verdict::Timeout, &results)), (vec![0], vec![1]));
+}
+
+#[test]
+fn a_crash_that_does_not_recur_is_no_catch() {
+    let is_first = Cell::new(true);
+    let fault = |_: &Trial| Ok(is_first.replace(false).then(|| Outcome::Crashed(failure("0"))));
+    assert_eq!(with(Verdict::Missed, &judge(&unchecked(1), Setup { fault: &fault, ..Setup::USUAL })), [0]);
+}
+
+#[test]
+fn a_test_that_fails_apart_from_its_suite_catches_nothing_there() {
+    let fault =
+        |trial: &Trial| Ok((trial.isolation != Isolation::Fresh).then(|| Outcome::Failed(failure("0"))));
+    let program = program(5, &[&[Unchecked(0), Unchecked(1), Unchecked(2), Unchecked(3), Checked(4)]]);
+    let results = judge(&program, Setup { fault: &fault, ..Setup::USUAL });
+    assert_eq!((with(Verdict::Caught, &results), results.flaky.len()), (vec![4], 0));
+}
+
+#[test]
+fn a_suite_that_fails_under_ever_new_names_or_our_own_failure_leaves_the_mutant_to_the_reference_engine() {
+    let runs = Cell::new(0);
+    let renames = |_: &Trial| Ok(Some(Outcome::Failed(failure(&runs.replace(runs.get() + 1).to_string()))));
+    let breaks = |_: &Trial| Err(Error::internal("broken"));
+    for fault in [&renames as &dyn Fn(&Trial) -> _, &breaks] {
+        let results = judge(&unchecked(1), Setup { fault, ..Setup::USUAL });
+        assert!(matches!(results.endings[&0], Ending::Fallback(_)), "{results:?}");
+    }
+}
+
+#[test]
+fn the_time_left_is_within_a_factor_of_two_for_most_of_a_run() {
+    let mut program = unchecked(240);
+    (0..240).filter(|site| site % 4 > 0).for_each(|site| program.tests[site] = vec![Checked(site)]);
+    for sight in SIGHTS {
+        let estimates = judge(&program, Setup { sight, workers: 2, ..Setup::USUAL }).estimates;
+        let whole = estimates.last().unwrap().0;
+        for (now, left) in estimates.into_iter().filter(|&(now, _)| now > whole / 4 && now < whole * 3 / 4) {
+            assert!(
+                (0.5..2.0).contains(&left.div_duration_f64(whole - now)),
+                "{sight:?}: {left:?} at {now:?} of {whole:?}"
+            );
+        }
+    }
+}
