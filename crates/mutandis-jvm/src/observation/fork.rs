@@ -195,6 +195,7 @@ mod tests {
     struct Silent;
 
     impl Observer for Silent {
+        fn time_left(&self, _: std::time::Duration) {}
         fn step(&self, _: &str) {}
         fn note(&self, _: &str) {}
         fn planned(&self, _: usize, _: Duration) {}
