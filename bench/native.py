@@ -11,7 +11,7 @@ from pathlib import Path
 from measuring import Result, executable, mutandis, table, timed
 
 #: The seconds that the clock gives every suite, beyond twice its own time.
-CLOCK = 10
+CLOCK = 4
 
 
 def costs(project: Path, flags: list[str], wrapper: list[str], jobs: str) -> tuple[float, float]:

@@ -15,8 +15,8 @@ import python
 from measuring import Result, executable, mutandis
 from shares import KINDS
 
-HEAD = """| Project | Tested | Seconds | Rate | Peer | Its rate | Ratio | Peak MiB | Not in tests |
-|---|--:|--:|--:|---|--:|--:|--:|--:|"""
+HEAD = """| Project | Tested | Seconds | Rate | Peer | Its rate | Ratio | Peak MiB | Its MiB | Not in tests |
+|---|--:|--:|--:|---|--:|--:|--:|--:|--:|"""
 
 
 @contextmanager
@@ -66,7 +66,7 @@ def main() -> None:
         outside = max(0, 1 - ours.test_seconds / int(options.workers) / ours.seconds)
         own = f"{name} | {ours.tested:,} | {ours.seconds:.0f} | {ours.rate:.1f}"
         theirs = f"{peer.name.removeprefix(name + ', ')} | {peer.rate:.2f} | {ours.rate / peer.rate:.1f}"
-        print(f"| {own} | {theirs} | {ours.memory:,} | {outside:.0%} |", flush=True)
+        print(f"| {own} | {theirs} | {ours.memory:,} | {peer.memory or ''} | {outside:.0%} |", flush=True)
     print("", *profile, sep="\n")
 
 

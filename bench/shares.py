@@ -6,9 +6,9 @@ from collections import Counter
 from pathlib import Path
 
 KINDS = (
-    "First trials that fail",
-    "First trials that pass",
-    "Repeats and unmutated runs",
+    "First trials",
+    "Proofs, checks and controls",
+    "Preparing state",
     "Whole suites",
     "Tests that do not end",
     "Compiling alone",
@@ -20,20 +20,20 @@ def shares(log: Path) -> dict[str, float]:
     tries: Counter[str] = Counter()
     for line in log.read_text(encoding="utf-8").splitlines():
         took, kind, outcome, _, mutants = line.split("\t")
-        failing, passing, repeated, suites, endless, compiling = KINDS
+        first, repeated, preparing, suites, endless, compiling = KINDS
         tries[mutants] += kind != "compile"
         if kind == "compile":
             share = compiling
-        elif outcome in ("looped", "out of time"):
+        elif outcome in ("looped", "stalled", "out of time"):
             share = endless
-        elif kind == "suite" and mutants:
+        elif kind in ("suite", "trace"):
             share = suites
-        elif not mutants or tries[mutants] > 1:
-            share = repeated
+        elif kind.endswith("prepare"):
+            share = preparing
         else:
-            share = passing if outcome == "passed" else failing
+            share = first if mutants and (tries[mutants] == 1 or kind.endswith("search")) else repeated
         seconds[share] += float(took)
-    return {kind: own / sum(seconds.values()) for kind, own in seconds.items()}
+    return {kind: part / sum(seconds.values()) for kind, part in seconds.items()}
 
 
 def main() -> None:

@@ -29,6 +29,8 @@ pub struct Proposal {
     pub rule: Option<Rule>,
     /// What the calls that hold the site call, such as `audit.record`, from the innermost.
     pub calls: Vec<String>,
+    /// The innermost loop around the site.
+    pub inner_loop: Option<Range<usize>>,
 }
 
 pub struct Collector<'a> {

@@ -140,6 +140,12 @@ fn change<'t>(
         declaration,
         rule: calls.iter().any(|call| LOGGING.is_match(call)).then_some(Rule::Logging),
         calls,
+        inner_loop: host
+            .outward()
+            .find(|&outer| is_loop(outer))
+            .and_then(|outer| origins.span(outer.tokens()))
+            .filter(|span| span.file == first.edit.file)
+            .map(|span| span.bytes),
     };
     let file = first.edit.file;
     // Until C++14, a `constexpr` function is one statement.
@@ -172,11 +178,15 @@ fn has_countable_laps(node: Node) -> bool {
     let unit = node.tree.unit;
     let ending = || [3, 2].map(|back| unit.spelling(node.end() - back));
     let runs_once = || node.kind() == CXCursor_DoStmt && matches!(ending(), ["(", "0" | "false"]);
-    node.is(&[CXCursor_WhileStmt, CXCursor_DoStmt, CXCursor_ForStmt, CXCursor_CXXForRangeStmt])
+    is_loop(node)
         && !runs_once()
         && node.outward().all(|outer| {
             outer.kind() != CXCursor_ForStmt && outer != node
                 || unit.after_pragmas.binary_search(&outer.start()).is_err()
         })
         && !node.descendants().any(is_entered)
+}
+
+fn is_loop(node: Node) -> bool {
+    node.is(&[CXCursor_WhileStmt, CXCursor_DoStmt, CXCursor_ForStmt, CXCursor_CXXForRangeStmt])
 }

@@ -93,6 +93,11 @@ pub fn find_with(
                 declaration,
                 rule: site.is_logging().then_some(Rule::Logging),
                 calls: site.callees().map(str::to_owned).collect(),
+                inner_loop: site
+                    .outer
+                    .iter()
+                    .rfind(|outer| ["for_statement", "while_statement"].contains(&outer.kind()))
+                    .map(|outer| outer.byte_range()),
             };
             proposals.push((proposal, place));
         }
@@ -155,6 +160,7 @@ fn custom(
             declaration,
             rule,
             calls,
+            inner_loop: None,
         };
         let spare = |mutant: Mutant| Mutant {
             ignored_by: mutant.ignored_by.or(is_spared.then(|| "comment".into())),

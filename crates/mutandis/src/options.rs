@@ -99,7 +99,7 @@ settings! {
     /// The sets default, stronger or all, or operator names; -NAME takes one out [default: default]
     #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
     operators: Vec<String> = vec!["default".into()],
-    /// Kinds of code whose mutants are ignored: logging, messages, hash-codes, capacity, out-of-memory, metadata, no-change, or none [default: all]
+    /// Kinds of code whose mutants are ignored: logging, messages, hash-codes, capacity, out-of-memory, metadata, no-change, loop-step, or none [default: all]
     #[arg(long, value_name = "RULE,...", value_delimiter = ',')]
     skip: Vec<String> = Rule::ALL.iter().map(|rule| rule.name().into()).collect(),
     /// Calls whose mutants are ignored, such as metrics.record

@@ -1,5 +1,6 @@
-//! The named rules: kinds of mutants that no reasonable test should have to catch.
+//! The named rules: kinds of mutants that say nothing about the tests.
 
+mod loop_step;
 mod messages;
 mod no_change;
 
@@ -22,7 +23,11 @@ pub enum Rule {
     OutOfMemory,
     Metadata,
     NoChange,
+    LoopStep,
 }
+
+/// A variable, or a field of one.
+const NAME: &str = r"\w+(?:(?:\.|->)\w+)*";
 
 /// Some of the text before an edit, what it replaces, and the rest of the file.
 type Context<'t> = (&'t str, &'t str, &'t str);
@@ -58,6 +63,7 @@ impl Rule {
         Self::OutOfMemory,
         Self::Metadata,
         Self::NoChange,
+        Self::LoopStep,
     ];
 
     pub fn name(self) -> &'static str {
@@ -69,6 +75,7 @@ impl Rule {
             Self::OutOfMemory => "out-of-memory",
             Self::Metadata => "metadata",
             Self::NoChange => "no-change",
+            Self::LoopStep => "loop-step",
         }
     }
 
@@ -100,6 +107,7 @@ impl Rule {
             }
             Self::Messages => messages::covers(proposal, variety, (before, original, after)),
             Self::NoChange => no_change::covers(proposal, (before, original, after)),
+            Self::LoopStep => loop_step::covers(proposal, text, (before, original, after)),
             // Equal values still get equal hashes after these.
             Self::HashCodes => {
                 let start = text[..edit.start].rfind('\n').map_or(0, |at| at + 1);

@@ -4,10 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Context, pattern};
+use super::{Context, NAME, pattern};
 use crate::collector::Proposal;
-
-const NAME: &str = r"\w+(?:(?:\.|->)\w+)*";
 
 static LEFT: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\bif\s*\(\s*({NAME})\s*$")));
 /// The right side, a body that is one assignment, and whether an `else` follows.

@@ -61,6 +61,7 @@ fn find_in_file(
             declaration,
             rule: site.outward().any(logging::is_logging).then_some(Rule::Logging),
             calls: site.outward().flat_map(callees).collect(),
+            inner_loop: site.outward().find(|outer| outer.is_any(super::syntax::LOOPS)).map(Node::range),
         });
         found.mutants.extend(mutant.map(|mutant| (mutant, candidate)));
     }

@@ -90,6 +90,10 @@ fn find_in_file(
                 .any(logging::is_logging)
                 .then_some(Rule::Logging),
             calls: std::iter::once(site).chain(site.ancestors()).filter_map(callee).collect(),
+            inner_loop: site
+                .ancestors()
+                .find(|outer| outer.is_any(super::syntax::LOOPS))
+                .map(|outer| outer.range()),
         });
         found.mutants.extend(mutant.map(|mutant| (mutant, candidate)));
     }

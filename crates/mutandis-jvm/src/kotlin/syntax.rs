@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 
 use mutandis_core::source::DEEPEST_NESTING;
 
+pub const LOOPS: &[&str] = &["for_statement", "while_statement", "do_while_statement"];
+
 pub struct Tree<'s> {
     pub text: &'s str,
     /// In source order, parents first.

@@ -78,3 +78,23 @@ fn in_c_and_cpp() {
     let code = "struct Bad { Bad(const char *); };\nvoid f() { throw Bad(\"went wrong\"); }\n";
     assert_skipped("a.cpp", code, &["messages \"went wrong\""]);
 }
+
+#[test]
+fn a_loops_own_step_and_its_only_exit() {
+    let body = "while (i < n) { if (i == m) { sum++; } sum += 1; i++; }\n do {\n --n; // less\n } while (n > m);\n\
+                while (i < n) { i += m; f(i++, n, m); }\n while (ALWAYS) { if (m > 1) break; m = f(m, n, i); }\n\
+                while (ALWAYS) { if (m > 2) break; if (n > 2) return i; }\n return sum;";
+    let function = |always| {
+        format!("int f(int i, int n, int m) {{ int sum = 0;\n{}\n}}", body.replace("ALWAYS", always))
+    };
+    assert_skipped("a.c", &function("1"), &["loop-step ++", "loop-step --", "loop-step m > 1"]);
+    let skips = "void g(java.util.Iterator<Long> it) { while (it.hasNext()) { it.next(); } while (it.hasNext()) { g(it); it.next().hashCode(); } }";
+    let expected = ["loop-step ++", "loop-step --", "loop-step m > 1", "loop-step it.next()"];
+    assert_skipped("A.java", &format!("class A {{ {} {skips} }}", function("true")), &expected);
+    let code = "fun f(n: Int): Int {\n  var i = 0\n  var sum = 0\n  while (i < n) {\n    sum++\n    i++\n  }\n  \
+                while (true) {\n    if (++i >= n)\n      break\n  }\n  return sum\n}\n";
+    assert_skipped("A.kt", code, &["loop-step ++", "loop-step ++i >= n"]);
+    let code = "def f(i, n):\n    while i < n:\n        i += 1  # next\n        for j in n:\n            n -= 1\n    \
+                while True:\n        if g():\n            break\n    while n:\n        if h():\n            break\n";
+    assert_skipped("a.py", code, &["loop-step +=", "loop-step g()", "loop-step break"]);
+}

@@ -7,7 +7,7 @@ use crate::kotlin::index::Index;
 use crate::kotlin::syntax::Node;
 use crate::kotlin::types::base_name;
 
-const LOOPS: &[&str] = &["for_statement", "while_statement", "do_while_statement"];
+use crate::kotlin::syntax::LOOPS;
 /// Library functions whose lambda may return from the function around it.
 const INLINE: &[&str] = &[
     "forEach",
