@@ -89,7 +89,7 @@ fn a_loops_own_step_and_its_only_exit() {
     };
     assert_skipped("a.c", &function("1"), &["loop-step ++", "loop-step --", "loop-step m > 1"]);
     let skips = "void g(java.util.Iterator<Long> it) { while (it.hasNext()) { it.next(); } while (it.hasNext()) { g(it); it.next().hashCode(); } }";
-    let expected = ["loop-step ++", "loop-step --", "loop-step m > 1", "loop-step it.next()"];
+    let expected = ["loop-step ++", "loop-step --", "loop-step m > 1", "loop-step it.next();"];
     assert_skipped("A.java", &format!("class A {{ {} {skips} }}", function("true")), &expected);
     let code = "fun f(n: Int): Int {\n  var i = 0\n  var sum = 0\n  while (i < n) {\n    sum++\n    i++\n  }\n  \
                 while (true) {\n    if (++i >= n)\n      break\n  }\n  return sum\n}\n";
