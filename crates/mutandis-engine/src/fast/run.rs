@@ -7,6 +7,7 @@ use mutandis_core::process::check_interrupt;
 use mutandis_core::{Error, Result};
 
 use super::plan::position::Position;
+use super::plan::request::{Answer, Reply};
 use super::plan::{Event, Planner};
 use super::worker::{Shared, Worker};
 
@@ -33,11 +34,12 @@ pub fn run<'w>(
     let (changed, busy_workers) = ([Condvar::new(), Condvar::new()], workers.len());
     let work = |number: usize, mut worker: Option<&mut Worker<'w>>| {
         let (mut position, mut opened) = (Position::new(coverage, rewinds_quickly), None);
+        let _alarm = Alarm(&board);
         let mut locked = board.lock().unwrap();
         while locked.error.is_none() {
             let order = locked.planner.next(number);
             let told = locked.tell();
-            locked.error = told.err();
+            locked.error = told.and_then(|()| check_interrupt()).err();
             if locked.planner.has_waiting_trials() {
                 changed[1].notify_all();
             }
@@ -56,7 +58,14 @@ pub fn run<'w>(
             let answer = check_interrupt().and_then(|()| match (&mut worker, &mut opened) {
                 (Some(worker), _) => worker.carry_out(&mut position, &order),
                 (None, Some(worker)) => Worker::carry_out(worker, &mut position, &order),
-                (None, None) => opened.insert(Worker::open(shared)?).carry_out(&mut position, &order),
+                (None, None) => match Worker::open(shared) {
+                    Err(error) if !error.is_final() => Ok(Answer {
+                        reply: Reply::Declined(error.message),
+                        duration: Duration::ZERO,
+                        preparation: Duration::ZERO,
+                    }),
+                    worker => opened.insert(worker?).carry_out(&mut position, &order),
+                },
             });
             locked = board.lock().unwrap();
             match answer {
@@ -76,6 +85,17 @@ pub fn run<'w>(
         }
     });
     board.into_inner().unwrap().error.map_or(Ok(()), Err)
+}
+
+/// Stops the other threads if its own panics, since they would wait for its trial for ever.
+struct Alarm<'m, 'b, 'p, 'a>(&'m Mutex<Board<'b, 'p, 'a>>);
+
+impl Drop for Alarm<'_, '_, '_, '_> {
+    fn drop(&mut self) {
+        if let (true, Ok(mut board)) = (std::thread::panicking(), self.0.lock()) {
+            board.error = Some(Error::internal("a worker thread panicked"));
+        }
+    }
 }
 
 impl Board<'_, '_, '_> {

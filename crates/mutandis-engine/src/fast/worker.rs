@@ -116,6 +116,7 @@ impl<'a> Worker<'a> {
         }
         // A process that keeps one of the user's files open could change it unseen.
         outside.changed_a_file.then(|| self.processes.recycle());
+        self.has_restarted |= outside.changed_a_file;
         // The guard undoes such writes after each trial, so the next test does not find them.
         if let (Ok(ran), Some(_)) = (&mut ran, &outside.wrote) {
             (ran.state.is_exact, ran.state.is_undone) = (false, false);

@@ -21,6 +21,8 @@ use super::request::{Answer, Patience, Reply, Request, Start};
 const LIKELIEST: usize = 4;
 /// A search that may fail to settle anything gets this part of the time that the next round would take.
 const SEARCH_SHARE: u32 = 4;
+/// After this many hints that prove nothing, a search is given up.
+const MOST_HINTS: usize = 3;
 
 #[derive(Clone, Debug)]
 pub enum Ending {
@@ -67,6 +69,9 @@ pub struct Case {
     is_doubtful: bool,
     /// The first trial that did not end soon, with the tests that it had reached.
     set_aside: Option<(Vec<usize>, Outcome)>,
+    /// What a search had not yet tried when it gave its last hint, and how many hints there have been.
+    untried: Option<Request>,
+    hints: usize,
     /// The time that this round's trials have taken.
     spent: Duration,
 }
@@ -83,6 +88,8 @@ impl Case {
             warm_hits: None,
             is_doubtful: false,
             set_aside: None,
+            untried: None,
+            hints: 0,
             spent,
         }
     }
@@ -132,7 +139,7 @@ impl Case {
     }
 
     pub fn record(&mut self, request: &Request, answer: Answer, facts: &mut Facts) -> Progress {
-        self.spent += answer.duration;
+        self.spent += answer.duration - answer.preparation;
         match (self.work.take().expect("a pending case has work"), answer.reply) {
             (_, Reply::Unviable) => judged(Verdict::Unviable, Tier::Compiled),
             (_, Reply::NeedsBuild) => {
@@ -205,11 +212,7 @@ impl Case {
         self.round = round;
         let all = || facts.likeliest_first(mutant, 0..coverage.tests.len());
         match round {
-            Round::Warm => self.search(
-                Start::Anywhere,
-                facts.likeliest_first(mutant, coverage.changing(mutant).to_vec()),
-                facts,
-            ),
+            Round::Warm => self.search(Start::Anywhere, facts.warm_order(mutant), facts),
             Round::Check if coverage.is_read(mutant) => self.next_round(facts),
             Round::Check if facts.confirm == Confirm::Covering && self.warm_hits.is_some() => {
                 self.end_unnoticed(Verdict::Missed, Tier::Warm, false, facts)
@@ -253,7 +256,12 @@ impl Case {
                 self.warm_hits = self.warm_hits.or(Some(total(hits)).filter(|&hits| is_whole && hits > 0));
                 self.next_round(facts)
             }
-            Outcome::Failed(_) | Outcome::Crashed(_) => self.prove_hint(request, &ran, facts),
+            Outcome::Failed(_) | Outcome::Crashed(_) => {
+                self.hints += 1;
+                let tests = untried(request, &ran, facts);
+                self.untried = (self.hints < MOST_HINTS).then(|| Request { tests, ..request.clone() });
+                self.prove_hint(request, &ran, facts)
+            }
             _ => self.put_aside(request, ran, facts),
         }
     }
@@ -262,7 +270,13 @@ impl Case {
         match &ran.outcome {
             Outcome::Passed(hits) => match check.record_pass(&ran, total(hits), facts) {
                 Checked::Unfinished => self.go_on(Work::Check(check)),
-                Checked::LeavesNothing if check.hits > 0 => {
+                // The suite as a whole might run out of time, though no one of these trials has.
+                Checked::LeavesNothing
+                    if check.hits > 0
+                        && self.spent + facts.suite_time()
+                            < facts.clock.limit(facts.suite_time())
+                                + facts.coverage.time(facts.coverage.changing(self.mutant)) =>
+                {
                     self.end_unnoticed(Verdict::Missed, self.tier(&ran), false, facts)
                 }
                 Checked::LeavesNothing => self.prove_in_the_suite(),
@@ -302,13 +316,7 @@ impl Case {
         if facts.needs_loading(self.mutant) || self.is_plain {
             return self.prove(Start::Loading, facts.leading_up_to(0, &culprits), hint);
         }
-        // What the mutant makes an earlier leaver leave may be just what the failed test needs.
-        let is_leaver = |test: &&usize| coverage.is_leaver(**test);
-        let first = coverage
-            .changing(self.mutant)
-            .iter()
-            .find(is_leaver)
-            .map_or(culprits[0], |&test| test.min(culprits[0]));
+        let first = facts.first_of_proof(self.mutant, culprits[0]);
         self.prove(Start::Roughly(coverage.depth(first)), facts.leading_up_to(first, &culprits), hint)
     }
 
@@ -318,17 +326,14 @@ impl Case {
 
     /// A test that does not end soon waits for the others, since one of them often fails at once.
     fn put_aside(&mut self, request: &Request, ran: Ran, facts: &Facts) -> Progress {
-        let culprits = facts.culprits(request, &ran);
-        let begun: HashSet<usize> =
-            ran.tests.iter().flat_map(|test| facts.coverage.index(test)).chain(culprits.clone()).collect();
-        self.set_aside.get_or_insert((culprits, ran.outcome));
-        let has_time = self.spent < facts.clock.limit(facts.suite_time()) / SEARCH_SHARE;
-        let rest = request.tests.iter().copied().filter(|test| has_time && !begun.contains(test));
-        match (rest.collect::<Vec<_>>(), request.start) {
-            (rest, _) if rest.is_empty() => self.enter(Round::Suite, facts),
-            (rest, Start::Loading) => self.search(Start::Loading, rest, facts),
-            (rest, _) => self.search(Start::Anywhere, rest, facts),
-        }
+        let mut rest = untried(request, &ran, facts);
+        self.set_aside.get_or_insert((facts.culprits(request, &ran), ran.outcome));
+        rest.retain(|_| self.spent < facts.clock.limit(facts.suite_time()) / SEARCH_SHARE);
+        self.search(
+            if request.start == Start::Loading { Start::Loading } else { Start::Anywhere },
+            rest,
+            facts,
+        )
     }
 
     /// Switches slow a program down, so only plain code can run out of time.
@@ -345,6 +350,13 @@ impl Case {
     fn record_finding(&mut self, proof: Proof, finding: Option<Finding>, facts: &mut Facts) -> Progress {
         let Some(finding) = finding else { return self.go_on(Work::Prove(proof)) };
         let request = proof.mutated();
+        if let Some(search) = self.untried.take()
+            && matches!(finding, Finding::Passed(_))
+            && !proof.has_failed()
+        {
+            request.tests.last().into_iter().for_each(|&test| facts.learnt.trust.saw_false_hint(test));
+            return self.search(search.start, search.tests, facts);
+        }
         self.is_doubtful = true;
         match (finding, request.start) {
             (Finding::Noticed(ran), _) => self.end_noticed(request, ran, facts),
@@ -414,6 +426,13 @@ impl Case {
 
 fn judged(verdict: Verdict, tier: Tier) -> Progress {
     Progress::Ended(Ending::Judged(Judgement::new(verdict, tier), None, None))
+}
+
+/// The tests of a trial that it did not get to.
+fn untried(request: &Request, ran: &Ran, facts: &Facts) -> Vec<usize> {
+    let begun = ran.tests.iter().flat_map(|test| facts.coverage.index(test));
+    let tried: HashSet<usize> = begun.chain(facts.culprits(request, ran)).collect();
+    request.tests.iter().copied().filter(|test| !tried.contains(test)).collect()
 }
 
 fn total(hits: &Hits) -> u64 {

@@ -137,5 +137,5 @@ impl Check {
 /// Whether every test after `test` is among `changing`. They then run in its step, so what it leaves needs no comparing.
 fn reaches_the_end(changing: &[usize], test: usize, facts: &Facts) -> bool {
     let later = changing.len() - changing.partition_point(|&other| other <= test);
-    later == facts.coverage.tests.len() - test - 1 && !facts.has_gaps()
+    later == facts.coverage.tests.len() - test - 1 && facts.gaps() == 0
 }

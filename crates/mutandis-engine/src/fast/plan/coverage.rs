@@ -83,6 +83,11 @@ impl Coverage {
                 }
             }
         }
+        // A value that changes outside every test, as in one that provides parameters, may reach any of them.
+        let [totals, unchanged] = [&traces[0].cold.totals, &traces[0].cold.unchanged].map(dense);
+        for (at, site) in sites.iter_mut().enumerate() {
+            site.runs_once |= totals[at] > unchanged[at] + site.changing_hits;
+        }
         for list in sites.iter_mut().flat_map(|site| [&mut site.covering, &mut site.changing]) {
             list.sort_unstable();
             list.dedup();

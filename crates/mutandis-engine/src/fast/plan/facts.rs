@@ -83,7 +83,28 @@ impl Facts<'_> {
         let Learnt { trust, killers, .. } = &self.learnt;
         let mut tests: Vec<usize> = tests.into_iter().filter(|&test| trust.runs_apart(test)).collect();
         killers.sort(self.mutants[mutant], mutant, self.coverage, &mut tests);
-        tests.sort_by_cached_key(|&test| trust.has_failed_a_control(test));
+        tests.sort_by_cached_key(|&test| trust.misleads(test));
+        tests
+    }
+
+    /// Where the proof of a catch by `test` must begin. What the mutant makes an earlier leaver leave may be just what
+    /// that test needs.
+    pub fn first_of_proof(&self, mutant: usize, test: usize) -> usize {
+        let first_leaver = self.coverage.changing(mutant).iter().find(|&&test| self.coverage.is_leaver(test));
+        first_leaver.map_or(test, |&leaver| leaver.min(test))
+    }
+
+    /// The tests in which the mutant changes a value. Those whose proof would be long come last, and in suite order.
+    pub fn warm_order(&self, mutant: usize) -> Vec<usize> {
+        let coverage = self.coverage;
+        let mut tests = self.likeliest_first(mutant, coverage.changing(mutant).to_vec());
+        let first = self.first_of_proof(mutant, coverage.tests.len());
+        let mut time = Duration::ZERO;
+        let last_near = coverage.leavers[coverage.depth(first)..].iter().skip(1).find(|&&leaver| {
+            time += coverage.tests[leaver].duration;
+            time > TRIAL_OVERHEAD * 2
+        });
+        tests.sort_by_key(|test| last_near.filter(|&last| test > last).map(|_| *test));
         tests
     }
 
@@ -128,8 +149,9 @@ impl Facts<'_> {
         self.learnt.gaps.push(Gap { reason, sites });
     }
 
-    pub fn has_gaps(&self) -> bool {
-        !self.learnt.gaps.is_empty()
+    /// How many groups of tests the workers do not run.
+    pub fn gaps(&self) -> usize {
+        self.learnt.gaps.len()
     }
 
     /// Whether the workers run the suite without this test.

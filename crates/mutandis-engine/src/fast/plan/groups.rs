@@ -10,6 +10,8 @@ use mutandis_core::Mutant;
 use super::facts::Facts;
 
 const LARGEST_GROUP: usize = 256;
+/// Planning compares each survivor with the others, so any more wait for the next plan.
+const MOST_PLANNED: usize = 4 * LARGEST_GROUP;
 /// Stands for the tests of a site that runs at load time, which may be any.
 const ANY_TEST: usize = usize::MAX;
 
@@ -46,16 +48,18 @@ impl Survivor {
         self.room = self.room.min(size / 2);
     }
 
-    /// The run passed, but this site ran more or less often than it should. If that happens again, the count most likely
-    /// varies by chance, and no group will do.
+    /// The run passed, but this site ran more or less often than it should. If a smaller run does too, the count most
+    /// likely varies by chance, and no group will do.
     pub fn miscounted_in(&mut self, size: usize) {
-        let is_again = std::mem::replace(&mut self.was_miscounted, true);
+        let is_again = std::mem::replace(&mut self.was_miscounted, true) && size <= self.room;
         self.disturbed_in(if is_again { 0 } else { size });
     }
 }
 
-/// The runs that settle all of `survivors` if they pass. A run of one is a survivor's last.
+/// The runs that settle `survivors`, or as many as one plan can hold, if they pass. A run of one is a survivor's last.
 pub fn plan(survivors: &Survivors, facts: &Facts) -> Vec<Vec<usize>> {
+    let spread = survivors.iter().step_by(survivors.len().div_ceil(MOST_PLANNED).max(1));
+    let survivors: Survivors = spread.map(|(&mutant, survivor)| (mutant, survivor.clone())).collect();
     let count = survivors.len();
     let plans = [1, count.isqrt() + 1, count.div_ceil(4), count.div_ceil(2)].map(|size| {
         let size = size.clamp(1, LARGEST_GROUP);

@@ -24,6 +24,8 @@ mod trust;
 use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::Duration;
 
+use mutandis_core::worker::Left;
+
 pub use self::case::Ending;
 use self::case::{Case, Progress};
 use self::estimate::Estimate;
@@ -54,13 +56,28 @@ enum Task {
     Timing,
 }
 
+/// Where in a sweep a trial belongs.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Place {
+    /// Trials that are sure to leave something which cannot be undone get a pass of their own, after the others.
+    is_untidy: bool,
+    depth: usize,
+}
+
+impl Place {
+    fn of(request: &Request, facts: &Facts) -> Option<Self> {
+        let is_untidy = request.tests.iter().any(|&test| facts.coverage.tests[test].left == Left::Unknown);
+        request.start.depth().map(|depth| Self { is_untidy, depth })
+    }
+}
+
 #[derive(Default)]
 struct Worker {
     task: Option<Task>,
-    /// Its trial in progress.
-    request: Option<Request>,
-    /// The start of its last trial at a depth, unless its warm process has lost that state since.
-    position: Option<Start>,
+    /// Its trial in progress, and how many groups of tests were left out of the suite when that began.
+    request: Option<(Request, usize)>,
+    /// That of its last trial at a depth, unless its warm process has lost that state since.
+    position: Option<Place>,
     is_sweeping: bool,
     /// The time that it has spent on other trials since its last sweep, and on preparing the starts of that sweep.
     since_sweep: Duration,
@@ -85,7 +102,7 @@ pub struct Planner<'p, 'a> {
     /// Cases by their next trial: one that any worker can run at once, one for a sweep, one that races the clock, and one
     /// that only waits for it.
     ready: VecDeque<usize>,
-    sweep: BTreeSet<(Start, u64, usize)>,
+    sweep: BTreeSet<(Place, u64, usize)>,
     racing: VecDeque<usize>,
     waiting: VecDeque<usize>,
     survivors: Survivors,
@@ -114,7 +131,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         });
         let is_timed =
             facts.learnt.plain_time.is_some() || facts.coverage.overhead <= facts.coverage.suite_time / 4;
-        let worker = |_| Worker { position: Some(Start::Exactly(0)), ..Worker::default() };
+        let worker = |_| Worker { position: Some(Place::default()), ..Worker::default() };
         Self {
             facts,
             workers: (0..busy_workers + waiting_workers).map(worker).collect(),
@@ -149,14 +166,21 @@ impl<'p, 'a> Planner<'p, 'a> {
                 Request { patience: Patience::Full, ..Request::new(Vec::new(), Start::Suite, Vec::new()) }
             }
         };
-        (self.workers[worker].task, self.workers[worker].request) = (Some(task), Some(request.clone()));
+        (self.workers[worker].task, self.workers[worker].request) =
+            (Some(task), Some((request.clone(), self.facts.gaps())));
         Some(self.facts.order(request))
     }
 
     pub fn record(&mut self, worker: usize, answer: Answer) {
         let state = &mut self.workers[worker];
-        let (task, request) = state.task.take().zip(state.request.take()).expect("the worker has a trial");
-        state.note(&request, &answer);
+        let (task, (request, gaps)) =
+            state.task.take().zip(state.request.take()).expect("the worker has a trial");
+        state.note(Place::of(&request, self.facts), &answer);
+        // The suite may have failed in a test that it no longer has.
+        if request.start == Start::Suite && gaps != self.facts.gaps() {
+            state.task = Some(task);
+            return;
+        }
         self.note_passes(&request, &answer.reply);
         match task {
             Task::Case(mutant) => {
@@ -260,8 +284,8 @@ impl<'p, 'a> Planner<'p, 'a> {
                 (state.is_sweeping, state.since_sweep, state.preparation) =
                     (true, Duration::ZERO, Duration::ZERO);
             } else if let Some(mutant) = self.unstarted.pop_front() {
-                let is_at_the_beginning =
-                    self.facts.runtime.rewinds_quickly || state.position.and_then(Start::depth) == Some(0);
+                let is_at_the_beginning = self.facts.runtime.rewinds_quickly
+                    || state.position.is_some_and(|place| place.depth == 0);
                 if self.begin(mutant, is_at_the_beginning) {
                     return Some(Task::Case(mutant));
                 }
@@ -276,7 +300,7 @@ impl<'p, 'a> Planner<'p, 'a> {
 
     fn go_on_sweeping(&mut self, worker: usize) -> Option<usize> {
         let state = &mut self.workers[worker];
-        let next = self.sweep.range((state.position.unwrap_or(Start::Exactly(0)), 0, 0)..).next().copied();
+        let next = self.sweep.range((state.position.unwrap_or_default(), 0, 0)..).next().copied();
         state.is_sweeping = next.is_some();
         self.sweep.take(&next?).map(|(_, _, mutant)| mutant)
     }
@@ -314,21 +338,19 @@ impl<'p, 'a> Planner<'p, 'a> {
                 let only_waits = self.cases[&mutant].0.only_waits();
                 // A proof's trials follow each other on one worker, and no other trial may disturb a sweep.
                 let stays = |&(worker, before): &(usize, &Request)| match request.start.depth() {
-                    Some(depth) => self.workers[worker].position.and_then(Start::depth) == Some(depth),
+                    Some(depth) => self.workers[worker].position.is_some_and(|place| place.depth == depth),
                     None if (before.start, before.patience) == (request.start, request.patience) => true,
                     None => {
                         !(self.workers[worker].is_sweeping || only_waits || is_racing)
                             && worker < self.busy_workers
                     }
                 };
-                match last.filter(stays) {
-                    Some((worker, _)) => self.workers[worker].task = Some(Task::Case(mutant)),
-                    None if request.start.depth().is_some() => {
-                        self.sweep.insert((request.start, self.facts.ranks[mutant], mutant));
-                    }
-                    None if only_waits => self.waiting.push_back(mutant),
-                    None if request.patience == Patience::Full => self.racing.push_back(mutant),
-                    None => self.ready.push_back(mutant),
+                match (last.filter(stays), Place::of(&request, self.facts)) {
+                    (Some((worker, _)), _) => self.workers[worker].task = Some(Task::Case(mutant)),
+                    (None, Some(place)) => drop(self.sweep.insert((place, self.facts.ranks[mutant], mutant))),
+                    _ if only_waits => self.waiting.push_back(mutant),
+                    _ if request.patience == Patience::Full => self.racing.push_back(mutant),
+                    _ => self.ready.push_back(mutant),
                 }
             }
             Progress::Survived(hits) => {
@@ -419,17 +441,21 @@ impl<'p, 'a> Planner<'p, 'a> {
 }
 
 impl Worker {
-    fn note(&mut self, request: &Request, answer: &Answer) {
+    fn note(&mut self, place: Option<Place>, answer: &Answer) {
         self.preparation += answer.preparation;
         if !self.is_sweeping {
             self.since_sweep += answer.duration - answer.preparation;
         }
         let is_undone = matches!(&answer.reply, Reply::Ran(ran) if ran.state.is_undone);
-        self.position = match request.start {
-            // A proof's later trials take the place of the check that it came from.
-            Start::Roughly(depth) if self.position == Some(Start::Exactly(depth)) => self.position,
-            Start::Exactly(_) | Start::Roughly(_) => Some(request.start),
-            _ => self.position.filter(|_| is_undone),
+        self.position = match (self.position, place) {
+            // A case's later trials at one depth take the place of its first.
+            (Some(before), Some(place))
+                if before.depth == place.depth && before.is_untidy < place.is_untidy && self.is_sweeping =>
+            {
+                Some(before)
+            }
+            (before, None) => before.filter(|_| is_undone),
+            (_, place) => place,
         };
     }
 }

@@ -1,6 +1,6 @@
 //! Bringing a worker to the start that a request asks for, with as little running as its state allows.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use mutandis_core::Result;
@@ -32,7 +32,7 @@ pub trait Host {
     fn reset(&mut self, reset: Reset) -> Result<()>;
     fn compile(&mut self, mutant: usize) -> Result<Compiled>;
     fn run(&mut self, trial: &Trial, concurrency: Concurrency) -> Result<Ran>;
-    /// Whether the host has had to reset itself for a trial, since the last call.
+    /// Whether the host has had to end its warm process, before or after a trial, since the last call.
     fn take_restart(&mut self) -> bool;
 }
 
@@ -46,8 +46,10 @@ pub struct Position<'c> {
     is_exact: bool,
     /// The functions that those leavers entered.
     entered: Option<Footprint>,
-    /// Leavers that do not pass here. They are passed over, so no start after them is exact.
-    failing: BTreeSet<usize>,
+    /// Leavers that do not pass here, each with its failure's name, or none if it does not end. No later start is exact.
+    failing: BTreeMap<usize, Option<String>>,
+    /// The least depth at which the host cannot keep the warm process.
+    out_of_reach: usize,
     trials: usize,
 }
 
@@ -59,7 +61,8 @@ impl<'c> Position<'c> {
             depth: None,
             is_exact: false,
             entered: None,
-            failing: BTreeSet::new(),
+            failing: BTreeMap::new(),
+            out_of_reach: usize::MAX,
             trials: 0,
         }
     }
@@ -68,6 +71,7 @@ impl<'c> Position<'c> {
     pub fn prepare(&mut self, host: &mut dyn Host, order: &Order) -> Result<Option<Reply>> {
         let request = &order.request;
         if let (true, &[mutant]) = (request.is_plain, &request.mutants[..]) {
+            self.depth.take_if(|depth| *depth > 0);
             match host.compile(mutant)? {
                 Compiled::Ready => {}
                 Compiled::Unviable => return Ok(Some(Reply::Unviable)),
@@ -90,17 +94,18 @@ impl<'c> Position<'c> {
         let Some(depth) = request.start.depth() else { return Ok(None) };
         let leavers = &self.coverage.leavers[..depth];
         let can_be_exact =
-            |position: &Self| position.failing.first().is_none_or(|first| leavers.last() < Some(first));
+            |position: &Self| position.failing.keys().next().is_none_or(|first| leavers.last() < Some(first));
         let must_be_exact = matches!(request.start, Start::Exactly(_));
-        if can_be_exact(self) || !must_be_exact {
+        if depth < self.out_of_reach && (can_be_exact(self) || !must_be_exact) {
             let is_quick = self.rewinds_quickly && self.coverage.time(leavers) <= QUICK_PREPARATION;
             if self.depth.is_none_or(|now| now > depth) || !self.is_exact && (must_be_exact || is_quick) {
                 self.rewind(host, Reset::Rewind)?;
             }
             self.advance(host, depth, order)?;
         }
-        let is_inexact = must_be_exact && !(can_be_exact(self) && self.is_exact);
-        Ok(is_inexact
+        let is_elsewhere =
+            self.depth != Some(depth) || must_be_exact && !(can_be_exact(self) && self.is_exact);
+        Ok(is_elsewhere
             .then(|| Reply::Declined("an earlier test cannot be replayed apart from its suite".into())))
     }
 
@@ -133,12 +138,25 @@ impl<'c> Position<'c> {
             }
         }
         match request.start {
-            Start::Anywhere => ran.state.is_exact = self.is_clean(),
+            // A search is exact only if its last test happened to start from the suite's state.
+            _ if request.is_search => {
+                let is_warm = request.start == Start::Anywhere;
+                let begun: Vec<_> = ran.tests.iter().map(|test| self.coverage.index(test)).collect();
+                let depth = if is_warm {
+                    self.depth.filter(|_| self.is_exact)
+                } else {
+                    ran.state.is_exact.then_some(0)
+                };
+                ran.state.is_exact = begun.split_last().is_some_and(|(last, earlier)| {
+                    last.is_some_and(|last| depth == Some(self.coverage.depth(last)))
+                        && earlier.iter().all(|test| test.is_some_and(|test| !self.coverage.is_leaver(test)))
+                });
+            }
             Start::Exactly(_) | Start::Roughly(_) => {
                 ran.state.is_exact &= self.is_exact;
                 ran.entered = joined(self.entered.as_ref(), ran.entered.as_ref());
             }
-            Start::Loading | Start::Suite => {}
+            Start::Anywhere | Start::Loading | Start::Suite => {}
         }
         if request.mutants.is_empty() && !ran.outcome.has_passed() {
             // An earlier trial may have poisoned the process in some way that the worker cannot see.
@@ -167,19 +185,22 @@ impl<'c> Position<'c> {
         Ok(())
     }
 
-    /// Runs the leavers up to `depth`, unmutated.
+    /// Runs the leavers up to `depth`, unmutated. One that fails is tried again alone in a new process, since another
+    /// trial may be the cause.
     fn advance(&mut self, host: &mut dyn Host, depth: usize, order: &Order) -> Result<()> {
+        let mut concurrency = Concurrency::Together;
         while let Some(now) = self.depth.filter(|&now| now < depth) {
             let leavers = &self.coverage.leavers[now..depth];
-            let tests: Vec<usize> =
-                leavers.iter().copied().filter(|test| !self.failing.contains(test)).collect();
-            self.is_exact &= tests.len() == leavers.len();
+            let ends = |test: &usize| self.failing.get(test) != Some(&None);
+            let tests: Vec<usize> = leavers.iter().copied().filter(ends).collect();
+            self.is_exact &= leavers.iter().all(|test| !self.failing.contains_key(test));
             if tests.is_empty() {
                 self.depth = Some(depth);
                 break;
             }
-            let keys = self.keys(&tests);
-            let suite = Trial::unmutated_suite(&order.flaky, order.suite_clock);
+            let tolerated: Vec<String> =
+                self.failing.values().flatten().chain(&order.flaky).cloned().collect();
+            let (keys, suite) = (self.keys(&tests), Trial::unmutated_suite(&tolerated, order.suite_clock));
             let trial = Trial {
                 tests: Tests::Listed(&keys),
                 isolation: Isolation::Warm,
@@ -187,21 +208,25 @@ impl<'c> Position<'c> {
                 ..suite
             };
             self.depth = None;
-            let ran = host.run(&trial, order.request.concurrency)?;
-            let has_lost_state = host.take_restart() && now > 0;
-            self.is_exact &= ran.outcome.has_passed() && ran.state.is_exact && !has_lost_state;
-            self.entered = joined(self.entered.as_ref(), ran.entered.as_ref());
-            if ran.outcome.has_passed() {
-                self.depth = Some(depth);
+            let ran = host.run(&trial, concurrency)?;
+            if host.take_restart() {
+                self.out_of_reach = if concurrency == Concurrency::Alone { depth } else { self.out_of_reach };
+            } else if ran.outcome.has_passed() {
+                (self.depth, self.is_exact) = (Some(depth), self.is_exact && ran.state.is_exact);
+                self.entered = joined(self.entered.as_ref(), ran.entered.as_ref());
                 break;
+            } else if concurrency == Concurrency::Alone {
+                let key = ran.outcome.failure().and_then(|failure| failure.key.as_ref()).or(ran.tests.last());
+                let failed = key.and_then(|key| self.coverage.index(key)).filter(|test| tests.contains(test));
+                let failed = failed.unwrap_or(tests[0]);
+                let can_tolerate = has_ended(&ran) && !self.failing.contains_key(&failed);
+                self.failing.insert(
+                    failed,
+                    ran.outcome.failure().filter(|_| can_tolerate).map(|failure| failure.name.clone()),
+                );
             }
-            let key = ran.outcome.failure().and_then(|failure| failure.key.as_ref()).or(ran.tests.last());
-            let failed = key.and_then(|key| self.coverage.index(key)).filter(|test| tests.contains(test));
-            let failed = failed.unwrap_or(tests[0]);
-            self.failing.insert(failed);
-            if has_ended(&ran) {
-                self.depth = Some(self.coverage.depth(failed) + 1);
-            } else {
+            if depth < self.out_of_reach {
+                concurrency = Concurrency::Alone;
                 self.rewind(host, Reset::Recycle)?;
             }
         }

@@ -29,6 +29,8 @@ pub struct Proof {
     failed_unmutated: Option<String>,
     entered: Option<Footprint>,
     trials: usize,
+    /// How many groups of tests were left out of the suite when it last failed.
+    gaps: usize,
     /// The test was seen to wait, so load is not what keeps it from ending.
     pub only_waits: bool,
 }
@@ -64,6 +66,7 @@ impl Proof {
             failed_unmutated: None,
             entered: Some(Footprint::default()),
             trials: 0,
+            gaps: 0,
             only_waits: false,
         }
     }
@@ -78,6 +81,11 @@ impl Proof {
         &self.request
     }
 
+    /// Whether the tests have failed from this proof's own start.
+    pub fn has_failed(&self) -> bool {
+        self.last.is_some()
+    }
+
     pub fn request(&self) -> Request {
         if self.is_control_next { self.request.control() } else { self.request.clone() }
     }
@@ -85,6 +93,9 @@ impl Proof {
     /// Gives nothing while it needs another trial.
     pub fn record(&mut self, ran: Ran, facts: &mut Facts) -> Option<Finding> {
         self.trials += 1;
+        if std::mem::replace(&mut self.gaps, facts.gaps()) != facts.gaps() && self.is_whole() {
+            (self.failed, self.last) = (None, None);
+        }
         let is_out_of_place =
             ran.setting.isolation != Isolation::Warm && self.request.start.depth() > Some(0);
         let finding = match () {

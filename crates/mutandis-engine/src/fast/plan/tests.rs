@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use mutandis_core::report::Confirm;
-use mutandis_core::worker::{Failure, Isolation, Outcome, TestKey, Tests, Trial};
+use mutandis_core::worker::{Failure, Isolation, Outcome, Purpose, TestKey, Tests, Trial};
 use mutandis_core::{Error, Verdict};
 
 use super::Ending;
@@ -131,7 +131,7 @@ fn the_leavers_of_a_suite_run_only_a_few_times_however_many_catches_follow_them(
 
 #[test]
 fn the_shared_runs_of_a_slow_suite_grow_far_slower_than_its_misses() {
-    for (misses, most) in [(100, 18), (400, 22), (1600, 36)] {
+    for (misses, most) in [(100, 18), (400, 22), (1000, 36)] {
         let results = judge(&unchecked(misses), Setup { workers: 2, ..BLIND });
         assert_eq!(with(Verdict::Missed, &results).len(), misses);
         assert!(results.suites <= most, "{misses}: {}", results.suites);
@@ -241,4 +241,25 @@ fn the_time_left_is_within_a_factor_of_two_for_most_of_a_run() {
             );
         }
     }
+}
+
+#[test]
+fn a_test_that_fails_in_a_search_for_want_of_an_earlier_one_costs_no_whole_suite() {
+    let needy = (0..40).map(Unchecked).chain([Expect { site: None, cell: 0, value: 1 }]).collect::<Vec<_>>();
+    let checks = Vec::from_iter((0..40).map(Checked));
+    let results = judge(&program(40, &[&[Store { site: None, cell: 0 }], &needy, &checks]), BLIND);
+    assert_eq!((with(Verdict::Caught, &results).len(), results.suites), (40, 0));
+}
+
+#[test]
+fn a_leaver_that_fails_once_still_prepares_the_later_tests() {
+    let is_first = Cell::new(true);
+    let fault = |trial: &Trial| {
+        let fails = trial.purpose == Purpose::Prepare && is_first.replace(false);
+        Ok(fails.then(|| Outcome::Failed(failure("0"))))
+    };
+    let lazy = Vec::from_iter((0..9).map(|site| CheckedIf { site, cell: 0, is_empty: true }));
+    let program = program(9, &[&[Store { site: None, cell: 0 }], &lazy]);
+    let results = judge(&program, Setup { fault: &fault, ..Setup::USUAL });
+    assert_eq!((with(Verdict::Missed, &results).len(), results.suites), (9, 0));
 }

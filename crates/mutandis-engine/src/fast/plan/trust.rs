@@ -20,6 +20,8 @@ pub struct Trust {
     suspects: HashMap<String, u32>,
     newly_doubted: Vec<String>,
     failed_controls: HashMap<usize, u32>,
+    /// Their failures in searches have proved to mean nothing.
+    false_hints: HashSet<usize>,
     passed_controls: HashSet<(usize, Setting)>,
     exact_passes: HashMap<usize, u32>,
     /// Whether a worker has passed the whole suite, so that a failure there is not the worker's own.
@@ -82,6 +84,15 @@ impl Trust {
 
     pub fn has_failed_a_control(&self, test: usize) -> bool {
         self.failed_controls.contains_key(&test)
+    }
+
+    pub fn saw_false_hint(&mut self, test: usize) {
+        self.false_hints.insert(test);
+    }
+
+    /// Whether a search had better try the test last.
+    pub fn misleads(&self, test: usize) -> bool {
+        self.has_failed_a_control(test) || self.false_hints.contains(&test)
     }
 
     pub fn keep_in_its_suite(&mut self, test: usize) {
