@@ -34,7 +34,7 @@ pub use crate::limits::Clock;
 use crate::reach::Reach;
 pub use crate::reference::check_unmutated;
 use crate::reuse::Reuse;
-pub use crate::reuse::ledger::recall_all;
+pub use crate::reuse::verdict_cache::recall_all;
 use crate::workspace::Workspace;
 
 /// The mutants of one back end, with all that is needed to judge them.
@@ -79,7 +79,7 @@ impl<'a> Job<'a> {
 
 impl Copies for Job<'_> {
     fn rig(&self) -> Result<Box<dyn Rig + '_>> {
-        Ok(Box::new(reference::Station::open(*self)?))
+        Ok(Box::new(reference::Rebuilder::open(*self)?))
     }
 
     fn duplicate(&self, built: &Workdir) -> Result<Workdir> {

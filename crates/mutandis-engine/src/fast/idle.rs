@@ -21,7 +21,7 @@ use super::worker::Worker;
 use super::{Traced, with_trace};
 use crate::Job;
 use crate::pool::{Concurrency, share};
-use crate::reference::Station;
+use crate::reference::Rebuilder;
 
 type Placed<'w> = (Worker<'w>, Position<'w>);
 
@@ -174,21 +174,21 @@ impl<'a> Sieve<'a> {
             return Ok(());
         }
         job.observer.step(&format!("trying the mutants that need a build ({})", mutants.len()));
-        let mut stations: Vec<Option<(Station, Duration)>> =
+        let mut rebuilders: Vec<Option<(Rebuilder, Duration)>> =
             (0..job.workers.min(mutants.len())).map(|_| None).collect();
-        let try_mutant = |station: &mut Option<_>, mutant: &&Mutant| {
+        let try_mutant = |rebuilder: &mut Option<_>, mutant: &&Mutant| {
             if self.among(0..count).is_empty() {
                 return Ok(());
             }
-            let (station, clock) = match station {
+            let (rebuilder, clock) = match rebuilder {
                 Some(open) => open,
                 None => {
-                    let mut new = Station::open(job)?;
+                    let mut new = Rebuilder::open(job)?;
                     let clock = job.clock.limit(new.baseline()?.test_time);
-                    station.insert((new, clock))
+                    rebuilder.insert((new, clock))
                 }
             };
-            let reading = station.attempt(Some(mutant), *clock, Concurrency::Together)?.reading;
+            let reading = rebuilder.attempt(Some(mutant), *clock, Concurrency::Together)?.reading;
             let has_failed = |test: &usize| match &reading {
                 Some(Reading::TestsFailed(_)) | None if count == 1 => true,
                 Some(Reading::TestsFailed(all)) => {
@@ -199,7 +199,7 @@ impl<'a> Sieve<'a> {
             self.in_doubt.lock().unwrap().retain(|test| !has_failed(test));
             Ok(())
         };
-        share(&mut stations, &mutants, try_mutant).map(drop)
+        share(&mut rebuilders, &mutants, try_mutant).map(drop)
     }
 }
 

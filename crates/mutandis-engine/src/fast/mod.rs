@@ -18,7 +18,7 @@ use self::plan::facts::{Facts, Learnt, LeaveOut};
 pub use self::session::with_session;
 use self::timings::Timings;
 use self::worker::{Shared, Worker};
-use crate::reuse::ledger::Ledger;
+use crate::reuse::verdict_cache::VerdictCache;
 use crate::{Job, limits};
 
 /// A project that is woven and traced, with the workers that run its trials.
@@ -27,7 +27,7 @@ struct Traced<'a> {
     shared: Shared<'a>,
     workers: Vec<Worker<'a>>,
     facts: Facts<'a>,
-    ledger: Option<Ledger<'a>>,
+    verdict_cache: Option<VerdictCache<'a>>,
     /// The names of the tests that failed when the baseline ran them again in one process.
     failed_warm: Vec<String>,
 }
@@ -47,8 +47,8 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
     let (timings, outside_writers) = (&Timings::open(job)?, &Default::default());
     let shared = Shared { workspace, built: &built, program, timings, outside_writers };
     let mut workers = (0..count).map(|_| Worker::open(shared)).collect::<Result<Vec<_>>>()?;
-    let mut ledger = Ledger::open(job, Some(program))?;
-    let cleared = ledger.as_ref().map(Ledger::cleared).transpose()?.unwrap_or_default();
+    let mut verdict_cache = VerdictCache::open(job, Some(program))?;
+    let cleared = verdict_cache.as_ref().map(VerdictCache::cleared).transpose()?.unwrap_or_default();
     let Baseline { coverage, flaky, unreplayed, failed_warm } =
         baseline::establish(job, program, &mut workers[0], &cleared)?;
     if workspace.policy().has_outgrown_views() {
@@ -75,10 +75,10 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
         .filter(|test| !cleared.contains(test))
         .for_each(|test| facts.learnt.trust.suspect(test));
     unreplayed.into_iter().for_each(|tests| facts.add_gap(tests));
-    if let Some(ledger) = &mut ledger {
-        ledger.find_unmarked(program);
-        ledger.set_baseline(fingerprint::of_baseline(&facts));
-        ledger.name_the_change()?;
+    if let Some(verdict_cache) = &mut verdict_cache {
+        verdict_cache.find_unmarked(program);
+        verdict_cache.set_baseline(fingerprint::of_baseline(&facts));
+        verdict_cache.name_the_change()?;
     }
-    work(Traced { job, shared, workers, facts, ledger, failed_warm })
+    work(Traced { job, shared, workers, facts, verdict_cache, failed_warm })
 }

@@ -13,7 +13,7 @@ use super::worker::Shared;
 use super::{Traced, run, with_trace};
 use crate::reach::Reach;
 use crate::reference::Reference;
-use crate::reuse::ledger::{Ledger, Proof};
+use crate::reuse::verdict_cache::{Proof, VerdictCache};
 use crate::{Job, Judgements, Session, limits};
 
 /// Waiting takes no processor, so each worker may have this many tests that only wait beside it.
@@ -34,16 +34,16 @@ pub fn with_session<T>(job: Job, work: &mut dyn FnMut(&mut dyn Session) -> Resul
 
 impl Session for Fast<'_> {
     fn judge(&mut self, chosen: &[usize], flaky_tests: &[String]) -> Result<Judgements> {
-        let Traced { facts, ledger, failed_warm, .. } = &mut self.traced;
+        let Traced { facts, verdict_cache, failed_warm, .. } = &mut self.traced;
         let trust = &mut facts.learnt.trust;
-        let known = ledger.iter().flat_map(Ledger::flaky_tests).chain(flaky_tests.to_vec());
+        let known = verdict_cache.iter().flat_map(VerdictCache::flaky_tests).chain(flaky_tests.to_vec());
         known.for_each(|test| trust.saw_flaky(&test));
-        if let Some(ledger) = ledger {
-            ledger.distrust(
+        if let Some(verdict_cache) = verdict_cache {
+            verdict_cache.distrust(
                 failed_warm.iter().filter(|test| !trust.is_cleared(test)).cloned().collect(),
                 trust.flaky(),
             )?;
-            ledger.set_fallback(None)?;
+            verdict_cache.set_fallback(None)?;
         }
         let mut verdicts = HashMap::new();
         for &mutant in chosen {
@@ -52,10 +52,10 @@ impl Session for Fast<'_> {
         self.run_trials(chosen, &mut verdicts)?;
         self.fall_back(chosen, &mut verdicts)?;
 
-        let Traced { facts, ledger, failed_warm, .. } = &self.traced;
+        let Traced { facts, verdict_cache, failed_warm, .. } = &self.traced;
         let cleared: Vec<&String> =
             failed_warm.iter().filter(|test| facts.learnt.trust.is_cleared(test)).collect();
-        ledger.iter().try_for_each(|ledger| ledger.set_cleared(&cleared))?;
+        verdict_cache.iter().try_for_each(|verdict_cache| verdict_cache.set_cleared(&cleared))?;
         let of_mutants = chosen.iter().map(|mutant| verdicts.remove(mutant)?.ok()).collect();
         Ok(Judgements { of_mutants, flaky_tests: facts.learnt.trust.flaky(), fallback: None })
     }
@@ -87,24 +87,24 @@ type Verdicts = HashMap<usize, std::result::Result<Judgement, String>>;
 impl Fast<'_> {
     /// The stored verdict, if it holds. If not, the test that gave it goes first.
     fn recall(&mut self, index: usize) -> Result<Option<Judgement>> {
-        let Traced { job, shared, facts, ledger: Some(ledger), .. } = &mut self.traced else {
+        let Traced { job, shared, facts, verdict_cache: Some(verdict_cache), .. } = &mut self.traced else {
             return Ok(None);
         };
         let (mutant, placement) = (job.mutants[index], facts.placements[index]);
         if placement == Placement::Outside {
-            return ledger.keep(mutant, None, None).map(|()| None);
+            return verdict_cache.keep(mutant, None, None).map(|()| None);
         }
-        let Some(entry) = ledger.entry(mutant)? else { return Ok(None) };
+        let Some(entry) = verdict_cache.entry(mutant)? else { return Ok(None) };
         let killer = entry.killer.as_ref().and_then(|killer| facts.coverage.index(killer));
         let context = (placement == Placement::Woven).then(|| self.depths.context(index, killer, facts));
-        let mut held = ledger.recall(mutant, &entry, context.as_ref())?;
+        let mut held = verdict_cache.recall(mutant, &entry, context.as_ref())?;
         if let Some(last) =
             entry.judgement.filter(|last| last.verdict == Verdict::Uncovered && held.is_none())
             && facts.is_uncovered(index)
             && facts.gap_for(index, false).is_none()
-            && ledger.has_the_last_frame
+            && verdict_cache.has_the_last_frame
         {
-            ledger.keep(mutant, Some(&last), None)?;
+            verdict_cache.keep(mutant, Some(&last), None)?;
             held = Some(Judgement { reused: true, ..last });
         }
         if let Some(killer) = killer {
@@ -118,7 +118,8 @@ impl Fast<'_> {
 
     /// Adds the verdicts that `verdicts` lacks, unless the build has no such file.
     fn run_trials(&mut self, chosen: &[usize], verdicts: &mut Verdicts) -> Result<()> {
-        let (Traced { job, shared, workers, facts, ledger, .. }, depths) = (&mut self.traced, &self.depths);
+        let (Traced { job, shared, workers, facts, verdict_cache, .. }, depths) =
+            (&mut self.traced, &self.depths);
         let is_open = |mutant: &usize| {
             !verdicts.contains_key(mutant) && facts.placements[*mutant] != Placement::Outside
         };
@@ -142,18 +143,18 @@ impl Fast<'_> {
                 None => job.observer.time_left(planner.time_left()),
                 Some(Event::Provisional(mutant)) => job.observer.provisional(job.mutants[mutant]),
                 // A run that is killed must not leave the catches of a test that it had begun to doubt.
-                Some(Event::Doubted(test)) => ledger
-                    .iter()
-                    .try_for_each(|ledger| ledger.distrust(vec![test.clone()], facts.learnt.trust.flaky()))?,
+                Some(Event::Doubted(test)) => verdict_cache.iter().try_for_each(|verdict_cache| {
+                    verdict_cache.distrust(vec![test.clone()], facts.learnt.trust.flaky())
+                })?,
                 Some(Event::Ended(mutant, Ending::Fallback(reason))) => {
                     drop(verdicts.insert(mutant, Err(reason)))
                 }
                 Some(Event::Ended(mutant, Ending::Judged(judgement, killer, entered))) => {
                     let judgement = with_coverage(mutant, judgement, *shared, facts);
-                    if let Some(ledger) = ledger {
+                    if let Some(verdict_cache) = verdict_cache {
                         let context = depths.context(mutant, killer, facts);
                         let killer = killer.map(|test| facts.coverage.tests[test].key.clone());
-                        ledger.keep(
+                        verdict_cache.keep(
                             job.mutants[mutant],
                             Some(&judgement),
                             Some(Proof { killer, entered, context }),
@@ -169,7 +170,7 @@ impl Fast<'_> {
 
     /// Has the reference engine judge the mutants that the fast one could not.
     fn fall_back(&mut self, chosen: &[usize], verdicts: &mut Verdicts) -> Result<()> {
-        let Traced { job, workers, facts, ledger, .. } = &mut self.traced;
+        let Traced { job, workers, facts, verdict_cache, .. } = &mut self.traced;
         let reason_for = |&mutant: &usize| Some((mutant, verdicts.get(&mutant)?.as_ref().err()?));
         let (indices, reasons): (Vec<usize>, Vec<&String>) = chosen.iter().filter_map(reason_for).unzip();
         let Some(reason) = reasons.first() else { return Ok(()) };
@@ -184,7 +185,7 @@ impl Fast<'_> {
             self.reference.get_or_insert_with(|| Reference::open(*job, mutants.len(), &flaky_tests));
         let judged = reference.as_mut().map_err(|error| error.clone()).and_then(|reference| {
             reference.distrust(flaky_tests);
-            reference.judge(&mutants, ledger.as_ref())
+            reference.judge(&mutants, verdict_cache.as_ref())
         });
         let judged = match judged {
             Err(error) if !error.is_final() => {

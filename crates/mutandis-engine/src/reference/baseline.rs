@@ -9,7 +9,7 @@ use mutandis_core::process::gist;
 use mutandis_core::worker::Failure;
 use mutandis_core::{Error, ErrorKind, Result};
 
-use super::station::{Attempt, Station};
+use super::rebuilder::{Attempt, Rebuilder};
 use crate::Job;
 
 pub struct Baseline {
@@ -23,31 +23,31 @@ pub struct Baseline {
 
 impl Baseline {
     /// Two runs tell a flaky test from a failing one.
-    pub fn measure(job: Job, stations: &mut [Station]) -> Result<Self> {
-        Self::after(job, stations[0].baseline()?, stations)
+    pub fn measure(job: Job, rebuilders: &mut [Rebuilder]) -> Result<Self> {
+        Self::after(job, rebuilders[0].baseline()?, rebuilders)
     }
 
     /// The same, once the first run is done.
-    pub fn after(job: Job, first: Attempt, stations: &mut [Station]) -> Result<Self> {
+    pub fn after(job: Job, first: Attempt, rebuilders: &mut [Rebuilder]) -> Result<Self> {
         // Only a named failure can be flaky, so any other needs no second run.
         let is_second_needed = failures_of(job, &first.reading, &first.output).is_ok();
-        let second = is_second_needed.then(|| stations[1 % stations.len()].baseline()).transpose()?;
+        let second = is_second_needed.then(|| rebuilders[1 % rebuilders.len()].baseline()).transpose()?;
         match Self::of(job, &first, second.as_ref().unwrap_or(&first)) {
             Err(error) if error.kind == ErrorKind::Baseline && !first.has_passed() => {
-                if stations[0].passes_only_without_its_view()? {
-                    return Self::without_views(job, stations);
+                if rebuilders[0].passes_only_without_its_view()? {
+                    return Self::without_views(job, rebuilders);
                 }
-                Err(blame(job, &mut stations[0], &first, error)?)
+                Err(blame(job, &mut rebuilders[0], &first, error)?)
             }
-            Ok(_) if job.workspace.policy().has_outgrown_views() => Self::without_views(job, stations),
+            Ok(_) if job.workspace.policy().has_outgrown_views() => Self::without_views(job, rebuilders),
             measured => measured,
         }
     }
 
-    fn without_views(job: Job, stations: &mut [Station]) -> Result<Self> {
+    fn without_views(job: Job, rebuilders: &mut [Rebuilder]) -> Result<Self> {
         give_up_views(job);
-        stations.iter_mut().for_each(Station::end_daemons);
-        Self::measure(job, stations)
+        rebuilders.iter_mut().for_each(Rebuilder::end_daemons);
+        Self::measure(job, rebuilders)
     }
 
     fn of(job: Job, first: &Attempt, second: &Attempt) -> Result<Self> {
@@ -77,7 +77,7 @@ pub fn give_up_views(job: Job) {
 }
 
 /// Rewords `error`, which says that the project fails, unless the project also fails without our copy and our sandbox.
-fn blame(job: Job, station: &mut Station, failed: &Attempt, error: Error) -> Result<Error> {
+fn blame(job: Job, rebuilder: &mut Rebuilder, failed: &Attempt, error: Error) -> Result<Error> {
     let evidence = &match &failed.reading {
         Some(Reading::TestsFailed(failures)) if !failures.is_empty() => {
             format!("{}\n{}", failures[0].name, failures[0].output)
@@ -99,7 +99,7 @@ fn blame(job: Job, station: &mut Station, failed: &Attempt, error: Error) -> Res
             &format!("to let them change that folder, add --allow-write '{folder}'"),
         ));
     }
-    Ok(match station.passes_in_the_projects_folder()? {
+    Ok(match rebuilder.passes_in_the_projects_folder()? {
         Some(true) => reworded(
             "the project passes in its own folder, but not in the copy that Mutandis tests:",
             "a copy is in another place, and lacks what is above the project's root, earlier build output, virtual \

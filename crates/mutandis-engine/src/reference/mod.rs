@@ -1,8 +1,8 @@
 //! The reference engine: make the edit in a copy, build it, and run the whole suite.
 
 mod baseline;
+mod rebuilder;
 pub mod session;
-mod station;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
@@ -16,34 +16,35 @@ use mutandis_core::{Error, Judgement, Mutant, Result, Tier, Verdict};
 
 use self::baseline::Baseline;
 pub use self::baseline::{give_up_views, require_a_pass};
-use self::station::Attempt;
-pub use self::station::Station;
+use self::rebuilder::Attempt;
+pub use self::rebuilder::Rebuilder;
 use crate::pool::{Concurrency, share};
-use crate::reuse::ledger::Ledger;
+use crate::reuse::verdict_cache::VerdictCache;
 use crate::{Job, limits};
 
 /// A build tool and a test process beside it.
-const STATION_MEMORY: u64 = 2 << 30;
-/// A station starts with a clean build, which costs as much as several builds after an edit.
-const MUTANTS_PER_STATION: usize = 4;
+const REBUILDER_MEMORY: u64 = 2 << 30;
+/// A rebuilder starts with a clean build, which costs as much as several builds after an edit.
+const MUTANTS_PER_REBUILDER: usize = 4;
 
 pub struct Reference<'a> {
     job: Job<'a>,
-    stations: Vec<Station<'a>>,
+    rebuilders: Vec<Rebuilder<'a>>,
     baseline: Baseline,
 }
 
 impl<'a> Reference<'a> {
-    /// With no more stations than pay for so many `mutants`.
+    /// With no more rebuilders than pay for so many `mutants`.
     pub fn open(job: Job<'a>, mutants: usize, flaky_tests: &[String]) -> Result<Self> {
         job.observer.step("building and testing the unmutated project");
-        let count = limits::workers(job.workers.min(mutants.div_ceil(MUTANTS_PER_STATION)), STATION_MEMORY);
-        let mut stations = (0..count).map(|_| Station::open(job)).collect::<Result<Vec<_>>>()?;
+        let count =
+            limits::workers(job.workers.min(mutants.div_ceil(MUTANTS_PER_REBUILDER)), REBUILDER_MEMORY);
+        let mut rebuilders = (0..count).map(|_| Rebuilder::open(job)).collect::<Result<Vec<_>>>()?;
         let baseline = Baseline::measure(
             Job { flaky_tests: &[job.flaky_tests, flaky_tests].concat(), ..job },
-            &mut stations,
+            &mut rebuilders,
         )?;
-        Ok(Self { job, stations, baseline })
+        Ok(Self { job, rebuilders, baseline })
     }
 
     /// Adds to the flaky tests, and gives all of them.
@@ -52,25 +53,30 @@ impl<'a> Reference<'a> {
         self.baseline.flaky.iter().cloned().collect()
     }
 
-    pub fn judge(&mut self, mutants: &[&Mutant], ledger: Option<&Ledger>) -> Result<Vec<Judgement>> {
-        let Self { job, stations, baseline } = self;
-        let (started, judged, workers) = (Instant::now(), AtomicUsize::new(0), stations.len() as f64);
+    pub fn judge(
+        &mut self,
+        mutants: &[&Mutant],
+        verdict_cache: Option<&VerdictCache>,
+    ) -> Result<Vec<Judgement>> {
+        let Self { job, rebuilders, baseline } = self;
+        let (started, judged, workers) = (Instant::now(), AtomicUsize::new(0), rebuilders.len() as f64);
         job.observer.planned(mutants.len(), baseline.cycle.mul_f64(mutants.len() as f64 / workers));
-        let try_mutant = |station: &mut Station, at: usize| {
-            let judgement = baseline.try_mutant(station, mutants[at])?;
-            ledger.map_or(Ok(()), |ledger| ledger.keep(mutants[at], Some(&judgement), None))?;
+        let try_mutant = |rebuilder: &mut Rebuilder, at: usize| {
+            let judgement = baseline.try_mutant(rebuilder, mutants[at])?;
+            verdict_cache
+                .map_or(Ok(()), |verdict_cache| verdict_cache.keep(mutants[at], Some(&judgement), None))?;
             let judged = judged.fetch_add(1, Ordering::Relaxed) + 1;
             let left = mutants.len().saturating_sub(judged);
             job.observer.time_left(started.elapsed().mul_f64(left as f64 / judged as f64));
             job.observer.judged(mutants[at], &judgement);
             Ok(judgement)
         };
-        // Each station has the mutants that it has noticed since its tests last passed, after some other mutant's.
-        let mut streaks: Vec<(&mut Station, Vec<usize>)> =
-            stations.iter_mut().map(|station| (station, Vec::new())).collect();
+        // Each rebuilder has the mutants that it has noticed since its tests last passed, after some other mutant's.
+        let mut streaks: Vec<(&mut Rebuilder, Vec<usize>)> =
+            rebuilders.iter_mut().map(|rebuilder| (rebuilder, Vec::new())).collect();
         let mut judgements =
-            share(&mut streaks, &Vec::from_iter(0..mutants.len()), |(station, streak), &at| {
-                let (is_used, judgement) = (station.has_had_a_mutant, try_mutant(station, at)?);
+            share(&mut streaks, &Vec::from_iter(0..mutants.len()), |(rebuilder, streak), &at| {
+                let (is_used, judgement) = (rebuilder.has_had_a_mutant, try_mutant(rebuilder, at)?);
                 match judgement.verdict {
                     Verdict::Missed => streak.clear(),
                     Verdict::Caught | Verdict::Timeout if is_used => streak.push(at),
@@ -79,16 +85,16 @@ impl<'a> Reference<'a> {
                 Ok(judgement)
             })?;
         // A mutant's tests may have spoiled a file among the build's outputs, which no later build makes again.
-        for (station, streak) in streaks.into_iter().filter(|(_, streak)| !streak.is_empty()) {
-            if baseline.still_passes(station)? {
+        for (rebuilder, streak) in streaks.into_iter().filter(|(_, streak)| !streak.is_empty()) {
+            if baseline.still_passes(rebuilder)? {
                 continue;
             }
             for (number, at) in streak.into_iter().enumerate() {
-                if number == 0 || !baseline.still_passes(station)? {
-                    *station = Station::open(*job)?;
-                    station.baseline()?;
+                if number == 0 || !baseline.still_passes(rebuilder)? {
+                    *rebuilder = Rebuilder::open(*job)?;
+                    rebuilder.baseline()?;
                 }
-                judgements[at] = try_mutant(station, at)?;
+                judgements[at] = try_mutant(rebuilder, at)?;
             }
         }
         Ok(judgements)
@@ -97,25 +103,25 @@ impl<'a> Reference<'a> {
 
 /// Stops with the project's own failure, if it has one. Otherwise gives the tests that have proved flaky.
 pub fn check_unmutated(job: Job) -> Result<Vec<String>> {
-    let mut stations = [Station::open(job)?];
-    let first = stations[0].baseline()?;
+    let mut rebuilders = [Rebuilder::open(job)?];
+    let first = rebuilders[0].baseline()?;
     match first.reading {
         Some(Reading::Passed { tests }) if tests != Some(0) => Ok(Vec::new()),
-        _ => Baseline::after(job, first, &mut stations).map(|baseline| Vec::from_iter(baseline.flaky)),
+        _ => Baseline::after(job, first, &mut rebuilders).map(|baseline| Vec::from_iter(baseline.flaky)),
     }
 }
 
 impl Baseline {
-    fn still_passes(&self, station: &mut Station) -> Result<bool> {
-        let Attempt { reading, output, .. } = station.attempt(None, self.clock, Concurrency::Alone)?;
+    fn still_passes(&self, rebuilder: &mut Rebuilder) -> Result<bool> {
+        let Attempt { reading, output, .. } = rebuilder.attempt(None, self.clock, Concurrency::Alone)?;
         Ok(judgement(reading, &output, |test| self.flaky.contains(test)).verdict == Verdict::Missed)
     }
 
-    fn try_mutant(&self, station: &mut Station, mutant: &Mutant) -> Result<Judgement> {
-        let home = station.workdir().home.clone();
-        station.has_had_a_mutant = true;
+    fn try_mutant(&self, rebuilder: &mut Rebuilder, mutant: &Mutant) -> Result<Judgement> {
+        let home = rebuilder.workdir().home.clone();
+        rebuilder.has_had_a_mutant = true;
         let mut attempt = |mutant, concurrency| {
-            station.attempt(
+            rebuilder.attempt(
                 mutant,
                 self.clock,
                 if self.writes_outside { Concurrency::Alone } else { concurrency },

@@ -3,9 +3,9 @@
 mod digest;
 mod environment;
 mod files;
-pub(crate) mod ledger;
 mod mentions;
 mod store;
+pub(crate) mod verdict_cache;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

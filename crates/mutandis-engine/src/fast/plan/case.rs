@@ -54,7 +54,7 @@ enum Round {
 enum Work {
     Search(Request),
     Check(Check),
-    Prove(Proof),
+    Prove(Box<Proof>),
 }
 
 pub struct Case {
@@ -124,7 +124,7 @@ impl Case {
             return self.end_unnoticed(Verdict::Missed, Tier::Trace, false, facts);
         }
         let may_check = is_at_the_beginning && !facts.may_affect_any_test(mutant);
-        match may_check.then(|| Check::new(mutant, facts)?.as_search(facts)).flatten() {
+        match may_check.then(|| Check::new(mutant, facts)?.into_search(facts)).flatten() {
             Some(check) => self.go_on(Work::Check(check)),
             None => self.enter(Round::Warm, facts),
         }
@@ -147,11 +147,11 @@ impl Case {
             }
             (Work::Prove(mut proof), Reply::Declined(reason)) => {
                 let finding = proof.record_decline(reason, facts);
-                self.record_finding(proof, finding, facts)
+                self.record_finding(*proof, finding, facts)
             }
             (Work::Prove(mut proof), Reply::Ran(ran)) => {
                 let finding = proof.record(ran, facts);
-                self.record_finding(proof, finding, facts)
+                self.record_finding(*proof, finding, facts)
             }
             (Work::Search(_) | Work::Check(_), Reply::Declined(_)) => self.next_round(facts),
             (Work::Search(_), Reply::Ran(ran)) => self.record_search(request, ran, facts),
@@ -172,12 +172,16 @@ impl Case {
 
     pub fn prove_in_the_suite(&mut self) -> Progress {
         self.round = Round::Suite;
-        self.go_on(Work::Prove(Proof::new(self.trial(Start::Suite, Vec::new()))))
+        self.go_on_proving(Proof::new(self.trial(Start::Suite, Vec::new())))
     }
 
     fn go_on(&mut self, work: Work) -> Progress {
         self.work = Some(work);
         Progress::Pending
+    }
+
+    fn go_on_proving(&mut self, proof: Proof) -> Progress {
+        self.go_on(Work::Prove(Box::new(proof)))
     }
 
     /// Nothing but the clock stops plain code.
@@ -321,7 +325,7 @@ impl Case {
     }
 
     fn prove(&mut self, start: Start, tests: Vec<usize>, hint: &Ran) -> Progress {
-        self.go_on(Work::Prove(Proof::after(self.trial(start, tests), hint)))
+        self.go_on_proving(Proof::after(self.trial(start, tests), hint))
     }
 
     /// A test that does not end soon waits for the others, since one of them often fails at once.
@@ -344,11 +348,11 @@ impl Case {
         }
         let mut proof = Proof::new(self.trial(Start::Loading, facts.leading_up_to(0, culprits)));
         proof.only_waits = *outcome == Outcome::Stalled;
-        self.go_on(Work::Prove(proof))
+        self.go_on_proving(proof)
     }
 
     fn record_finding(&mut self, proof: Proof, finding: Option<Finding>, facts: &mut Facts) -> Progress {
-        let Some(finding) = finding else { return self.go_on(Work::Prove(proof)) };
+        let Some(finding) = finding else { return self.go_on_proving(proof) };
         let request = proof.mutated();
         if let Some(search) = self.untried.take()
             && matches!(finding, Finding::Passed(_))
@@ -368,7 +372,7 @@ impl Case {
             // The warm process may have been poisoned, or the test may pass only once in it.
             (Finding::Unproven(_), Start::Roughly(_)) => {
                 let tests = facts.leading_up_to(0, &request.tests);
-                self.go_on(Work::Prove(Proof::new(self.trial(Start::Loading, tests))))
+                self.go_on_proving(Proof::new(self.trial(Start::Loading, tests)))
             }
             (Finding::Passed(_) | Finding::Unproven(_), _) => self.next_round(facts),
         }

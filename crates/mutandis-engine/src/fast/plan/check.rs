@@ -64,7 +64,7 @@ impl Check {
     }
 
     /// The check as a mutant's first trial, if one step from the suite's beginning can serve as its search too.
-    pub fn as_search(mut self, facts: &Facts) -> Option<Self> {
+    pub fn into_search(mut self, facts: &Facts) -> Option<Self> {
         let [step] = self.steps.make_contiguous() else { return None };
         let leaves_nothing = |&test: &usize| facts.coverage.tests[test].left == Left::Nothing;
         if facts.coverage.depth(step[0]) > 0 || step.len() > 1 && !step.iter().all(leaves_nothing) {

@@ -17,14 +17,14 @@ pub mod request;
 mod shared_run;
 #[cfg(test)]
 mod simulator;
+mod survivors;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod trust;
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::time::Duration;
-
-use mutandis_core::worker::Left;
 
 pub use self::case::Ending;
 use self::case::{Case, Progress};
@@ -32,12 +32,8 @@ use self::estimate::Estimate;
 use self::facts::Facts;
 use self::groups::{Survivor, Survivors};
 use self::request::{Answer, Order, Patience, Reply, Request, Start};
-use self::shared_run::{SharedResult, SharedRun};
-
-/// Survivors meet the whole suite one by one if that takes no longer than this.
-const AFFORDABLE: Duration = Duration::from_secs(5);
-/// A worker searches for this many times as long as it takes to prepare a sweep's starts, before it sweeps again.
-const SEARCH_PER_SWEEP: u32 = 10;
+use self::shared_run::SharedRun;
+use self::sweep::{Place, Sweep, Sweeper};
 
 #[derive(Debug)]
 pub enum Event {
@@ -56,32 +52,12 @@ enum Task {
     Timing,
 }
 
-/// Where in a sweep a trial belongs.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Place {
-    /// Trials that are sure to leave something which cannot be undone get a pass of their own, after the others.
-    is_untidy: bool,
-    depth: usize,
-}
-
-impl Place {
-    fn of(request: &Request, facts: &Facts) -> Option<Self> {
-        let is_untidy = request.tests.iter().any(|&test| facts.coverage.tests[test].left == Left::Unknown);
-        request.start.depth().map(|depth| Self { is_untidy, depth })
-    }
-}
-
 #[derive(Default)]
 struct Worker {
     task: Option<Task>,
     /// Its trial in progress, and how many groups of tests were left out of the suite when that began.
     request: Option<(Request, usize)>,
-    /// That of its last trial at a depth, unless its warm process has lost that state since.
-    position: Option<Place>,
-    is_sweeping: bool,
-    /// The time that it has spent on other trials since its last sweep, and on preparing the starts of that sweep.
-    since_sweep: Duration,
-    preparation: Duration,
+    sweeper: Sweeper,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -102,7 +78,7 @@ pub struct Planner<'p, 'a> {
     /// Cases by their next trial: one that any worker can run at once, one for a sweep, one that races the clock, and one
     /// that only waits for it.
     ready: VecDeque<usize>,
-    sweep: BTreeSet<(Place, u64, usize)>,
+    sweep: Sweep,
     racing: VecDeque<usize>,
     waiting: VecDeque<usize>,
     survivors: Survivors,
@@ -131,15 +107,14 @@ impl<'p, 'a> Planner<'p, 'a> {
         });
         let is_timed =
             facts.learnt.plain_time.is_some() || facts.coverage.overhead <= facts.coverage.suite_time / 4;
-        let worker = |_| Worker { position: Some(Place::default()), ..Worker::default() };
         Self {
             facts,
-            workers: (0..busy_workers + waiting_workers).map(worker).collect(),
+            workers: (0..busy_workers + waiting_workers).map(|_| Worker::default()).collect(),
             busy_workers,
             cases: HashMap::new(),
             unstarted: unstarted.into(),
             ready: VecDeque::new(),
-            sweep: BTreeSet::new(),
+            sweep: Sweep::new(),
             racing: VecDeque::new(),
             waiting: VecDeque::new(),
             survivors: Survivors::new(),
@@ -175,7 +150,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         let state = &mut self.workers[worker];
         let (task, (request, gaps)) =
             state.task.take().zip(state.request.take()).expect("the worker has a trial");
-        state.note(Place::of(&request, self.facts), &answer);
+        state.sweeper.note(Place::of(&request, self.facts), &answer);
         // The suite may have failed in a test that it no longer has.
         if request.start == Start::Suite && gaps != self.facts.gaps() {
             state.task = Some(task);
@@ -239,10 +214,6 @@ impl<'p, 'a> Planner<'p, 'a> {
         (work + suites) / self.busy_workers as u32
     }
 
-    fn is_affordable(&self, survivors: usize) -> bool {
-        self.facts.suite_time().mul_f64(survivors as f64 / self.busy_workers as f64) <= AFFORDABLE
-    }
-
     fn note_passes(&mut self, request: &Request, reply: &Reply) {
         let Reply::Ran(ran) = reply else { return };
         let (trust, has_passed) = (&mut self.facts.learnt.trust, ran.outcome.has_passed());
@@ -262,9 +233,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             return has_the_limit.then(|| self.waiting.pop_front().map(Task::Case)).flatten();
         }
         loop {
-            if let Some(mutant) =
-                self.workers[worker].is_sweeping.then(|| self.go_on_sweeping(worker)).flatten()
-            {
+            if let Some(mutant) = self.workers[worker].sweeper.next(&mut self.sweep) {
                 return Some(Task::Case(mutant));
             }
             if self.timing == Timing::Wanted && self.racing.len() + self.waiting.len() > 0 {
@@ -275,17 +244,11 @@ impl<'p, 'a> Planner<'p, 'a> {
             if let Some(mutant) = racing.or_else(|| self.ready.pop_front()) {
                 return Some(Task::Case(mutant));
             }
-            let state = &mut self.workers[worker];
-            let is_due = state.since_sweep >= state.preparation * SEARCH_PER_SWEEP;
-            if !self.sweep.is_empty() && (is_due || self.unstarted.is_empty()) {
-                let has_more =
-                    state.position.is_some_and(|from| self.sweep.range((from, 0, 0)..).next().is_some());
-                state.position.take_if(|_| !has_more || !self.unstarted.is_empty());
-                (state.is_sweeping, state.since_sweep, state.preparation) =
-                    (true, Duration::ZERO, Duration::ZERO);
+            let sweeper = &mut self.workers[worker].sweeper;
+            if !self.sweep.is_empty() && (sweeper.is_due() || self.unstarted.is_empty()) {
+                sweeper.start(&self.sweep, self.unstarted.is_empty());
             } else if let Some(mutant) = self.unstarted.pop_front() {
-                let is_at_the_beginning = self.facts.runtime.rewinds_quickly
-                    || state.position.is_some_and(|place| place.depth == 0);
+                let is_at_the_beginning = self.facts.runtime.rewinds_quickly || sweeper.is_at(0);
                 if self.begin(mutant, is_at_the_beginning) {
                     return Some(Task::Case(mutant));
                 }
@@ -296,13 +259,6 @@ impl<'p, 'a> Planner<'p, 'a> {
                 return is_mine.then(|| self.waiting.pop_front().map(Task::Case)).flatten();
             }
         }
-    }
-
-    fn go_on_sweeping(&mut self, worker: usize) -> Option<usize> {
-        let state = &mut self.workers[worker];
-        let next = self.sweep.range((state.position.unwrap_or_default(), 0, 0)..).next().copied();
-        state.is_sweeping = next.is_some();
-        self.sweep.take(&next?).map(|(_, _, mutant)| mutant)
     }
 
     /// Says whether the mutant needs a trial.
@@ -338,10 +294,10 @@ impl<'p, 'a> Planner<'p, 'a> {
                 let only_waits = self.cases[&mutant].0.only_waits();
                 // A proof's trials follow each other on one worker, and no other trial may disturb a sweep.
                 let stays = |&(worker, before): &(usize, &Request)| match request.start.depth() {
-                    Some(depth) => self.workers[worker].position.is_some_and(|place| place.depth == depth),
+                    Some(depth) => self.workers[worker].sweeper.is_at(depth),
                     None if (before.start, before.patience) == (request.start, request.patience) => true,
                     None => {
-                        !(self.workers[worker].is_sweeping || only_waits || is_racing)
+                        !(self.workers[worker].sweeper.is_sweeping || only_waits || is_racing)
                             && worker < self.busy_workers
                     }
                 };
@@ -367,95 +323,5 @@ impl<'p, 'a> Planner<'p, 'a> {
                 self.events.push(Event::Ended(mutant, ending));
             }
         }
-    }
-
-    /// Shared runs are planned once no quick trial can add another survivor, and again when all have run.
-    fn next_shared_run(&mut self) -> Option<Task> {
-        let may_change_the_plan = |worker: &Worker| match &worker.task {
-            Some(Task::Case(mutant)) => !self.cases[mutant].0.is_in_its_last_round(),
-            task => matches!(task, Some(Task::Shared(_))),
-        };
-        // Until a worker has passed the suite, a failure there may be its own, and only a proof finds that out.
-        let is_untried = self.facts.leave_out.is_some() && !self.facts.learnt.trust.suite_has_passed;
-        self.shared_runs.retain_mut(|members| {
-            members.retain(|mutant| self.survivors.contains_key(mutant));
-            !members.is_empty()
-        });
-        let members = if let Some(members) = self.shared_runs.pop_front() {
-            members
-        } else if is_untried || self.is_affordable(self.survivors.len()) {
-            vec![*self.survivors.keys().next()?]
-        } else if self.workers.iter().any(may_change_the_plan) {
-            return None;
-        } else {
-            self.shared_runs = groups::plan(&self.survivors, self.facts).into();
-            self.shared_runs.pop_front()?
-        };
-        let [mutant] = members[..] else { return Some(Task::Shared(SharedRun::new(members))) };
-        self.survivors.remove(&mutant);
-        self.case_of(mutant).prove_in_the_suite();
-        self.expect(mutant);
-        Some(Task::Case(mutant))
-    }
-
-    fn case_of(&mut self, mutant: usize) -> &mut Case {
-        &mut self.cases.get_mut(&mutant).expect("a survivor has a case").0
-    }
-
-    fn end_shared_run(&mut self, members: &[usize], result: SharedResult) {
-        let mut leaving = Vec::new();
-        match result {
-            SharedResult::Passed(hits) => {
-                let hits: HashMap<usize, u64> = hits.into_iter().collect();
-                for &mutant in members {
-                    let Some(survivor) = self.survivors.get_mut(&mutant) else { continue };
-                    let is_usual =
-                        |count: &u64| [survivor.hits, self.facts.coverage.hits(mutant)].contains(count);
-                    if !hits.get(&mutant).is_some_and(is_usual) {
-                        survivor.miscounted_in(members.len());
-                    } else if survivor.passed_in(mutant, members) {
-                        leaving.push((mutant, None));
-                    }
-                }
-            }
-            SharedResult::Failed(blamed) if blamed.is_empty() => {
-                let disturbed = self.survivors.iter_mut().filter(|(mutant, _)| members.contains(mutant));
-                disturbed.for_each(|(_, survivor)| survivor.disturbed_in(members.len()));
-            }
-            SharedResult::Failed(blamed) => {
-                leaving.extend(blamed.into_iter().map(|trial| (trial.0.mutants[0], Some(trial))));
-                self.shared_runs.push_back(members.to_vec());
-            }
-        }
-        for (mutant, failure) in leaving {
-            if self.survivors.remove(&mutant).is_some() {
-                let case = &mut self.cases.get_mut(&mutant).expect("a survivor has a case").0;
-                let progress = match failure {
-                    Some((request, ran)) => case.blame(&request, &ran, self.facts),
-                    None => case.confirm(self.facts),
-                };
-                self.place(mutant, progress, None);
-            }
-        }
-    }
-}
-
-impl Worker {
-    fn note(&mut self, place: Option<Place>, answer: &Answer) {
-        self.preparation += answer.preparation;
-        if !self.is_sweeping {
-            self.since_sweep += answer.duration - answer.preparation;
-        }
-        let is_undone = matches!(&answer.reply, Reply::Ran(ran) if ran.state.is_undone);
-        self.position = match (self.position, place) {
-            // A case's later trials at one depth take the place of its first.
-            (Some(before), Some(place))
-                if before.depth == place.depth && before.is_untidy < place.is_untidy && self.is_sweeping =>
-            {
-                Some(before)
-            }
-            (before, None) => before.filter(|_| is_undone),
-            (_, place) => place,
-        };
     }
 }

@@ -18,7 +18,7 @@ use crate::snapshot::Snapshot;
 /// A shell's statuses for a command that it cannot run or cannot find.
 const CANNOT_RUN: [Exit; 2] = [Exit::Status(126), Exit::Status(127)];
 
-pub struct Station<'a> {
+pub struct Rebuilder<'a> {
     job: Job<'a>,
     workdir: Workdir,
     environment: Vec<(String, String)>,
@@ -72,7 +72,7 @@ enum Step {
     Detected(Invocation),
 }
 
-impl<'a> Station<'a> {
+impl<'a> Rebuilder<'a> {
     pub fn open(job: Job<'a>) -> Result<Self> {
         let workdir = job.workspace.copy_for(job.backend)?;
         let detected = match (&job.commands.build, &job.commands.test) {
@@ -201,7 +201,7 @@ fn is_made(job: Job, workdir: &Workdir) -> impl Fn(&Path) -> bool {
     move |path| job.workspace.inventory().is_made(&workdir.project, path, is_output)
 }
 
-impl Rig for Station<'_> {
+impl Rig for Rebuilder<'_> {
     fn workdir(&self) -> &Workdir {
         &self.workdir
     }

@@ -1,4 +1,4 @@
-//! Running a station's attempts in its sandbox, so that the sandbox never decides a verdict.
+//! Running a rebuilder's attempts in its sandbox, so that the sandbox never decides a verdict.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,10 +7,10 @@ use mutandis_core::backend::{Reading, Workdir};
 use mutandis_core::sandbox::{Access, Method};
 use mutandis_core::{Mutant, Result, SourceFile};
 
-use super::{Attempt, Station, Step};
+use super::{Attempt, Rebuilder, Step};
 use crate::pool::Concurrency;
 
-impl Station<'_> {
+impl Rebuilder<'_> {
     /// Builds and tests the unmutated project, with no limit on the time.
     pub fn baseline(&mut self) -> Result<Attempt> {
         self.sealed(&[], None, self.job.workspace.concurrency_for_outside_writes())
@@ -45,12 +45,12 @@ impl Station<'_> {
             attempt = self.sealed(files, Some(clock), Concurrency::Alone)?;
         }
         let (mut attempt, mut cause) = checked(attempt);
-        let guard = |station: &mut Self| {
+        let guard = |rebuilder: &mut Self| {
             // The guard lets a mutant change only the files that it has seen the unmutated tests change.
-            if !std::mem::replace(&mut station.has_shown_the_guard, true) {
-                station.sealed(&[], None, Concurrency::Alone)?;
+            if !std::mem::replace(&mut rebuilder.has_shown_the_guard, true) {
+                rebuilder.sealed(&[], None, Concurrency::Alone)?;
             }
-            station.sealed(files, Some(clock), Concurrency::Alone).map(checked)
+            rebuilder.sealed(files, Some(clock), Concurrency::Alone).map(checked)
         };
         if let Some(guarded) = cause.as_ref().and_then(|_| self.without_its_view(guard)) {
             (attempt, cause) = guarded?;
@@ -76,7 +76,7 @@ impl Station<'_> {
         })
     }
 
-    /// Gives nothing if the station has no view, or no other sandbox. A daemon stays in the sandbox that it started in.
+    /// Gives nothing if the rebuilder has no view, or no other sandbox. A daemon stays in the sandbox that it started in.
     fn without_its_view<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> Option<T> {
         let sandbox =
             Some(Arc::clone(&self.workdir.sandbox)).filter(|sandbox| sandbox.method() == Method::View)?;
@@ -94,7 +94,7 @@ impl Station<'_> {
 
     /// Call this once the unmutated project has failed in the view.
     pub fn passes_only_without_its_view(&mut self) -> Result<bool> {
-        let guarded = self.without_its_view(|station| station.sealed(&[], None, Concurrency::Alone));
+        let guarded = self.without_its_view(|rebuilder| rebuilder.sealed(&[], None, Concurrency::Alone));
         Ok(guarded.transpose()?.is_some_and(|attempt| attempt.has_passed()))
     }
 

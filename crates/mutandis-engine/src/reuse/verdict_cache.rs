@@ -30,7 +30,7 @@ struct Findings {
     fallback: Option<String>,
 }
 
-pub struct Ledger<'a> {
+pub struct VerdictCache<'a> {
     job: Job<'a>,
     store: &'a Store,
     whole: Digest,
@@ -76,7 +76,7 @@ pub fn recall_all(reuse: &Reuse, backend: &dyn Backend, mutants: &[&Mutant]) -> 
     Ok(Some(Judgements { of_mutants, flaky_tests, fallback }))
 }
 
-impl<'a> Ledger<'a> {
+impl<'a> VerdictCache<'a> {
     /// Call this once the project has been copied. There is none if nothing can be reused or kept.
     pub fn open(job: Job<'a>, program: Option<&dyn Program>) -> Result<Option<Self>> {
         let Some(reuse) = job.reuse else { return Ok(None) };
@@ -92,7 +92,7 @@ impl<'a> Ledger<'a> {
             return Ok(None);
         }
         let whole = Digest::of(&(&surroundings, &reuse.files));
-        let mut ledger = Self {
+        let mut verdict_cache = Self {
             job,
             store,
             findings: Mutex::new(findings(job.backend, store, &whole)?),
@@ -107,10 +107,10 @@ impl<'a> Ledger<'a> {
             bodies: HashMap::new(),
         };
         let mut frames = reuse.files.clone();
-        frames.extend(program.map(|program| ledger.take_out_bodies(program)).into_iter().flatten());
-        ledger.frame = Digest::of(&(&surroundings, &frames));
-        ledger.inputs = surroundings.into_iter().chain(frames).collect();
-        Ok(Some(ledger))
+        frames.extend(program.map(|program| verdict_cache.take_out_bodies(program)).into_iter().flatten());
+        verdict_cache.frame = Digest::of(&(&surroundings, &frames));
+        verdict_cache.inputs = surroundings.into_iter().chain(frames).collect();
+        Ok(Some(verdict_cache))
     }
 
     /// Hashes the bodies into their slots, and gives what is left of each source.
