@@ -15,7 +15,12 @@ macro_rules! java {
     ($($path:literal),* $(,)?) => { &[$(($path, include_str!(concat!("../agent/java/", $path)))),*] };
 }
 
-pub const SWITCH: &[Source] = java!["__mutandis/Home.java", "__mutandis/Switch.java"];
+pub const SWITCH: &[Source] = java![
+    "__mutandis/Changes.java",
+    "__mutandis/Gate.java",
+    "__mutandis/Home.java",
+    "__mutandis/Switch.java"
+];
 pub const PROBE: &[Source] = java!["__mutandis/Probe.java", "__mutandis/Shower.java"];
 pub const REPLAY: &[Source] = java![
     "mutandis/replay/Callee.java",

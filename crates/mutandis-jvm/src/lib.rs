@@ -15,6 +15,7 @@ mod layout;
 mod logging;
 mod observation;
 mod program;
+mod sameness;
 mod worker;
 mod woven;
 

@@ -149,7 +149,9 @@ impl<'a> JvmProgram<'a> {
             )),
             compiled_alone: Mutex::default(),
             usual_laps,
-            is_heavy: job.mutants.len() >= suite::MANY_MUTANTS || each_fork > suite::LONG_SUITE,
+            is_heavy: job.mutants.len() >= suite::MANY_MUTANTS
+                || each_fork > suite::LONG_SUITE
+                || trace.cold.totals.iter().map(|&(_, hits)| hits).sum::<u64>() > suite::MANY_HITS,
             entries: Mutex::new(entries),
             observed_time: trace.duration,
             tests: trace.cold.tests.iter().map(|test| test.key.clone()).collect(),

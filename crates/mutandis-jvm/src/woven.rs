@@ -15,8 +15,8 @@ pub const LOOP_SLOTS: usize = 4096;
 #[derive(Default)]
 pub struct Plan {
     pub sites: Vec<Site>,
-    /// Each run of a loop counts its laps, so that an endless one can be stopped early.
-    pub laps: Vec<Wrap>,
+    /// Each run of a loop counts its iterations, so that an endless one can be stopped early.
+    pub loops: Vec<Wrap>,
     /// For each function's body, what notes that it was entered.
     pub entries: Vec<Wrap>,
 }
@@ -27,6 +27,8 @@ pub struct Site {
     pub host: Range<usize>,
     /// Absent where any switch would change the unmutated program.
     pub wrap: Option<Wrap>,
+    /// What lets the trace see that a hit would have changed nothing. Without it, every hit counts as a change.
+    pub watch: Vec<Wrap>,
     /// Whether the switch may change what the compiler knows about the code after it.
     pub steers_flow: bool,
 }
@@ -47,10 +49,10 @@ impl Wrap {
     }
 }
 
-/// The statement that counts a lap of the loop at `offset` of `text`. Loops that share a slot only
+/// The statement that counts an iteration of the loop at `offset` of `text`. Loops that share a slot only
 /// raise each other's limits.
-pub fn lap(text: &str, offset: usize, counter: &str) -> String {
-    format!("{SWITCH}.lap({}, ++{counter}); ", (text.len() * 61 + offset) % LOOP_SLOTS)
+pub fn iterate(text: &str, offset: usize, counter: &str) -> String {
+    format!("{SWITCH}.iterate({}, ++{counter}); ", (text.len() * 61 + offset) % LOOP_SLOTS)
 }
 
 /// The call that notes an entry into the body with this index in the file at `path`.
@@ -70,8 +72,8 @@ impl Plan {
     pub fn wraps(&self) -> Vec<Wrap> {
         self.entries
             .iter()
-            .chain(&self.laps)
-            .chain(self.sites.iter().flat_map(|site| &site.wrap))
+            .chain(&self.loops)
+            .chain(self.sites.iter().flat_map(|site| site.wrap.iter().chain(&site.watch)))
             .cloned()
             .collect()
     }

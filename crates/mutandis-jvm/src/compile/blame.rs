@@ -14,6 +14,8 @@ pub enum Blame {
     OwnArm,
     /// The error is in the code around it.
     Bystander,
+    /// The error may come from what watches its values. The mutant stays woven without that.
+    Watch,
 }
 
 pub struct Fault {
@@ -39,9 +41,19 @@ pub fn blame(file: &File, woven: &[Site], faults: &[Fault]) -> BTreeMap<usize, (
         let scope = declaration(offset);
         if !explained.contains(&scope) {
             let near: Vec<_> = woven.iter().filter(|site| declaration(site.host.start) == scope).collect();
+            let is_too_large = fault.message.starts_with("code too large");
+            let is_near = |site: &Site| is_too_large || (site.host.start..=site.host.end).contains(&offset);
+            let mut watched = near.iter().filter(|site| !site.watch.is_empty() && is_near(site)).peekable();
+            if watched.peek().is_some() {
+                for site in watched {
+                    blamed.entry(site.number).or_insert((Blame::Watch, String::new()));
+                }
+                explained.push(scope);
+                continue;
+            }
             let assigners = assigners(&file.text, &near, &fault.message);
             let guilty = match () {
-                () if fault.message.starts_with("code too large") => half_of(&near, woven),
+                () if is_too_large => half_of(&near, woven),
                 () if !assigners.is_empty() => assigners,
                 () => suspects(&file.text, &near, offset),
             };

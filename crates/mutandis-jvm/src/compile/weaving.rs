@@ -157,7 +157,13 @@ impl Weaver<'_, '_> {
         self.leave_out(blamed);
     }
 
-    fn leave_out(&mut self, blamed: BTreeMap<usize, (Blame, String)>) {
+    fn leave_out(&mut self, mut blamed: BTreeMap<usize, (Blame, String)>) {
+        for site in self.targets.iter_mut().flat_map(|target| &mut target.plan.sites) {
+            if matches!(blamed.get(&site.number), Some((Blame::Watch, _))) {
+                site.watch.clear();
+                blamed.remove(&site.number);
+            }
+        }
         self.targets
             .iter_mut()
             .for_each(|target| target.plan.sites.retain(|site| !blamed.contains_key(&site.number)));

@@ -5,8 +5,9 @@ use std::ops::Range;
 use mutandis_core::operator::binding;
 use mutandis_core::{Operator, Strength};
 
-use super::constants::{constant_around, must_stay_constant};
+use super::constants::{constant_around, may_be_constant, must_stay_constant};
 use super::syntax::Node;
+use crate::sameness::Sameness;
 
 /// What the edit does to its host. The weaver has one encoding for each.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +41,8 @@ pub struct Candidate {
     /// The code that is switched when the mutant is woven.
     pub host: Range<usize>,
     pub shape: Shape,
+    /// Absent where every hit counts as a change.
+    pub sameness: Option<Sameness>,
 }
 
 impl Candidate {
@@ -71,6 +74,7 @@ impl Candidate {
             description: None,
             host: host.range(),
             shape,
+            sameness: None,
         }
     }
 
@@ -115,6 +119,11 @@ impl Candidate {
 
     pub fn only_in(self, strength: Strength) -> Self {
         Self { strength, ..self }
+    }
+
+    /// A call around a part of a constant expression would change the unmutated program.
+    pub fn same_when(self, node: Node, sameness: Option<Sameness>) -> Self {
+        Self { sameness: sameness.filter(|_| !may_be_constant(node)), ..self }
     }
 
     pub fn says(self, description: String) -> Self {

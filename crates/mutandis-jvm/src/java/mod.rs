@@ -3,6 +3,7 @@
 pub mod analyser;
 mod candidate;
 mod constants;
+mod effects;
 pub mod find;
 mod flow;
 pub mod jdk;

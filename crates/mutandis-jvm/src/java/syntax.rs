@@ -114,7 +114,7 @@ impl<'t> Node<'t> {
 
     /// `Facts.java` says what each mark means.
     pub fn is_marked(self, mark: &str) -> bool {
-        self.entry().mark == mark
+        self.entry().mark.split(' ').any(|word| word == mark)
     }
 
     pub fn parent(self) -> Option<Self> {
@@ -197,4 +197,9 @@ impl<'t> Node<'t> {
 
 pub fn is_primitive(type_name: &str) -> bool {
     ["boolean", "byte", "short", "char", "int", "long", "float", "double"].contains(&type_name)
+}
+
+/// Whether the node is an `int` or a `long`.
+pub fn is_whole(node: Node) -> bool {
+    ["int", "long"].contains(&node.type_name())
 }

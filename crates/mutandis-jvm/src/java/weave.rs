@@ -9,7 +9,7 @@ use regex::Regex;
 use super::candidate::{Candidate, Shape};
 use super::lexing::on_one_line;
 use super::syntax::{LOOPS, Node, Tree};
-use crate::woven::{Plan, SWITCH, Site, Wrap, entry, forced, lap};
+use crate::woven::{Plan, SWITCH, Site, Wrap, entry, forced, iterate};
 
 /// `mutants` come with their switch numbers.
 pub fn plan(path: &str, tree: &Tree, mutants: &[(usize, &Candidate)]) -> Plan {
@@ -20,12 +20,13 @@ pub fn plan(path: &str, tree: &Tree, mutants: &[(usize, &Candidate)]) -> Plan {
         number,
         host: candidate.host.clone(),
         wrap: encode(number, candidate, &tree.text, &flatten),
+        watch: candidate.sameness.iter().flat_map(|sameness| sameness.wraps(number)).collect(),
         steers_flow: candidate.shape != Shape::Expression
             || tree.code[candidate.host.clone()].contains(['=', '&', '|']),
     };
     Plan {
         sites: mutants.iter().map(site).collect(),
-        laps: tree.nodes().filter_map(count_laps).flatten().collect(),
+        loops: tree.nodes().filter_map(count_iterations).flatten().collect(),
         entries: bodies(tree)
             .enumerate()
             .map(|(index, body)| Wrap::plain(body, &format!("{{ {}; ", entry(path, index)), " }"))
@@ -71,18 +72,18 @@ fn encode(
     Some(Wrap { host: host.clone(), rank, prefix, suffix, mutant: Some(number) })
 }
 
-fn count_laps(node: Node) -> Option<[Wrap; 2]> {
+fn count_iterations(node: Node) -> Option<[Wrap; 2]> {
     let body = node.get("Statement").filter(|_| node.is_any(LOOPS))?;
     let whole =
         node.outward().skip(1).take_while(|outer| outer.is("LABELED_STATEMENT")).last().unwrap_or(node);
-    let counter = format!("__mutandis_laps_{}", node.range().start);
+    let counter = format!("__mutandis_loop_{}", node.range().start);
     // Braces would end the scope of a pattern variable that the loop's condition leaves behind.
     let (open, close) = if whole.is_in_a_list() { ("", "") } else { ("{ ", " }") };
     Some([
         Wrap { rank: 1, ..Wrap::plain(whole.range(), &format!("{open}long {counter} = 0; "), close) },
         Wrap::plain(
             body.range(),
-            &format!("{{ {}", lap(&node.tree.text, node.range().start, &counter)),
+            &format!("{{ {}", iterate(&node.tree.text, node.range().start, &counter)),
             " }",
         ),
     ])

@@ -6,6 +6,7 @@ use mutandis_core::{Operator, Strength};
 
 use super::syntax::Node;
 use super::usage::constant_around;
+use crate::sameness::Sameness;
 
 /// Part of a replacement. Source is kept apart so that the weaver can put it on one line.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,6 +72,8 @@ pub struct Candidate {
     /// The code that is switched when the mutant is woven.
     pub host: Range<usize>,
     pub shape: Shape,
+    /// Absent where every hit counts as a change.
+    pub sameness: Option<Sameness>,
 }
 
 impl Candidate {
@@ -95,6 +98,7 @@ impl Candidate {
             description: None,
             host: constant_around(host).range(),
             shape: Shape::Expression,
+            sameness: None,
         }
     }
 
@@ -119,6 +123,10 @@ impl Candidate {
 
     pub(super) fn shaped(self, shape: Shape) -> Self {
         Self { shape, ..self }
+    }
+
+    pub(super) fn same_when(self, sameness: Option<Sameness>) -> Self {
+        Self { sameness, ..self }
     }
 
     pub(super) fn says(self, description: String) -> Self {

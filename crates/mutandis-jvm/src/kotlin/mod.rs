@@ -3,6 +3,7 @@
 pub mod callable;
 pub mod candidate;
 pub mod constants;
+mod effects;
 pub mod find;
 mod flat;
 mod flow;

@@ -58,19 +58,20 @@ pub fn is_inert(node: Node) -> bool {
 /// The largest expression around `node` that is made of integer literals alone. It takes its type
 /// from its context, as in `val x: Long = 60 * 1000`, and only as a whole.
 pub fn constant_around(node: Node) -> Node {
-    let is_constant = |outer: &Node| {
-        outer.descendants().all(|part| match part.kind() {
-            "simple_identifier" => {
-                part.parent_is("infix_expression")
-                    && ["shl", "shr", "ushr", "and", "or", "xor"].contains(&part.text())
-            }
-            kind => {
-                ["integer_literal", "hex_literal", "bin_literal", "(", ")", "+", "-", "*", "/", "%"]
-                    .contains(&kind)
-                    || ["prefix", "parenthesized", "additive", "multiplicative", "infix"]
-                        .contains(&kind.trim_end_matches("_expression"))
-            }
-        })
-    };
-    node.ancestors().take_while(is_constant).last().unwrap_or(node)
+    node.ancestors().take_while(|&outer| is_made_of_integers(outer)).last().unwrap_or(node)
+}
+
+pub fn is_made_of_integers(node: Node) -> bool {
+    node.descendants().all(|part| match part.kind() {
+        "simple_identifier" => {
+            part.parent_is("infix_expression")
+                && ["shl", "shr", "ushr", "and", "or", "xor"].contains(&part.text())
+        }
+        kind => {
+            ["integer_literal", "hex_literal", "bin_literal", "(", ")", "+", "-", "*", "/", "%"]
+                .contains(&kind)
+                || ["prefix", "parenthesized", "additive", "multiplicative", "infix"]
+                    .contains(&kind.trim_end_matches("_expression"))
+        }
+    })
 }

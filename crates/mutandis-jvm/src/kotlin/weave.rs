@@ -5,7 +5,7 @@ use super::constants::Constant;
 use super::flat::flatten;
 use super::outline::member_of;
 use super::syntax::{Node, Tree};
-use crate::woven::{Plan, SWITCH, Site, Woven, Wrap, assemble, entry, forced, lap};
+use crate::woven::{Plan, SWITCH, Site, Woven, Wrap, assemble, entry, forced, iterate};
 
 const PIN: &str = "__mutandis.Pin";
 
@@ -17,16 +17,17 @@ pub fn plan(path: &str, text: &str, mutants: &[(usize, &Candidate)]) -> Plan {
         number,
         host: candidate.host.clone(),
         wrap: encode(number, candidate, &flat),
+        watch: candidate.sameness.iter().flat_map(|sameness| sameness.wraps(number)).collect(),
         steers_flow: candidate.shape != Shape::Expression
             || text[candidate.host.clone()].contains(['=', '!', '&', '|', '?']),
     };
-    let laps = tree.root().descendants().filter_map(count_laps).flatten().collect();
+    let loops = tree.root().descendants().filter_map(count_iterations).flatten().collect();
     let bodies = tree.root().descendants().filter_map(body).enumerate();
     let entries = bodies.map(|(index, body)| match body.is("function_body") {
         true => Wrap::plain(body.start() + 1..body.end(), &format!("{}; ", entry(path, index)), ""),
         false => Wrap::plain(body.range(), &format!("if ({}) (", entry(path, index)), ") else null!!"),
     });
-    Plan { sites: mutants.iter().map(site).collect(), laps, entries: entries.collect() }
+    Plan { sites: mutants.iter().map(site).collect(), loops, entries: entries.collect() }
 }
 
 /// The block or the expression of an outermost function, unless it tells its callers a type or a contract.
@@ -88,7 +89,7 @@ fn encode(number: usize, candidate: &Candidate, flat: &str) -> Option<Wrap> {
     Some(Wrap { host: host.clone(), rank, prefix, suffix, mutant: Some(number) })
 }
 
-fn count_laps(node: Node) -> Option<[Wrap; 2]> {
+fn count_iterations(node: Node) -> Option<[Wrap; 2]> {
     if !node.is_any(&["for_statement", "while_statement", "do_while_statement"])
         || !node.parent_is("statements")
     {
@@ -101,11 +102,11 @@ fn count_laps(node: Node) -> Option<[Wrap; 2]> {
     let before = std::iter::successors(node.previous_sibling(), |sibling| sibling.previous_sibling());
     let start =
         before.take_while(|sibling| sibling.is_any(&["label", "annotation"])).last().unwrap_or(node).start();
-    let counter = format!("__mutandis_laps_{start}");
-    let lap = lap(node.file_text(), start, &counter);
+    let counter = format!("__mutandis_loop_{start}");
+    let counted = iterate(node.file_text(), start, &counter);
     let count = match body.text().starts_with('{') {
-        true => Wrap::plain(body.start()..body.start() + 1, "", &lap),
-        false => Wrap::plain(body.range(), &format!("{{ {lap}"), " }"),
+        true => Wrap::plain(body.start()..body.start() + 1, "", &counted),
+        false => Wrap::plain(body.range(), &format!("{{ {counted}"), " }"),
     };
     Some([Wrap::plain(start..node.end(), &format!("var {counter} = 0L; "), ""), count])
 }

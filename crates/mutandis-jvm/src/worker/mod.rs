@@ -85,8 +85,9 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
 
     fn start(&self, suite: usize, needs_speed: bool) -> Result<Agent> {
         let mut invocation = self.invocations[suite].clone();
-        if needs_speed || self.program.is_heavy {
-            invocation.arguments.retain(|option| option != suite::QUICK_JIT);
+        if !needs_speed && !self.program.is_heavy {
+            let full = invocation.arguments.iter_mut().filter(|option| *option == suite::FULL_JIT);
+            full.for_each(|option| *option = suite::QUICK_JIT.into());
         }
         start(&invocation, suite)
     }

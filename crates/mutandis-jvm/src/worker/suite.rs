@@ -16,14 +16,27 @@ pub const RUNTIME: &str = "runtime";
 
 /// Most test JVMs live too briefly for the optimising JIT compiler to pay.
 pub const QUICK_JIT: &str = "-XX:TieredStopAtLevel=1";
-/// With either of these it does pay. Without it, a suite that computes much can be five times slower when woven.
+pub const FULL_JIT: &str = "-XX:TieredStopAtLevel=4";
+/// With any of these it does pay. Without it, a suite that computes much can be five times slower when woven.
 pub const MANY_MUTANTS: usize = 5000;
+pub const MANY_HITS: u64 = 20_000_000;
 pub const LONG_SUITE: Duration = Duration::from_secs(10);
 
 /// The project's own options come later, and so win.
 const OPTIONS: &[&str] = &[
     "-XX:+IgnoreUnrecognizedVMOptions",
-    QUICK_JIT,
+    // The trace cannot know beforehand which compiler pays. So only very hot code gets the optimising one.
+    FULL_JIT,
+    "-XX:Tier4InvocationThreshold=100000",
+    "-XX:Tier4MinInvocationThreshold=10000",
+    "-XX:Tier4CompileThreshold=200000",
+    "-XX:Tier4BackEdgeThreshold=200000",
+    // Each long trial has the woven code compiled anew.
+    "-XX:PerMethodRecompilationCutoff=-1",
+    // A switch costs nothing only if it is inlined, however many a method has. A loop's rare check would bloat the loop.
+    "-XX:-ClipInlining",
+    "-XX:CompileCommand=quiet",
+    "-XX:CompileCommand=dontinline,__mutandis.Switch::checkLoop",
     "-XX:ReservedCodeCacheSize=240m",
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-BytecodeVerificationRemote",

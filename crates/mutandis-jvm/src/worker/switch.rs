@@ -11,9 +11,9 @@ use mutandis_core::{IoContext, Result};
 use crate::woven::LOOP_SLOTS;
 
 const FILE: &str = "mutandis-switch";
-const LAP_LIMIT: u64 = 0;
-const USUAL_LAPS: usize = 48;
-const ENTRIES: usize = USUAL_LAPS + 8 * LOOP_SLOTS;
+const MOST_ITERATIONS: u64 = 0;
+const USUAL_ITERATIONS: usize = 32;
+const ENTRIES: usize = USUAL_ITERATIONS + 8 * LOOP_SLOTS;
 const HEADER: usize = ENTRIES + 4 * SLOTS;
 const SITE: usize = 8;
 const COUNTED: u32 = 1;
@@ -46,7 +46,7 @@ impl Switch {
     /// For JVMs that have no worker to set it.
     pub fn count_all(&self, sites: usize) -> Result<()> {
         let modes = [COUNTED, 0].map(u32::to_ne_bytes).concat().repeat(sites);
-        let limit = self.file.write_all_at(&i64::MAX.to_ne_bytes(), LAP_LIMIT);
+        let limit = self.file.write_all_at(&i64::MAX.to_ne_bytes(), MOST_ITERATIONS);
         limit.and_then(|()| self.file.write_all_at(&modes, HEADER as u64)).cannot("write", &self.path)
     }
 
@@ -56,11 +56,11 @@ impl Switch {
     }
 
     pub fn usual_laps(&self) -> Result<Vec<u8>> {
-        self.read(USUAL_LAPS, ENTRIES)
+        self.read(USUAL_ITERATIONS, ENTRIES)
     }
 
     pub fn set_usual_laps(&self, laps: &[u8]) -> Result<()> {
-        self.file.write_all_at(laps, USUAL_LAPS as u64).cannot("write", &self.path)
+        self.file.write_all_at(laps, USUAL_ITERATIONS as u64).cannot("write", &self.path)
     }
 
     /// For each slot, the entries into its functions since the last call.

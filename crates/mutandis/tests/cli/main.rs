@@ -27,6 +27,7 @@ mod outputs;
 mod plugins;
 mod python;
 mod python_suites;
+mod random_jvm;
 mod random_programs;
 mod reuse;
 mod reuse_edits;

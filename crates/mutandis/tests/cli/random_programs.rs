@@ -8,7 +8,7 @@ use fastrand::Rng;
 use crate::kit::Project;
 
 /// `$0`, `$1` and `$2` stand for parts. `#` is a number that no other statement has.
-struct Syntax {
+pub struct Syntax {
     choice: &'static str,
     logic: [&'static str; 3],
     function: &'static str,
@@ -16,7 +16,7 @@ struct Syntax {
     end: &'static str,
 }
 
-const C: Syntax = Syntax {
+pub const C: Syntax = Syntax {
     choice: "($0 ? $1 : $2)",
     logic: ["($0 && $1)", "($0 || $1)", "!($0)"],
     function: "static int f#(int a, int b) {\n$0return $1;\n}\n",
@@ -27,7 +27,7 @@ const C: Syntax = Syntax {
     ],
     end: ";\n",
 };
-const KOTLIN: Syntax = Syntax {
+pub const KOTLIN: Syntax = Syntax {
     choice: "(if ($0) $1 else $2)",
     function: "fun f#(x: Int, y: Int): Int {\nvar a = x\nvar b = y\n$0return $1\n}\n",
     statements: [
@@ -96,7 +96,7 @@ impl Writer {
 }
 
 /// `RANDOM_SEED` gives other programs.
-fn functions(syntax: &'static Syntax) -> String {
+pub fn functions(syntax: &'static Syntax) -> String {
     let seed = std::env::var("RANDOM_SEED").map_or(1, |own| own.parse().unwrap());
     let mut writer = Writer(Rng::with_seed(seed), syntax);
     let function = |at: usize| {
@@ -148,38 +148,5 @@ fn in_c() {
         ("tests/all.c", &format!("{}unsigned woven(int, int);\n{test}\n", code.replace("NAME", "plain"))),
         ("Makefile", "all: woven.c tests/all.c\n\t$(CC) -fwrapv -o $@ $^\ncheck: all\n\t./all\n"),
     ]);
-    assert_woven_rightly(&project);
-}
-
-#[test]
-fn in_java_and_kotlin() {
-    let project = Project::copy_of("examples/kotlin");
-    std::fs::remove_dir_all(project.root.join("src")).unwrap();
-    for (folder, name) in [("main", "Woven"), ("test", "Plain")] {
-        let note =
-            "static int notes;\nstatic int note(int value) { notes = notes * 31 + value; return value; }";
-        let java = format!("class {name}Java {{\n{note}\n{}}}\n", functions(&C));
-        project.write(
-            &format!("src/{folder}/java/{name}Java.java"),
-            java.replace("static", "public static").replace("class", "public class"),
-        );
-        let note = "var notes = 0\nfun note(value: Int): Int { notes = notes * 31 + value; return value }";
-        project.write(
-            &format!("src/{folder}/kotlin/{name}.kt"),
-            format!("object {name}Kotlin {{\n{note}\n{}}}\n", functions(&KOTLIN)),
-        );
-    }
-    let test = |language: &str| {
-        let checks = for_each_function(
-            "kotlin.test.assertEquals(Plain_.f#(a, b) to Plain_.notes, Woven_.f#(a, b) to Woven_.notes)\n",
-        );
-        let body =
-            format!("Plain_.notes = 0\nWoven_.notes = 0\nfor (a in -3..3) for (b in -2..7) {{\n{checks}}}");
-        format!("@kotlin.test.Test fun in_() {{\n{body}\n}}\n").replace('_', language)
-    };
-    project.write(
-        "src/test/kotlin/AllTest.kt",
-        format!("class AllTest {{\n{}{}}}\n", test("Java"), test("Kotlin")),
-    );
     assert_woven_rightly(&project);
 }

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.util.Arrays;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * Says which mutants are on, and counts the hits of their sites.
@@ -20,22 +21,22 @@ public final class Switch {
     public static final int ON = 2;
 
     private static final String FILE = "mutandis-switch";
-    private static final int LAP_LIMIT = 0;
+    private static final int MOST_ITERATIONS = 0;
     private static final int LONGEST_LOOP = 8;
     private static final int LOOPED = 16;
-    private static final int GRACE = 24;
-    private static final int DEADLINE = 32;
     /** Not zero while any site may be on or counted. */
-    private static final int ARMED = 40;
-    /** A long for each of 4,096 slots: the most laps that its loops made in the trace. */
-    private static final int USUAL_LAPS = 48;
+    private static final int ARMED = 24;
+    /** A long for each of 4,096 slots: at least half of the most iterations that its loops made in the trace. */
+    private static final int USUAL_ITERATIONS = 32;
     /** An int for each of 4,096 slots: how often its functions were entered. */
-    private static final int ENTRIES = USUAL_LAPS + 4096 * 8;
+    private static final int ENTRIES = USUAL_ITERATIONS + 4096 * 8;
     /** After the header, each site has an int for its mode and an int for its hits. */
     private static final int HEADER = ENTRIES + 4096 * 4;
     private static final int SITE = 8;
-    private static final long LAPS_PER_CHECK = 1024;
-    private static final long TIMES_USUAL = 1000;
+    private static final long FIRST_CHECK = 1024;
+    private static final long TIMES_USUAL = 32;
+    /** A trial that has run for this long repays a new compile of the woven code without the other mutants' switches. */
+    private static final long LONG_TRIAL_MILLIS = 200;
 
     /** In place of a mode: only the file knows it. */
     private static final int IN_FILE = 3;
@@ -43,28 +44,37 @@ public final class Switch {
     private static final ByteBuffer STATE = map();
     private static final int[] MODES = new int[sites()];
     /** What is not yet counted in the file. */
-    private static final int[] HITS = new int[sites()];
+    static final long[] HITS = new long[sites()];
     private static final int[] ENTERED = new int[4096];
+    /** For each slot, the iterations at which a loop next looks at its limit. They double, so that it rarely does. */
+    private static final long[] NEXT_CHECK = new long[4096];
     private static boolean setsModes;
     private static volatile Runnable onLongLoop;
+    /** Tells one trial from the next. */
+    private static long resets;
+    private static int sitesOn;
+    private static int lastSiteOn;
 
     static {
         Arrays.fill(MODES, IN_FILE);
+        Arrays.fill(NEXT_CHECK, FIRST_CHECK);
     }
 
     private Switch() {}
 
+    /** This and what it calls stay under 35 bytes each, which is the most that the quick JIT compiler inlines. */
     public static boolean on(int site) {
-        return MODES[site] != OFF && hit(site) == ON;
+        return Gate.isTracing() ? count(site) : Gate.admits(site) && hitsMutant(site);
     }
 
-    /** Counts a hit, and is always true. */
+    /** Counts a hit, and is always true. The hit is unchanged unless it goes on to {@link #isOn}. */
     public static boolean reach(int site) {
-        return MODES[site] == OFF || hit(site) >= OFF;
+        on(site);
+        return !(Changes.isWatched(site) && Changes.same(site));
     }
 
     public static boolean isOn(int site) {
-        return MODES[site] != OFF && STATE.getInt(HEADER + site * SITE) == ON;
+        return Gate.isTracing() ? Changes.change(site) : Gate.admits(site) && isSetOn(site);
     }
 
     /** Called at the start of a function, and always true. */
@@ -136,11 +146,29 @@ public final class Switch {
         return value;
     }
 
-    /** Called at the top of every lap of every loop. */
-    public static void lap(int slot, long laps) {
-        if ((laps & (LAPS_PER_CHECK - 1)) == 0) {
-            checkLaps(USUAL_LAPS + slot * 8, laps);
+    /** Called at the top of every iteration of every loop. */
+    public static void iterate(int slot, long iterations) {
+        if (iterations >= NEXT_CHECK[slot]) {
+            checkLoop(slot, iterations);
         }
+    }
+
+    private static boolean count(int site) {
+        HITS[site]++;
+        Changes.checkThread(site);
+        return false;
+    }
+
+    private static boolean hitsMutant(int site) {
+        return MODES[site] != OFF && hit(site) == ON;
+    }
+
+    private static boolean isSetOn(int site) {
+        return MODES[site] != OFF && modeInFile(site) == ON;
+    }
+
+    private static int modeInFile(int site) {
+        return STATE.getInt(HEADER + site * SITE);
     }
 
     /** Counts a hit unless the site is off, and gives its mode. */
@@ -165,28 +193,26 @@ public final class Switch {
         STATE.putInt(at, STATE.getInt(at) + count);
     }
 
-    private static void checkLaps(int usual, long laps) {
-        if (STATE.getLong(LAP_LIMIT) == Long.MAX_VALUE) {
-            STATE.putLong(LONGEST_LOOP, Math.max(laps, STATE.getLong(LONGEST_LOOP)));
-            STATE.putLong(usual, Math.max(laps, STATE.getLong(usual)));
+    private static void checkLoop(int slot, long iterations) {
+        int usual = USUAL_ITERATIONS + slot * 8;
+        long most = STATE.getLong(MOST_ITERATIONS);
+        if (most == Long.MAX_VALUE) {
+            STATE.putLong(LONGEST_LOOP, Math.max(iterations, STATE.getLong(LONGEST_LOOP)));
+            STATE.putLong(usual, Math.max(iterations, STATE.getLong(usual)));
         }
-        long limit = looped() ? 0 : Math.max(STATE.getLong(LAP_LIMIT), STATE.getLong(usual) * TIMES_USUAL);
+        long limit = looped() ? 0 : Math.max(most, STATE.getLong(usual) * TIMES_USUAL);
         Runnable listener = onLongLoop;
-        if (listener != null && laps >= limit / 4) {
+        if (listener != null && iterations >= limit / 4) {
             onLongLoop = null;
             listener.run();
         }
-        if (laps < limit) {
-            return;
-        }
-        long now = System.currentTimeMillis();
-        if (laps < limit + LAPS_PER_CHECK && !looped()) {
-            STATE.putLong(DEADLINE, now + STATE.getLong(GRACE));
-        }
-        if (now >= STATE.getLong(DEADLINE)) {
+        if (iterations >= limit) {
             STATE.putLong(LOOPED, 1);
-            throw new Error("Mutandis stopped an endless loop");
+            // Code that catches the error must not get far with another loop.
+            Arrays.fill(NEXT_CHECK, FIRST_CHECK);
+            throw new Error("Mutandis stopped a long loop");
         }
+        NEXT_CHECK[slot] = Math.min(limit, iterations * 2);
     }
 
     /** Until the next reset, {@code listener} is told once of a loop that has come a quarter of the way to its limit. */
@@ -198,29 +224,74 @@ public final class Switch {
         return (STATE.capacity() - HEADER) / SITE;
     }
 
-    /** A loop is stopped {@code grace} milliseconds after it has made {@code lapLimit} laps, and far more than usual. */
-    public static void reset(int mode, long lapLimit, long grace) {
+    /** A loop is stopped once it has made {@code mostIterations} in one go, and far more than usual. */
+    public static synchronized void reset(int mode, long mostIterations) {
         if (mode != OFF || STATE.getLong(ARMED) != 0 || !setsModes) {
             for (int site = 0; site < sites(); site++) {
-                set(site, mode);
+                store(site, mode);
             }
             STATE.putLong(ARMED, mode);
         }
+        if (!setsModes) {
+            startSpeedingUp();
+        }
         setsModes = true;
         onLongLoop = null;
+        resets++;
+        sitesOn = 0;
         Arrays.fill(ENTERED, 0);
-        STATE.putLong(LAP_LIMIT, lapLimit).putLong(LONGEST_LOOP, 0).putLong(LOOPED, 0).putLong(GRACE, grace).putLong(DEADLINE, 0);
+        Arrays.fill(NEXT_CHECK, FIRST_CHECK);
+        STATE.putLong(MOST_ITERATIONS, mostIterations).putLong(LONGEST_LOOP, 0).putLong(LOOPED, 0);
+        Changes.reset();
+        if (mode == COUNTED) {
+            Gate.trace();
+        } else if (Gate.isTracing()) {
+            Gate.open();
+        }
+    }
+
+    private static void startSpeedingUp() {
+        Thread thread = new Thread(Switch::speedUpLongTrials, "mutandis");
+        thread.setDaemon(true);
+        thread.setContextClassLoader(null);
+        thread.start();
+    }
+
+    private static void speedUpLongTrials() {
+        for (long seen = -1; ; ) {
+            LockSupport.parkNanos(LONG_TRIAL_MILLIS * 1_000_000);
+            // A test may interrupt every thread.
+            Thread.interrupted();
+            synchronized (Switch.class) {
+                boolean isInATrial = STATE.getLong(MOST_ITERATIONS) != Long.MAX_VALUE && !Gate.isTracing();
+                if (isInATrial && resets == seen && sitesOn <= 1) {
+                    Gate.admitOnly(sitesOn == 0 ? Gate.NO_SITE : lastSiteOn);
+                }
+                seen = resets;
+            }
+        }
     }
 
     /** Switches off the only sites that are on, which spares the next reset a pass over all. */
     public static void disarm(int[] sites) {
         for (int site : sites) {
-            set(site, OFF);
+            store(site, OFF);
         }
         STATE.putLong(ARMED, 0);
     }
 
-    public static void set(int site, int mode) {
+    public static synchronized void set(int site, int mode) {
+        store(site, mode);
+        if (mode != OFF) {
+            sitesOn++;
+            lastSiteOn = site;
+            if (!Gate.admits(site)) {
+                Gate.open();
+            }
+        }
+    }
+
+    private static void store(int site, int mode) {
         STATE.putLong(ARMED, 1).putInt(HEADER + site * SITE, mode).putInt(HEADER + site * SITE + 4, 0);
         MODES[site] = mode;
         HITS[site] = 0;
@@ -229,13 +300,13 @@ public final class Switch {
     /** The hits since the last call. */
     public static long take(int site) {
         int at = HEADER + site * SITE + 4;
-        int hits = STATE.getInt(at);
-        if (hits != 0) {
+        int inFile = STATE.getInt(at);
+        if (inFile != 0) {
             STATE.putInt(at, 0);
         }
-        hits += HITS[site];
+        long hits = Integer.toUnsignedLong(inFile) + HITS[site];
         HITS[site] = 0;
-        return Integer.toUnsignedLong(hits);
+        return hits;
     }
 
     public static long longestLoop() {

@@ -4,8 +4,11 @@ use mutandis_core::Operator;
 use mutandis_core::operator::other_signs;
 
 use crate::java::candidate::{Candidate, Shape};
+use crate::java::constants::may_be_constant;
+use crate::java::effects;
 use crate::java::flow::binds;
-use crate::java::syntax::{Node, STRING};
+use crate::java::syntax::{Node, STRING, UNKNOWN, is_primitive, is_whole};
+use crate::sameness::{Sameness, Signs, Value};
 
 pub fn propose(node: Node) -> Option<Vec<Candidate>> {
     let (left, range, right) = node.operands()?;
@@ -17,15 +20,42 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
         let assign = |(new, strength)| {
             let change =
                 Candidate::new(Operator::Assignment, Shape::Effect, node, range.clone(), &format!("{new}="));
-            change.only_in(strength).says(format!("{sign} becomes {new}="))
+            let ignores_zero = matches!((sign, new), ("+=", "-") | ("-=", "+") | ("<<=" | ">>=" | ">>>=", _));
+            let sameness = (ignores_zero && is_whole(left) && is_whole(right))
+                .then(|| Sameness::when(right.range(), Value::Zero));
+            change.only_in(strength).same_when(right, sameness).says(format!("{sign} becomes {new}="))
         };
         return Some(other_signs(sign.strip_suffix('=')?).1.into_iter().map(assign).collect());
     }
     let (operator, others) = other_signs(sign);
-    others
-        .into_iter()
-        .map(|(new, strength)| Some(Candidate::swap(operator, node, new)?.only_in(strength)))
-        .collect()
+    let swap = |(new, strength)| {
+        Some(Candidate::swap(operator, node, new)?.only_in(strength).same_when(node, sameness(node, new)))
+    };
+    others.into_iter().map(swap).collect()
+}
+
+fn sameness(node: Node, new: &str) -> Option<Sameness> {
+    let (left, range, right) = node.operands()?;
+    let sign = &node.tree.text[range];
+    if ["&&", "||"].contains(&sign) {
+        return Some(Sameness::of_logic(node.range(), sign, effects::guards(right)?));
+    }
+    if ["<<", ">>", ">>>"].contains(&sign) {
+        return (is_whole(right) && !may_be_constant(right))
+            .then(|| Sameness::when(right.range(), Value::Zero));
+    }
+    let signs = Signs::of(sign, new)?;
+    // Arithmetic with a constant nearly always changes, which is not worth the time that it takes to see.
+    let is_comparable = |operand: Node| {
+        (is_primitive(operand.type_name()) || operand.type_name() == UNKNOWN)
+            && operand.type_name() != "boolean"
+            && (signs == Signs::Boundary || !may_be_constant(operand))
+    };
+    (is_comparable(left) && is_comparable(right)).then(|| Sameness::Operands {
+        first: left.range(),
+        second: right.range(),
+        signs,
+    })
 }
 
 /// With one operand from a library, javac gives no type to the sum.

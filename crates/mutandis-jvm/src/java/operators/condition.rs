@@ -5,8 +5,10 @@ use mutandis_core::{Operator, Strength};
 
 use crate::java::candidate::{Candidate, Shape};
 use crate::java::constants::would_become_constant;
+use crate::java::effects;
 use crate::java::flow::{binds_when, may_feed_a_catch};
 use crate::java::syntax::Node;
+use crate::sameness::{Sameness, Value};
 
 pub fn propose(node: Node) -> Option<Vec<Candidate>> {
     let condition = node
@@ -26,7 +28,11 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
             Candidate::expression(Operator::Condition, condition, &value.to_string())
         };
         let shape = if is_folded { Shape::Unswitchable } else { candidate.shape.clone() };
+        let is = Value::Truth(value);
+        let sameness =
+            effects::guards(condition).map(|guards| Sameness::Value { of: condition.range(), is, guards });
         Candidate { shape, ..candidate }
+            .same_when(condition, sameness)
             .only_in(strength)
             .says(format!("{} is always {value}", excerpt(code)))
     };

@@ -4,8 +4,10 @@ use mutandis_core::Operator;
 use mutandis_core::mutant::excerpt;
 
 use crate::java::candidate::{Candidate, Shape};
+use crate::java::effects;
 use crate::java::flow::may_feed_a_catch;
 use crate::java::syntax::{Node, STRING, is_primitive};
+use crate::sameness::{Sameness, Value};
 
 pub fn propose(node: Node) -> Option<Vec<Candidate>> {
     let value = match node.kind() {
@@ -35,7 +37,9 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
             Candidate::new(Operator::ReturnValue, Shape::Statement, node, value.range(), new)
         };
         let plain = new.trim_start_matches("java.util.").trim_start_matches("stream.");
-        candidate.says(format!("{plain} is returned instead of {}", excerpt(value.text())))
+        candidate
+            .same_when(value, sameness(value, new))
+            .says(format!("{plain} is returned instead of {}", excerpt(value.text())))
     };
     Some(
         plainest(returned)
@@ -44,6 +48,17 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
             .map(returns)
             .collect(),
     )
+}
+
+/// A boxed value, a string or a collection may equal the new one and still be another object.
+fn sameness(value: Node, new: &str) -> Option<Sameness> {
+    let is = match (new, value.type_name()) {
+        ("true" | "false", "boolean") => Value::Truth(new == "true"),
+        ("0" | "0L" | "0f" | "0d", "int" | "long" | "float" | "double") => Value::Zero,
+        ("null", type_name) if !is_primitive(type_name) => Value::Null,
+        _ => return None,
+    };
+    Some(Sameness::Value { of: value.range(), is, guards: effects::guards(value)? })
 }
 
 fn plainest(type_name: &str) -> &'static [&'static str] {

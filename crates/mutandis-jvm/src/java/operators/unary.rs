@@ -5,7 +5,8 @@ use mutandis_core::{Operator, Strength};
 
 use crate::java::candidate::{Candidate, Shape};
 use crate::java::flow::binds;
-use crate::java::syntax::{Node, is_primitive};
+use crate::java::syntax::{Node, is_primitive, is_whole};
+use crate::sameness::{Sameness, Value};
 
 pub fn propose(node: Node) -> Option<Vec<Candidate>> {
     let (operand, whole) = (node.get("Expression")?, node.range());
@@ -20,7 +21,10 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
                 _ if keeps_type => "",
                 _ => "+",
             };
+            let sameness = (node.is("UNARY_MINUS") && is_whole(operand))
+                .then(|| Sameness::when(operand.range(), Value::Zero));
             Candidate::expression(Operator::UnaryRemoval, node, &format!("{left}{}", operand.text()))
+                .same_when(node, sameness)
                 .says(format!("{} becomes {}", excerpt(node.text()), excerpt(operand.text())))
         }
         "UNARY_PLUS" => Candidate::within(Operator::UnaryReplacement, node, first, "-"),

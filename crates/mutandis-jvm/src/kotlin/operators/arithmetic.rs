@@ -8,6 +8,8 @@ use crate::kotlin::flow::establishes_facts;
 use crate::kotlin::index::Index;
 use crate::kotlin::syntax::Node;
 use crate::kotlin::types::{Type, type_of};
+use crate::kotlin::usage::is_made_of_integers;
+use crate::sameness::{Sameness, Signs};
 
 const SIGNS: [&str; 5] = ["+", "-", "*", "/", "%"];
 
@@ -25,7 +27,13 @@ pub fn propose(node: Node, index: &Index) -> Option<Vec<Candidate>> {
             Candidate::new(Operator::Arithmetic, node, node, in_place_of(node, pieces))
                 .says(format!("{} becomes {sign}", token.text()))
         };
-        candidate.only_in(strength).shaped(shape.clone())
+        // A call around a literal would fix its type, and around another type's operand it would hide the expected one.
+        let is_comparable =
+            types.0 == Type::Number && !is_made_of_integers(left) && !is_made_of_integers(right);
+        let sameness = Signs::of(token.text(), sign)
+            .filter(|_| is_comparable)
+            .map(|signs| Sameness::Operands { first: left.range(), second: right.range(), signs });
+        candidate.only_in(strength).shaped(shape.clone()).same_when(sameness)
     };
     Some(replacements(token.text(), &types, index).into_iter().map(mutate).collect())
 }

@@ -4,10 +4,12 @@ use mutandis_core::Operator;
 use mutandis_core::mutant::excerpt;
 
 use crate::kotlin::candidate::{Candidate, Piece, Shape};
+use crate::kotlin::effects;
 use crate::kotlin::flow::{establishes_facts, facts};
 use crate::kotlin::index::Index;
 use crate::kotlin::syntax::Node;
 use crate::kotlin::usage::is_discarded;
+use crate::sameness::Value;
 
 pub fn propose(entry: Node, index: &Index) -> Option<Vec<Candidate>> {
     let condition = entry.is("when_entry").then(|| entry.find("when_condition"))??;
@@ -27,8 +29,11 @@ pub fn propose(entry: Node, index: &Index) -> Option<Vec<Candidate>> {
         let removable = !facts(condition.child(0)?).when_false
             && !establishes_facts(condition)
             && (otherwise.is_some() || is_discarded(when));
-        return removable
-            .then(|| vec![Candidate { host: condition.range(), ..removal.shaped(Shape::Skipped) }]);
+        let tested = condition.child(0).filter(|&tested| !facts(tested).any());
+        let sameness = tested.and_then(|tested| effects::sameness(tested, Value::Truth(false)));
+        return removable.then(|| {
+            vec![Candidate { host: condition.range(), sameness, ..removal.shaped(Shape::Skipped) }]
+        });
     }
     let candidate = match otherwise {
         Some(otherwise) if otherwise.text() == body.text() => return None,

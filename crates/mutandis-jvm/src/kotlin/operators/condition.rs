@@ -4,9 +4,11 @@ use mutandis_core::Operator;
 use mutandis_core::mutant::excerpt;
 
 use crate::kotlin::candidate::{Candidate, Shape, in_place_of};
+use crate::kotlin::effects;
 use crate::kotlin::flow::{establishes_facts, facts};
 use crate::kotlin::index::Index;
 use crate::kotlin::syntax::Node;
+use crate::sameness::Value;
 
 pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
     let condition = node.condition().filter(|condition| !condition.is_literal())?;
@@ -15,6 +17,7 @@ pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
     let force = |value: bool| match must_run {
         true => forced(Operator::Condition, condition, value),
         false => Candidate::new(Operator::Condition, condition, condition, [value.to_string().as_str()])
+            .same_when(effects::sameness(condition, Value::Truth(value)))
             .says(always(condition, value)),
     };
     let possible = [(true, !known.when_true), (false, !known.when_false)];

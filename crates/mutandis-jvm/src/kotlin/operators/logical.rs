@@ -3,9 +3,11 @@
 use mutandis_core::Operator;
 
 use crate::kotlin::candidate::{Candidate, Piece, in_place_of};
+use crate::kotlin::effects;
 use crate::kotlin::flow::{establishes_facts, facts};
 use crate::kotlin::index::Index;
 use crate::kotlin::syntax::Node;
+use crate::sameness::Sameness;
 
 pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
     let (left, token, right) = node.operands()?;
@@ -37,7 +39,9 @@ pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
     } else {
         Candidate::swap(Operator::Logical, node, token, new)
     };
-    Some(vec![candidate])
+    let sameness =
+        effects::guards(right).map(|guards| Sameness::of_logic(node.range(), token.text(), guards));
+    Some(vec![candidate.same_when(sameness)])
 }
 
 #[cfg(test)]

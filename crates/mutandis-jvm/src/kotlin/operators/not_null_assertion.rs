@@ -9,12 +9,17 @@ use crate::kotlin::flow::is_used_later;
 use crate::kotlin::index::Index;
 use crate::kotlin::syntax::Node;
 use crate::kotlin::usage::is_discarded;
+use crate::sameness::{Sameness, Value};
 
 pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
     let (value, token) = node.is("postfix_expression").then(|| node.child(0).zip(node.child(1)))??;
     if token.text() != "!!" || is_used_later(value) {
         return None;
     }
+    // Where the type may differ, so may the overload that is called.
+    let sameness = |shape: &Shape| {
+        (*shape != Shape::LooselyTyped).then(|| Sameness::when(value.range(), Value::NotNull))
+    };
     let access = node
         .parent()
         .filter(|parent| parent.is_any(&["navigation_expression", "directly_assignable_expression"]));
@@ -30,6 +35,7 @@ pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
         return Some(vec![
             Candidate::new(Operator::NotNullAssertion, node, token, [""])
                 .says(says)
+                .same_when(sameness(&shape))
                 .only_in(strength)
                 .shaped(shape),
         ]);
@@ -54,6 +60,7 @@ pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
     Some(vec![
         Candidate { edit: token.start()..dot, ..candidate }
             .says("!!. becomes ?.".into())
+            .same_when(sameness(&shape))
             .shaped(shape)
             .only_in(strength),
     ])

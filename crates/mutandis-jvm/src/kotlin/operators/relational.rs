@@ -9,9 +9,11 @@ use crate::kotlin::candidate::Candidate;
 use crate::kotlin::flow::facts;
 use crate::kotlin::index::Index;
 use crate::kotlin::syntax::Node;
+use crate::kotlin::usage::is_made_of_integers;
+use crate::sameness::{Sameness, Signs};
 
 pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
-    let (_, token, right) = node
+    let (left, token, right) = node
         .is_any(&["comparison_expression", "equality_expression", "check_expression"])
         .then(|| node.operands())??;
     let known = facts(node);
@@ -34,9 +36,24 @@ pub fn propose(node: Node, _: &Index) -> Option<Vec<Candidate>> {
     };
     let mutate = |&(new, strength): &(&str, _)| Candidate {
         edit: edit.clone(),
+        sameness: Signs::of(sign, new).and_then(|signs| sameness(left, right, signs)),
         ..Candidate::new(Operator::Relational, node, token, [new]).only_in(strength)
     };
     Some(signs.iter().map(mutate).collect())
+}
+
+fn sameness(left: Node, right: Node, signs: Signs) -> Option<Sameness> {
+    let against = |operand: Node, literal: Node| {
+        let literal =
+            Some(format!("({}).toLong()", literal.text())).filter(|text| !text.contains(['\n', '\r']))?;
+        Some(Sameness::Against { operand: operand.range(), literal })
+    };
+    match [left, right].map(is_made_of_integers) {
+        [false, false] => Some(Sameness::Operands { first: left.range(), second: right.range(), signs }),
+        [false, true] => against(left, right),
+        [true, false] => against(right, left),
+        [true, true] => None,
+    }
 }
 
 #[cfg(test)]

@@ -4,10 +4,13 @@ use mutandis_core::Operator;
 use mutandis_core::mutant::excerpt;
 
 use crate::kotlin::candidate::Candidate;
+use crate::kotlin::effects;
 use crate::kotlin::index::Index;
 use crate::kotlin::outline::property_of;
 use crate::kotlin::syntax::Node;
 use crate::kotlin::types::base_name;
+use crate::kotlin::usage::is_made_of_integers;
+use crate::sameness::{Sameness, Value};
 
 pub fn propose(node: Node, index: &Index) -> Option<Vec<Candidate>> {
     let written = declared_result(node)?;
@@ -36,9 +39,22 @@ pub fn propose(node: Node, index: &Index) -> Option<Vec<Candidate>> {
     };
     let mutate = |&value: &&str| {
         Candidate::new(Operator::ReturnValue, node, node, [value])
+            .same_when(sameness(node, value, base_name(written)))
             .says(format!("{value} is returned instead of {}", excerpt(node.text())))
     };
     Some(values.iter().map(mutate).collect())
+}
+
+/// A string or a collection may equal the new one and still be another object.
+fn sameness(value: Node, new: &str, type_name: &str) -> Option<Sameness> {
+    match (new, type_name) {
+        ("null", _) => effects::is_variable(value).then(|| Sameness::when(value.range(), Value::Null)),
+        (_, "Boolean") => effects::sameness(value, Value::Truth(new == "true")),
+        (_, "Int" | "Long" | "Float" | "Double") if !is_made_of_integers(value) => {
+            effects::sameness(value, Value::Zero)
+        }
+        _ => None,
+    }
 }
 
 /// The written result type of the function or getter that `value` is returned from.

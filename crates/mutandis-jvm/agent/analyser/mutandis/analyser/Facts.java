@@ -2,10 +2,12 @@ package mutandis.analyser;
 
 import com.sun.source.tree.CatchTree;
 import com.sun.source.tree.ClassTree;
+import com.sun.source.tree.ExpressionTree;
 import com.sun.source.tree.IdentifierTree;
 import com.sun.source.tree.LiteralTree;
 import com.sun.source.tree.MemberSelectTree;
 import com.sun.source.tree.MethodTree;
+import com.sun.source.tree.NewClassTree;
 import com.sun.source.tree.Tree;
 import com.sun.source.tree.UnionTypeTree;
 import com.sun.source.tree.VariableTree;
@@ -16,6 +18,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import javax.lang.model.element.Element;
+import javax.lang.model.element.ElementKind;
 import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.Modifier;
 import javax.lang.model.element.VariableElement;
@@ -72,12 +75,13 @@ final class Facts {
         }
     }
 
-    /** One word, or none. */
+    /** Words with spaces between them. */
     String marks(TreePath path) {
         switch (path.getLeaf().getKind()) {
             case IDENTIFIER:
             case MEMBER_SELECT:
-                return mayBeConstant(trees.getElement(path)) ? "constant" : "";
+                Element named = trees.getElement(path);
+                return (mayBeConstant(named) ? "constant " : "") + (isInert(named, path) ? "inert" : "");
             case VARIABLE:
                 Element variable = trees.getElement(path);
                 return variable == null || variable.getModifiers().contains(Modifier.FINAL) ? "final" : "";
@@ -105,6 +109,45 @@ final class Facts {
         Tree declaration = canBe ? trees.getTree(named) : null;
         Tree value = declaration instanceof VariableTree ? ((VariableTree) declaration).getInitializer() : null;
         return value != null && value.getKind() != Tree.Kind.METHOD_INVOCATION;
+    }
+
+    /** Whether naming it here runs no code. Reading a static field may initialise its class. */
+    private boolean isInert(Element named, TreePath path) {
+        if (named == null || named.asType().getKind() == TypeKind.ERROR) {
+            return false;
+        }
+        if (!(named instanceof VariableElement) || ((VariableElement) named).getConstantValue() != null) {
+            return true;
+        }
+        if (named.getModifiers().contains(Modifier.VOLATILE)) {
+            return false;
+        }
+        Element owner = named.getEnclosingElement();
+        return !named.getModifiers().contains(Modifier.STATIC) || owner.equals(classAround(path)) || isBareEnum(owner);
+    }
+
+    private Element classAround(TreePath path) {
+        return path == null ? null : path.getLeaf() instanceof ClassTree ? trees.getElement(path) : classAround(path.getParentPath());
+    }
+
+    /** Whether it is an enum in these sources whose initialisation only makes its constants. */
+    private boolean isBareEnum(Element type) {
+        Tree tree = type.getKind() == ElementKind.ENUM ? trees.getTree(type) : null;
+        if (tree == null || !((ClassTree) tree).getImplementsClause().isEmpty()) {
+            return false;
+        }
+        for (Tree member : ((ClassTree) tree).getMembers()) {
+            ExpressionTree value = member instanceof VariableTree ? ((VariableTree) member).getInitializer() : null;
+            boolean isBareConstant = value instanceof NewClassTree && ((NewClassTree) value).getArguments().isEmpty()
+                && ((NewClassTree) value).getClassBody() == null && ((NewClassTree) value).getIdentifier().toString().contentEquals(type.getSimpleName());
+            // javac adds the call of `super`, and the whole constructor if none is written.
+            boolean isHarmlessMethod = member instanceof MethodTree
+                && (((MethodTree) member).getReturnType() != null || String.valueOf(((MethodTree) member).getBody()).replaceAll("\\s", "").equals("{super();}"));
+            if (!isBareConstant && !isHarmlessMethod) {
+                return false;
+            }
+        }
+        return true;
     }
 
     /** Whether this catch compiles only while its try block can throw what it catches. */

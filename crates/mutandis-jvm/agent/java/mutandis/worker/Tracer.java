@@ -1,6 +1,7 @@
 package mutandis.worker;
 
 import __mutandis.Switch;
+import __mutandis.Changes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,6 +17,8 @@ import mutandis.wire.Wire;
 final class Tracer implements Events {
     private static final class Scope {
         final Map<Integer, Long> hits = new HashMap<>();
+        /** The sites whose mutants may have changed a value. */
+        final Set<Integer> changed = new HashSet<>();
         final List<Scope> tests = new ArrayList<>();
         long nanos;
         long begun;
@@ -35,7 +38,7 @@ final class Tracer implements Events {
 
     Tracer(Wire replies) {
         this.replies = replies;
-        Switch.reset(Switch.COUNTED, Long.MAX_VALUE, 0);
+        Switch.reset(Switch.COUNTED, Long.MAX_VALUE);
         watch.schedule(new TimerTask() {
             @Override
             public void run() {
@@ -64,6 +67,7 @@ final class Tracer implements Events {
         Scope closed = openGroups.remove(group);
         for (Scope test : closed.tests) {
             closed.hits.forEach(test.hits::putIfAbsent);
+            test.changed.addAll(closed.changed);
         }
     }
 
@@ -112,8 +116,8 @@ final class Tracer implements Events {
         new ArrayList<>(openTests.keySet()).forEach(this::end);
         collect();
         Switch.saveEntries();
-        tests.forEach((key, test) -> replies.send("test", key, test.nanos, list(test.hits)));
-        replies.send("traced", Switch.longestLoop(), list(whole.hits));
+        tests.forEach((key, test) -> replies.send("test", key, test.nanos, list(test.hits), "?", unchanged(test)));
+        replies.send("traced", Switch.longestLoop(), list(whole.hits), unchanged(whole));
     }
 
     private void collect() {
@@ -124,10 +128,21 @@ final class Tracer implements Events {
         credited.add(whole);
         for (int site = 0, sites = Switch.sites(); site < sites; site++) {
             long hits = Switch.take(site);
+            boolean hasChanged = hits != 0 && !Changes.takeUnchanged(site, hits);
             for (int at = 0; hits != 0 && at < credited.size(); at++) {
                 credited.get(at).hits.merge(site, hits, Long::sum);
+                if (hasChanged) {
+                    credited.get(at).changed.add(site);
+                }
             }
         }
+        Changes.follow();
+    }
+
+    private static String unchanged(Scope scope) {
+        Map<Integer, Long> hits = new HashMap<>(scope.hits);
+        hits.keySet().removeAll(scope.changed);
+        return list(hits);
     }
 
     /** The hits that no tracer has collected. */

@@ -30,7 +30,7 @@ final class Trial implements Events {
         this.request = request;
         this.ownsProcess = ownsProcess;
         this.isLeftOut = isLeftOut;
-        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")), Long.parseLong(request.one("grace")));
+        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")));
         if (!request.all("impatient").isEmpty()) {
             Switch.watchLoops(this::askForTime);
         }
@@ -82,7 +82,7 @@ final class Trial implements Events {
         result = Switch.looped() ? new Object[] {"looped"} : new Object[] {"failed", key, name, Events.describe(cause)};
         // The tests that the framework still runs then pass quickly.
         Switch.disarm(sites);
-        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")), 0);
+        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")));
         if (ownsProcess) {
             finish();
             Runtime.getRuntime().halt(0);
@@ -143,7 +143,7 @@ final class Trial implements Events {
         }
         Object[] unfailed = Switch.looped() ? new Object[] {"looped"} : new Object[] {"passed", hits};
         Switch.disarm(sites);
-        Switch.reset(Switch.OFF, Long.MAX_VALUE, 0);
+        Switch.reset(Switch.OFF, Long.MAX_VALUE);
         replies.send(result != null ? result : unfailed);
     }
 }

@@ -1,0 +1,65 @@
+package __mutandis;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MutableCallSite;
+
+/**
+ * Tells the JIT compiler which switches it may leave out of the machine code.
+ *
+ * <p>The compiler treats the target of a call site as a constant, and discards its code when the target changes, even in
+ * the middle of a loop. So a gate that admits one site makes all other switches free. Each change costs a new compile of
+ * the woven code, which is why short trials leave the gate open.
+ */
+final class Gate {
+    /** In place of a site, for a gate that admits none. */
+    static final int NO_SITE = -1;
+
+    private static final MethodHandle OPEN = MethodHandles.constant(int.class, NO_SITE);
+    private static final MethodHandle TRACING = MethodHandles.constant(int.class, NO_SITE);
+    private static final MutableCallSite STATE = new MutableCallSite(OPEN);
+
+    private Gate() {}
+
+    /** While this holds, every site is counted and no mutant is on. */
+    static boolean isTracing() {
+        return STATE.getTarget() == TRACING;
+    }
+
+    static boolean admits(int site) {
+        return STATE.getTarget() == OPEN || site == onlySite();
+    }
+
+    static void open() {
+        change(OPEN);
+    }
+
+    static void trace() {
+        change(TRACING);
+    }
+
+    static void admitOnly(int site) {
+        if (onlySite() != site || STATE.getTarget() == OPEN) {
+            change(MethodHandles.constant(int.class, site));
+        }
+    }
+
+    private static void change(MethodHandle state) {
+        if (STATE.getTarget() != state) {
+            STATE.setTarget(state);
+        }
+    }
+
+    private static int onlySite() {
+        try {
+            return (int) STATE.getTarget().invokeExact();
+        } catch (Throwable cause) {
+            throw asError(cause);
+        }
+    }
+
+    /** A constant throws nothing, but the stack may overflow in the call. */
+    private static Error asError(Throwable cause) {
+        return cause instanceof Error ? (Error) cause : new AssertionError(cause);
+    }
+}
