@@ -174,16 +174,6 @@ impl Agent {
         Ok(false)
     }
 
-    /// Traces tests that each have a process of their own, and so are never warm. It ends the agent.
-    pub fn trace_once(mut self) -> Result<Trace> {
-        let (started, mut cold) = (Instant::now(), Pass::default());
-        if !self.trace(&mut cold, None, &|_| ())? {
-            return Err(Error::unsupported(format!("the tests cannot be traced: {}", gist(&self.close()))));
-        }
-        let warm = Pass { totals: cold.totals.clone(), unchanged: cold.unchanged.clone(), ..Pass::default() };
-        Ok(Trace { cold, warm, duration: started.elapsed(), output: self.close(), ..Trace::default() })
-    }
-
     /// Traces twice in this process, and ends it. `request` sends the lines of each request.
     /// `slow` gets the key of a test that has run for long, and still runs.
     pub fn trace_twice(

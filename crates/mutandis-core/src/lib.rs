@@ -30,6 +30,7 @@ pub mod shard;
 pub mod source;
 pub mod suppression;
 pub mod verdict;
+pub mod watch;
 pub mod worker;
 
 pub use error::{Error, ErrorKind, IoContext, Result};

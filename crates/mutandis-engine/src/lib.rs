@@ -16,7 +16,6 @@ mod snapshot;
 #[cfg(test)]
 mod testing;
 pub mod verify;
-mod watch;
 pub mod workspace;
 
 use std::path::Path;

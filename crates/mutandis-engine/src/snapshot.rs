@@ -7,9 +7,8 @@ use std::time::SystemTime;
 
 use mutandis_core::backend::Workdir;
 use mutandis_core::sandbox::{copy_file, remove_tree};
+use mutandis_core::watch::Watch;
 use mutandis_core::{IoContext, Result};
-
-use crate::watch::Watch;
 
 /// A file's length and modification time. A folder or a link has none.
 type Stamp = Option<(u64, SystemTime)>;

@@ -6,18 +6,28 @@ extern long __mut_syscall(long, ...) __asm__("syscall") __attribute__((__nothrow
 extern int *__mut_errno(void) __asm__("__errno_location") __attribute__((__nothrow__, __visibility__("default")));
 extern char **__mut_environ __asm__("environ") __attribute__((__visibility__("default")));
 
+/* pause.c defines it. So it is absent from a process that does not have the library for tests. */
+extern void __mut_pause(unsigned long) __asm__("mutandis_pause") __attribute__((__weak__, __nothrow__, __visibility__("default")));
+
+/* The words of the switch, and those of one site's slot in it. */
 enum {
-    __mut_slot_count, __mut_wanted, __mut_known, __mut_lap_limit, __mut_longest_loop, __mut_looped,
-    __mut_grace, __mut_log_room, __mut_logged, __mut_usual_laps = 16, __mut_entered = __mut_usual_laps + 4096,
-    __mut_slots = __mut_entered + 4096
+    __mut_slot_count, __mut_wanted, __mut_known, __mut_log_room, __mut_logged, __mut_most_hits, __mut_most_watched,
+    __mut_watching, __mut_runner, __mut_unobserved, __mut_entered = 16, __mut_functions = 4096,
+    __mut_slots = __mut_entered + __mut_functions
 };
+enum { __mut_key, __mut_mode, __mut_hits, __mut_watched, __mut_unchanged, __mut_first_change, __mut_slot_size };
+
+/* The modes of a slot, the states of a site, and the states of a region. */
+enum { __mut_mode_on = 1, __mut_mode_pause };
+enum { __mut_off = 1, __mut_on_uncounted };
+enum { __mut_plain = 1, __mut_woven };
 
 enum { __mut_relaxed = 0, __mut_acquire = 2, __mut_release = 3 };
 
 /* Shared by the units of one program or library. */
 __attribute__((__weak__, __visibility__("hidden"))) unsigned long *__mut_switch;
 
-/* 0 until the site first runs, 1 if it is off, and otherwise its place in the switch. */
+/* 0 until the site is first looked up. Then it is one of the states above, or else its place in the switch. */
 static unsigned __mut_states[__mut_sites];
 
 __attribute__((__nothrow__)) static const char *__mut_find_path(void)
@@ -37,7 +47,7 @@ __attribute__((__nothrow__)) static const char *__mut_find_path(void)
 
 __attribute__((__nothrow__)) static unsigned long *__mut_open(void)
 {
-    static unsigned long absent[__mut_usual_laps];
+    static unsigned long absent[__mut_entered];
     unsigned long *mapped = __atomic_load_n(&__mut_switch, __mut_acquire);
     if (!mapped && !__mut_environ && !__mut_path[0]) {
         return absent; /* The loader is still at work, and the environment comes later. */
@@ -66,67 +76,123 @@ __attribute__((__constructor__)) static void __mut_start(void)
             shared[__mut_known] = 1;
         }
     }
+    if (shared[__mut_slot_count] && !__mut_pause) {
+        shared[__mut_unobserved] = 1;
+    }
     if (shared[__mut_log_room] && (at = __atomic_fetch_add(shared + __mut_logged, 1, __mut_relaxed)) < shared[__mut_log_room]) {
         shared[__mut_slots + 2 * at] = (unsigned long)__mut_syscall(__mut_getpid);
         shared[__mut_slots + 2 * at + 1] = __mut_unit;
     }
 }
 
-/* Counts a hit, and says whether the mutant is on. */
+/* Gives the site's slot, unless the site is off. A site that is once seen to be off stays so in this process. */
+__attribute__((__nothrow__, __no_sanitize_thread__)) static unsigned long *__mut_slot(unsigned site)
+{
+    unsigned long *shared = __mut_switch, count, at, *slot;
+    unsigned state = __atomic_load_n(__mut_states + site, __mut_relaxed);
+    if (state > __mut_on_uncounted && shared && (shared[__mut_watching] || shared[state + __mut_mode] == __mut_mode_on)) {
+        return shared + state;
+    }
+    if (state == __mut_off) {
+        return 0;
+    }
+    shared = __mut_open();
+    count = shared[__mut_slot_count];
+    for (at = __mut_keys[site]; count && *(slot = shared + __mut_slots + __mut_slot_size * (at & (count - 1))); at++) {
+        if (slot[__mut_key] == __mut_keys[site] && (shared[__mut_watching] || slot[__mut_mode] == __mut_mode_on)) {
+            __atomic_store_n(__mut_states + site, state ? state : (unsigned)(slot - shared), __mut_relaxed);
+            return slot;
+        }
+    }
+    __atomic_store_n(__mut_states + site, __mut_off, __mut_relaxed);
+    return 0;
+}
+
+/* Notes that the mutant would change a value here. A hot site is then no longer watched, so that it runs at full speed. */
+__attribute__((__nothrow__, __no_sanitize_thread__)) static void __mut_change(unsigned site, unsigned long *slot)
+{
+    unsigned long *shared = __mut_switch, now[2] = {0, 1};
+    if (!slot[__mut_first_change]) {
+        int saved = *__mut_errno();
+        __mut_syscall(__mut_clock, 1L, now);
+        slot[__mut_first_change] = now[0] * 1000000000 + now[1];
+        if (slot[__mut_mode] == __mut_mode_pause && __mut_pause) {
+            __mut_pause(shared[__mut_runner]);
+        }
+        *__mut_errno() = saved;
+    }
+    /* After a pause, this may be a fork in which the mutant is on. */
+    if (slot[__mut_mode] != __mut_mode_on && slot[__mut_watched] >= shared[__mut_most_hits]) {
+        __atomic_store_n(__mut_states + site, __mut_off, __mut_relaxed);
+    }
+}
+
+/* Counts a hit of a site that is on, and says whether it is. */
+__attribute__((__nothrow__, __no_sanitize_thread__)) static int __mut_count(unsigned site, unsigned long *slot)
+{
+    if (slot[__mut_mode] != __mut_mode_on) {
+        return 0;
+    }
+    if (++slot[__mut_hits] >= __mut_switch[__mut_most_hits]) {
+        __atomic_store_n(__mut_states + site, __mut_on_uncounted, __mut_relaxed);
+    }
+    return 1;
+}
+
+/* Says whether the mutant is on. If the site is watched, this hit counts as a change. */
 __attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static int __mut_hit(unsigned site) /* throw() */
 {
-    unsigned long *shared = __mut_open(), count = shared[__mut_slot_count], at, *slot;
-    unsigned state = __atomic_load_n(__mut_states + site, __mut_relaxed);
-    if (!state) {
-        state = 1;
-        for (at = __mut_keys[site]; count && *(slot = shared + __mut_slots + 3 * (at & (count - 1))); at++) {
-            if (slot[0] == __mut_keys[site]) {
-                state = slot[1] ? (unsigned)(slot - shared) : 1;
-                break;
-            }
-        }
-        __atomic_store_n(__mut_states + site, state, __mut_relaxed);
+    unsigned long *slot = __mut_slot(site);
+    if (slot && slot[__mut_mode] != __mut_mode_on) {
+        slot[__mut_watched]++;
+        __mut_change(site, slot);
     }
-    if (state == 1) {
-        return 0;
-    }
-    shared[state + 2]++;
-    return shared[state + 1] == 2;
+    return slot && __mut_count(site, slot);
 }
 
-/* Whether this process has noted an entry into the functions of each slot. */
-static unsigned char __mut_noted[4096];
+/* Says whether the site is to compare values. The hit is counted first, so it is a change if the comparison crashes. */
+__attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static int __mut_watch(unsigned site) /* throw() */
+{
+    unsigned long *slot = __mut_slot(site);
+    if (!slot || slot[__mut_mode] == __mut_mode_on || slot[__mut_first_change] || slot[__mut_watched] >= __mut_switch[__mut_most_watched]) {
+        return 0;
+    }
+    __atomic_fetch_add(slot + __mut_watched, 1, __mut_relaxed);
+    return 1;
+}
 
-__attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static void __mut_enter(unsigned slot)
+/* Follows that comparison, and says whether the mutant is on. */
+__attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static int __mut_compared(unsigned site, int is_same) /* throw() */
+{
+    unsigned long *slot = __mut_slot(site);
+    if (slot && is_same) {
+        __atomic_fetch_add(slot + __mut_unchanged, 1, __mut_relaxed);
+    } else if (slot) {
+        __mut_change(site, slot);
+    }
+    return slot && __mut_count(site, slot);
+}
+
+/* A region is a function's body or a loop. Its entry in `__mut_regions` has its first site, the end of its sites, and the
+ * slot of its function. Its state is 0 until it first runs, and for as long as one of its sites is watched. */
+static unsigned char __mut_region_states[sizeof __mut_regions / sizeof *__mut_regions];
+static unsigned __mut_sites_off[sizeof __mut_regions / sizeof *__mut_regions];
+
+/* Notes an entry, and says whether all of the region's sites are off, so that its plain copy can run. */
+__attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static int __mut_enter(unsigned region)
 {
     unsigned long *shared = __mut_open();
-    if (shared[__mut_slot_count]) {
-        shared[__mut_entered + slot] = 1;
+    const unsigned *entry = __mut_regions[region];
+    unsigned site = entry[0] + __mut_sites_off[region];
+    if (shared[__mut_slot_count] && entry[2] < __mut_functions) {
+        shared[__mut_entered + entry[2]] = 1;
     }
-    __atomic_store_n(__mut_noted + slot, 1, __mut_relaxed);
-}
-
-/* Called every 1,024 laps of one run of a loop. Returns what the next call needs as its `deadline`. */
-__attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static unsigned long __mut_lap(unsigned loop, unsigned long laps, unsigned long deadline)
-{
-    unsigned long *shared = __mut_open(), *usual = shared + __mut_usual_laps + loop, now, clock[2] = {0, 0};
-    if (!shared[__mut_slot_count]) {
-        return 0;
+    while (site < entry[1] && !__mut_slot(site)) {
+        site++;
     }
-    if (!shared[__mut_lap_limit]) {
-        *usual = laps > *usual ? laps : *usual;
-        shared[__mut_longest_loop] = laps > shared[__mut_longest_loop] ? laps : shared[__mut_longest_loop];
-        return 0;
+    __mut_sites_off[region] = site - entry[0];
+    if (site == entry[1] || !shared[__mut_watching]) {
+        __atomic_store_n(__mut_region_states + region, site == entry[1] ? __mut_plain : __mut_woven, __mut_relaxed);
     }
-    if (laps < shared[__mut_lap_limit] || laps < *usual * 1000) {
-        return 0;
-    }
-    __mut_syscall(__mut_clock, 1L, clock);
-    now = clock[0] * 1000 + clock[1] / 1000000;
-    deadline = deadline ? deadline : now + shared[__mut_grace];
-    if (now >= deadline) {
-        shared[__mut_looped] = 1;
-        __mut_syscall(__mut_exit, 1L);
-    }
-    return deadline;
+    return site == entry[1];
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 use clang_sys::*;
 use mutandis_core::footprint;
 
+use crate::regions::Region;
 use crate::syntax::{FUNCTIONS, Node};
 use crate::text::lexer::{self, Kind, Token};
 
@@ -57,8 +58,7 @@ pub fn written(text: &str) -> Vec<Range<usize>> {
 }
 
 pub struct Entry {
-    /// The unit's tokens for the body.
-    pub tokens: Range<usize>,
+    pub region: Region,
     pub file: String,
     /// Among the file's bodies.
     pub index: usize,
@@ -85,7 +85,7 @@ pub fn entries<'t>(blocks: impl Iterator<Item = Node<'t>>) -> Vec<Entry> {
         let bodies = by_file.entry(span.file).or_insert_with(|| written(&source.text));
         let index = bodies.binary_search_by_key(&span.bytes.start, |own| own.start).ok()?;
         (bodies[index] == span.bytes).then(|| Entry {
-            tokens: block.tokens(),
+            region: Region::of_a_body(block),
             file: source.path.clone(),
             index,
         })

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use mutandis_core::{Operator, Strength};
 
+use crate::same_value::Same;
 use crate::syntax::Node;
 use crate::text::origins::Span;
 
@@ -32,6 +33,7 @@ pub struct Candidate<'t> {
     pub arm: Vec<u8>,
     /// The first of the unit's tokens that the edit changes.
     pub token: usize,
+    pub same: Same<'t>,
 }
 
 impl<'t> Candidate<'t> {
@@ -59,6 +61,7 @@ impl<'t> Candidate<'t> {
             shape: Shape::Expression,
             arm: parts.join(&b' '),
             token: tokens.start,
+            same: Same::Never,
         })
     }
 
@@ -77,6 +80,10 @@ impl<'t> Candidate<'t> {
 
     pub fn shaped(self, shape: Shape) -> Self {
         Self { shape, ..self }
+    }
+
+    pub fn same(self, same: Same<'t>) -> Self {
+        Self { same, ..self }
     }
 
     pub fn says(self, description: String) -> Self {

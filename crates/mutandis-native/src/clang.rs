@@ -152,6 +152,10 @@ impl Cursor {
         unsafe { clang_Cursor_hasVarDeclGlobalStorage(self.0) == 1 }
     }
 
+    pub fn is_thread_local(self) -> bool {
+        unsafe { clang_getCursorTLSKind(self.0) != CXTLS_None }
+    }
+
     pub fn enumerator_value(self) -> Option<i64> {
         (self.kind() == CXCursor_EnumConstantDecl).then(|| unsafe { clang_getEnumConstantDeclValue(self.0) })
     }
@@ -198,6 +202,15 @@ impl Type {
 
     pub fn is_constant(self) -> bool {
         unsafe { clang_isConstQualifiedType(self.0) != 0 }
+    }
+
+    pub fn is_volatile(self) -> bool {
+        unsafe { clang_isVolatileQualifiedType(self.0) != 0 }
+    }
+
+    /// Whether it is a class, a structure or a union.
+    pub fn is_record(self) -> bool {
+        self.0.kind == CXType_Record
     }
 
     /// Whether no constructor gives it a value.

@@ -15,6 +15,7 @@ use crate::bodies::{self, Entry};
 use crate::candidate::{Candidate, Shape};
 use crate::evaluation::{self, Evaluation, varies};
 use crate::operators;
+use crate::regions::{LOOPS, Region};
 use crate::syntax::{Node, Tree};
 use crate::unread::unread;
 use crate::unset::drops_a_first_use;
@@ -37,7 +38,7 @@ pub struct Change<'t> {
 
 pub struct Found<'t> {
     pub changes: Vec<Change<'t>>,
-    pub loops: Vec<Node<'t>>,
+    pub loops: Vec<Region>,
     pub entries: Vec<Entry>,
     pub skipped: Vec<Skipped>,
 }
@@ -52,8 +53,8 @@ pub fn find<'t>(tree: &'t Tree<'t>, own: &[usize], errors: &[(usize, String)]) -
         tree.nodes().filter(|node| !unread.contains(&node.index) && !unevaluated.contains(&node.start()))
     {
         let evaluation = evaluations[node.index];
-        if evaluation == Evaluation::RunTime && has_countable_laps(node) {
-            loops.push(node);
+        if evaluation == Evaluation::RunTime {
+            loops.extend(Region::of_a_loop(node));
         }
         if evaluation == Evaluation::Inert || tree.origins.files.is_empty() {
             continue;
@@ -142,7 +143,7 @@ fn change<'t>(
         calls,
         inner_loop: host
             .outward()
-            .find(|&outer| is_loop(outer))
+            .find(|&outer| outer.is(LOOPS))
             .and_then(|outer| origins.span(outer.tokens()))
             .filter(|span| span.file == first.edit.file)
             .map(|span| span.bytes),
@@ -164,29 +165,4 @@ fn is_constant_in_braces(host: Node) -> bool {
     let is_in_braces = |outer: Node| outer.parent().is_some_and(|list| list.kind() == CXCursor_InitListExpr);
     let is_negated_literal = host.kind() == CXCursor_UnaryOperator && host.tokens().len() == 2;
     host.tree.is_cpp && !is_negated_literal && host.outward().any(is_in_braces) && constants.any(is_in_braces)
-}
-
-/// A jump into a loop would skip the start of its count, and a pragma must stay next to its loop.
-fn has_countable_laps(node: Node) -> bool {
-    let is_entered = |part: Node| match part.kind() {
-        CXCursor_CaseStmt | CXCursor_DefaultStmt => part
-            .outward()
-            .find(|outer| outer.kind() == CXCursor_SwitchStmt)
-            .is_none_or(|own| own.index < node.index),
-        kind => kind == CXCursor_LabelStmt,
-    };
-    let unit = node.tree.unit;
-    let ending = || [3, 2].map(|back| unit.spelling(node.end() - back));
-    let runs_once = || node.kind() == CXCursor_DoStmt && matches!(ending(), ["(", "0" | "false"]);
-    is_loop(node)
-        && !runs_once()
-        && node.outward().all(|outer| {
-            outer.kind() != CXCursor_ForStmt && outer != node
-                || unit.after_pragmas.binary_search(&outer.start()).is_err()
-        })
-        && !node.descendants().any(is_entered)
-}
-
-fn is_loop(node: Node) -> bool {
-    node.is(&[CXCursor_WhileStmt, CXCursor_DoStmt, CXCursor_ForStmt, CXCursor_CXXForRangeStmt])
 }

@@ -13,6 +13,8 @@ mod outside;
 mod program;
 mod readers;
 mod record;
+mod regions;
+mod same_value;
 mod survey;
 mod switch;
 mod syntax;

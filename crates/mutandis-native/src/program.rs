@@ -1,26 +1,34 @@
 //! The woven program: the built copy, and the plan for its tests.
 
+use std::collections::HashMap;
 use std::sync::{Arc, RwLock};
+use std::time::Duration;
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
-use mutandis_core::worker::Worker;
+use mutandis_core::worker::{Trace, Worker};
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 use crate::build::Built;
+use crate::build::files::Relocation;
 use crate::readers::edits::Uses;
 use crate::readers::rebuild;
 use crate::record::State;
 use crate::survey;
 use crate::testing::keys;
-use crate::testing::plan::Plan;
+use crate::testing::plan::{Plan, Test};
 use crate::testing::worker::NativeWorker;
+
+/// How far into a test each mutant would first change a value.
+pub type FirstChanges = HashMap<usize, Duration>;
 
 pub struct NativeProgram<'a> {
     pub built: Arc<Built>,
     pub sources: &'a [SourceFile],
     pub mutants: &'a [&'a Mutant],
     pub states: Vec<State>,
+    /// For each mutant, its key in the switch.
+    pub keys: Vec<u64>,
     pub learnt: RwLock<Learnt>,
     /// For each source.
     bodies: Vec<Vec<Body>>,
@@ -30,9 +38,13 @@ pub struct NativeProgram<'a> {
 #[derive(Default)]
 pub struct Learnt {
     /// As JSON, with the paths of the built copy.
-    pub plan: Vec<u8>,
-    /// Each loop's length in the trace.
-    pub usual_laps: Vec<u64>,
+    plan: Vec<u8>,
+    /// How many there have been.
+    pub traces: usize,
+    /// It is empty unless the suite is one command.
+    first_changes: FirstChanges,
+    /// The least time that each test has taken unmutated, since the trace. Watching slows the trace down.
+    unmutated_times: HashMap<usize, Duration>,
     pub uses: Uses,
 }
 
@@ -40,7 +52,7 @@ impl<'a> NativeProgram<'a> {
     pub fn new(job: WeaveJob<'a>, built: Arc<Built>) -> Result<Self> {
         let WeaveJob { sources, mutants, .. } = job;
         let keys = mutants.iter().map(|mutant| survey::key(mutant)).collect();
-        let plan = Plan::of(&built, keys, sources.iter().map(|source| source.path.clone()).collect())?;
+        let plan = spelled(&Plan::of(&built)?)?;
         let states = survey::states(mutants, sources, &built, &rebuild::sources_that_matter(job, &built)?);
         let line = |(mutant, state): (&&Mutant, &State)| match state {
             State::Alone(reason) => {
@@ -49,16 +61,72 @@ impl<'a> NativeProgram<'a> {
             _ => String::new(),
         };
         job.logs.write(Logs::WEAVE, &mutants.iter().zip(&states).map(line).collect::<String>())?;
-        let plan = serde_json::to_vec(&plan).map_err(|cause| Error::unsupported(cause.to_string()))?;
         let bodies = sources.iter().map(|source| survey::bodies(source, &built)).collect();
         let learnt = RwLock::new(Learnt { plan, ..Learnt::default() });
-        Ok(Self { built, sources, mutants, states, learnt, bodies })
+        Ok(Self { built, sources, mutants, states, keys, learnt, bodies })
     }
+
+    /// The plan with the paths of a worker's copy, and the number of traces that it knows of.
+    pub fn plan_for(&self, workdir: &Workdir) -> Result<(Plan, usize)> {
+        let learnt = self.learnt.read().unwrap();
+        let moved = Relocation::new(&self.built.workdir, workdir).applied(&learnt.plan);
+        Ok((
+            serde_json::from_slice(&moved).map_err(|cause| Error::internal(cause.to_string()))?,
+            learnt.traces,
+        ))
+    }
+
+    /// Tells all workers what the one in `workdir` has traced.
+    pub fn learn(
+        &self,
+        trace: &mut Trace,
+        plan: &Plan,
+        first_changes: FirstChanges,
+        workdir: &Workdir,
+    ) -> Result<()> {
+        let mut learnt = self.learnt.write().unwrap();
+        learnt.plan = Relocation::new(workdir, &self.built.workdir).applied(&spelled(plan)?);
+        learnt.traces += 1;
+        learnt.first_changes = first_changes;
+        learnt.uses.add(trace, self.sources, self.mutants);
+        Ok(())
+    }
+
+    /// It is zero if the mutant's trials cannot be forks.
+    pub fn first_change(&self, mutant: usize) -> Duration {
+        self.learnt.read().unwrap().first_changes.get(&mutant).copied().unwrap_or_default()
+    }
+
+    pub fn usual_time(&self, index: usize, test: &Test) -> Duration {
+        self.learnt
+            .read()
+            .unwrap()
+            .unmutated_times
+            .get(&index)
+            .map_or(test.duration, |&time| time.min(test.duration))
+    }
+
+    /// A test that may compile takes longer the first time in each copy.
+    pub fn saw_unmutated_time(&self, index: usize, time: Duration) {
+        if self.built.time_to_compile_tests().is_zero() {
+            let mut learnt = self.learnt.write().unwrap();
+            learnt.unmutated_times.entry(index).and_modify(|least| *least = time.min(*least)).or_insert(time);
+        }
+    }
+}
+
+fn spelled(plan: &Plan) -> Result<Vec<u8>> {
+    serde_json::to_vec(plan).map_err(|cause| Error::unsupported(cause.to_string()))
 }
 
 impl Program for NativeProgram<'_> {
     fn placement(&self, mutant: usize) -> Placement {
         if self.states[mutant] == State::Woven { Placement::Woven } else { Placement::Alone }
+    }
+
+    /// A paused program can only go forward.
+    fn rank(&self, mutant: usize) -> u64 {
+        (self.first_change(mutant).as_micros() as u64) * self.mutants.len() as u64 + mutant as u64
     }
 
     fn has_run(&self, mutant: usize) -> bool {

@@ -66,7 +66,7 @@ pub fn run(selector: &str, command: &[OsString]) -> Result<u8> {
     let file = tempfile::tempfile().cannot("write to", &temp)?;
     let path = format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd());
     let switch = Switch::open(file, &[key]).cannot("write to", &temp)?;
-    switch.turn(0, Mode::On).and_then(|()| switch.set(Word::Wanted, key)).cannot("write to", &temp)?;
+    switch.turn(&[0], Mode::On).and_then(|()| switch.set(Word::Wanted, key)).cannot("write to", &temp)?;
     let status = execute(command, vec![(switch::VARIABLE.into(), path)])?;
     if switch.get(Word::Known).cannot("read from", &temp)? == 0 {
         return Err(Error::input(format!("no program that the command ran has the mutant `{selector}`"))

@@ -1,17 +1,16 @@
 //! Putting mutants into a preprocessed unit behind the run-time switch.
 //!
 //! Only the original arm of a switch is woven further; the mutant's arm is plain.
-#![allow(non_upper_case_globals)]
 
 use std::ops::Range;
 
-use clang_sys::*;
+use mutandis_core::footprint;
 use mutandis_core::nesting::{Side, nested};
 
 use crate::bodies::Entry;
 use crate::candidate::{Candidate, Shape};
-use crate::switch::LOOP_SLOTS;
-use crate::syntax::Node;
+use crate::regions::Region;
+use crate::same_value;
 use crate::text::escaped;
 use crate::text::preprocessed::Preprocessed;
 
@@ -29,7 +28,7 @@ pub struct Site<'c, 't> {
 
 pub struct Weaver<'a> {
     pub unit: &'a Preprocessed,
-    pub loops: &'a [Node<'a>],
+    pub loops: &'a [Region],
     pub entries: &'a [Entry],
     /// The unit's id, for the log of programs that a build runs.
     pub id: u64,
@@ -37,6 +36,10 @@ pub struct Weaver<'a> {
     pub switch: &'a [u8],
     /// Reading a site's state must not look like a data race.
     pub is_atomic: bool,
+    /// Whether regions get plain copies.
+    pub has_copies: bool,
+    /// Whether sites can tell that their mutants would give the same value.
+    pub compares: bool,
 }
 
 struct Wrap {
@@ -47,12 +50,42 @@ struct Wrap {
     suffix: &'static str,
 }
 
-impl Weaver<'_> {
+impl<'a> Weaver<'a> {
+    /// It adds only switches and the runtime.
+    pub fn new(unit: &'a Preprocessed, id: u64, switch: &'a [u8]) -> Self {
+        Self {
+            unit,
+            loops: &[],
+            entries: &[],
+            id,
+            switch,
+            is_atomic: false,
+            has_copies: false,
+            compares: false,
+        }
+    }
+
     /// If `is_marked`, a compiler's errors name the site, by its index, and not the user's file.
     pub fn weave(&self, sites: &[Site], is_marked: bool) -> Vec<u8> {
-        let mut wraps: Vec<Wrap> =
-            self.loops.iter().flat_map(|&node| self.count_laps(node)).flatten().collect();
-        wraps.extend(self.entries.iter().map(|entry| self.note_entry(entry)));
+        let (mut wraps, mut table) = (Vec::new(), String::new());
+        let hosts = sites.iter().enumerate().flat_map(|(index, site)| {
+            site.places.iter().map(move |(candidate, _)| (candidate.host.start(), index))
+        });
+        let mut hosts = Vec::from_iter(hosts);
+        hosts.sort_unstable();
+        let bodies = self.entries.iter().map(|entry| (&entry.region, entry.slot()));
+        for (region, slot) in bodies.chain(self.loops.iter().map(|region| (region, footprint::SLOTS))) {
+            let [first, end] = [region.tokens.start, region.tokens.end]
+                .map(|token| hosts.partition_point(|host| host.0 < token));
+            let within = hosts[first..end].iter().map(|&(_, index)| index);
+            let copied =
+                within.clone().min().zip(within.max()).filter(|_| self.has_copies && region.labels.is_some());
+            if copied.is_some() || slot < footprint::SLOTS {
+                let (first, end) = copied.map_or((0, 0), |(first, last)| (first, last + 1));
+                table += &format!("{{{first}, {end}, {slot}}},");
+                wraps.push(self.enter(wraps.len(), region, copied.is_some()));
+            }
+        }
         for (index, site) in sites.iter().enumerate() {
             wraps.extend(
                 site.places
@@ -62,7 +95,8 @@ impl Weaver<'_> {
         }
         let (text, tokens) = (&self.unit.text, &self.unit.tokens);
         let mut copied = tokens[0].start;
-        let mut woven = [&text[..copied], self.prelude(sites).as_bytes(), &self.unit.marker(0)].concat();
+        let mut woven =
+            [&text[..copied], self.prelude(sites, &table).as_bytes(), &self.unit.marker(0)].concat();
         for (side, wrap) in nested(&wraps, |wrap| (wrap.tokens.clone(), wrap.rank)) {
             let (at, code) = match side {
                 Side::Before => (tokens[wrap.tokens.start].start, &wrap.prefix[..]),
@@ -75,7 +109,7 @@ impl Weaver<'_> {
         woven
     }
 
-    fn prelude(&self, sites: &[Site]) -> String {
+    fn prelude(&self, sites: &[Site], regions: &str) -> String {
         let keys: String = sites.iter().map(|site| format!("{}UL,", site.key)).collect();
         let path = escaped(self.switch);
         let calls: String =
@@ -88,6 +122,7 @@ impl Weaver<'_> {
                 "static const char __mut_path[] = \"{path}\"; enum {{ __mut_sites = {}{calls} }};",
                 sites.len() + 1
             ),
+            &format!("static const unsigned __mut_regions[][3] = {{{regions} {{0, 0, 0}}}};"),
             &RUNTIME.replace(NO_EXCEPTIONS, if is_cpp { "throw()" } else { "" }),
         ]
         .concat()
@@ -95,22 +130,29 @@ impl Weaver<'_> {
 
     fn switch(&self, index: usize, candidate: &Candidate, may_be_constant: bool, is_marked: bool) -> Wrap {
         let (host, unit) = (candidate.host, self.unit);
-        let state = match self.is_atomic {
-            true => format!("__atomic_load_n(__mut_states + {index}, 0)"),
-            false => format!("__mut_states[{index}]"),
-        };
+        let state = self.read("__mut_states", index);
         let when = if may_be_constant { "!__builtin_is_constant_evaluated() && " } else { "" };
         // Without optimisation, the hint only adds instructions.
-        let on = match unit.predefined("__OPTIMIZE__") {
-            Some(_) => format!("{when}__builtin_expect({state} != 1, 0) && __mut_hit({index})"),
-            None => format!("{when}{state} != 1 && __mut_hit({index})"),
+        let is_active = match unit.predefined("__OPTIMIZE__") {
+            Some(_) => format!("__builtin_expect({state} != __mut_off, 0)"),
+            None => format!("{state} != __mut_off"),
         };
+        let asked = match self.compares.then(|| same_value::test(candidate)).flatten() {
+            Some(test) => {
+                let start = format!("__mut_watch({index}) ? __mut_compared({index}, ");
+                [start.as_bytes(), &test, format!(") : __mut_hit({index})").as_bytes()].concat()
+            }
+            None => format!("__mut_hit({index})").into(),
+        };
+        let line = if asked.contains(&b'\n') && !is_marked { unit.marker(host.start()) } else { Vec::new() };
+        let start = format!("{when}{is_active} && ({state} == __mut_on_uncounted || (");
+        let on = [start.as_bytes(), &asked, b"))", &line].concat();
         let mark = |name: &str| {
             if is_marked { format!("\n# 1 \"{name}{index}\"\n").into_bytes() } else { Vec::new() }
         };
         let back = |code: &[u8]| if code.contains(&b'\n') { unit.marker(host.start()) } else { Vec::new() };
         let arm = [&mark(ARM)[..], &candidate.arm, &mark(GLUE)].concat();
-        let (on, yes_no) = (on.as_bytes(), if host.tree.is_cpp { ") ? true : false)" } else { ") ? 1 : 0)" });
+        let (on, yes_no) = (&on[..], if host.tree.is_cpp { ") ? true : false)" } else { ") ? 1 : 0)" });
         let (rank, prefix, suffix) = match candidate.shape {
             Shape::Statement => (2, [b"if (", on, b") ", &arm, b"; else "].concat(), ""),
             Shape::Truth => (3, [b"(", on, b" ? ((", &arm, yes_no.as_bytes(), b" : ("].concat(), yes_no),
@@ -128,56 +170,38 @@ impl Weaver<'_> {
         Wrap { tokens: host.tokens(), rank, prefix: [&prefix[..], &back(&prefix)].concat(), suffix }
     }
 
-    fn note_entry(&self, entry: &Entry) -> Wrap {
-        let slot = entry.slot();
-        let noted = match self.is_atomic {
-            true => format!("__atomic_load_n(__mut_noted + {slot}, 0)"),
-            false => format!("__mut_noted[{slot}]"),
-        };
-        let prefix = format!("{{ if (!{noted}) __mut_enter({slot}); ");
-        Wrap { tokens: entry.tokens.clone(), rank: 0, prefix: prefix.into(), suffix: "}" }
-    }
-
-    fn count_laps(&self, node: Node) -> Option<[Wrap; 2]> {
-        let body = if node.kind() == CXCursor_DoStmt {
-            node.children().next()
+    fn read(&self, array: &str, index: usize) -> String {
+        if self.is_atomic {
+            format!("__atomic_load_n({array} + {index}, 0)")
         } else {
-            node.children().next_back()
-        }?;
-        let place = self.unit.places[node.start()];
-        let name = self.unit.files[place.file].path.file_name()?.as_encoded_bytes();
-        // Loops that share a slot only raise each other's limits.
-        let slot = name.iter().fold(place.line, |sum, &byte| sum + 61 * usize::from(byte)) % LOOP_SLOTS;
-        let (laps, end) = (format!("__mut_laps{}", node.index), format!("__mut_end{}", node.index));
-        let (start, lap) = (
-            format!("{{ unsigned long {laps} = 0, {end} = 0; "),
-            format!("{{ if (!(++{laps} & 1023)) {end} = __mut_lap({slot}, {laps}, {end}); "),
-        );
-        Some([
-            Wrap { tokens: statement(node), rank: 1, prefix: start.into(), suffix: "}" },
-            Wrap { tokens: statement(body), rank: 0, prefix: lap.into(), suffix: "}" },
-        ])
+            format!("{array}[{index}]")
+        }
     }
-}
 
-/// With the semicolon that libclang leaves out.
-fn statement<'t>(node: Node<'t>) -> Range<usize> {
-    let is_complete = |node: &Node| node.is(&[CXCursor_CompoundStmt, CXCursor_NullStmt, CXCursor_DeclStmt]);
-    let ends_as_its_child = |node: &Node| !node.cursor().is_expression() && !is_complete(node);
-    let last = |node: &Node<'t>| {
-        node.children().next_back().filter(|last| ends_as_its_child(node) && last.end() == node.end())
-    };
-    let is_complete = std::iter::successors(Some(node), last).last().is_some_and(|last| is_complete(&last));
-    node.start()..node.end() + usize::from(!is_complete)
+    /// Notes each first entry into a region. If it `is_copied`, its plain copy runs while all of its sites are off.
+    fn enter(&self, index: usize, region: &Region, is_copied: bool) -> Wrap {
+        let (state, Range { start, end }) = (self.read("__mut_region_states", index), region.tokens.clone());
+        let prefix = if is_copied {
+            let labels: String =
+                region.labels.iter().flatten().map(|label| format!("__label__ {label}; ")).collect();
+            let choice =
+                format!("{{ if ({state} == __mut_plain || (!{state} && __mut_enter({index}))) {{ {labels}");
+            let copy = &self.unit.text[self.unit.tokens[start].start..self.unit.tokens[end - 1].end];
+            [choice.as_bytes(), copy, b" } else", &self.unit.marker(start)].concat()
+        } else {
+            format!("{{ if (!{state}) __mut_enter({index}); ").into()
+        };
+        Wrap { tokens: start..end, rank: 0, prefix, suffix: "}" }
+    }
 }
 
 #[cfg(target_os = "linux")]
 fn system_calls() -> Vec<(&'static str, libc::c_long)> {
     use libc::*;
-    let names = ["openat", "lseek", "mmap", "close", "clock", "getpid", "exit"];
+    let names = ["openat", "lseek", "mmap", "close", "clock", "getpid"];
     names
         .into_iter()
-        .zip([SYS_openat, SYS_lseek, SYS_mmap, SYS_close, SYS_clock_gettime, SYS_getpid, SYS_exit_group])
+        .zip([SYS_openat, SYS_lseek, SYS_mmap, SYS_close, SYS_clock_gettime, SYS_getpid])
         .collect()
 }
 

@@ -51,7 +51,8 @@ pub(super) fn watch_descendants(first: libc::pid_t) {
     });
 }
 
-fn children(process: libc::pid_t) -> Vec<libc::pid_t> {
+/// The processes that `process` has started or adopted, and not yet reaped.
+pub fn children(process: libc::pid_t) -> Vec<libc::pid_t> {
     let threads = std::fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
     let lists: String =
         threads.filter_map(|thread| read_to_string(thread.path().join("children")).ok()).collect();

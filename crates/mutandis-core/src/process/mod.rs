@@ -19,7 +19,7 @@ pub use capture::Capture;
 pub use channel::{Channel, Received, decode_line, encode_line};
 pub use child::Child;
 pub use interrupt::{Alarm, check_interrupt, interrupt};
-pub use memory::free_memory;
+pub use memory::{children, free_memory};
 
 use crate::Result;
 use crate::sandbox::Sandbox;

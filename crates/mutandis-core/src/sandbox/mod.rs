@@ -113,6 +113,11 @@ impl Sandbox {
         self.policy.protects_the_project()
     }
 
+    /// Whether the user has allowed writes to some folder, which `written` does not list.
+    pub fn allows_writes(&self) -> bool {
+        !self.policy.places.allowed.is_empty()
+    }
+
     pub fn method(&self) -> Method {
         match self.policy.method() {
             Method::View if self.avoids_its_view.load(Ordering::Relaxed) => Method::Guard,

@@ -101,7 +101,7 @@ pub struct State {
 }
 
 /// What one test has changed in shared state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Left {
     Nothing,
     /// A change that the worker can undo. Two runs from one state have the same digest only if they made the same change.

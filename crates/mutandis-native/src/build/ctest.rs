@@ -17,12 +17,13 @@ use super::tool::{Failed, Listed, Started, Statuses};
 use super::{detect, files};
 use crate::layout;
 use crate::testing::framework::failed_cases;
-use crate::testing::observer::run_into;
+use crate::testing::observer::printing_to;
 
 const LIST: &str = "CTestTestfile.cmake";
-/// Properties that show in how a test is started, or that do not matter when tests run one at a time.
+/// Properties that show in how and when a test is started, or that do not matter when tests run one at a time.
 const HARMLESS: &str = "WORKING_DIRECTORY ENVIRONMENT ENVIRONMENT_MODIFICATION TIMEOUT SKIP_RETURN_CODE LABELS \
-    COST PROCESSORS RUN_SERIAL RESOURCE_LOCK DEF_SOURCE_LINE";
+    COST PROCESSORS RUN_SERIAL RESOURCE_LOCK DEF_SOURCE_LINE DEPENDS FIXTURES_SETUP FIXTURES_CLEANUP \
+    FIXTURES_REQUIRED PASS_REGULAR_EXPRESSION FAIL_REGULAR_EXPRESSION";
 const SKIPPED_BY_GOOGLETEST: &str = r"\[  SKIPPED \]";
 
 fn pattern(text: &str) -> Regex {
@@ -106,7 +107,7 @@ pub fn listed(folder: &Path, workdir: &Workdir) -> Result<Vec<Listed>> {
     let (file, command) =
         (workdir.home.join("listing.json"), Invocation::new("ctest", folder).arg("--show-only=json-v1"));
     // A list may run test programs, to ask for their cases.
-    let finished = run_into(&file, command, |run| workdir.confine(run))?;
+    let finished = workdir.confine(printing_to(&file, command)).run(None)?;
     let text = fs::read(&file).cannot("read", &file)?;
     // A list may print messages of its own. CTest also runs the commands that come before and after the tests,
     // which may print, and may fail where no test has run.
@@ -132,14 +133,26 @@ fn describe(Entry { name, mut command, properties }: Entry) -> Result<Listed> {
         HARMLESS.split_whitespace().any(|harmless| harmless == name)
             || name == "SKIP_REGULAR_EXPRESSION" && *value == serde_json::json!([SKIPPED_BY_GOOGLETEST])
     };
-    let statuses = Statuses {
+    let patterns = |name: &str| match value(name) {
+        Some(patterns) => patterns
+            .as_array()
+            .filter(|all| !all.is_empty())?
+            .iter()
+            .map(|pattern| translated(pattern.as_str()?))
+            .collect(),
+        None => Some(Vec::new()),
+    };
+    let signs = patterns("PASS_REGULAR_EXPRESSION").zip(patterns("FAIL_REGULAR_EXPRESSION"));
+    let statuses = signs.map(|(signs_of_a_pass, signs_of_a_failure)| Statuses {
         usual: 0,
         skipped: value("SKIP_RETURN_CODE").and_then(Value::as_i64),
         sign_of_a_skip: value("SKIP_REGULAR_EXPRESSION").map(|_| SKIPPED_BY_GOOGLETEST.replace('\\', "")),
-    };
+        signs_of_a_pass,
+        signs_of_a_failure,
+    });
     Ok(Listed {
         seconds: value("TIMEOUT").and_then(Value::as_f64),
-        statuses: properties.iter().all(is_harmless).then_some(statuses),
+        statuses: statuses.filter(|_| properties.iter().all(is_harmless)),
         is_judged_by_output: value("PASS_REGULAR_EXPRESSION").is_some(),
         has_order: properties
             .iter()
@@ -147,6 +160,31 @@ fn describe(Entry { name, mut command, properties }: Entry) -> Result<Listed> {
         name,
         command,
     })
+}
+
+/// One of CMake's regular expressions, in the syntax of ours. It is absent if the two might read it differently.
+fn translated(pattern: &str) -> Option<String> {
+    let (mut letters, mut ours) = (pattern.chars().peekable(), String::from("(?s-u)"));
+    let literal = |letter: char| letter.is_ascii().then(|| format!(r"\x{:02x}", letter as u8));
+    while let Some(letter) = letters.next() {
+        match letter {
+            '\\' => ours += &literal(letters.next()?)?,
+            '*' | '+' | '?' | '(' if letters.peek().is_some_and(|next| "*+?".contains(*next)) => return None,
+            '^' | '$' | '.' | '*' | '+' | '?' | '|' | '(' | ')' => ours.push(letter),
+            '[' => {
+                ours.extend(['['].into_iter().chain(letters.next_if_eq(&'^')));
+                ours += &literal(letters.next()?)?;
+                while let Some(member) = Some(letters.next()?).filter(|&member| member != ']') {
+                    let is_a_range = member == '-' && letters.peek() != Some(&']');
+                    ours += &if is_a_range { "-".into() } else { literal(member)? };
+                }
+                ours.push(']');
+            }
+            _ => ours += &literal(letter)?,
+        }
+    }
+    let has_a_double_dash = pattern.contains('[') && pattern.contains("--");
+    regex::bytes::Regex::new(&ours).is_ok().then_some(ours).filter(|_| !has_a_double_dash)
 }
 
 pub fn started<'l>(output: &str, listed: &'l [Listed]) -> Vec<Started<'l>> {
@@ -183,4 +221,19 @@ pub fn failed(output: &str) -> Vec<Failed> {
         }))
     });
     failures.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_means_what_it_does_to_cmake() {
+        let finds = |pattern, text: &str| {
+            regex::bytes::Regex::new(&translated(pattern).unwrap()).unwrap().is_match(text.as_bytes())
+        };
+        assert!(finds(r"^a.b\d{2}", "a\nbd{2}") && finds(r"[]\a-c-]+$", "]\\b-") && finds("x|(y z)+", "y z"));
+        assert!(!finds(r"\d", "1") && !finds("^b", "a\nb") && !finds("a$", "a\n") && !finds("[^0-9]", "12"));
+        assert_eq!(["a*?", "(?i)a", "é", "[a"].map(translated), [None, None, None, None]);
+    }
 }

@@ -59,6 +59,8 @@ pub struct Built {
     pub environment: Vec<(String, String)>,
     /// The library that sees how CTest or Meson starts its tests.
     pub observer: PathBuf,
+    /// The library that the fast engine's tests run with.
+    pub library_for_tests: PathBuf,
     pub suite: Option<Suite>,
     pub records: Vec<Record>,
     pub is_woven: bool,
@@ -71,6 +73,7 @@ pub struct Built {
     steps: Steps,
     /// The tests have read sources and compiled, so they count as part of the build.
     ends_with_the_tests: bool,
+    tests_compile: bool,
     duration: Duration,
 }
 
@@ -97,6 +100,7 @@ impl Built {
         let mut built = Self {
             environment: hook.environment(&folder, &Settings::Read(reading))?,
             observer: hook.observer(),
+            library_for_tests: hook.for_tests(),
             suite: None,
             records: Vec::new(),
             is_woven: job.will_weave,
@@ -105,6 +109,7 @@ impl Built {
             read: Default::default(),
             steps,
             ends_with_the_tests: false,
+            tests_compile: false,
             duration: Duration::ZERO,
             workdir,
         };
@@ -136,7 +141,8 @@ impl Built {
             if folder.join(FAILED).exists() && exit != Exit::Status(0) {
                 return Ok(Err(Failure { is_in_the_tests: true, output }));
             }
-            let read = if folder.join(COMPILED).exists() { take_reads() } else { Vec::new() };
+            built.tests_compile = folder.join(COMPILED).exists();
+            let read = if built.tests_compile { take_reads() } else { Vec::new() };
             built.ends_with_the_tests = !read.is_empty();
             built.read[Phase::Building as usize].extend(read);
             let earlier = std::mem::replace(&mut built.records, Record::load_all(&folder)?);
@@ -175,9 +181,23 @@ impl Built {
         self.read.iter().any(|paths| paths.contains(path))
     }
 
+    /// The command that builds a copy of this one again.
+    pub fn building(&self, copy: &Workdir) -> Invocation {
+        Invocation::shell(&self.steps.build, &copy.project)
+    }
+
+    pub fn build_limit(&self) -> Duration {
+        self.duration * 4 + Duration::from_secs(10)
+    }
+
+    /// How long the test command may take to compile what an edit has made out of date.
+    pub fn time_to_compile_tests(&self) -> Duration {
+        if self.tests_compile { self.duration } else { Duration::ZERO }
+    }
+
     /// Repeats a phase with some more variables, and says whether it passes.
     pub fn repeat(&self, phase: Phase, variables: &[(String, String)]) -> Result<bool> {
-        let (project, limit) = (&self.workdir.project, Some(self.duration * 4 + Duration::from_secs(10)));
+        let (project, limit) = (&self.workdir.project, Some(self.build_limit()));
         let line = if phase == Phase::Building { &self.steps.build } else { &self.steps.reconfigure };
         if !self.run(Invocation::shell(line, project).envs(variables.to_vec()), limit)?.succeeded() {
             return Ok(false);

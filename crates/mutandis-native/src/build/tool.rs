@@ -22,21 +22,21 @@ pub enum Tool {
 }
 
 /// A test that the tool knows of. Only a run shows whether the tool starts it, and how.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Listed {
     pub name: String,
     /// The tool may put a wrapper before this, and options after it.
     pub command: Vec<String>,
     /// Its own time limit.
     pub seconds: Option<f64>,
-    /// Absent if more than its exit status decides whether it passes, or if it needs other tests.
+    /// Absent if only the tool can tell whether it passes.
     pub statuses: Option<Statuses>,
     pub is_judged_by_output: bool,
-    /// Running the tests in turn is not the same as what the tool does.
+    /// It has a fixture, or depends on another test.
     pub has_order: bool,
 }
 
-/// What the tool makes of a test's exit status.
+/// What the tool makes of a test's exit status and output.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Statuses {
     /// The status with which it passes unmutated. If that is not zero, only the tool knows what another means.
@@ -44,6 +44,21 @@ pub struct Statuses {
     pub skipped: Option<i64>,
     /// A test that prints this is skipped, whatever its status.
     pub sign_of_a_skip: Option<String>,
+    /// Patterns, of which the output must have one. The status then counts for nothing.
+    pub signs_of_a_pass: Vec<String>,
+    /// Patterns, of which it must have none.
+    pub signs_of_a_failure: Vec<String>,
+}
+
+impl Statuses {
+    pub fn looks_at_output(&self) -> bool {
+        !self.signs_of_a_pass.is_empty() || !self.signs_of_a_failure.is_empty()
+    }
+
+    /// Whether a replay may end in a way that only the tool can judge.
+    pub fn may_need_the_tool(&self) -> bool {
+        self.usual != 0 || self.sign_of_a_skip.is_some() || self.looks_at_output()
+    }
 }
 
 /// A test that the tool has started.
@@ -57,7 +72,7 @@ pub struct Started<'l> {
 }
 
 /// How the tool can be told to run only one test.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Choice {
     /// An index into the tool's parts.
     pub list: usize,
@@ -108,6 +123,14 @@ impl Tool {
         }
     }
 
+    /// The folders in which it keeps its logs.
+    pub fn logs(&self) -> Vec<PathBuf> {
+        match self {
+            Self::CTest(folders) => folders.iter().map(|folder| folder.join("Testing")).collect(),
+            Self::Meson(folder) => vec![folder.join("meson-logs")],
+        }
+    }
+
     /// The tool for each of its lists alone.
     pub fn parts(&self) -> Vec<Self> {
         match self {
@@ -133,8 +156,10 @@ impl Tool {
             let words = Vec::from_iter(chosen.map(|choice| choice.word.clone()));
             let arguments = match self {
                 _ if words.is_empty() => return None,
-                // The numbers follow a range, which is empty here.
-                Self::CTest(_) => vec!["-I".into(), format!("0,0,0,{}", words.join(","))],
+                // The numbers follow a range, which is empty here. A fixture is a test of its own, so CTest is to add none.
+                Self::CTest(_) => {
+                    vec!["-I".into(), format!("0,0,0,{}", words.join(",")), "-FA".into(), ".".into()]
+                }
                 Self::Meson(_) => words,
             };
             Some([self.command(), arguments].concat())

@@ -128,7 +128,10 @@ impl Lab for NativeLab<'_> {
                 Suite::Tool { tool, .. } => {
                     let (listed, library) = (&tool.listed(&workdir)?, &self.built()?.observer);
                     let observer = Observer { tool: &tool, listed, library, scratch: &workdir.home };
-                    let observed = observer.run(|run| workdir.confine(run), || Ok(()))?;
+                    let execute = |run| {
+                        workdir.confine(run).run(None).map(|finished| (finished.succeeded(), finished.output))
+                    };
+                    let observed = observer.run(execute, || Ok(()))?;
                     (observed.tests.into_iter().map(|(test, _)| test).collect(), Some(tool))
                 }
             };

@@ -6,6 +6,7 @@ use mutandis_core::operator::{binding, other_signs};
 
 use crate::candidate::{Candidate, Shape};
 use crate::clang::Class;
+use crate::same_value::Same;
 use crate::syntax::Node;
 
 /// From the loosest to the tightest.
@@ -36,16 +37,27 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
         (_, "%") if classes.contains(&Class::Float) => false,
         _ => pointers == [false; 2],
     };
-    let change = |(new, strength): (&str, _)| {
+    let change = |(new, strength): (&'static str, _)| {
         let candidate = match base {
             Some(_) => Candidate::token(Operator::Assignment, node, left.end(), &format!("{new}="))?,
             None => swap(operator, node, new)?,
         };
         let shape = if is_overloaded { Shape::Overloaded } else { Shape::Expression };
         let description = format!("{sign} becomes {new}{}", if base.is_some() { "=" } else { "" });
-        Some(candidate.only_in(strength).shaped(shape).says(description))
+        // With the other truth, the mutant would evaluate an operand that the original passes over.
+        let same = match operator {
+            _ if is_overloaded || [left, right].into_iter().any(may_have_operators) => Same::Never,
+            Operator::Logical => Same::WhenTruthIs(node, sign == "&&"),
+            _ => Same::WithSign(new),
+        };
+        Some(candidate.only_in(strength).same(same).shaped(shape).says(description))
     };
     Some(others.into_iter().filter(|(new, _)| fits(new)).filter_map(change).collect())
+}
+
+/// In C++, an enumeration may have a function for the mutant's sign, though it has none for the original's.
+fn may_have_operators(operand: Node) -> bool {
+    operand.tree.is_cpp && operand.written().class() == Class::Enumeration
 }
 
 fn tightness(sign: &str) -> Option<usize> {

@@ -5,6 +5,7 @@ use mutandis_core::mutant::excerpt;
 use mutandis_core::{Operator, Strength};
 
 use crate::candidate::{Candidate, Shape};
+use crate::same_value::Same;
 use crate::syntax::Node;
 
 pub fn propose(node: Node) -> Option<Vec<Candidate>> {
@@ -18,7 +19,13 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
     let force = |(value, strength): (bool, Strength)| {
         let forced = Candidate::new(Operator::Condition, node, node.tokens(), truth(node, value))?;
         let description = format!("{} is always {value}", excerpt(forced.original()));
-        Some(forced.shaped(Shape::Truth).only_in(strength).says(description))
+        Some(
+            forced
+                .same(Same::WhenTruthIs(node, value))
+                .shaped(Shape::Truth)
+                .only_in(strength)
+                .says(description),
+        )
     };
     [(false, Strength::Default), (true, Strength::Stronger)].into_iter().map(force).collect()
 }

@@ -7,6 +7,7 @@ use mutandis_core::mutant::excerpt;
 use super::condition::truth;
 use crate::candidate::{Candidate, Shape};
 use crate::clang::Class;
+use crate::same_value::Same;
 use crate::syntax::{FUNCTIONS, Node};
 
 pub fn propose(node: Node) -> Option<Vec<Candidate>> {
@@ -45,7 +46,8 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
     let change = |(new, name): (&str, &str)| {
         let changed = Candidate::new(Operator::ReturnValue, node, value.tokens(), new)?;
         let description = format!("{name} is returned instead of {}", excerpt(changed.original()));
-        Some(changed.shaped(Shape::Statement).says(description))
+        let same = if name == "1" { Same::Never } else { Same::WhenTruthIs(value, name == "true") };
+        Some(changed.same(same).shaped(Shape::Statement).says(description))
     };
     values.into_iter().map(change).collect()
 }

@@ -6,6 +6,7 @@ use mutandis_core::{Operator, Strength};
 use super::condition::is_tested;
 use crate::candidate::{Candidate, Shape};
 use crate::clang::Class;
+use crate::same_value::Same;
 use crate::syntax::{Node, usual_sign};
 
 pub fn propose(node: Node) -> Option<Vec<Candidate>> {
@@ -36,6 +37,9 @@ pub fn propose(node: Node) -> Option<Vec<Candidate>> {
         "!" if is_tested(node) => return Some(vec![removal("")?.shaped(Shape::Truth)]),
         "!" if inner.class() == Class::Boolean && may_be_bare => removal("")?,
         "!" => Candidate::token(Operator::UnaryRemoval, node, token, "!!")?,
+        "-" if own.class() == Class::Integer => {
+            removal(if may_be_bare { "" } else { "+" })?.same(Same::WhenTruthIs(operand, false))
+        }
         "-" | "~" if own.class() != Class::Unknown => removal(if may_be_bare { "" } else { "+" })?,
         _ => return None,
     };

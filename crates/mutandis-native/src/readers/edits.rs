@@ -18,16 +18,22 @@ pub struct Uses {
 }
 
 impl Uses {
-    /// Notes a runner's trace. In it, a test that has read a source then reaches each site of that source.
+    /// Notes a trace. In it, a test that has read a source then reaches each site of that source.
     pub fn add(&mut self, trace: &mut Trace, sources: &[SourceFile], mutants: &[&Mutant]) {
-        let parts = trace.cold.tests.iter_mut().map(|test| &mut test.hits);
-        for hits in parts.chain([&mut trace.cold.totals, &mut trace.warm.totals]) {
+        let parts = trace.cold.tests.iter_mut().map(|test| (&mut test.hits, &mut test.unchanged));
+        let passes = [
+            (&mut trace.cold.totals, &mut trace.cold.unchanged),
+            (&mut trace.warm.totals, &mut trace.warm.unchanged),
+        ];
+        for (hits, unchanged) in parts.chain(passes) {
+            unchanged.retain(|&(site, _)| site < mutants.len());
             let reads = hits.extract_if(.., |&mut (site, _)| site >= mutants.len());
             let paths: BTreeSet<&String> =
                 reads.map(|(site, _)| &sources[site - mutants.len()].path).collect();
             self.run.extend(hits.iter().map(|&(site, _)| site));
             if !paths.is_empty() {
                 count_a_read(hits, (0..mutants.len()).filter(|&site| paths.contains(&mutants[site].file)));
+                unchanged.retain(|&(site, _)| !paths.contains(&mutants[site].file));
                 self.read.extend(paths.into_iter().cloned());
             }
         }

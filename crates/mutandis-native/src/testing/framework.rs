@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
+use super::plan::Start;
+
 const SPECIAL_TO_CATCH: &str = "\\,[]~\"";
 
 static GOOGLETEST_FAILURE: LazyLock<Regex> =
@@ -48,7 +50,7 @@ impl Framework {
         arguments.iter().map(|&argument| argument.into()).collect()
     }
 
-    /// A line that is no case does no harm: it runs nothing, and every miss meets the whole program.
+    /// A line that is no case does no harm: it runs nothing, and every check runs the whole program.
     pub fn cases(self, listing: &str) -> Vec<String> {
         let (lines, mut suite) = (listing.lines().filter(|line| !line.is_empty()), "");
         let in_suite = |line: &str, suite: &str| Some(format!("{suite}{}", line.split_whitespace().next()?));
@@ -71,6 +73,16 @@ impl Framework {
         }
     }
 
+    /// Has the program stop at its first failure. doctest would also stop at one that is allowed, and then pass.
+    pub fn stop_early(self, start: &mut Start) {
+        match self {
+            // A release that does not know the option would run nothing if it were an argument.
+            Self::GoogleTest => start.environment.push(("GTEST_FAIL_FAST".into(), Some("1".into()))),
+            Self::Catch2 | Self::Catch3 => start.arguments.push("--abort".into()),
+            Self::Doctest => {}
+        }
+    }
+
     /// The arguments that run only `cases`.
     pub fn filter(self, cases: &[&str]) -> Vec<String> {
         let escaped = |special: &str| {
@@ -89,6 +101,12 @@ impl Framework {
             Self::Doctest => vec![format!("--test-case={}", escaped("\\,"))],
         }
     }
+}
+
+/// The case that GoogleTest has begun and not ended. The other frameworks name a case that crashes as failed.
+pub fn running_case(output: &str) -> Option<String> {
+    let (case, later) = output.rsplit_once("[ RUN      ] ")?.1.split_once('\n')?;
+    (!later.contains(&format!(" ] {case}"))).then(|| case.to_owned())
 }
 
 /// The cases that the output of any of the frameworks names as failed.

@@ -6,9 +6,8 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
-use mutandis_core::process::{Finished, Invocation};
+use mutandis_core::process::Invocation;
 use mutandis_core::{IoContext, Result};
 
 use super::plan::{Start, Test};
@@ -29,8 +28,8 @@ pub struct Observer<'a> {
 }
 
 pub struct Observed<T> {
-    /// Each with what it took, unless its start was not seen.
-    pub tests: Vec<(Test, Option<(Duration, T)>)>,
+    /// Each with its measure, unless its start was not seen.
+    pub tests: Vec<(Test, Option<T>)>,
     /// What has happened outside the tests, as in commands that the tool runs before and after them.
     pub outside: Vec<T>,
     /// Running the tests in turn would not be the same as the tool's run.
@@ -39,27 +38,23 @@ pub struct Observed<T> {
     pub output: String,
 }
 
-/// Runs a command with its standard output in `file`, since that may be longer than a capture keeps.
-pub fn run_into(
-    file: &Path,
-    command: Invocation,
-    prepare: impl Fn(Invocation) -> Invocation,
-) -> Result<Finished> {
+/// The command with its standard output in `file`, since that may be longer than a capture keeps.
+pub fn printing_to(file: &Path, command: Invocation) -> Invocation {
     let redirected = Invocation::shell(r#"exec "$@" > "$0""#, &command.folder).arg(file).arg(command.program);
-    prepare(redirected.args(command.arguments).envs(command.environment)).run(None)
+    redirected.args(command.arguments).envs(command.environment)
 }
 
 impl Observer<'_> {
-    /// `measure` is called between any two tests, and gives what has happened since its last call.
+    /// `execute` runs a command, and gives whether it has succeeded and what it has printed. `measure` is called between any two tests, and gives what has happened since its last call.
     pub fn run<T>(
         &self,
-        prepare: impl Fn(Invocation) -> Invocation + Sync,
+        execute: impl Fn(Invocation) -> Result<(bool, String)> + Sync,
         mut measure: impl FnMut() -> std::io::Result<T>,
     ) -> Result<Observed<T>> {
         let (mut tests, mut outside, mut outputs) = (Vec::new(), Vec::new(), Vec::new());
         let (mut needs_whole, mut succeeded) = (false, true);
         for list in 0..self.listed.len() {
-            let part = self.run_list(list, &prepare, &mut measure)?;
+            let part = self.run_list(list, &execute, &mut measure)?;
             tests.extend(part.tests);
             outside.extend(part.outside);
             outputs.push(part.output);
@@ -72,7 +67,7 @@ impl Observer<'_> {
     fn run_list<T>(
         &self,
         list: usize,
-        prepare: &(impl Fn(Invocation) -> Invocation + Sync),
+        execute: &(impl Fn(Invocation) -> Result<(bool, String)> + Sync),
         measure: &mut impl FnMut() -> std::io::Result<T>,
     ) -> Result<Observed<T>> {
         let (tool, listed) = (&self.tool.parts()[list], &self.listed[list]);
@@ -83,8 +78,7 @@ impl Observer<'_> {
         let variables = [preloading(self.library), (VARIABLE.into(), folder.path().display().to_string())];
         let (finished, seen) = std::thread::scope(|scope| {
             let run = scope.spawn(|| {
-                let finished = run_into(&printed, tool.invocation().envs(variables), prepare);
-                let finished = finished.map(|finished| (finished.succeeded(), finished.output));
+                let finished = execute(printing_to(&printed, tool.invocation().envs(variables)));
                 let _ = (&starts).write_all(END);
                 finished
             });
@@ -103,14 +97,14 @@ impl Observer<'_> {
             tests.push((Test::of_a_tool(started, list, start), measured));
         }
         // What else the tool has started, such as a check after the last test, may fail too.
-        let needs_whole = !seen.is_empty() || listed.iter().any(|test| test.has_order);
-        let outside = seen.into_iter().map(|(_, (_, measured))| measured).chain([before]).collect();
+        let needs_whole = !seen.is_empty();
+        let outside = seen.into_iter().map(|(_, measured)| measured).chain([before]).collect();
         Ok(Observed { tests, outside, needs_whole, succeeded, output })
     }
 }
 
 /// A named pipe, open at both ends so that no other process waits to open it.
-fn pipe(path: &Path) -> std::io::Result<File> {
+pub fn pipe(path: &Path) -> std::io::Result<File> {
     let name = CString::new(path.as_os_str().as_bytes())?;
     // SAFETY: the string outlives the call. If the call fails, so does the next.
     unsafe { libc::mkfifo(name.as_ptr(), 0o600) };
@@ -120,7 +114,7 @@ fn pipe(path: &Path) -> std::io::Result<File> {
 struct Seen<T> {
     /// What has happened before the first test.
     before: T,
-    starts: Vec<(Start, (Duration, T))>,
+    starts: Vec<(Start, T)>,
 }
 
 /// Answers each start until the tool has ended. An error waits until then too, or the tool would hang.
@@ -131,7 +125,7 @@ fn serve<T>(
     measure: &mut impl FnMut() -> std::io::Result<T>,
 ) -> std::io::Result<Seen<T>> {
     let (mut fields, mut seen) = (BufReader::new(starts).split(0).map_while(std::io::Result::ok), Vec::new());
-    let mut running: Option<(Start, Instant)> = None;
+    let mut running: Option<Start> = None;
     let mut before = None;
     loop {
         let next = read_start(&mut fields);
@@ -142,16 +136,16 @@ fn serve<T>(
             answers.write_all(b"n")?;
             continue;
         }
-        let (ended, measured) = (Instant::now(), measure());
+        let measured = measure();
         match running.take() {
-            Some((start, began)) => seen.push(measured.map(|measured| (start, (ended - began, measured)))),
+            Some(start) => seen.push(measured.map(|measured| (start, measured))),
             None => before = Some(measured),
         }
         let Some(start) = next else {
             let before = before.expect("the first measure has no test")?;
             return Ok(Seen { before, starts: seen.into_iter().collect::<std::io::Result<_>>()? });
         };
-        running = Some((start, Instant::now()));
+        running = Some(start);
         answers.write_all(b"y")?;
     }
 }

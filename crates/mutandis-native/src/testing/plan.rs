@@ -1,16 +1,20 @@
 //! The commands that make up a suite, as the runner needs them.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use mutandis_core::Result;
+use mutandis_core::process::Invocation;
+use mutandis_core::worker::{Left, TestKey};
 use serde::{Deserialize, Serialize};
 
 use super::framework::Framework;
+use super::keys;
+use crate::build::Built;
 use crate::build::suite::Suite;
 use crate::build::tool::{Choice, Listed, Started, Statuses, Tool, only_name_a_report};
-use crate::build::{Built, SWITCH};
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Plan {
     /// With a tool, the trace finds these.
     pub tests: Vec<Test>,
@@ -21,18 +25,9 @@ pub struct Plan {
     pub tool: Option<Tool>,
     /// For each of the tool's parts.
     pub listed: Vec<Vec<Listed>>,
-    /// The library that sees how the tool starts its tests.
-    pub observer: PathBuf,
-    /// A test may compile, and must then weave too.
-    pub environment: Vec<(String, String)>,
-    pub switch: PathBuf,
-    /// One for each mutant.
-    pub keys: Vec<u64>,
-    /// In a trace, reading one of these is a hit of a site after those of the mutants.
-    pub sources: Vec<String>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Test {
     pub name: String,
     /// Absent if only the tool can run it.
@@ -45,6 +40,13 @@ pub struct Test {
     pub framework: Option<Framework>,
     /// It may build, and may stop at its first failure.
     pub is_script: bool,
+    /// It needs other tests to run before it.
+    pub has_order: bool,
+    /// The trace finds these three.
+    pub duration: Duration,
+    pub left: Left,
+    /// The cases of its framework, each with its time alone.
+    pub cases: Vec<(String, Duration)>,
 }
 
 /// How a process is started.
@@ -63,6 +65,16 @@ impl Start {
         Self { program: arguments[0].clone(), arguments, folder: folder.to_owned(), environment: Vec::new() }
     }
 
+    pub fn of(command: &Invocation) -> Self {
+        let words = [&command.program].into_iter().chain(&command.arguments);
+        let environment =
+            command.environment.iter().map(|(name, value)| (name.clone(), Some(value.clone()))).collect();
+        Self {
+            environment,
+            ..Self::new(words.map(|word| word.to_string_lossy().into_owned()).collect(), &command.folder)
+        }
+    }
+
     /// Has `tool` run `tests`.
     pub fn by(tool: &Tool, tests: &[&Test]) -> Self {
         let choices: Option<Vec<_>> = tests.iter().map(|test| test.choice.as_ref()).collect();
@@ -76,6 +88,26 @@ impl Start {
 }
 
 impl Test {
+    fn named(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            start: None,
+            statuses: Statuses::default(),
+            choice: None,
+            seconds: None,
+            framework: None,
+            is_script: false,
+            has_order: false,
+            duration: Duration::ZERO,
+            left: Left::Nothing,
+            cases: Vec::new(),
+        }
+    }
+
+    pub fn time_of(&self, cases: &[&str]) -> Duration {
+        self.cases.iter().filter(|(case, _)| cases.contains(&case.as_str())).map(|&(_, time)| time).sum()
+    }
+
     /// `start` is how the tool was seen to start it, in the run of its part with the index `list`.
     pub fn of_a_tool(
         Started { listed, choice, statuses, .. }: Started,
@@ -85,25 +117,24 @@ impl Test {
         let (start, statuses) = start.zip(statuses).unzip();
         let statuses = statuses.unwrap_or_default();
         Self {
-            name: listed.name.clone(),
-            framework: start.as_ref().filter(|_| statuses.usual == 0).and_then(Start::framework),
+            framework: start
+                .as_ref()
+                .filter(|_| statuses.usual == 0 && !statuses.looks_at_output())
+                .and_then(Start::framework),
             start,
             statuses,
             choice: choice.map(|word| Choice { list, word }),
             seconds: listed.seconds,
-            is_script: false,
+            has_order: listed.has_order,
+            ..Self::named(&listed.name)
         }
-    }
-
-    fn all_of(tool: &Tool) -> Self {
-        Self { name: tool.name().into(), ..Self::default() }
     }
 
     /// A command that only runs programs with a known framework has one test for each. Any other is one test.
     pub fn of_a_command(line: &str, project: &Path) -> Vec<Self> {
         let test = |name: &str, arguments| {
             let start = Start::new(arguments, project);
-            Self { name: name.into(), framework: start.framework(), start: Some(start), ..Self::default() }
+            Self { framework: start.framework(), start: Some(start), ..Self::named(name) }
         };
         let program = |part: &str| {
             let [path] =
@@ -118,7 +149,7 @@ impl Test {
 }
 
 impl Plan {
-    pub fn of(built: &Built, keys: Vec<u64>, sources: Vec<String>) -> Result<Self> {
+    pub fn of(built: &Built) -> Result<Self> {
         let (tests, tool) = match built.suite.as_ref().ok_or_else(Suite::missing)? {
             Suite::Tool { tool, .. } => (Vec::new(), Some(tool.clone())),
             Suite::Command(line) => (Test::of_a_command(line, &built.workdir.project), None),
@@ -127,15 +158,21 @@ impl Plan {
         Ok(Self {
             listed,
             tests,
-            whole: tool.as_ref().map(Test::all_of),
+            whole: tool.as_ref().map(|tool| Test::named(tool.name())),
             needs_whole: false,
             tool,
-            observer: built.observer.clone(),
-            environment: built.environment.clone(),
-            switch: built.workdir.home.join(SWITCH),
-            keys,
-            sources,
         })
+    }
+
+    /// Those of a test's cases, or else its own.
+    pub fn keys_of(&self, index: usize) -> Vec<TestKey> {
+        let test = self.test(index);
+        let cases = test
+            .cases
+            .iter()
+            .map(|(case, _)| Some(case.as_str()))
+            .chain(test.cases.is_empty().then_some(None));
+        cases.map(|case| TestKey(keys::key(index, &test.name, case))).collect()
     }
 
     /// The index after those of `tests` is that of `whole`.

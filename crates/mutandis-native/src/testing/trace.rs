@@ -1,163 +1,315 @@
-//! The runner's trace. One run of the suite is the baseline, and shows what each test reaches and reads.
+//! The trace. One run of the suite is the baseline, and shows what each test reaches, reads and leaves behind.
 
 use std::collections::BTreeMap;
-use std::io::{Error, Result};
-use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use mutandis_core::opens::Watch;
-use mutandis_core::process::gist;
-use mutandis_core::worker::{Failure, Hits};
+use mutandis_core::process::{Invocation, children, gist};
+use mutandis_core::worker::{Failure, Hits, Left, Pass, Trace, TracedTest};
+use mutandis_core::{Error, Result};
 
-use super::launch::{Ending, Launched, launch};
+use super::ending::Ending;
+use super::files::Changes;
 use super::observer::Observer;
-use super::plan::{Start, Test};
-use super::runner::{Runner, spelled};
+use super::plan::{Plan, Start, Test};
+use super::runner::{Exit, Launched, Limits, Runner};
+use super::state::Mark;
+use super::worker::NativeWorker;
 use crate::build::tool::Tool;
-use crate::switch::{Mode, Word};
+use crate::program::FirstChanges;
+use crate::switch::{self, MOST_HITS, Word};
+use crate::wrapper::hook::also_preloading;
 
-type Measured = (Duration, Hits);
+/// Watching may have slowed a suite that takes longer than this by enough to matter to the clock limit.
+const WORTH_TIMING: Duration = Duration::from_millis(500);
 
-/// What one run of the suite has shown.
-#[derive(Default)]
-struct Baseline {
-    /// One for each test. It is absent if the test was not seen to start. One more may follow, for the whole run.
-    measured: Vec<Option<Measured>>,
+/// For each site that was reached, its hits and whether any of them would change a value. Reading a source is a hit of a
+/// site after those of the mutants.
+#[derive(Clone, Default)]
+struct Reached(BTreeMap<usize, (u64, bool)>);
+
+impl Reached {
+    fn add(&mut self, other: &Self) {
+        for (&site, &(hits, changes)) in &other.0 {
+            let sum = self.0.entry(site).or_default();
+            *sum = (sum.0 + hits, sum.1 || changes);
+        }
+    }
+
+    /// All hits, and those of the sites that never change a value.
+    fn hits(&self) -> (Hits, Hits) {
+        let hits = self.0.iter().map(|(&site, &(hits, _))| (site, hits.clamp(1, MOST_HITS)));
+        (hits.clone().collect(), hits.filter(|(site, _)| !self.0[site].1).collect())
+    }
+}
+
+/// What has happened between two moments.
+#[derive(Clone)]
+struct Measured {
+    duration: Duration,
+    reached: Reached,
+    first_changes: FirstChanges,
+    left: Left,
+    has_leftovers: bool,
+    /// The copy at the first moment.
+    files: Changes,
+}
+
+struct Tracer<'w, 'p> {
+    worker: &'w mut NativeWorker<'p>,
+    runner: libc::pid_t,
+    reads: Watch,
+    /// The last moment.
+    mark: Mark,
+    time: u64,
     /// Each with the index of its test, if it has one.
     failures: Vec<(Option<usize>, Failure)>,
-    totals: BTreeMap<usize, u64>,
+    output: String,
 }
 
-impl Baseline {
-    fn count(&mut self, hits: Hits) -> Hits {
-        hits.iter().for_each(|&(site, count)| *self.totals.entry(site).or_default() += count);
-        hits
+impl NativeWorker<'_> {
+    /// Also gives the plan with the tests that were found, and the time of each mutant's first change in a suite of one command.
+    pub(super) fn run_the_trace(&mut self) -> Result<(Trace, Plan, FirstChanges)> {
+        let (mark, mut runner, mut plan) = (self.mark()?, self.take_runner()?, Plan::clone(&self.plan));
+        self.with_switch(|switch| switch.take_watched().and_then(|_| switch.set(Word::Watching, 1)))?;
+        self.state.take_unseen_use(&self.switch);
+        let reads = Watch::of(&self.workdir.project, self.program.sources.iter().map(|source| &source.path));
+        let (time, failures, output) = (switch::now(), Vec::new(), String::new());
+        let mut tracer = Tracer { worker: self, runner: runner.process, reads, mark, time, failures, output };
+        let traced = tracer.trace(&mut runner, &mut plan);
+        self.with_switch(|switch| switch.set(Word::Watching, 0))?;
+        traced.map(|(trace, first_changes)| (trace, plan, first_changes))
+    }
+}
+
+impl Tracer<'_, '_> {
+    fn trace(&mut self, runner: &mut Runner, plan: &mut Plan) -> Result<(Trace, FirstChanges)> {
+        let started = Instant::now();
+        let mut all = match plan.tool.clone() {
+            Some(tool) => self.run_the_tool(runner, plan, &tool)?,
+            None => self.run_the_commands(runner, plan)?,
+        };
+        let (duration, mut totals) = (started.elapsed(), Reached::default());
+        plan.whole.iter_mut().for_each(|whole| whole.duration = duration);
+        all.iter().for_each(|measured| totals.add(&measured.reached));
+        // A mutant must be on from the start of a process that later tests use.
+        for index in (1..all.len()).rev() {
+            if all[index - 1].has_leftovers {
+                let later = all[index].reached.clone();
+                all[index - 1].reached.add(&later);
+            }
+        }
+        let (mut tests, count, needs_whole) = (Vec::new(), plan.tests.len(), plan.needs_whole);
+        for (index, measured) in all.iter().enumerate() {
+            let mut parts = vec![(measured.duration, measured.reached.clone())];
+            // Nothing meets what the last test leaves. Where only the tool can run the suite, every check is a whole run.
+            let left = if index + 1 >= count || needs_whole { Left::Nothing } else { measured.left };
+            if let Some(test) = plan.tests.get_mut(index) {
+                (test.duration, test.left) = (measured.duration, left);
+                parts = Some(self.run_the_cases(runner, test, measured)?)
+                    .filter(|cases| !cases.is_empty())
+                    .unwrap_or(parts);
+            }
+            for (number, (key, (duration, reached))) in
+                plan.keys_of(index).into_iter().zip(&parts).enumerate()
+            {
+                let ((hits, unchanged), left) =
+                    (reached.hits(), if number + 1 == parts.len() { left } else { Left::Nothing });
+                tests.push(TracedTest { key, duration: *duration, hits, unchanged, left });
+            }
+        }
+        let with_a_key = |(index, failure): (Option<usize>, Failure)| Failure {
+            key: index.map(|index| plan.keys_of(index).remove(0)),
+            ..failure
+        };
+        let (failures, (totals, unchanged)) =
+            (self.failures.drain(..).map(with_a_key).collect(), totals.hits());
+        let trace = Trace {
+            warm: Pass { totals: totals.clone(), unchanged: unchanged.clone(), ..Pass::default() },
+            cold: Pass { tests, totals, unchanged, failures, longest_loop: 0 },
+            duration,
+            overhead: if duration > WORTH_TIMING { duration / 2 } else { Duration::ZERO },
+            output: std::mem::take(&mut self.output),
+            ..Trace::default()
+        };
+        Ok((
+            trace,
+            all.pop()
+                .filter(|_| count == 1 && !needs_whole)
+                .map_or(FirstChanges::new(), |only| only.first_changes),
+        ))
     }
 
-    /// Notes a direct run of a test. Its output goes into the log of a baseline that fails.
-    fn judge(&mut self, index: usize, test: &Test, launched: &Launched) {
+    /// What has happened since the last call. `running` processes of the runner are no leftovers.
+    fn measure(&mut self, running: usize) -> Result<Measured> {
+        let (worker, now) = (&mut *self.worker, switch::now());
+        let watched = worker.with_switch(|switch| switch.take_watched())?;
+        let reads =
+            self.reads.take().into_iter().map(|source| (worker.program.keys.len() + source, (1, true)));
+        let reached = Reached(
+            watched
+                .iter()
+                .map(|(site, seen)| (*site, (seen.hits, seen.changes() > 0)))
+                .chain(reads)
+                .collect(),
+        );
+        let since = |time: u64| Duration::from_nanos(time.saturating_sub(self.time));
+        let first_changes = watched.iter().map(|(site, seen)| (*site, since(seen.first_change))).collect();
+        let (duration, before) =
+            (since(now), std::mem::replace(&mut self.mark, worker.state.mark(self.runner)));
+        let has_leftovers = children(self.runner).len() > running;
+        let is_unknown = worker.state.take_unseen_use(&worker.switch) || has_leftovers;
+        let left = if is_unknown { Left::Unknown } else { worker.state.left_between(&before, &self.mark) };
+        self.time = switch::now();
+        Ok(Measured { duration, reached, first_changes, left, has_leftovers, files: before.inside })
+    }
+
+    fn launch(
+        &mut self,
+        runner: &mut Runner,
+        start: &Start,
+        arguments: Vec<String>,
+    ) -> Result<(Launched, Measured)> {
+        let start = Start { arguments: [start.arguments.clone(), arguments].concat(), ..start.clone() };
+        let launched = runner.launch(start, Limits::default())?.map_err(untraceable)?;
+        Ok((launched, self.measure(0)?))
+    }
+
+    /// Runs a test directly. Its output goes into the log of a baseline that fails.
+    fn judge(&mut self, runner: &mut Runner, index: usize, test: &Test, start: &Start) -> Result<Measured> {
+        let (launched, measured) = self.launch(runner, start, Vec::new())?;
         if let Some(Ending::Failed(failures)) = launched.ending(test, None) {
-            println!("{}", launched.output());
+            self.output += &launched.output;
             self.failures.extend(failures.into_iter().map(|failed| (Some(index), failed.failure)));
         }
+        Ok(measured)
+    }
+
+    fn run_the_commands(&mut self, runner: &mut Runner, plan: &Plan) -> Result<Vec<Measured>> {
+        let run = |(index, test): (usize, &Test)| {
+            self.judge(runner, index, test, test.start.as_ref().expect("a command has a start"))
+        };
+        plan.tests.iter().enumerate().map(run).collect()
+    }
+
+    /// The tests that the tool starts become those of the plan. One more measure may follow theirs, for the whole run.
+    fn run_the_tool(&mut self, runner: &mut Runner, plan: &mut Plan, tool: &Tool) -> Result<Vec<Measured>> {
+        let (environment, scratch) = (self.worker.environment.clone(), self.worker.workdir.home.clone());
+        let observer = Observer {
+            tool,
+            listed: &plan.listed,
+            library: &self.worker.program.built.observer,
+            scratch: &scratch,
+        };
+        let (shared, is_running, started) =
+            (Mutex::new(&mut *runner), AtomicBool::new(false), Instant::now());
+        let execute = |command: Invocation| {
+            let mut start = Start::of(&command);
+            start.environment.extend(
+                also_preloading(environment.clone(), observer.library)
+                    .into_iter()
+                    .map(|(name, value)| (name, Some(value))),
+            );
+            is_running.store(true, Ordering::SeqCst);
+            let launched = shared.lock().unwrap().launch(start, Limits::default());
+            is_running.store(false, Ordering::SeqCst);
+            launched?.map(|launched| (launched.exit == Exit::Status(0), launched.output)).map_err(untraceable)
+        };
+        let observed = observer.run(execute, || {
+            self.measure(is_running.load(Ordering::SeqCst).into()).map_err(std::io::Error::other)
+        })?;
+        let (tests, mut measured): (Vec<Test>, Vec<Option<Measured>>) = observed.tests.into_iter().unzip();
+        plan.tests = tests;
+        for (test, measured) in plan.tests.iter_mut().zip(&measured) {
+            // The tool has let it run for longer than it lists, as a test setup's multiplier does.
+            let has_passed_in = |seconds: &mut f64| {
+                measured.as_ref().is_some_and(|measured| measured.duration.as_secs_f64() > *seconds)
+            };
+            test.seconds.take_if(|seconds| observed.succeeded && has_passed_in(seconds));
+        }
+        // The tool's whole run is the only test of what it does around its tests.
+        let mut around = Measured { duration: started.elapsed(), ..self.measure(0)? };
+        observed.outside.iter().for_each(|outside| around.reached.add(&outside.reached));
+        let prepares = observed.outside.iter().any(|outside| matches!(outside.left, Left::Digest(_)));
+        plan.needs_whole = observed.needs_whole
+            || prepares
+            || !around.reached.0.is_empty()
+            || measured.iter().any(Option::is_none);
+        if !observed.succeeded {
+            self.output += &observed.output;
+            let failed = tool.failed(&observed.output);
+            let of_the_tool =
+                || Failure { key: None, name: tool.name().into(), output: gist(&observed.output) };
+            self.failures.extend(failed.is_empty().then(|| (None, of_the_tool())));
+            for failed in failed {
+                let index = plan.tests.iter().position(|test| test.name == failed.test);
+                let start = index.and_then(|index| plan.tests[index].start.as_ref());
+                // Watching slows a test down, so its own time limit says nothing here.
+                let Some((index, start)) = index.zip(start).filter(|_| failed.is_out_of_time) else {
+                    self.failures.push((index, failed.failure));
+                    continue;
+                };
+                measured[index].iter().try_for_each(|cut_short| self.go_back_to(&cut_short.files))?;
+                measured[index] = Some(self.judge(runner, index, &plan.tests[index], start)?);
+                // The later tests have run without all that it leaves.
+                plan.needs_whole |= index + 1 < plan.tests.len()
+                    && measured[index].as_ref().is_some_and(|again| again.left != Left::Nothing);
+            }
+        }
+        let or_by_the_tool = |(measured, test): (Option<Measured>, &Test)| {
+            measured.map_or_else(
+                || self.launch(runner, &Start::by(tool, &[test]), Vec::new()).map(|(_, measured)| measured),
+                Ok,
+            )
+        };
+        let mut all: Vec<Measured> =
+            measured.into_iter().zip(&plan.tests).map(or_by_the_tool).collect::<Result<_>>()?;
+        all.extend((plan.needs_whole && !all.is_empty()).then_some(around));
+        Ok(all)
+    }
+
+    fn go_back_to(&mut self, files: &Changes) -> Result<()> {
+        // A file that cannot be put back only makes the measures of cases less exact, and those are hints.
+        let _ = self.worker.state.files.show(files);
+        self.measure(0).map(drop)
+    }
+
+    /// Runs each case of a framework's program alone, to see what it reaches. The run of the whole program decides
+    /// whether a mutant changes a value, since a case may take another path after the earlier ones.
+    fn run_the_cases(
+        &mut self,
+        runner: &mut Runner,
+        test: &mut Test,
+        whole: &Measured,
+    ) -> Result<Vec<(Duration, Reached)>> {
+        let Some((framework, start)) = test.framework.zip(test.start.clone()) else { return Ok(Vec::new()) };
+        self.go_back_to(&whole.files)?;
+        let (mut parts, mut alone) = (Vec::new(), Reached::default());
+        test.cases.clear();
+        for case in framework.cases(&self.launch(runner, &start, framework.listing())?.0.output) {
+            let (_, Measured { duration, mut reached, left, .. }) =
+                self.launch(runner, &start, framework.filter(&[&case]))?;
+            (left != Left::Nothing).then(|| self.go_back_to(&whole.files)).transpose()?;
+            reached.0.iter_mut().for_each(|(site, (_, changes))| {
+                *changes &= whole.reached.0.get(site).is_some_and(|seen| seen.1)
+            });
+            alone.add(&reached);
+            parts.push((duration, reached));
+            test.cases.push((case, duration));
+        }
+        let is_unexplained = |(site, (_, changes)): &(&usize, &(u64, bool))| {
+            alone.0.get(site).is_none_or(|seen| *changes && !seen.1)
+        };
+        let rest = Reached(
+            whole.reached.0.iter().filter(is_unexplained).map(|(&site, &seen)| (site, seen)).collect(),
+        );
+        parts.last_mut().into_iter().for_each(|(_, last)| last.add(&rest));
+        Ok(parts)
     }
 }
 
-impl Runner {
-    pub fn trace(&mut self, plan: &Path) -> Result<()> {
-        let sites = 0..self.plan.keys.len();
-        sites.clone().try_for_each(|site| self.switch.turn(site, Mode::Counted))?;
-        self.switch.set(Word::LapLimit, 0)?;
-        let watch = Watch::of(&std::env::current_dir()?, &self.plan.sources);
-        let Baseline { measured, failures, totals } = match self.plan.tool.clone() {
-            Some(tool) => self.run_the_tool(&tool, plan.parent().unwrap_or(plan), &watch)?,
-            None => self.run_the_commands(&watch)?,
-        };
-        std::fs::write(plan, serde_json::to_vec(&self.plan)?)?;
-        for (index, Failure { name, output, .. }) in failures {
-            self.send(&[
-                "failure",
-                &index.map_or(String::new(), |index| self.key(index, None)),
-                &name,
-                &output,
-            ])?;
-        }
-        for (index, measured) in measured.into_iter().enumerate() {
-            self.report(index, measured, &watch)?;
-        }
-        sites.clone().try_for_each(|site| self.switch.turn(site, Mode::Off))?;
-        let longest_loop = self.switch.get(Word::LongestLoop)?.to_string();
-        self.send(&["traced", &longest_loop, &spelled(&totals.into_iter().collect())])
-    }
-
-    /// The sites that were reached since the last call, and the sources that were read.
-    fn take_hits(&self, watch: &Watch) -> Result<Hits> {
-        let reads = watch.take().into_iter().map(|source| (self.plan.keys.len() + source, 1));
-        Ok(self.switch.take_hits()?.into_iter().chain(reads).collect())
-    }
-
-    fn run_the_commands(&self, watch: &Watch) -> Result<Baseline> {
-        let mut baseline = Baseline::default();
-        for (index, test) in self.plan.tests.iter().enumerate() {
-            let launched = launch(test.start.as_ref().expect("a command has a start"), &[])?;
-            baseline.judge(index, test, &launched);
-            let hits = baseline.count(self.take_hits(watch)?);
-            baseline.measured.push(Some((launched.duration, hits)));
-        }
-        Ok(baseline)
-    }
-
-    /// The tests that the tool starts become those of the plan.
-    fn run_the_tool(&mut self, tool: &Tool, scratch: &Path, watch: &Watch) -> Result<Baseline> {
-        let mut baseline = Baseline::default();
-        let observer = Observer { tool, listed: &self.plan.listed, library: &self.plan.observer, scratch };
-        let began = Instant::now();
-        let observed =
-            observer.run(|run| run, || Ok(baseline.count(self.take_hits(watch)?))).map_err(Error::other)?;
-        self.plan.needs_whole = observed.needs_whole;
-        (self.plan.tests, baseline.measured) = observed.tests.into_iter().unzip();
-        for (test, measured) in self.plan.tests.iter_mut().zip(&baseline.measured) {
-            // The tool has let it run for longer than it lists, as a test setup's multiplier does.
-            let has_passed_in =
-                |seconds: &mut f64| measured.as_ref().is_some_and(|(took, _)| took.as_secs_f64() > *seconds);
-            test.seconds.take_if(|seconds| observed.succeeded && has_passed_in(seconds));
-        }
-        // The tool's whole run is the only test of what it does around its tests. A lone test is then not the
-        // suite either. A test whose start was not seen is run by the tool, and so stands for that already.
-        let mut outside = BTreeMap::new();
-        observed
-            .outside
-            .concat()
-            .into_iter()
-            .for_each(|(site, count)| *outside.entry(site).or_default() += count);
-        let does_more = !outside.is_empty() || observed.needs_whole && self.plan.tests.len() == 1;
-        if does_more && baseline.measured.iter().all(Option::is_some) && !self.plan.tests.is_empty() {
-            self.plan.needs_whole = true;
-            baseline.measured.push(Some((began.elapsed(), outside.into_iter().collect())));
-        }
-        if observed.succeeded {
-            return Ok(baseline);
-        }
-        println!("{}", observed.output);
-        let failed = tool.failed(&observed.output);
-        let of_the_tool = || Failure { key: None, name: tool.name().into(), output: gist(&observed.output) };
-        baseline.failures.extend(failed.is_empty().then(|| (None, of_the_tool())));
-        for failed in failed {
-            let index = self.plan.tests.iter().position(|test| test.name == failed.test);
-            let start = index.and_then(|index| self.plan.tests[index].start.as_ref());
-            // Counting slows a test down, so its own time limit says nothing here.
-            let Some((index, start)) = index.zip(start).filter(|_| failed.is_out_of_time) else {
-                baseline.failures.push((index, failed.failure));
-                continue;
-            };
-            let launched = launch(start, &[])?;
-            baseline.judge(index, &self.plan.tests[index], &launched);
-            baseline.measured[index] = Some((launched.duration, baseline.count(self.take_hits(watch)?)));
-        }
-        Ok(baseline)
-    }
-
-    /// Says what the smallest parts of a test reach. Each case of a framework runs on its own for that.
-    fn report(&self, index: usize, measured: Option<Measured>, watch: &Watch) -> Result<()> {
-        let test = self.plan.test(index);
-        let send = |case: Option<&str>, (duration, hits): Measured| {
-            self.send(&["test", &self.key(index, case), &duration.as_nanos().to_string(), &spelled(&hits)])
-        };
-        let measure = |start, arguments: &[String]| {
-            self.take_hits(watch)?;
-            let duration = launch(start, arguments)?.duration;
-            Result::Ok((duration, self.take_hits(watch)?))
-        };
-        if let Some((framework, start)) = test.framework.zip(test.start.as_ref()) {
-            let cases = framework.cases(&launch(start, &framework.listing())?.output());
-            for case in &cases {
-                send(Some(case), measure(start, &framework.filter(&[case]))?)?;
-            }
-            if !cases.is_empty() {
-                return Ok(());
-            }
-        }
-        let by_the_tool = self.plan.tool.as_ref().map(|tool| Start::by(tool, &[test])).unwrap_or_default();
-        send(None, measured.map_or_else(|| measure(&by_the_tool, &[]), Ok)?)
-    }
+fn untraceable(cause: String) -> Error {
+    Error::unsupported(format!("the tests cannot be traced: {cause}"))
 }

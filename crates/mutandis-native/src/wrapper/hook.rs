@@ -17,7 +17,9 @@ use tempfile::TempDir;
 const HOOK: &str = "mutandis-hook-before-libasan.so";
 const OBSERVER: &str = "mutandis-observer.so";
 const TWINS: &str = "mutandis-twins.so";
-const LIBRARIES: [(&str, &str); 3] = [
+const FOR_TESTS: &str = "mutandis-tests.so";
+const LIBRARIES: [(&str, &str); 4] = [
+    (FOR_TESTS, concat!(include_str!("../../agent/outreach.c"), include_str!("../../agent/pause.c"))),
     (HOOK, include_str!("../../agent/hook.c")),
     (OBSERVER, include_str!("../../agent/observer.c")),
     (TWINS, include_str!("../../agent/twins.c")),
@@ -81,6 +83,10 @@ impl Hook {
         self.folder.join(OBSERVER)
     }
 
+    pub fn for_tests(&self) -> PathBuf {
+        self.folder.join(FOR_TESTS)
+    }
+
     pub fn twins(&self) -> PathBuf {
         self.folder.join(TWINS)
     }
@@ -106,6 +112,13 @@ pub fn preloading(library: &Path) -> (String, String) {
         "LD_PRELOAD".into(),
         format!("{}:{}", std::env::var("LD_PRELOAD").unwrap_or_default(), library.display()),
     )
+}
+
+/// A build's variables, with `library` preloaded after the others.
+pub fn also_preloading(mut environment: Vec<(String, String)>, library: &Path) -> Vec<(String, String)> {
+    let lists = environment.iter_mut().filter(|(name, _)| name == "LD_PRELOAD");
+    lists.for_each(|(_, list)| *list += &format!(":{}", library.display()));
+    environment
 }
 
 fn compile(folder: &Path, &(library, source): &(&str, &str)) -> Result<()> {

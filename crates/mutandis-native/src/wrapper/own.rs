@@ -21,27 +21,24 @@ pub struct Own {
     pub sources: Vec<Input>,
     /// For each of the unit's files, its index in `sources`.
     pub source_of: Vec<Option<usize>>,
-    /// Those of `sources`, and those of tests, whose loops a mutant can make endless too.
+    /// Those of `sources`.
     pub tokens: Vec<usize>,
+    pub has_tests: bool,
 }
 
 impl Own {
     pub fn of(job: &Job, unit: &Preprocessed, record: &mut Record) -> Self {
         let (reading, line) = (job.reading, &job.compiler.line);
-        let (mut own, mut is_own) = (Self::default(), Vec::new());
+        let mut own = Self::default();
         let mut indices = HashMap::new();
         let named = line.values(OPTION).last().and_then(|name| encoding::named(name.to_str()?));
         for file in &unit.files {
             let name = name_of(reading, &file.path).filter(|_| file.path.is_file());
-            let (is_listed, is_test) = match (&reading.purpose, &name) {
-                (_, None) => (false, false),
-                (Purpose::Run { files, .. }, Some(name)) => {
-                    (files.contains_key(name), layout::is_named_as_a_test(name))
-                }
-                (Purpose::Standalone, Some(name)) => {
-                    (!file.is_system && layout::may_be_production(name), false)
-                }
-            };
+            let is_listed = name.as_ref().is_some_and(|name| match &reading.purpose {
+                Purpose::Run { files, .. } => files.contains_key(name),
+                Purpose::Standalone => !file.is_system && layout::may_be_production(name),
+            });
+            own.has_tests |= name.as_deref().is_some_and(layout::is_named_as_a_test);
             let index = name.filter(|_| is_listed).and_then(|name| {
                 *indices.entry(name.clone()).or_insert_with(|| {
                     let source = read(reading, &twins::in_place_of(job.folder, &file.path), &name, named)
@@ -53,10 +50,9 @@ impl Own {
                 })
             });
             own.source_of.push(index);
-            is_own.push(index.is_some() || is_test);
         }
         own.tokens = (0..unit.tokens.len())
-            .filter(|&token| is_own.get(unit.places[token].file) == Some(&true))
+            .filter(|&token| own.source_of.get(unit.places[token].file).is_some_and(Option::is_some))
             .collect();
         own
     }

@@ -24,7 +24,7 @@ use crate::record::{Noted, Record, State};
 use crate::syntax::Tree;
 use crate::text::origins::Origins;
 use crate::text::preprocessed::Preprocessed;
-use crate::weave::{Site, Weaver};
+use crate::weave::{ARM, GLUE, Site, Weaver};
 use crate::{layout, outside, table};
 
 const MOST_ROUNDS: usize = 12;
@@ -112,8 +112,15 @@ impl Job<'_> {
             Purpose::Run { focus, .. } => focus.as_ref(),
             Purpose::Standalone => None,
         };
-        if own.tokens.is_empty() || focus.is_some() && own.sources.is_empty() {
-            return Ok(false);
+        if own.tokens.is_empty() {
+            // A unit of tests gets only the runtime, which shows that a program which the build runs is a test.
+            let Purpose::Run { switch: Some(switch), focus: None, .. } = &self.reading.purpose else {
+                return Ok(false);
+            };
+            let woven =
+                || Weaver::new(unit, record.id, switch.as_os_str().as_encoded_bytes()).weave(&[], false);
+            let is_fit = own.has_tests && !unit.tokens.is_empty() && self.check_the_target(unit).is_ok();
+            return Ok(is_fit && self.attempt(unit, &woven(), compiler.line.step())?.is_none());
         }
 
         let file = self.scratch.join("unit");
@@ -167,20 +174,21 @@ impl Job<'_> {
         if is_standalone && chosen.is_empty() {
             return Ok(false);
         }
-        if !dialect::is_for_this_machine(unit) {
-            return Err(Error::unsupported("it is compiled for another kind of machine"));
-        }
-        if compiler.line.has("-nostdlib") && compiler.line.links() && !compiler.line.has("-lc") {
-            return Err(Error::unsupported("it is linked without the C library"));
-        }
+        self.check_the_target(unit)?;
         let (loops, bodies) =
             if is_standalone { Default::default() } else { (&found.loops[..], &found.entries[..]) };
-        let is_atomic = compiler
-            .line
-            .compiling()
-            .iter()
-            .any(|option| option.to_string_lossy().contains("sanitize=thread"));
-        let mut weaver = Weaver { unit, loops, entries: bodies, id: record.id, switch, is_atomic };
+        let has_sanitizer = |name: &str| {
+            compiler.line.values("-fsanitize=").any(|names| names.to_string_lossy().contains(name))
+        };
+        let mut weaver = Weaver {
+            loops,
+            entries: bodies,
+            is_atomic: has_sanitizer("thread"),
+            has_copies: true,
+            // MemorySanitizer lets a program pass on a value that was never set, but not compare it.
+            compares: !is_standalone && !has_sanitizer("memory"),
+            ..Weaver::new(unit, record.id, switch)
+        };
         let is_chosen =
             |chosen: &[(usize, u64)], index: usize| chosen.binary_search_by_key(&index, |own| own.0).is_ok();
 
@@ -204,9 +212,11 @@ impl Job<'_> {
                 found = marked(compiler.line.step())?;
             }
             (errors, is_sound) = (found.unwrap_or_default(), false);
+            if !errors.contains(ARM) && !errors.contains(GLUE) && take(&mut weaver.has_copies) {
+                continue;
+            }
             let blamed = blame(&errors, &sites);
-            if blamed.is_empty() && take(&mut weaver.entries).is_empty() && take(&mut weaver.loops).is_empty()
-            {
+            if blamed.is_empty() && take(&mut weaver.entries).is_empty() {
                 break;
             }
             for (site, state) in blamed.into_iter().rev() {
@@ -214,6 +224,18 @@ impl Job<'_> {
             }
         }
         Err(refused(&errors))
+    }
+
+    /// Fails if the runtime could not work in the unit's program.
+    fn check_the_target(&self, unit: &Preprocessed) -> Result<()> {
+        let line = &self.compiler.line;
+        if !dialect::is_for_this_machine(unit) {
+            return Err(Error::unsupported("it is compiled for another kind of machine"));
+        }
+        if line.has("-nostdlib") && line.links() && !line.has("-lc") {
+            return Err(Error::unsupported("it is linked without the C library"));
+        }
+        Ok(())
     }
 
     /// Compiles a woven unit, and gives its errors if it has any.

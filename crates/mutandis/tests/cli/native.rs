@@ -307,7 +307,7 @@ fn an_edit_that_may_leave_a_variable_unset_gets_a_build() {
     let project = Project::with(&[("a.c", code), ("Makefile", "a: a.c\ntest: a\n\t./a\n")]);
     project.run(&["run", "--operators", "call-removal,condition"]).exits(1);
     let report = project.report();
-    let is_built = report["mutants"].as_array().unwrap().iter().map(|mutant| mutant["tier"] == "reference");
+    let is_built = report["mutants"].as_array().unwrap().iter().map(|mutant| mutant["tier"] == "compiled");
     assert_eq!(is_built.collect::<Vec<_>>(), [true, true, false, false]);
 }
 

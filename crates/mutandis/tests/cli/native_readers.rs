@@ -80,7 +80,7 @@ fn only_a_source_that_the_build_makes_other_files_from_needs_builds() {
         project.write("test.c", TEST.replace("checked", "new_checked"));
         project.run(&["run", "--only-function", "checked", "--only-function", "other"]).exits(1);
         assert_eq!(project.verdicts(), ["other uncovered", "checked caught"]);
-        assert_eq!(tiers(&project)[1], "reference");
+        assert_eq!(tiers(&project)[1], "compiled");
     }
 }
 

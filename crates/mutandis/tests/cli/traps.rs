@@ -188,7 +188,7 @@ fn the_reference_engine_gives_the_same_java_verdicts() {
 fn the_fast_engine_avoids_every_native_trap() {
     let report = run("native", "fast", NATIVE, &["never_run uncovered", "run_by_the_build caught"]).report();
     let built_alone =
-        report["mutants"].as_array().unwrap().iter().filter(|mutant| mutant["tier"] == "reference");
+        report["mutants"].as_array().unwrap().iter().filter(|mutant| mutant["tier"] == "compiled");
     let functions: Vec<_> = built_alone.map(|mutant| &mutant["function"]).collect();
     assert_eq!(functions, ["sized", "at_compile_time", "", "only_as_text", "run_by_the_build"]);
 }

@@ -1,0 +1,138 @@
+/* Preloaded into the tests, together with outreach.c. It keeps a test program paused where a mutant would first change a
+ * value, and forks it there for each trial. src/testing/runner/paused.rs is the other end.
+ *
+ * It makes system calls directly, since tests often replace functions such as `open`, and so that a fork runs no handlers. */
+
+#define _GNU_SOURCE
+#undef _FORTIFY_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+enum { MOST_FILES = 256, MOST_CALLERS = 28 };
+
+/* What a paused process tells the runner. */
+static struct {
+    long process;
+    /* Its two pipes, which are no part of the program. */
+    long pipes[2];
+    /* A timer is running, or the callers are too many to list. */
+    long is_unfit;
+    /* The places that have asked for the time or for the id of the process. A fork would get other answers. */
+    void *callers[MOST_CALLERS];
+} report;
+
+static char orders_path[PATH_MAX], reports_path[PATH_MAX];
+
+static void note_caller(void *caller)
+{
+    int at = 0;
+    while (at < MOST_CALLERS && report.callers[at] && report.callers[at] != caller) {
+        at++;
+    }
+    if (at == MOST_CALLERS) {
+        report.is_unfit = 1;
+    } else {
+        report.callers[at] = caller;
+    }
+}
+
+/* Each of these functions takes at most two numbers or pointers, and returns a number. */
+typedef long Question(long, long);
+
+#define QUESTIONS(EACH) \
+    EACH(getpid) EACH(gettid) EACH(time) EACH(gettimeofday) EACH(clock_gettime) EACH(timespec_get) EACH(ftime) EACH(clock) \
+    EACH(times) EACH(getrusage) EACH(_ZNSt6chrono3_V212system_clock3nowEv) EACH(_ZNSt6chrono3_V212steady_clock3nowEv)
+
+/* A library that was loaded on its own, as a plug-in's C++ library is, comes after no other. */
+static Question *find_next(const char *name)
+{
+    int saved = errno;
+    Question *next;
+    void *library;
+    *(void **)&next = dlsym(RTLD_NEXT, name);
+    if (!next && (library = dlopen("libstdc++.so.6", RTLD_LAZY | RTLD_NOLOAD))) {
+        *(void **)&next = dlsym(library, name);
+    }
+    errno = saved;
+    return next;
+}
+
+#define NOTE_THE_CALLER(name) \
+    long asked_##name(long first, long second) __asm__(#name); \
+    long asked_##name(long first, long second) \
+    { \
+        static Question *next; \
+        note_caller(__builtin_return_address(0)); \
+        if (!next) { \
+            next = find_next(#name); \
+        } \
+        return next(first, second); \
+    }
+
+QUESTIONS(NOTE_THE_CALLER)
+
+__attribute__((constructor)) static void find_the_pipes(void)
+{
+    const char *folder = getenv("MUTANDIS_WRAPPER_FOLDER");
+    if (folder) {
+        snprintf(orders_path, sizeof orders_path, "%s/orders", folder);
+        snprintf(reports_path, sizeof reports_path, "%s/reports", folder);
+    }
+}
+
+static int has_a_timer(void)
+{
+    struct itimerval timer;
+    int kind, found = 0;
+    for (kind = ITIMER_REAL; kind <= ITIMER_PROF; kind++) {
+        found |= syscall(SYS_getitimer, kind, &timer) || timer.it_value.tv_sec || timer.it_value.tv_usec;
+    }
+    return found;
+}
+
+/* Returns in each fork, and in the paused process once it is to go on. Only a child of `runner` may pause. */
+void mutandis_pause(unsigned long runner)
+{
+    static long offsets[MOST_FILES];
+    long child = 1, file;
+    char order = 0;
+    report.process = syscall(SYS_getpid);
+    if ((unsigned long)syscall(SYS_getppid) != runner) {
+        return;
+    }
+    for (file = 0; file < MOST_FILES; file++) {
+        offsets[file] = syscall(SYS_lseek, file, 0L, SEEK_CUR);
+    }
+    report.is_unfit |= has_a_timer();
+    report.pipes[0] = syscall(SYS_openat, AT_FDCWD, orders_path, O_RDONLY);
+    report.pipes[1] = syscall(SYS_openat, AT_FDCWD, reports_path, O_WRONLY);
+    syscall(SYS_write, report.pipes[1], &report, sizeof report);
+    while (child && syscall(SYS_read, report.pipes[0], &order, 1) == 1) {
+        /* A fork shares the offsets of open files, and may have moved them. */
+        for (file = 0; file < MOST_FILES; file++) {
+            if (offsets[file] >= 0) {
+                syscall(SYS_lseek, file, offsets[file], SEEK_SET);
+            }
+        }
+        if (order != 'f') {
+            break;
+        }
+        /* As in a real run, the fork is a child of the runner, and leads a group of its own. */
+        child = syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0L, 0L, 0L, 0L);
+        if (child <= 0) {
+            long id = child ? child : (syscall(SYS_setpgid, 0, 0), syscall(SYS_getpid));
+            syscall(SYS_write, report.pipes[1], &id, sizeof id);
+        }
+    }
+    syscall(SYS_close, report.pipes[0]);
+    syscall(SYS_close, report.pipes[1]);
+}

@@ -1,0 +1,179 @@
+//! Whether a fork of a paused program would go on just as the program itself would.
+//!
+//! A fork has its parent's memory. It lacks the threads, children, timers and locks, has another id and a later time, and
+//! shares the open files and the shared memory.
+
+use std::collections::HashSet;
+use std::fs;
+use std::io::Result;
+use std::ops::Range;
+use std::os::fd::RawFd;
+use std::path::{Path, PathBuf};
+
+use libc::pid_t;
+use mutandis_core::process::children;
+use object::{Object, ObjectSegment, ObjectSymbol};
+
+use super::Pause;
+use crate::build::SWITCH;
+
+/// `agent/pause.c` puts back the offsets of the descriptors below this.
+const MOST_FILES: RawFd = 256;
+/// Libraries that define the functions below, and use them only when asked to.
+const SYSTEM_LIBRARIES: &[&str] =
+    &["libc.so", "libc-", "ld-", "libpthread", "librt", "libstdc++", "mutandis-"];
+/// These rest on the id of the first thread, or on something else that a fork does not inherit.
+const NOT_FOR_A_FORK: &str = "pthread_kill pthread_cancel pthread_sigqueue pthread_getcpuclockid pthread_setaffinity_np \
+    pthread_getaffinity_np pthread_setschedparam pthread_setschedprio pthread_setname_np pthread_mutexattr_setprotocol \
+    pthread_mutexattr_setrobust timer_create semop semtimedop mlockall getpgrp getpgid setsid setpgid \
+    __asan_init __tsan_init __msan_init __lsan_init __hwasan_init";
+/// GoogleTest and Catch2 read the time only to print it.
+const FRAMEWORKS: &[&str] = &["_ZN7testing", "_ZNK7testing", "_ZN5Catch", "_ZNK5Catch"];
+
+/// What `agent/pause.c` says at a pause.
+pub struct Report {
+    process: u64,
+    pipes: [u64; 2],
+    is_unfit: bool,
+    callers: Vec<u64>,
+}
+
+impl Report {
+    pub const SIZE: usize = 8 * 32;
+
+    pub fn of(bytes: &[u8; Self::SIZE]) -> Self {
+        let words = Vec::from_iter(bytes.as_chunks().0.iter().copied().map(u64::from_ne_bytes));
+        let callers = words[4..].iter().copied().filter(|&address| address != 0).collect();
+        Self { process: words[0], pipes: [words[1], words[2]], is_unfit: words[3] != 0, callers }
+    }
+}
+
+struct Mapping {
+    addresses: Range<u64>,
+    permissions: String,
+    offset: u64,
+    path: PathBuf,
+}
+
+/// What has been found harmless at earlier pauses of one program.
+#[derive(Default)]
+pub struct Likeness {
+    callers: HashSet<u64>,
+    code: HashSet<PathBuf>,
+}
+
+impl Likeness {
+    /// `output` is the runner's end of the pipe that the program prints to.
+    pub fn of(&mut self, process: pid_t, output: RawFd, report: &Report) -> Result<Pause> {
+        let folder = PathBuf::from(format!("/proc/{process}"));
+        let (status, maps) =
+            (fs::read_to_string(folder.join("status"))?, fs::read_to_string(folder.join("maps"))?);
+        let mappings = Vec::from_iter(maps.lines().filter_map(mapping));
+        // Other threads and children would also go on running during the trials.
+        let is_alone = field(&status, "Threads:") == Some("1") && children(process).is_empty();
+        let mut code =
+            mappings.iter().filter(|mapped| mapped.permissions.contains('x') && mapped.path.is_absolute());
+        if report.process != process as u64
+            || report.is_unfit
+            || !is_alone
+            || !code.all(|mapped| !self.code.insert(mapped.path.clone()) || may_be_forked(&mapped.path))
+            || !report
+                .callers
+                .iter()
+                .all(|&caller| !self.callers.insert(caller) || only_prints(caller, &mappings))
+        {
+            return Ok(Pause::Over);
+        }
+        let has_a_signal = ["SigPnd:", "ShdPnd:"]
+            .iter()
+            .any(|name| field(&status, name).is_none_or(|set| !set.trim_matches('0').is_empty()));
+        let may_share = |mapped: &Mapping| {
+            let is_only_read = !mapped.permissions.contains('w') && mapped.path.is_file();
+            mapped.permissions.ends_with('s') && !is_only_read && !mapped.path.ends_with(SWITCH)
+        };
+        if has_a_signal || mappings.iter().any(may_share) {
+            return Ok(Pause::Unfit);
+        }
+        let (mut held, printed_to) =
+            (vec![folder.join("cwd").read_link()?], fs::read_link(format!("/proc/self/fd/{output}"))?);
+        for entry in fs::read_dir(folder.join("fd"))? {
+            let (name, target) =
+                entry.and_then(|entry| Ok((entry.file_name(), entry.path().read_link()?)))?;
+            let descriptor: RawFd = name.to_string_lossy().parse().unwrap_or(MOST_FILES);
+            if report.pipes.contains(&(descriptor as u64))
+                || target == printed_to
+                || target == Path::new("/dev/null")
+            {
+                continue;
+            }
+            let details = fs::read_to_string(folder.join("fdinfo").join(name))?;
+            let flags = field(&details, "flags:").and_then(|flags| i32::from_str_radix(flags, 8).ok());
+            let is_only_read = flags.is_some_and(|flags| flags & libc::O_ACCMODE == libc::O_RDONLY);
+            let is_a_file = target.is_absolute() && !target.starts_with("/proc") && target.is_file();
+            if descriptor >= MOST_FILES || !is_only_read || !is_a_file || details.contains("lock:") {
+                return Ok(Pause::Unfit);
+            }
+            held.push(target);
+        }
+        held.extend(mappings.into_iter().map(|mapped| mapped.path).filter(|path| path.is_absolute()));
+        held.dedup();
+        Ok(Pause::Fit(held))
+    }
+}
+
+fn field<'t>(text: &'t str, name: &str) -> Option<&'t str> {
+    text.lines().find_map(|line| line.strip_prefix(name)).map(str::trim)
+}
+
+fn mapping(line: &str) -> Option<Mapping> {
+    let [addresses, permissions, offset, _, _, path] = Vec::from_iter(line.splitn(6, ' '))[..] else {
+        return None;
+    };
+    let number = |text| u64::from_str_radix(text, 16).ok();
+    let (start, end) = addresses.split_once('-')?;
+    Some(Mapping {
+        addresses: number(start)?..number(end)?,
+        permissions: permissions.into(),
+        offset: number(offset)?,
+        path: path.trim_start().into(),
+    })
+}
+
+fn is_named(path: &Path, starts: &[&str]) -> bool {
+    path.file_name()
+        .is_some_and(|name| starts.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes())))
+}
+
+/// Whether a program or a library uses nothing that a fork would lack.
+fn may_be_forked(path: &Path) -> bool {
+    let is_harmless = || {
+        let bytes = fs::read(path).ok()?;
+        let file = object::File::parse(&*bytes).ok()?;
+        let mut names = file.dynamic_symbols().flat_map(|symbol| symbol.name());
+        Some(!names.any(|name| NOT_FOR_A_FORK.split_whitespace().any(|unfit| unfit == name)))
+    };
+    is_named(path, SYSTEM_LIBRARIES) || is_harmless() == Some(true)
+}
+
+/// Whether the code at `address`, which has asked for the time, is a test framework's. The C++ library only passes a
+/// question on, and its own caller is listed too.
+fn only_prints(address: u64, mappings: &[Mapping]) -> bool {
+    let Some(mapped) = mappings.iter().find(|mapped| mapped.addresses.contains(&address)) else {
+        return false;
+    };
+    let is_a_frameworks = || {
+        let (bytes, offset) =
+            (fs::read(&mapped.path).ok()?, address - mapped.addresses.start + mapped.offset);
+        let file = object::File::parse(&*bytes).ok()?;
+        let linked = file.segments().find_map(|segment| {
+            let (start, length) = segment.file_range();
+            (start..start + length).contains(&offset).then(|| segment.address() + offset - start)
+        })?;
+        let mut symbols = file.symbols().chain(file.dynamic_symbols());
+        let function =
+            symbols.find(|symbol| (symbol.address()..symbol.address() + symbol.size()).contains(&linked))?;
+        let name = function.name().ok()?;
+        Some(FRAMEWORKS.iter().any(|start| name.starts_with(start)) && !name.contains("TestBody"))
+    };
+    is_named(&mapped.path, &["libstdc++"]) || is_a_frameworks() == Some(true)
+}

@@ -1,0 +1,102 @@
+//! What one test command can leave for another: files in the copy or outside it, processes, and whatever it has reached
+//! through a socket or shared memory.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use mutandis_core::backend::Workdir;
+use mutandis_core::sandbox::Method;
+use mutandis_core::worker::Left;
+
+use super::files::{Changes, Entry, Files, differences};
+use crate::build::WRAPPER;
+use crate::switch::{Switch, Word};
+
+/// In the wrapper's folder. `agent/outreach.c` makes it.
+const REACHED_OUT: &str = "reached-out";
+/// How many bytes of the files outside the copy are compared.
+const ROOM_OUTSIDE: u64 = 16 << 20;
+
+/// The files at one moment.
+#[derive(Clone, Default)]
+pub struct Mark {
+    pub inside: Changes,
+    pub outside: Changes,
+}
+
+pub struct SharedState {
+    pub files: Files,
+    workdir: Workdir,
+    /// The folders in which CTest or Meson keeps its logs, which no test leaves there.
+    logs: Vec<PathBuf>,
+}
+
+impl SharedState {
+    pub fn new(workdir: &Workdir, built: &Workdir, logs: Vec<PathBuf>) -> Self {
+        Self { files: Files::new(workdir, built), workdir: workdir.clone(), logs }
+    }
+
+    /// `runner` is a process inside the sandbox, whose view of the files is that of the tests.
+    pub fn mark(&mut self, runner: libc::pid_t) -> Mark {
+        let mut room = ROOM_OUTSIDE;
+        let read = |path: PathBuf| {
+            let entry = Entry::read(Path::new(&format!("/proc/{runner}/root{}", path.display())), &mut room);
+            (path, entry)
+        };
+        Mark {
+            inside: self.files.changes().clone(),
+            outside: self.workdir.sandbox.written().into_iter().map(read).collect(),
+        }
+    }
+
+    /// Whether a test has used something that cannot be seen, since the last call.
+    pub fn take_unseen_use(&self, switch: &Switch) -> bool {
+        let has_reached_out = fs::remove_file(self.workdir.home.join(WRAPPER).join(REACHED_OUT)).is_ok();
+        let was_unobserved = !matches!(switch.get(Word::Unobserved), Ok(0));
+        if was_unobserved {
+            let _ = switch.set(Word::Unobserved, 0);
+        }
+        let sandbox = &self.workdir.sandbox;
+        let sees_processes = Path::new("/proc/thread-self/children").exists();
+        has_reached_out
+            || was_unobserved
+            || sandbox.method() == Method::Blind
+            || sandbox.allows_writes()
+            || !sees_processes
+    }
+
+    /// The digest leaves out the times of files and the worker's own paths, so that it is the same in every run.
+    pub fn left_between(&self, before: &Mark, after: &Mark) -> Left {
+        let home = self.workdir.home.as_os_str().as_encoded_bytes();
+        let (mut hasher, mut is_empty) = (blake3::Hasher::new(), true);
+        for (before, after) in [(&before.inside, &after.inside), (&before.outside, &after.outside)] {
+            // Nothing shows whether a test has changed an entry that cannot be compared.
+            if after.values().any(|entry| matches!(entry, Entry::Other(_))) {
+                return Left::Unknown;
+            }
+            for path in differences(before, after)
+                .into_iter()
+                .filter(|path| !self.logs.iter().any(|logs| path.starts_with(logs)))
+            {
+                let (kind, contents) = match after.get(path) {
+                    Some(Entry::File { bytes, mode, .. }) => (format!("file {mode}"), &bytes[..]),
+                    Some(Entry::Folder { mode }) => (format!("folder {mode}"), &[][..]),
+                    Some(Entry::Link(target)) => ("link".into(), target.as_os_str().as_encoded_bytes()),
+                    Some(_) => ("absent".into(), &[][..]),
+                    None => ("as it was built".into(), &[][..]),
+                };
+                for bytes in [path.as_os_str().as_encoded_bytes(), kind.as_bytes(), contents] {
+                    let mut start = 0;
+                    for end in memchr::memmem::find_iter(bytes, home).chain([bytes.len()]) {
+                        hasher.update(&end.to_le_bytes()).update(&bytes[start..end]);
+                        start = end + home.len();
+                    }
+                }
+                is_empty = false;
+            }
+        }
+        let digest =
+            u64::from_le_bytes(*hasher.finalize().as_bytes().first_chunk().expect("a hash has 32 bytes"));
+        if is_empty { Left::Nothing } else { Left::Digest(digest) }
+    }
+}
