@@ -22,6 +22,12 @@ interface Framework {
     /** Runs some of the plan's tests. */
     void runKeys(Plan plan, List<String> keys, ClassLoader loader, Events events) throws Exception;
 
+    /** For a group that this adapter has opened. */
+    Grouping grouping(Object group, Plan plan);
+
+    /** Does once what the runner does once in a JVM, before its first test. */
+    default void openSession(ClassLoader loader) throws ReflectiveOperationException {}
+
     /** A key without the parts that show a test's parameters, since those may read differently in each run. */
     default String family(String key) {
         return key;

@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.function.Predicate;
 import junit.framework.AssertionFailedError;
 import junit.framework.Test;
@@ -19,6 +20,9 @@ import mutandis.worker.Plan.Part;
 final class JUnit3 implements Framework {
     /** The class that Surefire is about to run. */
     private Class<?> next;
+    /** The class that it ran last. Nothing tells of its end but the next one's start. */
+    private Class<?> running;
+    private final Map<Object, Grouping> groupings = new WeakHashMap<>();
 
     @Override
     public void observe(String point, Object[] values, Plan plan, Events events) {
@@ -27,9 +31,19 @@ final class JUnit3 implements Framework {
         } else if (point.equals("before addListener") && values[0] instanceof TestResult && next != null) {
             Class<?> holder = next;
             next = null;
+            if (running != null) {
+                events.close(running);
+            }
+            running = holder;
+            events.open(holder);
             plan.add(Part.TEST_CLASS, holder.getName());
             ((TestResult) values[0]).addListener(new Listener(holder, events));
         }
+    }
+
+    @Override
+    public Grouping grouping(Object group, Plan plan) {
+        return groupings.computeIfAbsent(group, holder -> Grouping.of((Class<?>) holder, false));
     }
 
     @Override

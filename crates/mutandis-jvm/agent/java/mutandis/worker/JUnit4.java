@@ -38,6 +38,7 @@ final class JUnit4 implements Framework {
     private final Map<Runner, Class<?>> classes = new WeakHashMap<>();
     /** For each suite and test under a root that is running, that root. */
     private final Map<Description, Runner> roots = new HashMap<>();
+    private final Map<Class<?>, Grouping> groupings = new WeakHashMap<>();
 
     @Override
     public String family(String key) {
@@ -122,6 +123,12 @@ final class JUnit4 implements Framework {
     private synchronized String rootOf(Description test) {
         Runner root = roots.containsKey(test) ? roots.get(test) : roots.values().stream().findAny().orElse(null);
         return root == null ? classOf(test) : classes.get(root).getName();
+    }
+
+    /** The runner's own groups are opened under this adapter's lock. */
+    @Override
+    public Grouping grouping(Object group, Plan plan) {
+        return groupings.computeIfAbsent(group instanceof Runner ? classes.get(group) : (Class<?>) group, root -> Grouping.of(root, false));
     }
 
     @Override

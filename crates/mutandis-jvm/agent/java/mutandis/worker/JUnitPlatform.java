@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Scanner;
 import java.util.Set;
@@ -46,11 +47,17 @@ final class JUnitPlatform implements Framework {
     /** Surefire wraps the build's JUnit 4 listeners in this class. */
     private static final String SUREFIRES_WRAPPER = "org.apache.maven.surefire.junitplatform.JUnit4ListenersAdapter";
 
+    private static final String PLAIN_ENGINES = "junit-(jupiter|vintage|platform-suite)";
+
+    private boolean hasOtherEngines;
     private ClassLoader launcherLoader;
     private Launcher launcher;
+    private Launcher warmLauncher;
     /** What tells the listeners of the runner's launch. A suite or a test may start launches of its own inside that. */
     private volatile Object announcer;
     private volatile Listener observing;
+    private final Map<String, Grouping> groupings = new ConcurrentHashMap<>();
+    private Boolean sharesInstancesByDefault;
 
     @Override
     public String family(String key) {
@@ -140,6 +147,28 @@ final class JUnitPlatform implements Framework {
     }
 
     @Override
+    public Grouping grouping(Object group, Plan plan) {
+        TestIdentifier node = (TestIdentifier) group;
+        return groupings.computeIfAbsent(node.getUniqueId(), id -> {
+            String engine = id.replaceFirst("(?s).*\\[engine:([^]]*)].*", "$1");
+            if (!classOf(node).isPresent() || !engine.matches(PLAIN_ENGINES)) {
+                return classOf(node).isPresent() ? Grouping.SHARING : Grouping.LOOSE;
+            }
+            Class<?> type = ((ClassSource) node.getSource().get()).getJavaClass();
+            return Grouping.of(type, engine.equals("junit-jupiter") && sharesInstancesByDefault(plan));
+        });
+    }
+
+    private boolean sharesInstancesByDefault(Plan plan) {
+        if (sharesInstancesByDefault == null) {
+            Optional<String> lifecycle = withSettings(LauncherDiscoveryRequestBuilder.request(), plan).build()
+                    .getConfigurationParameters().get("junit.jupiter.testinstance.lifecycle.default");
+            sharesInstancesByDefault = lifecycle.orElse("").trim().equalsIgnoreCase("per_class");
+        }
+        return sharesInstancesByDefault;
+    }
+
+    @Override
     public void runPlan(Plan plan, Set<String> families, ClassLoader loader, Events events) throws ReflectiveOperationException {
         LauncherDiscoveryRequestBuilder request = request(plan, plan.all(Part.SELECTOR), loader);
         // The launcher applies this only to tests that have no children.
@@ -161,12 +190,26 @@ final class JUnitPlatform implements Framework {
 
     @Override
     public void runKeys(Plan plan, List<String> keys, ClassLoader loader, Events events) throws ReflectiveOperationException {
-        // The project may register listeners, which a launcher loads when it is made.
-        if (loader != launcherLoader) {
-            launcher = lasting();
-            launcherLoader = loader;
-        }
+        // Other engines may keep the project's classes from one launch to the next.
+        hasOtherEngines = !plan.all(Part.ENGINE).stream().allMatch(engine -> engine.matches(PLAIN_ENGINES));
+        openSession(loader);
         launcher.execute(request(plan, keys, loader).build(), listeners(plan, loader, events));
+    }
+
+    /** The project may register listeners, which a launcher loads when it is made. */
+    @Override
+    public void openSession(ClassLoader loader) throws ReflectiveOperationException {
+        boolean isReloaded = loader instanceof Reloader;
+        if (isReloaded && loader != launcherLoader && (((Reloader) loader).offersServices("org.junit.") || hasOtherEngines)) {
+            launcher = lasting();
+        } else if (!isReloaded || loader != launcherLoader) {
+            ClassLoader current = Thread.currentThread().getContextClassLoader();
+            Thread.currentThread().setContextClassLoader(ClassLoader.getSystemClassLoader());
+            warmLauncher = warmLauncher == null ? lasting() : warmLauncher;
+            Thread.currentThread().setContextClassLoader(current);
+            launcher = warmLauncher;
+        }
+        launcherLoader = loader;
     }
 
     /** Since version 1.8, a launcher outside a session looks for its engines again on every run. */
@@ -185,12 +228,16 @@ final class JUnitPlatform implements Framework {
         for (String key : selected) {
             selectors.add(key.startsWith("[") ? DiscoverySelectors.selectUniqueId(key) : DiscoverySelectors.selectClass(Class.forName(key, false, loader)));
         }
-        LauncherDiscoveryRequestBuilder request = LauncherDiscoveryRequestBuilder.request().selectors(selectors);
+        LauncherDiscoveryRequestBuilder request = withSettings(LauncherDiscoveryRequestBuilder.request().selectors(selectors), plan);
+        return plan.all(Part.ENGINE).isEmpty() ? request : request.filters(EngineFilter.includeEngines(new ArrayList<>(plan.all(Part.ENGINE))));
+    }
+
+    private static LauncherDiscoveryRequestBuilder withSettings(LauncherDiscoveryRequestBuilder request, Plan plan) {
         for (String setting : plan.all(Part.SETTING)) {
             String[] parts = setting.split("=", 2);
             request.configurationParameter(parts[0], parts[1]);
         }
-        return plan.all(Part.ENGINE).isEmpty() ? request : request.filters(EngineFilter.includeEngines(new ArrayList<>(plan.all(Part.ENGINE))));
+        return request;
     }
 
     private static TestExecutionListener[] listeners(Plan plan, ClassLoader loader, Events events) throws ReflectiveOperationException {

@@ -6,13 +6,20 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.Timer;
 import java.util.TimerTask;
 import java.util.function.BiConsumer;
+import mutandis.state.SharedState;
 import mutandis.wire.Mailbox;
 import mutandis.wire.Wire;
+import mutandis.worker.Plan.Part;
 
 /**
  * The two traces of one fork of the build's own test run. The cold one follows the runner. The warm one is our replay
@@ -20,6 +27,7 @@ import mutandis.wire.Wire;
  */
 public final class ObservedRun implements BiConsumer<String, Object[]> {
     private static final long PATIENCE_MILLIS = 10_000;
+    private static final long WORTH_SPARING_NANOS = 3_000_000_000L;
 
     private final File folder;
     private final Framework framework;
@@ -29,6 +37,9 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
     /** The hits since the last fork ended, which belong to no test that we have seen. */
     private final String strayHits = Tracer.takeHits();
     private final Tracer cold;
+    private final SharedState state = SharedState.ofThisJvm();
+    private final SharedState.Mark start;
+    private final Leavings leavings;
 
     /** Made by the agent, which cannot name this class. */
     public ObservedRun(File folder, String framework, ClassLoader loader) throws IOException, ReflectiveOperationException {
@@ -37,6 +48,9 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         this.loader = loader;
         Switch.takeEntries();
         cold = new Tracer(new Wire(new File(folder, "cold")));
+        state.start(Collections.emptyList());
+        start = state.mark(true);
+        leavings = new Leavings(state, start, group -> this.framework.grouping(group, plan), state::acceptTheRunnersSettings, cold);
     }
 
     /** At the point {@code end}, the values say whether to replay, and how many milliseconds the tests took. */
@@ -44,7 +58,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
     public void accept(String point, Object[] values) {
         try {
             if (!point.equals("end")) {
-                framework.observe(point, values, plan, cold);
+                framework.observe(point, values, plan, leavings);
                 return;
             }
             endColdTrace();
@@ -59,14 +73,54 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
     }
 
     private void endColdTrace() throws IOException {
-        cold.finish();
+        leavings.finish();
+        Map<String, String> left = leavings.byStandIn();
+        cold.finish(left);
         cold.tally().addTo(plan, framework::family);
+        addSharedStateToThePlan(left);
         Mailbox.post(new File(folder, "plan"), plan::write);
         Mailbox.post(new File(folder, "cold-summary"), summary -> {
             summary.send("cases", cold.tally().total());
             summary.send("stray", strayHits);
             summary.send("entered", Switch.takeEntries());
+            summary.send("overhead", state.nanos());
+            leavings.descriptions.forEach((key, change) -> summary.send("leaver", key + "\n" + change));
         });
+    }
+
+    private void addSharedStateToThePlan(Map<String, String> left) {
+        Map<String, Integer> millis = new HashMap<>();
+        cold.times().forEach((key, nanos) -> {
+            plan.add(Part.KEY, key);
+            millis.merge(framework.family(key), (int) (nanos / 1_000_000), Math::max);
+            if (!SharedState.NOTHING.equals(left.get(key))) {
+                plan.add(Part.LEAVER, key);
+            }
+        });
+        plan.setCounts(Plan.Count.MILLIS, millis);
+        leavings.units.forEach(unit -> plan.add(Part.UNIT, unit.written()));
+        state.harmlessClasses().forEach(name -> plan.add(Part.HARMLESS_CLASS, name));
+        state.dependentClasses().forEach(name -> plan.add(Part.DEPENDENT_CLASS, name));
+    }
+
+    /** A slow suite repeats only the tests that have reached a site or left something, and those that they need. */
+    private Set<String> repeatedFamilies() {
+        Map<String, Long> times = cold.times();
+        List<String> needed = new ArrayList<>(times.keySet());
+        Map<String, String> quickestOfRoot = new HashMap<>();
+        // JUnit 3 and 4 show which tests the runner has passed over only in the classes that run.
+        times.keySet().stream().filter(key -> key.contains("\t")).forEach(key ->
+                quickestOfRoot.merge(key.split("\t")[0], key, (first, second) -> times.get(first) <= times.get(second) ? first : second));
+        needed.removeIf(key -> !cold.hasReachedASite(key) && !plan.has(Part.LEAVER, key));
+        needed.addAll(quickestOfRoot.values());
+        Set<String> repeated = new HashSet<>();
+        new Schedule(Collections.singletonList(plan), framework::family).widened(needed).forEach(key -> repeated.add(framework.family(key)));
+        times.keySet().removeIf(key -> repeated.contains(framework.family(key)));
+        Set<String> families = plan.replayed();
+        if (!repeated.isEmpty() && times.values().stream().mapToLong(Long::longValue).sum() > WORTH_SPARING_NANOS) {
+            times.keySet().forEach(key -> families.remove(framework.family(key)));
+        }
+        return families;
     }
 
     /** It runs in the runner's own thread, because a cache may belong to a thread. So a hang must end the JVM. */
@@ -79,6 +133,9 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
             }
         }, millis);
         Globals runners = new Globals();
+        // Workers undo what tests leave. So a site that fills a cache runs again in each trial, and must here too.
+        state.undo(start, state.mark(true));
+        state.stop();
         ClassLoader runnersLoader = Thread.currentThread().getContextClassLoader();
         Tracer warm = new Tracer(new Wire(new File(folder, "warm")));
         globals.restore();
@@ -86,8 +143,10 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         PrintStream output = new PrintStream(new FileOutputStream(new File(folder, "warm-output")), true);
         System.setOut(output);
         System.setErr(output);
-        Worker.runPlan(framework, plan, loader, warm);
-        warm.finish();
+        Set<String> repeated = repeatedFamilies();
+        warm.passOverSitesOutside(cold);
+        Worker.runPlan(framework, plan, repeated, loader, warm);
+        warm.finish(Collections.emptyMap());
         runners.restore();
         Thread.currentThread().setContextClassLoader(runnersLoader);
         watchdog.cancel();
@@ -95,6 +154,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         plan.setPassedOver(warm.tally().passedOver(plan, framework::family).size());
         Mailbox.post(new File(folder, "plan"), plan::write);
         Set<String> unlike = unlikeFamilies(warm);
+        unlike.removeIf(family -> plan.has(Part.CHOSEN, family) && !repeated.contains(family));
         Set<String> keys = cold.tally().keys();
         keys.addAll(warm.tally().keys());
         keys.removeIf(key -> !unlike.contains(framework.family(key)));

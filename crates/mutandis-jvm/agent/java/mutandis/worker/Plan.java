@@ -29,6 +29,16 @@ final class Plan {
         SETTING,
         /** The classes of the listeners that the build adds. */
         LISTENER,
+        /** The keys of the tests that ran, in their order. */
+        KEY,
+        /** Those that left something in shared state. */
+        LEAVER,
+        /** Each is a {@link Unit}. */
+        UNIT,
+        /** The project's classes that a worker may initialise before any test, in their order. */
+        HARMLESS_CLASS,
+        /** The classes whose initialisers read what a test had changed. */
+        DEPENDENT_CLASS,
     }
 
     /** What is counted for each family. */
@@ -37,6 +47,8 @@ final class Plan {
         CASES,
         /** The times that it gave up, as it does when an assumption does not hold. */
         ABORTS,
+        /** The milliseconds that it took. */
+        MILLIS,
     }
 
     private final Map<Part, Set<String>> parts = new EnumMap<>(Part.class);

@@ -14,8 +14,11 @@ final class Reloader extends URLClassLoader {
         registerAsParallelCapable();
     }
 
+    private final List<String> projectPath;
+
     Reloader(List<String> projectPath) throws MalformedURLException {
         super(urls(projectPath), ClassLoader.getSystemClassLoader());
+        this.projectPath = projectPath;
     }
 
     private static URL[] urls(List<String> paths) throws MalformedURLException {
@@ -36,6 +39,17 @@ final class Reloader extends URLClassLoader {
             boolean shared = name.startsWith("java.") || name.startsWith("__mutandis.");
             return shared || findResource(name.replace('.', '/').concat(".class")) == null ? getParent().loadClass(name) : findClass(name);
         }
+    }
+
+    /** Whether the project provides a service whose name starts so. A jar of the project may provide any. */
+    boolean offersServices(String prefix) {
+        for (String path : projectPath) {
+            String[] services = new File(path, "META-INF/services").list((folder, name) -> name.startsWith(prefix));
+            if (new File(path).isFile() || services != null && services.length > 0) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** The parent sees the same resources, so they would be listed twice. */

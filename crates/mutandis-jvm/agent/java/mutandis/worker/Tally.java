@@ -1,5 +1,6 @@
 package mutandis.worker;
 
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -58,6 +59,11 @@ final class Tally {
         Set<String> families = plan.all(Part.CHOSEN);
         families.removeIf(name -> counts.getOrDefault(name, 0) >= plan.count(Count.CASES, name));
         return families;
+    }
+
+    /** Whether each of these tests has run all the cases that it had under the runner. A key with parameters is one case. */
+    synchronized boolean hasRunInFull(Collection<String> keys, Plan plan, UnaryOperator<String> family) {
+        return keys.stream().allMatch(key -> cases.getOrDefault(key, 0) >= (family.apply(key).equals(key) ? plan.count(Count.CASES, key) : 1));
     }
 
     /** The families that have given up more often here than under the runner. */

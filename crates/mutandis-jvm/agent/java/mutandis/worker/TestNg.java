@@ -52,6 +52,12 @@ final class TestNg implements Framework {
         }
     }
 
+    /** It opens no groups, since a key is a whole class. */
+    @Override
+    public Grouping grouping(Object group, Plan plan) {
+        return Grouping.LOOSE;
+    }
+
     @Override
     public void runPlan(Plan plan, Set<String> families, ClassLoader loader, Events events) throws ReflectiveOperationException {
         run(plan, families, loader, events);

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.Timer;
 import java.util.TimerTask;
+import mutandis.state.SharedState;
 import mutandis.wire.Wire;
 
 /** Records which tests reach which sites. A group's own hits count for every test in it. */
@@ -32,6 +33,9 @@ final class Tracer implements Events {
     private final Map<Object, Scope> openGroups = new LinkedHashMap<>();
     private final Map<String, Scope> openTests = new HashMap<>();
     private final Set<String> slow = new HashSet<>();
+    /** The sites that ran outside all tests and groups. */
+    private final Set<Integer> outside = new HashSet<>();
+    private final Set<Integer> passedOver = new HashSet<>();
     private final Tally tally = new Tally();
     private final Timer watch = new Timer("mutandis", true);
     private volatile boolean hasFailed;
@@ -111,12 +115,34 @@ final class Tracer implements Events {
         return true;
     }
 
-    synchronized void finish() {
+    /** For each test, the nanoseconds that it took. */
+    synchronized Map<String, Long> times() {
+        Map<String, Long> times = new LinkedHashMap<>();
+        tests.forEach((key, test) -> times.put(key, test.nanos));
+        return times;
+    }
+
+    synchronized boolean hasReachedASite(String key) {
+        return !tests.get(key).hits.isEmpty();
+    }
+
+    /**
+     * A site that an earlier pass reached outside all tests may decide which tests there are. This pass leaves it out of its
+     * totals, so that it counts as running once.
+     */
+    synchronized void passOverSitesOutside(Tracer earlier) {
+        passedOver.addAll(earlier.outside);
+    }
+
+    /** {@code left} has what each test has left in shared state, where that is known. */
+    synchronized void finish(Map<String, String> left) {
         watch.cancel();
         new ArrayList<>(openTests.keySet()).forEach(this::end);
+        new ArrayList<>(openGroups.keySet()).forEach(this::close);
         collect();
         Switch.saveEntries();
-        tests.forEach((key, test) -> replies.send("test", key, test.nanos, list(test.hits), "?", unchanged(test)));
+        tests.forEach((key, test) -> replies.send("test", key, test.nanos, list(test.hits), left.getOrDefault(key, SharedState.UNKNOWN), unchanged(test)));
+        whole.hits.keySet().removeAll(passedOver);
         replies.send("traced", Switch.longestLoop(), list(whole.hits), unchanged(whole));
     }
 
@@ -128,6 +154,9 @@ final class Tracer implements Events {
         credited.add(whole);
         for (int site = 0, sites = Switch.sites(); site < sites; site++) {
             long hits = Switch.take(site);
+            if (hits != 0 && credited.size() == 1) {
+                outside.add(site);
+            }
             boolean hasChanged = hits != 0 && !Changes.takeUnchanged(site, hits);
             for (int at = 0; hits != 0 && at < credited.size(); at++) {
                 credited.get(at).hits.merge(site, hits, Long::sum);

@@ -2,10 +2,11 @@ package mutandis.worker;
 
 import __mutandis.Probe;
 import __mutandis.Switch;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;
 import mutandis.wire.Message;
 import mutandis.wire.Wire;
@@ -13,12 +14,21 @@ import mutandis.worker.Plan.Part;
 
 /** One run of some tests with some mutants on. Its first failure is its result. */
 final class Trial implements Events {
+    /** A test that only waits has stalled once it has taken this many times its usual time, and this much longer. */
+    private static final int TIMES_USUAL = 3;
+    private static final int PATIENCE_MILLIS = 300;
+
     private final Wire replies;
     private final Message request;
     private final boolean ownsProcess;
     private final Predicate<String> isLeftOut;
     private final int[] sites;
-    private final Set<String> begun = new HashSet<>();
+    private final long[] hits;
+    private final Set<String> begun = new LinkedHashSet<>();
+    private final Thread thread = Thread.currentThread();
+    /** Gives a test's usual time. */
+    private ToIntFunction<String> usualMillis = key -> 0;
+    private volatile long dueMillis = Long.MAX_VALUE;
     private volatile Tally tally = new Tally();
     private Object[] result;
     private boolean toleratedAFixture;
@@ -35,6 +45,7 @@ final class Trial implements Events {
             Switch.watchLoops(this::askForTime);
         }
         sites = new int[request.all("on").size()];
+        hits = new long[sites.length];
         for (int at = 0; at < sites.length; at++) {
             sites[at] = Integer.parseInt(request.all("on").get(at));
             Switch.set(sites[at], Switch.ON);
@@ -48,6 +59,47 @@ final class Trial implements Events {
         }
     }
 
+    void setUsualMillis(ToIntFunction<String> usual) {
+        usualMillis = usual;
+    }
+
+    boolean isOverdue() {
+        return System.currentTimeMillis() > dueMillis;
+    }
+
+    /** Most waits end at an interrupt, and then the JVM is kept. Any other lasts until the trial's time is over. */
+    synchronized void stall() {
+        if (!isOver && (result == null || result[0].equals("stalled"))) {
+            conclude("stalled");
+            thread.interrupt();
+        }
+    }
+
+    /** The tests that the framework still runs then pass quickly. */
+    private void conclude(Object... reply) {
+        result = reply;
+        totalHits();
+        Switch.disarm(sites);
+        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")));
+    }
+
+    /** How often the sites of its mutants have run so far. A thread that is initialising a class asks, so this avoids the trial's own lock. */
+    long totalHits() {
+        synchronized (hits) {
+            long total = 0;
+            for (int at = 0; at < sites.length; at++) {
+                hits[at] += Switch.take(sites[at]);
+                total += hits[at];
+            }
+            return total;
+        }
+    }
+
+    /** The tests that began before the result was known, in their order. */
+    synchronized Set<String> begun() {
+        return new LinkedHashSet<>(begun);
+    }
+
     @Override
     public void open(Object group) {}
 
@@ -57,6 +109,7 @@ final class Trial implements Events {
     @Override
     public synchronized void begin(String key) {
         mark(key);
+        dueMillis = System.currentTimeMillis() + (long) TIMES_USUAL * usualMillis.applyAsInt(key) + PATIENCE_MILLIS;
         if (result == null && begun.add(key)) {
             replies.send("begun", key);
         }
@@ -65,6 +118,7 @@ final class Trial implements Events {
     @Override
     public void end(String key) {
         mark("");
+        dueMillis = Long.MAX_VALUE;
     }
 
     private void mark(String test) {
@@ -79,10 +133,7 @@ final class Trial implements Events {
             toleratedAFixture |= key.isEmpty();
             return;
         }
-        result = Switch.looped() ? new Object[] {"looped"} : new Object[] {"failed", key, name, Events.describe(cause)};
-        // The tests that the framework still runs then pass quickly.
-        Switch.disarm(sites);
-        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")));
+        conclude(Switch.looped() ? new Object[] {"looped"} : new Object[] {"failed", key, name, Events.describe(cause)});
         if (ownsProcess) {
             finish();
             Runtime.getRuntime().halt(0);
@@ -99,13 +150,18 @@ final class Trial implements Events {
         return tally;
     }
 
+    /** Tells Mutandis of {@link #takeUnlikeFamilies}. */
+    void nameUnlikeTests(Set<String> unlike) {
+        unlike.forEach(name -> replies.send("unlike", name));
+    }
+
     /**
-     * Names the families that have not run in this passing trial as they did under the build's runner. The count then starts
-     * anew, since a framework that cannot single out a test runs its whole class in each launch.
+     * The families that have not run in this passing trial as they did under the build's runner. The count then starts anew,
+     * since a framework that cannot single out a test runs its whole class in each launch.
      */
-    synchronized void nameUnlikeTests(Plan plan, UnaryOperator<String> family, boolean isWhole) {
+    synchronized Set<String> takeUnlikeFamilies(Plan plan, UnaryOperator<String> family, boolean isWhole) {
         if (!wantsMore() || toleratedAFixture) {
-            return;
+            return new LinkedHashSet<>();
         }
         Set<String> unlike = tally.newlyAborted(plan, family);
         if (plan.all(Part.ADDED).isEmpty()) {
@@ -120,8 +176,8 @@ final class Trial implements Events {
             unlike.addAll(tally.fallingShort(plan, family));
         }
         unlike.removeIf(name -> plan.has(Part.LEFT_OUT, name));
-        unlike.forEach(name -> replies.send("unlike", name));
         tally = new Tally();
+        return unlike;
     }
 
     /** A failure in a fixture stands for the tests that were about to run. */
@@ -135,15 +191,25 @@ final class Trial implements Events {
         }
     }
 
-    synchronized void finish() {
-        isOver = true;
-        StringBuilder hits = new StringBuilder();
-        for (int site : sites) {
-            hits.append(site).append(':').append(Switch.take(site)).append(' ');
+    /** Switches the mutants off. The result is then fixed. */
+    synchronized void stop() {
+        if (isOver) {
+            return;
         }
-        Object[] unfailed = Switch.looped() ? new Object[] {"looped"} : new Object[] {"passed", hits};
+        isOver = true;
+        totalHits();
+        StringBuilder counts = new StringBuilder();
+        for (int at = 0; at < sites.length; at++) {
+            counts.append(sites[at]).append(':').append(hits[at]).append(' ');
+        }
+        Object[] unfailed = Switch.looped() ? new Object[] {"looped"} : new Object[] {"passed", counts};
+        result = result != null ? result : unfailed;
         Switch.disarm(sites);
         Switch.reset(Switch.OFF, Long.MAX_VALUE);
-        replies.send(result != null ? result : unfailed);
+    }
+
+    synchronized void finish() {
+        stop();
+        replies.send(result);
     }
 }

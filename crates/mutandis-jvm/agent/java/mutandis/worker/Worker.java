@@ -4,25 +4,36 @@ import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Map;
+import java.util.Set;
+import mutandis.state.SharedState;
+import mutandis.state.SharedState.Mark;
 import mutandis.wire.Message;
 import mutandis.wire.Wire;
 import mutandis.worker.Plan.Part;
 
 /** The test process. It has the command line of the build's own test JVM, and replays what was observed there. */
 public final class Worker {
-    private static final int CHUNK_GROWTH = 4;
-
     private final Message suite;
     private final Framework framework;
     /** One for each fork of the build's test run. */
     private final List<Plan> plans = new ArrayList<>();
-    private final Map<String, Plan> planOfFamily = new HashMap<>();
+    private final Schedule schedule;
     private final Wire replies;
     private final Globals globals;
+    private final SharedState state = SharedState.ofThisJvm();
+    private final Watchdog watchdog = new Watchdog();
+    private final ClassLoader system = ClassLoader.getSystemClassLoader();
+    private boolean isWatching;
+    private boolean hasInitialisedClasses;
+    /** Whether any test has run here. */
+    private boolean isUsed;
+    /** Whether a class that the baseline initialised has failed here. */
+    private boolean isBroken;
+    /** The fork whose tests have left what the heap holds. It is null if none has. */
+    private Plan preparedPlan;
 
     /** The settings are one message for the suite, and then one for each plan. */
     private Worker(BufferedReader settings, Wire replies) throws IOException, ReflectiveOperationException {
@@ -35,10 +46,9 @@ public final class Worker {
         globals = new Globals();
         framework = Framework.named(suite.one("framework"));
         for (Message written = Message.read(settings); written != null; written = Message.read(settings)) {
-            Plan plan = new Plan(written);
-            plans.add(plan);
-            plan.all(Part.CHOSEN).forEach(family -> planOfFamily.putIfAbsent(family, plan));
+            plans.add(new Plan(written));
         }
+        schedule = new Schedule(plans, framework::family);
     }
 
     public static void main(String[] arguments) {
@@ -56,24 +66,53 @@ public final class Worker {
     }
 
     private void serve(Message request) throws Exception {
-        ClassLoader system = ClassLoader.getSystemClassLoader();
         switch (request.one("go")) {
             case "trace":
-                Tracer tracer = new Tracer(replies);
-                runPlan(framework, planFor(request), system, tracer);
-                tracer.finish();
+                trace(planFor(request));
                 break;
             case "suite":
-                runSuite(request, system);
+                runSuite(request);
+                break;
+            case "rewind":
+                tell("undone", rewind());
+                replies.send("passed", "");
+                break;
+            case "once":
+                Trial only = new Trial(replies, request, false, key -> false);
+                tell("exact", runKeys(request, system, only, null));
+                only.finish();
                 break;
             case "warm":
-                runKeys(request, system);
+                runWarm(request);
                 break;
             default:
-                try (Reloader loader = new Reloader(suite.all("projectPath"))) {
-                    runKeys(request, loader);
-                }
+                runReloaded(request);
         }
+    }
+
+    private void tell(String fact, boolean isTrue) {
+        if (isTrue) {
+            replies.send(fact);
+        }
+    }
+
+    private Set<String> inAnyPlan(Part part) {
+        Set<String> values = new LinkedHashSet<>();
+        plans.forEach(plan -> values.addAll(plan.all(part)));
+        return values;
+    }
+
+    /** A second trace in this JVM is the warm one. */
+    private void trace(Plan plan) {
+        Tracer tracer = new Tracer(replies);
+        state.start(Collections.emptyList());
+        Mark start = state.mark(true);
+        Leavings leavings = new Leavings(state, start, group -> framework.grouping(group, plan), state::acceptTheRunnersSettings, tracer);
+        runPlan(framework, plan, plan.replayed(), system, leavings);
+        leavings.finish();
+        tracer.finish(leavings.byStandIn());
+        state.undo(start, state.mark(true));
+        state.stop();
         Thread.currentThread().setContextClassLoader(system);
         globals.restore();
     }
@@ -85,51 +124,160 @@ public final class Worker {
         return plan;
     }
 
-    private void runSuite(Message request, ClassLoader loader) {
+    private void runSuite(Message request) {
         Plan plan = planFor(request);
         // Some runners cannot be told to leave a test out.
         Trial trial = new Trial(replies, request, true, key -> plan.has(Part.LEFT_OUT, framework.family(key)));
-        runPlan(framework, plan, loader, trial);
-        trial.nameUnlikeTests(plan, framework::family, true);
+        runPlan(framework, plan, plan.replayed(), system, trial);
+        trial.nameUnlikeTests(trial.takeUnlikeFamilies(plan, framework::family, true));
         trial.finish();
     }
 
-    static void runPlan(Framework framework, Plan plan, ClassLoader loader, Events events) {
+    static void runPlan(Framework framework, Plan plan, Set<String> families, ClassLoader loader, Events events) {
         Thread.currentThread().setContextClassLoader(loader);
         try {
-            framework.runPlan(plan, plan.replayed(), loader, events);
+            framework.runPlan(plan, families, loader, events);
         } catch (Exception | LinkageError | StackOverflowError | AssertionError cause) {
             events.fail("", "the search for tests", cause);
         }
     }
 
-    /** Chunks grow, so an early killer runs early and a long list pays for few launches. */
-    private void runKeys(Message request, ClassLoader loader) {
-        Thread.currentThread().setContextClassLoader(loader);
-        Trial trial = new Trial(replies, request, false, key -> false);
-        List<String> keys = request.all("test");
-        for (int from = 0, size = 1; from < keys.size() && trial.wantsMore(); from += size, size *= CHUNK_GROWTH) {
-            List<String> chunk = keys.subList(from, Math.min(keys.size(), from + size));
+    /** Takes the JVM back to the state before the suite's first test, if it can. */
+    private boolean rewind() {
+        boolean isDone = !isUsed || state.rewind();
+        preparedPlan = isDone ? null : preparedPlan;
+        return isDone;
+    }
+
+    private void startWatching() throws ReflectiveOperationException {
+        if (!isWatching) {
+            isWatching = true;
+            state.start(inAnyPlan(Part.DEPENDENT_CLASS));
+            framework.openSession(system);
+            state.start(Collections.emptyList());
+        }
+    }
+
+    /** A class that a trial initialised would keep what the mutant or the trial's state had made of it. */
+    private void initialiseClasses() {
+        if (hasInitialisedClasses) {
+            return;
+        }
+        hasInitialisedClasses = true;
+        Set<String> classes = inAnyPlan(Part.HARMLESS_CLASS);
+        classes.removeAll(inAnyPlan(Part.DEPENDENT_CLASS));
+        for (String name : classes) {
             try {
-                for (Map.Entry<Plan, List<String>> part : byPlan(chunk).entrySet()) {
-                    framework.runKeys(part.getKey(), part.getValue(), loader, trial);
-                    if (!request.all("control").isEmpty()) {
-                        trial.nameUnlikeTests(part.getKey(), framework::family, false);
-                    }
-                }
-            } catch (Exception | LinkageError | StackOverflowError | AssertionError cause) {
-                trial.fail("", "the search for tests", cause);
+                Class.forName(name, true, system);
+            } catch (ClassNotFoundException ofAnotherLoader) {
+                continue;
+            } catch (LinkageError failed) {
+                isBroken = true;
             }
-            trial.launched(chunk);
+        }
+    }
+
+    private void runWarm(Message request) throws ReflectiveOperationException {
+        startWatching();
+        initialiseClasses();
+        String purpose = request.one("purpose");
+        Plan preparedBefore = preparedPlan;
+        Mark before = state.mark(true);
+        Trial trial = new Trial(replies, request, false, key -> false);
+        List<Leavings> compared = purpose.equals("check") ? new ArrayList<>() : null;
+        tell("exact", runKeys(request, system, trial, compared) && !isBroken);
+        for (Leavings leavings : compared == null ? Collections.<Leavings>emptyList() : compared) {
+            schedule.left(leavings).forEach((key, left) -> replies.send("left", key, left));
+        }
+        if (purpose.equals("prepare")) {
+            state.tidied(state.mark(true));
+        } else if (undo(before)) {
+            preparedPlan = preparedBefore;
         }
         trial.finish();
     }
 
-    private Map<Plan, List<String>> byPlan(List<String> keys) {
-        Map<Plan, List<String>> parts = new LinkedHashMap<>();
-        for (String key : keys) {
-            parts.computeIfAbsent(planOfFamily.getOrDefault(framework.family(key), plans.get(0)), absent -> new ArrayList<>()).add(key);
+    /** The project's classes end with the trial, so only what its libraries and the JDK hold can matter. */
+    private void runReloaded(Message request) throws IOException, ReflectiveOperationException {
+        startWatching();
+        boolean isAtTheStart = rewind();
+        Mark before = state.mark(true);
+        Trial trial = new Trial(replies, request, false, key -> false);
+        try (Reloader loader = new Reloader(suite.all("projectPath"))) {
+            tell("exact", runKeys(request, loader, trial, null) && isAtTheStart);
         }
-        return parts;
+        undo(before);
+        trial.finish();
+    }
+
+    private boolean undo(Mark before) {
+        boolean isUndone = state.undo(before, state.mark(true));
+        if (state.hasGivenUp()) {
+            globals.restore();
+        }
+        tell("undone", isUndone);
+        return isUndone;
+    }
+
+    /**
+     * Says whether the tests have run as they do in the suite. {@code compared} gets what they have left, in one part for each
+     * fork, unless it is null.
+     */
+    private boolean runKeys(Message request, ClassLoader loader, Trial trial, List<Leavings> compared) {
+        boolean isSearch = request.one("purpose").equals("search");
+        boolean isControl = !request.all("control").isEmpty();
+        List<String> keys = isSearch ? request.all("test") : schedule.widened(request.all("test"));
+        ClassLoader context = Thread.currentThread().getContextClassLoader();
+        int departures = state.departures();
+        boolean isExact = true;
+        isUsed = true;
+        state.watchMutants(trial::totalHits);
+        trial.setUsualMillis(key -> schedule.planOf(key).count(Plan.Count.MILLIS, framework.family(key)));
+        watchdog.watch(request.all("impatient").isEmpty() ? null : trial);
+        Plan running = null;
+        Events events = trial;
+        for (List<String> launch : schedule.launches(keys, !isControl, !isSearch)) {
+            Plan plan = schedule.planOf(launch.get(0));
+            if (!trial.wantsMore()) {
+                break;
+            } else if (plan != running) {
+                isExact &= enterFork(plan, running, loader, isSearch);
+                running = plan;
+                if (compared != null) {
+                    compared.add(new Leavings(state, state.mark(true), group -> framework.grouping(group, plan), null, trial));
+                    events = compared.get(compared.size() - 1);
+                }
+            }
+            Thread.currentThread().setContextClassLoader(loader == system ? Thread.currentThread().getContextClassLoader() : loader);
+            try {
+                framework.runKeys(plan, launch, loader, events);
+            } catch (Exception | LinkageError | StackOverflowError | AssertionError cause) {
+                trial.fail("", "the search for tests", cause);
+            }
+            if (compared != null) {
+                ((Leavings) events).finish();
+            }
+            trial.launched(launch);
+            isExact &= !trial.wantsMore() || trial.tally().hasRunInFull(launch, plan, framework::family);
+            Set<String> unlike = trial.takeUnlikeFamilies(plan, framework::family, false);
+            isExact &= unlike.isEmpty();
+            trial.nameUnlikeTests(isControl ? unlike : Collections.emptySet());
+        }
+        watchdog.watch(null);
+        trial.stop();
+        Thread.interrupted();
+        Thread.currentThread().setContextClassLoader(loader == system ? Thread.currentThread().getContextClassLoader() : context);
+        Set<String> begun = trial.begun();
+        return isExact && state.departures() == departures && schedule.keepsOrder(begun) && (!isSearch || schedule.isComplete(begun));
+    }
+
+    /** Each fork of the build was a new JVM, in which no earlier fork had left anything. Says whether that is so here too. */
+    private boolean enterFork(Plan plan, Plan earlierInTheTrial, ClassLoader loader, boolean isSearch) {
+        if (loader != system) {
+            return earlierInTheTrial == null;
+        }
+        boolean isReady = preparedPlan == null || preparedPlan == plan || !isSearch && state.imitateNewJvm();
+        preparedPlan = plan;
+        return isReady;
     }
 }

@@ -1,0 +1,81 @@
+package mutandis.state;
+
+/** The ways to change shared state that no comparison of static fields would show, with the methods that do so. */
+enum Channel {
+    FILE(
+            "java/io/File", "delete|mkdir|renameTo|createNewFile|set(LastModified|ReadOnly|\\w+able)", "java/io/File",
+            "java/io/FileOutputStream", "open", "java/lang/String",
+            "sun/nio/fs/UnixNativeDispatcher", "(sym|un)?link|mknod|rename|mkdir|rmdir|l?chown|chmod|l?utimes", "sun/nio/fs/UnixPath",
+            "sun/nio/fs/UnixFileAttributeViews$Basic", "setTimes", "sun/nio/fs/UnixFileAttributeViews$Basic",
+            "sun/nio/fs/UnixFileAttributeViews$Posix", "setMode", "sun/nio/fs/UnixFileAttributeViews$Posix"),
+    /** The number holds the flags of the system call. */
+    OPENED_FILE("sun/nio/fs/UnixNativeDispatcher", "open", "sun/nio/fs/UnixPath"),
+    /** The number holds the mode. */
+    RANDOM_ACCESS_FILE("java/io/RandomAccessFile", "open", "java/lang/String"),
+    /** The subject is the folder of a file whose name is not yet known. */
+    TEMPORARY_FILE("java/io/File$TempDirectory", "generateFile", "java/io/File"),
+    SOCKET(
+            "sun/nio/ch/Net", "socket|serverSocket", "",
+            "sun/nio/ch/UnixDomainSockets", "socket", "",
+            "java/net/AbstractPlainSocketImpl", "create", "",
+            "java/net/AbstractPlainDatagramSocketImpl", "create", ""),
+    /** Anything may have happened outside this JVM. */
+    OUTSIDE(
+            "java/lang/ProcessImpl", "start", "",
+            "sun/nio/fs/UnixNativeDispatcher", "unlinkat|renameat|fsetxattr|fremovexattr", ""),
+    /** From now on, there is memory outside the heap. */
+    NATIVE(
+            "java/lang/Runtime", "load0|loadLibrary0", "",
+            "sun/misc/Unsafe", "allocateMemory", "",
+            "jdk/internal/foreign/abi/AbstractLinker", "downcallHandle", ""),
+    /** A register of the JDK that cannot be compared. */
+    REGISTER(
+            "com/sun/jmx/interceptor/DefaultMBeanServerInterceptor", "(un)?registerMBean|createMBean", "",
+            "java/util/prefs/AbstractPreferences", "put|remove|removeNode", "",
+            "java/util/logging/LogManager", "reset|(read|update)Configuration", "",
+            "java/lang/System", "setSecurityManager", "",
+            "java/security/Policy", "setPolicy", "",
+            "java/lang/ClassLoader", "set(Default|Class|Package)AssertionStatus", "",
+            "javax/swing/UIManager", "put|setLookAndFeel", ""),
+    /** The subject is a class of the JDK that is about to change one of its defaults. */
+    DEFAULTS(
+            "java/lang/Thread", "setDefaultUncaughtExceptionHandler", "class",
+            "java/net/Authenticator", "setDefault", "class",
+            "java/net/CookieHandler", "setDefault", "class",
+            "java/net/ProxySelector", "setDefault", "class",
+            "java/net/ResponseCache", "setDefault", "class",
+            "java/net/URL", "setURLStreamHandlerFactory", "class",
+            "java/net/URLConnection", "set(Default\\w+|FileNameMap|ContentHandlerFactory)", "class",
+            "java/net/HttpURLConnection", "setFollowRedirects", "class",
+            "javax/net/ssl/HttpsURLConnection", "setDefault\\w+", "class",
+            "javax/net/ssl/SSLContext", "setDefault", "class",
+            "javax/naming/spi/NamingManager", "set\\w+Builder", "class",
+            "java/sql/DriverManager", "(de)?registerDriver|setLog\\w+", "class",
+            "java/security/Security", "setProperty", "class"),
+    PROVIDERS("java/security/Security", "insertProviderAt|removeProvider", ""),
+    TIME_ZONE("java/util/TimeZone", "setDefault", ""),
+    PROPERTY("java/lang/System", "setProperty", "java/lang/String"),
+    JDK_LOGGER(
+            "java/util/logging/Logger", "set(Level|Filter|UseParentHandlers)|(add|remove)Handler", "java/util/logging/Logger",
+            "java/util/logging/Handler", "set(Level|Filter|Formatter)", "java/util/logging/Handler"),
+    /** The subject is a logger, which only a cache of its library may hold. */
+    LOGGER(
+            "ch/qos/logback/classic/Logger", "setLevel|setAdditive|addAppender|detach\\w+", "ch/qos/logback/classic/Logger",
+            "org/apache/log4j/Category", "setLevel|setAdditivity|addAppender|remove\\w+", "org/apache/log4j/Category",
+            "org/apache/logging/log4j/core/Logger", "setLevel", "org/apache/logging/log4j/core/Logger",
+            "org/apache/logging/log4j/core/config/LoggerConfig", "setLevel|setAdditive|(add|remove)Appender", "org/apache/logging/log4j/core/config/LoggerConfig"),
+    /** An extension of JUnit reaches for a store that lasts as long as one launch, and that a replay of some tests lacks. */
+    LAUNCH_STORE("org/junit/jupiter/engine/descriptor/AbstractExtensionContext", "getRoot", ""),
+    /** Mockito keeps the state of some mocks in a table of its own. */
+    MOCKITO("org/mockito/internal/util/MockUtil", "create\\w*Mock", "class");
+
+    /**
+     * Triples of a class, a pattern for its methods, and the type of the subject. A call is reported for the receiver and for
+     * each argument of that type. With {@code class}, the subject is the method's class.
+     */
+    final String[] points;
+
+    Channel(String... points) {
+        this.points = points;
+    }
+}

@@ -1,0 +1,63 @@
+package mutandis.state;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** How the objects of one class are compared. */
+final class Layout {
+    /** The collections whose inner parts depend on their history, or on addresses, more than a program can tell. */
+    private static final List<String> COLLECTIONS = Arrays.asList("java.util.ArrayList", "java.util.ArrayDeque", "java.util.HashMap",
+            "java.util.LinkedHashMap", "java.util.IdentityHashMap", "java.util.Hashtable", "java.util.concurrent.ConcurrentHashMap");
+    private static final Map<Class<?>, Layout> KNOWN = new HashMap<>();
+
+    final boolean isValue;
+    final boolean isCollection;
+    /** Whether its objects are the entries or the counters inside such a collection. */
+    final boolean isPart;
+    final long digest;
+    final Slot[] slots;
+
+    private Layout(Class<?> type) {
+        String name = type.getName();
+        isValue = Values.isValueType(type);
+        isCollection = COLLECTIONS.contains(name);
+        isPart = name.indexOf('$') > 0 && COLLECTIONS.contains(name.substring(0, name.indexOf('$'))) && name.matches(".*\\$(\\w*Node|Entry|TreeBin|CounterCell)");
+        digest = Values.digestOfName(type);
+        List<Slot> found = new ArrayList<>();
+        for (Class<?> declarer = type; !isValue && declarer != null; declarer = declarer.getSuperclass()) {
+            if (!Owners.isOpaque(declarer)) {
+                fieldsOf(declarer, false).forEach(field -> found.add(new Slot(field)));
+            }
+        }
+        slots = found.toArray(new Slot[0]);
+    }
+
+    static Layout of(Class<?> type) {
+        Layout layout = KNOWN.get(type);
+        if (layout == null) {
+            layout = new Layout(type);
+            KNOWN.put(type, layout);
+        }
+        return layout;
+    }
+
+    /** Lets classes go that a reloaded trial has made. */
+    static void forgetPassedOverClasses() {
+        KNOWN.keySet().removeIf(type -> Owners.isPassedOver(type.getClassLoader()));
+    }
+
+    /** The static fields of a class that count, or its other ones. */
+    static List<Field> fieldsOf(Class<?> type, boolean statics) {
+        List<Field> fields = new ArrayList<>(Arrays.asList(type.getDeclaredFields()));
+        fields.removeIf(field -> Modifier.isStatic(field.getModifiers()) != statics || Owners.isLazy(field));
+        // The array of an enum's constants comes last, so that each constant is named by its own field.
+        fields.sort(Comparator.comparing(Field::isSynthetic).thenComparing(Field::getName));
+        return fields;
+    }
+}

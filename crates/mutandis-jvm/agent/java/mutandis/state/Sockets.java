@@ -1,0 +1,40 @@
+package mutandis.state;
+
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.HashSet;
+import java.util.Set;
+
+/** Tells whether a socket that a test has opened is still open. */
+final class Sockets {
+    /** What was open just before a test's first socket. It is null while no test has one. */
+    private Set<String> others;
+
+    void expectOne() {
+        others = others == null ? open() : others;
+    }
+
+    boolean isAnyOpen() {
+        others = others == null || others.containsAll(open()) ? null : others;
+        return others != null;
+    }
+
+    /** Sockets and pipes. The selectors that the JDK keeps for its own use are neither. */
+    private static Set<String> open() {
+        Set<String> open = new HashSet<>();
+        for (File descriptor : new File("/dev/fd").listFiles()) {
+            try {
+                BasicFileAttributes attributes = Files.readAttributes(descriptor.toPath(), BasicFileAttributes.class);
+                boolean isNamed = Files.isSymbolicLink(descriptor.toPath());
+                if (attributes.isOther() && (!isNamed || Files.readSymbolicLink(descriptor.toPath()).toString().startsWith("socket:"))) {
+                    open.add(descriptor.getName() + " " + attributes.fileKey());
+                }
+            } catch (IOException closed) {
+                continue;
+            }
+        }
+        return open;
+    }
+}
