@@ -53,18 +53,44 @@ pub const OBSERVER: &[Source] = java![
     "mutandis/observe/Hook.java",
     "mutandis/observe/Observer.java",
 ];
+const STATE: &[Source] = java![
+    "mutandis/state/Cell.java",
+    "mutandis/state/Cells.java",
+    "mutandis/state/Channel.java",
+    "mutandis/state/ClassFile.java",
+    "mutandis/state/Code.java",
+    "mutandis/state/Heap.java",
+    "mutandis/state/Hooks.java",
+    "mutandis/state/InitialiserReads.java",
+    "mutandis/state/Layout.java",
+    "mutandis/state/Mocks.java",
+    "mutandis/state/Owners.java",
+    "mutandis/state/Settings.java",
+    "mutandis/state/SharedState.java",
+    "mutandis/state/Slot.java",
+    "mutandis/state/Sockets.java",
+    "mutandis/state/StateAgent.java",
+    "mutandis/state/Threads.java",
+    "mutandis/state/Values.java",
+    "mutandis/state/WrittenFiles.java",
+];
 pub const WORKER: &[Source] = java![
     "mutandis/worker/Events.java",
     "mutandis/worker/Framework.java",
     "mutandis/worker/Globals.java",
+    "mutandis/worker/Grouping.java",
+    "mutandis/worker/Leavings.java",
     "mutandis/worker/Names.java",
     "mutandis/worker/ObservedRun.java",
     "mutandis/worker/Plan.java",
     "mutandis/worker/Reloader.java",
     "mutandis/worker/Runners.java",
+    "mutandis/worker/Schedule.java",
     "mutandis/worker/Tally.java",
     "mutandis/worker/Tracer.java",
     "mutandis/worker/Trial.java",
+    "mutandis/worker/Unit.java",
+    "mutandis/worker/Watchdog.java",
     "mutandis/worker/Worker.java",
 ];
 pub const FRAMEWORKS: &[Source] = java![
@@ -114,6 +140,21 @@ pub fn compiled(
         };
         finished.succeeded().then_some(()).ok_or_else(refusal)
     })
+}
+
+/// The name of the jar that [`state_agent`] makes.
+pub const STATE_JAR: &str = "mutandis-state.jar";
+
+/// The jar of the agent that watches shared state. The JDK's own classes call it, so it is on the boot class path.
+pub fn state_agent(cache: &Path, java_home: &Path) -> Result<PathBuf> {
+    const MANIFEST: Source = (
+        "META-INF/MANIFEST.MF",
+        "Premain-Class: mutandis.state.StateAgent\nBoot-Class-Path: mutandis-state.jar\nCan-Retransform-Classes: true\n",
+    );
+    let classes = compiled(cache, java_home, STATE, &[])?;
+    let recipe = format!("{MANIFEST:?}{classes:?}");
+    made_once(cache, &recipe, |folder| pack(&classes, &[MANIFEST], &folder.join(STATE_JAR)))
+        .map(|folder| folder.join(STATE_JAR))
 }
 
 pub fn pack(classes: &Path, resources: &[Source], jar: &Path) -> Result<()> {

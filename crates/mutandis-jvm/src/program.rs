@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
-use mutandis_core::worker::{Failure, TestKey, Trace, Unreplayed, Worker};
+use mutandis_core::worker::{Failure, Left, TestKey, Trace, Unreplayed, Worker};
 use mutandis_core::{Error, Result};
 
 use crate::build::session::Session;
@@ -40,6 +40,8 @@ pub struct JvmProgram<'a> {
     pub entries: Mutex<TracedEntries>,
     /// Whether its test JVMs work long enough for the optimising JIT compiler to pay.
     pub is_heavy: bool,
+    /// Whether a JVM can undo all that the unmutated tests leave.
+    rewinds_quickly: bool,
     /// The trace of the build's own test run, until the engine asks for it.
     pub observed: Mutex<Option<Trace>>,
     pub observed_time: Duration,
@@ -115,6 +117,7 @@ impl<'a> JvmProgram<'a> {
             placements[number] = Placement::Alone;
         }
         job.logs.write(Logs::WEAVE, &log)?;
+        job.logs.write(Logs::LEAVERS, &observation.leavers)?;
         let doubtful = weaving
             .left_out
             .iter()
@@ -152,6 +155,7 @@ impl<'a> JvmProgram<'a> {
             is_heavy: job.mutants.len() >= suite::MANY_MUTANTS
                 || each_fork > suite::LONG_SUITE
                 || trace.cold.totals.iter().map(|&(_, hits)| hits).sum::<u64>() > suite::MANY_HITS,
+            rewinds_quickly: trace.cold.tests.iter().all(|test| test.left != Left::Unknown),
             entries: Mutex::new(entries),
             observed_time: trace.duration,
             tests: trace.cold.tests.iter().map(|test| test.key.clone()).collect(),
@@ -214,10 +218,10 @@ impl Program for JvmProgram<'_> {
     }
 
     fn runtime(&self) -> Runtime {
-        let worker_memory = (768 << 20) * self.suites.len().clamp(1, worker::WARM_PROCESSES) as u64;
+        let worker_memory = (768 << 20) * self.suites.len().clamp(1, worker::warm::WARM_PROCESSES) as u64;
         Runtime {
             worker_memory,
-            rewinds_quickly: false,
+            rewinds_quickly: self.rewinds_quickly,
             caches: &[],
             family: |key| &key.0,
             name: |key| keys::readable(keys::split_key(key).1),

@@ -14,14 +14,16 @@ impl Logs {
     const BASELINE: &str = "baseline.log";
     /// Why mutants were not woven.
     pub const WEAVE: &str = "weave.log";
+    /// The tests that leave something in shared state, and what each leaves.
+    pub const LEAVERS: &str = "leavers.log";
     /// The woven program's failure, when the plain one passes.
     pub const WOVEN_BASELINE: &str = "woven-baseline.log";
     /// The last test that `explain` wrote and that did not pass on the original.
     pub const REJECTED: &str = "rejected-test.log";
     /// How long each trial has taken since the last run began.
     pub const TRIALS: &str = "trials.tsv";
-    pub const NAMES: [&str; 5] =
-        [Self::BASELINE, Self::WEAVE, Self::WOVEN_BASELINE, Self::REJECTED, Self::TRIALS];
+    pub const NAMES: [&str; 6] =
+        [Self::BASELINE, Self::WEAVE, Self::LEAVERS, Self::WOVEN_BASELINE, Self::REJECTED, Self::TRIALS];
 
     pub fn write(&self, name: &str, text: &str) -> Result<PathBuf> {
         let (files, path) = self.place(name);

@@ -151,9 +151,13 @@ impl Fork {
             has_warm_trace: warm.is_ok(),
         };
         let (warm, plan) = (warm.unwrap_or_default(), self.record("plan")?);
-        let Observation { suites, trace, entries, test_classes, .. } = observation;
+        let Observation { suites, trace, entries, test_classes, leavers, .. } = observation;
         test_classes.extend(plan.all("TEST_CLASS").map(str::to_owned));
         trace.duration += Duration::from_millis(command.one("milliseconds")?.parse().unwrap_or(0));
+        trace.overhead += Duration::from_nanos(cold.one("overhead")?.parse().unwrap_or(0));
+        for (key, change) in cold.all("leaver").filter_map(|leaver| leaver.rsplit_once('\n')) {
+            *leavers += &format!("{}: {change}\n", keys::readable(key));
+        }
         let suite = self.join_a_suite(suites, command, adapter, plan);
         self.add_pass("cold", suite, &mut trace.cold)?;
         self.add_pass("warm", suite, &mut trace.warm)?;

@@ -54,6 +54,8 @@ pub struct Observation {
     pub usual_laps: Vec<u8>,
     /// The classes that the runners treat as tests.
     pub test_classes: BTreeSet<String>,
+    /// A line for each test that leaves something in shared state, with what that is.
+    pub leavers: String,
     /// Whether a runner might run the tests of a class, and still not run a new one there.
     pub picks_methods: bool,
     /// The paths of the sources that the tests have opened.
@@ -106,14 +108,17 @@ pub fn observe(session: Session, job: ObservationJob) -> Result<Observation> {
 /// Packs the agent, and says how the tool and the agent are to run the tests.
 fn agent_settings(job: ObservationJob, session: &Path) -> Result<Record> {
     let (classes, jar) = (session.join("agent"), session.join("mutandis-observer.jar"));
-    let observer =
-        agent::compiled(job.cache, &build::any_jdk()?, &[agent::WIRE, agent::OBSERVER].concat(), &[])?;
+    let jdk = build::any_jdk()?;
+    let state = agent::state_agent(job.cache, &jdk)?;
+    let sources = [agent::WIRE, agent::OBSERVER].concat();
+    let observer = agent::compiled(job.cache, &jdk, &sources, std::slice::from_ref(&state))?;
     [job.runtime, &observer].into_iter().try_for_each(|folder| overlay::copy_into(folder, &classes))?;
     agent::pack(&classes, &[MANIFEST], &jar)?;
 
     let mut settings = Record::default();
     settings.add("agent", [jar.display()]);
     settings.add("option", suite::options(job.built));
+    settings.add("option", [format!("-javaagent:{}={}/", state.display(), job.built.home.display())]);
     settings.add("replay", job.sites.map(|_| ""));
     let runtime: PathBuf = job.built.home.join(suite::RUNTIME);
     settings.add("runtime", Unit::any_is_a_module(job.units).then(|| runtime.display()));

@@ -3,6 +3,7 @@
 pub mod keys;
 pub mod suite;
 pub mod switch;
+pub mod warm;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -15,17 +16,16 @@ use mutandis_core::footprint::{Footprint, SLOTS};
 use mutandis_core::observer::Observer;
 use mutandis_core::process::Invocation;
 use mutandis_core::worker::{
-    Compiled, Failure, Isolation, Outcome, Ran, Setting, State, TestKey, Tests, Trace, Trial, Worker,
+    Compiled, Failure, Isolation, Outcome, Purpose, Ran, Setting, State, TestKey, Tests, Trace, Trial, Worker,
 };
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 use self::keys::split_key;
 use self::switch::Switch;
+use self::warm::WarmJvms;
 use crate::compile::overlay::{self, Installation, Overlay};
 use crate::program::JvmProgram;
 
-/// How many suites keep a warm JVM in one worker.
-pub const WARM_PROCESSES: usize = 3;
 const REPLAY_PATIENCE: Duration = Duration::from_secs(30);
 
 pub struct JvmWorker<'p, 'a> {
@@ -33,11 +33,20 @@ pub struct JvmWorker<'p, 'a> {
     workdir: Workdir,
     /// One for each suite.
     invocations: Vec<Invocation>,
-    /// The most recently used comes last.
-    warm: Vec<Agent>,
+    warm: WarmJvms,
     switch: Switch,
-    /// Functions that the trace never entered and a running JVM has. They may have filled a cache there.
+    /// Functions whose work a running JVM may still hold: the trace never entered them, or their trial was not undone.
     untraced: Footprint,
+}
+
+/// What a JVM is started for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Job {
+    /// It must watch shared state.
+    ManyTrials,
+    OneTrial,
+    /// Its one trial is of a mutant that is compiled alone, so it gets the build's own JIT compiler.
+    RaceTheClock,
 }
 
 impl<'p, 'a> JvmWorker<'p, 'a> {
@@ -53,7 +62,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             program,
             workdir: workdir.clone(),
             invocations,
-            warm: Vec::new(),
+            warm: WarmJvms::default(),
             switch,
             untraced: Footprint::default(),
         })
@@ -83,8 +92,12 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         Ok(edited)
     }
 
-    fn start(&self, suite: usize, needs_speed: bool) -> Result<Agent> {
-        let mut invocation = self.invocations[suite].clone();
+    fn start(&self, suite: usize, job: Job) -> Result<Agent> {
+        let (mut invocation, needs_speed) = (self.invocations[suite].clone(), job == Job::RaceTheClock);
+        if job == Job::ManyTrials {
+            let option = self.program.suites[suite].watching_option(self.program.job.workdir, &self.workdir);
+            invocation.arguments.splice(..0, option.map(Into::into));
+        }
         if !needs_speed && !self.program.is_heavy {
             let full = invocation.arguments.iter_mut().filter(|option| *option == suite::FULL_JIT);
             full.for_each(|option| *option = suite::QUICK_JIT.into());
@@ -92,10 +105,10 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         start(&invocation, suite)
     }
 
-    fn take_footprint(&mut self) -> Result<Footprint> {
+    fn take_footprint(&mut self, has_left_state: bool) -> Result<Footprint> {
         let (counts, traced) = (self.switch.take_entries()?, self.program.entries.lock().unwrap());
         let entered = || (0..SLOTS).filter(|&slot| counts[slot] > 0);
-        self.untraced.extend(entered().filter(|&slot| !traced.entered.holds(slot)));
+        self.untraced.extend(entered().filter(|&slot| has_left_state || !traced.entered.holds(slot)));
         Ok(entered().chain(self.untraced.slots()).chain(traced.lasting.slots()).collect())
     }
 
@@ -103,8 +116,8 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let deadline = Instant::now() + trial.clock;
         let mut outcome = Outcome::Passed(Vec::new());
         for (suite, fork) in forks(&self.program.suites) {
-            // A mutant that is compiled alone may be racing the clock, so it gets the build's own JIT.
-            let mut agent = self.start(suite, switched != trial.mutants)?;
+            let job = if switched == trial.mutants { Job::OneTrial } else { Job::RaceTheClock };
+            let mut agent = self.start(suite, job)?;
             switch_on(&mut agent, switched);
             self.choose_fork(&mut agent, suite, fork);
             outcome = joined(outcome, agent.try_out(trial, "suite", deadline, begun)?);
@@ -126,43 +139,45 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         switched: &[usize],
         tests: &[TestKey],
         begun: &mut Vec<TestKey>,
-    ) -> Result<Outcome> {
+    ) -> Result<(Outcome, State)> {
         let mut by_suite: Vec<(usize, Vec<&str>)> = Vec::new();
         for (suite, key) in tests.iter().map(split_key) {
-            match by_suite.iter_mut().find(|(own, _)| *own == suite) {
+            match by_suite.iter_mut().find(|(holder, _)| *holder == suite) {
                 Some((_, keys)) => keys.push(key),
                 None => by_suite.push((suite, vec![key])),
             }
         }
         let mut outcome = Outcome::Passed(Vec::new());
+        let mut state = State { is_exact: true, left: Vec::new(), is_undone: true };
         for (suite, keys) in by_suite {
-            let reloads = trial.isolation == Isolation::Reloaded;
-            let needs_own_jvm = reloads && self.program.suites[suite].uses_modules();
-            let mode = if reloads && !needs_own_jvm { "reloaded" } else { "warm" };
-            let running = self
-                .warm
-                .iter()
-                .position(|process| process.key_prefix == keys::prefix(suite) && !needs_own_jvm)
-                .map(|at| self.warm.remove(at));
+            let (mode, job) = match trial.isolation {
+                Isolation::Warm => ("warm", Job::ManyTrials),
+                _ if self.program.suites[suite].uses_modules() => ("once", Job::OneTrial),
+                _ => ("reloaded", Job::ManyTrials),
+            };
+            let running = (job == Job::ManyTrials).then(|| self.warm.take(suite)).flatten();
+            state.is_exact &= running.is_some() || mode != "warm" || !self.warm.has_changed(suite);
             // Running out of time ends the JVM, so one that is too slow to start would never get warm.
             let clock = if running.is_none() && trial.is_impatient { trial.clock * 3 } else { trial.clock };
-            let mut process = running.map_or_else(|| self.start(suite, false), Ok)?;
-            switch_on(&mut process, switched);
-            keys.into_iter().for_each(|key| process.say("test", key));
+            let mut jvm = running.map_or_else(|| self.start(suite, job), Ok)?;
+            switch_on(&mut jvm, switched);
+            keys.into_iter().for_each(|key| jvm.say("test", key));
             if trial.mutants.is_empty() {
-                process.say("control", "");
+                jvm.say("control", "");
             }
-            outcome = joined(outcome, process.try_out(trial, mode, Instant::now() + clock, begun)?);
-            outcome = unlike_test(&process, trial).map_or(outcome, Outcome::Failed);
-            if process.is_usable() && !needs_own_jvm {
-                self.warm.push(process);
-                self.warm.drain(..self.warm.len().saturating_sub(WARM_PROCESSES));
+            outcome = joined(outcome, jvm.try_out(trial, mode, Instant::now() + clock, begun)?);
+            outcome = unlike_test(&jvm, trial).map_or(outcome, Outcome::Failed);
+            state.is_exact &= jvm.state.is_exact;
+            state.is_undone &= jvm.state.is_undone;
+            state.left.append(&mut jvm.state.left);
+            if job == Job::ManyTrials {
+                self.warm.give_back(suite, jvm);
             }
-            if !matches!(outcome, Outcome::Passed(_)) {
+            if !outcome.has_passed() {
                 break;
             }
         }
-        Ok(outcome)
+        Ok((outcome, state))
     }
 }
 
@@ -222,7 +237,7 @@ impl Worker for JvmWorker<'_, '_> {
         for (suite, fork) in forks(&self.program.suites) {
             let started = Instant::now();
             let cold = RefCell::new(self.switch.take_entries());
-            let mut agent = self.start(suite, false)?;
+            let mut agent = self.start(suite, Job::ManyTrials)?;
             // A test may wait for ever for something that only the build provides.
             agent.cold_trace_limit = Some(self.program.observed_time * 4 + REPLAY_PATIENCE);
             agent.trace_twice(started, &mut trace, &|_| (), |agent| {
@@ -252,7 +267,9 @@ impl Worker for JvmWorker<'_, '_> {
         let program = self.program;
         let _edited = Installation::of_sources(&self.workdir, &self.read_sources(trial.mutants)?)?;
         let overlay = match trial.mutants {
-            [mutant] => program.compiled_alone.lock().unwrap().get(mutant).cloned(),
+            [mutant] if trial.isolation != Isolation::Warm => {
+                program.compiled_alone.lock().unwrap().get(mutant).cloned()
+            }
             _ => None,
         };
         let installed = overlay
@@ -260,17 +277,27 @@ impl Worker for JvmWorker<'_, '_> {
             .transpose()?;
         let switched = if installed.is_some() { &[] } else { trial.mutants };
         let mut tests = Vec::new();
-        let outcome = match trial.tests {
-            Tests::Suite => self.run_suite(trial, switched, &mut tests)?,
+        let (outcome, state) = match trial.tests {
+            Tests::Suite => (self.run_suite(trial, switched, &mut tests)?, State::default()),
             Tests::Listed(listed) => self.run_listed(trial, switched, listed, &mut tests)?,
         };
+        // The engine keeps track of what it has prepared.
+        let has_left_state =
+            trial.isolation == Isolation::Warm && trial.purpose != Purpose::Prepare && !state.is_undone;
+        let entered = self.take_footprint(has_left_state)?;
         // Code that is compiled alone notes nothing, and a test that reads a source depends on all of its text.
-        let entered = Some(self.take_footprint()?).filter(|_| installed.is_none() && program.read.is_empty());
-        Ok(Ran { outcome, tests, setting: Setting::of(trial.isolation), state: State::default(), entered })
+        let entered = (installed.is_none() && program.read.is_empty()).then_some(entered);
+        Ok(Ran { outcome, tests, setting: Setting::of(trial.isolation), state, entered })
+    }
+
+    fn rewind(&mut self) {
+        self.warm.rewind();
+        if self.warm.is_empty() {
+            self.recycle();
+        }
     }
 
     fn recycle(&mut self) {
-        self.warm.clear();
-        self.untraced = Footprint::default();
+        (self.warm, self.untraced) = Default::default();
     }
 }

@@ -70,12 +70,8 @@ pub fn adapter(jvm: &Record, cache: &Path) -> Result<PathBuf> {
     };
     let entries = jvm.all("classpath").chain(jvm.all("modulePath"));
     let jars = entries.filter(|entry| entry.rsplit('/').next().is_some_and(is_framework));
-    agent::compiled(
-        cache,
-        jvm.one("javaHome")?.as_ref(),
-        &sources,
-        &jars.map(PathBuf::from).collect::<Vec<_>>(),
-    )
+    let libraries = jars.map(PathBuf::from).chain([agent::state_agent(cache, &crate::build::any_jdk()?)?]);
+    agent::compiled(cache, jvm.one("javaHome")?.as_ref(), &sources, &libraries.collect::<Vec<_>>())
 }
 
 pub struct Suite {
@@ -124,6 +120,14 @@ impl Suite {
         Ok(self.bare_jvm(built, workdir)?.arg("mutandis.worker.Worker").arg(settings))
     }
 
+    /// The option that makes a JVM in `workdir` watch shared state. A JVM that runs only one trial needs none.
+    pub fn watching_option(&self, built: &Workdir, workdir: &Workdir) -> Option<String> {
+        moved(&self.record, built, workdir)
+            .all("jvmArgument")
+            .find(|option| state_jar(option).is_some())
+            .map(str::to_owned)
+    }
+
     /// A JVM like the build's, which still needs a class to run.
     pub fn jvm(&self, built: &Workdir, workdir: &Workdir) -> Result<Invocation> {
         let record = moved(&self.record, built, workdir);
@@ -134,13 +138,16 @@ impl Suite {
     /// It lacks the system properties that the runner set once its JVM had started.
     fn bare_jvm(&self, built: &Workdir, workdir: &Workdir) -> Result<Invocation> {
         let record = moved(&self.record, built, workdir);
-        let ours = [workdir.home.join(RUNTIME), self.adapter.clone()];
+        let state = record.all("jvmArgument").filter_map(state_jar).map(PathBuf::from);
+        let ours = [workdir.home.join(RUNTIME), self.adapter.clone()].into_iter().chain(state);
         let measures_coverage = |option: &&str| {
             option.starts_with("-javaagent:")
                 && ["jacoco", "kover", "intellij-coverage"].iter().any(|tool| option.contains(tool))
         };
-        let arguments: Vec<&str> =
-            record.all("jvmArgument").filter(|option| !measures_coverage(option)).collect();
+        let arguments: Vec<&str> = record
+            .all("jvmArgument")
+            .filter(|option| !measures_coverage(option) && state_jar(option).is_none())
+            .collect();
         let picks_collector = arguments
             .iter()
             .copied()
@@ -163,6 +170,12 @@ impl Suite {
         invocation.inherits_environment = false;
         Ok(workdir.confine(invocation))
     }
+}
+
+/// The jar that an option names, if that is the agent that watches shared state.
+fn state_jar(option: &str) -> Option<&str> {
+    let jar = option.strip_prefix("-javaagent:")?;
+    jar.find(agent::STATE_JAR).map(|at| &jar[..at + agent::STATE_JAR.len()])
 }
 
 /// A record of `built`, as it holds for `workdir`, which is a copy of that.

@@ -38,7 +38,7 @@ final class Owners {
     private static final String[] OPAQUE_IN_FRAMEWORKS = {
         "org.junit.jupiter.engine.", "org.junit.platform.", "org.junit.runner.", "org.junit.runners.", "org.testng.", "io.kotest.",
         "kotlin.reflect.", "kotlinx.coroutines.scheduling.", "kotlinx.coroutines.DefaultExecutor", "kotlinx.coroutines.EventLoop",
-        "org.mockito.internal.debugging.",
+        "org.mockito.internal.debugging.", "org.mockito.internal.creation.bytebuddy.",
     };
     /** Fields that fill lazily with what their object already says, or that only count changes. */
     private static final Pattern LAZY_FIELD = Pattern.compile(

@@ -458,7 +458,7 @@ public final class SharedState {
             if (caller.equals(patched) || caller.matches("java\\.lang\\.(System|reflect\\..*|invoke\\..*)|(jdk\\.internal|sun)\\.reflect\\..*")) {
                 continue;
             } else if (!Owners.isInJdk(caller)) {
-                boolean isFrameworks = channel == Channel.LAUNCH_STORE && caller.matches("org\\.(junit|mockito)\\..*")
+                boolean isFrameworks = caller.startsWith("org.mockito.") || channel == Channel.LAUNCH_STORE && caller.startsWith("org.junit.")
                         || channel == Channel.LOGGER && !Owners.hasSharedStatics(caller) && frames[at].getMethodName().matches("begin|end|configure.*|<init>");
                 return Owners.isTool(caller) || isFrameworks;
             } else if (isOnlyDirect || channel == Channel.REGISTER && caller.matches("java\\.lang\\.management\\..*|java\\.util\\.logging\\..*")) {

@@ -184,7 +184,7 @@ public final class Worker {
         Plan preparedBefore = preparedPlan;
         Mark before = state.mark(true);
         Trial trial = new Trial(replies, request, false, key -> false);
-        List<Leavings> compared = purpose.equals("check") ? new ArrayList<>() : null;
+        List<Leavings> compared = purpose.equals("prepare") ? null : new ArrayList<>();
         tell("exact", runKeys(request, system, trial, compared) && !isBroken);
         for (Leavings leavings : compared == null ? Collections.<Leavings>emptyList() : compared) {
             schedule.left(leavings).forEach((key, left) -> replies.send("left", key, left));
