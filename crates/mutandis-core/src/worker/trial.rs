@@ -94,7 +94,7 @@ pub struct State {
     /// The worker ran the tests as the purpose asks, from the state that the isolation promises. For a warm check, it
     /// also compared the state after each test that passed.
     pub is_exact: bool,
-    /// For a warm check, the tests that left something.
+    /// For a warm check, the tests that left something. A worker may tell of them in a warm search too.
     pub left: Vec<(TestKey, Left)>,
     /// The warm process and the files are as they were before the trial, since it left nothing or the worker undid that.
     pub is_undone: bool,

@@ -17,6 +17,7 @@ mod interruption;
 mod java;
 mod java_operators;
 mod jvm_runners;
+mod jvm_state;
 mod kit;
 mod listing;
 mod native;

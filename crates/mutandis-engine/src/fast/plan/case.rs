@@ -9,7 +9,7 @@ use std::time::Duration;
 use mutandis_core::backend::Placement;
 use mutandis_core::footprint::Footprint;
 use mutandis_core::report::Confirm;
-use mutandis_core::worker::{Hits, Isolation, Outcome, Ran};
+use mutandis_core::worker::{Hits, Isolation, Outcome, Ran, State};
 use mutandis_core::{Judgement, Tier, Verdict};
 
 use super::check::{Check, Checked};
@@ -303,7 +303,8 @@ impl Case {
                 if !is_first_to_leave
                     || facts.coverage.depth(culprits[0]) != facts.coverage.depth(request.tests[0])
                 {
-                    return self.prove_hint(request, &ran, facts);
+                    let state = State { is_exact: is_first_to_leave, ..ran.state };
+                    return self.prove_hint(request, &Ran { state, ..ran }, facts);
                 }
                 let start = Start::Roughly(facts.coverage.depth(culprits[0]));
                 let mut proof = Proof::new(self.trial(start, culprits));
@@ -316,7 +317,11 @@ impl Case {
 
     /// Proves a failure that came from some other state than the suite's.
     fn prove_hint(&mut self, request: &Request, hint: &Ran, facts: &Facts) -> Progress {
-        let (coverage, culprits) = (facts.coverage, facts.culprits(request, hint));
+        let (coverage, mut culprits) = (facts.coverage, facts.culprits(request, hint));
+        // The failure may rest on what the mutant has made an earlier test leave.
+        let (failed, left) = (culprits[0], hint.state.left.iter().filter_map(|(test, _)| coverage.index(test)));
+        culprits.extend(left.filter(|&test| test < failed && !coverage.is_leaver(test)));
+        culprits.sort_unstable();
         if facts.needs_loading(self.mutant) || self.is_plain {
             return self.prove(Start::Loading, facts.leading_up_to(0, &culprits), hint);
         }

@@ -263,3 +263,10 @@ fn a_leaver_that_fails_once_still_prepares_the_later_tests() {
     let results = judge(&program, Setup { fault: &fault, ..Setup::USUAL });
     assert_eq!((with(Verdict::Missed, &results).len(), results.suites), (9, 0));
 }
+
+#[test]
+fn a_failure_that_rests_on_what_the_mutant_made_an_earlier_test_leave_needs_no_whole_suite() {
+    let program = program(1, &[&[Leak(0)], &[], &[Unchecked(0), Expect { site: None, cell: 6, value: 0 }]]);
+    let results = judge(&program, Setup::USUAL);
+    assert_eq!((with(Verdict::Caught, &results), results.suites), (vec![0], 0));
+}

@@ -26,6 +26,7 @@ public final class SharedState {
     public static final String NOTHING = "";
     public static final String UNKNOWN = "?";
 
+    private static final String IRREVERSIBLE = "a change that cannot be undone";
     private static final int MOST_IDLE_THREADS = 200;
     /** A thread that holds a class loader's lock may need ours, while we need the loader's. */
     private static final int LOCK_SECONDS = 10;
@@ -287,7 +288,7 @@ public final class SharedState {
         } else if (before.incidents != latest.incidents) {
             return lastIncident;
         }
-        return before.droppedJournals == droppedJournals && heap.canPutBack(before.journal, before.epoch) ? null : "the change cannot be undone";
+        return before.droppedJournals == droppedJournals && heap.canPutBack(before.journal, before.epoch) ? null : IRREVERSIBLE;
     }
 
     /** {@code latest} must be the last mark. */
@@ -310,7 +311,7 @@ public final class SharedState {
             String names = before.droppedJournals != droppedJournals ? "" : heap.changedSince(before.journal, before.epoch).stream()
                     .map(cell -> cell.root.name).distinct().limit(5).collect(Collectors.joining(", "));
             String doubt = doubt(before, latest);
-            text[0] = doubt == null ? names.isEmpty() ? "idle threads" : names : names.isEmpty() ? doubt : doubt + "; " + names;
+            text[0] = doubt == null ? names.isEmpty() ? "idle threads" : names : doubt.equals(IRREVERSIBLE) ? doubt + " in " + names : doubt;
         });
         return text[0];
     }

@@ -32,7 +32,7 @@ final class Traps {
     }
 
     static int leavesTheSame(int n) {
-        SIZES.put(String.class, 1);
+        SIZES.put(String.class, 1); // nomut: call-removal
         return n * 2;
     }
 

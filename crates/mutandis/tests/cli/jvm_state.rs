@@ -1,0 +1,57 @@
+//! State that one JVM test leaves for another. A miss is final only if there is none, so each channel must be seen.
+
+use crate::kit::Project;
+
+const VERDICTS: &[&str] = &[
+    "Traps.leavesNothing missed",
+    "Traps.leavesTheSame missed",
+    "Traps.inAPlainClass caught",
+    "Traps.inAFreshClass caught",
+    "Traps.inAThreadLocal caught",
+    "Traps.inTheTimeZone caught",
+    "Traps.inAFile caught",
+    "Traps.inAMock caught",
+    "Traps.inASharedInstance caught",
+    "Traps.underAFixture caught",
+    "Traps.capturedByAnInitialiser caught",
+    "Traps.toleratedAfterAnother missed",
+];
+
+/// No other test leaves anything.
+const LEAVERS: &str = "\
+state.D_LeavingTest > array: state.D_LeavingTest.CELL
+state.D_LeavingTest > closure: state.D_LeavingTest.COUNTER
+state.D_LeavingTest > cookies: java.net.CookieHandler.cookieHandler
+state.D_LeavingTest > handler: java.lang.Thread.defaultUncaughtExceptionHandler
+state.D_LeavingTest > lenience: state.Traps.isLenient
+state.D_LeavingTest > locale: locale
+state.D_LeavingTest > logging: logger state
+state.D_LeavingTest > map: state.Traps.SIZES
+state.D_LeavingTest > mock: state.D_LeavingTest.MOCK
+state.D_LeavingTest > plainClass: state.Traps$Plain.total
+state.D_LeavingTest > property: properties
+state.D_LeavingTest > provider: providers
+state.D_LeavingTest > stream: streams
+state.D_LeavingTest > temporaryFile: files
+state.E_LaterTest > findsWhatWasLeft: state.D_LeavingTest.MOCK
+state.F_UnknownTest > a_initialiserReads: the initialiser of state.Traps$Captured reads what a test has changed
+state.F_UnknownTest > c_initialiserWrites: the initialiser of state.F_UnknownTest$Plugin changes state.F_UnknownTest.PLUGINS
+state.F_UnknownTest > d_opensAFile: state.F_UnknownTest.file
+state.F_UnknownTest > e_readsOn: a change that cannot be undone in state.F_UnknownTest.file
+state.F_UnknownTest > f_process: it starts a process, or writes where that cannot be seen
+state.F_UnknownTest > g_socket: it opens a socket
+state.F_UnknownTest > h_thread: the thread waiter is running
+state.F_UnknownTest > i_directBuffer: state.F_UnknownTest.buffer leads to a java.nio.DirectByteBuffer
+";
+
+#[test]
+fn every_channel_between_tests_is_seen_and_a_miss_that_uses_none_needs_no_whole_suite() {
+    let project = Project::copy_of("testdata/java/shared-state");
+    project.run(&["run"]).exits(1);
+    assert_eq!(project.read("mutandis-out/logs/leavers.log"), LEAVERS);
+    assert_eq!(project.verdicts(), VERDICTS);
+    project.assert_fast();
+    let report = project.report();
+    let misses = report["mutants"].as_array().unwrap().iter().filter(|mutant| mutant["verdict"] == "missed");
+    assert_eq!(misses.map(|mutant| &mutant["tier"]).collect::<Vec<_>>(), ["warm"; 3]);
+}
