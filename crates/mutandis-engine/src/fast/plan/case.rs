@@ -319,7 +319,8 @@ impl Case {
     fn prove_hint(&mut self, request: &Request, hint: &Ran, facts: &Facts) -> Progress {
         let (coverage, mut culprits) = (facts.coverage, facts.culprits(request, hint));
         // The failure may rest on what the mutant has made an earlier test leave.
-        let (failed, left) = (culprits[0], hint.state.left.iter().filter_map(|(test, _)| coverage.index(test)));
+        let (failed, left) =
+            (culprits[0], hint.state.left.iter().filter_map(|(test, _)| coverage.index(test)));
         culprits.extend(left.filter(|&test| test < failed && !coverage.is_leaver(test)));
         culprits.sort_unstable();
         if facts.needs_loading(self.mutant) || self.is_plain {

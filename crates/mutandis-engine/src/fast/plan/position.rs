@@ -149,7 +149,8 @@ impl<'c> Position<'c> {
                 };
                 let is_first_to_leave = ran.state.left.iter().all(|(test, _)| ran.tests.last() == Some(test));
                 ran.state.is_exact = begun.split_last().is_some_and(|(last, earlier)| {
-                    is_first_to_leave && last.is_some_and(|last| depth == Some(self.coverage.depth(last)))
+                    is_first_to_leave
+                        && last.is_some_and(|last| depth == Some(self.coverage.depth(last)))
                         && earlier.iter().all(|test| test.is_some_and(|test| !self.coverage.is_leaver(test)))
                 });
             }
