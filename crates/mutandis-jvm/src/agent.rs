@@ -19,7 +19,8 @@ pub const SWITCH: &[Source] = java![
     "__mutandis/Changes.java",
     "__mutandis/Gate.java",
     "__mutandis/Home.java",
-    "__mutandis/Switch.java"
+    "__mutandis/Switch.java",
+    "__mutandis/Tables.java"
 ];
 pub const PROBE: &[Source] = java!["__mutandis/Probe.java", "__mutandis/Shower.java"];
 pub const REPLAY: &[Source] = java![

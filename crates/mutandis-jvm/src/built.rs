@@ -1,6 +1,9 @@
 //! A copy that its own build has compiled, with all that is needed to compile it again outside.
 
 use std::path::Path;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread;
+use std::time::Duration;
 
 use mutandis_core::backend::{Logs, TestFilter, Workdir};
 use mutandis_core::observer::Observer;
@@ -15,6 +18,9 @@ use crate::build::{self, Describable};
 use crate::compile::Compiler;
 use crate::compile::overlay::Outputs;
 use crate::compile::reach::Sources;
+use crate::observation;
+
+const POLL: Duration = Duration::from_millis(50);
 
 pub struct Built {
     pub outputs: Outputs,
@@ -34,22 +40,42 @@ impl Built {
         logs: &Logs,
         observer: &dyn Observer,
     ) -> Result<(Self, Session)> {
-        let tool = build::open(workdir, cache, tests)?;
+        let (tool, watch) = thread::scope(|scope| {
+            let watch = scope.spawn(|| Watch::install(workdir, cache, &build::any_jdk()?, None));
+            (build::open(workdir, cache, tests), watch.join().expect("it does not panic"))
+        });
+        let tool = tool?;
         observer.step(&format!("building a copy with {}", tool.name()));
-        let watch = Watch::install(workdir, cache, &build::any_jdk()?, None)?;
         let mut steps = Steps::watch(&workdir.project, sources);
-        let mut session = Session::start(tool.as_ref(), workdir, watch)?;
-        if !session.builds(&mut steps)? {
+        let mut session = Session::start(tool.as_ref(), workdir, watch?)?;
+        let (mut compiler, folder) = (Compiler::new(Vec::new(), workdir, cache), session.folder.clone());
+        let (building, build_ended) = mpsc::channel();
+        let succeeded = thread::scope(|scope| {
+            scope.spawn(|| prepare(&mut compiler, &folder, cache, build_ended));
+            let _building: Sender<()> = building;
+            session.builds(&mut steps)
+        })?;
+        if !succeeded {
             return Err(why_it_fails(tool.as_ref(), workdir, &session.close(), logs)?);
         }
         let units = build::description::units(&session.folder)?;
         let (outputs, sources) = (Outputs::of(&units, workdir)?, Sources::of(&units, &workdir.project));
         let loaded = Loaded::read(workdir, &units);
-        Ok((
-            Self { outputs, sources, compiler: Compiler::new(units, workdir, cache), loaded, steps },
-            session,
-        ))
+        compiler.units = units;
+        Ok((Self { outputs, sources, compiler, loaded, steps }, session))
     }
+}
+
+/// Uses the build's time to get ready for what follows it. Whatever fails here is tried again when it is needed.
+fn prepare(compiler: &mut Compiler, session: &Path, cache: &Path, build_ended: Receiver<()>) {
+    let _ = observation::agent_classes(cache);
+    while compiler.units.is_empty() {
+        if build_ended.recv_timeout(POLL) != Err(RecvTimeoutError::Timeout) {
+            return;
+        }
+        compiler.units = build::description::units(session).unwrap_or_default();
+    }
+    let _ = compiler.warm_up();
 }
 
 /// A build that has failed with this `output` had our agent and a sandbox. Another, with neither, shows whose fault that is.

@@ -3,12 +3,13 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use mutandis_core::backend::Findings;
+use mutandis_core::backend::{Findings, WeaveJob};
 use mutandis_core::source::Skipped;
 use mutandis_core::suppression::Rules;
 use mutandis_core::{Mutant, Result, Selection, SourceFile, Strength};
 
 use crate::java::analyser::Analyser;
+use crate::java::fields::{self, Readers};
 use crate::woven::Plan;
 use crate::{java, kotlin};
 
@@ -78,25 +79,38 @@ pub fn find(
     Ok(findings)
 }
 
-/// By file, how to weave `wanted`. A mutant's switch is its index there.
+/// By file, how to weave the job's mutants. A mutant's switch is its index there. `is_woven` says whether the build has
+/// compiled a file just as it is given here.
 pub fn plans(
     analyser: &Analyser,
-    sources: &[SourceFile],
-    wanted: &[&Mutant],
+    job: WeaveJob,
+    readers: &Readers,
+    is_woven: impl Fn(&SourceFile) -> bool,
 ) -> Result<HashMap<String, Plan>> {
-    let (all, rules) = (Selection::set(Strength::All), Rules::default());
-    let mut plans = HashMap::new();
+    let (all, rules, sources, wanted) =
+        (Selection::set(Strength::All), Rules::default(), job.sources, job.mutants);
 
     let files = Language::Java.among(sources);
     let trees = analyser.trees(&files)?;
     let found = java::find::find(&files, &trees, &all, &rules);
     let by_file = found.numbered(wanted);
-    for (source, tree) in files.iter().zip(trees.iter()) {
-        if let Ok(tree) = tree {
-            let mutants = by_file.get(source.path.as_str()).map_or(&[][..], Vec::as_slice);
-            plans.insert(source.path.clone(), java::weave::plan(&source.path, tree, mutants));
-        }
+    let (mut woven, mut java_plans) = (Vec::new(), Vec::new());
+    let with_readers =
+        files.iter().copied().chain(&readers.sources).zip(readers.trees.as_ref().unwrap_or(&trees).iter());
+    for (at, (source, tree)) in with_readers.enumerate().filter(|(_, (source, _))| is_woven(source)) {
+        let Ok(tree) = tree else { continue };
+        let (path, mutants) =
+            (&source.path, by_file.get(source.path.as_str()).map_or(&[][..], Vec::as_slice));
+        java_plans.push(if at < files.len() {
+            java::weave::plan(path, tree, mutants)
+        } else {
+            Plan::default()
+        });
+        woven.push(fields::File { path, tree, mutants });
     }
+    fields::weave_at_reads(&woven, &job.workdir.project, &mut java_plans);
+    let mut plans: HashMap<String, Plan> =
+        woven.iter().map(|file| file.path.to_owned()).zip(java_plans).collect();
 
     let files = Language::Kotlin.among(sources);
     let found = kotlin::find::find(&files, &all, &rules);

@@ -32,6 +32,7 @@ use mutandis_core::worker::TestKey;
 use mutandis_core::{Result, SourceFile};
 
 use crate::java::analyser::Analyser;
+use crate::java::fields::Readers;
 
 pub struct Jvm {
     analyser: Analyser,
@@ -144,10 +145,16 @@ impl Backend for Jvm {
     }
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
-        let (built, session) =
-            built::Built::make(job.workdir, job.sources, job.cache, &self.tests, job.logs, job.observer)?;
+        let readers = Readers::find(&self.analyser, &job.workdir.project, job.sources, job.mutants);
+        let (made, readers) = std::thread::scope(|scope| {
+            let readers = scope.spawn(|| readers.analysed(&self.analyser, job.sources));
+            let made =
+                built::Built::make(job.workdir, job.sources, job.cache, &self.tests, job.logs, job.observer);
+            (made, readers.join().expect("it does not panic"))
+        });
+        let (built, session) = made?;
         let units = built.compiler.units.clone();
-        let program = program::JvmProgram::weave(job, self, built, session)?;
+        let program = program::JvmProgram::weave(job, self, built, session, &readers)?;
         self.dependencies.get_or_init(|| build::surroundings::resolved(&units, &program.suites, job.workdir));
         Ok(Box::new(program))
     }

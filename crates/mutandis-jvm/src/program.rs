@@ -8,15 +8,17 @@ use std::time::Duration;
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
 use mutandis_core::worker::{Failure, Left, TestKey, Trace, Unreplayed, Worker};
-use mutandis_core::{Error, Result};
+use mutandis_core::{Error, Result, SourceFile};
 
 use crate::build::session::Session;
 use crate::build_time::BuildTime;
 use crate::built::Built;
 use crate::compile::alone::Alone;
 use crate::compile::overlay::{Outputs, Overlay};
+use crate::compile::users::sites_of_users;
 use crate::compile::weaving::{Blame, Target, weave_all};
 use crate::evidence::host::package_of;
+use crate::java::fields::Readers;
 use crate::java::lexing::bare_code;
 use crate::observation::{Observation, ObservationJob, observe};
 use crate::worker::suite::{self, Suite};
@@ -56,28 +58,47 @@ pub struct JvmProgram<'a> {
 }
 
 impl<'a> JvmProgram<'a> {
-    pub fn weave(job: WeaveJob<'a>, backend: &Jvm, built: Built, session: Session) -> Result<Self> {
+    pub fn weave(
+        job: WeaveJob<'a>,
+        backend: &Jvm,
+        built: Built,
+        session: Session,
+        readers: &Readers,
+    ) -> Result<Self> {
         let Built { outputs, sources, mut compiler, loaded, steps } = built;
         job.observer.step("compiling the mutants into one program");
-        let mut plans = language::plans(&backend.analyser, job.sources, job.mutants)?;
+        let compiled = |source: &SourceFile| sources.file(&job.workdir.project.join(&source.path));
+        let is_production = |source: &SourceFile| compiler.unit_of(&source.path).is_some();
+        let is_reader = |source: &SourceFile| {
+            readers.sources.iter().any(|reader| reader.path == source.path)
+                && compiled(source).is_some_and(|file| file.text == source.text)
+        };
+        let mut plans = language::plans(&backend.analyser, job, readers, |source| {
+            is_production(source) || is_reader(source)
+        })?;
 
         let hosts = |plan: &Plan| plan.entries.iter().map(|wrap| wrap.host.clone()).collect();
         let ranges: Vec<Vec<_>> =
             job.sources.iter().map(|source| plans.get(&source.path).map(hosts).unwrap_or_default()).collect();
         let mut placements = vec![Placement::Outside; job.mutants.len()];
         let mut targets = Vec::new();
-        for source in job.sources.iter().filter(|source| compiler.unit_of(&source.path).is_some()) {
-            let Some(file) = sources.file(&job.workdir.project.join(&source.path)) else { continue };
+        for source in job.sources.iter().filter(|source| is_production(source)) {
+            let Some(file) = compiled(source) else { continue };
             if file.text != source.text {
                 return Err(Error::unsupported(format!("the build rewrites {}", source.path)));
             }
             let Some(plan) = plans.remove(&source.path) else { continue };
-            plan.sites.iter().for_each(|site| placements[site.number] = Placement::Woven);
+            let declared = plan.sites.iter().filter(|site| job.mutants[site.number].file == source.path);
+            declared.for_each(|site| placements[site.number] = Placement::Woven);
             targets.push(Target::new(source, file, plan));
         }
         if targets.is_empty() {
             return Err(Error::baseline("the build compiles none of the files as production code for the JVM")
                 .help("check the paths; for a build that Mutandis does not know, give --build-command and --test-command"));
+        }
+        for source in &readers.sources {
+            let plan = plans.remove(&source.path).filter(|plan| !plan.sites.is_empty());
+            targets.extend(compiled(source).zip(plan).map(|(file, plan)| Target::new(source, file, plan)));
         }
         let weaving = weave_all(&mut compiler, &sources, targets)?;
 
@@ -195,6 +216,10 @@ fn in_test_classes(job: WeaveJob, classes: &BTreeSet<String>) -> impl Iterator<I
 impl Program for JvmProgram<'_> {
     fn placement(&self, mutant: usize) -> Placement {
         self.placements[mutant]
+    }
+
+    fn users(&self, mutants: &[usize]) -> Vec<Vec<usize>> {
+        sites_of_users(&self.alone.lock().unwrap().sources, self.job, mutants)
     }
 
     fn bodies(&self, source: usize) -> Vec<Body> {

@@ -19,8 +19,11 @@ pub struct Plan {
     pub loops: Vec<Wrap>,
     /// For each function's body, what notes that it was entered.
     pub entries: Vec<Wrap>,
+    /// What the sites of each table share, by the first of them.
+    pub tables: Vec<(usize, Vec<Wrap>)>,
 }
 
+/// One mutant has several where it is switched at the reads of a constant.
 pub struct Site {
     /// The mutant's switch.
     pub number: usize,
@@ -31,6 +34,21 @@ pub struct Site {
     pub watch: Vec<Wrap>,
     /// Whether the switch may change what the compiler knows about the code after it.
     pub steers_flow: bool,
+    /// The kind of field that holds the mutant, if it is switched where that is read.
+    pub field: Option<Field>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    Constant,
+    /// With the table's first site.
+    Table(usize),
+}
+
+impl Site {
+    pub fn new(number: usize, host: Range<usize>, wrap: Option<Wrap>) -> Self {
+        Self { number, host, wrap, watch: Vec::new(), steers_flow: false, field: None }
+    }
 }
 
 #[derive(Clone)]
@@ -40,12 +58,13 @@ pub struct Wrap {
     pub rank: u8,
     pub prefix: String,
     pub suffix: String,
-    pub mutant: Option<usize>,
+    /// Whom to blame for an error in the added code. If it is absent, that is the code around it.
+    pub origin: Option<Origin>,
 }
 
 impl Wrap {
     pub fn plain(host: Range<usize>, prefix: &str, suffix: &str) -> Self {
-        Self { host, rank: 0, prefix: prefix.to_owned(), suffix: suffix.to_owned(), mutant: None }
+        Self { host, rank: 0, prefix: prefix.to_owned(), suffix: suffix.to_owned(), origin: None }
     }
 }
 
@@ -70,9 +89,12 @@ pub fn forced(number: usize, value: bool) -> (String, String) {
 
 impl Plan {
     pub fn wraps(&self) -> Vec<Wrap> {
+        let is_woven = |first: usize| self.sites.iter().any(|site| site.field == Some(Field::Table(first)));
+        let tables = self.tables.iter().filter(|&&(first, _)| is_woven(first)).flat_map(|(_, wraps)| wraps);
         self.entries
             .iter()
             .chain(&self.loops)
+            .chain(tables)
             .chain(self.sites.iter().flat_map(|site| site.wrap.iter().chain(&site.watch)))
             .cloned()
             .collect()
@@ -91,6 +113,8 @@ pub enum Origin {
     Source(usize),
     /// Code that was added for this mutant.
     Mutant(usize),
+    /// Code that was added for the table with this first site.
+    Table(usize),
 }
 
 impl Woven {
@@ -106,18 +130,18 @@ impl Woven {
 pub fn assemble(text: &str, wraps: Vec<Wrap>) -> Woven {
     let mut woven = Woven { text: String::new(), stretches: Vec::new() };
     let mut copied = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-    let mut add = |at: usize, code: &str, mutant: Option<usize>| {
+    let mut add = |at: usize, code: &str, origin: Option<Origin>| {
         let at = at.max(copied);
         woven.stretches.push((woven.text.len(), Origin::Source(copied)));
         woven.text.push_str(&text[copied..at]);
-        woven.stretches.push((woven.text.len(), mutant.map_or(Origin::Source(at), Origin::Mutant)));
+        woven.stretches.push((woven.text.len(), origin.unwrap_or(Origin::Source(at))));
         woven.text.push_str(code);
         copied = at;
     };
     for (side, wrap) in nested(&wraps, |wrap| (wrap.host.clone(), wrap.rank)) {
         match side {
-            Side::Before => add(wrap.host.start, &wrap.prefix, wrap.mutant),
-            Side::After => add(wrap.host.end, &wrap.suffix, wrap.mutant),
+            Side::Before => add(wrap.host.start, &wrap.prefix, wrap.origin),
+            Side::After => add(wrap.host.end, &wrap.suffix, wrap.origin),
         }
     }
     add(text.len(), "", None);

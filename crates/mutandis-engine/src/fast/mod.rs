@@ -69,6 +69,11 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
         leave_out: program.observes_the_build().then_some(leave_out),
         learnt: Learnt::default(),
     };
+    let widely_felt: Vec<usize> =
+        (0..mutants.len()).filter(|&mutant| facts.may_affect_any_test(mutant)).collect();
+    for (&mutant, sites) in widely_felt.iter().zip(program.users(&widely_felt)) {
+        facts.learnt.killers.record_users(mutant, sites);
+    }
     flaky.iter().for_each(|test| facts.learnt.trust.saw_flaky(test));
     failed_warm
         .iter()

@@ -17,7 +17,7 @@ use crate::declaration::{Declaration, Reach};
 pub struct Alone<'a> {
     job: WeaveJob<'a>,
     compiler: Compiler,
-    sources: Sources,
+    pub sources: Sources,
     loaded: Loaded,
     /// Mutants whose arms did not compile, and whose edits are still to be tried.
     doubtful: BTreeSet<usize>,

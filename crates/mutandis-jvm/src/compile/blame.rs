@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::reach::File;
 use crate::declaration::words;
-use crate::woven::{Origin, Site};
+use crate::woven::{Field, Origin, Site};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Blame {
@@ -32,6 +32,9 @@ pub fn blame(file: &File, woven: &[Site], faults: &[Fault]) -> BTreeMap<usize, (
         if let Some(site) = woven.iter().find(|site| fault.origin == Origin::Mutant(site.number)) {
             blamed.insert(site.number, (Blame::OwnArm, fault.message.clone()));
             explained.push(declaration(site.host.start));
+        } else if let Origin::Table(first) = fault.origin {
+            let sites = woven.iter().filter(|site| site.field == Some(Field::Table(first)));
+            blamed.extend(sites.map(|site| (site.number, (Blame::Bystander, fault.message.clone()))));
         }
     }
     // An error in an arm spreads through inferred types, so others near it mean nothing yet.

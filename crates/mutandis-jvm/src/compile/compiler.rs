@@ -20,6 +20,8 @@ pub struct Compiler {
     pub built: Workdir,
     cache: PathBuf,
     servers: HashMap<Language, Server>,
+    /// The classes of `Pin.kt`, with the name of the unit whose settings they were compiled with.
+    kotlin_helper: Option<(String, PathBuf)>,
     folders: usize,
 }
 
@@ -67,7 +69,14 @@ pub struct Compiled {
 
 impl Compiler {
     pub fn new(units: Vec<Unit>, built: &Workdir, cache: &Path) -> Self {
-        Self { units, built: built.clone(), cache: cache.to_owned(), servers: HashMap::new(), folders: 0 }
+        Self {
+            units,
+            built: built.clone(),
+            cache: cache.to_owned(),
+            servers: HashMap::new(),
+            kotlin_helper: None,
+            folders: 0,
+        }
     }
 
     /// The unit that compiles the file at `path`, relative to the root, as production code.
@@ -76,21 +85,39 @@ impl Compiler {
         self.units.iter().position(|unit| !unit.is_test && unit.own_sources().any(|source| *source == file))
     }
 
+    /// Starts the compiler of the first unit, and compiles what needs no source of the project. The build may still run.
+    pub fn warm_up(&mut self) -> Result<()> {
+        let unit = &self.units[0];
+        self.servers.insert(unit.language, Server::start(unit, &self.cache, &self.built.temp)?);
+        self.runtime(&[0]).map(drop)
+    }
+
     /// Compiles the classes that woven code of `units` calls.
     pub fn runtime(&mut self, units: &[usize]) -> Result<PathBuf> {
         let classes = self.new_folder()?;
         if let Some(&unit) = units.iter().find(|&&unit| self.units[unit].language == Language::Kotlin) {
-            let source = self.new_folder()?.join("Pin.kt");
-            fs::write(&source, agent::PIN).cannot("write", &source)?;
-            let compilation = self.compile(unit, &kotlinc::helper(&self.units[unit], &source, &classes))?;
-            if !compilation.succeeded {
-                let cause = gist(&compilation.output);
-                return Err(Error::unsupported(format!("its Kotlin helper does not compile here: {cause}")));
-            }
-            let _ = fs::remove_dir_all(classes.join("META-INF"));
+            overlay::copy_into(&self.kotlin_helper(unit)?, &classes)?;
         }
         let switch = agent::compiled(&self.cache, &self.units[units[0]].java_home, agent::SWITCH, &[])?;
         overlay::copy_into(&switch, &classes)?;
+        Ok(classes)
+    }
+
+    fn kotlin_helper(&mut self, unit: usize) -> Result<PathBuf> {
+        if let Some((_, classes)) =
+            self.kotlin_helper.as_ref().filter(|(made_for, _)| *made_for == self.units[unit].name)
+        {
+            return Ok(classes.clone());
+        }
+        let (source, classes) = (self.new_folder()?.join("Pin.kt"), self.new_folder()?);
+        fs::write(&source, agent::PIN).cannot("write", &source)?;
+        let compilation = self.compile(unit, &kotlinc::helper(&self.units[unit], &source, &classes))?;
+        if !compilation.succeeded {
+            let cause = gist(&compilation.output);
+            return Err(Error::unsupported(format!("its Kotlin helper does not compile here: {cause}")));
+        }
+        let _ = fs::remove_dir_all(classes.join("META-INF"));
+        self.kotlin_helper = Some((self.units[unit].name.clone(), classes.clone()));
         Ok(classes)
     }
 

@@ -19,13 +19,13 @@ use crate::declaration::Reach;
 use crate::kotlin::constants::{self, Constant};
 use crate::kotlin::weave::with_getters;
 use crate::language::Language;
-use crate::woven::{Plan, Woven};
+use crate::woven::{Field, Plan, Woven};
 
 static CRASH_SITE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"Method too large: \S+\.([^\s.]+) |(/[^\n:]*\.kt)").expect("a valid pattern")
 });
 
-/// A production file, with the mutants that are to be woven into it.
+/// A production file or a test that reads a constant, with the mutants that are to be woven into it.
 pub struct Target<'a> {
     pub source: &'a SourceFile,
     pub file: &'a File,
@@ -112,10 +112,9 @@ impl Weaver<'_, '_> {
         self.leave_out_unswitchable();
         (self.weaving.overlay, self.weaving.marked) = Default::default();
         for unit in 0..self.compiler.units.len() {
-            let is_woven = self.targets.iter().any(|target| {
-                target.file.unit == unit && !(target.plan.sites.is_empty() && target.getters.is_empty())
-            });
-            let classes = if is_woven { Some(self.compile_woven(unit)?) } else { self.compile_users(unit)? };
+            let classes = self.compile_woven(unit)?;
+            let is_woven = classes.is_some();
+            let classes = if is_woven { classes } else { self.compile_users(unit)? };
             let is_marked =
                 |target: &&Target| is_woven && target.file.unit == unit && !target.plan.entries.is_empty();
             self.weaving
@@ -170,10 +169,14 @@ impl Weaver<'_, '_> {
         self.weaving.left_out.extend(blamed);
     }
 
-    fn compile_woven(&mut self, unit: usize) -> Result<PathBuf> {
+    /// Gives nothing if the unit has no mutant left to weave.
+    fn compile_woven(&mut self, unit: usize) -> Result<Option<PathBuf>> {
         loop {
             let targets: Vec<&Target> =
                 self.targets.iter().filter(|target| target.file.unit == unit).collect();
+            if targets.iter().all(|target| target.plan.sites.is_empty() && target.getters.is_empty()) {
+                return Ok(None);
+            }
             let woven: Vec<Woven> = targets
                 .iter()
                 .map(|target| with_getters(&target.source.text, target.plan.wraps(), &target.getters))
@@ -191,10 +194,13 @@ impl Weaver<'_, '_> {
             };
             let compiled = self.compiler.edited(unit, changes)?;
             let compilation = &compiled.compilation;
-            if compilation.succeeded {
-                return Ok(compiled.classes);
-            }
             let mut blamed = BTreeMap::new();
+            if compiled.generates {
+                blamed = constants_of(&targets, "an annotation processor may copy the constant's value");
+            }
+            if compilation.succeeded && blamed.is_empty() {
+                return Ok(Some(compiled.classes));
+            }
             for ((target, woven), edit) in targets.iter().zip(&woven).zip(&edits) {
                 let errors = compilation.errors.iter().filter(|error| error.file == target.file.path);
                 let faults: Vec<Fault> = errors
@@ -207,6 +213,9 @@ impl Weaver<'_, '_> {
             }
             if blamed.is_empty() {
                 blamed = blame_from_afar(&targets, compilation);
+            }
+            if blamed.is_empty() {
+                blamed = constants_of(&targets, &gist(&compilation.output));
             }
             if blamed.is_empty() {
                 return Err(self.refusal(unit, compilation));
@@ -255,6 +264,13 @@ impl Weaver<'_, '_> {
             gist(&compilation.output)
         ))
     }
+}
+
+/// The mutants that are switched at the reads of constants.
+fn constants_of(targets: &[&Target], reason: &str) -> BTreeMap<usize, (Blame, String)> {
+    let sites = targets.iter().flat_map(|target| &target.plan.sites);
+    let reason = || (Blame::Bystander, reason.to_owned());
+    sites.filter(|site| site.field == Some(Field::Constant)).map(|site| (site.number, reason())).collect()
 }
 
 /// Whether the mutant at an offset of a file is a suspect.

@@ -32,7 +32,8 @@ impl Analyser {
         Ok(last.1.clone())
     }
 
-    fn analyse(&self, sources: &[&SourceFile]) -> Result<Trees> {
+    /// Unlike [`trees`](Self::trees), it keeps nothing.
+    pub fn analyse(&self, sources: &[&SourceFile]) -> Result<Trees> {
         let java_home = jdk::newest()?;
         let classes =
             agent::compiled(&self.cache, &java_home, &[agent::WIRE, agent::ANALYSER].concat(), &[])?;

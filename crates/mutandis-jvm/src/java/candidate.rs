@@ -5,7 +5,7 @@ use std::ops::Range;
 use mutandis_core::operator::binding;
 use mutandis_core::{Operator, Strength};
 
-use super::constants::{constant_around, may_be_constant, must_stay_constant};
+use super::constants::{constant_around, may_be_constant, must_stay_constant, narrowed_to};
 use super::syntax::Node;
 use crate::sameness::Sameness;
 
@@ -14,7 +14,9 @@ use crate::sameness::Sameness;
 pub enum Shape {
     /// Another expression of the same type.
     Expression,
-    /// The same, for one that can stand as a statement.
+    /// Another constant, which the compiler narrows to this type.
+    Narrowed(&'static str),
+    /// Another expression of the same type, which can stand as a statement.
     Effect,
     /// Another statement.
     Statement,
@@ -81,7 +83,11 @@ impl Candidate {
     /// Replaces `edit` within the expression `node`, whose type stays.
     pub fn within(operator: Operator, node: Node, edit: Range<usize>, replacement: &str) -> Self {
         let host = constant_around(node);
-        let shape = if must_stay_constant(host) { Shape::Unswitchable } else { Shape::Expression };
+        let shape = if must_stay_constant(host) {
+            Shape::Unswitchable
+        } else {
+            narrowed_to(host).map_or(Shape::Expression, Shape::Narrowed)
+        };
         Self::new(operator, shape, host, edit, replacement)
     }
 
@@ -115,6 +121,11 @@ impl Candidate {
             Self::expression(operator, node, &if is_operand { format!("({rebuilt})") } else { rebuilt })
         };
         Some(candidate.says(format!("{old} becomes {new}")))
+    }
+
+    /// That part of `text`, with the edit made.
+    pub fn applied_to(&self, text: &str, part: Range<usize>) -> String {
+        [&text[part.start..self.edit.start], &self.replacement, &text[self.edit.end..part.end]].concat()
     }
 
     pub fn only_in(self, strength: Strength) -> Self {

@@ -78,3 +78,18 @@ fn constancy_matters(host: Node) -> bool {
         _ => false,
     }
 }
+
+/// The type of the variable that takes `host`, if only a constant of its own type fits there, as in `byte b = 5`.
+pub fn narrowed_to(host: Node) -> Option<&'static str> {
+    let placed = host.with_parentheses();
+    let parent = placed.parent().filter(|_| may_be_constant(host) && is_primitive(host.type_name()))?;
+    let target = match (parent.kind(), placed.role()) {
+        ("VARIABLE", _) | ("ASSIGNMENT", "Expression") => parent.type_name(),
+        ("NEW_ARRAY", "Initializers") => parent.name().strip_suffix("[]")?,
+        ("RETURN", _) => {
+            parent.outward().find(|outer| outer.is_any(&["METHOD", "LAMBDA_EXPRESSION"]))?.type_name()
+        }
+        _ => return None,
+    };
+    ["byte", "short", "char"].into_iter().find(|&narrow| narrow == target && narrow != host.type_name())
+}

@@ -91,7 +91,7 @@ fn candidates(tree: &Tree) -> Vec<(Node<'_>, Candidate)> {
 }
 
 /// Code that only the compiler or a tool reads, and constants that decide what is reachable.
-fn is_inert(node: Node) -> bool {
+pub fn is_inert(node: Node) -> bool {
     let parent_is = |kinds| node.parent().is_some_and(|parent| parent.is_any(kinds));
     let is_generated = |modifiers: Node| {
         modifiers.descendants().any(|part| part.role() == "AnnotationType" && part.name() == "Generated")

@@ -4,6 +4,7 @@ pub mod analyser;
 mod candidate;
 mod constants;
 mod effects;
+pub mod fields;
 pub mod find;
 mod flow;
 pub mod jdk;

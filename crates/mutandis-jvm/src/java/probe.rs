@@ -32,7 +32,7 @@ pub fn probes(analyser: &Analyser, sources: &[SourceFile], mutant: &Mutant) -> R
     let value = match candidate.shape {
         // The value of a constant is copied into other classes, and so into code that has no probe.
         Shape::Unswitchable => return Ok(Vec::new()),
-        Shape::Expression | Shape::Effect | Shape::Forced(_) => Some(host),
+        Shape::Expression | Shape::Narrowed(_) | Shape::Effect | Shape::Forced(_) => Some(host),
         _ => host
             .get("Expression")
             .filter(|own| host.is("RETURN") && own.range().start <= candidate.edit.start),

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::lexing::bare_code;
+use super::lexing::{bare_code, on_one_line};
 
 const FIELDS: usize = 8;
 pub const STRING: &str = "java.lang.String";
@@ -68,8 +68,21 @@ impl Tree {
         Ok(Self { text: text.to_owned(), code: bare_code(text), entries })
     }
 
+    /// `code` is made of parts of this file.
+    pub fn on_one_line(&self, code: &str) -> String {
+        on_one_line(code, |block| {
+            self.nodes().find(|node| node.is("STRING_LITERAL") && node.text() == block).map(Node::name)
+        })
+    }
+
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
         (0..self.entries.len()).map(|at| Node { tree: self, at })
+    }
+}
+
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.tree, other.tree) && self.at == other.at
     }
 }
 
@@ -107,7 +120,7 @@ impl<'t> Node<'t> {
         &self.entry().type_name
     }
 
-    /// For a literal its value, and for a call the qualified name of its method, if that is known.
+    /// For a literal its value, for a new array its type, and for a call the qualified name of its method, if that is known.
     pub fn name(self) -> &'t str {
         &self.entry().name
     }
@@ -115,6 +128,11 @@ impl<'t> Node<'t> {
     /// `Facts.java` says what each mark means.
     pub fn is_marked(self, mark: &str) -> bool {
         self.entry().mark.split(' ').any(|word| word == mark)
+    }
+
+    /// What a static final field or a local constant is known by, at its declaration and at its reads.
+    pub fn field(self) -> Option<&'t str> {
+        self.entry().mark.split(' ').find(|word| word.starts_with('#'))
     }
 
     pub fn parent(self) -> Option<Self> {

@@ -1,28 +1,24 @@
 //! How each shape of Java edit is put behind the switch.
 
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::candidate::{Candidate, Shape};
-use super::lexing::on_one_line;
+use super::constants::narrowed_to;
 use super::syntax::{LOOPS, Node, Tree};
-use crate::woven::{Plan, SWITCH, Site, Wrap, entry, forced, iterate};
+use crate::woven::{Origin, Plan, SWITCH, Site, Wrap, entry, forced, iterate};
+
+const CHOICE_RANK: u8 = 4;
 
 /// `mutants` come with their switch numbers.
 pub fn plan(path: &str, tree: &Tree, mutants: &[(usize, &Candidate)]) -> Plan {
-    let strings = tree.nodes().filter(|node| node.is("STRING_LITERAL"));
-    let quoted: HashMap<&str, &str> = strings.map(|node| (node.text(), node.name())).collect();
-    let flatten = |code: &str| on_one_line(code, |block| quoted.get(block).copied());
     let site = |&(number, candidate): &(usize, &Candidate)| Site {
-        number,
-        host: candidate.host.clone(),
-        wrap: encode(number, candidate, &tree.text, &flatten),
         watch: candidate.sameness.iter().flat_map(|sameness| sameness.wraps(number)).collect(),
         steers_flow: candidate.shape != Shape::Expression
             || tree.code[candidate.host.clone()].contains(['=', '&', '|']),
+        ..Site::new(number, candidate.host.clone(), encode(number, candidate, tree))
     };
     Plan {
         sites: mutants.iter().map(site).collect(),
@@ -31,6 +27,7 @@ pub fn plan(path: &str, tree: &Tree, mutants: &[(usize, &Candidate)]) -> Plan {
             .enumerate()
             .map(|(index, body)| Wrap::plain(body, &format!("{{ {}; ", entry(path, index)), " }"))
             .collect(),
+        tables: Vec::new(),
     }
 }
 
@@ -47,29 +44,39 @@ fn bodies(tree: &Tree) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-fn encode(
-    number: usize,
-    candidate: &Candidate,
-    text: &str,
-    flatten: &dyn Fn(&str) -> String,
-) -> Option<Wrap> {
-    let Candidate { host, edit, replacement, .. } = candidate;
-    let on = format!("{SWITCH}.on({number})");
-    let arm = flatten(&[&text[host.start..edit.start], replacement, &text[edit.end..host.end]].concat());
+fn encode(number: usize, candidate: &Candidate, tree: &Tree) -> Option<Wrap> {
+    let (host, on) = (candidate.host.clone(), format!("{SWITCH}.on({number})"));
+    let arm = tree.on_one_line(&candidate.applied_to(&tree.text, host.clone()));
     let (rank, (prefix, suffix)) = match &candidate.shape {
         Shape::Unswitchable => return None,
         Shape::Break => (0, (format!("if ({on}) break; "), String::new())),
         Shape::Branch(statement) => {
-            (2, (format!("{{ if ({on}) {} else yield ", flatten(statement)), " }".into()))
+            (2, (format!("{{ if ({on}) {} else yield ", tree.on_one_line(statement)), " }".into()))
         }
         Shape::Statement => (2, (format!("{{ if ({on}) {{ {arm} }} else "), " }".into())),
         Shape::SkippedBody => (2, (format!("{{ if (!{on}) "), "; }".into())),
         Shape::Forced(value) => (3, forced(number, *value)),
         Shape::Effect => (3, (format!("{SWITCH}.same({on} ? ({arm}) : ("), "))".into())),
-        // Both arms have one type, so the conditional neither boxes nor widens.
-        Shape::Expression => (4, (format!("({on} ? ({arm}) : "), ")".into())),
+        Shape::Expression => (CHOICE_RANK, arms(number, &arm, None)),
+        Shape::Narrowed(type_name) => (CHOICE_RANK, arms(number, &arm, Some(type_name))),
     };
-    Some(Wrap { host: host.clone(), rank, prefix, suffix, mutant: Some(number) })
+    Some(Wrap { host, rank, prefix, suffix, origin: Some(Origin::Mutant(number)) })
+}
+
+/// Puts `arm` in the place of the expression `host`, whose type it has.
+pub fn choice(number: usize, host: Node, arm: &str) -> Wrap {
+    let (prefix, suffix) = arms(number, arm, narrowed_to(host));
+    Wrap { host: host.range(), rank: CHOICE_RANK, prefix, suffix, origin: Some(Origin::Mutant(number)) }
+}
+
+/// Both arms have one type, so the conditional neither boxes nor widens. An array's element is narrowed only if it fits.
+fn arms(number: usize, arm: &str, narrowed_to: Option<&str>) -> (String, String) {
+    match narrowed_to {
+        None => (format!("({SWITCH}.on({number}) ? ({arm}) : "), ")".into()),
+        Some(name) => {
+            (format!("({SWITCH}.on({number}) ? new {name}[] {{{arm}}}[0] : ({name}) ("), "))".into())
+        }
+    }
 }
 
 fn count_iterations(node: Node) -> Option<[Wrap; 2]> {

@@ -5,7 +5,7 @@ use super::constants::Constant;
 use super::flat::flatten;
 use super::outline::member_of;
 use super::syntax::{Node, Tree};
-use crate::woven::{Plan, SWITCH, Site, Woven, Wrap, assemble, entry, forced, iterate};
+use crate::woven::{Origin, Plan, SWITCH, Site, Woven, Wrap, assemble, entry, forced, iterate};
 
 const PIN: &str = "__mutandis.Pin";
 
@@ -14,12 +14,10 @@ pub fn plan(path: &str, text: &str, mutants: &[(usize, &Candidate)]) -> Plan {
     let Ok(tree) = Tree::parse(text) else { return Plan::default() };
     let flat = flatten(&tree);
     let site = |&(number, candidate): &(usize, &Candidate)| Site {
-        number,
-        host: candidate.host.clone(),
-        wrap: encode(number, candidate, &flat),
         watch: candidate.sameness.iter().flat_map(|sameness| sameness.wraps(number)).collect(),
         steers_flow: candidate.shape != Shape::Expression
             || text[candidate.host.clone()].contains(['=', '!', '&', '|', '?']),
+        ..Site::new(number, candidate.host.clone(), encode(number, candidate, &flat))
     };
     let loops = tree.root().descendants().filter_map(count_iterations).flatten().collect();
     let bodies = tree.root().descendants().filter_map(body).enumerate();
@@ -27,7 +25,7 @@ pub fn plan(path: &str, text: &str, mutants: &[(usize, &Candidate)]) -> Plan {
         true => Wrap::plain(body.start() + 1..body.end(), &format!("{}; ", entry(path, index)), ""),
         false => Wrap::plain(body.range(), &format!("if ({}) (", entry(path, index)), ") else null!!"),
     });
-    Plan { sites: mutants.iter().map(site).collect(), loops, entries: entries.collect() }
+    Plan { sites: mutants.iter().map(site).collect(), loops, entries: entries.collect(), tables: Vec::new() }
 }
 
 /// The block or the expression of an outermost function, unless it tells its callers a type or a contract.
@@ -86,7 +84,7 @@ fn encode(number: usize, candidate: &Candidate, flat: &str) -> Option<Wrap> {
             (5, format!("(if ({on}) {PIN}.empty else {PIN}("), format!(")).orElse({{ {} }})", arm()))
         }
     };
-    Some(Wrap { host: host.clone(), rank, prefix, suffix, mutant: Some(number) })
+    Some(Wrap { host: host.clone(), rank, prefix, suffix, origin: Some(Origin::Mutant(number)) })
 }
 
 fn count_iterations(node: Node) -> Option<[Wrap; 2]> {
@@ -119,7 +117,6 @@ mod tests {
     use super::*;
     use crate::kotlin::soundness::unsound_regions;
     use crate::kotlin::testing::{edited, found};
-    use crate::woven::Origin;
 
     fn expression() -> impl Strategy<Value = String> {
         let leaf = prop::sample::select(vec!["a", "1", "n!!", "\"é $a\"", "xs.first()", "true"])

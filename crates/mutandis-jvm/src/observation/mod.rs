@@ -105,13 +105,18 @@ pub fn observe(session: Session, job: ObservationJob) -> Result<Observation> {
     Ok(observation)
 }
 
+/// The observer's classes, and the agent that compares shared state.
+pub fn agent_classes(cache: &Path) -> Result<(PathBuf, PathBuf)> {
+    let jdk = build::any_jdk()?;
+    let state = agent::state_agent(cache, &jdk)?;
+    let sources = [agent::WIRE, agent::OBSERVER].concat();
+    Ok((agent::compiled(cache, &jdk, &sources, std::slice::from_ref(&state))?, state))
+}
+
 /// Packs the agent, and says how the tool and the agent are to run the tests.
 fn agent_settings(job: ObservationJob, session: &Path) -> Result<Record> {
     let (classes, jar) = (session.join("agent"), session.join("mutandis-observer.jar"));
-    let jdk = build::any_jdk()?;
-    let state = agent::state_agent(job.cache, &jdk)?;
-    let sources = [agent::WIRE, agent::OBSERVER].concat();
-    let observer = agent::compiled(job.cache, &jdk, &sources, std::slice::from_ref(&state))?;
+    let (observer, state) = agent_classes(job.cache)?;
     [job.runtime, &observer].into_iter().try_for_each(|folder| overlay::copy_into(folder, &classes))?;
     agent::pack(&classes, &[MANIFEST], &jar)?;
 

@@ -1,6 +1,7 @@
 //! The fast engine's verdicts on Java and Kotlin equal those of really making each edit.
 //!
-//! The cases are random functions, and traps for each way to think wrongly that a mutant changes no value. Each case is a
+//! The cases are random functions, and traps for each way to think wrongly that a mutant changes no value,
+//! or that all reads of a field are known. Each case is a
 //! class. A build for every edit would take too long, so the tests hold an edited copy of its class for each mutant.
 
 use serde_json::Value;
@@ -90,12 +91,28 @@ fn every_verdict_is_that_of_the_edit() {
     project.run(&["run", "--threshold", "0", "--allow-write", oracle.to_str().unwrap()]).exits(0);
     project.assert_fast();
     let (report, expected) = (project.report(), std::fs::read_to_string(oracle).unwrap());
-    let judged: Vec<&Value> = report["mutants"].as_array().unwrap().iter().filter(is_tried).collect();
+    let (limits, judged): (Vec<&Value>, Vec<&Value>) = report["mutants"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(is_tried)
+        .partition(|mutant| mutant["function"] == "Limits");
+    let unwoven = project.read("mutandis-out/logs/weave.log");
+    let is_woven = |mutant: &Value| !unwoven.contains(text(mutant, "id"));
+    let endings: Vec<_> = limits.iter().map(|mutant| (text(mutant, "verdict"), is_woven(mutant))).collect();
+    assert_eq!(endings, [("caught", true), ("caught", true), ("missed", true), ("caught", false)]);
     assert_eq!(judged.len(), expected.lines().count());
     for (mutant, expected) in judged.iter().zip(expected.lines()) {
         assert_eq!(text(mutant, "verdict").replace("uncovered", "missed"), expected, "{mutant}");
     }
 
+    // The mutants of the `Read` cases are woven, and those of a value that no test reads need no trial.
+    let in_case =
+        |name: &'static str| judged.iter().filter(move |mutant| text(mutant, "function").starts_with(name));
+    assert!(in_case("Read").all(|mutant| is_woven(mutant)), "{unwoven}");
+    for name in ["ReadConstants", "ReadTables"] {
+        assert!(in_case(name).any(|mutant| mutant["verdict"] == "uncovered"), "{name}");
+    }
     // Each `Same` case has a mutant that the trace alone shows to be missed.
     let sources = FILES.map(|file| project.read(file));
     for name in sources.iter().flat_map(|source| classes(source)).map(name_of) {

@@ -1,6 +1,6 @@
 //! The order in which a search tries the tests: likely killers first, then the cheapest.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
 
 use mutandis_core::Mutant;
@@ -16,6 +16,8 @@ pub struct Killers {
     by_file: HashMap<String, BTreeMap<usize, usize>>,
     /// For each mutant, the test that caught it in an earlier run.
     earlier: HashMap<usize, usize>,
+    /// For a mutant that any test may notice, sites in the code that uses its value.
+    users: HashMap<usize, Vec<usize>>,
 }
 
 impl Killers {
@@ -25,6 +27,10 @@ impl Killers {
 
     pub fn record_earlier(&mut self, mutant: usize, test: usize) {
         self.earlier.insert(mutant, test);
+    }
+
+    pub fn record_users(&mut self, mutant: usize, sites: Vec<usize>) {
+        self.users.insert(mutant, sites);
     }
 
     pub fn sort(&self, mutant: &Mutant, index: usize, coverage: &Coverage, tests: &mut [usize]) {
@@ -38,11 +44,17 @@ impl Killers {
             }
         }
         let subject = Path::new(&mutant.file).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
+        let users = self.users.get(&index).into_iter().flatten();
+        let using: HashSet<usize> = users
+            .flat_map(|&site| coverage.covering(site))
+            .chain(self.earlier.get(&index))
+            .copied()
+            .collect();
         tests.sort_by_cached_key(|test| {
             let is_changing = coverage.changing(index).binary_search(test).is_ok();
             let known = &coverage.tests[*test];
             let distance = distances.get(test).copied().unwrap_or(usize::MAX);
-            (distance, !is_changing, !known.key.0.contains(subject), known.duration)
+            (!using.contains(test), distance, !is_changing, !known.key.0.contains(subject), known.duration)
         });
     }
 }

@@ -16,7 +16,7 @@ const BLIND: Setup = Setup { sight: Sight::Blind, ..Setup::USUAL };
 
 fn program(sites: usize, tests: &[&[Step]]) -> Program {
     let tests = tests.iter().map(|steps| steps.to_vec()).collect();
-    Program { sites, load_time_sites: Vec::new(), tests, suite_time: Duration::from_secs(60) }
+    Program { sites, tests, suite_time: Duration::from_secs(60), ..Program::default() }
 }
 
 /// Each site has a test of its own that checks nothing, and the last test fails if a mutant has leaked.
@@ -136,6 +136,16 @@ fn the_shared_runs_of_a_slow_suite_grow_far_slower_than_its_misses() {
         assert_eq!(with(Verdict::Missed, &results).len(), misses);
         assert!(results.suites <= most, "{misses}: {}", results.suites);
     }
+}
+
+#[test]
+fn a_load_time_mutant_first_meets_the_tests_that_reach_a_user_of_its_value() {
+    let mut tests: Vec<&[Step]> = vec![&[]; 300];
+    tests.push(&[Same(1), UseConstant(0)]);
+    let program = Program { load_time_sites: vec![0], users: vec![(0, 1)], ..program(2, &tests) };
+    let results = judge(&program, Setup::USUAL);
+    assert_eq!((with(Verdict::Caught, &results), results.suites), (vec![0], 0));
+    assert!(results.tests_run < 100, "{}", results.tests_run);
 }
 
 #[test]

@@ -30,6 +30,14 @@ final class Gate {
         return STATE.getTarget() == OPEN || site == onlySite();
     }
 
+    static boolean admitsAny(int first, int last) {
+        return STATE.getTarget() == OPEN || !isTracing() && isBetween(first, onlySite(), last);
+    }
+
+    private static boolean isBetween(int first, int site, int last) {
+        return first <= site && site <= last;
+    }
+
     static void open() {
         change(OPEN);
     }

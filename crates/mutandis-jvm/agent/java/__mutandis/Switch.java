@@ -26,8 +26,9 @@ public final class Switch {
     private static final int LOOPED = 16;
     /** Not zero while any site may be on or counted. */
     private static final int ARMED = 24;
+    private static final int SETTING = 32;
     /** A long for each of 4,096 slots: at least half of the most iterations that its loops made in the trace. */
-    private static final int USUAL_ITERATIONS = 32;
+    private static final int USUAL_ITERATIONS = 40;
     /** An int for each of 4,096 slots: how often its functions were entered. */
     private static final int ENTRIES = USUAL_ITERATIONS + 4096 * 8;
     /** After the header, each site has an int for its mode and an int for its hits. */
@@ -52,6 +53,7 @@ public final class Switch {
     private static volatile Runnable onLongLoop;
     /** Tells one trial from the next. */
     private static long resets;
+    private static long setting;
     private static int sitesOn;
     private static int lastSiteOn;
 
@@ -167,7 +169,7 @@ public final class Switch {
         return MODES[site] != OFF && modeInFile(site) == ON;
     }
 
-    private static int modeInFile(int site) {
+    static int modeInFile(int site) {
         return STATE.getInt(HEADER + site * SITE);
     }
 
@@ -295,6 +297,12 @@ public final class Switch {
         STATE.putLong(ARMED, 1).putInt(HEADER + site * SITE, mode).putInt(HEADER + site * SITE + 4, 0);
         MODES[site] = mode;
         HITS[site] = 0;
+        STATE.putLong(SETTING, setting = STATE.getLong(SETTING) + 1);
+    }
+
+    /** A number that changes whenever a mode does. */
+    static long setting() {
+        return setsModes ? setting : STATE.getLong(SETTING);
     }
 
     /** The hits since the last call. */
@@ -304,7 +312,7 @@ public final class Switch {
         if (inFile != 0) {
             STATE.putInt(at, 0);
         }
-        long hits = Integer.toUnsignedLong(inFile) + HITS[site];
+        long hits = Integer.toUnsignedLong(inFile) + HITS[site] + Tables.take(site);
         HITS[site] = 0;
         return hits;
     }

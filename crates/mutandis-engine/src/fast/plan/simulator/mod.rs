@@ -211,6 +211,7 @@ pub fn judge(program: &Program, setup: Setup) -> Results {
         leave_out: None,
         learnt: Learnt::default(),
     };
+    program.users.iter().for_each(|&(site, user)| facts.learnt.killers.record_users(site, vec![user]));
     let mut planner = Planner::new(&mut facts, &Vec::from_iter(0..program.sites), setup.workers, 0);
     let (mut random, mut results, mut now) = (Rng::with_seed(setup.seed), Results::default(), Duration::ZERO);
     let worker = |_| {

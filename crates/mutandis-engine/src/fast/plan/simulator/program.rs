@@ -58,6 +58,8 @@ pub enum Step {
 pub struct Program {
     pub sites: usize,
     pub load_time_sites: Vec<usize>,
+    /// Load-time sites, each with a site in the code that uses its value.
+    pub users: Vec<(usize, usize)>,
     pub tests: Vec<Vec<Step>>,
     pub suite_time: Duration,
 }
@@ -173,6 +175,7 @@ impl Program {
         Self {
             sites,
             load_time_sites,
+            users: Vec::new(),
             tests,
             suite_time: Duration::from_secs(random.choice([1, 600]).unwrap()) / 10,
         }

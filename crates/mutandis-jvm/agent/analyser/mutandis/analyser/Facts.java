@@ -15,8 +15,11 @@ import com.sun.source.util.JavacTask;
 import com.sun.source.util.TreePath;
 import com.sun.source.util.Trees;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
 import javax.lang.model.element.Element;
 import javax.lang.model.element.ElementKind;
 import javax.lang.model.element.ExecutableElement;
@@ -29,6 +32,8 @@ import javax.lang.model.type.TypeMirror;
 
 /** What javac knows of a node. Whatever comes from a library is unknown, and the worst is assumed of it. */
 final class Facts {
+    private static final Map<Element, Integer> NUMBERS = new HashMap<>();
+
     private final JavacTask task;
     private final Trees trees;
 
@@ -50,7 +55,7 @@ final class Facts {
         return type.getKind() == TypeKind.DECLARED ? ((DeclaredType) type).asElement().toString() : type.getKind().name().toLowerCase(Locale.ROOT);
     }
 
-    /** For a literal its value, and for a call the qualified name of its method. */
+    /** For a literal its value, for a new array its type, and for a call the qualified name of its method. */
     String name(TreePath path) {
         Tree tree = path.getLeaf();
         switch (tree.getKind()) {
@@ -65,6 +70,8 @@ final class Facts {
             case METHOD_INVOCATION:
                 Element method = trees.getElement(path);
                 return method instanceof ExecutableElement ? method.getEnclosingElement() + "." + method.getSimpleName() : "";
+            case NEW_ARRAY:
+                return String.valueOf(trees.getTypeMirror(path));
             case STRING_LITERAL:
                 return task.getElements().getConstantExpression(((LiteralTree) tree).getValue());
             case CHAR_LITERAL:
@@ -81,10 +88,12 @@ final class Facts {
             case IDENTIFIER:
             case MEMBER_SELECT:
                 Element named = trees.getElement(path);
-                return (mayBeConstant(named) ? "constant " : "") + (isInert(named, path) ? "inert" : "");
+                boolean isUnknown = named == null || named.asType().getKind() == TypeKind.ERROR && !(named instanceof VariableElement);
+                return (mayBeConstant(named) ? "constant " : "") + (isInert(named, path) ? "inert " : "")
+                    + (isUnknown ? "unknown" : named instanceof VariableElement ? fieldMarks(named) : "type");
             case VARIABLE:
                 Element variable = trees.getElement(path);
-                return variable == null || variable.getModifiers().contains(Modifier.FINAL) ? "final" : "";
+                return variable == null ? "final" : (variable.getModifiers().contains(Modifier.FINAL) ? "final " : "") + fieldMarks(variable);
             case METHOD_INVOCATION:
             case NEW_CLASS:
                 Element callee = trees.getElement(path);
@@ -94,6 +103,15 @@ final class Facts {
             default:
                 return "";
         }
+    }
+
+    /** A static final field or a local constant has a number, which is the same at its declaration and at its reads. */
+    private static String fieldMarks(Element variable) {
+        Set<Modifier> modifiers = variable.getModifiers();
+        boolean isFolded = variable instanceof VariableElement && ((VariableElement) variable).getConstantValue() != null;
+        boolean isShared = variable.getKind().isField() ? modifiers.contains(Modifier.STATIC) && modifiers.contains(Modifier.FINAL) : isFolded;
+        return (isShared ? "#" + NUMBERS.computeIfAbsent(variable, absent -> NUMBERS.size()) + " " : "")
+            + (isFolded ? "folded " : "") + (modifiers.contains(Modifier.PRIVATE) ? "private" : "");
     }
 
     private boolean mayBeConstant(Element named) {

@@ -116,3 +116,64 @@ class ChangeInAThread extends Case {
 class FixtureThatSeesTheChange extends Case {
     Object f(int a, int b) { return a < b; }
 }
+
+class ReadConstants extends Case {
+    private static final int LIMIT = 1 + 1, TWICE = LIMIT * 2, UNUSED = 7;
+    private static final long WIDE = 60 * 1000;
+    private static final byte SMALL = 5;
+    private static final char LETTER = 'x';
+    private static final String NAME = "ab", FULL = NAME + LETTER;
+    Object f(int a, int b) {
+        final int near = LIMIT - 1;
+        byte narrow = LIMIT;
+        return (a < TWICE) + " " + (b > near) + NAME.length() + (FULL == "abx") + WIDE / 7 + SMALL + narrow;
+    }
+}
+
+class ReadTables extends Case {
+    private static final byte[] BYTES = {1, -2, 'c', 4, 5};
+    private static final int GRID[][] = {{1, 2}, {3, 4}, {5, 6}};
+    private static final String[] NAMES = new String[] {"a", "b"};
+    private static final java.util.Set<Integer> ODD = new java.util.HashSet<>(java.util.Arrays.asList(1, 11));
+    private static final java.util.regex.Pattern DIGIT = java.util.regex.Pattern.compile("[0-9]");
+    Object f(int a, int b) {
+        for (String name : NAMES) note(name.length());
+        return BYTES[Math.abs(a)] + " " + GRID[b % 2][0] + GRID.length + ODD.contains(a) + DIGIT.matcher(String.valueOf(a)).matches();
+    }
+}
+
+class ReadNarrowedLiterals extends Case {
+    short g() { return 3; }
+    Object f(int a, int b) { byte small = 5; byte[] bytes = {1, 'b'}; small += g(); return small + " " + bytes[a & 1]; }
+}
+
+class TableThatIsWritten extends Case {
+    private static final int[] DIRECT = {1, 2}, ALIASED = {3, 4};
+    static { DIRECT[0] = 9; int[] alias = ALIASED; alias[0] = 9; }
+    Object f(int a, int b) { return DIRECT[a & 1] + " " + ALIASED[a & 1]; }
+}
+
+class FieldsReadAtLoadTime extends Case {
+    private static final int[] TABLE = {1, 2};
+    private static final int STEP = 3;
+    private static int first = TABLE[0] + STEP;
+    Object f(int a, int b) { return first; }
+}
+
+class ConstantsThatTheCompilerNeeds extends Case {
+    private static final int LABEL = 1, CODE = 65;
+    Object f(int a, int b) { switch (a) { case LABEL: return "" + (a > b ? 'c' : CODE); default: return b; } }
+}
+
+class ConstantThatDividesByZero extends Case {
+    private static final int STEP = 1, NEVER_READ = 6 / (STEP - 2);
+    Object f(int a, int b) { return a; }
+}
+
+class FieldsThatReflectionReads extends Case {
+    private static final int HIDDEN = 1;
+    private static final int[] HIDDEN_TABLE = {1};
+    Object f(int a, int b) throws Exception {
+        return getClass().getDeclaredField("HIDDEN").get(null) + " " + ((int[]) getClass().getDeclaredField("HIDDEN_TABLE").get(null))[0];
+    }
+}

@@ -23,7 +23,11 @@ class Outcomes {
     }
 
     static boolean isAsPlain(String name, int input) throws Exception {
-        return of(name, input).equals(of(name.split("_")[0] + "_plain", input));
+        try {
+            return of(name, input).equals(of(name.split("_")[0] + "_plain", input));
+        } catch (LinkageError cannotLoad) {
+            return false;
+        }
     }
 
     /** Replaces the names of the edited copies in the file by their verdicts, unless that has been done. */
