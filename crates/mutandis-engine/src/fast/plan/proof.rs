@@ -174,7 +174,10 @@ impl Proof {
             tests.into_iter().for_each(|test| facts.learnt.trust.saw_control_fail(test));
             return Some(Finding::Unproven("its tests do not pass apart from their suite".into()));
         }
-        let exactly = culprits.last().filter(|_| ran.state.is_exact).map(|&test| (test, ran.setting));
+        // A worker may have had to run more tests than were asked for, and each has passed from the suite's state.
+        let passed =
+            ran.tests.iter().filter(|_| ran.state.is_exact).flat_map(|key| facts.coverage.index(key));
+        let exactly = passed.map(|test| (test, ran.setting)).collect();
         facts.learnt.trust.saw_control_pass(self.failed.as_ref().map_or("", |(name, _)| name), exactly);
         self.control = Control::Passed;
         self.conclude(facts)

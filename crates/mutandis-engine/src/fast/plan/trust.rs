@@ -103,8 +103,8 @@ impl Trust {
         *self.failed_controls.entry(test).or_default() += 1;
     }
 
-    /// `exactly` is the test and its setting, if the control had an exact start and so serves for every mutant.
-    pub fn saw_control_pass(&mut self, name: &str, exactly: Option<(usize, Setting)>) {
+    /// `exactly` are the tests and their setting, if the control had an exact start and so serves for every mutant.
+    pub fn saw_control_pass(&mut self, name: &str, exactly: Vec<(usize, Setting)>) {
         self.suspects.get_mut(name).into_iter().for_each(|controls| *controls += 1);
         self.passed_controls.extend(exactly);
     }
