@@ -12,6 +12,20 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* pause.c takes the place of `syscall`. Within this library, the name stands for the C library's. */
+typedef long SystemCall(long, ...);
+
+static SystemCall *next_syscall(void)
+{
+    static SystemCall *next;
+    if (!next) {
+        *(void **)&next = dlsym(RTLD_NEXT, "syscall");
+    }
+    return next;
+}
+
+#define syscall next_syscall()
+
 /* Tests may clear their environment, so the wrapper's folder is noted as the process starts. */
 static char note_path[PATH_MAX];
 

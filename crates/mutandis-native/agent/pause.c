@@ -1,4 +1,4 @@
-/* Preloaded into the tests, together with outreach.c. It keeps a test program paused where a mutant would first change a
+/* Preloaded into the tests, in one unit with outreach.c, which comes first. It keeps a test program paused where a mutant would first change a
  * value, and forks it there for each trial. src/testing/runner/paused.rs is the other end.
  *
  * It makes system calls directly, since tests often replace functions such as `open`, and so that a fork runs no handlers. */
@@ -79,6 +79,16 @@ static Question *find_next(const char *name)
     }
 
 QUESTIONS(NOTE_THE_CALLER)
+
+/* Programs also ask for their ids by the numbers of those system calls. */
+long asked_by_number(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
+long asked_by_number(long number, long a, long b, long c, long d, long e, long f)
+{
+    if (number == SYS_getpid || number == SYS_gettid) {
+        note_caller(__builtin_return_address(0));
+    }
+    return syscall(number, a, b, c, d, e, f);
+}
 
 __attribute__((constructor)) static void find_the_pipes(void)
 {

@@ -142,8 +142,12 @@ impl Test {
             Some(test(part, vec![project.join(path).to_string_lossy().into_owned()]))
                 .filter(|test| test.framework.is_some())
         };
-        let script =
-            || Self { is_script: true, ..test(line, ["/bin/sh", "-c", line].map(Into::into).into()) };
+        // A lone program takes the shell's place, so that it can be paused and forked.
+        let is_plain = |letter: char| letter.is_alphanumeric() || " /._-".contains(letter);
+        let is_lone =
+            line.chars().all(is_plain) && line.split(' ').next().is_some_and(|first| first.contains('/'));
+        let command = if is_lone { format!("exec {line}") } else { line.to_owned() };
+        let script = || Self { is_script: true, ..test(line, vec!["/bin/sh".into(), "-c".into(), command]) };
         line.split(" && ").map(program).collect::<Option<_>>().unwrap_or_else(|| vec![script()])
     }
 }

@@ -124,8 +124,8 @@ impl Tracer<'_, '_> {
             key: index.map(|index| plan.keys_of(index).remove(0)),
             ..failure
         };
-        let (failures, (totals, unchanged)) =
-            (self.failures.drain(..).map(with_a_key).collect(), totals.hits());
+        let (failures, (totals, _)) = (self.failures.drain(..).map(with_a_key).collect(), totals.hits());
+        let unchanged = unchanged_among(&totals, &tests);
         let trace = Trace {
             warm: Pass { totals: totals.clone(), unchanged: unchanged.clone(), ..Pass::default() },
             cold: Pass { tests, totals, unchanged, failures, longest_loop: 0 },
@@ -308,6 +308,18 @@ impl Tracer<'_, '_> {
         parts.last_mut().into_iter().for_each(|(_, last)| last.add(&rest));
         Ok(parts)
     }
+}
+
+/// Counts are capped, and cases are counted apart from their program, so those of the tests do not add up to `totals`. But
+/// every change belongs to some test, so whatever the tests' changes leave of a total is unchanged.
+fn unchanged_among(totals: &Hits, tests: &[TracedTest]) -> Hits {
+    let mut changes = BTreeMap::<usize, u64>::new();
+    for test in tests {
+        test.hits.iter().for_each(|&(site, hits)| *changes.entry(site).or_default() += hits);
+        test.unchanged.iter().for_each(|&(site, hits)| *changes.entry(site).or_default() -= hits);
+    }
+    let rest = |&(site, total): &(usize, u64)| Some((site, total.checked_sub(*changes.get(&site)?)?));
+    totals.iter().filter_map(rest).filter(|&(_, count)| count > 0).collect()
 }
 
 fn untraceable(cause: String) -> Error {

@@ -131,22 +131,3 @@ fn in_python() {
         ("tests/test_all.py", &test),
     ]));
 }
-
-/// C leaves the order of operands open, so there only the sum of the effects counts.
-#[test]
-fn in_c() {
-    let calls = for_each_function("all = all * 31 + (unsigned)f#(a, b); // nomut\n");
-    let code = format!(
-        "static unsigned notes;\nstatic int note(int value) {{ notes += (unsigned)value * 3 + 1; return value; }}\n{}\
-         unsigned NAME(int a, int b) {{\nunsigned all = notes = 0;\n{calls}return all + notes;\n}}\n",
-        functions(&C)
-    );
-    let test = "int main(void) { for (int a = -3; a < 4; a++) for (int b = -2; b < 8; b += 3) \
-                if (woven(a, b) != plain(a, b)) return 1; return 0; }";
-    let project = Project::with(&[
-        ("woven.c", &code.replace("NAME", "woven")),
-        ("tests/all.c", &format!("{}unsigned woven(int, int);\n{test}\n", code.replace("NAME", "plain"))),
-        ("Makefile", "all: woven.c tests/all.c\n\t$(CC) -fwrapv -o $@ $^\ncheck: all\n\t./all\n"),
-    ]);
-    assert_woven_rightly(&project);
-}

@@ -100,7 +100,11 @@ impl Likeness {
             let (name, target) =
                 entry.and_then(|entry| Ok((entry.file_name(), entry.path().read_link()?)))?;
             let descriptor: RawFd = name.to_string_lossy().parse().unwrap_or(MOST_FILES);
-            if report.pipes.contains(&(descriptor as u64))
+            // Real runs also share whatever Mutandis itself has inherited.
+            let is_inherited =
+                fs::read_link(format!("/proc/self/fd/{descriptor}")).is_ok_and(|ours| ours == target);
+            if is_inherited
+                || report.pipes.contains(&(descriptor as u64))
                 || target == printed_to
                 || target == Path::new("/dev/null")
             {

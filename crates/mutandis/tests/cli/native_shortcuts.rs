@@ -1,0 +1,188 @@
+//! Traps for each shortcut that the fast engine takes in C and C++.
+
+use std::io::{Read, Write};
+use std::net::TcpListener;
+
+use serde_json::Value;
+
+use crate::kit::{Project, text};
+
+const RUN: [&str; 7] = ["run", "--threshold", "0", "--workers", "1", "--operators", "arithmetic"];
+
+/// `function verdict tier` for each mutant.
+fn judged(project: &Project) -> Vec<String> {
+    let line = |mutant: &Value| ["function", "verdict", "tier"].map(|key| text(mutant, key)).join(" ");
+    let report = project.report();
+    report["mutants"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|mutant| mutant["verdict"] != "ignored")
+        .map(line)
+        .collect()
+}
+
+fn run_with_commands(project: &Project, build: &str, test: &str) {
+    project.run(&[&RUN[..], &["--build-command", build, "--test-command", test]].concat()).exits(0);
+}
+
+#[test]
+fn what_one_test_command_leaves_for_another_is_seen() {
+    let mut project = Project::copy_of("testdata/native/left-state");
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = server.local_addr().unwrap().port();
+    std::thread::spawn(move || {
+        let mut last = [0; 4];
+        for mut client in server.incoming().flatten() {
+            let earlier = last;
+            let _ = client.read_exact(&mut last).and_then(|()| client.write_all(&earlier));
+        }
+    });
+    project.environment.extend([
+        ("STATE_PORT", port.to_string()),
+        ("STATE_MEMORY", format!("/mutandis-left-state-{port}")),
+        ("STATE_FILE", project.beside("value").display().to_string()),
+    ]);
+    project.run(&RUN).exits(0);
+    project.assert_fast();
+    let _ = std::fs::remove_file(format!("/dev/shm/mutandis-left-state-{port}"));
+    let verdicts = project.verdicts();
+    let missed = Vec::from_iter(verdicts.iter().filter(|verdict| !verdict.ends_with(" caught")));
+    assert_eq!(
+        (verdicts.len(), missed),
+        (12, vec![&"harmless missed".into(), &"has_a_fallback missed".into()])
+    );
+    assert_eq!(project.processes(), [""; 0]);
+
+    // Without the tests that write outside the copy, which a guard would undo, a miss needs no whole suite.
+    project.edit("CMakeLists.txt", " outside_the_copy", "");
+    project.run(&[&RUN[..], &["--only-function", "harmless"]].concat()).exits(0);
+    assert_eq!(judged(&project), ["harmless missed warm"]);
+}
+
+#[test]
+fn the_cases_of_one_program_are_judged_with_the_memory_that_they_share() {
+    let code = "int stored(int a, int b) { return a + b; }\nint cached(int a, int b) { return a + b; }\n\
+        int offset(int a, int b) { return a + b; }\nint checked(int a, int b) { return a + b; }\n";
+    let cases = "#include <gtest/gtest.h>\n#include <unistd.h>\n\
+        extern \"C\" int stored(int, int), cached(int, int), offset(int, int), checked(int, int);\n\
+        static int value = 5, fallback, shift;\nstatic std::string id() { char id[32] = \"\"; readlink(\"/proc/self\", id, 31); return id; }\n\
+        static std::string first_id = id();\n\
+        TEST(Earlier, Waits) { usleep(20000); }\n\
+        TEST(Earlier, Leaves) { value = stored(2, 3); fallback = 5; shift = 3; }\n\
+        TEST(Later, Reads) { EXPECT_EQ(value, 5); }\n\
+        TEST(Later, FallsBack) { EXPECT_TRUE(cached(2, 3) == 5 || fallback == 5); }\n\
+        TEST(Later, ChangesOnlyInTheSuite) { EXPECT_EQ(offset(2, shift), 2 + shift); }\n\
+        TEST(Last, InAFork) { EXPECT_TRUE(checked(2, 3) == 5 || id() == first_id); }\n\
+        TEST(Last, InAnyRun) { EXPECT_EQ(checked(2, 3), 5); }\n";
+    let project = Project::with(&[("sums.c", code), ("tests/cases.cpp", cases)]);
+    run_with_commands(
+        &project,
+        "cc -c sums.c && c++ -o t tests/cases.cpp sums.o -lgtest_main -lgtest",
+        "./t",
+    );
+    assert_eq!(
+        judged(&project),
+        ["stored caught warm", "cached missed warm", "offset caught warm", "checked caught warm"]
+    );
+    let report = project.report();
+    assert_eq!(
+        [0, 3].map(|mutant| text(&report["mutants"][mutant], "caught_by")),
+        ["Later.Reads", "Last.InAFork"]
+    );
+}
+
+#[test]
+fn a_mutant_needs_no_trial_only_if_it_changes_no_value_and_has_no_other_effect() {
+    let project = Project::copy_of("testdata/native/same-values");
+    let operators = "arithmetic,assignment,bitwise,condition,logical,relational,return-value,unary-removal";
+    project
+        .run(&["run", "--threshold", "0", "--operators", operators, "--test-command", "./check_all"])
+        .exits(0);
+    project.assert_fast();
+    let (report, mut checked) = (project.report(), 0);
+    for mutant in report["mutants"].as_array().unwrap() {
+        let source = project.read(text(mutant, "file"));
+        let line = source.lines().nth(mutant["line"].as_u64().unwrap() as usize - 1).unwrap();
+        if line.split_once(" // ").is_some_and(|(_, start)| text(mutant, "description").starts_with(start)) {
+            let is_same = text(mutant, "function").contains("same_");
+            let expected = if is_same { ("missed", "trace") } else { ("caught", "warm") };
+            assert_eq!((text(mutant, "verdict"), text(mutant, "tier")), expected, "{line}");
+            checked += 1;
+        }
+    }
+    assert_eq!(checked, 29);
+}
+
+#[test]
+fn a_fork_has_the_output_the_files_and_the_offsets_of_a_real_run() {
+    let project = Project::copy_of("testdata/native/forks");
+    project.run(&RUN).exits(0);
+    assert_eq!(
+        judged(&project),
+        ["early caught warm", "late caught warm", "unchecked missed warm", "also_unchecked missed warm"]
+    );
+    let report = project.report();
+    assert_eq!([0, 1].map(|mutant| text(&report["mutants"][mutant], "caught_by")), ["Run.Forked"; 2]);
+}
+
+#[test]
+fn a_program_is_not_forked_where_a_fork_would_differ() {
+    let mut project = Project::copy_of("testdata/native/forks");
+    project.shell("cc -w -c tests/hazards.c && ar rc hazards.a hazards.o").exits(0);
+    let source = project.read("tests/hazards.c");
+    let hazards =
+        Vec::from_iter(source.split("\n    HAZARD(").skip(1).map(|rest| rest.split(',').next().unwrap()));
+    assert_eq!(hazards.len(), 13);
+    for hazard in hazards {
+        project.environment = vec![("HAZARD", hazard.into())];
+        run_with_commands(&project, "cc -o t sums.c hazards.a -pthread", "./t");
+        assert_eq!(
+            judged(&project)[2..],
+            ["unchecked missed warm", "also_unchecked missed warm"],
+            "{hazard}"
+        );
+    }
+}
+
+#[test]
+fn only_plain_code_runs_out_of_time() {
+    let code = "int slow(unsigned long n) { if (n > 9) return 0; while (n) n--; return 0; }\n\
+        int endless(volatile int stops) { for (;;) { if (stops) return 0; } }\n\
+        int waits(int is_ready) { if (is_ready) return 0; return pause(); }\n";
+    let test = "int main(void) { return slow(150000000UL) + endless(1) + waits(1); }\n";
+    let project = Project::with(&[
+        ("loops.c", code),
+        ("test.c", test),
+        ("Makefile", "t: loops.c test.c\n\t$(CC) -w -std=gnu89 -o t $^\ntest: t\n\t./t\n"),
+    ]);
+    project.run(&["run", "--threshold", "0", "--operators", "condition", "--skip", "logging"]).exits(0);
+    project.assert_fast();
+    assert_eq!(project.verdicts(), ["slow missed", "endless timeout", "waits timeout"]);
+    assert_eq!(judged(&project)[1..], ["endless timeout compiled", "waits timeout compiled"]);
+}
+
+/// The test of `helped` starts another program, which a build of the test's own program leaves woven.
+#[test]
+fn a_tests_own_time_limit_counts_only_on_plain_code() {
+    let code = "unsigned hot(const unsigned char *a, int n) { unsigned s = 0; for (int i = 0; i < n; i++) s += a[i] * 3; return s; }\n\
+        int helped(volatile int a, int b) { while (a + b != 5) {} return 0; }\n";
+    let hot = "unsigned hot(const unsigned char *, int);\nstatic unsigned char a[1 << 16];\n\
+        int main(void) { for (int i = 0; i < 15000; i++) if (hot(a, 60000)) return 1; return 0; }\n";
+    let rules = "cmake_minimum_required(VERSION 3.20)\nproject(s C)\nenable_testing()\nadd_compile_options(-O3)\n\
+        add_library(s loops.c)\nforeach(name hot outer inner)\nadd_executable(${name} tests/${name}.c)\ntarget_link_libraries(${name} s)\nendforeach()\n\
+        add_test(NAME hot COMMAND hot)\nadd_test(NAME outer COMMAND outer)\nset_tests_properties(hot outer PROPERTIES TIMEOUT 2)\n";
+    let project = Project::with(&[
+        ("loops.c", code),
+        ("CMakeLists.txt", rules),
+        ("tests/hot.c", hot),
+        (
+            "tests/outer.c",
+            "#include <unistd.h>\nint main(void) { return execl(\"inner\", \"inner\", NULL); }\n",
+        ),
+        ("tests/inner.c", "int helped(int, int);\nint main(void) { return helped(2, 3); }\n"),
+    ]);
+    project.run(&RUN).exits(0);
+    project.assert_fast();
+    assert_eq!(project.verdicts(), ["hot missed", "helped timeout"]);
+}

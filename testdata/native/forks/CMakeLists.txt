@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.20)
+project(forks C)
+enable_testing()
+add_executable(story tests/story.c sums.c)
+add_test(NAME story COMMAND story)
+set_tests_properties(story PROPERTIES PASS_REGULAR_EXPRESSION "^begun\nended\n$")
