@@ -10,6 +10,8 @@ use mutandis_core::suppression::Rules;
 use mutandis_core::{Mutant, Operator, Rule, Selection, SourceFile, Strength};
 
 use crate::candidate::Host;
+use crate::comparison::{self, Comparison};
+use crate::defaults::{self, DefaultArgument};
 use crate::operators;
 use crate::poodle::Edit;
 use crate::snippet::Snippet;
@@ -29,6 +31,8 @@ pub struct Place {
     pub edit: Range<usize>,
     pub host: Host,
     pub snippet: Snippet,
+    pub comparison: Option<Comparison>,
+    pub default: Option<DefaultArgument>,
 }
 
 pub fn find(source: &SourceFile, selection: &Selection, rules: &Rules) -> Result<Found, Skipped> {
@@ -78,6 +82,8 @@ pub fn find_with(
                 edit: candidate.edit.clone(),
                 host: candidate.host,
                 snippet: Snippet::around(site, &futures),
+                comparison: comparison::around(site, &candidate.edit),
+                default: defaults::around(site),
             };
             let proposal = Proposal {
                 operator: candidate.operator,

@@ -2,6 +2,8 @@
 
 mod agent;
 mod candidate;
+mod comparison;
+mod defaults;
 mod definitions;
 mod encoding;
 mod environment;

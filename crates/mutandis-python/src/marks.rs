@@ -7,7 +7,8 @@ use std::ops::Range;
 use mutandis_core::footprint::slot;
 use mutandis_core::{Mutant, SourceFile};
 
-use crate::syntax::{Node, parse, parts, walk};
+use crate::candidate::Host;
+use crate::syntax::{Node, Site, parse, parts, walk};
 
 const MARKS: &str = "__mutandis_entered__";
 /// Decorators with these in their names compile a function's bytecode or source.
@@ -31,23 +32,43 @@ pub fn functions(text: &str) -> Vec<Function> {
         if site.kind() != "function_definition" {
             return !tree.root_node().has_error() && !site.kind().ends_with("expression_statement");
         }
-        let decorators = &text[site.decorated().node.start_byte()..site.node.start_byte()];
-        let is_plain =
-            !site.text().contains("yield") && !COMPILERS.iter().any(|name| decorators.contains(name));
-        functions.extend(site.field("body").filter(|_| is_plain).and_then(function));
+        functions.extend(plain_body(site).and_then(function));
         false
     });
     functions
 }
 
+fn plain_body(function: Site<'_>) -> Option<Node<'_>> {
+    let decorators = &function.file[function.decorated().node.start_byte()..function.node.start_byte()];
+    let is_plain =
+        !function.text().contains("yield") && !COMPILERS.iter().any(|name| decorators.contains(name));
+    function.field("body").filter(|_| is_plain)
+}
+
+/// A place for a probe that runs before anything else in a function.
+pub fn entry(function: Site) -> Option<Host> {
+    let statements = parts(plain_body(function)?);
+    let first = *statements.first()?;
+    let is_text = may_be_a_docstring(first) && first.child(0)?.kind() == "string";
+    match mark_before(if is_text { *statements.get(1)? } else { first })? {
+        _ if may_be_a_docstring(first) && !is_text => None,
+        Mark::BeforeStatement(start) => Some(Host::Statement(start)),
+        Mark::Around(span) => Some(Host::Expression(span.start, span.end)),
+        Mark::AfterDocstring(_) => None,
+    }
+}
+
+fn may_be_a_docstring(statement: Node) -> bool {
+    statement.kind() == "expression_statement"
+        && statement
+            .child(0)
+            .is_some_and(|value| value.kind().ends_with("string") || value.kind().starts_with("paren"))
+}
+
 /// Tests can read a docstring without a call, so it is no part of the body.
 fn function(block: Node) -> Option<Function> {
     let first = *parts(block).first()?;
-    let is_docstring = first.kind() == "expression_statement"
-        && first
-            .child(0)
-            .is_some_and(|own| own.kind().ends_with("string") || own.kind().starts_with("paren"));
-    let (start, mark) = match is_docstring {
+    let (start, mark) = match may_be_a_docstring(first) {
         true => (first.end_byte(), Mark::AfterDocstring(first.end_byte())),
         false => (first.start_byte(), mark_before(first)?),
     };

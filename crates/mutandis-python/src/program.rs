@@ -1,7 +1,7 @@
 //! What the workers of a Python run share: each mutant's place, and what the trace has shown.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -9,9 +9,10 @@ use mutandis_core::backend::{Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
 use mutandis_core::process::{Channel, Received, gist};
 use mutandis_core::suppression::Rules;
-use mutandis_core::worker::{Compiled, Worker};
+use mutandis_core::worker::{Compiled, TestKey, Worker};
 use mutandis_core::{Error, Operator, Result, Selection, Strength};
 
+use crate::defaults::DefaultArgument;
 use crate::environment::{Environment, Interpreter};
 use crate::find::{Place, find};
 use crate::marks::{self, Function};
@@ -28,8 +29,6 @@ pub struct PythonProgram<'a> {
     pub functions: Vec<Vec<Function>>,
     pub traced: Mutex<Traced>,
     pub replays: Mutex<Replays>,
-    /// Mutants whose loops are not cut short.
-    pub racing_the_clock: Mutex<HashSet<usize>>,
     /// No trial forks from these, since their servers write files as they start.
     pub stages_that_write: Mutex<HashSet<crate::worker::Stage>>,
 }
@@ -45,6 +44,10 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn default_argument(&self) -> Option<&DefaultArgument> {
+        self.place.as_ref()?.default.as_ref()
+    }
+
     /// The lines of the outermost function around it.
     pub fn function(&self) -> Option<&RangeInclusive<usize>> {
         self.place.as_ref()?.snippet.functions.first()
@@ -61,6 +64,10 @@ pub struct Traced {
     pub early: HashSet<usize>,
     /// Mutants whose sites are seen to run. Others count as reached if a test reads their file, or cannot be traced.
     pub run: HashSet<usize>,
+    /// Mutants of default arguments that only the calls of their functions can notice.
+    pub patched: HashSet<usize>,
+    /// Tests that neither load nor read a source, nor start a program that might. They need no edit on disk.
+    pub self_contained: HashSet<TestKey>,
     /// No test that could not be traced takes longer than this.
     pub untraced_time: Duration,
     /// The paths of the sources whose text is read.
@@ -141,9 +148,17 @@ impl<'a> PythonProgram<'a> {
             functions: job.sources.iter().map(|source| marks::functions(&source.text)).collect(),
             traced: Mutex::default(),
             replays: Mutex::default(),
-            racing_the_clock: Mutex::default(),
             stages_that_write: Mutex::default(),
         })
+    }
+
+    /// The text of `span`, which holds the edit of a mutant that has a place, with that edit.
+    pub fn edited(&self, mutant: usize, span: Range<usize>) -> String {
+        let entry = &self.entries[mutant];
+        let (text, edit) =
+            (&self.job.sources[entry.file].text, &entry.place.as_ref().expect("it has a place").edit);
+        [&text[span.start..edit.start], &self.job.mutants[mutant].replacement, &text[edit.end..span.end]]
+            .concat()
     }
 }
 

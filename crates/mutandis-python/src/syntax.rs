@@ -92,6 +92,16 @@ impl<'a> Site<'a> {
         self.parent().and_then(|parent| parent.field(name)) == Some(self.node)
     }
 
+    /// Whether this is all of a condition, of which only the truth is used.
+    pub fn is_condition(self) -> bool {
+        self.parent().is_some_and(|parent| match parent.kind() {
+            "if_statement" | "elif_clause" | "while_statement" => self.is_field("condition"),
+            "if_clause" => !self.node.is_extra(),
+            "conditional_expression" => parts(parent.node).get(1) == Some(&self.node),
+            _ => false,
+        })
+    }
+
     /// Code that says something about the program, and is no part of its behaviour.
     pub fn is_inert(self) -> bool {
         let field_text = |name| self.field(name).map_or("", |node| self.text_of(node));

@@ -6,6 +6,14 @@ use std::path::Path;
 
 use crate::candidate::Host;
 
+/// A call that raises the counter with this number.
+#[derive(Clone, Copy)]
+pub enum Probe {
+    Hit(usize),
+    /// It also compares the values of some mutants with the original's.
+    Same(usize),
+}
+
 /// The text that goes before and after a host, for a call that returns `None`.
 fn wrapping(host: &Host, call: &str) -> (Range<usize>, String, &'static str) {
     match *host {
@@ -36,8 +44,8 @@ pub fn opening(connector: &Path, counters: &Path, probe: usize) -> String {
     )
 }
 
-/// `text` with a probe at each numbered host, and the statement `opening` before `code_start`.
-pub fn weave(text: &str, hosts: &[(usize, &Host)], code_start: usize, opening: &str) -> String {
+/// `text` with a probe at each host, and the statement `opening` before `code_start`.
+pub fn weave(text: &str, hosts: &[(Probe, Host)], code_start: usize, opening: &str) -> String {
     // Tests can see line numbers, so it takes a line of its own only if there is no room elsewhere.
     let blank_line = ["\n\n", "\n\r\n", "\r\r"].into_iter().find(|end| text[..code_start].ends_with(end));
     let (at, end) = match blank_line {
@@ -48,8 +56,12 @@ pub fn weave(text: &str, hosts: &[(usize, &Host)], code_start: usize, opening: &
         None => (code_start, "\n"),
     };
     let mut insertions = vec![((at, 0, Reverse(usize::MAX)), format!("{opening}{end}"))];
-    for (site, host) in hosts {
-        let (span, before, after) = wrapping(host, &format!("__mutandis_hit__({})", in_small_numbers(*site)));
+    for (probe, host) in hosts {
+        let call = match *probe {
+            Probe::Hit(counter) => format!("__mutandis_hit__({})", in_small_numbers(counter)),
+            Probe::Same(counter) => format!("__mutandis_same__({})", in_small_numbers(counter)),
+        };
+        let (span, before, after) = wrapping(host, &call);
         // At one offset, hosts close before others open, and a statement's probe comes first.
         insertions
             .push(((span.start, 2, Reverse(if span.is_empty() { usize::MAX } else { span.end })), before));
@@ -130,7 +142,10 @@ mod tests {
                 let (span, new) = probed_edit(&text, &place.edit, &mutant.replacement, &place.host, 0).unwrap();
                 prop_assert!(parses(&place.snippet.render(&text, Some((&span, &new)))), "{new}");
             }
-            let hosts: Vec<_> = found.mutants.iter().map(|(_, place)| &place.host).enumerate().collect();
+            let hosts: Vec<_> = found.mutants.iter().flat_map(|(_, place)| {
+                let whole = place.comparison.map(|whole| (Probe::Same(1), Host::Expression(whole.start, whole.end)));
+                whole.into_iter().chain([(Probe::Hit(0), place.host.clone())])
+            }).collect();
             prop_assert!(parses(&weave(&text, &hosts, found.code_start, "pass")));
         }
     }

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Sequence
 from typing import Any
 
-from .events import Driver, RunTests
+from .events import Driver, Runner
 from .unpatched import resolved
 from .wire import Wire
 
@@ -25,5 +25,5 @@ class Definitions(Driver):
         if is_a_test and "<locals>" not in function.__qualname__:
             self.wire.send(resolved(function.__code__.co_filename), function.__qualname__)
 
-    def after_collection(self, keys: Sequence[str], run: RunTests) -> bool:
+    def after_collection(self, keys: Sequence[str], runner: Runner) -> bool:
         return True

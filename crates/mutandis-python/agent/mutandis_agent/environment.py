@@ -38,6 +38,10 @@ def create(folder: str, origin: str, copy: str, *entries: str) -> None:
     line = (
         f"import site, sys; sys.path += {first!a}; [*map(site.addsitedir, {own!a})]; sys.path += {last!a}\n"
     )
+    # `outside.py` makes this log when a test that it watches starts the interpreter.
+    log, child = "f'{sys.prefix}/child-of-{os.getppid()}'", str(Path(__file__).parents[1] / "child.py")
+    run = f"exec(open({child!a}, 'rb').read() + b'report_to(log)', {{'log': {log}}})"
+    line += f"import os, sys; os.path.exists({log}) and {run}\n"
     (packages / "mutandis.pth").write_text(line, encoding="ascii")
     # These go on PYTHONPATH, which comes before the standard library.
     standard = {path.stem for path in Path(sysconfig.get_path("stdlib")).iterdir()}

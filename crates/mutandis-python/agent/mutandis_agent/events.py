@@ -2,10 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Callable
 
-RunTests = Callable[[Sequence[str]], None]
+
+class Runner:
+    """The collected tests, ready to run any number of times."""
+
+    def __init__(self) -> None:
+        #: The shared fixtures that are set up now, with their values.
+        self.fixtures: dict[str, object] = {}
+        #: The key of the suite's last test.
+        self.last = ""
+        #: No more tests begin once this is set.
+        self.is_stopped = False
+        #: Whether code of the project's runs after the last test, and so may look at what that has left.
+        self.has_an_epilogue = False
+
+    def run(self, keys: Sequence[str]) -> None:
+        """Runs these tests as if they were the whole suite."""
+        raise NotImplementedError
+
+    def run_in_place(self, keys: Sequence[str]) -> None:
+        """Runs each test as a part of the whole suite, which keeps the fixtures that the next test shares."""
+        raise NotImplementedError
+
+    def keep_fixtures(self) -> None:
+        """``tidy_up`` will leave the fixtures that are set up now."""
+
+    def tidy_up(self) -> bool:
+        """Tears down the other fixtures after ``run_in_place``. Returns whether that went well."""
+        return True
+
+    def namespaces(self) -> Iterable[tuple[dict[Any, Any], Collection[object]]]:
+        """The runner's own dictionaries in which tests can leave things, each with the keys that are the
+        runner's.
+        """
+        return ()
+
+    def values(self) -> Iterable[object]:
+        """Objects that tests share, and that no module may lead to."""
+        return ()
 
 
 class Driver:
@@ -13,7 +51,7 @@ class Driver:
 
     #: Whether failures are shown to the user, and so are worth the time to render.
     explains = True
-    #: Whether it wants to hear of shared fixtures.
+    #: Whether it wants to hear of shared fixtures, and the runner should find out how each test can be run.
     traces = False
     #: Whether it wants to hear of each test's function.
     lists_functions = False
@@ -24,7 +62,7 @@ class Driver:
 
     def __init__(self) -> None:
         #: What the runner keeps from the trace for the trials, by test.
-        self.remembered: dict[str, object] = {}
+        self.remembered: dict[str, Any] = {}
 
     def before_imports(self) -> None:
         """The runner is loaded, and nothing of the project is."""
@@ -39,7 +77,7 @@ class Driver:
     def collected(self, function: Any) -> None:
         """Gets the function of each test, or whatever stands in its place."""
 
-    def after_collection(self, keys: Sequence[str], run: RunTests) -> bool:
+    def after_collection(self, keys: Sequence[str], runner: Runner) -> bool:
         """Returns whether it has dealt with the tests, so that the runner should not run them."""
         return False
 
@@ -48,6 +86,19 @@ class Driver:
 
     def end(self, key: str) -> None:
         pass
+
+    def doubt(self, key: str) -> None:
+        """The test is running otherwise than it did in the trace, so its result may not be the suite's."""
+
+    def lose_sight(self, key: str) -> None:
+        """The test may leave state where it cannot be compared."""
+
+    def unwatched(self) -> AbstractContextManager[None]:
+        """The runner does its own work on files within this."""
+        return nullcontext()
+
+    def make_private(self, folder: str) -> None:
+        """No other test will be told of this folder."""
 
     def open_fixture(self) -> None:
         """A fixture that several tests share is being set up."""

@@ -10,6 +10,7 @@ import _imp
 import builtins
 import os
 import re
+import sys
 from importlib.machinery import SourceFileLoader
 from resource import RUSAGE_CHILDREN, getrusage
 from types import CodeType
@@ -30,6 +31,7 @@ class Marks:
         self.is_complete = not any(self.is_production(names.get("__file__")) for _, names in namespaces())
         # A process inherits this from whatever started the interpreter.
         self.children_at_start = getrusage(RUSAGE_CHILDREN)
+        self.modules_checked = 0
 
     def load_twins(self) -> None:
         load = SourceFileLoader.get_code
@@ -60,9 +62,18 @@ class Marks:
         self.is_complete &= not self.is_production(resolved(path))
         return path
 
+    def keep(self) -> None:
+        """``forget`` will leave the marks that are set now, which are those of the imports."""
+        self.kept = bytes(self.marks), self.is_complete
+        self.modules_checked = len(sys.modules)
+
+    def forget(self) -> None:
+        self.marks[:], self.is_complete = self.kept
+        self.forked()
+
     def check(self) -> None:
         """Notes whether code may have run without marks: in a child process, or through another loader."""
-        for _, names in namespaces():
+        for _, names in namespaces() if len(sys.modules) != self.modules_checked else ():
             if type(names.get("__loader__")) is not SourceFileLoader:
                 self.is_complete &= not self.is_production(names.get("__file__"))
         self.is_complete &= getrusage(RUSAGE_CHILDREN) == self.children_at_start and not has_children()

@@ -6,32 +6,27 @@ import importlib
 import marshal
 import re
 import sys
-import sysconfig
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from .origins import is_module, is_standard, names_of
 from .unpatched import real
-
-LIBRARY = sysconfig.get_path("stdlib")
 
 
 def namespaces() -> Iterator[tuple[str, dict[str, Any]]]:
     """Each loaded module's name and globals. A lazy one would load if it were asked for an attribute."""
     for name, module in list(sys.modules.items()):
-        if issubclass(type(module), type(sys)):
-            yield name, object.__getattribute__(module, "__dict__")
+        if is_module(module):
+            yield name, names_of(module)
 
 
 def write(path: str, seconds: dict[str, float], remembered: dict[str, Any]) -> None:
     modules = [
         name
         for name, names in namespaces()
-        if isinstance(file := names.get("__file__"), str)
-        and file.startswith(LIBRARY)
-        and "-packages" not in file[len(LIBRARY) :]
-        and not name.startswith(("test", "__", "this", "antigravity"))
+        if is_standard(names.get("__file__")) and not name.startswith(("test", "__", "this", "antigravity"))
     ]
     cached = vars(re).get("_cache", ())
     patterns = [(pattern, int(flags)) for kind, pattern, flags in cached if kind in (str, bytes)]
@@ -45,8 +40,8 @@ class Notes:
         self.seconds: dict[str, float]
         with open(path, "rb") as notes:
             self.seconds, self.remembered, self.modules, self.patterns = marshal.load(notes)
-        # A test that has no time of its own is given the longest one.
-        self.seconds["the tests that could not be traced"] = untraced_seconds
+        #: A test that has no time of its own is given this one.
+        self.longest = max(untraced_seconds, *self.seconds.values())
 
     def warm_up(self) -> None:
         """Does once what every fork would do again, unless that gives a warning that a test could see.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from typing import Any, Callable
 
 import pytest
@@ -10,6 +11,10 @@ import pytest
 def summary(failure: Any, *_: object, **__: object) -> str:
     """Rendering a traceback takes longer than most tests do."""
     return str(failure.exconly())
+
+
+def summary_of(error: BaseException) -> str:
+    return "".join(traceback.format_exception_only(type(error), error)).rstrip()
 
 
 def summarise_failed_imports() -> Callable[[], None]:

@@ -7,7 +7,7 @@ import struct
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from types import FrameType
+from types import CodeType, FrameType, FunctionType
 from typing import Callable
 
 from .unpatched import real, resolved
@@ -37,10 +37,17 @@ EVENT = struct.Struct("i12x")
 class Readers:
     """An audit hook sees this interpreter's reads. On Linux, inotify sees those of any other program.
 
-    A source that cannot be watched counts as read by every test that starts a program.
+    A source that cannot be watched counts as read by every test that starts a program. The hook also sees
+    code read a function's default arguments without calling it, as ``inspect.signature`` does.
     """
 
-    def __init__(self, is_source: Callable[[str], bool], watched: Iterable[str]) -> None:
+    def __init__(
+        self,
+        is_source: Callable[[str], bool],
+        watched: Iterable[str],
+        on_defaults: Callable[[CodeType], None],
+    ) -> None:
+        self.on_defaults = on_defaults
         self.is_source = is_source
         self.opened_here: set[str] = set()
         self.read: set[str] = set()
@@ -60,7 +67,12 @@ class Readers:
         sys.addaudithook(self.audit)
 
     def audit(self, event: str, arguments: tuple[object, ...]) -> None:
-        if event in STARTS:
+        if event == "object.__getattr__":
+            function, name = arguments
+            if type(function) is FunctionType and name in ("__defaults__", "__kwdefaults__"):
+                if sys._getframe(1).f_globals.get("__package__") != __package__:
+                    self.on_defaults(function.__code__)
+        elif event in STARTS:
             self.read |= self.unwatched
         elif event == "open" and type(arguments[0]) is not int and str(arguments[0]).endswith(".py"):
             path = resolved(str(arguments[0]))

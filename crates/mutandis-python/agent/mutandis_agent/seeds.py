@@ -14,3 +14,8 @@ def reseed_hypothesis() -> None:
     owner: Any = getattr(core, "threadlocal", core)
     if hasattr(owner, "_hypothesis_global_random"):
         owner._hypothesis_global_random = Random(0)
+
+
+def is_property_test(function: object) -> bool:
+    """Hypothesis keeps examples and constants from one test for the next, in state that is not compared."""
+    return getattr(function, "is_hypothesis_test", False) is True

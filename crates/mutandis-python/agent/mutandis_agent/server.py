@@ -1,27 +1,49 @@
-"""A process that stops at one stage of a test run, and forks from there for each trial."""
+"""A process that stops at one stage of a test run, and serves trials from there.
+
+The server itself never runs a test. Once the tests are collected, it forks a process that keeps what the
+preparing trials leave. That one forks another, which runs trial after trial until one changes it. The
+youngest of them reads the requests, and ends when it gets one that is for an older one.
+"""
 
 from __future__ import annotations
 
 import gc
 import linecache
 import os
-import random
-import stat
 import sys
 import threading
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager
+from enum import IntEnum
 
-from .events import Driver, RunTests
+from .events import Driver, Runner
+from .journal import PROCESS, Journal
 from .marks import Marks
 from .notes import Notes
+from .outside import open_files
 from .pause import Pause
+from .shared import SharedState
 from .supervision import supervise
 from .swap import LiveCode
-from .trial import Journal, Trial
-from .wire import Wire
+from .switches import GENERATOR
+from .trial import Equipment, Trial
+from .unpatched import real
+from .warm import WarmTrial
+from .wire import Request, Wire
 
 BEFORE_IMPORTS = ("start", "bare")
+
+
+class Role(IntEnum):
+    SERVER = 0
+    PREPARED = 1
+    REUSED = 2
+
+
+def role_for(request: Request) -> Role:
+    if request["go"] != ["warm"]:
+        return Role.SERVER
+    return Role.PREPARED if request["purpose"] == ["prepare"] else Role.REUSED
 
 
 class Server(Driver):
@@ -46,6 +68,9 @@ class Server(Driver):
             self.marks.load_twins()
         self.trial: Trial | None = None
         self.pause = Pause(file, self.marks, self.serve) if stage == "importing" else None
+        self.state = SharedState(root) if stage == "collected" else None
+        self.role = Role.SERVER
+        self.can_fork = True
 
     def before_imports(self) -> None:
         if self.stage in BEFORE_IMPORTS:
@@ -54,19 +79,39 @@ class Server(Driver):
     def wanted(self) -> Sequence[str] | None:
         return self.trial.wanted if self.trial else None
 
-    def after_collection(self, keys: Sequence[str], run: RunTests) -> bool:
+    def after_collection(self, keys: Sequence[str], runner: Runner) -> bool:
         if self.is_bare:
             return False
         collects = self.trial is not None
         if not collects:
+            self.runner, self.keys = runner, set(keys)
             self.serve()
         assert self.trial is not None
-        self.trial.run(keys, run, widen=collects)
+        self.trial.run(keys, runner, widen=collects)
         return True
 
     def begin(self, key: str) -> None:
         assert self.trial is not None
         self.trial.begin(key)
+
+    def end(self, key: str) -> None:
+        assert self.trial is not None
+        self.trial.end(key)
+
+    def doubt(self, key: str) -> None:
+        assert self.trial is not None
+        self.trial.is_exact = False
+
+    def lose_sight(self, key: str) -> None:
+        if isinstance(self.trial, WarmTrial):
+            self.trial.unseen.add(key)
+
+    def unwatched(self) -> AbstractContextManager[None]:
+        return self.state.outside.paused() if self.state else super().unwatched()
+
+    def make_private(self, folder: str) -> None:
+        if self.state:
+            self.state.outside.private += (folder + os.sep,)
 
     def fail(self, key: str, name: str, output: str) -> None:
         if self.trial is None:
@@ -80,50 +125,89 @@ class Server(Driver):
 
     def serve(self, importing: str = "") -> None:
         """``importing`` names a module that counts as not loaded, since its code is still to run."""
+        self.get_ready(importing)
+        while True:
+            request = self.journal.take_post() or self.wire.receive()
+            role = role_for(request)
+            if role < self.role:
+                self.journal.post(request)
+                real.exit(0)
+            if request["go"] == ["rewind"]:
+                self.wire.send("passed", "")
+                continue
+            must_fork = self.role == Role.SERVER or (role > self.role and self.can_fork)
+            if must_fork and not self.fork(role):
+                continue
+            if role == Role.SERVER:
+                self.trial = Trial(request, self.equipment)
+                return
+            self.run_warm(request)
+
+    def get_ready(self, importing: str) -> None:
         if self.pause:
             self.pause.cancel()
-        # A fork would reseed the generator that an imported module may have seeded.
-        seeded = random.getstate()
+        # An imported module may have seeded the generator.
+        seeded = GENERATOR.getstate()
         if sys.platform != "darwin" and not self.is_bare:
             self.notes.warm_up()
-        live = LiveCode(self.root)
-        self.wire.send("ready", "safe" if self.is_safe_to_fork() else "unsafe", *live.describe(importing))
-        journal = Journal()
+        GENERATOR.setstate(seeded)
+        self.live, self.journal = LiveCode(self.root), Journal()
+        self.equipment = Equipment(self.journal, self.live, self.marks, self.notes)
+        is_safe = self.is_safe_to_fork()
         self.marks.check()
+        self.marks.keep()
         linecache.clearcache()
+        if self.state and is_safe:
+            self.runner.keep_fixtures()
+            self.state.start(self.runner)
+        self.wire.send("ready", "safe" if is_safe else "unsafe", *self.live.describe(importing))
         if not self.is_bare:
             gc.freeze()
-        while True:
-            request = self.wire.receive()
-            journal.clear()
-            ended, alive = os.pipe()
-            child = os.fork()
-            if child == 0:
-                os.close(ended)
-                os.setpgid(0, 0)
-                if self.stage not in BEFORE_IMPORTS:
-                    random.setstate(seeded)
-                self.marks.forked()
-                self.trial = Trial(request, journal, live, self.marks, self.notes.seconds)
-                return
-            os.close(alive)
-            supervise(child, ended, journal, self.notes.seconds if request["impatient"] else None)
+
+    def fork(self, role: Role) -> bool:
+        """Returns true in the child. The parent returns once the child has ended, and has answered for it."""
+        # A fork would reseed the generator.
+        seeded, (ended, alive) = GENERATOR.getstate(), os.pipe()
+        child = os.fork()
+        if child == 0:
             os.close(ended)
-            self.wire.send_encoded(journal.read())
+            os.setpgid(0, 0)
+            if self.stage not in BEFORE_IMPORTS:
+                GENERATOR.setstate(seeded)
+            self.role = role
+            self.marks.forked()
+            if role != Role.SERVER and self.state:
+                self.files_at_start |= open_files()
+                self.state.forked()
+            return True
+        os.close(alive)
+        supervise(child, ended, self.journal)
+        os.close(ended)
+        self.marks.forked()
+        if self.state:
+            self.state.outside.forked()
+        if self.journal.status[PROCESS]:
+            self.wire.send_encoded(self.journal.close())
+        return False
+
+    def run_warm(self, request: Request) -> None:
+        assert self.state is not None
+        can_be_discarded, process = self.role == Role.REUSED, real.getpid()
+        self.trial = WarmTrial(request, self.equipment, self.runner, self.state)
+        is_as_before = self.trial.carry_out(self.keys, can_be_discarded)
+        # The parent replies once it has ended all that this process has started.
+        if (can_be_discarded and not is_as_before) or process != real.getpid():
+            real.exit(0)
+        if request["purpose"] == ["prepare"]:
+            self.runner.keep_fixtures()
+            self.live.add_new_objects()
+            self.marks.forked()
+            self.can_fork = self.is_safe_to_fork() and not self.state.outside.has_live_parts()
+            gc.freeze()
+        self.wire.send_encoded(self.journal.close())
 
     def is_safe_to_fork(self) -> bool:
         """Forks lose threads and share open files. On macOS they crash once system frameworks are loaded."""
         return (
             sys.platform != "darwin" and threading.active_count() == 1 and open_files() <= self.files_at_start
         )
-
-
-def open_files() -> set[tuple[int, int]]:
-    """Files and sockets, less the devices and the unnamed files that output is captured in."""
-    found = set()
-    for name in os.listdir("/dev/fd"):
-        with suppress(OSError):
-            status = os.fstat(int(name))
-            if status.st_nlink > 0 and not stat.S_ISCHR(status.st_mode):
-                found.add((status.st_dev, status.st_ino))
-    return found

@@ -9,10 +9,10 @@ from types import CodeType
 from .wire import Wire
 
 
-def compile_snippet(snippet: str, path: str) -> CodeType:
+def compile_snippet(snippet: str, path: str, mode: str = "exec") -> CodeType:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return compile(snippet, path, "exec", dont_inherit=True)
+        return compile(snippet, path, mode, dont_inherit=True)
 
 
 def codes_at(code: CodeType, lines: str) -> Iterator[CodeType]:

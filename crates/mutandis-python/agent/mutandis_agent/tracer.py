@@ -9,12 +9,16 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from types import CodeType
 from typing import Callable
 
 from . import notes
-from .events import Driver, RunTests
+from .events import Driver, Runner
 from .marks import Marks
 from .readers import Readers
+from .sameness import Comparison, probe
+from .shared import SOME_CHANGE, UNKNOWN, SharedState
 from .unpatched import real
 from .wire import Wire
 
@@ -29,6 +33,7 @@ class Tracer(Driver):
         super().__init__()
         self.goes_on = mode == "go-on"
         self.wire = wire
+        self.counters_file = counters
         self.notes = notes
         self.findings = findings
         self.started = real.perf_counter_ns()
@@ -47,10 +52,22 @@ class Tracer(Driver):
         self.sites_of: dict[str, list[int]] = {}
         #: Each file, by the probe that runs when it is loaded.
         self.files: dict[int, str] = {}
-        for entry in wire.receive()["file"]:
+        request = wire.receive()
+        self.comparisons: dict[int, Comparison] = {}
+        for entry in request["comparison"]:
+            site, kind, original, *mutants = entry.split("\0")
+            texts = dict(zip(map(int, mutants[::2]), mutants[1::2]))
+            self.comparisons[int(site)] = Comparison(kind == "condition", original, texts)
+        vars(builtins)["__mutandis_same__"] = probe(counts, self.comparisons)
+        #: The counters that are set when a function's defaults are read, by its file and name.
+        self.defaults: dict[tuple[str, str], list[int]] = {}
+        for entry in request["defaults"]:
+            flag, name, path = entry.split(" ", 2)
+            self.defaults.setdefault((path, name), []).append(int(flag))
+        for entry in request["file"]:
             probes, _, path = entry.partition(" ")
-            loaded, *self.sites_of[path] = map(int, probes.split(","))
-            self.files[loaded] = path
+            self.sites_of[path] = list(map(int, probes.split(",")))
+            self.files[self.sites_of[path][0]] = path
         self.totals: Counter[int] = Counter()
         self.of_tests: dict[str, Counter[int]] = {}
         self.durations: dict[str, int] = {}
@@ -71,7 +88,20 @@ class Tracer(Driver):
         # Code that cannot bear marks must fail here, and not first in a trial.
         marks = Marks(os.getcwd())
         marks.load_twins()
-        self.readers = Readers(marks.is_production, self.sites_of)
+        self.readers = Readers(marks.is_production, self.sites_of, self.on_defaults_read)
+        self.state = SharedState(os.getcwd())
+        #: What each test has left in the first pass.
+        self.left: dict[str, str] = {}
+        #: The hits of each test that has passed there.
+        self.passed_first: dict[str, Counter[int]] = {}
+        self.checking_time = 0
+        #: Sites that run between tests. A trial of some tests would not run them, so the two passes must
+        #: differ there.
+        self.between: Counter[int] = Counter()
+
+    def on_defaults_read(self, code: CodeType) -> None:
+        for flag in self.defaults.get((code.co_filename, code.co_name), ()):
+            self.counters[flag] = 1
 
     def collect(self) -> None:
         memory, step, loaded = self.memory, len(ZEROS), set()
@@ -84,6 +114,9 @@ class Tracer(Driver):
                 self.run.add(site)
                 if counter >= self.size:
                     self.elsewhere.add(site)
+                    # Other processes compare no values.
+                    for flag in self.comparisons[site].flags if site in self.comparisons else ():
+                        self.totals[flag] = self.current[flag] = 1
                 if site in self.files:
                     loaded.add(self.files[site])
         # Code that reads a source may depend on any site in it.
@@ -92,16 +125,25 @@ class Tracer(Driver):
             for counts in (self.totals, self.current, self.elsewhere):
                 counts.update(self.sites_of.get(path, ()))
 
-    def after_collection(self, keys: Sequence[str], run: RunTests) -> bool:
+    def after_collection(self, keys: Sequence[str], runner: Runner) -> bool:
         self.collect()
         self.start_up = real.perf_counter_ns() - self.started
         self.imported.update(self.totals)
         self.early.update(self.elsewhere)
-        run(keys)
+        self.current = self.between
+        self.state.start(runner)
+        self.state.outside.ours += (self.counters_file,)
+        self.checking_time = real.perf_counter_ns() - self.started - self.start_up
+        with self.state.watching():
+            runner.run(keys)
         self.report()
         self.wire.receive()
-        run(keys)
-        self.report()
+        self.comparisons.clear()
+        runner.run(keys)
+        self.write_notes()
+        # What runs as the session ends counts in this pass alone, and so is tried against the whole suite.
+        if not runner.has_an_epilogue:
+            self.report()
         return True
 
     def begin(self, key: str) -> None:
@@ -113,7 +155,21 @@ class Tracer(Driver):
     def end(self, key: str) -> None:
         self.durations[key] = real.perf_counter_ns() - self.durations[key]
         self.collect()
-        self.current = Counter()
+        self.current = self.between
+        if not self.reported:
+            started = real.perf_counter_ns()
+            left = self.state.take_change(describes=False)
+            self.left.setdefault(key, left)
+            self.checking_time += real.perf_counter_ns() - started
+
+    def lose_sight(self, key: str) -> None:
+        self.left[key] = UNKNOWN
+
+    def unwatched(self) -> AbstractContextManager[None]:
+        return self.state.outside.paused()
+
+    def make_private(self, folder: str) -> None:
+        self.state.outside.private += (folder + os.sep,)
 
     def open_fixture(self) -> None:
         self.collect()
@@ -129,26 +185,49 @@ class Tracer(Driver):
 
     def fail(self, key: str, name: str, output: str) -> None:
         self.failed.add(key)
-        self.wire.send("failure", key, name, output)
+        if not self.trips_over_itself(key):
+            self.wire.send("failure", key, name, output)
+
+    def trips_over_itself(self, key: str) -> bool:
+        """Whether a test fails in the second pass alone, where it meets what it has left in the first.
+
+        No trial meets that. So its failure means nothing, and its hits are taken from the first pass.
+        """
+        return key in self.failed and key in self.passed_first and self.left.get(key) == SOME_CHANGE
 
     def finish(self) -> None:
-        if not self.reported:
+        if not self.reported or self.durations:
             self.report()
+
+    def write_notes(self) -> None:
+        notes.write(self.notes, self.seconds, self.remembered)
 
     def report(self) -> None:
         self.collect()
         if not self.reported:
             durations = {key: time for key, time in self.durations.items() if key not in self.failed}
             durations[""] = self.start_up
-            notes.write(
-                self.notes, {key: duration / 1e9 for key, duration in durations.items()}, self.remembered
-            )
+            self.seconds, setting_up = {}, 0
+            for key, duration in durations.items():
+                # A test that runs apart from the suite may have to do what an earlier one has left done.
+                self.seconds[key] = (duration + setting_up) / 1e9
+                setting_up = max(setting_up, duration) if self.left.get(key) else setting_up
+            self.passed_first = {key: self.of_tests[key] for key in durations if key}
+            self.write_notes()
             with real.open(self.findings, "w", encoding="utf-8") as findings:
                 for sites in (self.imported, self.elsewhere, self.early, self.run):
                     print(*sites, file=findings)
+                print(self.checking_time, file=findings)
                 print(*self.read, sep="\n", file=findings)
+        else:
+            for key in filter(self.trips_over_itself, list(self.of_tests)):
+                self.totals += self.passed_first[key]
+                self.totals -= self.of_tests[key]
+                self.of_tests[key] = self.passed_first[key]
+            for site in self.between:
+                self.totals[site] += 1
         for key, duration in self.durations.items():
-            self.wire.send("test", key, duration, pairs(self.of_tests[key]))
+            self.wire.send("test", key, duration, pairs(self.of_tests[key]), self.left.get(key, UNKNOWN))
         self.wire.send("traced", 0, pairs(self.totals))
         self.totals, self.of_tests, self.durations, self.reported = Counter(), {}, {}, True
 

@@ -5,95 +5,93 @@ from __future__ import annotations
 import builtins
 import mmap
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
-from .events import RunTests
-from .laps import LoopWatch
+from .events import Runner
+from .journal import Journal
 from .marks import Marks
+from .notes import Notes
 from .swap import LiveCode
 from .unpatched import real
-from .wire import Request, encode
+from .wire import Request
 
 LONGEST_FIELD = 2000
 
 
-class Journal:
-    """A trial's replies, in memory that its server still has when the trial has ended or crashed."""
+class Equipment(NamedTuple):
+    """What a server has made ready for all its trials."""
 
-    def __init__(self) -> None:
-        self.progress = mmap.mmap(-1, 1 << 27)
-        self.conclusion = mmap.mmap(-1, 1 << 20)
-
-    def clear(self) -> None:
-        self.progress[0] = 0
-        self.conclude("crashed")
-
-    def add(self, *fields: object) -> None:
-        self.progress.write(encode(*fields) + b"\0")
-        self.progress.seek(-1, 1)
-
-    def conclude(self, *fields: object) -> None:
-        self.conclusion.seek(0)
-        self.conclusion.write(encode(*fields))
-
-    def so_far(self) -> bytes:
-        return self.progress[: self.progress.find(b"\n\0") + 1 if self.progress[0] else 0]
-
-    def read(self) -> bytes:
-        self.conclusion.seek(0)
-        return self.so_far() + self.conclusion.readline()
+    journal: Journal
+    live: LiveCode
+    marks: Marks
+    notes: Notes
 
 
 class Trial:
-    """The mutated files are on disk already. Functions that were loaded before that are swapped."""
+    """Functions that are loaded already are swapped.
 
-    def __init__(
-        self, request: Request, journal: Journal, live: LiveCode, marks: Marks, seconds: dict[str, float]
-    ) -> None:
+    If the mutated files are needed, they are on disk by now.
+    """
+
+    def __init__(self, request: Request, equipment: Equipment) -> None:
         self.request = request
-        self.journal = journal
-        self.live = live
-        self.marks = marks
+        self.journal, self.live, self.marks, self.notes = equipment
+        self.journal.open(request, self.notes.longest)
         #: None stands for the whole suite.
-        self.wanted = request["test"] if request["go"] != ["suite"] else None
+        self.wanted = request["tests"][0].split("\0") if request["tests"] else None
         self.has_begun = False
-        self.watch = LoopWatch(request, seconds, lambda: self.conclude("looped"))
+        self.is_exact = bool(request["exact"])
 
         # Forks that the tests make count here too.
-        self.hits = memoryview(mmap.mmap(-1, 8 * len(request["snippet"]) + 8)).cast("Q")
-        vars(builtins)["__mutandis_hit__"] = self.hit
-        for path, snippet, lines in zip(request["path"], request["snippet"], request["lines"]):
-            live.swap(path, snippet, lines)
+        self.hits = hits = memoryview(mmap.mmap(-1, 8 * len(request["snippet"]) + 8)).cast("Q")
 
-    def hit(self, position: int) -> None:
-        self.hits[position] += 1
+        def hit(position: int) -> None:
+            hits[position] += 1
 
-    def run(self, keys: Sequence[str], run: RunTests, widen: bool) -> None:
+        vars(builtins)["__mutandis_hit__"] = hit
+        for swap in zip(request["path"], request["snippet"], request["lines"]):
+            self.is_exact &= self.live.swap(*swap)
+        for default in request["default"]:
+            self.is_exact &= self.live.swap_default(*default.split("\0"))
+
+    def run(self, keys: Sequence[str], runner: Runner, widen: bool) -> None:
         """With ``widen``, the other cases of the wanted test functions run too."""
         if self.wanted is not None:
             collected = set(keys)
             chosen = dict.fromkeys(key for key in self.wanted if key in collected)
-            if widen and self.request["edited"]:
+            self.is_exact &= len(chosen) == len(self.wanted)
+            if widen and self.request["edited"] and not self.is_exact:
                 functions = {key.partition("[")[0] for key in self.wanted}
                 chosen.update((key, None) for key in keys if key.partition("[")[0] in functions)
             keys = list(chosen)
-        run(keys)
+        runner.run(keys)
         # The end of a whole session can still fail, as when it finds a leak.
         if self.wanted is not None:
             self.finish()
 
-    def finish(self) -> NoReturn:
-        swapped = [f"{site}:{hits}" for site, hits in zip(self.request["site"], self.hits)]
+    def hit_counts(self) -> str:
+        swapped = [f"{site}:{hits}" for site, hits in zip(self.request["site"], self.hits) if hits]
         loaded = self.live.loaded_files() if self.request["imported"] else ()
+        counted = {entry.partition(":")[0] for entry in swapped}
         imported = [
-            entry.partition(" ")[0] for entry in self.request["imported"] if entry.partition(" ")[2] in loaded
+            hits
+            for hits, _, path in (entry.partition(" ") for entry in self.request["imported"])
+            if path in loaded and hits.partition(":")[0] not in counted
         ]
-        self.conclude("passed", " ".join(swapped + imported))
+        return " ".join(swapped + imported)
+
+    def finish(self) -> NoReturn:
+        self.journal.conclude("passed", self.hit_counts())
+        self.leave(has_passed=True)
 
     def begin(self, key: str) -> None:
         self.has_begun = True
         self.journal.add("begun", key)
-        self.watch.restart(key)
+        # A mutant may have renamed a test's case.
+        self.journal.step(self.notes.seconds.get(key) or self.notes.longest)
+
+    def end(self, key: str) -> None:
+        self.journal.step(self.notes.longest)
 
     def fail(self, key: str, name: str, output: str) -> None:
         if name in self.request["flaky"]:
@@ -102,14 +100,22 @@ class Trial:
             # A failed import stands for the test that was about to run.
             key = self.wanted[0]
             self.journal.add("begun", key)
-        self.conclude("failed", key, name[:LONGEST_FIELD], output[-LONGEST_FIELD:])
+        self.journal.conclude("failed", key, name[:LONGEST_FIELD], output[-LONGEST_FIELD:])
+        self.stop()
 
-    def conclude(self, *fields: object) -> NoReturn:
-        self.journal.conclude(*fields)
+    def stop(self) -> None:
+        self.leave(has_passed=False)
+
+    def add_findings(self, needs_marks: bool) -> None:
+        if self.is_exact:
+            self.journal.add("exact")
+        if needs_marks:
+            self.marks.check()
+            if self.marks.is_complete:
+                self.journal.add("entered", self.marks.entered())
+
+    def leave(self, has_passed: bool) -> NoReturn:
         try:
-            if fields[0] != "passed":
-                self.marks.check()
-                if self.marks.is_complete:
-                    self.journal.add("entered", self.marks.entered())
+            self.add_findings(needs_marks=not has_passed)
         finally:
             raise real.exit(0)

@@ -13,12 +13,17 @@ from types import SimpleNamespace
 
 real = SimpleNamespace(
     exit=os._exit,
+    fsdecode=os.fsdecode,
     getcwd=os.getcwd,
+    getpid=os.getpid,
+    listdir=os.listdir,
     open=io.open,
     perf_counter_ns=time.perf_counter_ns,
     read=os.read,
     readlink=os.readlink,
+    remove=os.remove,
     stat=os.stat,
+    umask=os.umask,
     waitid=getattr(os, "waitid", None),
     write=os.write,
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import pytest
 
 from . import pytest_savings as savings
 from .events import Driver
+from .pytest_items import Items
 from .seeds import reseed_hypothesis
 
 ENDS_WELL = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
@@ -33,8 +34,7 @@ class Plugin:
         self.driver = driver
         self.saw_failure = False
         self.explain_again = None if driver.explains else savings.summarise_failed_imports()
-        self.keys: dict[pytest.Item, str] = {}
-        self.current = ""
+        self.items: Items | None = None
         #: The paths and names that lead to the wanted tests.
         self.route: set[object] | None = None
 
@@ -65,11 +65,8 @@ class Plugin:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
-        plugins = session.config.pluginmanager
         if not self.driver.explains:
-            savings.mute_terminal(plugins)
-        if self.driver.traces:
-            plugins.register(SharedFixtures(self.driver, self.keys))
+            savings.mute_terminal(session.config.pluginmanager)
 
     def is_off_route(self, step: object, root: Path) -> bool:
         if self.route is None and (wanted := self.driver.wanted()) is not None:
@@ -98,34 +95,8 @@ class Plugin:
             self.explain_again()
         if session.testsfailed and not session.config.option.continue_on_collection_errors:
             return None
-        items: dict[str, pytest.Item] = {}
-        for item in session.items:
-            key = item.nodeid
-            while key in items:
-                key += "'"
-            items[key], self.keys[item] = item, key
-            if self.driver.lists_functions:
-                self.driver.collected(getattr(item, "function", None))
-            if self.driver.traces:
-                self.driver.remembered[key] = tuple(item.location)
-            elif key in self.driver.remembered:
-                # pytest would search the test's source for it.
-                vars(item)["location"] = self.driver.remembered[key]
-
-        def run_items(keys: Sequence[str]) -> None:
-            chosen = [items[key] for key in keys]
-            for key, item, following in zip(keys, chosen, [*chosen[1:], None]):
-                self.current = key
-                if not self.driver.explains:
-                    savings.summarise_failures(item)
-                restore = remember_doctest(item)
-                reseed_hypothesis()
-                self.driver.begin(key)
-                item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-                self.driver.end(key)
-                restore()
-
-        if self.driver.after_collection(list(items), run_items):
+        self.items = Items(self.driver, session)
+        if self.driver.after_collection(list(self.items.by_key), self.items):
             return True
         session.config.pluginmanager.register(Bystander(self.driver))
         return None
@@ -133,8 +104,10 @@ class Plugin:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed:
-            key = self.current or report.nodeid
+            key = self.items and self.items.current or report.nodeid
             self.fail(key, key, report.longreprtext)
+        elif report.skipped and self.items:
+            self.items.has_skipped = True
 
     def fail(self, key: str, name: str, output: str) -> None:
         self.saw_failure = True
@@ -153,33 +126,3 @@ class Bystander:
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         self.driver.end(nodeid)
-
-
-class SharedFixtures:
-    def __init__(self, driver: Driver, keys: dict[pytest.Item, str]) -> None:
-        self.driver = driver
-        self.keys = keys
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup(self, fixturedef: Any, request: Any) -> Generator[None, None, None]:
-        def users() -> list[str]:
-            return [
-                key
-                for item, key in self.keys.items()
-                if fixturedef.argname in getattr(item, "fixturenames", ())
-                and request.node in item.listchain()
-            ]
-
-        shared = fixturedef.scope != "function"
-        if shared:
-            self.driver.open_fixture()
-        yield
-        if shared:
-            self.driver.close_fixture(users)
-
-
-def remember_doctest(item: Any) -> Any:
-    """A doctest clears its globals when it has run, and a traced one runs twice."""
-    names = getattr(getattr(item, "dtest", None), "globs", {})
-    kept = dict(names)
-    return lambda: names.update(kept)

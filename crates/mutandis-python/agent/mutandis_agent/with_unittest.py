@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import copy
-import io
 import re
 import sys
 import traceback
 import unittest
+import warnings
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .events import Driver
-from .seeds import reseed_hypothesis
+from .events import Driver, Runner
+from .seeds import is_property_test, reseed_hypothesis
 
 PYTEST_STYLE = re.compile(rb"^(import pytest|from pytest |(async )?def test)", re.MULTILINE)
 
@@ -42,22 +42,64 @@ def run(driver: Driver) -> int:
         tests[key] = found
         if driver.lists_functions:
             driver.collected(getattr(found.test, getattr(found.test, "_testMethodName", ""), None))
-    failures = []
-
-    def run_tests(keys: Sequence[str]) -> None:
-        # A test case keeps the state of its run, and a traced one runs twice.
-        chosen = [Found(copy.copy(tests[key].test), tests[key].suites) for key in keys]
-        result = Result(driver, {id(found.test): key for found, key in zip(chosen, keys)})
-        # `python -m unittest` shows warnings in this way, and tests that record them rely on it.
-        runner = unittest.TextTestRunner(io.StringIO(), warnings=None if sys.warnoptions else "default")
-        vars(runner)["_makeResult"] = lambda: result
-        runner.run(unittest.TestSuite(in_their_suites(chosen)))
-        failures.append(result.saw_failure)
-
-    if not driver.after_collection(list(tests), run_tests):
-        run_tests(list(tests))
+    # `python -m unittest` shows warnings in this way, and tests that record them rely on it.
+    if not sys.warnoptions:
+        warnings.simplefilter("default")
+    runner = Cases(driver, tests)
+    if not driver.after_collection(list(tests), runner):
+        runner.run(list(tests))
     driver.finish()
-    return int(any(failures))
+    return int(runner.result.saw_failure)
+
+
+class Cases(Runner):
+    """unittest tears a class or a module down when a test of another begins, or when the outermost suite
+    ends.
+    """
+
+    def __init__(self, driver: Driver, tests: dict[str, Found]) -> None:
+        super().__init__()
+        self.tests = tests
+        self.result = Result(driver, self)
+        self.last = next(reversed(tests), "")
+
+    def run(self, keys: Sequence[str]) -> None:
+        self.run_suite(keys, is_outermost=True)
+
+    def run_in_place(self, keys: Sequence[str]) -> None:
+        self.run_suite(keys, is_outermost=keys[-1:] == [self.last])
+
+    def run_suite(self, keys: Sequence[str], is_outermost: bool) -> None:
+        chosen = [Found(unused_copy(self.tests[key].test), self.tests[key].suites) for key in keys]
+        self.result.keys = {id(found.test): key for found, key in zip(chosen, keys)}
+        vars(self.result).update(_testRunEntered=not is_outermost, shouldStop=False)
+        unittest.TestSuite(in_their_suites(chosen))(self.result)
+        if is_outermost:
+            vars(self.result)["_previousTestClass"] = None
+            self.fixtures.clear()
+
+    def values(self) -> list[object]:
+        return [found.test for found in self.tests.values()]
+
+
+def unused_copy(test: unittest.TestCase) -> unittest.TestCase:
+    """A test case keeps the state of its run, and ours run many times."""
+    unused = copy.copy(test)
+    if (examples := vars(test).get("_dt_test")) is not None:
+        examples = vars(unused)["_dt_test"] = copy.copy(examples)
+        examples.globs = examples.globs.copy()
+    return unused
+
+
+def fixtures_of(kind: type) -> dict[str, object]:
+    """The class and its module, as far as they set anything up or tear anything down."""
+    owners = {"class": kind, "module": sys.modules.get(kind.__module__)}
+    return {
+        scope: owner
+        for scope, owner in owners.items()
+        for name in (f"setUp{scope.title()}", f"tearDown{scope.title()}")
+        if getattr(getattr(owner, name, None), "__module__", "unittest.case") != "unittest.case"
+    }
 
 
 def discover() -> list[Found]:
@@ -95,17 +137,32 @@ def in_their_suites(chosen: Sequence[Found], depth: int = 0) -> Iterator[Any]:
 
 
 class Result(unittest.TestResult):
-    def __init__(self, driver: Driver, keys: dict[int, str]) -> None:
+    def __init__(self, driver: Driver, cases: Cases) -> None:
         super().__init__()
         self.driver = driver
-        self.keys = keys
+        self.cases = cases
+        self.keys: dict[int, str] = {}
         self.current = ""
         self.saw_failure = False
 
     def startTest(self, test: unittest.TestCase) -> None:
         self.current = self.keys.get(id(test)) or test.id()
         reseed_hypothesis()
+        self.cases.fixtures.clear()
+        self.cases.fixtures.update(fixtures_of(type(test)))
         self.driver.begin(self.current)
+        found = self.cases.tests.get(self.current)
+        if found is None or found.suites or is_property_test(getattr(test, test._testMethodName, None)):
+            self.driver.lose_sight(self.current)
+
+    def addSkip(self, test: unittest.TestCase, reason: str) -> None:
+        if self.driver.traces:
+            self.driver.remembered.setdefault(self.current, "skipped")
+        elif self.current not in self.driver.remembered:
+            self.driver.doubt(self.current)
+
+    def addExpectedFailure(self, test: unittest.TestCase, err: Any) -> None:
+        """The usual method would keep the failure."""
 
     def stopTest(self, test: unittest.TestCase) -> None:
         # Python 3.12.1 stops a skipped test that it never started.
@@ -129,3 +186,4 @@ class Result(unittest.TestResult):
     def fail(self, test: unittest.TestCase, output: str) -> None:
         self.saw_failure = True
         self.driver.fail(self.current, self.current or test.id(), output)
+        self.shouldStop = self.cases.is_stopped

@@ -4,15 +4,10 @@ use mutandis_core::Operator;
 use mutandis_core::mutant::excerpt;
 
 use crate::candidate::Candidate;
-use crate::syntax::{Site, parts};
+use crate::syntax::Site;
 
 pub fn propose(site: Site) -> Option<Vec<Candidate>> {
-    let is_condition = match site.parent()?.kind() {
-        "if_statement" | "elif_clause" => site.is_field("condition"),
-        "if_clause" => !site.node.is_extra(),
-        "conditional_expression" => parts(site.parent()?.node).get(1) == Some(&site.node),
-        _ => false,
-    };
+    let is_condition = site.is_condition() && !site.parent_is(&["while_statement"]);
     // Later code needs the name that `:=` binds, and a script's guard is not the module's behaviour.
     if !is_condition
         || site.text().contains(":=")

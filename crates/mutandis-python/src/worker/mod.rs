@@ -1,34 +1,39 @@
-//! A worker: processes that wait at stages of a test run, and fork for each trial.
+//! A worker: processes that wait at stages of a test run, and serve trials from there.
 //!
-//! A trial forks from the latest stage that can still see its mutants. The mutated files are
-//! always on disk too, for whatever imports or reads them later.
+//! A trial runs at the latest stage that can still see its mutants. The mutated files are on disk too, unless the trace
+//! shows that nothing in the trial would import or read them.
 
 mod bare;
 mod files;
 mod litter;
+mod probes;
 mod servers;
 mod trace;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use mutandis_core::agent::Agent;
 use mutandis_core::backend::Workdir;
 use mutandis_core::process::Invocation;
 use mutandis_core::worker::{
-    Compiled, Isolation, Outcome, Purpose, Ran, Setting, Tests, Trace, Trial, Worker,
+    Compiled, Isolation, Outcome, Purpose, Ran, Setting, TestKey, Tests, Trace, Trial, Worker,
 };
-use mutandis_core::{Mutant, Result};
+use mutandis_core::{Error, Mutant, Result};
 
 pub use self::bare::Replays;
 use self::files::Edited;
-use self::servers::Server;
 pub use self::servers::Stage;
+use self::servers::{Server, Warmth};
+use crate::defaults::DefaultArgument;
 use crate::environment::Environment;
 use crate::marks::marked;
 use crate::program::PythonProgram;
 use crate::weave::probed_edit;
+
+/// A server ends a trial that runs out of time. It gets this much longer to say so.
+const SLOWEST_ANSWER: Duration = Duration::from_secs(5);
 
 pub struct PythonWorker<'p, 'a> {
     program: &'p PythonProgram<'a>,
@@ -37,7 +42,7 @@ pub struct PythonWorker<'p, 'a> {
     /// The most recently used comes last.
     servers: Vec<Server>,
     /// An unmutated trial is a control, so it runs where the last mutated one did.
-    last_stage: Option<Stage>,
+    last_stage: Option<(Isolation, Stage)>,
     /// A server wrote files as it started, during the last trial.
     has_stray_files: bool,
 }
@@ -69,27 +74,54 @@ impl<'p, 'a> PythonWorker<'p, 'a> {
     }
 
     /// Tells the last server what to swap, and which imports show that a mutant was active.
-    fn announce(&mut self, mutants: &[usize]) {
+    fn announce(&mut self, stage: Stage, trial: &Trial) {
         let program = self.program;
         let mut swaps = 0;
-        for &number in mutants {
+        for &number in trial.mutants {
             let entry = &program.entries[number];
-            let (path, text, place) =
-                (self.path_of(entry.file), &program.job.sources[entry.file].text, &entry.place);
-            let server = self.servers.last_mut().expect("a trial has a server");
-            if let Some(place) = place.as_ref().filter(|_| server.has_loaded(&path)) {
+            let (path, text) = (self.path_of(entry.file), &program.job.sources[entry.file].text);
+            let (server, traced) =
+                (self.servers.last_mut().expect("a trial has a server"), program.traced.lock().unwrap());
+            let is_patched = traced.patched.contains(&number);
+            if is_patched || !server.has_loaded(&path) {
+                server
+                    .agent
+                    .say("imported", &format!("{number}:{} {}", traced.usual_hits(number), path.display()));
+            }
+            // A trial that prepares may have loaded more files than the server has.
+            let Some(place) = entry.place.as_ref().filter(|_| stage == Stage::Collected) else { continue };
+            if let Some(default) = place.default.as_ref().filter(|_| is_patched) {
+                let DefaultArgument { line, function, parameter, value, .. } = default;
+                let value = program.edited(number, value.clone());
+                server
+                    .agent
+                    .say("default", &format!("{}\0{line}\0{function}\0{parameter}\0{value}", path.display()));
+            } else if entry.is_swappable {
                 let replacement = &program.job.mutants[number].replacement;
-                let (span, code) = probed_edit(text, &place.edit, replacement, &place.host, swaps)
-                    .expect("the stage is one that can swap it");
+                let (span, code) = match trial.most_iterations {
+                    Some(_) => probed_edit(text, &place.edit, replacement, &place.host, swaps)
+                        .expect("it can be probed"),
+                    None => (place.edit.clone(), replacement.clone()),
+                };
                 swaps += 1;
                 server.agent.say("site", &number.to_string());
                 server.agent.say("path", &path.to_string_lossy());
                 server.agent.say("lines", &place.snippet.lines());
                 server.agent.say("snippet", &place.snippet.render(text, Some((&span, &code))));
-            } else {
-                let usual = program.traced.lock().unwrap().usual_hits(number);
-                server.agent.say("imported", &format!("{number}:{usual} {}", path.display()));
             }
+        }
+    }
+
+    /// Ends the forks that have kept anything from the trials, if they are at least this warm.
+    fn cool_down(&mut self, least: Warmth) {
+        for server in
+            self.servers.iter_mut().filter(|server| server.warmth >= least && server.agent.is_usable())
+        {
+            server.warmth = Warmth::Unused;
+            let nothing = Trial::unmutated_suite(&[], Duration::ZERO);
+            // A server that does not answer is no longer usable, and is replaced.
+            let _ =
+                server.agent.try_out(&nothing, "rewind", Instant::now() + SLOWEST_ANSWER, &mut Vec::new());
         }
     }
 }
@@ -103,16 +135,20 @@ impl Worker for PythonWorker<'_, '_> {
     }
 
     fn compile(&mut self, mutant: usize) -> Result<Compiled> {
-        self.program.racing_the_clock.lock().unwrap().insert(mutant);
-        // Only a new server's use of the processor tells whether load slowed the trial.
-        self.servers.clear();
         Ok(self.program.entries[mutant].compiled)
     }
 
     fn run(&mut self, trial: &Trial) -> Result<Ran> {
-        match trial.tests {
-            Tests::Suite => self.run_suite(trial),
-            Tests::Listed(_) => self.stage_of(trial).and_then(|stage| self.run_at(stage, trial)),
+        let Tests::Listed(tests) = trial.tests else { return self.run_suite(trial) };
+        if trial.isolation != Isolation::Warm {
+            self.cool_down(Warmth::Prepared);
+        }
+        match (self.stage_of(trial)?, trial.purpose) {
+            (Stage::Collected, Purpose::Search) => self.search(trial, tests),
+            (stage, Purpose::Prepare) if stage != Stage::Collected => {
+                Err(Error::unsupported("the process that has collected the tests cannot be forked"))
+            }
+            (stage, _) => self.run_at(stage, trial),
         }
     }
 
@@ -120,27 +156,68 @@ impl Worker for PythonWorker<'_, '_> {
         std::mem::take(&mut self.has_stray_files)
     }
 
-    /// Forks leave nothing behind in their servers.
-    fn recycle(&mut self) {}
+    fn rewind(&mut self) {
+        self.cool_down(Warmth::Prepared);
+    }
+
+    /// A server itself never runs a test.
+    fn recycle(&mut self) {
+        self.cool_down(Warmth::Reused);
+    }
 }
 
 impl PythonWorker<'_, '_> {
     fn stage_of(&mut self, trial: &Trial) -> Result<Stage> {
+        let is_control = trial.mutants.is_empty() && trial.purpose != Purpose::Prepare;
         let stage = match self.last_stage {
-            Some(stage) if trial.mutants.is_empty() && trial.isolation != Isolation::Fresh => stage,
+            Some((isolation, stage))
+                if is_control && isolation == trial.isolation && isolation != Isolation::Fresh =>
+            {
+                stage
+            }
             _ => self.stage_for(
                 trial.mutants,
                 trial.purpose == Purpose::Search && trial.isolation == Isolation::Warm,
             )?,
         };
-        Ok(*self.last_stage.insert(stage))
+        self.last_stage = Some((trial.isolation, stage));
+        Ok(stage)
+    }
+
+    /// The tests that need the edit on disk go last, since the process cannot be used again after those.
+    fn search(&mut self, trial: &Trial, tests: &[TestKey]) -> Result<Ran> {
+        let (first, last): (Vec<TestKey>, Vec<TestKey>) = {
+            let traced = self.program.traced.lock().unwrap();
+            tests.iter().cloned().partition(|test| traced.self_contained.contains(test))
+        };
+        if first.is_empty() || last.is_empty() {
+            return self.run_at(Stage::Collected, trial);
+        }
+        let before = self.run_at(Stage::Collected, &Trial { tests: Tests::Listed(&first), ..*trial })?;
+        let Outcome::Passed(earlier_hits) = before.outcome else { return Ok(before) };
+        let mut ran = self.run_at(Stage::Collected, &Trial { tests: Tests::Listed(&last), ..*trial })?;
+        if let Outcome::Passed(hits) = &mut ran.outcome {
+            hits.extend(earlier_hits);
+        }
+        ran.tests.splice(..0, before.tests);
+        ran.state.is_undone &= before.state.is_undone;
+        Ok(ran)
     }
 
     fn run_at(&mut self, stage: Stage, trial: &Trial) -> Result<Ran> {
         let program = self.program;
         self.server(stage)?;
-        self.announce(trial.mutants);
+        self.announce(stage, trial);
         let server = self.servers.last_mut().expect("it was just started");
+        let listed = match trial.tests {
+            Tests::Listed(keys) => Some(keys),
+            Tests::Suite => None,
+        };
+        let is_warm = stage == Stage::Collected && listed.is_some();
+        let is_self_contained = is_warm && {
+            let traced = program.traced.lock().unwrap();
+            listed.into_iter().flatten().all(|test| traced.self_contained.contains(test))
+        };
 
         let mut by_file: BTreeMap<usize, Vec<&Mutant>> = BTreeMap::new();
         for &mutant in trial.mutants {
@@ -149,23 +226,37 @@ impl PythonWorker<'_, '_> {
         let mut edited = Edited::new(&self.workdir);
         for (file, mutants) in by_file {
             let source = &program.job.sources[file];
+            let is_loaded = server.has_loaded(&self.workdir.project.join(&source.path));
+            if is_loaded && is_self_contained {
+                continue;
+            }
             edited.write(source, &source.edited(&mutants))?;
-            if !server.has_loaded(&self.workdir.project.join(&source.path)) {
+            if !is_loaded {
                 edited.add_twin(source, &marked(source, &program.functions[file], &mutants))?;
             }
             server.agent.say("edited", &source.path);
         }
+        server.warmth = match (is_warm, trial.purpose) {
+            (true, Purpose::Prepare) => Warmth::Prepared,
+            (true, _) => server.warmth.max(Warmth::Reused),
+            (false, _) => Warmth::Unused,
+        };
         let agent = &mut server.agent;
-        let is_racing = |mutant| program.racing_the_clock.lock().unwrap().contains(mutant);
-        if stage == Stage::Bare || trial.mutants.iter().any(is_racing) {
+        if stage == Stage::Bare || trial.most_iterations.is_none() {
             agent.say("unwatched", "");
         }
-        if let Tests::Listed(keys) = trial.tests {
-            keys.iter().for_each(|key| agent.say("test", &key.0));
+        // A warm check that must run anywhere else compares no state.
+        if trial.purpose != Purpose::Search && (is_warm || trial.isolation != Isolation::Warm) {
+            agent.say("exact", "");
         }
-        let mode = if matches!(trial.tests, Tests::Suite) { "suite" } else { "listed" };
+        if let Some(keys) = listed {
+            agent.say("tests", &Vec::from_iter(keys.iter().map(|key| key.0.as_str())).join("\0"));
+        }
+        agent.say("clock", &trial.clock.as_secs_f64().to_string());
+        let mode = if is_warm { "warm" } else { "fork" };
         let mut tests = Vec::new();
-        let mut outcome = agent.try_out(trial, mode, Instant::now() + trial.clock, &mut tests)?;
+        let mut outcome =
+            agent.try_out(trial, mode, Instant::now() + trial.clock + SLOWEST_ANSWER, &mut tests)?;
         if let Outcome::Passed(hits) = &mut outcome {
             let traced = &mut *program.traced.lock().unwrap();
             let is_swapped = |mutant: &usize| {

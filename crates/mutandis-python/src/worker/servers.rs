@@ -23,10 +23,20 @@ pub enum Stage {
     Bare,
 }
 
+/// What the forks of a server have done since it was last rewound.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Warmth {
+    Unused,
+    /// They have run trials, and shown that those left nothing.
+    Reused,
+    Prepared,
+}
+
 pub struct Server {
     pub stage: Stage,
     pub agent: Agent,
     is_safe_to_fork: bool,
+    pub warmth: Warmth,
     /// Line 0 of each loaded file, and the first lines of code that cannot be swapped.
     marks: HashSet<(usize, PathBuf)>,
 }
@@ -83,6 +93,7 @@ impl PythonWorker<'_, '_> {
         Ok(Server {
             stage,
             is_safe_to_fork: !has_written && agent.greeting.iter().any(|field| field == "safe"),
+            warmth: Warmth::Unused,
             agent,
             marks,
         })
@@ -93,11 +104,13 @@ impl PythonWorker<'_, '_> {
         let program = self.program;
         let paths: Vec<PathBuf> =
             mutants.iter().map(|&mutant| self.path_of(program.entries[mutant].file)).collect();
-        let (early, imported) = {
+        let (early, imported, patched) = {
             let traced = program.traced.lock().unwrap();
             let any_in = |sites: &HashSet<usize>| mutants.iter().any(|mutant| sites.contains(mutant));
             let is_untraced = mutants.iter().any(|&mutant| program.entries[mutant].place.is_none());
-            (is_untraced || any_in(&traced.early), any_in(&traced.imported))
+            let patched: Vec<usize> =
+                mutants.iter().copied().filter(|mutant| traced.patched.contains(mutant)).collect();
+            (is_untraced || any_in(&traced.early), any_in(&traced.imported), patched)
         };
         let stages = [
             (is_rough || !(early || imported)).then_some(Stage::Collected),
@@ -113,7 +126,7 @@ impl PythonWorker<'_, '_> {
                 let entry = &program.entries[mutant];
                 let holds = |line| entry.function().is_some_and(|lines| lines.contains(line));
                 stage == Stage::Collected
-                    && entry.is_swappable
+                    && (entry.is_swappable || patched.contains(&mutant))
                     && !server.marks.iter().any(|(line, own)| holds(line) && own == path)
             };
             let sees =

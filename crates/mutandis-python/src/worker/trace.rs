@@ -1,15 +1,15 @@
 //! The trace: a run of the suite with a probe woven in at every site.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mutandis_core::worker::{Failure, Hits, TestKey, Trace, TracedTest};
+use mutandis_core::worker::{Failure, Hits, Left, TestKey, Trace, TracedTest};
 use mutandis_core::{IoContext, Result};
 
 use super::PythonWorker;
 use super::files::Edited;
-use crate::candidate::Host;
+use super::probes::{Counters, FileCounters};
 use crate::weave::{opening, weave};
 
 const SLOWEST_PROBE: Duration = Duration::from_nanos(300);
@@ -66,13 +66,15 @@ impl PythonWorker<'_, '_> {
         let has_lost_imports = tests.iter().any(|test| !seen.contains(test));
         // unittest stands in for a module that does not load with a test of its own.
         let is_real: HashSet<&TestKey> = tests.iter().collect();
-        // The whole suite has the last word in any case, so these only make the quick trials better.
         let lists_every_site = untraced().count() * mutants.len() <= MOST_SUPPOSED_HITS;
         for pass in [&mut trace.cold, &mut trace.warm] {
             pass.failures.retain(|failure| !failed.contains(&failure.name));
             pass.tests.retain(|test| is_real.contains(&test.key) || !failed.contains(&test.key.0));
             pass.totals.extend(unreached.iter().map(|&mutant| (mutant, 1)));
+            pass.unchanged.clear();
         }
+        // Where these tests cannot be listed for every site, the whole suite has the last word on each miss.
+        trace.read.extend(mutants.clone().filter(|_| !lists_every_site));
         trace.cold.tests.extend(untraced().map(|key| {
             let hits = mutants.clone().filter(|_| lists_every_site).map(|mutant| (mutant, 1)).collect();
             TracedTest::new(key.clone(), suite_time / tests.len() as u32, hits)
@@ -83,72 +85,70 @@ impl PythonWorker<'_, '_> {
         }
         traced.hits.extend(unreached.iter().map(|&mutant| (mutant, 1)));
         traced.elsewhere.extend(unreached);
+        untraced().for_each(|test| _ = traced.self_contained.remove(test));
         traced.untraced_time = suite_time;
         trace.duration += suite_time;
     }
 
     fn trace_probes(&mut self, at_a_failed_import: AtAFailedImport) -> Result<Trace> {
         let (program, started) = (self.program, Instant::now());
-        // Mutants with one host share a probe.
-        let mut by_host: BTreeMap<(usize, &Host), Vec<usize>> = BTreeMap::new();
-        for (mutant, entry) in program.entries.iter().enumerate() {
-            entry
-                .place
-                .iter()
-                .for_each(|place| by_host.entry((entry.file, &place.host)).or_default().push(mutant));
-        }
-        let mut by_file: BTreeMap<usize, Vec<(usize, &Host)>> = BTreeMap::new();
-        for (probe, &(file, host)) in by_host.keys().enumerate() {
-            by_file.entry(file).or_default().push((probe, host));
-        }
-        let mut mutants_of: Vec<Vec<usize>> = by_host.into_values().collect();
-
-        let [counters, notes, findings] =
+        let mut counters = Counters::of(program);
+        let [memory, notes, findings] =
             ["counters", "notes", "findings"].map(|name| self.workdir.home.join(name));
         let mut edited = Edited::new(&self.workdir);
-        let mut listing = Vec::new();
-        for (&file, hosts) in &by_file {
-            // One more probe for each file shows that a process has loaded it.
-            let (source, loaded) = (&program.job.sources[file], mutants_of.len());
-            mutants_of.push(Vec::new());
-            let opening = opening(&self.environment.agent.join("probe.py"), &counters, loaded);
-            edited.write(source, &weave(&source.text, hosts, program.code_starts[&file], &opening))?;
-            let probes: String = hosts.iter().map(|(probe, _)| format!(",{probe}")).collect();
-            listing.push(format!("{loaded}{probes} {}", self.path_of(file).display()));
+        let mut request: Vec<(&str, String)> = Vec::new();
+        for (&file, FileCounters { all, probes }) in &counters.files {
+            let source = &program.job.sources[file];
+            let opening = opening(&self.environment.agent.join("probe.py"), &memory, all[0]);
+            edited.write(source, &weave(&source.text, probes, program.code_starts[&file], &opening))?;
+            let all: Vec<String> = all.iter().map(usize::to_string).collect();
+            request.push(("file", format!("{} {}", all.join(","), self.path_of(file).display())));
         }
-        std::fs::write(&counters, vec![0; 16 * mutants_of.len().max(1)]).cannot("write", &counters)?;
+        request.extend(counters.comparisons.iter().map(|line| ("comparison", line.clone())));
+        for counted in &counters.defaults {
+            let entry = &program.entries[counted.mutant];
+            let name = entry.default_argument().map_or("", |default| &default.function);
+            request.push((
+                "defaults",
+                format!("{} {name} {}", counted.read, self.path_of(entry.file).display()),
+            ));
+        }
+        std::fs::write(&memory, vec![0; 16 * counters.count().max(1)]).cannot("write", &memory)?;
 
         let mut trace = Trace::default();
-        let command = self.environment.command("trace").args([&counters, &notes, &findings]);
+        let command = self.environment.command("trace").args([&memory, &notes, &findings]);
         let agent =
             self.start(command.args((at_a_failed_import == AtAFailedImport::GoOn).then_some("go-on")))?;
         agent.trace_twice(started, &mut trace, &|_| (), |agent| {
-            listing.iter().for_each(|file| agent.say("file", file))
+            request.iter().for_each(|(key, value)| agent.say(key, value))
         })?;
+
+        let findings = std::fs::read_to_string(findings).unwrap_or_default();
+        let mut lines = findings.lines();
+        let mut numbers = || lines.next().unwrap_or_default().split(' ').flat_map(str::parse::<usize>);
+        let [imported, elsewhere, early, run] = [(); 4].map(|()| HashSet::from_iter(numbers()));
         let probed: u64 = trace.cold.totals.iter().map(|(_, count)| count).sum();
-        trace.overhead = SLOWEST_PROBE.mul_f64(probed as f64);
-        let spread = |hits: &mut Hits| {
-            let each =
-                |&(probe, count): &(usize, u64)| mutants_of[probe].iter().map(move |&mutant| (mutant, count));
-            *hits = hits.iter().flat_map(each).collect();
-        };
-        for pass in [&mut trace.cold, &mut trace.warm] {
-            spread(&mut pass.totals);
-            pass.tests.iter_mut().for_each(|test| spread(&mut test.hits));
-        }
+        trace.overhead =
+            SLOWEST_PROBE.mul_f64(probed as f64) + Duration::from_nanos(numbers().next().unwrap_or(0) as u64);
+        counters.settle_defaults(&trace.cold.totals, &imported, &early);
 
         let traced = &mut *program.traced.lock().unwrap();
         if let Ok(notes) = std::fs::read(notes) {
             traced.notes = notes;
         }
-        let findings = std::fs::read_to_string(findings).unwrap_or_default();
-        let lists = [&mut traced.imported, &mut traced.elsewhere, &mut traced.early, &mut traced.run];
-        let read = findings.lines().skip(lists.len());
-        for (line, sites) in findings.lines().zip(lists) {
-            let probes = line.split(' ').filter_map(|probe| probe.parse::<usize>().ok());
-            sites.extend(probes.flat_map(|probe| &mutants_of[probe]));
-        }
-        let read = read.flat_map(|path| Path::new(path).strip_prefix(&self.workdir.project));
+        traced
+            .imported
+            .extend(counters.mutants(&imported).filter(|mutant| !counters.patched.contains(mutant)));
+        traced.elsewhere.extend(counters.mutants(&elsewhere));
+        traced.early.extend(counters.mutants(&early));
+        traced.run.extend(counters.mutants(&run));
+        traced.patched.clone_from(&counters.patched);
+        let is_self_contained =
+            |test: &&TracedTest| test.left != Left::Unknown && !counters.has_opened_a_source(&test.hits);
+        traced.self_contained =
+            trace.cold.tests.iter().filter(is_self_contained).map(|test| test.key.clone()).collect();
+        count_by_mutants(&mut trace, &counters);
+        let read = lines.flat_map(|path| Path::new(path).strip_prefix(&self.workdir.project));
         traced.read.extend(read.map(|path| path.to_string_lossy().into_owned()));
         // Code that looks up a function's text goes by the line that the function had when it was loaded.
         let breaks = |code: &str| code.matches(['\n', '\r']).count();
@@ -164,6 +164,29 @@ impl PythonWorker<'_, '_> {
             test.hits.retain(|&(mutant, _)| !is_module_code(mutant));
         }
         Ok(trace)
+    }
+}
+
+/// Turns the counts of the counters into the hits of the mutants. Only the first pass compares values.
+fn count_by_mutants(Trace { cold, warm, .. }: &mut Trace, counters: &Counters) {
+    let counts = std::mem::take(&mut cold.totals);
+    // A second pass that has not ended counts nothing.
+    if !warm.tests.is_empty() {
+        warm.totals = counters.spread_totals(&warm.totals, &counts);
+    }
+    cold.totals = counters.spread_totals(&counts, &counts);
+    cold.unchanged = counters.unchanged(&cold.totals, &counts);
+    warm.unchanged = counters.unchanged(&warm.totals, &counts);
+    let mut unchanged: HashMap<&TestKey, &Hits> = HashMap::new();
+    for test in &mut cold.tests {
+        let hits = counters.spread(&test.hits);
+        test.unchanged = counters.unchanged(&hits, &test.hits);
+        test.hits = hits;
+        unchanged.insert(&test.key, &test.unchanged);
+    }
+    for test in &mut warm.tests {
+        test.hits = counters.spread(&test.hits);
+        test.unchanged = unchanged.get(&test.key).map_or_else(Hits::new, |&hits| hits.clone());
     }
 }
 

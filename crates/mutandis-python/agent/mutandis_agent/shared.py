@@ -1,0 +1,203 @@
+"""Comparing shared state, which is all that one test can leave for another."""
+
+from __future__ import annotations
+
+import importlib._bootstrap
+import os
+import sys
+from _blake2 import blake2b
+from _thread import get_ident
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from .events import Runner
+from .heap import Heap
+from .memory import Memory
+from .origins import Origin, Origins
+from .outside import Outside, open_files
+from .switches import GENERATOR, Switches
+
+#: What a test has left, as Mutandis reads it. Any other answer is the digest of a change.
+NOTHING, UNKNOWN = "", "?"
+#: The digest of a change that was not described.
+SOME_CHANGE = "1"
+
+
+class SharedState:
+    """It must be made before the project is imported. It sees nothing until ``start``."""
+
+    def __init__(self, root: str) -> None:
+        self.origins = Origins(root)
+        self.switches = Switches()
+        self.usual_files = open_files()
+        self.is_watching = False
+        #: Whether a test has left something that ending its process would not undo.
+        self.has_escaped = False
+        #: Whether the process is no longer as it was, perhaps in a way that does not count as a test's
+        #: change.
+        self.is_used = False
+
+    def start(self, runner: Runner) -> None:
+        self.runner = runner
+        self.memory = Memory()
+        # The policy is made on first use, which pytest-asyncio has in whichever test comes first.
+        if "asyncio.events" in sys.modules and sys.version_info < (3, 14):
+            sys.modules["asyncio.events"].get_event_loop_policy()
+        self.outside = Outside(self.usual_files, lambda value: id(value) in self.heap.numbers)
+        self.heap = Heap(self.origins, self.memory, ())
+        with self.carefully():
+            self.survey()
+            self.follow_imports()
+
+    def survey(self) -> None:
+        self.switches.find_getters()
+        self.switches.read()
+        heap = self.heap = Heap(self.origins, self.memory, [GENERATOR])
+        self.modules = set(sys.modules)
+        heap.add_modules(sys.modules.values())
+        for names in (
+            sys.modules,
+            self.switches.settings,
+            self.outside.environment,
+            vars(os.environ).get("_data", {}),
+        ):
+            heap.add_namespace(names)
+        for names, passed_over in self.runner.namespaces():
+            heap.add_namespace(names, passed_over)
+        heap.add([self.switches.context, self.runner.fixtures, *self.runner.values()])
+        heap.follow()
+        self.opaque_fixtures = self.runner.fixtures.copy() if heap.opaque else {}
+
+    def forked(self) -> None:
+        """Call this in a fork that is no test's. The standard library renews its locks there."""
+        self.usual_files |= open_files()
+        self.outside.forked()
+        self.keep()
+
+    def keep(self) -> None:
+        """Takes all that the tests have done so far for the state that trials start from."""
+        self.take_change(describes=False)
+        self.has_escaped = self.is_used = False
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """Only what happens within this is a test's doing."""
+        self.is_watching = self.outside.is_on = True
+        try:
+            yield
+        finally:
+            self.is_watching = self.outside.is_on = False
+
+    @contextmanager
+    def carefully(self) -> Iterator[None]:
+        """An odd object, or another thread, may make a comparison fail. That must not fail a test."""
+        try:
+            yield
+        except Exception:
+            self.heap.has_hidden_state = self.has_escaped = self.is_used = True
+
+    def is_blind(self) -> bool:
+        return self.heap.has_hidden_state or bool(self.heap.opaque)
+
+    def take_files(self) -> list[object] | None:
+        """The changed files, if those are all that has changed outside the heap.
+
+        Native code may write unseen.
+        """
+        files = self.outside.take_changes()
+        files = None if self.heap.has_hidden_state else files
+        self.has_escaped |= files != []
+        return files
+
+    def is_unchanged(self) -> bool:
+        """Whether the process can serve another trial. If not, it cannot be compared any more."""
+        with self.carefully():
+            if self.take_files() == [] and not (self.has_escaped or self.is_used or self.is_blind()):
+                self.switches.read()
+                return not (self.outside.has_hidden_change or self.heap.changes())
+        return False
+
+    def take_change(self, describes: bool) -> str:
+        """What has been left since the last call."""
+        with self.carefully():
+            return self.compare(describes)
+        return UNKNOWN
+
+    def compare(self, describes: bool) -> str:
+        files = self.take_files()
+        is_unknown = files is None or self.outside.has_hidden_change or self.is_blind()
+        self.outside.has_hidden_change = False
+        self.is_used |= is_unknown
+        if self.heap.has_hidden_state:
+            return UNKNOWN
+        self.switches.read()
+        changes = self.heap.changes()
+        if not (changes or files):
+            return UNKNOWN if is_unknown else NOTHING
+        self.is_used = True
+        was_blind = self.is_blind()
+        description = self.heap.accept(changes, describes)
+        self.modules = set(sys.modules)
+        is_unknown |= self.is_blind() or not all(watched.is_comparable for watched, _ in changes)
+        if self.is_blind() and not was_blind:
+            self.opaque_fixtures = self.runner.fixtures.copy()
+        elif self.opaque_fixtures.keys() - self.runner.fixtures.keys():
+            # What could not be seen into may have gone with a fixture.
+            self.survey()
+        return UNKNOWN if is_unknown else self.digest([description, files]) if describes else SOME_CHANGE
+
+    def digest(self, description: object) -> str:
+        # Each worker has its own copy of the project.
+        text = ascii(description).replace(os.path.dirname(sys.prefix), "").encode()
+        return blake2b(text, digest_size=8).hexdigest()
+
+    def follow_imports(self) -> None:
+        """The first import of a module of the standard library is no change, but what a test then does to it
+        is.
+
+        The importer takes a lock around each import. Our code runs there, since a frame of ours around the
+        import would show in warnings.
+        """
+        lock: Any = vars(importlib._bootstrap)["_ModuleLockManager"]
+        enter, leave, thread = lock.__enter__, lock.__exit__, get_ident()
+        #: The lock of the outermost such import, and the views that had changed before it.
+        outermost: list[Any] = []
+
+        def on_enter(manager: Any) -> None:
+            is_first = not outermost and manager._name not in sys.modules and get_ident() == thread
+            if is_first and self.is_watching and self.is_free_to_import(manager._name):
+                outermost.extend([manager, set()])
+                with self.carefully():
+                    self.switches.read()
+                    outermost[1].update(id(watched) for watched, _ in self.heap.changes())
+            enter(manager)
+
+        def on_leave(manager: Any, *arguments: object) -> None:
+            leave(manager, *arguments)
+            if outermost and outermost[0] is manager:
+                with self.carefully():
+                    self.accept_imports(outermost[1])
+                outermost.clear()
+
+        lock.__enter__, lock.__exit__ = on_enter, on_leave
+        self.heap.accept(self.heap.changes(), describes=False)
+
+    def is_free_to_import(self, name: str) -> bool:
+        package = name.partition(".")[0]
+        return not self.heap.has_hidden_state and (package not in sys.modules or self.is_free(package))
+
+    def is_free(self, name: str) -> bool:
+        return self.origins.of(name) in (Origin.STANDARD, Origin.FRAMEWORK)
+
+    def accept_imports(self, earlier: set[int]) -> None:
+        new = [name for name in sys.modules if name not in self.modules]
+        if new and all(map(self.is_free, new)):
+            self.is_used = True
+            self.modules.update(new)
+            self.switches.find_getters()
+            self.switches.read()
+            self.heap.add_modules(sys.modules[name] for name in new)
+            self.heap.accept(
+                [change for change in self.heap.changes() if id(change[0]) not in earlier], False
+            )

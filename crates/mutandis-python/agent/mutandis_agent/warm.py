@@ -1,0 +1,71 @@
+"""A trial in a process that goes on to other trials, as long as shared state shows that it is as it was."""
+
+from __future__ import annotations
+
+import gc
+from typing import NoReturn
+
+from .events import Runner
+from .shared import NOTHING, UNKNOWN, SharedState
+from .trial import Equipment, Trial
+from .wire import Request
+
+
+class WarmTrial(Trial):
+    def __init__(self, request: Request, equipment: Equipment, runner: Runner, state: SharedState) -> None:
+        equipment.marks.forget()
+        super().__init__(request, equipment)
+        self.runner = runner
+        self.state = state
+        self.purpose = request["purpose"][0]
+        self.unseen: set[str] = set()
+        self.has_failed = runner.is_stopped = False
+
+    def carry_out(self, known: set[str], can_be_discarded: bool) -> bool:
+        """Returns whether the process is as it was before, or as a trial that prepares has left it."""
+        state, runner, wanted = self.state, self.runner, self.wanted or []
+        keys = [key for key in wanted if key in known]
+        self.is_exact &= len(keys) == len(wanted)
+        with state.watching():
+            runner.run_in_place(keys)
+        if not self.has_failed:
+            self.journal.conclude("passed", self.hit_counts())
+        self.live.undo()
+        self.add_findings(needs_marks=self.has_failed or self.purpose == "prepare")
+        if self.purpose == "prepare":
+            state.keep()
+            return True
+        with state.watching():
+            is_tidy = state.is_used or runner.tidy_up()
+            # What a test has dropped must not be finalised during another trial.
+            gc.collect()
+        # Code that has read the edited file may remember it.
+        is_as_before = state.is_unchanged() and is_tidy and not self.unseen and not self.request["edited"]
+        if (is_as_before or can_be_discarded) and not state.has_escaped and not self.unseen:
+            self.journal.add("undone")
+        return is_as_before
+
+    def end(self, key: str) -> None:
+        super().end(key)
+        if self.purpose == "search" or self.has_failed:
+            return
+        left = self.state.take_change(describes=self.purpose == "check")
+        left = UNKNOWN if key in self.unseen else left
+        if left != NOTHING and self.purpose == "check":
+            self.journal.add("left", key, left)
+            # The engine does not compare what the suite's last tests leave.
+            self.is_exact &= not self.runner.has_an_epilogue or key != self.runner.last
+
+    def fail(self, key: str, name: str, output: str) -> None:
+        if not self.has_failed:
+            super().fail(key, name, output)
+
+    def stop(self) -> None:
+        self.has_failed = self.runner.is_stopped = True
+
+    def finish(self) -> NoReturn:
+        """A test has ended the whole session."""
+        self.is_exact = False
+        if self.has_failed:
+            self.leave(has_passed=False)
+        super().finish()
