@@ -23,6 +23,7 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/events.py",
     "mutandis_agent/groups.py",
     "mutandis_agent/heap.py",
+    "mutandis_agent/imitation.py",
     "mutandis_agent/installed.py",
     "mutandis_agent/journal.py",
     "mutandis_agent/main.py",

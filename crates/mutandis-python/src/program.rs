@@ -66,6 +66,8 @@ pub struct Traced {
     pub run: HashSet<usize>,
     /// Mutants of default arguments that only the calls of their functions can notice.
     pub patched: HashSet<usize>,
+    /// Mutants that only run as their modules load. A warm search runs such a module again, and copies its values.
+    pub imitated: HashSet<usize>,
     /// Tests that neither load nor read a source, nor start a program that might. They need no edit on disk.
     pub self_contained: HashSet<TestKey>,
     /// No test that could not be traced takes longer than this.

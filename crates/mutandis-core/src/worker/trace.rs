@@ -20,6 +20,8 @@ pub struct Trace {
     pub unreplayed: Vec<Unreplayed>,
     /// The mutants whose source files the tests read. A worker writes their edits there for each trial.
     pub read: Vec<usize>,
+    /// Mutants that run only at load time, and that a warm search can imitate. It reports hits if it has done so.
+    pub imitated: Vec<usize>,
 }
 
 /// Tests that the build runs, and that workers do not. Only the reference engine can say that they miss a mutant.

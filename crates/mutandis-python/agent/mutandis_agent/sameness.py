@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import sys
 from inspect import CO_OPTIMIZED
-from types import CodeType, FrameType, MemberDescriptorType, ModuleType
+from types import CodeType, FrameType, MemberDescriptorType, ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
 from .snippets import compile_snippet
@@ -55,7 +55,7 @@ class StandIn:
             found = class_attribute(value, name)
             if found is not ABSENT and class_attribute(type(found), "__get__") is ABSENT:
                 return scope.wrap(found)
-        elif is_inherited(value, "__getattribute__") and (
+        elif (kind is SimpleNamespace or is_inherited(value, "__getattribute__")) and (
             found is ABSENT
             or type(found) is MemberDescriptorType
             or class_attribute(type(found), "__get__") is ABSENT

@@ -6,6 +6,7 @@ import gc
 from typing import NoReturn
 
 from .events import Runner
+from .imitation import Imitation
 from .shared import NOTHING, UNKNOWN, SharedState
 from .trial import Equipment, Trial
 from .wire import Request
@@ -27,7 +28,10 @@ class WarmTrial(Trial):
         keys = [key for key in wanted if key in known]
         self.is_exact &= len(keys) == len(wanted)
         with state.watching():
-            runner.run_in_place(keys)
+            if self.request["imitated"]:
+                self.imitate(keys)
+            else:
+                runner.run_in_place(keys)
         if not self.has_failed:
             self.journal.conclude("passed", self.hit_counts())
         self.live.undo()
@@ -44,6 +48,22 @@ class WarmTrial(Trial):
         if (is_as_before or can_be_discarded) and not state.has_escaped and not self.unseen:
             self.journal.add("undone")
         return is_as_before
+
+    def imitate(self, keys: list[str]) -> None:
+        """If the imitation changes no value, no test runs, and the mutant has no hits."""
+        with Imitation(self.live.root, self.request["imitated"][0]) as imitation:
+            try:
+                imitation.load(self.request["text"][0])
+            except BaseException as error:
+                self.fail("", "the import of a module", type(error).__name__)
+                return
+            with self.state.outside.paused():
+                imitation.copy_values()
+            if imitation.has_changed:
+                self.hits[0] = 1
+                self.runner.run_in_place(keys)
+            with self.state.outside.paused():
+                imitation.close()
 
     def end(self, key: str) -> None:
         super().end(key)

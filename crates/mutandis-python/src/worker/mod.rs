@@ -18,7 +18,7 @@ use mutandis_core::agent::Agent;
 use mutandis_core::backend::Workdir;
 use mutandis_core::process::Invocation;
 use mutandis_core::worker::{
-    Compiled, Isolation, Outcome, Purpose, Ran, Setting, TestKey, Tests, Trace, Trial, Worker,
+    Compiled, Isolation, Outcome, Purpose, Ran, Setting, State, TestKey, Tests, Trace, Trial, Worker,
 };
 use mutandis_core::{Error, Mutant, Result};
 
@@ -143,6 +143,9 @@ impl Worker for PythonWorker<'_, '_> {
         if trial.isolation != Isolation::Warm {
             self.cool_down(Warmth::Prepared);
         }
+        if let Some(ran) = self.imitate(trial)? {
+            return Ok(ran);
+        }
         match (self.stage_of(trial)?, trial.purpose) {
             (Stage::Collected, Purpose::Search) => self.search(trial, tests),
             (stage, Purpose::Prepare) if stage != Stage::Collected => {
@@ -182,6 +185,33 @@ impl PythonWorker<'_, '_> {
         };
         self.last_stage = Some((trial.isolation, stage));
         Ok(stage)
+    }
+
+    /// Serves a warm search for a mutant of load time. If the warm process cannot, the search passes with no hits.
+    fn imitate(&mut self, trial: &Trial) -> Result<Option<Ran>> {
+        let program = self.program;
+        let (&[mutant], Purpose::Search, Isolation::Warm) = (trial.mutants, trial.purpose, trial.isolation) else {
+            return Ok(None);
+        };
+        if !program.traced.lock().unwrap().imitated.contains(&mutant) {
+            return Ok(None);
+        }
+        let (path, source) = (self.path_of(program.entries[mutant].file), &program.job.sources[program.entries[mutant].file]);
+        if self.stage_for(&[], true)? != Stage::Collected || !self.server(Stage::Collected)?.has_loaded(&path) {
+            let state = State { is_undone: true, ..State::default() };
+            let (outcome, setting) = (Outcome::Passed(Vec::new()), Setting::of(Isolation::Warm));
+            return Ok(Some(Ran { outcome, tests: Vec::new(), setting, state, entered: None }));
+        }
+        // What the preparing trials have made from the module's values would hide the mutant.
+        let was_prepared = self.server(Stage::Collected)?.warmth == Warmth::Prepared;
+        self.cool_down(Warmth::Prepared);
+        let agent = &mut self.server(Stage::Collected)?.agent;
+        agent.say("site", &mutant.to_string());
+        agent.say("imitated", &path.to_string_lossy());
+        agent.say("text", source.edited(&[program.job.mutants[mutant]]).trim_start_matches('\u{feff}'));
+        let mut ran = self.run_at(Stage::Collected, &Trial { mutants: &[], ..*trial })?;
+        ran.state.is_undone &= !was_prepared;
+        Ok(Some(ran))
     }
 
     /// The tests that need the edit on disk go last, since the process cannot be used again after those.

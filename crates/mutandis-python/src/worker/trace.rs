@@ -86,6 +86,8 @@ impl PythonWorker<'_, '_> {
         traced.hits.extend(unreached.iter().map(|&mutant| (mutant, 1)));
         traced.elsewhere.extend(unreached);
         untraced().for_each(|test| _ = traced.self_contained.remove(test));
+        traced.imitated.clear();
+        trace.imitated.clear();
         traced.untraced_time = suite_time;
         trace.duration += suite_time;
     }
@@ -163,6 +165,10 @@ impl PythonWorker<'_, '_> {
         for test in trace.cold.tests.iter_mut().chain(&mut trace.warm.tests) {
             test.hits.retain(|&(mutant, _)| !is_module_code(mutant));
         }
+        let mut imitated = &traced.imported - &traced.early;
+        trace.cold.tests.iter().flat_map(|test| &test.hits).for_each(|(mutant, _)| _ = imitated.remove(mutant));
+        trace.imitated.extend(&imitated);
+        traced.imitated = imitated;
         Ok(trace)
     }
 }

@@ -38,7 +38,7 @@ pub const KOTLIN: Syntax = Syntax {
     end: "\n",
     ..C
 };
-const PYTHON: Syntax = Syntax {
+pub const PYTHON: Syntax = Syntax {
     choice: "($1 if $0 else $2)",
     logic: ["($0 and $1)", "($0 or $1)", "(not $0)"],
     function: "def f#(a, b):\n$0 return $1\n",

@@ -216,6 +216,14 @@ impl Case {
         self.round = round;
         let all = || facts.likeliest_first(mutant, 0..coverage.tests.len());
         match round {
+            Round::Warm if coverage.is_imitated(mutant) => {
+                // Where most mutants are missed, as in a long table, shared runs of the suite find the few others sooner.
+                let tally = facts.learnt.imitations.get(&facts.mutants[mutant].file);
+                let [failed, passed] = tally.copied().unwrap_or_default().map(f64::from);
+                let odds = (failed + 2.0) / (failed + passed + 2.0);
+                let time = (facts.suite_time() / SEARCH_SHARE).mul_f64(odds * odds);
+                self.search(Start::Anywhere, facts.within(time, all()), facts)
+            }
             Round::Warm => self.search(Start::Anywhere, facts.warm_order(mutant), facts),
             Round::Check if coverage.is_read(mutant) => self.next_round(facts),
             Round::Check if facts.confirm == Confirm::Covering && self.warm_hits.is_some() => {
@@ -234,11 +242,7 @@ impl Case {
             Round::Likely => {
                 let share = facts.suite_time() / SEARCH_SHARE;
                 // Where loading takes about as long as that share, the whole suite costs little more.
-                let mut left = if share > spent * 2 { share } else { Duration::ZERO };
-                let mut tests = if left.is_zero() { Vec::new() } else { all() };
-                tests.retain(|&test| {
-                    left.checked_sub(coverage.tests[test].duration).map(|rest| left = rest).is_some()
-                });
+                let tests = if share > spent * 2 { facts.within(share, all()) } else { Vec::new() };
                 self.search(Start::Loading, tests, facts)
             }
             Round::Suite => match self.set_aside.take() {
@@ -252,7 +256,17 @@ impl Case {
         }
     }
 
-    fn record_search(&mut self, request: &Request, ran: Ran, facts: &Facts) -> Progress {
+    fn record_search(&mut self, request: &Request, mut ran: Ran, facts: &mut Facts) -> Progress {
+        let has_no_effect = ran.outcome == Outcome::Passed(Vec::new());
+        if self.round == Round::Warm && facts.coverage.is_imitated(self.mutant) && !has_no_effect {
+            let tally = facts.learnt.imitations.entry(facts.mutants[self.mutant].file.clone()).or_default();
+            tally[usize::from(ran.outcome.has_passed())] += 1;
+            if ran.outcome.has_passed() {
+                return self.enter(Round::Suite, facts);
+            }
+            // A test that fails here and passes with the real mutant shows a poor imitation, and is not flaky.
+            ran.state.is_exact = false;
+        }
         match &ran.outcome {
             Outcome::Passed(hits) => {
                 let is_whole = self.round == Round::Warm

@@ -32,6 +32,7 @@ struct Site {
     hits: u64,
     runs_once: bool,
     is_read: bool,
+    is_imitated: bool,
     changes_a_value: bool,
     covering: Vec<usize>,
     changing: Vec<usize>,
@@ -58,6 +59,7 @@ impl Coverage {
                 site.changes_a_value |= cold[0][at] > cold[1][at] || warm[0][at] > warm[1][at];
             }
             trace.read.iter().for_each(|&mutant| sites[mutant].is_read = true);
+            trace.imitated.iter().for_each(|&mutant| sites[mutant].is_imitated = true);
             for (number, test) in trace.cold.tests.iter().chain(&trace.warm.tests).enumerate() {
                 let is_cold = number < trace.cold.tests.len();
                 let index = *indices.entry(test.key.clone()).or_insert_with(|| {
@@ -125,6 +127,11 @@ impl Coverage {
     /// Some test reads the mutant's source file, and so may notice it without running it.
     pub fn is_read(&self, mutant: usize) -> bool {
         self.sites[mutant].is_read
+    }
+
+    /// The site runs only at load time, and a warm search can imitate what its mutant does there.
+    pub fn is_imitated(&self, mutant: usize) -> bool {
+        self.sites[mutant].is_imitated && self.changing(mutant).is_empty()
     }
 
     /// Whether the mutant may give another value than the original, at any hit of its site.

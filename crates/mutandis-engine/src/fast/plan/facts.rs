@@ -44,6 +44,8 @@ pub struct Learnt {
     pub plain_time: Option<Duration>,
     /// The mutants that have been compiled on their own. A worker no longer switches them on.
     pub plain: HashSet<usize>,
+    /// For each file, how many searches that imitate its mutants have failed, and how many have passed.
+    pub imitations: HashMap<String, [u32; 2]>,
     gaps: Vec<Gap>,
     left_out: HashSet<usize>,
 }
@@ -105,6 +107,12 @@ impl Facts<'_> {
             time > TRIAL_OVERHEAD * 2
         });
         tests.sort_by_key(|test| last_near.filter(|&last| test > last).map(|_| *test));
+        tests
+    }
+
+    /// As many of `tests` as usually end within `time`, the earlier ones first.
+    pub fn within(&self, mut time: Duration, mut tests: Vec<usize>) -> Vec<usize> {
+        tests.retain(|&test| time.checked_sub(self.coverage.tests[test].duration).map(|rest| time = rest).is_some());
         tests
     }
 

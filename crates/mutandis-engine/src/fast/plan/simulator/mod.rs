@@ -122,6 +122,7 @@ fn trace(program: &Program, sight: Sight) -> Trace {
         cold: pass(&program.load_time_sites),
         warm: pass(&[]),
         duration: program.suite_time,
+        imitated: program.load_time_sites.iter().copied().step_by(2).collect(),
         ..Trace::default()
     }
 }
@@ -147,7 +148,10 @@ impl Host for Process<'_> {
             self.setup.workers > 1 && concurrency == Concurrency::Together && self.chance.u8(..4) == 0;
         let (stops_loops, chance) = (trial.most_iterations.is_some(), Some(&mut self.chance));
         let mut run = Run { loaded_with, stops_loops, is_port_taken, chance, ..Run::plain(trial.mutants) };
-        run.hits.extend(program.load_time_sites.iter().filter(|_| !is_warm).map(|&site| (site, true)));
+        // An imitation may report hits, and still miss what the mutant does at load time.
+        let is_imitated = |site: &usize| trial.purpose == Purpose::Search && site.is_multiple_of(4);
+        let loaded = program.load_time_sites.iter().filter(|site| !is_warm || is_imitated(site));
+        run.hits.extend(loaded.map(|&site| (site, true)));
         let mut cells = if is_warm { self.cells } else { Cells::default() };
         let (mut tests, mut state, mut outcome) = (Vec::new(), State::default(), None);
         for test in listed {

@@ -1,0 +1,266 @@
+//! State that one Python test leaves for another must make neither a wrong miss nor a wrong catch.
+
+use crate::kit::{Project, text};
+
+const SETTINGS: (&str, &str) = ("mutandis.toml", "operators = ['arithmetic']\nthreshold = 0\nworkers = 2\n");
+
+/// What the channels use.
+const SHARED: &str = "\
+import collections, contextvars, decimal, functools, io, itertools, json, logging, os, random, signal, socket
+import sqlite3, subprocess, sys, tempfile, threading, time, pytest, store, sums
+
+class Box:
+    __slots__ = ('slot',)
+    shared = 0
+
+def closure(count=[0]):
+    cell = 0
+    def bump(by):
+        nonlocal cell
+        cell += by
+        return cell
+    return bump
+
+@functools.lru_cache(maxsize=8)
+def cached(key): return next(TICKS)
+
+def counter():
+    yield from (1, 2, 3)
+
+box, bump, buffer, stream = Box(), closure(), bytearray(1), io.StringIO()
+box.slot, renamed, ordered = 0, {'old': 1}, collections.OrderedDict(a=1, b=2)
+left, right, walker, steps, TICKS = [1], [], iter([1, 2]), counter(), itertools.count()
+variable, local, lock = contextvars.ContextVar('variable', default=0), threading.local(), threading.Lock()
+HERE, HOME = os.path.dirname(__file__), os.getcwd()
+OUTSIDE = os.path.join(BESIDE, 'left outside')
+
+@pytest.fixture(scope='session')
+def by_session(): return []
+
+@pytest.fixture(scope='module')
+def by_module(): return {}
+";
+
+/// A name, a statement that leaves something, and an expression that is true once it has.
+type Channel = (&'static str, &'static str, &'static str);
+
+/// A fork undoes these, and each can be compared.
+const COMPARED: &[Channel] = &[
+    ("module_global", "store.value = 1", "store.value"),
+    ("class_attribute", "Box.shared = 1", "Box.shared"),
+    ("slot", "box.slot = 1", "box.slot"),
+    ("closure_cell", "bump(1)", "bump(0)"),
+    ("mutable_default", "closure.__defaults__[0][0] = 1", "closure.__defaults__[0][0]"),
+    ("function_attribute", "counter.seen = 1", "hasattr(counter, 'seen')"),
+    ("cache", "cached(1)", "cached.cache_info().currsize"),
+    ("bytes_in_place", "buffer[0] = 1", "buffer[0]"),
+    ("text_stream", "stream.write('a')", "stream.getvalue()"),
+    ("renamed_key", "renamed['new'] = renamed.pop('old')", "'new' in renamed"),
+    ("reordering", "ordered.move_to_end('a')", "list(ordered)[0] == 'b'"),
+    ("moved_item", "right.append(left.pop())", "right"),
+    ("held_lock", "lock.acquire()", "lock.locked()"),
+    ("context_variable", "variable.set(1)", "variable.get()"),
+    ("thread_local", "local.seen = 1", "hasattr(local, 'seen')"),
+    ("environment", "os.environ['LEFT'] = '1'", "'LEFT' in os.environ"),
+    ("search_path", "sys.path.append('/left')", "'/left' in sys.path"),
+    ("signal_handler", "signal.signal(signal.SIGUSR1, print)", "signal.getsignal(signal.SIGUSR1) is print"),
+    ("logger", "logging.getLogger().setLevel(7)", "logging.getLogger().level == 7"),
+    ("precision", "decimal.getcontext().prec = 5", "decimal.getcontext().prec == 5"),
+    ("recursion_limit", "sys.setrecursionlimit(1234)", "sys.getrecursionlimit() == 1234"),
+    ("library_class", "json.JSONEncoder.key_separator = ':  '", "json.JSONEncoder.key_separator == ':  '"),
+    ("fresh_import", "__import__('mimetypes').add_type('a/b', '.left')", "'.left' in __import__('mimetypes').types_map"),
+    ("fake_module", "sys.modules['left'] = store", "'left' in sys.modules"),
+    ("pytests_module", "pytest.left = 1", "hasattr(pytest, 'left')"),
+    ("pytests_settings", "request.config.left = 1", "hasattr(request.config, 'left')"),
+    ("session_fixture", "by_session.append(1)", "by_session"),
+    ("module_fixture", "by_module[1] = 1", "by_module"),
+    ("file_inside", "open(HERE + '/left', 'w').close()", "os.path.exists(HERE + '/left')"),
+    ("temporary_folder", "os.mkdir(tempfile.gettempdir() + '/left')", "os.path.exists(tempfile.gettempdir() + '/left')"),
+];
+
+const OTHERS: &[Channel] = &[
+    ("iterator", "next(walker)", "walker.__length_hint__() == 1"),
+    ("generator", "next(steps)", "steps.gi_yieldfrom"),
+    ("new_defaults", "counter.__defaults__ = (1,)", "counter.__defaults__"),
+    ("seed", "random.seed(1)", "random.getstate() == random.Random(1).getstate()"),
+    ("folder", "os.chdir('/')", "os.getcwd() != HOME"),
+    ("file_outside", "open(OUTSIDE, 'w').close()", "os.path.exists(OUTSIDE)"),
+    ("database", "sqlite3.connect(HERE + '/db').execute('create table t(a)')", "os.path.exists(HERE + '/db')"),
+    ("shell", "subprocess.call(['touch', HERE + '/shell'])", "os.path.exists(HERE + '/shell')"),
+    (
+        "interpreter",
+        "subprocess.call([sys.executable, '-c', 'open(\"child\", \"w\")'], cwd=HERE)",
+        "os.path.exists(HERE + '/child')",
+    ),
+    ("thread", "__import__('_thread').start_new_thread(time.sleep, (60,)); time.sleep(0.02)", "len(sys._current_frames()) > 1"),
+    ("descriptor", "os.dup2(socket.socketpair()[0].detach(), 90)", "os.path.exists('/dev/fd/90')"),
+];
+
+fn functions<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    names.into_iter().map(|name| format!("def {name}():\n    return 1 + 1\n")).collect()
+}
+
+/// Each channel has a function with one mutant, a test that may leave something, and a later one that looks for it.
+fn project_with(channels: &[Channel], leaving: &str, looking: &str) -> Project {
+    let project = Project::with(&[SETTINGS, ("store.py", "value = 0\n")]);
+    project.write("sums.py", functions(channels.iter().map(|channel| channel.0)));
+    let tests = |kind: &str, body: &str| -> String {
+        let test = |&(name, leave, is_left): &Channel| {
+            let fixtures = ["request", "by_session", "by_module"].into_iter().filter(|fixture| leave.contains(fixture));
+            let body = body.replace("CALL", &format!("sums.{name}()")).replace("LEAVE", leave).replace("IS_LEFT", is_left);
+            format!("def test_{kind}_{name}({}):\n    {body}\n", Vec::from_iter(fixtures).join(", "))
+        };
+        channels.iter().map(test).collect()
+    };
+    let shared = SHARED.replace("BESIDE", &format!("{:?}", project.beside("")));
+    project.write("tests/test_all.py", [shared, tests("leaves", leaving), tests("looks", looking), "def test_end(): pass\n".into()].concat());
+    project
+}
+
+#[track_caller]
+fn assert_all(project: &Project, channels: &[Channel], verdict: &str) {
+    assert_eq!(project.verdicts(), Vec::from_iter(channels.iter().map(|channel| format!("{} {verdict}", channel.0))));
+    project.assert_fast();
+}
+
+fn tiers(project: &Project) -> Vec<String> {
+    let report = project.report();
+    report["mutants"].as_array().unwrap().iter().map(|mutant| text(mutant, "tier").to_owned()).collect()
+}
+
+#[test]
+fn what_only_a_mutant_leaves_is_noticed_by_a_test_that_never_reaches_it() {
+    let channels = [COMPARED, OTHERS].concat();
+    let project = project_with(&channels, "if CALL != 2: LEAVE", "assert not (IS_LEFT)");
+    project.run(&["run"]).exits(0);
+    assert_all(&project, &channels, "caught");
+}
+
+#[test]
+fn a_test_that_tolerates_a_mutant_after_an_earlier_one_does_not_catch_it() {
+    for variable in ["OLDEST_PYTHON", "NEWEST_PYTHON"] {
+        let project = project_with(COMPARED, "LEAVE", "assert CALL == 2 or (IS_LEFT)");
+        project.run(&["run", "--python", &std::env::var(variable).expect("scripts/test sets it")]).exits(0);
+        assert_all(&project, COMPARED, "missed");
+    }
+}
+
+#[test]
+fn only_a_miss_that_leaves_something_else_than_usual_needs_the_whole_suite() {
+    let tests = "\
+import logging, os, subprocess, sys, tempfile, unittest, pytest, sums
+from unittest import mock
+seen = {}
+
+def test_patched(monkeypatch):
+    monkeypatch.setenv('A', str(sums.patched()))
+    with mock.patch('os.getcwd'): logging.warning('%d', sums.patched())
+def test_own_files(tmp_path):
+    (tmp_path / 'a').write_text(str(sums.own_files()))
+    with tempfile.TemporaryDirectory() as folder: open(folder + '/a', 'w').close()
+def test_import():
+    import fractions, netrc
+    sums.imports()
+def test_child(): subprocess.run([sys.executable, '-c', 'import sums; sums.in_a_child()'], check=True)
+def test_same(): seen['same'] = sums.same_leftover() >= 0
+def test_other(): seen['other'] = sums.other_leftover()
+def test_file(): open('left', 'w').write(str(sums.other_file()))
+def test_skips():
+    if sums.skips() != 2: pytest.skip()
+def test_log(): logging.warning('%s' * sums.bad_format(), 1, 2)
+class Case(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): cls.values = []
+    def test_a(self): self.values.append(sums.under_a_class())
+    def test_b(self): self.assertEqual(self.values, [2])
+def test_end(): assert seen['other'] == 2 and open('left').read() == '2'
+";
+    let expected = [
+        "patched missed warm",
+        "own_files missed warm",
+        "imports missed warm",
+        "in_a_child missed warm",
+        "same_leftover missed warm",
+        "other_leftover caught fresh",
+        "other_file caught fresh",
+        "skips missed fresh",
+        "bad_format caught warm",
+        "under_a_class caught fresh",
+    ];
+    let code = functions(expected.map(|line| line.split(' ').next().unwrap()));
+    let project = Project::with(&[SETTINGS, ("sums.py", &code), ("test_all.py", tests)]);
+    project.run(&["run", "--workers", "1"]).exits(0);
+    let found = project.verdicts().into_iter().zip(tiers(&project)).map(|(verdict, tier)| format!("{verdict} {tier}"));
+    assert_eq!(Vec::from_iter(found), expected);
+}
+
+#[test]
+fn an_object_that_cannot_be_seen_into_counts_as_changed() {
+    let tests = "import hashlib, sums\ndigest = hashlib.md5()\ndef test_a(): digest.update(b'a' * sums.fed())\n\
+        def test_b(): assert digest.digest() == hashlib.md5(b'aa').digest()\n";
+    let project = Project::with(&[SETTINGS, ("sums.py", &functions(["fed"])), ("test_all.py", tests)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), ["fed caught"]);
+}
+
+#[test]
+fn a_catch_is_not_reused_once_an_earlier_test_prepares_what_it_missed() {
+    let code = "names = []\ndef start():\n    pass\ndef fill():\n    names.append('a')  # nomut\n\
+        def first():\n    if len(names) == 0:  # nomut\n        fill()\n    return names[0]  # nomut\n";
+    let tests = "import a\ndef test_start(): a.start()\ndef test_first(): assert a.first() == 'a'\n";
+    let project = Project::with(&[("a.py", code), ("test_a.py", tests)]);
+    let run = || project.run(&["run", "--operators", "call-removal", "--threshold", "0"]).exits(0);
+    run();
+    assert_eq!(project.verdicts(), ["first caught"]);
+    project.edit("a.py", "pass", "fill()  # nomut");
+    run();
+    assert_eq!(project.verdicts(), ["first uncovered"]);
+}
+
+#[test]
+fn a_default_counts_where_it_is_used_or_read_and_a_constant_wherever_it_goes() {
+    let code = "\
+def used(step=1): return step
+def always_given(step=1): return step
+def by_name(*, step=1): return step
+def inspected(step=1): return step
+def at_import(step=1): return step
+def unchecked(step=1): return step
+START = at_import()
+LIMIT = 1
+COPIED = 1
+";
+    let tests = "import inspect\nfrom a import *\nexpected = COPIED\ndef test_used(): assert used() == by_name() == START == LIMIT == 1\n\
+        def test_given(): assert always_given(5) == 5 and unchecked()\n\
+        def test_inspected(): assert str(inspect.signature(inspected)) == '(step=1)'\n\
+        def test_copied(): assert COPIED == expected\ndef test_end(): pass\n";
+    let project = Project::with(&[("a.py", code), ("test_a.py", tests)]);
+    project.run(&["run", "--operators", "literal", "--threshold", "0"]).exits(0);
+    let verdicts = [
+        "used caught",
+        "always_given missed",
+        "by_name caught",
+        "inspected caught",
+        "at_import caught",
+        "unchecked missed",
+        "caught",
+        "missed",
+    ];
+    assert_eq!(project.verdicts(), verdicts);
+    assert_eq!(tiers(&project)[..3], ["warm", "trace", "warm"]);
+    assert_eq!(project.report()["flaky_tests"], serde_json::json!([]));
+}
+
+#[test]
+fn a_mutant_that_changes_no_value_needs_no_trial_unless_objects_would_notice() {
+    let code = "def plain(a):\n    if a.size: return a\ndef watched(a):\n    if a.size: return a\n\
+        def late(values):\n    return [a for a in values if a]\n";
+    let tests = "import a, types\nclass Counting:\n    reads = 0\n    @property\n    def size(self):\n        self.reads += 1\n        return 1\n\
+        def test_plain(): assert a.plain(types.SimpleNamespace(size=1)) and a.plain(type('A', (), {'size': 1})())\n\
+        def test_watched(): assert a.watched(Counting()).reads == 1\n\
+        def test_late(): assert len(a.late([1] * 99 + [0])) == 99\n";
+    let project = Project::with(&[("a.py", code), ("test_a.py", tests)]);
+    project.run(&["run", "--operators", "condition", "--threshold", "0"]).exits(0);
+    let verdicts = ["plain missed", "plain caught", "watched caught", "watched caught", "late caught", "late caught"];
+    assert_eq!((project.verdicts(), tiers(&project).remove(0)), (verdicts.map(String::from).to_vec(), "trace".into()));
+}
