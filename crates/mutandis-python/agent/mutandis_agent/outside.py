@@ -138,7 +138,8 @@ class Outside:
         with self.paused(), real.open(log_of_children(), "rb") as log:
             words = log.read().decode().split("\0")[:-1]
             real.remove(log_of_children())
-        others = [word for word in words if not self.is_unshared(word)]
+        # An interpreter may read the file that starts ``child.py`` twice, and so say everything twice.
+        others = [word.partition(" ")[0] for word in set(words) if not self.is_unshared(word)]
         return sorted(others) == ["end"] * started + ["start"] * started
 
     def is_unshared(self, path: str) -> bool:

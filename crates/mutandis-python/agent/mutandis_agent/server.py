@@ -136,7 +136,7 @@ class Server(Driver):
                 self.wire.send("passed", "")
                 continue
             must_fork = self.role == Role.SERVER or (role > self.role and self.can_fork)
-            if must_fork and not self.fork(role):
+            if must_fork and not self.fork(role, request):
                 continue
             if role == Role.SERVER:
                 self.trial = Trial(request, self.equipment)
@@ -164,10 +164,12 @@ class Server(Driver):
         if not self.is_bare:
             gc.freeze()
 
-    def fork(self, role: Role) -> bool:
+    def fork(self, role: Role, request: Request) -> bool:
         """Returns true in the child. The parent returns once the child has ended, and has answered for it."""
         # A fork would reseed the generator.
         seeded, (ended, alive) = GENERATOR.getstate(), os.pipe()
+        # The request gets an answer even if the child ends at once.
+        self.journal.open(request, self.notes.longest)
         child = os.fork()
         if child == 0:
             os.close(ended)

@@ -190,14 +190,17 @@ impl PythonWorker<'_, '_> {
     /// Serves a warm search for a mutant of load time. If the warm process cannot, the search passes with no hits.
     fn imitate(&mut self, trial: &Trial) -> Result<Option<Ran>> {
         let program = self.program;
-        let (&[mutant], Purpose::Search, Isolation::Warm) = (trial.mutants, trial.purpose, trial.isolation) else {
+        let (&[mutant], Purpose::Search, Isolation::Warm) = (trial.mutants, trial.purpose, trial.isolation)
+        else {
             return Ok(None);
         };
         if !program.traced.lock().unwrap().imitated.contains(&mutant) {
             return Ok(None);
         }
-        let (path, source) = (self.path_of(program.entries[mutant].file), &program.job.sources[program.entries[mutant].file]);
-        if self.stage_for(&[], true)? != Stage::Collected || !self.server(Stage::Collected)?.has_loaded(&path) {
+        let (path, source) =
+            (self.path_of(program.entries[mutant].file), &program.job.sources[program.entries[mutant].file]);
+        if self.stage_for(&[], true)? != Stage::Collected || !self.server(Stage::Collected)?.has_loaded(&path)
+        {
             let state = State { is_undone: true, ..State::default() };
             let (outcome, setting) = (Outcome::Passed(Vec::new()), Setting::of(Isolation::Warm));
             return Ok(Some(Ran { outcome, tests: Vec::new(), setting, state, entered: None }));

@@ -166,7 +166,12 @@ impl PythonWorker<'_, '_> {
             test.hits.retain(|&(mutant, _)| !is_module_code(mutant));
         }
         let mut imitated = &traced.imported - &traced.early;
-        trace.cold.tests.iter().flat_map(|test| &test.hits).for_each(|(mutant, _)| _ = imitated.remove(mutant));
+        trace
+            .cold
+            .tests
+            .iter()
+            .flat_map(|test| &test.hits)
+            .for_each(|(mutant, _)| _ = imitated.remove(mutant));
         trace.imitated.extend(&imitated);
         traced.imitated = imitated;
         Ok(trace)

@@ -68,14 +68,22 @@ const COMPARED: &[Channel] = &[
     ("precision", "decimal.getcontext().prec = 5", "decimal.getcontext().prec == 5"),
     ("recursion_limit", "sys.setrecursionlimit(1234)", "sys.getrecursionlimit() == 1234"),
     ("library_class", "json.JSONEncoder.key_separator = ':  '", "json.JSONEncoder.key_separator == ':  '"),
-    ("fresh_import", "__import__('mimetypes').add_type('a/b', '.left')", "'.left' in __import__('mimetypes').types_map"),
+    (
+        "fresh_import",
+        "__import__('mimetypes').add_type('a/b', '.left')",
+        "'.left' in __import__('mimetypes').types_map",
+    ),
     ("fake_module", "sys.modules['left'] = store", "'left' in sys.modules"),
     ("pytests_module", "pytest.left = 1", "hasattr(pytest, 'left')"),
     ("pytests_settings", "request.config.left = 1", "hasattr(request.config, 'left')"),
     ("session_fixture", "by_session.append(1)", "by_session"),
     ("module_fixture", "by_module[1] = 1", "by_module"),
     ("file_inside", "open(HERE + '/left', 'w').close()", "os.path.exists(HERE + '/left')"),
-    ("temporary_folder", "os.mkdir(tempfile.gettempdir() + '/left')", "os.path.exists(tempfile.gettempdir() + '/left')"),
+    (
+        "temporary_folder",
+        "os.mkdir(tempfile.gettempdir() + '/left')",
+        "os.path.exists(tempfile.gettempdir() + '/left')",
+    ),
 ];
 
 const OTHERS: &[Channel] = &[
@@ -85,14 +93,22 @@ const OTHERS: &[Channel] = &[
     ("seed", "random.seed(1)", "random.getstate() == random.Random(1).getstate()"),
     ("folder", "os.chdir('/')", "os.getcwd() != HOME"),
     ("file_outside", "open(OUTSIDE, 'w').close()", "os.path.exists(OUTSIDE)"),
-    ("database", "sqlite3.connect(HERE + '/db').execute('create table t(a)')", "os.path.exists(HERE + '/db')"),
+    (
+        "database",
+        "sqlite3.connect(HERE + '/db').execute('create table t(a)')",
+        "os.path.exists(HERE + '/db')",
+    ),
     ("shell", "subprocess.call(['touch', HERE + '/shell'])", "os.path.exists(HERE + '/shell')"),
     (
         "interpreter",
         "subprocess.call([sys.executable, '-c', 'open(\"child\", \"w\")'], cwd=HERE)",
         "os.path.exists(HERE + '/child')",
     ),
-    ("thread", "__import__('_thread').start_new_thread(time.sleep, (60,)); time.sleep(0.02)", "len(sys._current_frames()) > 1"),
+    (
+        "thread",
+        "threading.Thread(target=time.sleep, args=[60], daemon=True).start()",
+        "threading.active_count() > 1",
+    ),
     ("descriptor", "os.dup2(socket.socketpair()[0].detach(), 90)", "os.path.exists('/dev/fd/90')"),
 ];
 
@@ -106,20 +122,30 @@ fn project_with(channels: &[Channel], leaving: &str, looking: &str) -> Project {
     project.write("sums.py", functions(channels.iter().map(|channel| channel.0)));
     let tests = |kind: &str, body: &str| -> String {
         let test = |&(name, leave, is_left): &Channel| {
-            let fixtures = ["request", "by_session", "by_module"].into_iter().filter(|fixture| leave.contains(fixture));
-            let body = body.replace("CALL", &format!("sums.{name}()")).replace("LEAVE", leave).replace("IS_LEFT", is_left);
+            let fixtures =
+                ["request", "by_session", "by_module"].into_iter().filter(|fixture| leave.contains(fixture));
+            let body = body
+                .replace("CALL", &format!("sums.{name}()"))
+                .replace("LEAVE", leave)
+                .replace("IS_LEFT", is_left);
             format!("def test_{kind}_{name}({}):\n    {body}\n", Vec::from_iter(fixtures).join(", "))
         };
         channels.iter().map(test).collect()
     };
     let shared = SHARED.replace("BESIDE", &format!("{:?}", project.beside("")));
-    project.write("tests/test_all.py", [shared, tests("leaves", leaving), tests("looks", looking), "def test_end(): pass\n".into()].concat());
+    project.write(
+        "tests/test_all.py",
+        [shared, tests("leaves", leaving), tests("looks", looking), "def test_end(): pass\n".into()].concat(),
+    );
     project
 }
 
 #[track_caller]
 fn assert_all(project: &Project, channels: &[Channel], verdict: &str) {
-    assert_eq!(project.verdicts(), Vec::from_iter(channels.iter().map(|channel| format!("{} {verdict}", channel.0))));
+    assert_eq!(
+        project.verdicts(),
+        Vec::from_iter(channels.iter().map(|channel| format!("{} {verdict}", channel.0)))
+    );
     project.assert_fast();
 }
 
@@ -136,13 +162,14 @@ fn what_only_a_mutant_leaves_is_noticed_by_a_test_that_never_reaches_it() {
     assert_all(&project, &channels, "caught");
 }
 
+/// The newest interpreter's dictionaries have no versions, and so are compared in another way.
 #[test]
 fn a_test_that_tolerates_a_mutant_after_an_earlier_one_does_not_catch_it() {
-    for variable in ["OLDEST_PYTHON", "NEWEST_PYTHON"] {
-        let project = project_with(COMPARED, "LEAVE", "assert CALL == 2 or (IS_LEFT)");
-        project.run(&["run", "--python", &std::env::var(variable).expect("scripts/test sets it")]).exits(0);
-        assert_all(&project, COMPARED, "missed");
-    }
+    let project = project_with(COMPARED, "LEAVE", "assert CALL == 2 or (IS_LEFT)");
+    project
+        .run(&["run", "--python", &std::env::var("NEWEST_PYTHON").expect("scripts/test sets it")])
+        .exits(0);
+    assert_all(&project, COMPARED, "missed");
 }
 
 #[test]
@@ -189,8 +216,20 @@ def test_end(): assert seen['other'] == 2 and open('left').read() == '2'
     ];
     let code = functions(expected.map(|line| line.split(' ').next().unwrap()));
     let project = Project::with(&[SETTINGS, ("sums.py", &code), ("test_all.py", tests)]);
-    project.run(&["run", "--workers", "1"]).exits(0);
-    let found = project.verdicts().into_iter().zip(tiers(&project)).map(|(verdict, tier)| format!("{verdict} {tier}"));
+    project
+        .run(&[
+            "run",
+            "--workers",
+            "1",
+            "--python",
+            &std::env::var("OLDEST_PYTHON").expect("scripts/test sets it"),
+        ])
+        .exits(0);
+    let found = project
+        .verdicts()
+        .into_iter()
+        .zip(tiers(&project))
+        .map(|(verdict, tier)| format!("{verdict} {tier}"));
     assert_eq!(Vec::from_iter(found), expected);
 }
 
@@ -261,6 +300,10 @@ fn a_mutant_that_changes_no_value_needs_no_trial_unless_objects_would_notice() {
         def test_late(): assert len(a.late([1] * 99 + [0])) == 99\n";
     let project = Project::with(&[("a.py", code), ("test_a.py", tests)]);
     project.run(&["run", "--operators", "condition", "--threshold", "0"]).exits(0);
-    let verdicts = ["plain missed", "plain caught", "watched caught", "watched caught", "late caught", "late caught"];
-    assert_eq!((project.verdicts(), tiers(&project).remove(0)), (verdicts.map(String::from).to_vec(), "trace".into()));
+    let verdicts =
+        ["plain missed", "plain caught", "watched caught", "watched caught", "late caught", "late caught"];
+    assert_eq!(
+        (project.verdicts(), tiers(&project).remove(0)),
+        (verdicts.map(String::from).to_vec(), "trace".into())
+    );
 }

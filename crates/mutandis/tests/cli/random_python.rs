@@ -17,16 +17,23 @@ class All(unittest.TestCase):
 
 #[test]
 fn the_fast_engines_verdicts_are_the_reference_engines() {
-    let code = format!("notes = []\ndef note(value):\n notes.append(value)\n return value\n{}", functions(&PYTHON));
-    let mut project = Project::with(&[("woven.py", &code), ("tests/plain.py", &code), ("tests/test_all.py", TESTS)]);
+    let code =
+        format!("notes = []\ndef note(value):\n notes.append(value)\n return value\n{}", functions(&PYTHON));
+    let mut project =
+        Project::with(&[("woven.py", &code), ("tests/plain.py", &code), ("tests/test_all.py", TESTS)]);
     // Without pytest, the reference engine starts four times as fast.
     project.add_environment();
     let verdicts = |engine| {
-        project.run(&["run", "--threshold", "0", "--no-cache", "--engine", engine, "--shard", "1/2"]).exits(0);
+        project
+            .run(&["run", "--threshold", "0", "--no-cache", "--engine", engine, "--shard", "1/2"])
+            .exits(0);
         Vec::from_iter(project.verdicts().iter().map(|verdict| verdict.replace("uncovered", "missed")))
     };
     let fast = verdicts("fast");
     project.assert_fast();
-    assert!(["caught", "missed"].iter().all(|kind| fast.iter().any(|verdict| verdict.ends_with(kind))), "{fast:?}");
+    assert!(
+        ["caught", "missed"].iter().all(|kind| fast.iter().any(|verdict| verdict.ends_with(kind))),
+        "{fast:?}"
+    );
     assert_eq!(fast, verdicts("reference"));
 }

@@ -112,7 +112,9 @@ impl Facts<'_> {
 
     /// As many of `tests` as usually end within `time`, the earlier ones first.
     pub fn within(&self, mut time: Duration, mut tests: Vec<usize>) -> Vec<usize> {
-        tests.retain(|&test| time.checked_sub(self.coverage.tests[test].duration).map(|rest| time = rest).is_some());
+        tests.retain(|&test| {
+            time.checked_sub(self.coverage.tests[test].duration).map(|rest| time = rest).is_some()
+        });
         tests
     }
 
