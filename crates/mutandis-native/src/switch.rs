@@ -162,11 +162,13 @@ impl Switch {
 
     /// The sites that were reached while watched, since the last call.
     pub fn take_watched(&self) -> Result<Vec<(usize, Watched)>> {
-        let mut table = self.read(SLOTS, self.get(Word::SlotCount)? as usize * SLOT_SIZE)?;
+        let table = self.read(SLOTS, self.get(Word::SlotCount)? as usize * SLOT_SIZE)?;
         let all = self.slots.iter().map(|slot| Watched::of(&table[slot - SLOTS + WATCHED..])).enumerate();
-        let reached = all.filter(|(_, site)| site.hits > 0 || site.changes() > 0).collect();
-        table.chunks_mut(SLOT_SIZE).for_each(|slot| slot[WATCHED..].fill(0));
-        self.write(SLOTS, &table)?;
+        let reached = Vec::from_iter(all.filter(|(_, site)| site.hits > 0 || site.changes() > 0));
+        // A daemon may be reaching another site just now.
+        reached
+            .iter()
+            .try_for_each(|&(site, _)| self.write(self.slots[site] + WATCHED, &[0; SLOT_SIZE - WATCHED]))?;
         Ok(reached)
     }
 

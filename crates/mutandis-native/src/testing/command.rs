@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use mutandis_core::worker::{TestKey, Trial};
+use mutandis_core::worker::{Isolation, TestKey, Tests, Trial};
 use mutandis_core::{Error, Result};
 
 use super::ending::Ending;
@@ -121,7 +121,8 @@ impl NativeWorker<'_> {
         let plan = self.plan.clone();
         let test = plan.test(index);
         let mut start = test.start.clone().expect("a test that can be replayed");
-        let stops_early = may_stop_early && attempt.trial.flaky.is_empty();
+        let stops_early =
+            may_stop_early && attempt.trial.flaky.is_empty() && !matches!(attempt.trial.tests, Tests::Suite);
         if let Some(framework) = test.framework {
             start.arguments.extend(if cases.is_empty() { Vec::new() } else { framework.filter(cases) });
             stops_early.then(|| framework.stop_early(&mut start));
@@ -132,7 +133,12 @@ impl NativeWorker<'_> {
             && cases.is_empty()
             && (stops_early || test.framework.is_none());
         let forked = match attempt.trial.mutants {
-            &[mutant] if may_fork && !attempt.is_plain => self.fork(mutant, &start, limits)?,
+            &[mutant] if may_fork && attempt.trial.isolation == Isolation::Warm => {
+                let has_failed = |launched: &Launched| {
+                    launched.ending(test, None).is_none_or(|ending| !attempt.failures(&ending).is_empty())
+                };
+                self.fork(mutant, &start, limits, has_failed)?
+            }
             _ => None,
         };
         let launched = match forked

@@ -12,7 +12,7 @@ use mutandis_core::{Error, IoContext, Result};
 
 use super::files::Changes;
 use super::plan::Start;
-use super::runner::{Launched, Limits, Pause};
+use super::runner::{Exit, Launched, Limits, Pause};
 use super::state::Mark;
 use super::worker::NativeWorker;
 use crate::build::SWITCH;
@@ -22,6 +22,8 @@ use crate::switch::{MOST_HITS, Mode, Word};
 const WORTHWHILE: Duration = Duration::from_millis(3);
 /// The program is started again for a mutant that it has passed, if that happens this often in a row.
 const PASSED_BY: u32 = 3;
+/// Unmutated forks may take this part of the time that mutated ones take.
+const CONTROL_SHARE: u32 = 8;
 
 #[derive(Default)]
 pub struct Forks {
@@ -29,6 +31,11 @@ pub struct Forks {
     /// The stretch of the program in which forks are not tried, since the last pause there was unfit for one.
     unfit: Range<Duration>,
     passed_by: u32,
+    /// The mutant of the last fork, if that has failed.
+    failed: Option<usize>,
+    /// The time of the paused program's mutated forks, and that of its unmutated ones.
+    in_trials: Duration,
+    in_controls: Duration,
 }
 
 /// Where the program is paused.
@@ -40,6 +47,8 @@ struct Point {
     entered: Footprint,
     /// The paths that it has open.
     held: Vec<PathBuf>,
+    /// A fork from here has passed.
+    has_passed: bool,
 }
 
 impl Forks {
@@ -57,10 +66,57 @@ impl Forks {
 
 impl NativeWorker<'_> {
     /// Runs `start` with the mutant on, as a fork. Gives nothing if only a real run will do. The copy must be as it was built.
-    pub(super) fn fork(&mut self, mutant: usize, start: &Start, limits: Limits) -> Result<Option<Launched>> {
+    ///
+    /// All forks share one beginning, which may have gone wrong by chance. So a failure is repeated in a real run, and
+    /// unmutated forks show now and then that a fork can pass.
+    pub(super) fn fork(
+        &mut self,
+        mutant: usize,
+        start: &Start,
+        limits: Limits,
+        has_failed: impl Fn(&Launched) -> bool,
+    ) -> Result<Option<Launched>> {
+        if self.forks.failed == Some(mutant) || !self.pause_for(mutant, start, limits)? {
+            return Ok(None);
+        }
+        let has_ended_well =
+            |launched: &Launched| matches!(launched.exit, Exit::Status(_)) && !has_failed(launched);
+        let point = self.forks.point.as_ref().expect("the program is paused");
+        let (files, time, mut has_passed) = (point.files.clone(), point.time, point.has_passed);
+        self.entered_before = Some(point.entered.clone());
+        // The beginning counts toward a test's own time limit.
+        let rest = Limits { clock: limits.clock.map(|clock| clock.saturating_sub(time)), ..limits };
+        let mut launched = self.fork_with(&files, rest)?;
+        self.forks.in_trials += launched.as_ref().map_or(Duration::ZERO, |launched| launched.duration);
+        self.forks.failed = launched.as_ref().filter(|launched| has_failed(launched)).map(|_| mutant);
+        let is_affordable = self.forks.in_controls * CONTROL_SHARE < self.forks.in_trials;
+        if self.forks.failed.is_some() && !has_passed && is_affordable {
+            self.with_switch(|switch| switch.turn(&[mutant], Mode::Off))?;
+            let control = self.fork_with(&files, Limits { clock: limits.clock, ..Limits::default() })?;
+            self.with_switch(|switch| switch.turn(&[mutant], Mode::On))?;
+            self.forks.in_controls += control.as_ref().map_or(Duration::ZERO, |control| control.duration);
+            has_passed = control.is_some_and(|control| has_ended_well(&control));
+            launched.take_if(|_| !has_passed);
+        }
+        has_passed |= launched.as_ref().is_some_and(has_ended_well);
+        self.forks.point.iter_mut().for_each(|point| point.has_passed = has_passed);
+        if launched.is_none() {
+            self.forks.skip_from(Duration::ZERO, true);
+            self.give_up()?;
+        }
+        Ok(launched)
+    }
+
+    fn fork_with(&mut self, files: &Changes, limits: Limits) -> Result<Option<Launched>> {
+        let is_ready = self.go_back_to(&Mark { inside: files.clone(), ..Mark::default() })?;
+        if is_ready { self.runner()?.fork(limits) } else { Ok(None) }
+    }
+
+    /// Says whether the program is now paused at a point before which the mutant has changed nothing.
+    fn pause_for(&mut self, mutant: usize, start: &Start, limits: Limits) -> Result<bool> {
         let time = self.program.first_change(mutant);
         if time < WORTHWHILE || self.forks.unfit.contains(&time) {
-            return Ok(None);
+            return Ok(false);
         }
         let has_paused = self.runner()?.has_paused;
         self.forks.point.take_if(|_| !has_paused);
@@ -69,7 +125,7 @@ impl NativeWorker<'_> {
             let has_passed = changes > u64::from(point.site == mutant);
             self.forks.passed_by = if has_passed { self.forks.passed_by + 1 } else { 0 };
             if (1..PASSED_BY).contains(&self.forks.passed_by) {
-                return Ok(None);
+                return Ok(false);
             }
             self.forks.point.take_if(|_| has_passed);
         }
@@ -77,15 +133,7 @@ impl NativeWorker<'_> {
         if !self.forks.point.as_ref().is_some_and(is_near) {
             self.advance(mutant, time, start, limits)?;
         }
-        let Some(Point { files, entered, .. }) = &self.forks.point else { return Ok(None) };
-        let (files, entered) = (files.clone(), entered.clone());
-        let launched = if self.show(&files).is_ok() { self.runner()?.fork(limits)? } else { None };
-        if launched.is_none() {
-            self.forks.skip_from(time, true);
-            self.give_up()?;
-        }
-        self.entered_before = Some(entered);
-        Ok(launched)
+        Ok(self.forks.point.is_some())
     }
 
     fn give_up(&mut self) -> Result<()> {
@@ -104,6 +152,7 @@ impl NativeWorker<'_> {
         if earlier.is_none() {
             self.show(&Changes::new())?;
             self.runner()?.end_the_paused()?;
+            (self.forks.in_trials, self.forks.in_controls) = Default::default();
             self.with_switch(|switch| switch.take_watched())?;
         }
         let runner = self.runner()?.process;
@@ -138,7 +187,8 @@ impl NativeWorker<'_> {
         }
         let entered = self.with_switch(|switch| switch.entered())?;
         let entered = entered.slots().chain(earlier.iter().flat_map(|point| point.entered.slots())).collect();
-        self.forks.point = Some(Point { site: mutant, time, files: mark.inside, entered, held });
+        self.forks.point =
+            Some(Point { site: mutant, time, files: mark.inside, entered, held, has_passed: false });
         Ok(())
     }
 }

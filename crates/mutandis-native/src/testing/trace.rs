@@ -145,13 +145,15 @@ impl Tracer<'_, '_> {
     /// What has happened since the last call. `running` processes of the runner are no leftovers.
     fn measure(&mut self, running: usize) -> Result<Measured> {
         let (worker, now) = (&mut *self.worker, switch::now());
+        // A process that is still running may change a value between the reading of a count and its clearing.
+        let has_leftovers = children(self.runner).len() > running;
         let watched = worker.with_switch(|switch| switch.take_watched())?;
         let reads =
             self.reads.take().into_iter().map(|source| (worker.program.keys.len() + source, (1, true)));
         let reached = Reached(
             watched
                 .iter()
-                .map(|(site, seen)| (*site, (seen.hits, seen.changes() > 0)))
+                .map(|(site, seen)| (*site, (seen.hits, seen.changes() > 0 || has_leftovers)))
                 .chain(reads)
                 .collect(),
         );
@@ -159,7 +161,6 @@ impl Tracer<'_, '_> {
         let first_changes = watched.iter().map(|(site, seen)| (*site, since(seen.first_change))).collect();
         let (duration, before) =
             (since(now), std::mem::replace(&mut self.mark, worker.state.mark(self.runner)));
-        let has_leftovers = children(self.runner).len() > running;
         let is_unknown = worker.state.take_unseen_use(&worker.switch) || has_leftovers;
         let left = if is_unknown { Left::Unknown } else { worker.state.left_between(&before, &self.mark) };
         self.time = switch::now();

@@ -22,6 +22,20 @@ fn judged(project: &Project) -> Vec<String> {
         .collect()
 }
 
+fn failed_trials(project: &Project, mutant: usize) -> usize {
+    let (report, trials) = (project.report(), project.read("mutandis-out/logs/trials.tsv"));
+    trials
+        .lines()
+        .filter(|line| line.contains("\tfailed\t") && line.ends_with(text(&report["mutants"][mutant], "id")))
+        .count()
+}
+
+/// A catch needs two failures of one name. These tests fail under another name in a fork, so that adds a third.
+#[track_caller]
+fn assert_first_failed_in_a_fork(project: &Project, mutant: usize) {
+    assert_eq!(failed_trials(project, mutant), 3, "{}", project.read("mutandis-out/logs/trials.tsv"));
+}
+
 fn run_with_commands(project: &Project, build: &str, test: &str) {
     project.run(&[&RUN[..], &["--build-command", build, "--test-command", test]].concat()).exits(0);
 }
@@ -86,10 +100,8 @@ fn the_cases_of_one_program_are_judged_with_the_memory_that_they_share() {
         ["stored caught warm", "cached missed warm", "offset caught warm", "checked caught warm"]
     );
     let report = project.report();
-    assert_eq!(
-        [0, 3].map(|mutant| text(&report["mutants"][mutant], "caught_by")),
-        ["Later.Reads", "Last.InAFork"]
-    );
+    assert_eq!(report["mutants"][0]["caught_by"], "Later.Reads");
+    assert_first_failed_in_a_fork(&project, 3);
 }
 
 #[test]
@@ -122,8 +134,7 @@ fn a_fork_has_the_output_the_files_and_the_offsets_of_a_real_run() {
         judged(&project),
         ["early caught warm", "late caught warm", "unchecked missed warm", "also_unchecked missed warm"]
     );
-    let report = project.report();
-    assert_eq!([0, 1].map(|mutant| text(&report["mutants"][mutant], "caught_by")), ["Run.Forked"; 2]);
+    [0, 1].into_iter().for_each(|mutant| assert_first_failed_in_a_fork(&project, mutant));
 }
 
 #[test]
@@ -133,7 +144,7 @@ fn a_program_is_not_forked_where_a_fork_would_differ() {
     let source = project.read("tests/hazards.c");
     let hazards =
         Vec::from_iter(source.split("\n    HAZARD(").skip(1).map(|rest| rest.split(',').next().unwrap()));
-    assert_eq!(hazards.len(), 13);
+    assert_eq!(hazards.len(), 14);
     for hazard in hazards {
         project.environment = vec![("HAZARD", hazard.into())];
         run_with_commands(&project, "cc -o t sums.c hazards.a -pthread", "./t");
@@ -142,6 +153,7 @@ fn a_program_is_not_forked_where_a_fork_would_differ() {
             ["unchecked missed warm", "also_unchecked missed warm"],
             "{hazard}"
         );
+        assert_eq!([2, 3].map(|mutant| failed_trials(&project, mutant)), [0, 0], "{hazard}");
     }
 }
 

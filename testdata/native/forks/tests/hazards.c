@@ -1,4 +1,5 @@
-/* Each hazard begins before the sites run, and is checked after them. A fork in between would fail that check. */
+/* Each hazard begins before the sites run, and is checked after them. A fork in between would fail that check, which
+ * counts only with a mutant on, so that an unmutated fork does not give the hazard away. */
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -18,16 +19,17 @@ int unchecked(int, int), also_unchecked(int, int);
 static volatile int is_over;
 static void *wait_for_the_end(void *nothing) { while (!is_over) usleep(1000); is_over = 2; return nothing; }
 static int has_answered(void) { is_over = 1; for (int waits = 0; is_over == 1 && waits < 2000; waits++) usleep(1000); return is_over == 2; }
-static void sites(void) { usleep(10000), unchecked(2, 3), also_unchecked(2, 3); }
+static int is_mutated;
+static void sites(void) { usleep(10000), is_mutated = unchecked(2, 3) + also_unchecked(2, 3) != 10; }
 static int work(void) { for (volatile int step = 0; step < 5000000; step++) {} return 1; }
 
-#define HAZARD(name, before, after) if (!strcmp(getenv("HAZARD"), #name)) return (before), sites(), !(after)
+#define HAZARD(name, before, after) if (!strcmp(getenv("HAZARD"), #name)) return (before), sites(), !(after) && is_mutated
 
 int main(void)
 {
     int file, pipes[2], *shared;
     long number;
-    char letter;
+    char letter, first[32] = "", last[32] = "";
     pthread_t thread;
     sigset_t signals;
     struct itimerval timer = {{0, 0}, {1000, 0}};
@@ -44,6 +46,8 @@ int main(void)
     HAZARD(changed_file, file = open("CMakeLists.txt", O_RDONLY), read(file, &letter, 1) == 1 && !truncate("CMakeLists.txt", 0));
     HAZARD(pipe, (pipe(pipes), write(pipes[1], "a", 1), close(pipes[1])), read(pipes[0], &letter, 1) == 1);
     HAZARD(lock, flock(file = open("CMakeLists.txt", O_RDONLY), LOCK_EX), !close(file) && !flock(open("CMakeLists.txt", O_RDONLY), LOCK_EX | LOCK_NB));
+    /* Nothing shows this one beforehand. Only an unmutated fork does, by failing too. */
+    HAZARD(unseen, readlink("/proc/self", first, 31), (is_mutated = 1, readlink("/proc/self", last, 31), !strcmp(first, last)));
     HAZARD(shared_memory, shared = mmap(0, 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0), ++*shared == 1);
     return 2;
 }
