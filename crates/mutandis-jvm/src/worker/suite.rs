@@ -41,6 +41,8 @@ const OPTIONS: &[&str] = &[
     "-XX:+UnlockDiagnosticVMOptions",
     "-XX:-BytecodeVerificationRemote",
     "-XX:-UsePerfData",
+    // A heap that starts small grows only as far as the tests need. Its limit stays that of the build.
+    "-XX:InitialRAMPercentage=0.5",
     // Weaving makes methods larger, and warm code would otherwise throw exceptions with no message.
     "-XX:-DontCompileHugeMethods",
     "-XX:-OmitStackTraceInFastThrow",

@@ -6,6 +6,7 @@ const VERDICTS: &[&str] = &[
     "Traps.leavesNothing missed",
     "Traps.leavesTheSame missed",
     "Traps.inAPlainClass caught",
+    "Traps.inAConstantOfTheJdk caught",
     "Traps.inAFreshClass caught",
     "Traps.inAThreadLocal caught",
     "Traps.inTheTimeZone caught",
@@ -33,6 +34,7 @@ state.D_LeavingTest > property: properties
 state.D_LeavingTest > provider: providers
 state.D_LeavingTest > stream: streams
 state.D_LeavingTest > temporaryFile: files
+state.D_LeavingTest > weekday: state.Traps.day
 state.E_LaterTest > findsWhatWasLeft: state.D_LeavingTest.MOCK
 state.F_UnknownTest > a_initialiserReads: the initialiser of state.Traps$Captured reads what a test has changed
 state.F_UnknownTest > c_initialiserWrites: the initialiser of state.F_UnknownTest$Plugin changes state.F_UnknownTest.PLUGINS

@@ -222,6 +222,12 @@ public final class Switch {
         onLongLoop = listener;
     }
 
+    /** For a test that is already late. Its iterations may be so slow that it would never come to the usual limit. */
+    public static synchronized void stopLoopsEarly() {
+        STATE.putLong(MOST_ITERATIONS, Math.min(STATE.getLong(MOST_ITERATIONS), 4 * FIRST_CHECK));
+        Arrays.fill(NEXT_CHECK, FIRST_CHECK);
+    }
+
     public static int sites() {
         return (STATE.capacity() - HEADER) / SITE;
     }

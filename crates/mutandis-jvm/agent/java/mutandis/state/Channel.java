@@ -58,14 +58,18 @@ enum Channel {
     JDK_LOGGER(
             "java/util/logging/Logger", "set(Level|Filter|UseParentHandlers)|(add|remove)Handler", "java/util/logging/Logger",
             "java/util/logging/Handler", "set(Level|Filter|Formatter)", "java/util/logging/Handler"),
-    /** The subject is a logger, which only a cache of its library may hold. */
-    LOGGER(
+    /** The subject is shared state that only its framework holds: a logger, or an extension for all tests. */
+    HELD_OBJECT(
+            "org/junit/jupiter/engine/extension/MutableExtensionRegistry", "registerAutoDetectedExtension", "org/junit/jupiter/api/extension/Extension",
             "ch/qos/logback/classic/Logger", "setLevel|setAdditive|addAppender|detach\\w+", "ch/qos/logback/classic/Logger",
             "org/apache/log4j/Category", "setLevel|setAdditivity|addAppender|remove\\w+", "org/apache/log4j/Category",
             "org/apache/logging/log4j/core/Logger", "setLevel", "org/apache/logging/log4j/core/Logger",
             "org/apache/logging/log4j/core/config/LoggerConfig", "setLevel|setAdditive|(add|remove)Appender", "org/apache/logging/log4j/core/config/LoggerConfig"),
-    /** An extension of JUnit reaches for a store that lasts as long as one launch, and that a replay of some tests lacks. */
-    LAUNCH_STORE("org/junit/jupiter/engine/descriptor/AbstractExtensionContext", "getRoot", ""),
+    /** A test reaches for a store of its framework that lasts as long as one launch, and that a replay of some tests lacks. */
+    LAUNCH_STORE(
+            "org/junit/jupiter/engine/descriptor/AbstractExtensionContext", "getRoot", "",
+            "org/testng/TestRunner", "[gs]etAttribute", "",
+            "org/testng/SuiteRunner", "[gs]etAttribute", ""),
     /** Mockito keeps the state of some mocks in a table of its own. */
     MOCKITO("org/mockito/internal/util/MockUtil", "create\\w*Mock", "class");
 

@@ -66,6 +66,8 @@ final class Heap {
     private final Deque<Cell> unfollowed = new ArrayDeque<>();
     private long elements;
     private int cellsInUse;
+    /** The latest epoch of an object that an initialiser or a setting has come to hold, and that so outlasts an undo. */
+    private int newestKept;
 
     Cell cellOf(Object object) {
         return byObject.get(object);
@@ -151,7 +153,10 @@ final class Heap {
 
     /** Gives the object's cell if that is new. */
     private Cell reach(Object object, Cell.Root root, long label, int born) {
-        if (Values.isValue(object) || byObject.containsKey(object)) {
+        if (Values.isValue(object)) {
+            return null;
+        } else if (byObject.containsKey(object)) {
+            newestKept = Math.max(newestKept, born == 0 ? byObject.get(object).epoch : 0);
             return null;
         }
         boolean isOutsideTheHeap = object instanceof Buffer && ((Buffer) object).isDirect() && ((Buffer) object).capacity() > 0
@@ -232,7 +237,7 @@ final class Heap {
                         queue.add(reached);
                         queue.addAll(hiddenParts.containsKey(reached) ? Collections.singleton(hiddenParts.get(reached)) : Collections.emptySet());
                     }
-                    digest = Values.mix(Values.mix(digest, Layout.of(value.getClass()).digest), numbers.get(reached));
+                    digest = Values.mix(Values.mix(digest, Layout.of(value.getClass()).digestOf(value)), numbers.get(reached));
                 }
             }
         }
@@ -260,8 +265,8 @@ final class Heap {
         entries.stream().filter(entry -> entry.cell.canWrite(entry.values)).forEach(entry -> entry.cell.write(entry.values));
     }
 
-    /** Puts back all cells, and shortens the journal to this length. */
-    void undo(int length) {
+    /** Puts back all cells, and shortens the journal to this length. It forgets the objects from the epoch {@code then} on. */
+    void undo(int length, int then) {
         putBack(length, cell -> true);
         for (Entry entry : earliestSince(length, cell -> true)) {
             boolean isBack = entry.cell.canWrite(entry.values);
@@ -270,6 +275,13 @@ final class Heap {
             entry.cell.version = entry.version;
         }
         journal.subList(length, journal.size()).clear();
+        Layout.forgetPassedOverClasses();
+        if (newestKept >= then) {
+            dropUnreachableCells();
+        } else if (cells.removeIf(cell -> cell.epoch >= then)) {
+            byObject.values().removeIf(cell -> cell.epoch >= then);
+            hiddenParts.keySet().removeIf(cell -> cell.epoch >= then);
+        }
     }
 
     /** Counts as no change what the journal has for some cells, from this length on. */
@@ -283,9 +295,12 @@ final class Heap {
 
     /** Once the record has grown much, it drops the cells that neither the roots nor the journal lead to. */
     void collectGarbage() {
-        if (cells.size() < cellsInUse + cellsInUse / 4 + LEAST_GARBAGE && elements < MOST_ELEMENTS / 2) {
-            return;
+        if (cells.size() > cellsInUse + cellsInUse / 4 + LEAST_GARBAGE || elements > MOST_ELEMENTS / 2) {
+            dropUnreachableCells();
         }
+    }
+
+    private void dropUnreachableCells() {
         Set<Cell> inUse = new HashSet<>(roots);
         Deque<Object[]> queue = new ArrayDeque<>();
         roots.forEach(root -> queue.add(root.values));
@@ -300,7 +315,6 @@ final class Heap {
         cells.removeIf(cell -> !inUse.contains(cell));
         byObject.values().removeIf(cell -> !inUse.contains(cell));
         hiddenParts.keySet().retainAll(inUse);
-        Layout.forgetPassedOverClasses();
         elements = byObject.keySet().stream().filter(object -> object.getClass().isArray()).mapToLong(Array::getLength).sum();
         cellsInUse = cells.size();
     }
@@ -312,8 +326,7 @@ final class Heap {
 
     void dropJournal() {
         journal.clear();
-        cellsInUse = 0;
-        collectGarbage();
+        dropUnreachableCells();
     }
 
     /** The cells that some test has changed, and not changed back. */

@@ -8,19 +8,25 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** How the objects of one class are compared. */
 final class Layout {
     /** The collections whose inner parts depend on their history, or on addresses, more than a program can tell. */
     private static final List<String> COLLECTIONS = Arrays.asList("java.util.ArrayList", "java.util.ArrayDeque", "java.util.HashMap",
             "java.util.LinkedHashMap", "java.util.IdentityHashMap", "java.util.Hashtable", "java.util.concurrent.ConcurrentHashMap");
+    /** Other cells stand for the fields of these, or they only say where a mock was called. */
+    private static final Pattern HIDDEN_AND_COMPARED = Pattern.compile("java\\.lang\\.(Enum|ThreadLocal)|java\\.util\\.(Timer|concurrent\\..*Pool.*)|org\\.mockito\\..*");
+    private static boolean knowsPassedOverClasses;
     private static final Map<Class<?>, Layout> KNOWN = new HashMap<>();
 
     final boolean isValue;
     final boolean isCollection;
     /** Whether its objects are the entries or the counters inside such a collection. */
     final boolean isPart;
-    final long digest;
+    private final long digest;
+    /** Whether its objects may differ in fields that are not read. */
+    private boolean hidesFields;
     final Slot[] slots;
 
     private Layout(Class<?> type) {
@@ -33,6 +39,8 @@ final class Layout {
         for (Class<?> declarer = type; !isValue && declarer != null; declarer = declarer.getSuperclass()) {
             if (!Owners.isOpaque(declarer)) {
                 fieldsOf(declarer, false).forEach(field -> found.add(new Slot(field)));
+            } else {
+                hidesFields |= !HIDDEN_AND_COMPARED.matcher(declarer.getName()).matches();
             }
         }
         slots = found.toArray(new Slot[0]);
@@ -43,13 +51,23 @@ final class Layout {
         if (layout == null) {
             layout = new Layout(type);
             KNOWN.put(type, layout);
+            knowsPassedOverClasses |= Owners.isPassedOver(type.getClassLoader());
         }
         return layout;
     }
 
     /** Lets classes go that a reloaded trial has made. */
     static void forgetPassedOverClasses() {
-        KNOWN.keySet().removeIf(type -> Owners.isPassedOver(type.getClassLoader()));
+        if (knowsPassedOverClasses) {
+            KNOWN.keySet().removeIf(type -> Owners.isPassedOver(type.getClassLoader()));
+            knowsPassedOverClasses = false;
+        }
+    }
+
+    /** For what an object's cell does not show. One whose fields are not read is the same as no other. */
+    long digestOf(Object object) {
+        long name = object instanceof Enum ? Values.digestOfText(((Enum<?>) object).name()) : 0;
+        return Values.mix(digest, hidesFields ? System.identityHashCode(object) : name);
     }
 
     /** The static fields of a class that count, or its other ones. */

@@ -95,7 +95,7 @@ final class Owners {
     static boolean isOpaque(Class<?> type) {
         String name = type.getName();
         if (isJdk(type.getClassLoader())) {
-            return OPAQUE_IN_JDK.matcher(name).matches();
+            return isTool(name) || OPAQUE_IN_JDK.matcher(name).matches();
         }
         return isTool(name) || startsWithAny(name, OPAQUE_IN_FRAMEWORKS) || startsWithAny(name, LOGGING) && !LOGGING_STATE.matcher(name).matches();
     }

@@ -247,7 +247,9 @@ public final class SharedState {
             threads.passOverCurrent();
             ending.addAll(threads.newlyBusy());
         });
-        Threads.waitFor(ending);
+        if (!ending.isEmpty()) {
+            Threads.waitFor(ending);
+        }
         Mark[] mark = {new Mark()};
         guarded(() -> {
             List<Thread> busy = threads.busy();
@@ -324,7 +326,7 @@ public final class SharedState {
                 mocks.forgetUnfinishedCalls();
             }
             if (doubt(before, latest) == null) {
-                heap.undo(before.journal);
+                heap.undo(before.journal, before.epoch);
                 isUndone[0] = true;
             } else if (before.droppedJournals == droppedJournals) {
                 heap.putBack(before.journal, cell -> cell.root.holder.isEmpty() && !WrittenFiles.isFile(cell));
@@ -345,7 +347,7 @@ public final class SharedState {
             files.forget();
             isDone[0] = canReturnToTheStart(latest) && heap.canPutBack(0, base.epoch);
             if (isDone[0]) {
-                heap.undo(0);
+                heap.undo(0, base.epoch);
                 threads.forgetEndedThreads();
             }
         });
@@ -459,8 +461,8 @@ public final class SharedState {
             if (caller.equals(patched) || caller.matches("java\\.lang\\.(System|reflect\\..*|invoke\\..*)|(jdk\\.internal|sun)\\.reflect\\..*")) {
                 continue;
             } else if (!Owners.isInJdk(caller)) {
-                boolean isFrameworks = caller.startsWith("org.mockito.") || channel == Channel.LAUNCH_STORE && caller.startsWith("org.junit.")
-                        || channel == Channel.LOGGER && !Owners.hasSharedStatics(caller) && frames[at].getMethodName().matches("begin|end|configure.*|<init>");
+                boolean isFrameworks = caller.startsWith("org.mockito.") || channel == Channel.LAUNCH_STORE && caller.matches("org\\.(junit|testng)\\..*")
+                        || channel == Channel.HELD_OBJECT && !Owners.hasSharedStatics(caller) && frames[at].getMethodName().matches("begin|end|configure.*|<init>");
                 return Owners.isTool(caller) || isFrameworks;
             } else if (isOnlyDirect || channel == Channel.REGISTER && caller.matches("java\\.lang\\.management\\..*|java\\.util\\.logging\\..*")) {
                 return true;
@@ -501,12 +503,12 @@ public final class SharedState {
             case JDK_LOGGER:
                 Settings.Logging.add(settings, subject);
                 break;
-            case LOGGER:
+            case HELD_OBJECT:
                 settings.addObject(subject);
                 break;
             case LAUNCH_STORE:
                 departures++;
-                noteIncident("an extension uses JUnit's root store", false);
+                noteIncident("it uses a store of its framework that all tests share", false);
                 break;
             default:
                 noteIncident("it changes a register of the JDK", true);

@@ -116,7 +116,12 @@ final class Slot {
     /** The public one refuses the fields of records and lambdas, and newer JDKs warn of it. */
     private static Object unsafe() {
         try {
-            return Class.forName(Owners.IS_JAVA_8 ? "sun.misc.Unsafe" : "jdk.internal.misc.Unsafe").getMethod("getUnsafe").invoke(null);
+            if (!Owners.IS_JAVA_8) {
+                return Class.forName("jdk.internal.misc.Unsafe").getMethod("getUnsafe").invoke(null);
+            }
+            Field only = Class.forName("sun.misc.Unsafe").getDeclaredField("theUnsafe");
+            only.setAccessible(true);
+            return only.get(null);
         } catch (ReflectiveOperationException cause) {
             throw new IllegalStateException(cause);
         }

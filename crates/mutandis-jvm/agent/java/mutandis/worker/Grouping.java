@@ -41,16 +41,17 @@ enum Grouping {
         types.forEach(each -> fields.addAll(Arrays.asList(each.getDeclaredFields())));
         Map<String, List<Annotation>> onStatics = annotations(fields.stream().filter(field -> Modifier.isStatic(field.getModifiers())));
         Map<String, List<Annotation>> onFields = annotations(fields.stream());
-        fields.removeIf(field -> Modifier.isStatic(field.getModifiers()) || field.isSynthetic());
+        fields.removeIf(field -> Modifier.isStatic(field.getModifiers()));
 
         List<Object> lifecycles = values(onTypes, JUPITER + "TestInstance");
         boolean sharesItsInstance = lifecycles.isEmpty() ? sharesInstancesByDefault : lifecycles.get(0).toString().equals("PER_CLASS");
         List<Object> extensions = values(onTypes, JUPITER + "extension.ExtendWith");
         extensions.addAll(values(onFields, JUPITER + "extension.ExtendWith"));
+        extensions.addAll(values(onMethods, JUPITER + "extension.ExtendWith"));
         extensions.removeIf(extension -> ((Class<?>) extension).getName().matches("org\\.(junit|mockito)\\..*"));
         boolean makesItsOwnSuite = Arrays.stream(type.getMethods()).anyMatch(method -> method.getName().equals("suite") && Modifier.isStatic(method.getModifiers()));
         if (sharesItsInstance && !fields.stream().allMatch(Grouping::isConstant) || !extensions.isEmpty() || makesItsOwnSuite
-                || onStatics.containsKey(JUPITER + "extension.RegisterExtension")) {
+                || onFields.containsKey(JUPITER + "extension.RegisterExtension")) {
             return SHARING;
         }
         boolean hasFixture = sharesItsInstance || onStatics.containsKey(JUPITER + "io.TempDir") || onStatics.containsKey("org.junit.ClassRule")

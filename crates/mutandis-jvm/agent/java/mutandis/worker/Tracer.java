@@ -18,9 +18,9 @@ import mutandis.wire.Wire;
 final class Tracer implements Events {
     private static final class Scope {
         final Map<Integer, Long> hits = new HashMap<>();
-        /** The sites whose mutants may have changed a value. */
-        final Set<Integer> changed = new HashSet<>();
-        final List<Scope> tests = new ArrayList<>();
+        /** Those of the hits at which the mutant would have changed no value. */
+        final Map<Integer, Long> unchanged = new HashMap<>();
+        final Set<Scope> tests = new HashSet<>();
         long nanos;
         long begun;
     }
@@ -33,7 +33,7 @@ final class Tracer implements Events {
     private final Map<Object, Scope> openGroups = new LinkedHashMap<>();
     private final Map<String, Scope> openTests = new HashMap<>();
     private final Set<String> slow = new HashSet<>();
-    /** The sites that ran outside all tests and groups. */
+    /** The sites whose mutants may have changed a value outside all tests and groups. */
     private final Set<Integer> outside = new HashSet<>();
     private final Set<Integer> passedOver = new HashSet<>();
     private final Tally tally = new Tally();
@@ -70,8 +70,8 @@ final class Tracer implements Events {
         collect();
         Scope closed = openGroups.remove(group);
         for (Scope test : closed.tests) {
-            closed.hits.forEach(test.hits::putIfAbsent);
-            test.changed.addAll(closed.changed);
+            closed.hits.forEach((site, hits) -> test.hits.merge(site, hits, Long::sum));
+            closed.unchanged.forEach((site, hits) -> test.unchanged.merge(site, hits, Long::sum));
         }
     }
 
@@ -141,9 +141,9 @@ final class Tracer implements Events {
         new ArrayList<>(openGroups.keySet()).forEach(this::close);
         collect();
         Switch.saveEntries();
-        tests.forEach((key, test) -> replies.send("test", key, test.nanos, list(test.hits), left.getOrDefault(key, SharedState.UNKNOWN), unchanged(test)));
+        tests.forEach((key, test) -> replies.send("test", key, test.nanos, list(test.hits), left.getOrDefault(key, SharedState.UNKNOWN), list(test.unchanged)));
         whole.hits.keySet().removeAll(passedOver);
-        replies.send("traced", Switch.longestLoop(), list(whole.hits), unchanged(whole));
+        replies.send("traced", Switch.longestLoop(), list(whole.hits), list(whole.unchanged));
     }
 
     private void collect() {
@@ -154,24 +154,18 @@ final class Tracer implements Events {
         credited.add(whole);
         for (int site = 0, sites = Switch.sites(); site < sites; site++) {
             long hits = Switch.take(site);
-            if (hits != 0 && credited.size() == 1) {
+            boolean hasChanged = hits != 0 && !Changes.takeUnchanged(site, hits);
+            if (hasChanged && credited.size() == 1) {
                 outside.add(site);
             }
-            boolean hasChanged = hits != 0 && !Changes.takeUnchanged(site, hits);
             for (int at = 0; hits != 0 && at < credited.size(); at++) {
                 credited.get(at).hits.merge(site, hits, Long::sum);
-                if (hasChanged) {
-                    credited.get(at).changed.add(site);
+                if (!hasChanged) {
+                    credited.get(at).unchanged.merge(site, hits, Long::sum);
                 }
             }
         }
         Changes.follow();
-    }
-
-    private static String unchanged(Scope scope) {
-        Map<Integer, Long> hits = new HashMap<>(scope.hits);
-        hits.keySet().removeAll(scope.changed);
-        return list(hits);
     }
 
     /** The hits that no tracer has collected. */

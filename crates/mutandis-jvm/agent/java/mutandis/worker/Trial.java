@@ -17,6 +17,8 @@ final class Trial implements Events {
     /** A test that only waits has stalled once it has taken this many times its usual time, and this much longer. */
     private static final int TIMES_USUAL = 3;
     private static final int PATIENCE_MILLIS = 300;
+    /** Mutandis gives this many iterations to a trial that races the clock. */
+    private static final long NO_LIMIT = 1L << 62;
 
     private final Wire replies;
     private final Message request;
@@ -33,6 +35,8 @@ final class Trial implements Events {
     private Object[] result;
     private boolean toleratedAFixture;
     private boolean isOver;
+    private final boolean mayStopLoops;
+    private boolean hasMetABrokenClass;
 
     /** A trial that owns its process ends it as soon as the result is known. A key that is left out catches nothing. */
     Trial(Wire replies, Message request, boolean ownsProcess, Predicate<String> isLeftOut) {
@@ -45,6 +49,7 @@ final class Trial implements Events {
             Switch.watchLoops(this::askForTime);
         }
         sites = new int[request.all("on").size()];
+        mayStopLoops = Long.parseLong(request.one("laps")) < NO_LIMIT;
         hits = new long[sites.length];
         for (int at = 0; at < sites.length; at++) {
             sites[at] = Integer.parseInt(request.all("on").get(at));
@@ -65,6 +70,12 @@ final class Trial implements Events {
 
     boolean isOverdue() {
         return System.currentTimeMillis() > dueMillis;
+    }
+
+    synchronized void hurry() {
+        if (!isOver && mayStopLoops) {
+            Switch.stopLoopsEarly();
+        }
     }
 
     /** Most waits end at an interrupt, and then the JVM is kept. Any other lasts until the trial's time is over. */
@@ -93,6 +104,11 @@ final class Trial implements Events {
             }
             return total;
         }
+    }
+
+    /** An earlier trial may have broken any class, even the JDK's, by running out of stack or memory in its initialiser. */
+    synchronized boolean hasMetABrokenClass() {
+        return hasMetABrokenClass;
     }
 
     /** The tests that began before the result was known, in their order. */
@@ -133,7 +149,9 @@ final class Trial implements Events {
             toleratedAFixture |= key.isEmpty();
             return;
         }
-        conclude(Switch.looped() ? new Object[] {"looped"} : new Object[] {"failed", key, name, Events.describe(cause)});
+        String output = Switch.looped() ? "" : Events.describe(cause);
+        hasMetABrokenClass = output.contains("NoClassDefFoundError");
+        conclude(Switch.looped() ? new Object[] {"looped"} : new Object[] {"failed", key, name, output});
         if (ownsProcess) {
             finish();
             Runtime.getRuntime().halt(0);

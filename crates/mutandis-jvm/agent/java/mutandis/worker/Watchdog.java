@@ -4,7 +4,7 @@ import java.util.Map;
 import java.util.Timer;
 import java.util.TimerTask;
 
-/** Looks now and then whether the running trial only waits. */
+/** Looks now and then whether the running trial is late, and whether it then only waits. */
 final class Watchdog {
     private static final long TICK_MILLIS = 100;
 
@@ -21,7 +21,11 @@ final class Watchdog {
                 @Override
                 public void run() {
                     Trial running = trial;
-                    Trial idle = running != null && running.isOverdue() && isJvmIdle() ? running : null;
+                    boolean isLate = running != null && running.isOverdue();
+                    if (isLate) {
+                        running.hurry();
+                    }
+                    Trial idle = isLate && isJvmIdle() ? running : null;
                     if (idle != null && idle == idleBefore) {
                         idle.stall();
                     }

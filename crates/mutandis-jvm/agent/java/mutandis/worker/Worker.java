@@ -164,6 +164,7 @@ public final class Worker {
             return;
         }
         hasInitialisedClasses = true;
+        boolean isAtTheStart = rewind();
         Set<String> classes = inAnyPlan(Part.HARMLESS_CLASS);
         classes.removeAll(inAnyPlan(Part.DEPENDENT_CLASS));
         for (String name : classes) {
@@ -174,6 +175,9 @@ public final class Worker {
             } catch (LinkageError failed) {
                 isBroken = true;
             }
+        }
+        if (isAtTheStart) {
+            state.start(Collections.emptyList());
         }
     }
 
@@ -268,7 +272,7 @@ public final class Worker {
         Thread.interrupted();
         Thread.currentThread().setContextClassLoader(loader == system ? Thread.currentThread().getContextClassLoader() : context);
         Set<String> begun = trial.begun();
-        return isExact && state.departures() == departures && schedule.keepsOrder(begun) && (!isSearch || schedule.isComplete(begun));
+        return isExact && !trial.hasMetABrokenClass() && state.departures() == departures && schedule.keepsOrder(begun) && (!isSearch || schedule.isComplete(begun));
     }
 
     /** Each fork of the build was a new JVM, in which no earlier fork had left anything. Says whether that is so here too. */

@@ -1,6 +1,7 @@
 package state;
 
 import java.io.File;
+import java.time.DayOfWeek;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -12,6 +13,7 @@ final class Traps {
     static final ThreadLocal<String> USER = new ThreadLocal<>();
     static final Map<Class<?>, Integer> SIZES = new HashMap<>();
     static boolean isLenient;
+    static DayOfWeek day;
 
     /** It has no initialiser. */
     static class Plain {
@@ -38,6 +40,10 @@ final class Traps {
 
     static void inAPlainClass(int n) {
         Plain.total = n * 3;
+    }
+
+    static void inAConstantOfTheJdk(int n) {
+        day = DayOfWeek.of(n * 2);
     }
 
     static void inAFreshClass() {

@@ -206,6 +206,10 @@ class D_LeavingTest {
         System.setErr(new PrintStream(new ByteArrayOutputStream()));
     }
 
+    @Test void weekday() {
+        Traps.inAConstantOfTheJdk(2);
+    }
+
     @Test void temporaryFile() throws IOException {
         File.createTempFile("left", null).deleteOnExit();
     }
@@ -214,6 +218,10 @@ class D_LeavingTest {
 class E_LaterTest {
     @Test void tolerates() {
         assertTrue(Traps.toleratedAfterAnother(2) == 10 || Traps.isLenient);
+    }
+
+    @Test void changesNoValue() {
+        assertEquals(0, Traps.toleratedAfterAnother(0));
     }
 
     @Test void findsAllClean() {
@@ -225,6 +233,7 @@ class E_LaterTest {
 
     @Test void findsWhatWasLeft() {
         assertEquals(9, Traps.Plain.total);
+        assertEquals("THURSDAY", Traps.day.name());
         Mockito.verify(D_LeavingTest.MOCK, Mockito.atLeastOnce()).run();
     }
 }
