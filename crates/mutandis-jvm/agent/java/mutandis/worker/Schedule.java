@@ -46,6 +46,16 @@ final class Schedule {
         return planOfFamily.getOrDefault(family.apply(key), plans.get(0));
     }
 
+    /** Whether the test's parameters read otherwise than they did in the baseline. */
+    boolean hasNewParameters(String key) {
+        return !ranks.containsKey(key) && !family.apply(key).equals(key);
+    }
+
+    /** How long the test took in the baseline. */
+    int usualMillis(String key) {
+        return planOf(key).count(Plan.Count.MILLIS, family.apply(key));
+    }
+
     private int rank(String key) {
         return ranks.getOrDefault(key, Integer.MAX_VALUE);
     }

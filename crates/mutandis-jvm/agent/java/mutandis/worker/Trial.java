@@ -6,7 +6,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.function.ToIntFunction;
 import java.util.function.UnaryOperator;
 import mutandis.wire.Message;
 import mutandis.wire.Wire;
@@ -22,14 +21,13 @@ final class Trial implements Events {
 
     private final Wire replies;
     private final Message request;
+    private final Schedule schedule;
     private final boolean ownsProcess;
     private final Predicate<String> isLeftOut;
     private final int[] sites;
     private final long[] hits;
     private final Set<String> begun = new LinkedHashSet<>();
     private final Thread thread = Thread.currentThread();
-    /** Gives a test's usual time. */
-    private ToIntFunction<String> usualMillis = key -> 0;
     private volatile long dueMillis = Long.MAX_VALUE;
     private volatile Tally tally = new Tally();
     private Object[] result;
@@ -39,9 +37,10 @@ final class Trial implements Events {
     private boolean hasMetABrokenClass;
 
     /** A trial that owns its process ends it as soon as the result is known. A key that is left out catches nothing. */
-    Trial(Wire replies, Message request, boolean ownsProcess, Predicate<String> isLeftOut) {
+    Trial(Wire replies, Message request, Schedule schedule, boolean ownsProcess, Predicate<String> isLeftOut) {
         this.replies = replies;
         this.request = request;
+        this.schedule = schedule;
         this.ownsProcess = ownsProcess;
         this.isLeftOut = isLeftOut;
         Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")));
@@ -62,10 +61,6 @@ final class Trial implements Events {
         if (!isOver) {
             replies.send("overtime");
         }
-    }
-
-    void setUsualMillis(ToIntFunction<String> usual) {
-        usualMillis = usual;
     }
 
     boolean isOverdue() {
@@ -125,7 +120,7 @@ final class Trial implements Events {
     @Override
     public synchronized void begin(String key) {
         mark(key);
-        dueMillis = System.currentTimeMillis() + (long) TIMES_USUAL * usualMillis.applyAsInt(key) + PATIENCE_MILLIS;
+        dueMillis = System.currentTimeMillis() + (long) TIMES_USUAL * schedule.usualMillis(key) + PATIENCE_MILLIS;
         if (result == null && begun.add(key)) {
             replies.send("begun", key);
         }
@@ -144,7 +139,9 @@ final class Trial implements Events {
     }
 
     @Override
-    public synchronized void fail(String key, String name, Throwable cause) {
+    public synchronized void fail(String key, String fullName, Throwable cause) {
+        // A failure is proved by its coming again under the same name.
+        String name = schedule.hasNewParameters(key) ? fullName.replaceAll("(?s)\\[.*]", "") : fullName;
         if (result != null || ((request.all("flaky").contains(name) || isLeftOut.test(key)) && !Switch.looped())) {
             toleratedAFixture |= key.isEmpty();
             return;

@@ -78,7 +78,7 @@ public final class Worker {
                 replies.send("passed", "");
                 break;
             case "once":
-                Trial only = new Trial(replies, request, false, key -> false);
+                Trial only = new Trial(replies, request, schedule, false, key -> false);
                 tell("exact", runKeys(request, system, only, null));
                 only.finish();
                 break;
@@ -127,7 +127,7 @@ public final class Worker {
     private void runSuite(Message request) {
         Plan plan = planFor(request);
         // Some runners cannot be told to leave a test out.
-        Trial trial = new Trial(replies, request, true, key -> plan.has(Part.LEFT_OUT, framework.family(key)));
+        Trial trial = new Trial(replies, request, schedule, true, key -> plan.has(Part.LEFT_OUT, framework.family(key)));
         runPlan(framework, plan, plan.replayed(), system, trial);
         trial.nameUnlikeTests(trial.takeUnlikeFamilies(plan, framework::family, true));
         trial.finish();
@@ -187,7 +187,7 @@ public final class Worker {
         String purpose = request.one("purpose");
         Plan preparedBefore = preparedPlan;
         Mark before = state.mark(true);
-        Trial trial = new Trial(replies, request, false, key -> false);
+        Trial trial = new Trial(replies, request, schedule, false, key -> false);
         List<Leavings> compared = purpose.equals("prepare") ? null : new ArrayList<>();
         tell("exact", runKeys(request, system, trial, compared) && !isBroken);
         for (Leavings leavings : compared == null ? Collections.<Leavings>emptyList() : compared) {
@@ -206,7 +206,7 @@ public final class Worker {
         startWatching();
         boolean isAtTheStart = rewind();
         Mark before = state.mark(true);
-        Trial trial = new Trial(replies, request, false, key -> false);
+        Trial trial = new Trial(replies, request, schedule, false, key -> false);
         try (Reloader loader = new Reloader(suite.all("projectPath"))) {
             tell("exact", runKeys(request, loader, trial, null) && isAtTheStart);
         }
@@ -236,7 +236,6 @@ public final class Worker {
         boolean isExact = true;
         isUsed = true;
         state.watchMutants(trial::totalHits);
-        trial.setUsualMillis(key -> schedule.planOf(key).count(Plan.Count.MILLIS, framework.family(key)));
         watchdog.watch(request.all("impatient").isEmpty() ? null : trial);
         Plan running = null;
         Events events = trial;
