@@ -74,7 +74,9 @@ fn assigners(text: &str, near: &[&Site], message: &str) -> Vec<usize> {
     else {
         return Vec::new();
     };
-    let assigns = |site: &&&Site| text[site.host.clone()].replace(' ', "").contains(&format!("{name}="));
+    let assigns = |site: &&&Site| {
+        text[site.host.clone()].replace(' ', "").replace("==", " ").contains(&format!("{name}="))
+    };
     near.iter().filter(assigns).map(|site| site.number).collect()
 }
 

@@ -171,12 +171,15 @@ impl Weaver<'_, '_> {
 
     /// Gives nothing if the unit has no mutant left to weave.
     fn compile_woven(&mut self, unit: usize) -> Result<Option<PathBuf>> {
+        // Java files compile apart from each other. So those with errors are mended before all are compiled again.
+        let mut failing: HashSet<PathBuf> = HashSet::new();
         loop {
-            let targets: Vec<&Target> =
+            let mut targets: Vec<&Target> =
                 self.targets.iter().filter(|target| target.file.unit == unit).collect();
             if targets.iter().all(|target| target.plan.sites.is_empty() && target.getters.is_empty()) {
                 return Ok(None);
             }
+            targets.retain(|target| failing.is_empty() || failing.contains(&target.file.path));
             let woven: Vec<Woven> = targets
                 .iter()
                 .map(|target| with_getters(&target.source.text, target.plan.wraps(), &target.getters))
@@ -199,8 +202,16 @@ impl Weaver<'_, '_> {
                 blamed = constants_of(&targets, "an annotation processor may copy the constant's value");
             }
             if compilation.succeeded && blamed.is_empty() {
-                return Ok(Some(compiled.classes));
+                if failing.is_empty() {
+                    return Ok(Some(compiled.classes));
+                }
+                failing.clear();
+                continue;
             }
+            let has_errors = |target: &&&Target| {
+                !target.is_kotlin() && compilation.errors.iter().any(|error| error.file == target.file.path)
+            };
+            failing = targets.iter().filter(has_errors).map(|target| target.file.path.clone()).collect();
             for ((target, woven), edit) in targets.iter().zip(&woven).zip(&edits) {
                 let errors = compilation.errors.iter().filter(|error| error.file == target.file.path);
                 let faults: Vec<Fault> = errors

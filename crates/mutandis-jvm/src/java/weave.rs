@@ -72,7 +72,7 @@ pub fn choice(number: usize, host: Node, arm: &str) -> Wrap {
 /// Both arms have one type, so the conditional neither boxes nor widens. An array's element is narrowed only if it fits.
 fn arms(number: usize, arm: &str, narrowed_to: Option<&str>) -> (String, String) {
     match narrowed_to {
-        None => (format!("({SWITCH}.on({number}) ? ({arm}) : "), ")".into()),
+        None => (format!("({SWITCH}.on({number}) ? ({arm}) : ("), "))".into()),
         Some(name) => {
             (format!("({SWITCH}.on({number}) ? new {name}[] {{{arm}}}[0] : ({name}) ("), "))".into())
         }

@@ -45,11 +45,14 @@ fn sameness(node: Node, new: &str) -> Option<Sameness> {
             .then(|| Sameness::when(right.range(), Value::Zero));
     }
     let signs = Signs::of(sign, new)?;
-    // Arithmetic with a constant nearly always changes, which is not worth the time that it takes to see.
+    // Arithmetic with a constant nearly always changes. And javac's time doubles with each call that it finds in another.
+    let is_simple = |operand: Node| {
+        !may_be_constant(operand) && operand.descendants().all(|part| part.get("LeftOperand").is_none())
+    };
     let is_comparable = |operand: Node| {
         (is_primitive(operand.type_name()) || operand.type_name() == UNKNOWN)
             && operand.type_name() != "boolean"
-            && (signs == Signs::Boundary || !may_be_constant(operand))
+            && (signs == Signs::Boundary || is_simple(operand))
     };
     (is_comparable(left) && is_comparable(right)).then(|| Sameness::Operands {
         first: left.range(),

@@ -28,8 +28,9 @@ pub fn propose(node: Node, index: &Index) -> Option<Vec<Candidate>> {
                 .says(format!("{} becomes {sign}", token.text()))
         };
         // A call around a literal would fix its type, and around another type's operand it would hide the expected one.
-        let is_comparable =
-            types.0 == Type::Number && !is_made_of_integers(left) && !is_made_of_integers(right);
+        let is_simple =
+            |operand: Node| !is_made_of_integers(operand) && !operand.descendants().any(Node::is_binary);
+        let is_comparable = types.0 == Type::Number && is_simple(left) && is_simple(right);
         let sameness = Signs::of(token.text(), sign)
             .filter(|_| is_comparable)
             .map(|signs| Sameness::Operands { first: left.range(), second: right.range(), signs });

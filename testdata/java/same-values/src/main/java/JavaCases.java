@@ -177,3 +177,7 @@ class FieldsThatReflectionReads extends Case {
         return getClass().getDeclaredField("HIDDEN").get(null) + " " + ((int[]) getClass().getDeclaredField("HIDDEN_TABLE").get(null))[0];
     }
 }
+
+class ReadAssignmentInAnExpression extends Case {
+    Object f(int a, int b) { return note(a += b) + a; }
+}
