@@ -31,6 +31,7 @@ class Marks:
         self.is_complete = not any(self.is_production(names.get("__file__")) for _, names in namespaces())
         # A process inherits this from whatever started the interpreter.
         self.children_at_start = getrusage(RUSAGE_CHILDREN)
+        #: How many modules there were when all were last found to have their marks.
         self.modules_checked = 0
 
     def load_twins(self) -> None:
@@ -65,7 +66,6 @@ class Marks:
     def keep(self) -> None:
         """``forget`` will leave the marks that are set now, which are those of the imports."""
         self.kept = bytes(self.marks), self.is_complete
-        self.modules_checked = len(sys.modules)
 
     def forget(self) -> None:
         self.marks[:], self.is_complete = self.kept
@@ -73,9 +73,11 @@ class Marks:
 
     def check(self) -> None:
         """Notes whether code may have run without marks: in a child process, or through another loader."""
-        for _, names in namespaces() if len(sys.modules) != self.modules_checked else ():
+        has_new_modules = self.is_complete and len(sys.modules) != self.modules_checked
+        for _, names in namespaces() if has_new_modules else ():
             if type(names.get("__loader__")) is not SourceFileLoader:
                 self.is_complete &= not self.is_production(names.get("__file__"))
+        self.modules_checked = len(sys.modules) * self.is_complete
         self.is_complete &= getrusage(RUSAGE_CHILDREN) == self.children_at_start and not has_children()
 
     def forked(self) -> None:

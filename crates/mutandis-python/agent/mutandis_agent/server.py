@@ -154,12 +154,12 @@ class Server(Driver):
         self.live, self.journal = LiveCode(self.root), Journal()
         self.equipment = Equipment(self.journal, self.live, self.marks, self.notes)
         is_safe = self.is_safe_to_fork()
-        self.marks.check()
-        self.marks.keep()
         linecache.clearcache()
         if self.state and is_safe:
             self.runner.keep_fixtures()
             self.state.start(self.runner)
+        self.marks.check()
+        self.marks.keep()
         self.wire.send("ready", "safe" if is_safe else "unsafe", *self.live.describe(importing))
         if not self.is_bare:
             gc.freeze()

@@ -16,9 +16,12 @@ LOOK_EVERY = 0.01
 PATIENCE = 3
 LOOP_SLACK = 0.25
 IMPATIENT_LOOP_SLACK = 0.02
-WAIT_SLACK = 0.1
+WAIT_SLACK = 0.05
 #: A trial that had a processor for this part of its time was not slowed by load.
 BUSY = 0.75
+#: However little of a processor a trial gets, it ends after this many times its clock. ``worker/mod.rs``
+#: knows this.
+LONGEST_WAIT = 4
 
 
 def supervise(child: int, ended: int, journal: Journal) -> None:
@@ -73,7 +76,11 @@ class Watch:
             return "stalled"
         if now - self.trial_start > status[CLOCK]:
             busy += sum(usage_of(process)[1] for process in descendants(self.child))
-            return "looped" if busy - self.busy_at_start >= BUSY * status[CLOCK] else "overran"
+            share = (busy - self.busy_at_start) / status[CLOCK]
+            # A trial that only lacks a processor gets its whole time on one, and so need not be run again
+            # alone.
+            if state != b"R" or share >= 1 or now - self.trial_start > LONGEST_WAIT * status[CLOCK]:
+                return "looped" if share >= BUSY else "overran"
         return None
 
 

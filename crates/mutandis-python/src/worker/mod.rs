@@ -32,7 +32,9 @@ use crate::marks::marked;
 use crate::program::PythonProgram;
 use crate::weave::probed_edit;
 
-/// A server ends a trial that runs out of time. It gets this much longer to say so.
+/// A server ends a trial after at most this many times its clock, if load has kept it from a processor.
+const LONGEST_WAIT: u32 = 4;
+/// The server gets this much longer to say so.
 const SLOWEST_ANSWER: Duration = Duration::from_secs(5);
 
 pub struct PythonWorker<'p, 'a> {
@@ -288,8 +290,12 @@ impl PythonWorker<'_, '_> {
         agent.say("clock", &trial.clock.as_secs_f64().to_string());
         let mode = if is_warm { "warm" } else { "fork" };
         let mut tests = Vec::new();
-        let mut outcome =
-            agent.try_out(trial, mode, Instant::now() + trial.clock + SLOWEST_ANSWER, &mut tests)?;
+        let mut outcome = agent.try_out(
+            trial,
+            mode,
+            Instant::now() + trial.clock * LONGEST_WAIT + SLOWEST_ANSWER,
+            &mut tests,
+        )?;
         if let Outcome::Passed(hits) = &mut outcome {
             let traced = &mut *program.traced.lock().unwrap();
             let is_swapped = |mutant: &usize| {

@@ -9,7 +9,7 @@ use mutandis_core::{Error, IoContext, Result};
 use super::{PythonWorker, litter};
 
 /// Mutants come in the order of their files, so few of those servers are of use at once.
-const IMPORTING_SERVERS: usize = 2;
+const IMPORTING_SERVERS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
