@@ -64,7 +64,7 @@ class Items(Runner):
         if self.driver.traces:
             self.follow_fixtures()
         for key, following in zip(keys, [*keys[1:], ""]):
-            self.run_test(key, self.by_key.get(following), may_be_direct=self.driver.traces)
+            self.run_test(key, self.by_key.get(following), may_be_direct=self.driver.wanted() is not None)
 
     def run_in_place(self, keys: Sequence[str]) -> None:
         # The engine removes pytest's temporary folder when it puts the files back.
@@ -132,7 +132,7 @@ class Items(Runner):
         driver.end(key)
 
     def run_with_hooks(self, item: Any, following: Any) -> None:
-        if not self.driver.explains:
+        if not self.driver.explains or (self.driver.traces and self.current in self.remembered):
             savings.summarise_failures(item)
         item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
 

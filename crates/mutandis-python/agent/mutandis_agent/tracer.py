@@ -185,13 +185,13 @@ class Tracer(Driver):
 
     def fail(self, key: str, name: str, output: str) -> None:
         self.failed.add(key)
-        if not self.trips_over_itself(key):
-            self.wire.send("failure", key, name, output)
+        self.wire.send("failure", key, name, output)
 
     def trips_over_itself(self, key: str) -> bool:
         """Whether a test fails in the second pass alone, where it meets what it has left in the first.
 
-        No trial meets that. So its failure means nothing, and its hits are taken from the first pass.
+        Its hits are then taken from the first pass, or the sites that it did not get to would seem to run
+        once.
         """
         return key in self.failed and key in self.passed_first and self.left.get(key) == SOME_CHANGE
 
