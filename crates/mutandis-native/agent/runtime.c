@@ -85,6 +85,12 @@ __attribute__((__constructor__)) static void __mut_start(void)
     }
 }
 
+/* A region is a function's body or a loop. Its entry in `__mut_regions` has its first site, the end of its sites, and the
+ * slot of its function. Its state is 0 until it first runs, and for as long as one of its sites is watched. */
+enum { __mut_region_count = sizeof __mut_regions / sizeof *__mut_regions };
+static unsigned char __mut_region_states[__mut_region_count], __mut_is_hot[__mut_region_count];
+static unsigned __mut_sites_off[__mut_region_count];
+
 /* Gives the site's slot, unless the site is off. A site that is once seen to be off stays so in this process. */
 __attribute__((__nothrow__, __no_sanitize_thread__)) static unsigned long *__mut_slot(unsigned site)
 {
@@ -112,6 +118,7 @@ __attribute__((__nothrow__, __no_sanitize_thread__)) static unsigned long *__mut
 __attribute__((__nothrow__, __no_sanitize_thread__)) static void __mut_change(unsigned site, unsigned long *slot)
 {
     unsigned long *shared = __mut_switch, now[2] = {0, 1};
+    unsigned region;
     if (!slot[__mut_first_change]) {
         int saved = *__mut_errno();
         __mut_syscall(__mut_clock, 1L, now);
@@ -124,6 +131,9 @@ __attribute__((__nothrow__, __no_sanitize_thread__)) static void __mut_change(un
     /* After a pause, this may be a fork in which the mutant is on. */
     if (slot[__mut_mode] != __mut_mode_on && slot[__mut_watched] >= shared[__mut_most_hits]) {
         __atomic_store_n(__mut_states + site, __mut_off, __mut_relaxed);
+        for (region = 0; region < __mut_region_count; region++) {
+            __mut_is_hot[region] |= __mut_regions[region][0] <= site && site < __mut_regions[region][1];
+        }
     }
 }
 
@@ -173,22 +183,22 @@ __attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) s
     return slot && __mut_count(site, slot);
 }
 
-/* A region is a function's body or a loop. Its entry in `__mut_regions` has its first site, the end of its sites, and the
- * slot of its function. Its state is 0 until it first runs, and for as long as one of its sites is watched. */
-static unsigned char __mut_region_states[sizeof __mut_regions / sizeof *__mut_regions];
-static unsigned __mut_sites_off[sizeof __mut_regions / sizeof *__mut_regions];
-
 /* Notes an entry, and says whether all of the region's sites are off, so that its plain copy can run. */
 __attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static int __mut_enter(unsigned region)
 {
-    unsigned long *shared = __mut_open();
+    unsigned long *shared = __mut_open(), *slot;
     const unsigned *entry = __mut_regions[region];
     unsigned site = entry[0] + __mut_sites_off[region];
     if (shared[__mut_slot_count] && entry[2] < __mut_functions) {
         shared[__mut_entered + entry[2]] = 1;
     }
-    while (site < entry[1] && !__mut_slot(site)) {
-        site++;
+    for (; site < entry[1]; site++) {
+        /* A site that seldom runs, and is known to change a value, must not keep a hot region from its plain copy. */
+        slot = __mut_slot(site);
+        if (slot && !(shared[__mut_watching] && __mut_is_hot[region] && slot[__mut_first_change])) {
+            break;
+        }
+        __atomic_store_n(__mut_states + site, __mut_off, __mut_relaxed);
     }
     __mut_sites_off[region] = site - entry[0];
     if (site == entry[1] || !shared[__mut_watching]) {

@@ -30,3 +30,7 @@ int logic_with_a_call(int a) { return a && counted(a); } // && becomes
 int raises_a_flag(double a, double b) { return a < b ? calls : 0; } // a < b is always
 int reads_a_device(volatile int *a) { return *a; } // 0 is returned
 int crashes_as_expected(const int *a) { return *a; } // 0 is returned
+
+/* These two run so often that the trace stops watching them, and they go on as their plain copies if they have one. */
+int keeps_its_variable(int step) { static int sum; return sum += step; } // += becomes
+int jumps_to_a_label(int a) { goto end; end: return a + a; } // + becomes

@@ -123,7 +123,7 @@ fn a_mutant_needs_no_trial_only_if_it_changes_no_value_and_has_no_other_effect()
             checked += 1;
         }
     }
-    assert_eq!(checked, 29);
+    assert_eq!(checked, 31);
 }
 
 #[test]

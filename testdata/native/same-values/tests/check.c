@@ -9,7 +9,7 @@ extern int calls;
 typedef int Unary(int), Binary(int, int), Reader(const int *), Comparison(double, double), Nullary(void);
 Binary same_comparison, same_sum, same_product, same_shift, same_bits, same_assignment, same_logic, differs_once,
     differs_late, zero_by_zero, would_overflow, overloaded_sign;
-Unary same_negation, condition_with_a_call, logic_with_a_call, converted;
+Unary same_negation, condition_with_a_call, logic_with_a_call, converted, keeps_its_variable, jumps_to_a_label;
 Reader same_condition, same_result, would_read_null, crashes_as_expected;
 Comparison same_float_comparison, raises_a_flag;
 Nullary through_a_box, constructs_a_variable;
@@ -40,6 +40,7 @@ int main(void)
     CHECK((result_with_a_step(&stepped), stepped == 1));
     CHECK((feclearexcept(FE_ALL_EXCEPT), raises_a_flag(NAN, 1), fetestexcept(FE_INVALID)));
     CHECK(overloaded_sign(1, 1) == 1 && COUNTS(converted(0)) && COUNTS(constructs_a_variable()));
+    for (int a = 1; a < 50000; a++) CHECK(keeps_its_variable(1) == a && jumps_to_a_label(a) == 2 * a);
 
     page = mmap(0, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     signal(SIGSEGV, recover);
