@@ -73,8 +73,8 @@ impl<'a> Exposure<'a> {
             || survey.listed.contains(owner)
             || survey.loose_words.contains(field)
             || !is_private && is_in_sight()
-            // The words of a file end at this sign, so they cannot tell.
-            || field.contains('$')
+            // The words of a file end at a dollar, and its encoding is not known here.
+            || field.contains(|letter: char| letter == '$' || !letter.is_ascii())
     }
 
     fn survey(&self) -> Survey {
