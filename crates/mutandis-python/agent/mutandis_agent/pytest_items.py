@@ -149,13 +149,18 @@ class Items(Runner):
             if type(value) is pytest.StashKey
         }
         yield config.stash._storage, stash_keys
-        yield self.session.stash._storage, stash_keys
+        for node in self.collectors():
+            yield node.stash._storage, stash_keys
+            yield vars(node), {*vars(node), "_obj", "fspath"}
+
+    def collectors(self) -> list[Any]:
+        parents = dict.fromkeys(item.parent for item in self.session.items)
+        return list(dict.fromkeys(node for parent in parents for node in parent.listchain()))
 
     def values(self) -> Iterator[object]:
         yield from self.session.config.pluginmanager.get_plugins()
-        parents = {item.parent: None for item in self.session.items}
         # A module that is imported by its path need not be in ``sys.modules``.
-        yield from (vars(node).get("_obj") for parent in parents for node in parent.listchain())
+        yield from (vars(node).get("_obj") for node in self.collectors())
         for item in self.session.items:
             yield from getattr(getattr(item, "callspec", None), "params", {}).values()
 

@@ -125,6 +125,7 @@ class SharedState:
         return UNKNOWN
 
     def compare(self, describes: bool) -> str:
+        has_own_folder = bool(self.outside.private)
         files = self.take_files()
         is_unknown = files is None or self.outside.has_hidden_change or self.is_blind()
         self.outside.has_hidden_change = False
@@ -140,6 +141,8 @@ class SharedState:
         description = self.heap.accept(changes, describes)
         self.modules = set(sys.modules)
         is_unknown |= self.is_blind() or not all(watched.is_comparable for watched, _ in changes)
+        # The change may tell a later test of this one's folder, whose files are not compared.
+        is_unknown |= has_own_folder
         if self.is_blind() and not was_blind:
             self.opaque_fixtures = self.runner.fixtures.copy()
         elif self.opaque_fixtures.keys() - self.runner.fixtures.keys():

@@ -76,6 +76,7 @@ const COMPARED: &[Channel] = &[
     ("fake_module", "sys.modules['left'] = store", "'left' in sys.modules"),
     ("pytests_module", "pytest.left = 1", "hasattr(pytest, 'left')"),
     ("pytests_settings", "request.config.left = 1", "hasattr(request.config, 'left')"),
+    ("pytests_node", "request.node.parent.left = 1", "hasattr(request.node.parent, 'left')"),
     ("session_fixture", "by_session.append(1)", "by_session"),
     ("module_fixture", "by_module[1] = 1", "by_module"),
     ("file_inside", "open(HERE + '/left', 'w').close()", "os.path.exists(HERE + '/left')"),
@@ -192,6 +193,9 @@ def test_child(): subprocess.run([sys.executable, '-c', 'import sums; sums.in_a_
 def test_same(): seen['same'] = sums.same_leftover() >= 0
 def test_other(): seen['other'] = sums.other_leftover()
 def test_file(): open('left', 'w').write(str(sums.other_file()))
+def test_told(tmp_path):
+    seen['file'] = tmp_path / 'a'
+    seen['file'].write_text(str(sums.told_file()))
 def test_skips():
     if sums.skips() != 2: pytest.skip()
 def test_log(): logging.warning('%s' * sums.bad_format(), 1, 2)
@@ -200,7 +204,7 @@ class Case(unittest.TestCase):
     def setUpClass(cls): cls.values = []
     def test_a(self): self.values.append(sums.under_a_class())
     def test_b(self): self.assertEqual(self.values, [2])
-def test_end(): assert seen['other'] == 2 and open('left').read() == '2'
+def test_end(): assert seen['other'] == 2 and open('left').read() == seen['file'].read_text() == '2'
 ";
     let expected = [
         "patched missed warm",
@@ -210,6 +214,7 @@ def test_end(): assert seen['other'] == 2 and open('left').read() == '2'
         "same_leftover missed warm",
         "other_leftover caught fresh",
         "other_file caught fresh",
+        "told_file caught fresh",
         "skips missed fresh",
         "bad_format caught warm",
         "under_a_class caught fresh",
