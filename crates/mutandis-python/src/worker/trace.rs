@@ -186,8 +186,6 @@ fn count_by_mutants(Trace { cold, warm, .. }: &mut Trace, counters: &Counters) {
         warm.totals = counters.spread_totals(&warm.totals, &counts);
     }
     cold.totals = counters.spread_totals(&counts, &counts);
-    cold.unchanged = counters.unchanged(&cold.totals, &counts);
-    warm.unchanged = counters.unchanged(&warm.totals, &counts);
     let mut unchanged: HashMap<&TestKey, &Hits> = HashMap::new();
     for test in &mut cold.tests {
         let hits = counters.spread(&test.hits);
@@ -198,6 +196,19 @@ fn count_by_mutants(Trace { cold, warm, .. }: &mut Trace, counters: &Counters) {
     for test in &mut warm.tests {
         test.hits = counters.spread(&test.hits);
         test.unchanged = unchanged.get(&test.key).map_or_else(Hits::new, |&hits| hits.clone());
+    }
+    for pass in [cold, warm] {
+        let mut same: HashMap<usize, u64> = counters.patched.iter().map(|&mutant| (mutant, 1)).collect();
+        for &(mutant, count) in pass.tests.iter().flat_map(|test| &test.unchanged) {
+            *same.entry(mutant).or_default() += count;
+        }
+        // The hits in a shared fixture count for each of its tests, so their sum may pass the total.
+        let everywhere: HashMap<usize, u64> = counters.unchanged(&pass.totals, &counts).into_iter().collect();
+        let of_total = |&(mutant, total): &(usize, u64)| {
+            let in_tests = same.get(&mutant).map(|&count| count.min(total.saturating_sub(1)));
+            Some((mutant, everywhere.get(&mutant).copied().or(in_tests)?))
+        };
+        pass.unchanged = pass.totals.iter().filter_map(of_total).collect();
     }
 }
 

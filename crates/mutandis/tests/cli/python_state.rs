@@ -291,7 +291,7 @@ COPIED = 1
         "missed",
     ];
     assert_eq!(project.verdicts(), verdicts);
-    assert_eq!(tiers(&project)[..3], ["warm", "trace", "warm"]);
+    assert_eq!(tiers(&project)[..6], ["warm", "trace", "warm", "reloaded", "reloaded", "warm"]);
     assert_eq!(project.report()["flaky_tests"], serde_json::json!([]));
 }
 
