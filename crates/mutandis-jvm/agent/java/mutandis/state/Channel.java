@@ -28,12 +28,13 @@ enum Channel {
             "java/lang/Runtime", "load0|loadLibrary0", "",
             "sun/misc/Unsafe", "allocateMemory", "",
             "jdk/internal/foreign/abi/AbstractLinker", "downcallHandle", ""),
-    /** A register of the JDK that cannot be compared. */
+    /** A register of the JDK that cannot be compared, such as that of the virtual threads. */
     REGISTER(
             "com/sun/jmx/interceptor/DefaultMBeanServerInterceptor", "(un)?registerMBean|createMBean", "",
             "java/util/prefs/AbstractPreferences", "put|remove|removeNode", "",
             "java/util/logging/LogManager", "reset|(read|update)Configuration", "",
             "java/lang/System", "setSecurityManager", "",
+            "java/lang/VirtualThread", "start", "",
             "java/security/Policy", "setPolicy", "",
             "java/lang/ClassLoader", "set(Default|Class|Package)AssertionStatus", "",
             "javax/swing/UIManager", "put|setLookAndFeel", ""),

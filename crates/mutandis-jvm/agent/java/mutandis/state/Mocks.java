@@ -58,10 +58,18 @@ final class Mocks {
             if (object.getClass().isArray() || !(Boolean) isMock.invoke(null, object)) {
                 return null;
             }
-            Object[] found = {handler.invoke(null, object)};
-            return new Cells.Probe(() -> found, null);
+            return new Cells.Probe(() -> handlerOf(object), null);
         } catch (ReflectiveOperationException cause) {
             throw new IllegalStateException(cause);
+        }
+    }
+
+    /** A mock gets a new handler when it is reset, and has none once it is cleared. */
+    private Object[] handlerOf(Object mock) {
+        try {
+            return new Object[] {handler.invoke(null, mock)};
+        } catch (ReflectiveOperationException cleared) {
+            return new Object[0];
         }
     }
 

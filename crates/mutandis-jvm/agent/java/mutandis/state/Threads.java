@@ -1,5 +1,6 @@
 package mutandis.state;
 
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -10,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 
 /** The live threads, and their values of the thread-local variables that shared state leads to. */
@@ -18,6 +20,8 @@ final class Threads {
     private static final Pattern SERVICES = Pattern.compile(
             "ForkJoinPool.*|process reaper.*|Attach Listener|Keep-Alive.*|Cleaner-\\d+|.*[cC]leaner.*|CompletableFutureDelayScheduler|VirtualThread-.*"
                     + "|Java2D Disposer|DefaultDispatcher-.*|kotlinx\\.coroutines\\..*|junit-.*|surefire-.*|TestNG.*|mutandis.*|DestroyJavaVM");
+    /** Those of them that may hold a task of the tests which is due later. */
+    private static final Pattern MAY_SCHEDULE = Pattern.compile(".*([cC]leaner|[dD]elayScheduler).*");
     /** How long a thread gets to end, if its test has not waited for that. */
     private static final int PATIENCE_MILLIS = 100;
     private static final Slot[] MAPS = {Slot.of("java.lang.Thread", "threadLocals"), Slot.of("java.lang.Thread", "inheritableThreadLocals")};
@@ -104,6 +108,10 @@ final class Threads {
     private static boolean isIdle(Thread thread, StackTraceElement[] frames) {
         if (isIn(frames, "java.lang.ref.ReferenceQueue", "remove")) {
             return true;
+        } else if (thread.getName().startsWith("kotlinx.coroutines.DefaultExecutor")) {
+            return hasNoDelayedCoroutine(thread);
+        } else if (MAY_SCHEDULE.matcher(thread.getName()).matches() && thread.getState() != Thread.State.WAITING) {
+            return false;
         } else if (SERVICES.matcher(thread.getName()).matches()) {
             return !runsSharedCode(frames) && Arrays.stream(frames).noneMatch(frame -> frame.getMethodName().equals("waitForProcessExit"));
         }
@@ -112,6 +120,18 @@ final class Threads {
         boolean mayHaveATaskDue = isIn(frames, "java.util.concurrent.ScheduledThreadPoolExecutor$DelayedWorkQueue", "take") || isIn(frames, "java.util.TimerThread", "mainLoop");
         boolean isInAPool = isIn(frames, "java.util.concurrent.ThreadPoolExecutor", "getTask") && thread.getState() == Thread.State.TIMED_WAITING;
         return mayHaveATaskDue ? waitsForEver && !runsSharedCode(frames) : isInAPool || waitsForEver && isIn(frames, "java.util.concurrent.ThreadPoolExecutor", "getTask");
+    }
+
+    /** The thread parks on its event loop, also for a while after the last delay has ended. */
+    private static boolean hasNoDelayedCoroutine(Thread thread) {
+        try {
+            Object loop = LockSupport.getBlocker(thread);
+            Method isEmpty = loop.getClass().getSuperclass().getDeclaredMethod("isEmpty");
+            isEmpty.setAccessible(true);
+            return (Boolean) isEmpty.invoke(loop);
+        } catch (ReflectiveOperationException | RuntimeException runningOrUnknown) {
+            return false;
+        }
     }
 
     private static boolean isIn(StackTraceElement[] frames, String className, String method) {

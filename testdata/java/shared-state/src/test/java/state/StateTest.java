@@ -26,6 +26,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.TimeZone;
+import java.util.Timer;
+import java.util.TimerTask;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -242,6 +244,7 @@ class E_LaterTest {
 class F_UnknownTest {
     private static final CountDownLatch END = new CountDownLatch(1);
     private static final List<String> PLUGINS = new ArrayList<>();
+    private static final List<Timer> TIMERS = new ArrayList<>();
     private static RandomAccessFile file;
     private static ByteBuffer buffer;
 
@@ -279,6 +282,22 @@ class F_UnknownTest {
 
     @Test void g_socket() throws IOException {
         new ServerSocket(0, 1, InetAddress.getLoopbackAddress()).close();
+    }
+
+    @Test void g_timer() {
+        TIMERS.add(new Timer("cache-cleaner", true));
+        TIMERS.get(0).schedule(new TimerTask() {
+            @Override
+            public void run() {}
+        }, 600_000);
+    }
+
+    @Test void g_timerEnds() {
+        TIMERS.remove(0).cancel();
+    }
+
+    @Test void g_wipedMock() {
+        Mockito.reset(D_LeavingTest.MOCK);
     }
 
     @Test void h_thread() {
