@@ -46,7 +46,8 @@ static void note_caller(void *caller)
 }
 
 /* Each of these functions takes at most two numbers or pointers, and returns a number. */
-typedef long Question(long, long);
+/* A project may have a function of its own under one of these names, so every register of an argument is passed on. */
+typedef long Question(long, long, long, long, long, long);
 
 #define QUESTIONS(EACH) \
     EACH(getpid) EACH(gettid) EACH(time) EACH(gettimeofday) EACH(clock_gettime) EACH(timespec_get) EACH(ftime) EACH(clock) \
@@ -67,15 +68,15 @@ static Question *find_next(const char *name)
 }
 
 #define NOTE_THE_CALLER(name) \
-    long asked_##name(long first, long second) __asm__(#name); \
-    long asked_##name(long first, long second) \
+    long asked_##name(long a, long b, long c, long d, long e, long f) __asm__(#name); \
+    long asked_##name(long a, long b, long c, long d, long e, long f) \
     { \
         static Question *next; \
         note_caller(__builtin_return_address(0)); \
         if (!next) { \
             next = find_next(#name); \
         } \
-        return next(first, second); \
+        return next(a, b, c, d, e, f); \
     }
 
 QUESTIONS(NOTE_THE_CALLER)

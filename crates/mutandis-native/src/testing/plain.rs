@@ -12,7 +12,7 @@ use mutandis_core::process::{Exit, Invocation};
 use mutandis_core::worker::Compiled;
 use mutandis_core::{IoContext, Result};
 
-use super::files::{Changes, Files, differences};
+use super::files::{Changes, Entry, Files, differences};
 use crate::build::{self, Phase};
 use crate::program::NativeProgram;
 use crate::record::State;
@@ -141,6 +141,10 @@ impl<'p> PlainBuilds<'p> {
         let made = differences(&self.latest, &after).into_iter().filter_map(|path| after.get_key_value(path));
         self.products.extend(made.map(|(path, entry)| (path.clone(), entry.clone())));
         self.latest = after;
+        // Products that are too large to keep cannot be put in place for a trial.
+        if self.products.values().any(|entry| matches!(entry, Entry::Other(_))) {
+            return Ok(Compiled::NeedsFullBuild);
+        }
         if exit == Exit::Status(0) {
             self.programs = self
                 .programs

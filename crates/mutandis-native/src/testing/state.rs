@@ -76,7 +76,7 @@ impl SharedState {
             }
             for path in differences(before, after)
                 .into_iter()
-                .filter(|path| !self.logs.iter().any(|logs| path.starts_with(logs)))
+                .filter(|path| !self.logs.iter().any(|logs| is_a_log(path, logs)))
             {
                 let (kind, contents) = match after.get(path) {
                     Some(Entry::File { bytes, mode, .. }) => (format!("file {mode}"), &bytes[..]),
@@ -98,5 +98,25 @@ impl SharedState {
         let digest =
             u64::from_le_bytes(*hasher.finalize().as_bytes().first_chunk().expect("a hash has 32 bytes"));
         if is_empty { Left::Nothing } else { Left::Digest(digest) }
+    }
+}
+
+/// Projects keep their tests' output beside CTest's logs too, so there only CTest's own names count.
+fn is_a_log(path: &Path, folder: &Path) -> bool {
+    let Some(inner) = path.strip_prefix(folder).ok().and_then(Path::to_str) else { return false };
+    !folder.ends_with("Testing")
+        || ["", "Temporary"].contains(&inner)
+        || ["Temporary/LastTest", "Temporary/CTest"].iter().any(|name| inner.starts_with(name))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tests_output_among_ctests_logs_is_no_log() {
+        let is_ctests = |name| is_a_log(&Path::new("b/Testing").join(name), "b/Testing".as_ref());
+        assert_eq!(["Temporary", "Temporary/LastTest.log", "Temporary/out.txt", "data"].map(is_ctests), [true, true, false, false]);
+        assert!(is_a_log("b/meson-logs/testlog.txt".as_ref(), "b/meson-logs".as_ref()));
     }
 }

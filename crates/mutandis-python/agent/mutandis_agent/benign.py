@@ -29,7 +29,7 @@ STANDARD = {
         "_frozen_importlib": "_blocking_on _module_locks",
         "_strptime": "_TimeRE_cache _regex_cache",
         "asyncio.tasks": "_all_tasks _scheduled_tasks _eager_tasks _current_tasks _task_name_counter",
-        "builtins": "_ __mutandis_entered__ __mutandis_hit__ __mutandis_same__",
+        "builtins": "__mutandis_entered__ __mutandis_hit__ __mutandis_same__",
         "concurrent.futures.thread": "_counter _threads_queues",
         "doctest": "master",
         "encodings": "_cache",

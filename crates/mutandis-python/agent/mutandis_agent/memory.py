@@ -6,6 +6,7 @@ way.
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from operator import itemgetter
 from typing import Any
@@ -32,10 +33,10 @@ def open_memory() -> Any:
 class Memory:
     def __init__(self) -> None:
         self.words = open_memory()
-        self.has_versions = self.words is not None and self.counts_changes()
+        # Since Python 3.13, setting an attribute need not raise the version of its object's dictionary.
+        self.has_versions = self.words is not None and sys.version_info < (3, 13) and self.counts_changes()
 
     def counts_changes(self) -> bool:
-        """Dictionaries have no version since Python 3.14."""
         sample = {"key": 1}
         read = self.version_reader([sample])
         before = read()

@@ -172,6 +172,7 @@ class Server(Driver):
         self.journal.open(request, self.notes.longest)
         child = os.fork()
         if child == 0:
+            self.journal.status[PROCESS] = real.getpid()
             os.close(ended)
             os.setpgid(0, 0)
             if self.stage not in BEFORE_IMPORTS:

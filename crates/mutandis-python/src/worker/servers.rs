@@ -129,8 +129,10 @@ impl PythonWorker<'_, '_> {
                     && (entry.is_swappable || patched.contains(&mutant))
                     && !server.marks.iter().any(|(line, own)| holds(line) && own == path)
             };
-            let sees =
-                |(&mutant, path): (&usize, &PathBuf)| !server.has_loaded(path) || can_swap(mutant, path);
+            // An earlier trial may load the file in the warm process, and then only a swap reaches it.
+            let sees = |(&mutant, path): (&usize, &PathBuf)| {
+                can_swap(mutant, path) || stage != Stage::Collected && !server.has_loaded(path)
+            };
             if (server.is_safe_to_fork || stage == Stage::Start) && mutants.iter().zip(&paths).all(sees) {
                 return Ok(stage);
             }

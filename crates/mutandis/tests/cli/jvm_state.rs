@@ -42,6 +42,9 @@ state.F_UnknownTest > d_opensAFile: state.F_UnknownTest.file
 state.F_UnknownTest > e_readsOn: a change that cannot be undone in state.F_UnknownTest.file
 state.F_UnknownTest > f_process: it starts a process, or writes where that cannot be seen
 state.F_UnknownTest > g_socket: it opens a socket
+state.F_UnknownTest > g_timer: the thread cache-cleaner is running
+state.F_UnknownTest > g_timerEnds: the thread cache-cleaner is running
+state.F_UnknownTest > g_wipedMock: a change that cannot be undone in state.D_LeavingTest.MOCK
 state.F_UnknownTest > h_thread: the thread waiter is running
 state.F_UnknownTest > i_directBuffer: state.F_UnknownTest.buffer leads to a java.nio.DirectByteBuffer
 ";

@@ -214,7 +214,8 @@ impl Meter {
             (self.work, self.worked_at) = (so_far, now);
         }
         match () {
-            () if is_past(work, so_far) => Some(Exit::Looped),
+            // A test with several threads works for longer than it takes.
+            () if is_past(work, so_far.min(now)) => Some(Exit::Looped),
             () if is_past(waiting, now) && now - self.worked_at > IDLE => Some(Exit::Stalled),
             () => is_past(clock, now).then_some(Exit::OutOfTime { busy: so_far > now / 2 }),
         }
