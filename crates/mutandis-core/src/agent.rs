@@ -217,7 +217,6 @@ impl Agent {
         };
         self.say("purpose", purpose);
         self.say("laps", &trial.most_iterations.unwrap_or(NO_LIMIT).to_string());
-        self.say("grace", "0");
         self.say("go", mode);
         let _counted = InTests(Instant::now());
         (self.entered, self.state, self.unlike) = Default::default();

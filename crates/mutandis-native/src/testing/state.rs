@@ -116,7 +116,10 @@ mod tests {
     #[test]
     fn a_tests_output_among_ctests_logs_is_no_log() {
         let is_ctests = |name| is_a_log(&Path::new("b/Testing").join(name), "b/Testing".as_ref());
-        assert_eq!(["Temporary", "Temporary/LastTest.log", "Temporary/out.txt", "data"].map(is_ctests), [true, true, false, false]);
+        assert_eq!(
+            ["Temporary", "Temporary/LastTest.log", "Temporary/out.txt", "data"].map(is_ctests),
+            [true, true, false, false]
+        );
         assert!(is_a_log("b/meson-logs/testlog.txt".as_ref(), "b/meson-logs".as_ref()));
     }
 }

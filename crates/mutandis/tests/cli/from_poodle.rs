@@ -87,11 +87,11 @@ fn flags_win_over_the_module_and_that_over_one_file() {
     };
     assert_eq!(limits(&[]), [10.0, 3.0]);
     project.write("poodle.toml", "[poodle]\nfail_under = 20");
-    assert_eq!(limits(&[]), [20.0, 10.0]);
-    project.write("other.toml", "[poodle]\nfail_under = 30\nmin_timeout = 4");
-    assert_eq!(limits(&["-c", "other.toml"]), [30.0, 4.0]);
+    assert_eq!(limits(&[]), [20.0, 4.0]);
+    project.write("other.toml", "[poodle]\nfail_under = 30\nmin_timeout = 5");
+    assert_eq!(limits(&["-c", "other.toml"]), [30.0, 5.0]);
     project.write("poodle_config.py", "import math\n\nfail_under = math.floor(40.5)\n");
-    assert_eq!(limits(&["-c", "other.toml"]), [40.0, 4.0]);
+    assert_eq!(limits(&["-c", "other.toml"]), [40.0, 5.0]);
     project.write("mutandis.toml", "threshold = 50");
     assert_eq!([limits(&[])[0], limits(&["--fail_under", "60"])[0]], [50.0, 60.0]);
 }

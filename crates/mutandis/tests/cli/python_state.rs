@@ -48,7 +48,11 @@ type Channel = (&'static str, &'static str, &'static str);
 const COMPARED: &[Channel] = &[
     ("module_global", "store.value = 1", "store.value"),
     ("class_attribute", "Box.shared = 1", "Box.shared"),
-    ("translator", "__import__('gettext').NullTranslations().install()", "hasattr(sys.modules['builtins'], '_')"),
+    (
+        "translator",
+        "__import__('gettext').NullTranslations().install()",
+        "hasattr(sys.modules['builtins'], '_')",
+    ),
     ("slot", "box.slot = 1", "box.slot"),
     ("closure_cell", "bump(1)", "bump(0)"),
     ("mutable_default", "closure.__defaults__[0][0] = 1", "closure.__defaults__[0][0]"),

@@ -231,7 +231,10 @@ fn code_that_a_test_imports_late_and_code_at_the_end_of_the_session_meet_their_m
         ("late.py", "SUMS = {'add': lambda a, b: a + b}\n"),
         ("pool.py", "def check(count):\n    if count > 0:\n        raise RuntimeError\n"),
         ("conftest.py", "import pool\n\n\ndef pytest_sessionfinish():\n    pool.check(0)\n"),
-        ("test_late.py", "def test_a():\n    import late\n\n\ndef test_b():\n    import late\n    assert late.SUMS['add'](2, 3) == 5\n"),
+        (
+            "test_late.py",
+            "def test_a():\n    import late\n\n\ndef test_b():\n    import late\n    assert late.SUMS['add'](2, 3) == 5\n",
+        ),
     ]);
     project.run(&["run", "--operators", "arithmetic,relational"]).exits(0);
     assert_eq!(project.report()["summary"]["caught"], 2);
