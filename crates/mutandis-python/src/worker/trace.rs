@@ -197,6 +197,7 @@ fn count_by_mutants(Trace { cold, warm, .. }: &mut Trace, counters: &Counters) {
         test.hits = counters.spread(&test.hits);
         test.unchanged = unchanged.get(&test.key).map_or_else(Hits::new, |&hits| hits.clone());
     }
+    let compared: HashMap<usize, u64> = cold.totals.iter().copied().collect();
     for pass in [cold, warm] {
         let mut same: HashMap<usize, u64> = counters.patched.iter().map(|&mutant| (mutant, 1)).collect();
         for &(mutant, count) in pass.tests.iter().flat_map(|test| &test.unchanged) {
@@ -206,7 +207,8 @@ fn count_by_mutants(Trace { cold, warm, .. }: &mut Trace, counters: &Counters) {
         let everywhere: HashMap<usize, u64> = counters.unchanged(&pass.totals, &counts).into_iter().collect();
         let of_total = |&(mutant, total): &(usize, u64)| {
             let in_tests = same.get(&mutant).map(|&count| count.min(total.saturating_sub(1)));
-            Some((mutant, everywhere.get(&mutant).copied().or(in_tests)?))
+            // Hits that only the second pass has, such as those at the end of the session, were never compared.
+            Some((mutant, everywhere.get(&mutant).copied().or(in_tests)?.min(*compared.get(&mutant)?)))
         };
         pass.unchanged = pass.totals.iter().filter_map(of_total).collect();
     }
