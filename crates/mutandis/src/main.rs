@@ -33,7 +33,7 @@ fn backends(settings: &Settings, place: &Path) -> Result<Vec<Box<dyn Backend>>> 
 }
 
 fn main() -> ExitCode {
-    process::warden::take_over_if_asked();
+    process::reaper::take_over_if_asked();
     mutandis_native::take_over_if_asked();
     let arguments: Arguments = status::arguments();
     ctrlc::set_handler(process::interrupt).expect("no other signal handler is set");

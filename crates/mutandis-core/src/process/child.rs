@@ -1,4 +1,4 @@
-//! Our end of a warden: starting a program under one, and waiting for it.
+//! Our end of a reaper: starting a program under one, and waiting for it.
 
 use std::io::{ErrorKind, Read};
 use std::net::Shutdown;
@@ -13,12 +13,12 @@ use command_fds::{CommandFdExt, FdMapping};
 
 use super::capture::Capture;
 use super::interrupt::{check_interrupt, cut_on_interrupt};
-use super::{Exit, Invocation, confinement, warden};
+use super::{Exit, Invocation, confinement, reaper};
 use crate::{Error, IoContext, Result};
 
 /// A running program. Dropping it ends the program and everything that the program started.
 pub struct Child {
-    warden: std::process::Child,
+    reaper: std::process::Child,
     lifeline: Arc<UnixStream>,
     output: Capture,
     reaped: bool,
@@ -30,7 +30,7 @@ impl Child {
         let (ours, theirs) = UnixStream::pair().cannot("start", program)?;
         let lifeline = Arc::new(ours);
         cut_on_interrupt(&lifeline)?;
-        descriptors.push(FdMapping { parent_fd: theirs.into(), child_fd: warden::LIFELINE });
+        descriptors.push(FdMapping { parent_fd: theirs.into(), child_fd: reaper::LIFELINE });
         let entrance = invocation.sandbox.as_ref().map(|sandbox| sandbox.entrance()).transpose()?;
         let (confinement, namespaces) =
             confinement::prepare(entrance.as_ref(), invocation.restriction).cannot("start", program)?;
@@ -42,7 +42,7 @@ impl Child {
             command.env_clear();
         }
         command
-            .arg0(warden::NAME)
+            .arg0(reaper::NAME)
             .args(confinement)
             .arg(program)
             .args(&invocation.arguments)
@@ -53,10 +53,10 @@ impl Child {
             .stderr(sink)
             .fd_mappings(descriptors)
             .cannot("start", program)?;
-        let warden = command.spawn().cannot("start", program)?;
-        // The command holds the warden's ends of the pipes, which must close if the warden ends.
+        let reaper = command.spawn().cannot("start", program)?;
+        // The command holds the reaper's ends of the pipes, which must close if the reaper ends.
         drop(command);
-        let child = Self { warden, lifeline, output: Capture::of(output), reaped: false };
+        let child = Self { reaper, lifeline, output: Capture::of(output), reaped: false };
         let entered =
             entrance.map_or(Ok(()), |entrance| confinement::await_entry(&entrance, &child.lifeline));
         check_interrupt()?;
@@ -80,7 +80,7 @@ impl Child {
 
     /// Whether the program, or anything that it started, still runs.
     pub fn is_running(&mut self) -> bool {
-        matches!(self.warden.try_wait(), Ok(None))
+        matches!(self.reaper.try_wait(), Ok(None))
     }
 
     /// Ends the program, and says whether it and its descendants had a processor for most of that time.
@@ -89,7 +89,7 @@ impl Child {
         // SAFETY: all zeros is a valid `rusage`, and the pointer is to that live value.
         let usage = unsafe {
             let mut usage: libc::rusage = std::mem::zeroed();
-            libc::wait4(self.warden.id() as libc::pid_t, std::ptr::null_mut(), 0, &mut usage);
+            libc::wait4(self.reaper.id() as libc::pid_t, std::ptr::null_mut(), 0, &mut usage);
             usage
         };
         self.reaped = true;
@@ -108,7 +108,7 @@ impl Child {
     pub(super) fn end(&mut self) {
         let _ = self.lifeline.shutdown(Shutdown::Write);
         if !self.reaped {
-            let _ = self.warden.wait();
+            let _ = self.reaper.wait();
         }
     }
 }

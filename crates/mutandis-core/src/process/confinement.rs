@@ -1,4 +1,4 @@
-//! Putting a program into its sandbox. We tell the warden how by its first two arguments, and it does so.
+//! Putting a program into its sandbox. We tell the reaper how by its first two arguments, and it does so.
 
 use std::ffi::OsString;
 use std::io;
@@ -21,7 +21,7 @@ const READ_ONLY: &str = "read-only";
 pub use self::system::await_entry;
 use self::system::{apply, hand_over};
 
-/// The warden's arguments, and the descriptors that go with them.
+/// The reaper's arguments, and the descriptors that go with them.
 pub fn prepare(
     entrance: Option<&Entrance>,
     restriction: Restriction,
@@ -35,7 +35,7 @@ pub fn prepare(
     Ok(([word, restriction.into()], descriptors))
 }
 
-/// The warden's side. It takes its arguments, and gives the program's command and whether that is a trial.
+/// The reaper's side. It takes its arguments, and gives the program's command and whether that is a trial.
 pub fn enter(
     mut arguments: impl Iterator<Item = OsString>,
     lifeline: &UnixStream,
@@ -93,7 +93,7 @@ mod system {
         })
     }
 
-    /// Call this once the warden has started. A guarded one waits for our answers from then on.
+    /// Call this once the reaper has started. A guarded one waits for our answers from then on.
     pub fn await_entry(entrance: &Entrance, lifeline: &UnixStream) -> io::Result<()> {
         let (guard, duty) = match entrance {
             Entrance::Guard(guard) => (guard, Duty::CheckWrites),
@@ -115,11 +115,11 @@ mod system {
         // The program must not inherit them, so each gives way to a clone that closes on `exec`.
         let take = |descriptor| unsafe { File::from_raw_fd(descriptor) }.try_clone();
         let has = |wanted: &str| word.split(',').any(|part| part == wanted);
-        // The warden stays outside the view, so that it can find and end the program whatever becomes of the view.
+        // The reaper stays outside the view, so that it can find and end the program whatever becomes of the view.
         if has(VIEW) {
             let user = has(USER).then(|| take(USER_NAMESPACE)).transpose()?;
             let namespaces = view::Namespaces { user, mounts: take(MOUNT_NAMESPACE)? };
-            // SAFETY: the warden has no other thread yet, so its fork may do anything.
+            // SAFETY: the reaper has no other thread yet, so its fork may do anything.
             unsafe { program.pre_exec(move || view::join(&namespaces)) };
         }
         if has(GUARD) {

@@ -1,4 +1,4 @@
-//! Child processes that cannot outlive the run. Each runs under a [`warden`].
+//! Child processes that cannot outlive the run. Each runs under a [`reaper`].
 
 mod capture;
 mod channel;
@@ -6,7 +6,7 @@ mod child;
 mod confinement;
 mod interrupt;
 mod memory;
-pub mod warden;
+pub mod reaper;
 
 use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;

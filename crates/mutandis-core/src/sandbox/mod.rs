@@ -73,7 +73,7 @@ impl OutsideUse {
     }
 }
 
-/// How the warden puts a program into the sandbox.
+/// How the reaper puts a program into the sandbox.
 pub(crate) enum Entrance {
     /// The guard, if the kernel allows one, only watches renames.
     View(Arc<view::Namespaces>, Option<Arc<Guard>>),

@@ -59,9 +59,9 @@ fn stopping_a_python_trial_leaves_no_mutant_and_no_process() {
 }
 
 #[test]
-fn a_warden_that_is_told_to_end_takes_its_program_along_and_gives_no_catch() {
+fn a_reaper_that_is_told_to_end_takes_its_program_along_and_gives_no_catch() {
     let project = Project::price();
-    let ends_its_warden = format!("{CHECKS_TOTAL} || {{ kill $PPID; sleep 600; }}");
-    project.run(&["run", "--operators", "arithmetic", "--test-command", &ends_its_warden]).exits(3);
+    let ends_its_reaper = format!("{CHECKS_TOTAL} || {{ kill $PPID; sleep 600; }}");
+    project.run(&["run", "--operators", "arithmetic", "--test-command", &ends_its_reaper]).exits(3);
     eventually("every process ends", 10, || project.processes().is_empty());
 }

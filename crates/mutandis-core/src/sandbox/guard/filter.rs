@@ -1,4 +1,4 @@
-//! The seccomp filter: the warden installs it and hands us its listener, on which a thread then answers each stopped call.
+//! The seccomp filter: the reaper installs it and hands us its listener, on which a thread then answers each stopped call.
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::{MaybeUninit, offset_of};
@@ -83,7 +83,7 @@ pub fn is_possible() -> bool {
         && std::thread::spawn(|| filter_this_thread(Duty::CheckWrites).is_ok()).join().unwrap_or(false)
 }
 
-/// The warden's side. It must have one thread.
+/// The reaper's side. It must have one thread.
 pub fn install(lifeline: &UnixStream, duty: Duty) -> io::Result<()> {
     let listener = filter_this_thread(duty)?;
     let (descriptors, mut space) =

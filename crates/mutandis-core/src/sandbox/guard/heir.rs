@@ -1,6 +1,6 @@
 //! The heir: a small process that undoes a trial's writes if Mutandis is killed before it can.
 //!
-//! It reads a copy of the journal from a pipe. Mutandis and the wardens of guarded programs hold the other end, so the
+//! It reads a copy of the journal from a pipe. Mutandis and the reapers of guarded programs hold the other end, so the
 //! pipe closes only when no trial can write any more.
 
 use std::io::{self, BufRead, Write};

@@ -52,7 +52,7 @@ impl Guard {
         }
     }
 
-    /// A warden keeps this open for as long as its program may write.
+    /// A reaper keeps this open for as long as its program may write.
     pub fn hold_the_heir(&self) -> std::io::Result<std::os::fd::OwnedFd> {
         self.policy.journal.lock().unwrap().hold_the_heir()
     }

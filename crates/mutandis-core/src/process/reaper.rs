@@ -1,7 +1,7 @@
-//! The warden: a small process between Mutandis and each program that it starts.
+//! The reaper: a small process between Mutandis and each program that it starts.
 //!
 //! It holds one end of a socket, the lifeline. When the other end closes, for whatever reason,
-//! `kill -9` included, the warden ends its own descendants and nothing else. On Linux it adopts
+//! `kill -9` included, the reaper ends its own descendants and nothing else. On Linux it adopts
 //! their orphans, so a daemon that detaches itself is still among them.
 
 use std::io::{Read, Write};
@@ -12,12 +12,12 @@ use std::process::{ExitStatus, exit};
 use std::sync::Arc;
 use std::time::Duration;
 
-/// The executable acts as a warden when it is started under this name.
-pub(super) const NAME: &str = "warden";
+/// The executable acts as a reaper when it is started under this name.
+pub(super) const NAME: &str = "reaper";
 pub(super) const LIFELINE: RawFd = 5;
 const CANNOT_START: u8 = 127;
 
-/// Call this first in `main`. It returns unless this process was started as a warden, as an heir, or to make a view.
+/// Call this first in `main`. It returns unless this process was started as a reaper, as an heir, or to make a view.
 pub fn take_over_if_asked() {
     #[cfg(target_os = "linux")]
     {
@@ -28,14 +28,14 @@ pub fn take_over_if_asked() {
     if arguments.next().is_none_or(|name| name != NAME) {
         return;
     }
-    // SAFETY: whoever starts a warden passes the socket at this descriptor, and nothing else in
+    // SAFETY: whoever starts a reaper passes the socket at this descriptor, and nothing else in
     // this process owns it. The other calls take no pointers but a static string and a function.
     let lifeline = Arc::new(unsafe {
         libc::setsid();
         #[cfg(target_os = "linux")]
         {
             libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1);
-            libc::prctl(libc::PR_SET_NAME, c"warden".as_ptr());
+            libc::prctl(libc::PR_SET_NAME, c"reaper".as_ptr());
         }
         for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGQUIT] {
             libc::signal(signal, cut_lifeline as extern "C" fn(libc::c_int) as libc::sighandler_t);
@@ -73,7 +73,7 @@ pub fn take_over_if_asked() {
     exit(0);
 }
 
-/// A warden that just ended, as after `pkill -f mutandis`, would leave its program running.
+/// A reaper that just ended, as after `pkill -f mutandis`, would leave its program running.
 extern "C" fn cut_lifeline(_: libc::c_int) {
     // SAFETY: `shutdown` takes no pointers, and may be called in a signal handler.
     unsafe { libc::shutdown(LIFELINE, libc::SHUT_RDWR) };

@@ -1,0 +1,195 @@
+//! What a case makes of the result of each kind of trial.
+
+use std::collections::HashSet;
+
+use mutandis_core::report::Confirm;
+use mutandis_core::worker::{Hits, Outcome, Ran, State};
+use mutandis_core::{Tier, Verdict};
+
+use super::{Case, Ending, Progress, Round, SEARCH_SHARE, Work, judged};
+use crate::fast::plan::check::{Check, Checked};
+use crate::fast::plan::facts::Facts;
+use crate::fast::plan::proof::{Finding, Proof};
+use crate::fast::plan::request::{Answer, Reply, Request, Start};
+
+/// After this many hints that prove nothing, a search is given up.
+const MOST_HINTS: usize = 3;
+
+impl Case {
+    pub fn record(&mut self, request: &Request, answer: Answer, facts: &mut Facts) -> Progress {
+        self.spent += answer.duration - answer.preparation;
+        match (self.work.take().expect("a pending case has work"), answer.reply) {
+            (_, Reply::Unviable) => judged(Verdict::Unviable, Tier::Compiled),
+            (_, Reply::NeedsBuild) => {
+                Progress::Ended(Ending::Fallback("its change needs a full build".into()))
+            }
+            (Work::Prove(mut proof), Reply::Declined(reason)) => {
+                let finding = proof.record_decline(reason, facts);
+                self.record_finding(*proof, finding, facts)
+            }
+            (Work::Prove(mut proof), Reply::Ran(ran)) => {
+                let finding = proof.record(ran, facts);
+                self.record_finding(*proof, finding, facts)
+            }
+            (Work::Search(_) | Work::Check(_), Reply::Declined(_)) => self.next_round(facts),
+            (Work::Search(_), Reply::Ran(ran)) => self.record_search(request, ran, facts),
+            (Work::Check(check), Reply::Ran(ran)) => self.record_check(check, request, ran, facts),
+        }
+    }
+
+    fn record_search(&mut self, request: &Request, mut ran: Ran, facts: &mut Facts) -> Progress {
+        let has_no_effect = ran.outcome == Outcome::Passed(Vec::new());
+        if self.round == Round::Warm && facts.coverage.is_imitated(self.mutant) && !has_no_effect {
+            let tally = facts.learnt.imitations.entry(facts.mutants[self.mutant].file.clone()).or_default();
+            tally[usize::from(ran.outcome.has_passed())] += 1;
+            if ran.outcome.has_passed() {
+                return self.enter(Round::Suite, facts);
+            }
+            // A test that fails here and passes with the real mutant shows a poor imitation, and is not flaky.
+            ran.state.is_exact = false;
+        }
+        match &ran.outcome {
+            Outcome::Passed(hits) => {
+                let is_whole = self.round == Round::Warm
+                    && request.tests.len() == facts.coverage.changing(self.mutant).len();
+                self.warm_hits = self.warm_hits.or(Some(total(hits)).filter(|&hits| is_whole && hits > 0));
+                self.next_round(facts)
+            }
+            Outcome::Failed(_) | Outcome::Crashed(_) => {
+                self.hints += 1;
+                let tests = untried(request, &ran, facts);
+                self.untried = (self.hints < MOST_HINTS).then(|| Request { tests, ..request.clone() });
+                self.prove_hint(request, &ran, facts)
+            }
+            _ => self.put_aside(request, ran, facts),
+        }
+    }
+
+    fn record_check(&mut self, mut check: Check, request: &Request, ran: Ran, facts: &mut Facts) -> Progress {
+        match &ran.outcome {
+            Outcome::Passed(hits) => match check.record_pass(&ran, total(hits), facts) {
+                Checked::Unfinished => self.go_on(Work::Check(check)),
+                // The suite as a whole might run out of time, though no one of these trials has.
+                Checked::LeavesNothing
+                    if check.hits > 0
+                        && self.spent + facts.suite_time()
+                            < facts.clock.limit(facts.suite_time())
+                                + facts.coverage.time(facts.coverage.changing(self.mutant)) =>
+                {
+                    self.end_unnoticed(Verdict::Missed, self.tier(&ran), false, facts)
+                }
+                Checked::LeavesNothing => self.prove_in_the_suite(),
+                // The check was the search too.
+                Checked::MayLeaveState if self.round == Round::Warm => {
+                    self.warm_hits = Some(check.hits).filter(|&hits| hits > 0);
+                    self.enter(
+                        if facts.confirm == Confirm::Covering { Round::Check } else { Round::Suite },
+                        facts,
+                    )
+                }
+                Checked::MayLeaveState => self.next_round(facts),
+            },
+            _ if check.is_control_next() => self.next_round(facts),
+            Outcome::Failed(_) | Outcome::Crashed(_) => {
+                let culprits = facts.culprits(request, &ran);
+                // The failure is already one from the suite's state, unless an earlier test of this trial has changed that.
+                let is_first_to_leave = ran.state.is_exact
+                    && ran.state.left.iter().all(|(test, _)| ran.tests.last() == Some(test));
+                if !is_first_to_leave
+                    || facts.coverage.depth(culprits[0]) != facts.coverage.depth(request.tests[0])
+                {
+                    let state = State { is_exact: is_first_to_leave, ..ran.state };
+                    return self.prove_hint(request, &Ran { state, ..ran }, facts);
+                }
+                let start = Start::Roughly(facts.coverage.depth(culprits[0]));
+                let mut proof = Proof::new(self.trial(start, culprits));
+                let finding = proof.record(ran, facts);
+                self.record_finding(proof, finding, facts)
+            }
+            _ => self.put_aside(request, ran, facts),
+        }
+    }
+
+    /// Proves a failure that came from some other state than the suite's.
+    fn prove_hint(&mut self, request: &Request, hint: &Ran, facts: &Facts) -> Progress {
+        let (coverage, mut culprits) = (facts.coverage, facts.culprits(request, hint));
+        // The failure may rest on what the mutant has made an earlier test leave.
+        let (failed, left) =
+            (culprits[0], hint.state.left.iter().filter_map(|(test, _)| coverage.index(test)));
+        culprits.extend(left.filter(|&test| test < failed && !coverage.is_leaver(test)));
+        culprits.sort_unstable();
+        if facts.needs_loading(self.mutant) || self.is_plain {
+            return self.prove(Start::Loading, facts.leading_up_to(0, &culprits), hint);
+        }
+        let first = facts.first_of_proof(self.mutant, culprits[0]);
+        self.prove(Start::Roughly(coverage.depth(first)), facts.leading_up_to(first, &culprits), hint)
+    }
+
+    pub(super) fn prove(&mut self, start: Start, tests: Vec<usize>, hint: &Ran) -> Progress {
+        self.go_on_proving(Proof::after(self.trial(start, tests), hint))
+    }
+
+    /// A test that does not end soon waits for the others, since one of them often fails at once.
+    fn put_aside(&mut self, request: &Request, ran: Ran, facts: &Facts) -> Progress {
+        let mut rest = untried(request, &ran, facts);
+        self.set_aside.get_or_insert((facts.culprits(request, &ran), ran.outcome));
+        rest.retain(|_| self.spent < facts.clock.limit(facts.suite_time()) / SEARCH_SHARE);
+        self.search(
+            if request.start == Start::Loading { Start::Loading } else { Start::Anywhere },
+            rest,
+            facts,
+        )
+    }
+
+    fn record_finding(&mut self, proof: Proof, finding: Option<Finding>, facts: &mut Facts) -> Progress {
+        let Some(finding) = finding else { return self.go_on_proving(proof) };
+        let request = proof.mutated();
+        if let Some(search) = self.untried.take()
+            && matches!(finding, Finding::Passed(_))
+            && !proof.has_failed()
+        {
+            request.tests.last().into_iter().for_each(|&test| facts.learnt.trust.saw_false_hint(test));
+            return self.search(search.start, search.tests, facts);
+        }
+        self.is_doubtful = true;
+        match (finding, request.start) {
+            (Finding::Noticed(ran), _) => self.end_noticed(request, ran, facts),
+            (Finding::Passed(hits), Start::Suite) => self.record_suite_pass(&hits, facts),
+            (Finding::Unproven(reason), Start::Suite) => Progress::Ended(Ending::Fallback(reason)),
+            (Finding::Unfinished(ran), _) => {
+                self.race_the_clock(&facts.culprits(request, &ran), &ran.outcome, facts)
+            }
+            // The warm process may have been poisoned, or the test may pass only once in it.
+            (Finding::Unproven(_), Start::Roughly(_)) => {
+                let tests = facts.leading_up_to(0, &request.tests);
+                self.go_on_proving(Proof::new(self.trial(Start::Loading, tests)))
+            }
+            (Finding::Passed(_) | Finding::Unproven(_), _) => self.next_round(facts),
+        }
+    }
+
+    fn record_suite_pass(&mut self, hits: &Hits, facts: &Facts) -> Progress {
+        let tier = if self.is_plain { Tier::Compiled } else { Tier::Fresh };
+        if self.is_plain || !hits.is_empty() {
+            self.end_unnoticed(Verdict::Missed, tier, true, facts)
+        } else if facts.coverage.hits(self.mutant) == 0 {
+            self.end_unnoticed(Verdict::Uncovered, tier, true, facts)
+        } else {
+            let reason = facts.gap_for(self.mutant, false);
+            Progress::Ended(Ending::Fallback(
+                reason.unwrap_or("its site ran in the trace, but not in its trial".into()),
+            ))
+        }
+    }
+}
+
+/// The tests of a trial that it did not get to.
+fn untried(request: &Request, ran: &Ran, facts: &Facts) -> Vec<usize> {
+    let begun = ran.tests.iter().flat_map(|test| facts.coverage.index(test));
+    let tried: HashSet<usize> = begun.chain(facts.culprits(request, ran)).collect();
+    request.tests.iter().copied().filter(|test| !tried.contains(test)).collect()
+}
+
+fn total(hits: &Hits) -> u64 {
+    hits.iter().map(|&(_, count)| count).sum()
+}
