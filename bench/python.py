@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Mutandis, mutmut and Poodle on four projects from PyPI."""
+"""Times Mutandis, mutmut and Poodle on five projects from PyPI."""
 
 import argparse
 import json
@@ -32,6 +32,7 @@ PROJECTS = [
         "inflection", "0.6.1", "inflection", 'pytest_add_cli_args_test_selection = ["test_inflection.py"]'
     ),
     Project("cachetools", "8.0.5", "src"),
+    Project("isodate", "0.7.2", "src"),
     Project("sqlparse", "0.6.1", "sqlparse"),
     Project(
         "semver",

@@ -45,7 +45,7 @@ fn logs_go_beside_the_users_files_of_the_same_names() {
     }
     let before = project.files();
     project.run(&["run", "--output=out"]).exits(0);
-    assert!(project.read("out/logs/trials.1.tsv").contains("\twarm\tfailed\t"));
+    assert!(project.read("out/logs/trials.1.tsv").contains("\twarm check\tfailed\t"));
     for _ in 0..2 {
         project
             .run(&["run", "--output=out", "--test-command", "echo no; false"])

@@ -190,7 +190,9 @@ fn the_fast_engine_avoids_every_native_trap() {
     let built_alone =
         report["mutants"].as_array().unwrap().iter().filter(|mutant| mutant["tier"] == "compiled");
     let functions: Vec<_> = built_alone.map(|mutant| &mutant["function"]).collect();
-    assert_eq!(functions, ["sized", "at_compile_time", "", "only_as_text", "run_by_the_build"]);
+    let expected =
+        ["sized", "fails_in_one_unit", "at_compile_time", "", "only_as_text", "endless", "run_by_the_build"];
+    assert_eq!(functions, expected);
 }
 
 #[test]

@@ -292,8 +292,13 @@ class F_UnknownTest {
         }, 600_000);
     }
 
-    @Test void g_timerEnds() {
+    @Test void g_timerEnds() throws InterruptedException {
         TIMERS.remove(0).cancel();
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            if (thread.getName().equals("cache-cleaner")) {
+                thread.join();
+            }
+        }
     }
 
     @Test void g_wipedMock() {
