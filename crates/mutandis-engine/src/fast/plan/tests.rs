@@ -141,11 +141,13 @@ fn the_shared_runs_of_a_slow_suite_grow_far_slower_than_its_misses() {
 #[test]
 fn a_load_time_mutant_first_meets_the_tests_that_reach_a_user_of_its_value() {
     let mut tests: Vec<&[Step]> = vec![&[]; 300];
-    tests.push(&[Same(1), UseConstant(0)]);
-    let program = Program { load_time_sites: vec![0], users: vec![(0, 1)], ..program(2, &tests) };
+    // The simulator imitates the first load-time site, which has another way to its killer.
+    tests.push(&[Same(2), UseConstant(1)]);
+    let program = Program { load_time_sites: vec![0, 1], users: vec![(1, 2)], ..program(3, &tests) };
     let results = judge(&program, Setup::USUAL);
-    assert_eq!((with(Verdict::Caught, &results), results.suites), (vec![0], 0));
-    assert!(results.tests_run < 100, "{}", results.tests_run);
+    assert_eq!((with(Verdict::Caught, &results), results.suites), (vec![1], 1));
+    // The imitated site's search and its one whole suite take up to 377 of these.
+    assert!(results.tests_run < 377 + 100, "{}", results.tests_run);
 }
 
 #[test]
