@@ -3,7 +3,7 @@
 mod trace;
 mod trial;
 
-pub use self::trace::{Pass, Trace, TracedTest, Unreplayed};
+pub use self::trace::{Audience, Pass, Trace, TracedTest, Unreplayed};
 pub use self::trial::{
     Failure, Hits, Isolation, Left, Outcome, Purpose, Ran, Setting, State, TestKey, Tests, Trial,
     mentions_contention,

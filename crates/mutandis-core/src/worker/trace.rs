@@ -22,6 +22,16 @@ pub struct Trace {
     pub read: Vec<usize>,
     /// Mutants that run only at load time, and that a warm search can imitate. It reports hits if it has done so.
     pub imitated: Vec<usize>,
+    /// A mutant that needs loading, and is in none of these, may be noticed by any test.
+    pub audiences: Vec<Audience>,
+}
+
+/// The only tests that can notice some mutants which run at load time or are compiled alone, unless one of those tests
+/// leaves something for a later one.
+#[derive(Clone, Debug)]
+pub struct Audience {
+    pub mutants: Vec<usize>,
+    pub tests: Vec<TestKey>,
 }
 
 /// Tests that the build runs, and that workers do not. Only the reference engine can say that they miss a mutant.

@@ -94,7 +94,10 @@ pub struct State {
     /// The worker ran the tests as the purpose asks, from the state that the isolation promises. For a warm check, it
     /// also compared the state after each test that passed.
     pub is_exact: bool,
-    /// For a warm check, the tests that left something. A worker may tell of them in a warm search too.
+    /// The worker compared the state after each test of a check that was not warm. It need do so only for a control, or
+    /// if the mutant has an [`Audience`](super::Audience).
+    pub is_compared: bool,
+    /// The tests that left something, if the state was compared. A worker may tell of them in a warm search too.
     pub left: Vec<(TestKey, Left)>,
     /// The warm process and the files are as they were before the trial, since it left nothing or the worker undid that.
     pub is_undone: bool,

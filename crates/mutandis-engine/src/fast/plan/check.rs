@@ -1,13 +1,16 @@
 //! Showing that a miss needs no run of the whole suite.
 //!
 //! Each test in which the mutant changes a value runs from the state in which the suite starts it. If all pass, and each
-//! leaves just what it leaves without the mutant, then every other test runs as it did in the baseline.
+//! leaves just what it leaves without the mutant, then every other test runs as it did in the baseline. A mutant that needs
+//! loading is checked in the same way, in one trial of its audience.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
+use mutandis_core::backend::Placement;
 use mutandis_core::worker::{Isolation, Left, Ran};
 
+use super::case::SEARCH_SHARE;
 use super::facts::Facts;
 use super::request::{Patience, Request, Start};
 
@@ -16,6 +19,8 @@ pub const TRIAL_OVERHEAD: Duration = Duration::from_millis(5);
 
 pub struct Check {
     mutant: usize,
+    /// Where its steps run: in the warm process, or with newly loaded code.
+    isolation: Isolation,
     /// Each is a run of tests from one depth. The first is the next to run.
     steps: VecDeque<Vec<usize>>,
     /// What the mutated step has left, while its control runs.
@@ -35,7 +40,12 @@ impl Check {
     /// There is none if some test's changes cannot be compared, or if the whole suite would be quicker.
     pub fn new(mutant: usize, facts: &Facts) -> Option<Self> {
         let coverage = facts.coverage;
-        let changing = coverage.changing(mutant);
+        let isolation = if facts.needs_loading(mutant) { Isolation::Reloaded } else { Isolation::Warm };
+        let changing = if isolation == Isolation::Warm {
+            coverage.changing(mutant)
+        } else {
+            coverage.audience(mutant)?
+        };
         let needed = &coverage.leavers[..coverage.depth(*changing.last()?)];
         if needed.iter().any(|&leaver| facts.is_left_out(leaver)) {
             return None;
@@ -43,7 +53,7 @@ impl Check {
         let mut steps: VecDeque<Vec<usize>> = VecDeque::new();
         for &test in changing {
             let is_unknown = coverage.tests[test].left == Left::Unknown
-                || facts.learnt.usual_left.get(&test) == Some(&Left::Unknown);
+                || facts.learnt.usual_left.get(&(test, isolation)) == Some(&Left::Unknown);
             if !facts.learnt.trust.runs_apart(test) || is_unknown && !reaches_the_end(changing, test, facts) {
                 return None;
             }
@@ -59,8 +69,14 @@ impl Check {
                 None => steps.push_back(vec![test]),
             }
         }
-        let is_quicker = TRIAL_OVERHEAD * (steps.len() as u32 - 1) < facts.suite_time();
-        is_quicker.then_some(Self { mutant, steps, in_doubt: None, is_reordered: false, hits: 0 })
+        let is_quicker = if isolation == Isolation::Warm {
+            TRIAL_OVERHEAD * (steps.len() as u32 - 1) < facts.suite_time()
+        } else {
+            let tests: BTreeSet<usize> = needed.iter().chain(changing).copied().collect();
+            steps = [Vec::from_iter(tests)].into();
+            coverage.time(&steps[0]) <= facts.suite_time() / SEARCH_SHARE
+        };
+        is_quicker.then_some(Self { mutant, isolation, steps, in_doubt: None, is_reordered: false, hits: 0 })
     }
 
     /// The check as a mutant's first trial, if one step from the suite's beginning can serve as its search too.
@@ -80,7 +96,12 @@ impl Check {
 
     pub fn request(&self, facts: &Facts) -> Request {
         let tests = self.steps[0].clone();
-        let request = Request::new(vec![self.mutant], Start::Exactly(facts.coverage.depth(tests[0])), tests);
+        let start = match self.isolation {
+            Isolation::Warm => Start::Exactly(facts.coverage.depth(tests[0])),
+            _ => Start::Loading,
+        };
+        let is_plain = facts.placements[self.mutant] != Placement::Woven;
+        let request = Request { is_plain, ..Request::new(vec![self.mutant], start, tests) };
         if self.is_control_next() {
             request.control()
         } else {
@@ -92,11 +113,14 @@ impl Check {
     pub fn record_pass(&mut self, ran: &Ran, hits: u64, facts: &mut Facts) -> Checked {
         self.hits += hits;
         let (coverage, step) = (facts.coverage, &self.steps[0]);
-        let is_out_of_place = ran.setting.isolation != Isolation::Warm && coverage.depth(step[0]) > 0;
+        let is_out_of_place = match self.isolation {
+            Isolation::Warm => ran.setting.isolation != Isolation::Warm && coverage.depth(step[0]) > 0,
+            _ => !ran.state.is_compared,
+        };
         if !ran.state.is_exact || is_out_of_place {
             return Checked::MayLeaveState;
         }
-        let changing = coverage.changing(self.mutant);
+        let changing = facts.noticing(self.mutant);
         let left_by = |&test: &usize| {
             let found = ran.state.left.iter().find(|(key, _)| *key == coverage.tests[test].key);
             (test, found.map_or(Left::Nothing, |&(_, left)| left))
@@ -111,14 +135,15 @@ impl Check {
             // A leaver that leaves nothing here has met a warm cache, which hides what the mutant would put there.
             let is_hidden =
                 |&(test, left): &(usize, Left)| left == Left::Nothing && coverage.tests[test].left != left;
-            let usual =
-                left.iter().map(|usual| (usual.0, if is_hidden(usual) { Left::Unknown } else { usual.1 }));
+            let usual = left.iter().map(|usual| {
+                ((usual.0, self.isolation), if is_hidden(usual) { Left::Unknown } else { usual.1 })
+            });
             facts.learnt.usual_left.extend(usual);
             left = mutated;
         }
         let is_usual = |&(test, left): &(usize, Left)| match left {
             Left::Nothing => coverage.tests[test].left == Left::Nothing,
-            Left::Digest(_) => facts.learnt.usual_left.get(&test) == Some(&left),
+            Left::Digest(_) => facts.learnt.usual_left.get(&(test, self.isolation)) == Some(&left),
             Left::Unknown => false,
         };
         if left.iter().all(is_usual) {

@@ -9,10 +9,13 @@ use mutandis_core::worker::{Hits, Left, TestKey, Trace};
 pub struct Coverage {
     /// In suite order.
     pub tests: Vec<Test>,
+    /// The index of each.
+    pub all: Vec<usize>,
     /// The tests that leave something in shared state, in suite order. Only they can affect a later test.
     pub leavers: Vec<usize>,
     indices: HashMap<TestKey, usize>,
     sites: Vec<Site>,
+    audiences: Vec<Vec<usize>>,
     pub longest_loop: u64,
     /// The time for the whole suite in new processes.
     pub suite_time: Duration,
@@ -34,6 +37,8 @@ struct Site {
     is_read: bool,
     is_imitated: bool,
     changes_a_value: bool,
+    /// Its index in `audiences`.
+    audience: Option<usize>,
     covering: Vec<usize>,
     changing: Vec<usize>,
     /// Its hits in the tests of `changing`.
@@ -94,7 +99,22 @@ impl Coverage {
             list.sort_unstable();
             list.dedup();
         }
+        // A trace in which a test stopped early does not show all that this test uses.
+        let is_whole =
+            |trace: &&Trace| trace.cold.failures.is_empty() && trace.cold.tests.len() == tests.len();
+        let mut audiences = Vec::new();
+        for audience in traces.iter().find(is_whole).into_iter().flat_map(|trace| &trace.audiences) {
+            let mut members: Vec<usize> =
+                audience.tests.iter().flat_map(|key| indices.get(key)).copied().collect();
+            members.sort_unstable();
+            members.dedup();
+            audience.mutants.iter().for_each(|&mutant| sites[mutant].audience = Some(audiences.len()));
+            // Only a trial shows that the mutant compiles and loads.
+            audiences.push(if members.is_empty() { vec![0] } else { members });
+        }
         Self {
+            audiences,
+            all: (0..tests.len()).collect(),
             leavers: (0..tests.len()).filter(|&test| tests[test].left != Left::Nothing).collect(),
             tests,
             indices,
@@ -147,6 +167,12 @@ impl Coverage {
     /// Those of them in which the mutant may change a value.
     pub fn changing(&self, mutant: usize) -> &[usize] {
         &self.sites[mutant].changing
+    }
+
+    /// For a mutant that needs loading, the only tests that can notice it by themselves, if those are known.
+    pub fn audience(&self, mutant: usize) -> Option<&[usize]> {
+        let site = &self.sites[mutant];
+        site.audience.filter(|_| !site.is_read).map(|audience| &self.audiences[audience][..])
     }
 
     /// The mutants whose sites any of these tests reaches.

@@ -11,6 +11,7 @@ use super::request::{Patience, Request, Start};
 
 /// The guesses count for as much as this many mutants that have been measured.
 const WEIGHT_OF_THE_GUESS: f64 = 3.0;
+const LOADING: Duration = Duration::from_millis(200);
 const COMPILE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -81,13 +82,14 @@ impl Estimate {
 }
 
 fn guess(mutant: usize, facts: &Facts) -> f64 {
+    let coverage = facts.coverage;
+    let loaded =
+        || coverage.audience(mutant).map_or(coverage.suite_time, |tests| coverage.time(tests) + LOADING);
     let guess = match () {
         () if facts.is_uncovered(mutant) => Duration::ZERO,
-        () if facts.placements[mutant] != mutandis_core::backend::Placement::Woven => {
-            facts.coverage.suite_time / 2 + COMPILE
-        }
+        () if facts.placements[mutant] != mutandis_core::backend::Placement::Woven => loaded() / 2 + COMPILE,
         () if !facts.coverage.changes_a_value(mutant) => Duration::ZERO,
-        () if facts.needs_loading(mutant) => facts.coverage.suite_time / 4,
+        () if facts.needs_loading(mutant) => loaded() / 4,
         () => facts.coverage.time(facts.coverage.changing(mutant)) / 4 + TRIAL_OVERHEAD * 2,
     };
     guess.as_secs_f64()

@@ -6,7 +6,7 @@ use std::time::Duration;
 use mutandis_core::Mutant;
 use mutandis_core::backend::{Placement, Runtime};
 use mutandis_core::report::Confirm;
-use mutandis_core::worker::{Failure, Left, Ran, TestKey, Unreplayed};
+use mutandis_core::worker::{Failure, Isolation, Left, Ran, TestKey, Unreplayed};
 
 use super::check::TRIAL_OVERHEAD;
 use super::coverage::Coverage;
@@ -38,8 +38,8 @@ pub struct Facts<'a> {
 pub struct Learnt {
     pub trust: Trust,
     pub killers: Killers,
-    /// What leavers have left in controls.
-    pub usual_left: HashMap<usize, Left>,
+    /// What leavers have left in controls. A digest from newly loaded code is kept apart from a warm one.
+    pub usual_left: HashMap<(usize, Isolation), Left>,
     /// The time for the suite without the probes of the trace, if that was worth measuring.
     pub plain_time: Option<Duration>,
     /// The mutants that have been compiled on their own. A worker no longer switches them on.
@@ -78,6 +78,14 @@ impl Facts<'_> {
         self.coverage.runs_once(mutant)
             || self.coverage.changing(mutant).is_empty()
             || self.placements[mutant] != Placement::Woven
+    }
+
+    /// The tests that can notice the mutant without any state that another test has left, in suite order.
+    pub fn noticing(&self, mutant: usize) -> &[usize] {
+        match self.needs_loading(mutant) {
+            true => self.coverage.audience(mutant).unwrap_or(&self.coverage.all),
+            false => self.coverage.changing(mutant),
+        }
     }
 
     /// Those of `tests` that may run apart from the suite, the likeliest killer first.

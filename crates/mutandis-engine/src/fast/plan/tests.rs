@@ -151,6 +151,18 @@ fn a_load_time_mutant_first_meets_the_tests_that_reach_a_user_of_its_value() {
 }
 
 #[test]
+fn a_load_time_miss_needs_a_whole_suite_only_if_its_audience_leaves_something_new() {
+    let mut tests: Vec<&[Step]> = vec![&[]; 100];
+    tests.extend([&[LeakConstant(1)][..], &[Expect { site: None, cell: 6, value: 0 }]]);
+    let sites = Vec::from_iter(0..9);
+    let program = Program { load_time_sites: sites.clone(), with_audience: sites, ..program(9, &tests) };
+    let results = judge(&program, Setup::USUAL);
+    assert_eq!((with(Verdict::Caught, &results), with(Verdict::Missed, &results).len()), (vec![1], 8));
+    // The catch takes two failures and a control.
+    assert_eq!(results.suites, 3);
+}
+
+#[test]
 fn a_leak_is_found_in_a_shared_run() {
     let mut program = unchecked(200);
     program.tests[7] = vec![Leak(7)];

@@ -22,7 +22,7 @@ use super::request::{Patience, Request, Start};
 /// How many families of tests the first search with newly loaded code tries.
 const LIKELIEST: usize = 4;
 /// A search that may fail to settle anything gets this part of the time that the next round would take.
-const SEARCH_SHARE: u32 = 4;
+pub const SEARCH_SHARE: u32 = 4;
 
 #[derive(Clone, Debug)]
 pub enum Ending {
@@ -45,7 +45,7 @@ enum Round {
     /// A search among the tests in which the mutant changes a value.
     Warm,
     Check,
-    /// Searches with the project's code loaded anew: a few tests, and then many.
+    /// Searches with the project's code loaded anew: a few tests, and then many, unless a check can take their place.
     Likeliest,
     Likely,
     Suite,
@@ -123,7 +123,8 @@ impl Case {
         if !coverage.changes_a_value(mutant) && !coverage.is_read(mutant) {
             return self.end_unnoticed(Verdict::Missed, Tier::Trace, false, facts);
         }
-        let may_check = is_at_the_beginning && !facts.may_affect_any_test(mutant);
+        let may_check =
+            is_at_the_beginning && !facts.may_affect_any_test(mutant) && !facts.needs_loading(mutant);
         match may_check.then(|| Check::new(mutant, facts)?.into_search(facts)).flatten() {
             Some(check) => self.go_on(Work::Check(check)),
             None => self.enter(Round::Warm, facts),
@@ -184,16 +185,24 @@ impl Case {
         let next = match self.round {
             Round::Warm if facts.needs_loading(self.mutant) => Round::Likeliest,
             Round::Warm if self.set_aside.is_none() => Round::Check,
+            Round::Likeliest if self.set_aside.is_none() && self.loading_check(facts).is_some() => {
+                Round::Check
+            }
             Round::Likeliest if self.set_aside.is_none() => Round::Likely,
             _ => Round::Suite,
         };
         self.enter(next, facts)
     }
 
+    fn loading_check(&self, facts: &Facts) -> Option<Check> {
+        facts.needs_loading(self.mutant).then(|| Check::new(self.mutant, facts))?
+    }
+
     fn enter(&mut self, round: Round, facts: &Facts) -> Progress {
         let (mutant, coverage, spent) = (self.mutant, facts.coverage, std::mem::take(&mut self.spent));
         self.round = round;
-        let all = || facts.likeliest_first(mutant, 0..coverage.tests.len());
+        let all =
+            || facts.likeliest_first(mutant, coverage.audience(mutant).unwrap_or(&coverage.all).to_vec());
         match round {
             Round::Warm if coverage.is_imitated(mutant) => {
                 // Where most mutants are missed, as in a long table, shared runs of the suite find the few others sooner.
@@ -205,7 +214,11 @@ impl Case {
             }
             Round::Warm => self.search(Start::Anywhere, facts.warm_order(mutant), facts),
             Round::Check if coverage.is_read(mutant) => self.next_round(facts),
-            Round::Check if facts.confirm == Confirm::Covering && self.warm_hits.is_some() => {
+            Round::Check
+                if facts.confirm == Confirm::Covering
+                    && self.warm_hits.is_some()
+                    && !facts.needs_loading(mutant) =>
+            {
                 self.end_unnoticed(Verdict::Missed, Tier::Warm, false, facts)
             }
             Round::Check => match Check::new(mutant, facts) {

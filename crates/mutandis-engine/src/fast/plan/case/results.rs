@@ -43,7 +43,7 @@ impl Case {
             let tally = facts.learnt.imitations.entry(facts.mutants[self.mutant].file.clone()).or_default();
             tally[usize::from(ran.outcome.has_passed())] += 1;
             if ran.outcome.has_passed() {
-                return self.enter(Round::Suite, facts);
+                return self.enter(Round::Check, facts);
             }
             // A test that fails here and passes with the real mutant shows a poor imitation, and is not flaky.
             ran.state.is_exact = false;
@@ -71,10 +71,10 @@ impl Case {
                 Checked::Unfinished => self.go_on(Work::Check(check)),
                 // The suite as a whole might run out of time, though no one of these trials has.
                 Checked::LeavesNothing
-                    if check.hits > 0
+                    if (check.hits > 0 || self.is_plain)
                         && self.spent + facts.suite_time()
                             < facts.clock.limit(facts.suite_time())
-                                + facts.coverage.time(facts.coverage.changing(self.mutant)) =>
+                                + facts.coverage.time(facts.noticing(self.mutant)) =>
                 {
                     self.end_unnoticed(Verdict::Missed, self.tier(&ran), false, facts)
                 }
@@ -96,6 +96,7 @@ impl Case {
                 let is_first_to_leave = ran.state.is_exact
                     && ran.state.left.iter().all(|(test, _)| ran.tests.last() == Some(test));
                 if !is_first_to_leave
+                    || request.start == Start::Loading
                     || facts.coverage.depth(culprits[0]) != facts.coverage.depth(request.tests[0])
                 {
                     let state = State { is_exact: is_first_to_leave, ..ran.state };

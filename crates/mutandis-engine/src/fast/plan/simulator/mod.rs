@@ -10,8 +10,8 @@ use fastrand::Rng;
 use mutandis_core::backend::{Placement, Runtime};
 use mutandis_core::report::Confirm;
 use mutandis_core::worker::{
-    Compiled, Failure, Hits, Isolation, Left, Outcome, Pass, Purpose, Ran, Setting, State, TestKey, Tests,
-    Trace, TracedTest, Trial,
+    Audience, Compiled, Failure, Hits, Isolation, Left, Outcome, Pass, Purpose, Ran, Setting, State, TestKey,
+    Tests, Trace, TracedTest, Trial,
 };
 use mutandis_core::{Mutant, Result};
 
@@ -96,6 +96,11 @@ fn left(sight: Sight, before: &Cells, after: &Cells) -> Left {
     }
 }
 
+fn audience(program: &Program, site: usize) -> Audience {
+    let uses = |test: &usize| program.tests[*test].iter().any(|step| step.constant() == Some(site));
+    Audience { mutants: vec![site], tests: (0..program.tests.len()).filter(uses).map(key).collect() }
+}
+
 fn trace(program: &Program, sight: Sight) -> Trace {
     let mut cells = Cells::default();
     let mut pass = |loaded: &[usize]| {
@@ -123,6 +128,7 @@ fn trace(program: &Program, sight: Sight) -> Trace {
         warm: pass(&[]),
         duration: program.suite_time,
         imitated: program.load_time_sites.iter().copied().step_by(2).collect(),
+        audiences: program.with_audience.iter().map(|&site| audience(program, site)).collect(),
         ..Trace::default()
     }
 }
@@ -179,7 +185,7 @@ impl Host for Process<'_> {
             counted(run.hits.iter().map(|&(site, _)| site).filter(|site| trial.mutants.contains(site)));
         let outcome = (self.setup.fault)(trial)?.or(outcome).unwrap_or(Outcome::Passed(hits));
         let is_kept = is_warm && (trial.purpose == Purpose::Prepare || sight != Sight::Undoes);
-        state.is_exact = true;
+        (state.is_exact, state.is_compared) = (true, true);
         state.is_undone = !is_kept || left(sight, &self.cells, &cells) == Left::Nothing;
         self.cells = if is_kept { cells } else { self.cells };
         self.tests_run += tests.len();

@@ -43,6 +43,8 @@ pub enum Step {
     Leak(usize),
     /// Fails under the mutant of a site that ran at load time.
     UseConstant(usize),
+    /// Leaves something in the last cell under such a mutant.
+    LeakConstant(usize),
     /// The mutant makes a loop far longer.
     Loop {
         site: usize,
@@ -54,10 +56,22 @@ pub enum Step {
     Flake,
 }
 
+impl Step {
+    /// The load-time site whose value it uses.
+    pub fn constant(self) -> Option<usize> {
+        match self {
+            Self::UseConstant(site) | Self::LeakConstant(site) => Some(site),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     pub sites: usize,
     pub load_time_sites: Vec<usize>,
+    /// Those of them for which the trace tells which tests use their values.
+    pub with_audience: Vec<usize>,
     /// Load-time sites, each with a site in the code that uses its value.
     pub users: Vec<(usize, usize)>,
     pub tests: Vec<Vec<Step>>,
@@ -125,6 +139,7 @@ impl<'r> Run<'r> {
             Step::Store { site, cell } => cells[cell] = 1 + u8::from(site.is_some_and(|site| self.hit(site))),
             Step::Fill { site, cell } if cells[cell] == 0 => cells[cell] = 1 + u8::from(self.hit(site)),
             Step::Clear(cell) => cells[cell] = 0,
+            Step::LeakConstant(site) => cells[CELLS] |= u8::from(self.loaded_with.contains(&site)),
             Step::Leak(site) => cells[CELLS] |= u8::from(self.hit(site)),
             _ => {}
         }
@@ -162,7 +177,9 @@ impl Program {
                     (false, 5) if random.bool() => Step::Expect { site: None, cell: CELLS, value: 0 },
                     (false, 5) => Step::UsePort,
                     (false, 6) if !load_time_sites.is_empty() => {
-                        Step::UseConstant(site % load_time_sites.len())
+                        random.choice([Step::UseConstant, Step::LeakConstant]).unwrap()(
+                            site % load_time_sites.len(),
+                        )
                     }
                     (false, 7) if random.bool() => Step::Loop { site, is_endless: random.bool() },
                     (false, _) => Step::Unchecked(site),
@@ -174,6 +191,7 @@ impl Program {
         }
         Self {
             sites,
+            with_audience: load_time_sites.iter().copied().filter(|_| random.bool()).collect(),
             load_time_sites,
             users: Vec::new(),
             tests,
