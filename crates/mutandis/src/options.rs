@@ -162,7 +162,7 @@ settings! {
     /// Tests may take this many times their usual time, and the allowance [default: 2]
     #[arg(long, value_name = "N")]
     timeout_factor: f64 = Clock::USUAL.factor,
-    /// Seconds that tests may take beyond that [default: 10]
+    /// Seconds that tests may take beyond that [default: 4]
     #[arg(long, value_name = "SECONDS")]
     timeout_allowance: f64 = Clock::USUAL.allowance.as_secs_f64(),
     /// Stop the whole run after this many seconds, with a partial report [default: 0, for never]

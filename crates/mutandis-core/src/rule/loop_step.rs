@@ -19,12 +19,30 @@ static STEP: LazyLock<Regex> =
 static EXIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(break|return|throw|raise|goto|yield)\b"));
 static THEN_EXITS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*[):]\s*\{?\s*(break|return)\b"));
 static HAS_NEXT: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"^\(\s*({NAME})\.hasNext\(\)\s*\)")));
+/// A condition that is one variable, or its negation.
+static FLAG: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"^\(?\s*(?:!|not\s)?\s*({NAME})\s*[):]\s*(#.*)?$")));
+/// The start of a call that only asks for a size, and the start of any other effect.
+static SIZE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(len\s*\(|(?i:size|length|(is)?empty|isNotEmpty)\s*\(\s*\))"));
+static EFFECT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"[\w\])]\s*\(|\+\+|--|[^=!<>]=[^=]|<<|>>|\bawait\b"));
+/// What may stand around the only statement of a body.
+static NO_CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([\s{};]|(//|#).*)*$"));
 
 /// `text` is that of the proposal's file.
 pub fn covers(proposal: &Proposal, text: &str, (before, original, after): Context) -> bool {
     let Some(whole) = proposal.inner_loop.clone().and_then(|range| text.get(range)) else { return false };
     let found = CONDITION.captures(whole).and_then(|found| found.iter().skip(1).flatten().next());
-    let Some(condition) = found.map(|condition| condition.as_str()) else { return false };
+    let Some((condition, body_start)) = found.map(|found| (found.as_str(), found.end())) else {
+        return false;
+    };
+    let uses = |code: &str, name: &str, how: &str| {
+        pattern(&how.replace("NAME", &format!(r"\b{}\b", regex::escape(name)))).find_iter(code).count()
+    };
+    let writes =
+        |code: &str, name: &str| uses(code, name, r"(\+\+|--|&)NAME|NAME\s*(\+\+|--|[-+*/|&^]?=[^=])");
+    let flag = FLAG.captures(condition).and_then(|found| found.get(1)).map(|name| name.as_str());
     let has_one_exit = || ALWAYS.is_match(condition) && EXIT.find_iter(whole).count() == 1;
     match (proposal.operator, proposal.replacement.as_str()) {
         (Operator::UnaryReplacement, _) | (Operator::Assignment, "+=" | "-=") => {
@@ -33,16 +51,33 @@ pub fn covers(proposal: &Proposal, text: &str, (before, original, after): Contex
             let rest = after.split(ends).next().unwrap_or_default().split("//").next().unwrap_or_default();
             let statement = [start, original, rest].concat();
             let counter = STEP.captures(&statement).and_then(|found| found.get(1).or(found.get(2)));
-            counter.is_some_and(|name| {
-                pattern(&format!(r"\b{}\b", regex::escape(name.as_str()))).is_match(condition)
-            })
+            counter.is_some_and(|name| uses(condition, name.as_str(), "NAME") > 0)
         }
         (Operator::Condition, "false" | "False" | "0") => has_one_exit() && THEN_EXITS.is_match(after),
         (Operator::LoopControl, "continue") => has_one_exit(),
-        (Operator::CallRemoval, _) => HAS_NEXT.captures(condition).is_some_and(|iterator| {
-            let step = format!("{}.next()", &iterator[1]);
-            original.trim_end_matches(';') == step && whole.matches(&step).count() == 1
+        (Operator::Literal, _) => flag.is_some_and(|flag| {
+            let sets_it =
+                before.trim_end().strip_suffix('=').is_some_and(|start| start.trim_end().ends_with(flag));
+            let is_boolean = original.eq_ignore_ascii_case("true") || original.eq_ignore_ascii_case("false");
+            sets_it && is_boolean && writes(whole, flag) == 1 && !EXIT.is_match(whole)
         }),
+        (Operator::CallRemoval, _) => {
+            let start = proposal.inner_loop.as_ref().map_or(0, |range| range.start);
+            let around = [body_start..proposal.edit.start - start, proposal.edit.end - start..whole.len()];
+            let is_the_body =
+                around.into_iter().all(|part| whole.get(part).is_some_and(|code| NO_CODE.is_match(code)));
+            // Another thread may set a flag that the body does not name.
+            let is_the_step = is_the_body
+                && !ALWAYS.is_match(condition)
+                && !EFFECT.is_match(&SIZE.replace_all(condition, ""))
+                && flag.is_none_or(|flag| uses(original, flag, "NAME") > 0);
+            let takes_the_next = HAS_NEXT.captures(condition).is_some_and(|iterator| {
+                let iterator = &iterator[1];
+                uses(original, iterator, r"NAME\.next\(\)") == 1
+                    && uses(whole, iterator, "NAME") == uses(whole, iterator, r"NAME\.hasNext\(\)") + 1
+            });
+            is_the_step || takes_the_next && !EXIT.is_match(whole)
+        }
         _ => false,
     }
 }

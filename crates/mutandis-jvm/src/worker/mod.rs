@@ -148,7 +148,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             }
         }
         let mut outcome = Outcome::Passed(Vec::new());
-        let mut state = State { is_exact: true, left: Vec::new(), is_undone: true };
+        let mut state = State { is_exact: true, is_undone: true, ..State::default() };
         for (suite, keys) in by_suite {
             let (mode, job) = match trial.isolation {
                 Isolation::Warm => ("warm", Job::ManyTrials),

@@ -98,3 +98,19 @@ fn a_loops_own_step_and_its_only_exit() {
                 while True:\n        if g():\n            break\n    while n:\n        if h():\n            break\n";
     assert_skipped("a.py", code, &["loop-step +=", "loop-step g()", "loop-step break"]);
 }
+
+#[test]
+fn a_call_or_a_flag_that_alone_brings_a_loop_to_its_end() {
+    let code = "class A { volatile boolean busy; void f(java.util.Iterator<Long> it, java.util.Deque<Long> all) {\n\
+                while (it.hasNext()) { g(it.next()); if (it.hasNext()) g(null); }\n\
+                while (it.hasNext()) { h(it.next()); if (busy) break; }\n\
+                while (!all.isEmpty()) { all.pop(); // one\n }\n\
+                while (all.poll() != null) { g(all); }\n\
+                while (busy) { h(all); }\n\
+                boolean more = true, other = true; while (more) { other = false; if (busy) more = false; }\n\
+                } void g(Object x) {} void h(Object x) {} }";
+    assert_skipped("A.java", code, &["loop-step g(it.next());", "loop-step all.pop();", "loop-step false"]);
+    let code = "def f(a, n):\n    while len(a) > n:\n        a.pop()\n    while a.step():\n        g()\n    \
+                while a.size > n:\n        h()\n        a.drop()\n    while a:\n        a.clear()\n";
+    assert_skipped("a.py", code, &["loop-step a.pop()", "loop-step a.clear()"]);
+}
