@@ -26,7 +26,8 @@ pub struct Trial<'a> {
     /// A worker may end it as [`Outcome::Stalled`] as soon as a test has waited far longer than usual.
     pub is_impatient: bool,
     /// A worker may end it as [`Outcome::Looped`] once a loop has made this many iterations in one go, and far more than
-    /// that loop usually makes. If this is absent, the trial is racing the clock, and nothing of ours may slow it.
+    /// that loop usually makes. If this is absent, the trial is racing the clock, and nothing of ours may use up its
+    /// time. A worker may still end it as [`Outcome::OutOfTime`] once it has proved that the tests will never end.
     pub most_iterations: Option<u64>,
 }
 

@@ -58,6 +58,8 @@ impl Attempt<'_> {
             clock: Some(its_own.map_or(self.clock, |limit| limit.min(self.clock))),
             work: unusual,
             waiting: unusual.filter(|_| trial.is_impatient),
+            proof_after: Some(usual)
+                .filter(|_| self.is_plain && is_mutated && trial.most_iterations.is_none()),
         }
     }
 }

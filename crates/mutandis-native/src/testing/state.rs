@@ -13,7 +13,7 @@ use crate::build::WRAPPER;
 use crate::switch::{Switch, Word};
 
 /// In the wrapper's folder. `agent/outreach.c` makes it.
-const REACHED_OUT: &str = "reached-out";
+pub const REACHED_OUT: &str = "reached-out";
 /// How many bytes of the files outside the copy are compared.
 const ROOM_OUTSIDE: u64 = 16 << 20;
 

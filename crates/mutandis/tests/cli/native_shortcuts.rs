@@ -174,6 +174,21 @@ fn only_plain_code_runs_out_of_time() {
     assert_eq!(judged(&project)[1..], ["endless timeout compiled", "waits timeout compiled"]);
 }
 
+/// The clock would take an hour, so only a proof can give these timeouts.
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_test_is_cut_short_only_if_it_is_proved_to_be_endless() {
+    let project = Project::copy_of("testdata/native/cycles");
+    let limits = ["--timeout-allowance", "3600", "--time-limit", "200"];
+    project.run(&[&["run", "--threshold", "0", "--operators", "arithmetic"], &limits[..]].concat()).exits(0);
+    project.assert_fast();
+    let verdicts = project.verdicts();
+    let (endless, others) = verdicts.split_at(4);
+    assert!(endless.iter().all(|verdict| verdict.ends_with(" timeout")), "{verdicts:?}");
+    assert!(others.len() == 15 && others.iter().all(|verdict| verdict.ends_with(" missed")), "{verdicts:?}");
+    assert_eq!(project.processes(), [""; 0]);
+}
+
 /// The test of `helped` starts another program, which a build of the test's own program leaves woven.
 #[test]
 fn a_tests_own_time_limit_counts_only_on_plain_code() {

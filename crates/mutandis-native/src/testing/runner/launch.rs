@@ -8,16 +8,15 @@ use std::sync::atomic::{AtomicI32, Ordering};
 use std::time::{Duration, Instant};
 
 use libc::pid_t;
-use mutandis_core::process::children;
 
+use super::cycle::Prover;
+use super::meter::Meter;
 use super::{Exit, Launched, Limits};
 use crate::testing::plan::Start;
 
 const LARGEST_OUTPUT: usize = 1 << 20;
 /// How often a command that is still running is compared with its limits.
 const LOOK_EVERY: Duration = Duration::from_millis(20);
-/// A command only waits if it has done no work for this long.
-const IDLE: Duration = Duration::from_millis(200);
 /// A process that a command has left running may be about to end, and may have more to print.
 const STRAGGLING: Duration = Duration::from_millis(50);
 
@@ -45,17 +44,37 @@ impl Launcher {
         let (ended, sink) = io::pipe()?;
         [ended.as_raw_fd(), sink.as_raw_fd()].into_iter().for_each(never_block);
         ENDED.store(sink.into_raw_fd(), Ordering::Relaxed);
-        // SAFETY: the handler does only what a signal handler may.
+        // SAFETY: all zeros is a valid action, and the handler does only what a signal handler may.
         unsafe {
-            libc::signal(libc::SIGCHLD, note_an_end as extern "C" fn(libc::c_int) as libc::sighandler_t)
-        };
+            let mut action: libc::sigaction = std::mem::zeroed();
+            action.sa_sigaction = note_an_end as extern "C" fn(libc::c_int) as libc::sighandler_t;
+            action.sa_flags = libc::SA_RESTART | libc::SA_NOCLDSTOP;
+            libc::sigaction(libc::SIGCHLD, &action, std::ptr::null_mut());
+        }
         Ok(Self { ended })
     }
 
-    pub fn launch(&self, start: &Start, limits: Limits) -> Result<Launched> {
+    /// `is_alone` says whether only the command with the given process could act on it.
+    pub fn launch(
+        &self,
+        start: &Start,
+        limits: Limits,
+        is_alone: impl Fn(pid_t) -> bool,
+    ) -> Result<Launched> {
         let (started, (process, mut output)) = (Instant::now(), self.spawn(start)?);
-        let exit = self.wait(process, &mut output, limits, None).expect("only its end ends the wait");
-        let duration = started.elapsed();
+        let mut meter = Meter::new(process, limits);
+        let mut prover = limits.proof_after.map(|usual| Prover::new(process, usual));
+        let passed_limit = || {
+            let Some(prover) = &mut prover else { return meter.passed_limit() };
+            if prover.proves_endless(meter.time(), || is_alone(process)) {
+                return Some(Exit::OutOfTime { busy: true });
+            }
+            meter.delay = prover.delay;
+            meter.passed_limit()
+        };
+        let exit =
+            self.wait_until(process, &mut output, passed_limit, None).expect("only its end ends the wait");
+        let duration = started.elapsed().saturating_sub(meter.delay);
         output.await_end();
         let launched = output.launched(exit, duration);
         if !output.has_ended {
@@ -97,14 +116,18 @@ impl Launcher {
         limits: Limits,
         other: Option<RawFd>,
     ) -> Option<Exit> {
-        let mut meter = Meter {
-            process,
-            limits,
-            started: Instant::now(),
-            work: Duration::ZERO,
-            worked_at: Duration::ZERO,
-        };
-        let mut next_look = LOOK_EVERY;
+        let mut meter = Meter::new(process, limits);
+        self.wait_until(process, output, || meter.passed_limit(), other)
+    }
+
+    fn wait_until(
+        &self,
+        process: pid_t,
+        output: &mut Output,
+        mut passed_limit: impl FnMut() -> Option<Exit>,
+        other: Option<RawFd>,
+    ) -> Option<Exit> {
+        let mut last_look = Instant::now();
         loop {
             let printing = if output.has_ended { -1 } else { output.pipe.as_raw_fd() };
             let [_, has_ended, has_data] =
@@ -114,12 +137,12 @@ impl Launcher {
             if exit.is_some() || has_data {
                 return exit;
             }
-            if meter.started.elapsed() >= next_look {
-                next_look = meter.started.elapsed() + LOOK_EVERY;
-                if let Some(exit) = meter.passed_limit() {
+            if last_look.elapsed() >= LOOK_EVERY {
+                if let Some(exit) = passed_limit() {
                     end(process);
                     return Some(exit);
                 }
+                last_look = Instant::now();
             }
         }
     }
@@ -190,52 +213,6 @@ impl Output {
         let is_complete = tail.len() < LARGEST_OUTPUT && std::str::from_utf8(tail).is_ok();
         Launched { exit, duration, output: String::from_utf8_lossy(tail).into_owned(), is_complete }
     }
-}
-
-/// Compares a running command with its limits.
-struct Meter {
-    process: pid_t,
-    limits: Limits,
-    started: Instant,
-    /// Its processor time, and when it was last seen to work or to want a processor.
-    work: Duration,
-    worked_at: Duration,
-}
-
-impl Meter {
-    fn passed_limit(&mut self) -> Option<Exit> {
-        let (now, Limits { clock, work, waiting }) = (self.started.elapsed(), self.limits);
-        let is_past = |limit: Option<Duration>, time: Duration| limit.is_some_and(|limit| time > limit);
-        if ![clock, work, waiting].into_iter().any(|limit| is_past(limit, now)) {
-            return None;
-        }
-        let (so_far, wants_more) = work_of(self.process);
-        if wants_more || so_far != self.work {
-            (self.work, self.worked_at) = (so_far, now);
-        }
-        match () {
-            // A test with several threads works for longer than it takes.
-            () if is_past(work, so_far.min(now)) => Some(Exit::Looped),
-            () if is_past(waiting, now) && now - self.worked_at > IDLE => Some(Exit::Stalled),
-            () => is_past(clock, now).then_some(Exit::OutOfTime { busy: so_far > now / 2 }),
-        }
-    }
-}
-
-/// The processor time of a process with its descendants, and whether any of them is running or using the disk.
-fn work_of(process: pid_t) -> (Duration, bool) {
-    let (mut pending, mut ticks, mut wants_more) = (vec![process], 0, false);
-    while let Some(process) = pending.pop() {
-        pending.extend(children(process));
-        let stat = std::fs::read(format!("/proc/{process}/stat")).unwrap_or_default();
-        let stat = String::from_utf8_lossy(&stat);
-        let fields = stat.rsplit_once(") ").map_or("", |(_, fields)| fields);
-        wants_more |= fields.starts_with(['R', 'D']);
-        ticks += fields.split(' ').skip(11).take(4).flat_map(str::parse::<u32>).sum::<u32>();
-    }
-    // SAFETY: `sysconf` takes no pointers.
-    let per_second = unsafe { libc::sysconf(libc::_SC_CLK_TCK) }.max(1) as u32;
-    (Duration::from_secs(ticks.into()) / per_second, wants_more)
 }
 
 impl AsRawFd for Output {

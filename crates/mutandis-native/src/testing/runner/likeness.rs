@@ -6,7 +6,6 @@
 use std::collections::HashSet;
 use std::fs;
 use std::io::Result;
-use std::ops::Range;
 use std::os::fd::RawFd;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +14,7 @@ use mutandis_core::process::children;
 use object::{Object, ObjectSegment, ObjectSymbol};
 
 use super::Pause;
+use super::procfs::{self, Mapping, field};
 use crate::build::SWITCH;
 
 /// `agent/pause.c` puts back the offsets of the descriptors below this.
@@ -48,13 +48,6 @@ impl Report {
     }
 }
 
-struct Mapping {
-    addresses: Range<u64>,
-    permissions: String,
-    offset: u64,
-    path: PathBuf,
-}
-
 /// What has been found harmless at earlier pauses of one program.
 #[derive(Default)]
 pub struct Likeness {
@@ -66,13 +59,10 @@ impl Likeness {
     /// `output` is the runner's end of the pipe that the program prints to.
     pub fn of(&mut self, process: pid_t, output: RawFd, report: &Report) -> Result<Pause> {
         let folder = PathBuf::from(format!("/proc/{process}"));
-        let (status, maps) =
-            (fs::read_to_string(folder.join("status"))?, fs::read_to_string(folder.join("maps"))?);
-        let mappings = Vec::from_iter(maps.lines().filter_map(mapping));
+        let (status, mappings) = (procfs::read(process, "status")?, Mapping::all_of(process)?);
         // Other threads and children would also go on running during the trials.
         let is_alone = field(&status, "Threads:") == Some("1") && children(process).is_empty();
-        let mut code =
-            mappings.iter().filter(|mapped| mapped.permissions.contains('x') && mapped.path.is_absolute());
+        let mut code = mappings.iter().filter(|mapped| mapped.is_code());
         if report.process != process as u64
             || report.is_unfit
             || !is_alone
@@ -84,14 +74,11 @@ impl Likeness {
         {
             return Ok(Pause::Over);
         }
-        let has_a_signal = ["SigPnd:", "ShdPnd:"]
-            .iter()
-            .any(|name| field(&status, name).is_none_or(|set| !set.trim_matches('0').is_empty()));
         let may_share = |mapped: &Mapping| {
             let is_only_read = !mapped.permissions.contains('w') && mapped.path.is_file();
-            mapped.permissions.ends_with('s') && !is_only_read && !mapped.path.ends_with(SWITCH)
+            mapped.is_shared() && !is_only_read && !mapped.path.ends_with(SWITCH)
         };
-        if has_a_signal || mappings.iter().any(may_share) {
+        if procfs::has_a_pending_signal(&status) || mappings.iter().any(may_share) {
             return Ok(Pause::Unfit);
         }
         let (mut held, printed_to) =
@@ -111,7 +98,7 @@ impl Likeness {
                 continue;
             }
             let details = fs::read_to_string(folder.join("fdinfo").join(name))?;
-            let flags = field(&details, "flags:").and_then(|flags| i32::from_str_radix(flags, 8).ok());
+            let flags = procfs::open_flags(&details);
             let is_only_read = flags.is_some_and(|flags| flags & libc::O_ACCMODE == libc::O_RDONLY);
             let is_a_file = target.is_absolute() && !target.starts_with("/proc") && target.is_file();
             if descriptor >= MOST_FILES || !is_only_read || !is_a_file || details.contains("lock:") {
@@ -123,24 +110,6 @@ impl Likeness {
         held.dedup();
         Ok(Pause::Fit(held))
     }
-}
-
-fn field<'t>(text: &'t str, name: &str) -> Option<&'t str> {
-    text.lines().find_map(|line| line.strip_prefix(name)).map(str::trim)
-}
-
-fn mapping(line: &str) -> Option<Mapping> {
-    let [addresses, permissions, offset, _, _, path] = Vec::from_iter(line.splitn(6, ' '))[..] else {
-        return None;
-    };
-    let number = |text| u64::from_str_radix(text, 16).ok();
-    let (start, end) = addresses.split_once('-')?;
-    Some(Mapping {
-        addresses: number(start)?..number(end)?,
-        permissions: permissions.into(),
-        offset: number(offset)?,
-        path: path.trim_start().into(),
-    })
 }
 
 fn is_named(path: &Path, starts: &[&str]) -> bool {

@@ -3,9 +3,12 @@
 //! It lives under one reaper for many trials, which is far cheaper than a reaper for each command. It adopts the
 //! processes that a command leaves running, so the worker can see them.
 
+mod cycle;
 mod launch;
 mod likeness;
+mod meter;
 mod paused;
+mod procfs;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
@@ -23,6 +26,7 @@ use serde::{Deserialize, Serialize};
 use self::launch::Launcher;
 use self::paused::Paused;
 use super::plan::Start;
+use super::state::REACHED_OUT;
 use crate::build::WRAPPER;
 
 /// When the runner stops a command.
@@ -33,6 +37,8 @@ pub struct Limits {
     pub work: Option<Duration>,
     /// After this long, a command that only waits is stopped.
     pub waiting: Option<Duration>,
+    /// After this long, a command is out of time as soon as it is proved that it will never end.
+    pub proof_after: Option<Duration>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -164,7 +170,17 @@ pub fn serve(folder: &Path) -> io::Result<()> {
     send(&replies, Ok(std::process::id()))?;
     for line in BufReader::new(requests).lines() {
         match serde_json::from_str(&decode_line(&line?)[0])? {
-            Request::Launch(start, limits) => send(&replies, launcher.launch(&start, limits)),
+            Request::Launch(start, limits) => {
+                // A server that a test has reached may know its process, and so may whatever a test has left running.
+                let is_alone = |command| {
+                    let is_known = |child: &_| {
+                        *child == command || paused.as_ref().is_some_and(|paused| paused.process == *child)
+                    };
+                    !folder.join(REACHED_OUT).exists()
+                        && children(std::process::id() as libc::pid_t).iter().all(is_known)
+                };
+                send(&replies, launcher.launch(&start, limits, is_alone))
+            }
             Request::Advance(start, limits) => {
                 if let Some(start) = start {
                     drop(paused.take());

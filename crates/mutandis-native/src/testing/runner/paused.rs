@@ -17,7 +17,7 @@ use crate::testing::plan::Start;
 const SLOWEST_FORK: Duration = Duration::from_secs(10);
 
 pub struct Paused {
-    process: pid_t,
+    pub process: pid_t,
     output: Output,
     orders: File,
     reports: File,

@@ -1,0 +1,20 @@
+/* The mutant of each function sends the test into the loop of that name. */
+int spins(int a, int b) { return a + b; }
+int wraps_around(int a, int b) { return a + b; }
+int calls_the_library(int a, int b) { return a + b; }
+int spins_in_a_child(int a, int b) { return a + b; }
+int counts(int a, int b) { return a + b; }
+int counts_in_a_vector_register(int a, int b) { return a + b; }
+int waits_for_the_clock(int a, int b) { return a + b; }
+int waits_for_the_time_stamp(int a, int b) { return a + b; }
+int waits_for_alarm(int a, int b) { return a + b; }
+int waits_for_its_processor_time(int a, int b) { return a + b; }
+int waits_for_a_posix_timer(int a, int b) { return a + b; }
+int waits_for_its_processor_limit(int a, int b) { return a + b; }
+int waits_for_a_thread(int a, int b) { return a + b; }
+int waits_for_a_child(int a, int b) { return a + b; }
+int waits_for_an_orphan(int a, int b) { return a + b; }
+int polls_a_file(int a, int b) { return a + b; }
+int has_a_watchdog(int a, int b) { return a + b; }
+int has_a_parent_with_an_alarm(int a, int b) { return a + b; }
+int runs_under_timeout(int a, int b) { return a + b; }
