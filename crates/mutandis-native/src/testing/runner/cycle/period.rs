@@ -62,10 +62,10 @@ const COMPUTING: &[CpuidFeature] = {
         MOVBE,
     ]
 };
-/// These show or change the trap flag, or do not name the memory that they use.
+/// These show or change the trap flag, read the processor's own tables, or do not name the memory that they use.
 const NOT_FOR_STEPPING: &[Mnemonic] = {
     use Mnemonic::*;
-    &[Pushf, Pushfq, Popf, Popfq, Iret, Iretd, Iretq, Lss, Enter]
+    &[Pushf, Pushfq, Popf, Popfq, Iret, Iretd, Iretq, Lss, Lar, Lsl, Sgdt, Sidt, Sldt, Smsw, Str, Enter]
 };
 /// With a register as the number of the bit, these reach beyond their operand in memory.
 const BIT_TESTS: &[Mnemonic] = &[Mnemonic::Bt, Mnemonic::Btc, Mnemonic::Btr, Mnemonic::Bts];
