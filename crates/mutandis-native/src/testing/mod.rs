@@ -1,5 +1,6 @@
 //! Running the woven program's tests for the fast engine.
 
+mod batches;
 mod command;
 mod ending;
 mod files;
@@ -7,6 +8,7 @@ mod forks;
 pub mod framework;
 pub mod keys;
 pub mod observer;
+mod outcome;
 mod plain;
 pub mod plan;
 pub mod runner;

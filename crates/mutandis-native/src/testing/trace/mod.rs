@@ -1,49 +1,28 @@
 //! The trace. One run of the suite is the baseline, and shows what each test reaches, reads and leaves behind.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering};
+mod cases;
+mod reached;
+mod tool;
+
 use std::time::{Duration, Instant};
 
 use mutandis_core::opens::Watch;
-use mutandis_core::process::{Invocation, children, gist};
-use mutandis_core::worker::{Failure, Hits, Left, Pass, Trace, TracedTest};
+use mutandis_core::process::children;
+use mutandis_core::worker::{Failure, Left, Pass, Trace, TracedTest};
 use mutandis_core::{Error, Result};
 
+use self::reached::{Reached, unchanged_among};
 use super::ending::Ending;
 use super::files::Changes;
-use super::observer::Observer;
 use super::plan::{Plan, Start, Test};
-use super::runner::{Exit, Launched, Limits, Runner};
+use super::runner::{Launched, Limits, Runner};
 use super::state::Mark;
 use super::worker::NativeWorker;
-use crate::build::tool::Tool;
 use crate::program::FirstChanges;
-use crate::switch::{self, MOST_HITS, Word};
-use crate::wrapper::hook::also_preloading;
+use crate::switch::{self, Word};
 
 /// Watching may have slowed a suite that takes longer than this by enough to matter to the clock limit.
 const WORTH_TIMING: Duration = Duration::from_millis(500);
-
-/// For each site that was reached, its hits and whether any of them would change a value. Reading a source is a hit of a
-/// site after those of the mutants.
-#[derive(Clone, Default)]
-struct Reached(BTreeMap<usize, (u64, bool)>);
-
-impl Reached {
-    fn add(&mut self, other: &Self) {
-        for (&site, &(hits, changes)) in &other.0 {
-            let sum = self.0.entry(site).or_default();
-            *sum = (sum.0 + hits, sum.1 || changes);
-        }
-    }
-
-    /// All hits, and those of the sites that never change a value.
-    fn hits(&self) -> (Hits, Hits) {
-        let hits = self.0.iter().map(|(&site, &(hits, _))| (site, hits.clamp(1, MOST_HITS)));
-        (hits.clone().collect(), hits.filter(|(site, _)| !self.0[site].1).collect())
-    }
-}
 
 /// What has happened between two moments.
 #[derive(Clone)]
@@ -195,132 +174,11 @@ impl Tracer<'_, '_> {
         plan.tests.iter().enumerate().map(run).collect()
     }
 
-    /// The tests that the tool starts become those of the plan. One more measure may follow theirs, for the whole run.
-    fn run_the_tool(&mut self, runner: &mut Runner, plan: &mut Plan, tool: &Tool) -> Result<Vec<Measured>> {
-        let (environment, scratch) = (self.worker.environment.clone(), self.worker.workdir.home.clone());
-        let observer = Observer {
-            tool,
-            listed: &plan.listed,
-            library: &self.worker.program.built.observer,
-            scratch: &scratch,
-        };
-        let (shared, is_running, started) =
-            (Mutex::new(&mut *runner), AtomicBool::new(false), Instant::now());
-        let execute = |command: Invocation| {
-            let mut start = Start::of(&command);
-            start.environment.extend(
-                also_preloading(environment.clone(), observer.library)
-                    .into_iter()
-                    .map(|(name, value)| (name, Some(value))),
-            );
-            is_running.store(true, Ordering::SeqCst);
-            let launched = shared.lock().unwrap().launch(start, Limits::default());
-            is_running.store(false, Ordering::SeqCst);
-            launched?.map(|launched| (launched.exit == Exit::Status(0), launched.output)).map_err(untraceable)
-        };
-        let observed = observer.run(execute, || {
-            self.measure(is_running.load(Ordering::SeqCst).into()).map_err(std::io::Error::other)
-        })?;
-        let (tests, mut measured): (Vec<Test>, Vec<Option<Measured>>) = observed.tests.into_iter().unzip();
-        plan.tests = tests;
-        for (test, measured) in plan.tests.iter_mut().zip(&measured) {
-            // The tool has let it run for longer than it lists, as a test setup's multiplier does.
-            let has_passed_in = |seconds: &mut f64| {
-                measured.as_ref().is_some_and(|measured| measured.duration.as_secs_f64() > *seconds)
-            };
-            test.seconds.take_if(|seconds| observed.succeeded && has_passed_in(seconds));
-        }
-        // The tool's whole run is the only test of what it does around its tests.
-        let mut around = Measured { duration: started.elapsed(), ..self.measure(0)? };
-        observed.outside.iter().for_each(|outside| around.reached.add(&outside.reached));
-        let prepares = observed.outside.iter().any(|outside| matches!(outside.left, Left::Digest(_)));
-        plan.needs_whole = observed.needs_whole
-            || prepares
-            || !around.reached.0.is_empty()
-            || measured.iter().any(Option::is_none);
-        if !observed.succeeded {
-            self.output += &observed.output;
-            let failed = tool.failed(&observed.output);
-            let of_the_tool =
-                || Failure { key: None, name: tool.name().into(), output: gist(&observed.output) };
-            self.failures.extend(failed.is_empty().then(|| (None, of_the_tool())));
-            for failed in failed {
-                let index = plan.tests.iter().position(|test| test.name == failed.test);
-                let start = index.and_then(|index| plan.tests[index].start.as_ref());
-                // Watching slows a test down, so its own time limit says nothing here.
-                let Some((index, start)) = index.zip(start).filter(|_| failed.is_out_of_time) else {
-                    self.failures.push((index, failed.failure));
-                    continue;
-                };
-                measured[index].iter().try_for_each(|cut_short| self.go_back_to(&cut_short.files))?;
-                measured[index] = Some(self.judge(runner, index, &plan.tests[index], start)?);
-                // The later tests have run without all that it leaves.
-                plan.needs_whole |= index + 1 < plan.tests.len()
-                    && measured[index].as_ref().is_some_and(|again| again.left != Left::Nothing);
-            }
-        }
-        let or_by_the_tool = |(measured, test): (Option<Measured>, &Test)| {
-            measured.map_or_else(
-                || self.launch(runner, &Start::by(tool, &[test]), Vec::new()).map(|(_, measured)| measured),
-                Ok,
-            )
-        };
-        let mut all: Vec<Measured> =
-            measured.into_iter().zip(&plan.tests).map(or_by_the_tool).collect::<Result<_>>()?;
-        all.extend((plan.needs_whole && !all.is_empty()).then_some(around));
-        Ok(all)
-    }
-
     fn go_back_to(&mut self, files: &Changes) -> Result<()> {
         // A file that cannot be put back only makes the measures of cases less exact, and those are hints.
         let _ = self.worker.state.files.show(files);
         self.measure(0).map(drop)
     }
-
-    /// Runs each case of a framework's program alone, to see what it reaches. The run of the whole program decides
-    /// whether a mutant changes a value, since a case may take another path after the earlier ones.
-    fn run_the_cases(
-        &mut self,
-        runner: &mut Runner,
-        test: &mut Test,
-        whole: &Measured,
-    ) -> Result<Vec<(Duration, Reached)>> {
-        let Some((framework, start)) = test.framework.zip(test.start.clone()) else { return Ok(Vec::new()) };
-        self.go_back_to(&whole.files)?;
-        let (mut parts, mut alone) = (Vec::new(), Reached::default());
-        test.cases.clear();
-        for case in framework.cases(&self.launch(runner, &start, framework.listing())?.0.output) {
-            let (_, Measured { duration, mut reached, left, .. }) =
-                self.launch(runner, &start, framework.filter(&[&case]))?;
-            (left != Left::Nothing).then(|| self.go_back_to(&whole.files)).transpose()?;
-            reached.0.iter_mut().for_each(|(site, (_, changes))| {
-                *changes &= whole.reached.0.get(site).is_some_and(|seen| seen.1)
-            });
-            alone.add(&reached);
-            parts.push((duration, reached));
-            test.cases.push((case, duration));
-        }
-        let is_unexplained = |(site, (_, changes)): &(&usize, &(u64, bool))| {
-            alone.0.get(site).is_none_or(|seen| *changes && !seen.1)
-        };
-        let rest = Reached(
-            whole.reached.0.iter().filter(is_unexplained).map(|(&site, &seen)| (site, seen)).collect(),
-        );
-        parts.last_mut().into_iter().for_each(|(_, last)| last.add(&rest));
-        Ok(parts)
-    }
-}
-
-/// Counts are capped, and cases are counted apart from their program, so those of the tests do not add up to `totals`. But
-/// every change belongs to some test, so whatever the tests' changes leave of a total is unchanged.
-fn unchanged_among(totals: &Hits, tests: &[TracedTest]) -> Hits {
-    let mut changes = BTreeMap::<usize, u64>::new();
-    for test in tests {
-        test.hits.iter().for_each(|&(site, hits)| *changes.entry(site).or_default() += hits);
-        test.unchanged.iter().for_each(|&(site, hits)| *changes.entry(site).or_default() -= hits);
-    }
-    let rest = |&(site, total): &(usize, u64)| Some((site, total.checked_sub(*changes.get(&site)?)?));
-    totals.iter().filter_map(rest).filter(|&(_, count)| count > 0).collect()
 }
 
 fn untraceable(cause: String) -> Error {
