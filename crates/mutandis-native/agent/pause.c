@@ -9,10 +9,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
@@ -24,9 +26,10 @@ static struct {
     long process;
     /* Its two pipes, which are no part of the program. */
     long pipes[2];
-    /* A timer is running, or the callers are too many to list. */
+    /* A timer is running, something in /proc has been opened, or the callers are too many to list. */
     long is_unfit;
-    /* The places that have asked for the time or for the id of the process. A fork would get other answers. */
+    /* The places that have asked a question to which a fork would get another answer: the time, the id of the process, or
+     * the identity of a file, since files are made anew for each fork. */
     void *callers[MOST_CALLERS];
 } report;
 
@@ -45,13 +48,15 @@ static void note_caller(void *caller)
     }
 }
 
-/* Each of these functions takes at most two numbers or pointers, and returns a number. */
-/* A project may have a function of its own under one of these names, so every register of an argument is passed on. */
+/* These functions take and return only numbers and pointers. A project may have a function of its own under one of their
+ * names, so every register of an argument is passed on. src/testing/runner/likeness.rs lists the rarer ones. */
 typedef long Question(long, long, long, long, long, long);
 
 #define QUESTIONS(EACH) \
     EACH(getpid) EACH(gettid) EACH(time) EACH(gettimeofday) EACH(clock_gettime) EACH(timespec_get) EACH(ftime) EACH(clock) \
-    EACH(times) EACH(getrusage) EACH(_ZNSt6chrono3_V212system_clock3nowEv) EACH(_ZNSt6chrono3_V212steady_clock3nowEv)
+    EACH(times) EACH(getrusage) EACH(_ZNSt6chrono3_V212system_clock3nowEv) EACH(_ZNSt6chrono3_V212steady_clock3nowEv) \
+    EACH(stat) EACH(stat64) EACH(lstat) EACH(lstat64) EACH(fstat) EACH(fstat64) EACH(fstatat) EACH(fstatat64) EACH(statx) \
+    EACH(readdir) EACH(readdir64) EACH(readlink) EACH(readlinkat)
 
 /* A library that was loaded on its own, as a plug-in's C++ library is, comes after no other. */
 static Question *find_next(const char *name)
@@ -67,28 +72,51 @@ static Question *find_next(const char *name)
     return next;
 }
 
-#define NOTE_THE_CALLER(name) \
+/* Takes the place of a function, and evaluates `note` once that has given its `answer`. */
+#define INTERPOSE(name, note) \
     long asked_##name(long a, long b, long c, long d, long e, long f) __asm__(#name); \
     long asked_##name(long a, long b, long c, long d, long e, long f) \
     { \
         static Question *next; \
-        note_caller(__builtin_return_address(0)); \
+        long answer; \
         if (!next) { \
             next = find_next(#name); \
         } \
-        return next(a, b, c, d, e, f); \
+        answer = next(a, b, c, d, e, f); \
+        note; \
+        return answer; \
     }
 
+#define NOTE_THE_CALLER(name) INTERPOSE(name, note_caller(__builtin_return_address(0)))
 QUESTIONS(NOTE_THE_CALLER)
 
-/* Programs also ask for their ids by the numbers of those system calls. */
+/* What a process reads in /proc may be about itself, whichever path has led there. `call` asks for the file system of `file`. */
+static void note_file(long call, long file)
+{
+    int saved = errno;
+    struct statfs system;
+    report.is_unfit |= !syscall(call, file, &system) && system.f_type == PROC_SUPER_MAGIC;
+    errno = saved;
+}
+
+#define NOTE_THE_DESCRIPTOR(name) INTERPOSE(name, note_file(SYS_fstatfs, (int)answer))
+#define NOTE_THE_PATH(name) INTERPOSE(name, note_file(SYS_statfs, a))
+NOTE_THE_DESCRIPTOR(open) NOTE_THE_DESCRIPTOR(open64) NOTE_THE_DESCRIPTOR(__open_2) NOTE_THE_DESCRIPTOR(__open64_2)
+NOTE_THE_DESCRIPTOR(openat) NOTE_THE_DESCRIPTOR(openat64) NOTE_THE_DESCRIPTOR(__openat_2) NOTE_THE_DESCRIPTOR(__openat64_2)
+NOTE_THE_PATH(fopen) NOTE_THE_PATH(fopen64) NOTE_THE_PATH(freopen) NOTE_THE_PATH(freopen64) NOTE_THE_PATH(chdir)
+
+/* A system call by its number may be any question, so it counts unless it is one that the woven runtime or the C++ library makes. */
 long asked_by_number(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
 long asked_by_number(long number, long a, long b, long c, long d, long e, long f)
 {
-    if (number == SYS_getpid || number == SYS_gettid) {
+    long answer = syscall(number, a, b, c, d, e, f);
+    if (number == SYS_openat) {
+        note_file(SYS_fstatfs, answer);
+    } else if (number != SYS_lseek && number != SYS_mmap && number != SYS_close && number != SYS_clock_gettime && number != SYS_futex
+               && number != SYS_getrandom) {
         note_caller(__builtin_return_address(0));
     }
-    return syscall(number, a, b, c, d, e, f);
+    return answer;
 }
 
 __attribute__((constructor)) static void find_the_pipes(void)

@@ -134,18 +134,13 @@ impl NativeWorker<'_> {
         let may_fork = std::mem::take(&mut attempt.is_pristine)
             && cases.is_empty()
             && (stops_early || test.framework.is_none());
-        let forked = match attempt.trial.mutants {
+        let launched = match attempt.trial.mutants {
             &[mutant] if may_fork && attempt.trial.isolation == Isolation::Warm => {
-                let has_failed = |launched: &Launched| {
-                    launched.ending(test, None).is_none_or(|ending| !attempt.failures(&ending).is_empty())
-                };
-                self.fork(mutant, &start, limits, has_failed)?
+                self.fork_or_launch(attempt, mutant, test, start, limits)?
             }
-            _ => None,
+            _ => self.launch(attempt, start, limits)?,
         };
-        let launched = match forked
-            .map_or_else(|| self.launch(attempt, start, limits), |forked| Ok(Ok(forked)))?
-        {
+        let launched = match launched {
             Ok(launched) => launched,
             Err(_) if plan.tool.is_some() => return Ok(None),
             Err(cause) => return Err(Error::internal(format!("its tests could not be started: {cause}"))),
@@ -158,7 +153,7 @@ impl NativeWorker<'_> {
         Ok(ending)
     }
 
-    fn launch(
+    pub(super) fn launch(
         &mut self,
         attempt: &Attempt,
         mut start: Start,

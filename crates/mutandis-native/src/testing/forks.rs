@@ -2,6 +2,9 @@
 //!
 //! The program runs unmutated and watches every site. It pauses where the next mutant would first change a value. Up to
 //! there a mutated run would have done just the same, so the trial is a fork of the paused program with the mutant on.
+//!
+//! All forks share one beginning, which may have gone wrong by chance. So a fork's failure counts only if a new process
+//! fails too.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -10,9 +13,11 @@ use std::time::Duration;
 use mutandis_core::footprint::Footprint;
 use mutandis_core::{Error, IoContext, Result};
 
+use super::command::Attempt;
+use super::ending::Ending;
 use super::files::Changes;
-use super::plan::Start;
-use super::runner::{Exit, Launched, Limits, Pause};
+use super::plan::{Start, Test};
+use super::runner::{Launched, Limits, Pause};
 use super::state::Mark;
 use super::worker::NativeWorker;
 use crate::build::SWITCH;
@@ -22,8 +27,6 @@ use crate::switch::{MOST_HITS, Mode, Word};
 const WORTHWHILE: Duration = Duration::from_millis(3);
 /// The program is started again for a mutant that it has passed, if that happens this often in a row.
 const PASSED_BY: u32 = 3;
-/// Unmutated forks may take this part of the time that mutated ones take.
-const CONTROL_SHARE: u32 = 8;
 
 #[derive(Default)]
 pub struct Forks {
@@ -31,11 +34,9 @@ pub struct Forks {
     /// The stretch of the program in which forks are not tried, since the last pause there was unfit for one.
     unfit: Range<Duration>,
     passed_by: u32,
-    /// The mutant of the last fork, if that has failed.
-    failed: Option<usize>,
-    /// The time of the paused program's mutated forks, and that of its unmutated ones.
-    in_trials: Duration,
-    in_controls: Duration,
+    /// How many trials that could be forks have passed, and for how long the others ran after their mutants' first changes.
+    passes: u32,
+    in_failures: Duration,
 }
 
 /// Where the program is paused.
@@ -47,14 +48,24 @@ struct Point {
     entered: Footprint,
     /// The paths that it has open.
     held: Vec<PathBuf>,
-    /// A fork from here has passed.
-    has_passed: bool,
 }
 
 impl Forks {
     /// Whether the paused program has one of these paths open, and so would not find it as it has left it.
     pub fn holds_any(&self, changes: &Changes) -> bool {
         self.point.iter().flat_map(|point| &point.held).any(|path| changes.contains_key(path))
+    }
+
+    /// Notes a trial that could be a fork, and for how long it ran after its mutant's first change.
+    fn note(&mut self, has_failed: bool, rest: Duration) {
+        self.passes += u32::from(!has_failed);
+        self.in_failures += if has_failed { rest } else { Duration::ZERO };
+    }
+
+    /// Whether forks after this `beginning` are likely to pay, where each failure needs a real run of the whole program.
+    /// A fork that passes saves the beginning, and one that fails has wasted the rest.
+    fn would_pay(&self, beginning: Duration) -> bool {
+        beginning.saturating_mul(self.passes + 1) > self.in_failures
     }
 
     /// Each stretch is twice as long as the last, so a program that is never fit is started only a few times.
@@ -65,51 +76,82 @@ impl Forks {
 }
 
 impl NativeWorker<'_> {
-    /// Runs `start` with the mutant on, as a fork. Gives nothing if only a real run will do. The copy must be as it was built.
-    ///
-    /// All forks share one beginning, which may have gone wrong by chance. So a failure is repeated in a real run, and
-    /// unmutated forks show now and then that a fork can pass.
-    pub(super) fn fork(
+    /// Runs all of `test` with the mutant on, as a fork where that will do. The copy must be as it was built.
+    pub(super) fn fork_or_launch(
         &mut self,
+        attempt: &Attempt,
         mutant: usize,
+        test: &Test,
+        start: Start,
+        limits: Limits,
+    ) -> Result<std::result::Result<Launched, String>> {
+        let beginning = self.program.first_change(mutant);
+        let has_failed = |launched: &Launched| {
+            launched.ending(test, None).is_none_or(|ending| !attempt.failures(&ending).is_empty())
+        };
+        // Only a mutant's first trials are impatient. The others are to repeat a failure.
+        let would_pay =
+            test.framework.is_some() || attempt.trial.is_impatient && self.forks.would_pay(beginning);
+        let forked = if would_pay { self.fork(mutant, &start, limits)? } else { None };
+        let Some(forked) = forked else {
+            return Ok(self
+                .launch(attempt, start, limits)?
+                .inspect(|real| self.forks.note(has_failed(real), real.duration.saturating_sub(beginning))));
+        };
+        self.forks.note(has_failed(&forked), forked.duration);
+        if !has_failed(&forked) || self.fails_alone_too(attempt, test, &forked, &start, limits)? {
+            return Ok(Ok(forked));
+        }
+        self.undo_all()?;
+        self.entered_before = None;
+        self.with_switch(|switch| switch.take_hits(mutant))?;
+        let real = self.launch(attempt, start, limits)?;
+        if real.as_ref().is_ok_and(|real| matches!(real.ending(test, None), Some(Ending::Passed))) {
+            self.forks.skip_from(Duration::ZERO, true);
+        }
+        Ok(real)
+    }
+
+    /// Whether the case that has failed in a fork also fails alone in a new process, where it passes unmutated.
+    fn fails_alone_too(
+        &mut self,
+        attempt: &Attempt,
+        test: &Test,
+        forked: &Launched,
         start: &Start,
         limits: Limits,
-        has_failed: impl Fn(&Launched) -> bool,
-    ) -> Result<Option<Launched>> {
-        if self.forks.failed == Some(mutant) || !self.pause_for(mutant, start, limits)? {
+    ) -> Result<bool> {
+        let (Some(framework), Some(ending)) = (test.framework, forked.ending(test, None)) else {
+            return Ok(false);
+        };
+        let [failed] = attempt.failures(&ending)[..] else { return Ok(false) };
+        let name = &failed.failure.name;
+        if !test.cases.iter().any(|case| case.name == *name && case.passes_alone) {
+            return Ok(false);
+        }
+        self.undo_all()?;
+        let arguments = [start.arguments.clone(), framework.filter(&[name])].concat();
+        let alone = self.launch(attempt, Start { arguments, ..start.clone() }, limits)?;
+        Ok(matches!(alone.ok().and_then(|alone| alone.ending(test, Some(name))), Some(Ending::Failed(_))))
+    }
+
+    /// Gives nothing if only a real run will do.
+    fn fork(&mut self, mutant: usize, start: &Start, limits: Limits) -> Result<Option<Launched>> {
+        if !self.pause_for(mutant, start, limits)? {
             return Ok(None);
         }
-        let has_ended_well =
-            |launched: &Launched| matches!(launched.exit, Exit::Status(_)) && !has_failed(launched);
         let point = self.forks.point.as_ref().expect("the program is paused");
-        let (files, time, mut has_passed) = (point.files.clone(), point.time, point.has_passed);
-        self.entered_before = Some(point.entered.clone());
+        let (mark, entered) =
+            (Mark { inside: point.files.clone(), ..Mark::default() }, point.entered.clone());
         // The beginning counts toward a test's own time limit.
-        let rest = Limits { clock: limits.clock.map(|clock| clock.saturating_sub(time)), ..limits };
-        let mut launched = self.fork_with(&files, rest)?;
-        self.forks.in_trials += launched.as_ref().map_or(Duration::ZERO, |launched| launched.duration);
-        self.forks.failed = launched.as_ref().filter(|launched| has_failed(launched)).map(|_| mutant);
-        let is_affordable = self.forks.in_controls * CONTROL_SHARE < self.forks.in_trials;
-        if self.forks.failed.is_some() && !has_passed && is_affordable {
-            self.with_switch(|switch| switch.turn(&[mutant], Mode::Off))?;
-            let control = self.fork_with(&files, Limits { clock: limits.clock, ..Limits::default() })?;
-            self.with_switch(|switch| switch.turn(&[mutant], Mode::On))?;
-            self.forks.in_controls += control.as_ref().map_or(Duration::ZERO, |control| control.duration);
-            has_passed = control.is_some_and(|control| has_ended_well(&control));
-            launched.take_if(|_| !has_passed);
-        }
-        has_passed |= launched.as_ref().is_some_and(has_ended_well);
-        self.forks.point.iter_mut().for_each(|point| point.has_passed = has_passed);
+        let rest = Limits { clock: limits.clock.map(|clock| clock.saturating_sub(point.time)), ..limits };
+        let launched = if self.go_back_to(&mark)? { self.runner()?.fork(rest)? } else { None };
+        self.entered_before = launched.as_ref().map(|_| entered);
         if launched.is_none() {
             self.forks.skip_from(Duration::ZERO, true);
             self.give_up()?;
         }
         Ok(launched)
-    }
-
-    fn fork_with(&mut self, files: &Changes, limits: Limits) -> Result<Option<Launched>> {
-        let is_ready = self.go_back_to(&Mark { inside: files.clone(), ..Mark::default() })?;
-        if is_ready { self.runner()?.fork(limits) } else { Ok(None) }
     }
 
     /// Says whether the program is now paused at a point before which the mutant has changed nothing.
@@ -139,6 +181,10 @@ impl NativeWorker<'_> {
     fn give_up(&mut self) -> Result<()> {
         self.forks.point = None;
         self.runner()?.end_the_paused()?;
+        self.undo_all()
+    }
+
+    fn undo_all(&mut self) -> Result<()> {
         let is_undone = self.go_back_to(&Mark::default())?;
         is_undone
             .then_some(())
@@ -152,7 +198,6 @@ impl NativeWorker<'_> {
         if earlier.is_none() {
             self.show(&Changes::new())?;
             self.runner()?.end_the_paused()?;
-            (self.forks.in_trials, self.forks.in_controls) = Default::default();
             self.with_switch(|switch| switch.take_watched())?;
         }
         let runner = self.runner()?.process;
@@ -187,8 +232,7 @@ impl NativeWorker<'_> {
         }
         let entered = self.with_switch(|switch| switch.entered())?;
         let entered = entered.slots().chain(earlier.iter().flat_map(|point| point.entered.slots())).collect();
-        self.forks.point =
-            Some(Point { site: mutant, time, files: mark.inside, entered, held, has_passed: false });
+        self.forks.point = Some(Point { site: mutant, time, files: mark.inside, entered, held });
         Ok(())
     }
 }

@@ -52,7 +52,7 @@ impl NativeWorker<'_> {
             let named =
                 indices.iter().copied().find(|&index| test.is_none_or(|test| plan.test(index).name == test));
             let Some(index) = named else { return self.key(asked[0]) };
-            let cases = || plan.test(index).cases.iter().map(|(case, _)| case.as_str());
+            let cases = || plan.test(index).cases.iter().map(|case| case.name.as_str());
             let first_asked = asked.iter().find(|part| part.0 == index).and_then(|part| part.1);
             self.key((index, cases().find(|&known| Some(known) == case).or(first_asked).or(cases().next())))
         };

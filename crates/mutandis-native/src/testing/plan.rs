@@ -45,8 +45,15 @@ pub struct Test {
     /// The trace finds these three.
     pub duration: Duration,
     pub left: Left,
-    /// The cases of its framework, each with its time alone.
-    pub cases: Vec<(String, Duration)>,
+    pub cases: Vec<Case>,
+}
+
+/// One case of a framework's program, and how it runs alone.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Case {
+    pub name: String,
+    pub duration: Duration,
+    pub passes_alone: bool,
 }
 
 /// How a process is started.
@@ -105,7 +112,7 @@ impl Test {
     }
 
     pub fn time_of(&self, cases: &[&str]) -> Duration {
-        self.cases.iter().filter(|(case, _)| cases.contains(&case.as_str())).map(|&(_, time)| time).sum()
+        self.cases.iter().filter(|case| cases.contains(&case.name.as_str())).map(|case| case.duration).sum()
     }
 
     /// `start` is how the tool was seen to start it, in the run of its part with the index `list`.
@@ -174,7 +181,7 @@ impl Plan {
         let cases = test
             .cases
             .iter()
-            .map(|(case, _)| Some(case.as_str()))
+            .map(|case| Some(case.name.as_str()))
             .chain(test.cases.is_empty().then_some(None));
         cases.map(|case| TestKey(keys::key(index, &test.name, case))).collect()
     }

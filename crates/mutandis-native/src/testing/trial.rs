@@ -136,7 +136,7 @@ impl NativeWorker<'_> {
                 let test = self.plan.test(*index);
                 let of_another =
                     if left == test.left && left != Left::Unknown { Left::Nothing } else { Left::Unknown };
-                let is_last = |case: &str| test.cases.last().is_some_and(|(last, _)| last == case);
+                let is_last = |case: &str| test.cases.last().is_some_and(|last| last.name == case);
                 cases
                     .iter()
                     .map(|&case| {

@@ -22,22 +22,11 @@ fn judged(project: &Project) -> Vec<String> {
         .collect()
 }
 
-fn failed_trials(project: &Project, mutant: usize) -> usize {
-    let (report, trials) = (project.report(), project.read("mutandis-out/logs/trials.tsv"));
-    trials
-        .lines()
-        .filter(|line| line.contains("\tfailed\t") && line.ends_with(text(&report["mutants"][mutant], "id")))
-        .count()
-}
-
-/// A catch needs two failures of one name. These tests fail under another name in a fork, so that adds a third.
-#[track_caller]
-fn assert_first_failed_in_a_fork(project: &Project, mutant: usize) {
-    assert_eq!(failed_trials(project, mutant), 3, "{}", project.read("mutandis-out/logs/trials.tsv"));
-}
-
-fn run_with_commands(project: &Project, build: &str, test: &str) {
-    project.run(&[&RUN[..], &["--build-command", build, "--test-command", test]].concat()).exits(0);
+/// Gives the lines that forks of the test program have written with `note_a_fork`.
+fn run_noting_forks(project: &Project, options: &str) -> Vec<String> {
+    project.shell(&format!(": >../forks; mutandis {} {options} 9>>../forks", RUN.join(" "))).exits(0);
+    project.assert_fast();
+    project.read("../forks").lines().map(str::to_owned).collect()
 }
 
 #[test]
@@ -77,31 +66,35 @@ fn what_one_test_command_leaves_for_another_is_seen() {
 #[test]
 fn the_cases_of_one_program_are_judged_with_the_memory_that_they_share() {
     let code = "int stored(int a, int b) { return a + b; }\nint cached(int a, int b) { return a + b; }\n\
-        int offset(int a, int b) { return a + b; }\nint checked(int a, int b) { return a + b; }\n";
-    let cases = "#include <gtest/gtest.h>\n#include <unistd.h>\n\
-        extern \"C\" int stored(int, int), cached(int, int), offset(int, int), checked(int, int);\n\
-        static int value = 5, fallback, shift;\nstatic std::string id() { char id[32] = \"\"; readlink(\"/proc/self\", id, 31); return id; }\n\
-        static std::string first_id = id();\n\
+        int offset(int a, int b) { return a + b; }\nint checked(int a, int b) { return a + b; }\n\
+        int unlucky(int a, int b) { return a + b; }\n";
+    let cases = "#include <gtest/gtest.h>\n#include \"forked.h\"\n\
+        extern \"C\" int stored(int, int), cached(int, int), offset(int, int), checked(int, int), unlucky(int, int);\n\
+        static int value = 5, fallback, shift;\n\
         TEST(Earlier, Waits) { usleep(20000); }\n\
         TEST(Earlier, Leaves) { value = stored(2, 3); fallback = 5; shift = 3; }\n\
         TEST(Later, Reads) { EXPECT_EQ(value, 5); }\n\
         TEST(Later, FallsBack) { EXPECT_TRUE(cached(2, 3) == 5 || fallback == 5); }\n\
         TEST(Later, ChangesOnlyInTheSuite) { EXPECT_EQ(offset(2, shift), 2 + shift); }\n\
-        TEST(Last, InAFork) { EXPECT_TRUE(checked(2, 3) == 5 || id() == first_id); }\n\
-        TEST(Last, InAnyRun) { EXPECT_EQ(checked(2, 3), 5); }\n";
-    let project = Project::with(&[("sums.c", code), ("tests/cases.cpp", cases)]);
-    run_with_commands(
-        &project,
-        "cc -c sums.c && c++ -o t tests/cases.cpp sums.o -lgtest_main -lgtest",
-        "./t",
-    );
+        TEST(Last, FailsInAnyRun) { if (checked(2, 3) != 5) FAIL() << note_a_fork(\"checked\"); }\n\
+        TEST(Last, FailsInAFork) { EXPECT_TRUE(unlucky(2, 3) == 5 || !note_a_fork(\"unlucky\")); }\n";
+    let forked = include_str!("../../../../testdata/native/forks/tests/forked.h");
+    let project = Project::with(&[("sums.c", code), ("tests/cases.cpp", cases), ("tests/forked.h", forked)]);
+    let build = "cc -c sums.c && c++ -o t tests/cases.cpp sums.o -lgtest_main -lgtest";
+    let mut forks = run_noting_forks(&project, &format!("--build-command '{build}' --test-command ./t"));
     assert_eq!(
         judged(&project),
-        ["stored caught warm", "cached missed warm", "offset caught warm", "checked caught warm"]
+        [
+            "stored caught warm",
+            "cached missed warm",
+            "offset caught warm",
+            "checked caught warm",
+            "unlucky missed warm"
+        ]
     );
-    let report = project.report();
-    assert_eq!(report["mutants"][0]["caught_by"], "Later.Reads");
-    assert_first_failed_in_a_fork(&project, 3);
+    assert_eq!(project.report()["mutants"][0]["caught_by"], "Later.Reads");
+    forks.dedup();
+    assert_eq!(forks, ["checked", "unlucky"]);
 }
 
 #[test]
@@ -129,31 +122,34 @@ fn a_mutant_needs_no_trial_only_if_it_changes_no_value_and_has_no_other_effect()
 #[test]
 fn a_fork_has_the_output_the_files_and_the_offsets_of_a_real_run() {
     let project = Project::copy_of("testdata/native/forks");
-    project.run(&RUN).exits(0);
+    let forks = run_noting_forks(&project, "");
     assert_eq!(
         judged(&project),
         ["early caught warm", "late caught warm", "unchecked missed warm", "also_unchecked missed warm"]
     );
-    [0, 1].into_iter().for_each(|mutant| assert_first_failed_in_a_fork(&project, mutant));
+    assert_eq!(forks.iter().filter(|fork| *fork == "passed").count(), 2, "{forks:?}");
 }
 
 #[test]
-fn a_program_is_not_forked_where_a_fork_would_differ() {
+fn a_program_is_not_forked_where_a_fork_could_differ_and_no_catch_rests_on_a_fork() {
     let mut project = Project::copy_of("testdata/native/forks");
     project.shell("cc -w -c tests/hazards.c && ar rc hazards.a hazards.o").exits(0);
     let source = project.read("tests/hazards.c");
     let hazards =
         Vec::from_iter(source.split("\n    HAZARD(").skip(1).map(|rest| rest.split(',').next().unwrap()));
-    assert_eq!(hazards.len(), 14);
-    for hazard in hazards {
+    assert_eq!(hazards.len(), 19);
+    for hazard in hazards.into_iter().chain(["none"]) {
         project.environment = vec![("HAZARD", hazard.into())];
-        run_with_commands(&project, "cc -o t sums.c hazards.a -pthread", "./t");
+        let forks = run_noting_forks(
+            &project,
+            "--build-command 'cc -o t sums.c hazards.a -pthread' --test-command ./t",
+        );
+        assert_eq!(forks.len(), usize::from(hazard == "none"), "{hazard}");
         assert_eq!(
             judged(&project)[2..],
             ["unchecked missed warm", "also_unchecked missed warm"],
             "{hazard}"
         );
-        assert_eq!([2, 3].map(|mutant| failed_trials(&project, mutant)), [0, 0], "{hazard}");
     }
 }
 

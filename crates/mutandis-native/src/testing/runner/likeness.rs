@@ -1,7 +1,7 @@
 //! Whether a fork of a paused program would go on just as the program itself would.
 //!
 //! A fork has its parent's memory. It lacks the threads, children, timers and locks, has another id and a later time, and
-//! shares the open files and the shared memory.
+//! shares the open files and the shared memory. The files that earlier forks have changed are made anew for it.
 
 use std::collections::HashSet;
 use std::fs;
@@ -14,7 +14,7 @@ use mutandis_core::process::children;
 use object::{Object, ObjectSegment, ObjectSymbol};
 
 use super::Pause;
-use super::procfs::{self, Mapping, field};
+use super::procfs::{self, Mapping, Stat, field};
 use crate::build::SWITCH;
 
 /// `agent/pause.c` puts back the offsets of the descriptors below this.
@@ -27,7 +27,11 @@ const NOT_FOR_A_FORK: &str = "pthread_kill pthread_cancel pthread_sigqueue pthre
     pthread_getaffinity_np pthread_setschedparam pthread_setschedprio pthread_setname_np pthread_mutexattr_setprotocol \
     pthread_mutexattr_setrobust timer_create semop semtimedop mlockall getpgrp getpgid setsid setpgid \
     __asan_init __tsan_init __msan_init __lsan_init __hwasan_init";
-/// GoogleTest and Catch2 read the time only to print it.
+/// These are the starts of the names of functions that can tell a file's identity or read /proc, and that `agent/pause.c` does
+/// not watch.
+const UNWATCHED: &str = "__xstat __lxstat __fxstat __readlink __realpath realpath canonicalize_file_name readdir_r readdir64_r \
+    getdents getdirentries scandir ftw nftw fts_ fts64_ ftok name_to_handle_at _ZNSt10filesystem";
+/// GoogleTest and Catch2 read the time only to print it, and look at files only for their reports.
 const FRAMEWORKS: &[&str] = &["_ZN7testing", "_ZNK7testing", "_ZN5Catch", "_ZNK5Catch"];
 
 /// What `agent/pause.c` says at a pause.
@@ -60,8 +64,10 @@ impl Likeness {
     pub fn of(&mut self, process: pid_t, output: RawFd, report: &Report) -> Result<Pause> {
         let folder = PathBuf::from(format!("/proc/{process}"));
         let (status, mappings) = (procfs::read(process, "status")?, Mapping::all_of(process)?);
-        // Other threads and children would also go on running during the trials.
-        let is_alone = field(&status, "Threads:") == Some("1") && children(process).is_empty();
+        // Other threads and children would also go on running during the trials. A child that has ended may have asked anything.
+        let is_alone = field(&status, "Threads:") == Some("1")
+            && children(process).is_empty()
+            && Stat::of(process).page_faults_of_children == 0;
         let mut code = mappings.iter().filter(|mapped| mapped.is_code());
         if report.process != process as u64
             || report.is_unfit
@@ -123,12 +129,16 @@ fn may_be_forked(path: &Path) -> bool {
         let bytes = fs::read(path).ok()?;
         let file = object::File::parse(&*bytes).ok()?;
         let mut names = file.dynamic_symbols().flat_map(|symbol| symbol.name());
-        Some(!names.any(|name| NOT_FOR_A_FORK.split_whitespace().any(|unfit| unfit == name)))
+        let is_unfit = |name: &str| {
+            NOT_FOR_A_FORK.split_whitespace().any(|unfit| unfit == name)
+                || UNWATCHED.split_whitespace().any(|start| name.starts_with(start))
+        };
+        Some(!names.any(is_unfit))
     };
     is_named(path, SYSTEM_LIBRARIES) || is_harmless() == Some(true)
 }
 
-/// Whether the code at `address`, which has asked for the time, is a test framework's. The C++ library only passes a
+/// Whether the code at `address`, which has asked a question, is a test framework's. The C++ library only passes a
 /// question on, and its own caller is listed too.
 fn only_prints(address: u64, mappings: &[Mapping]) -> bool {
     let Some(mapped) = mappings.iter().find(|mapped| mapped.addresses.contains(&address)) else {

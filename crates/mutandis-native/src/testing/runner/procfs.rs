@@ -36,6 +36,8 @@ pub fn open_flags(details: &str) -> Option<i32> {
 pub struct Stat {
     pub state: char,
     pub page_faults: u64,
+    /// The page faults of the children that it has waited for.
+    pub page_faults_of_children: u64,
     pub ticks_in_the_kernel: u64,
     /// All its processor time, with that of the children that it has waited for.
     pub ticks: u64,
@@ -52,6 +54,7 @@ impl Stat {
         Self {
             state: fields[0].chars().next().unwrap_or_default(),
             page_faults: sum(&[10, 12]),
+            page_faults_of_children: sum(&[11, 13]),
             ticks_in_the_kernel: sum(&[15]),
             ticks: sum(&[14, 15, 16, 17]),
         }

@@ -7,8 +7,8 @@ use mutandis_core::worker::Left;
 
 use super::reached::Reached;
 use super::{Measured, Tracer};
-use crate::testing::plan::Test;
-use crate::testing::runner::Runner;
+use crate::testing::plan::{Case, Test};
+use crate::testing::runner::{Exit, Runner};
 
 impl Tracer<'_, '_> {
     /// Runs each case of a framework's program alone, to see what it reaches. The run of the whole program decides
@@ -24,7 +24,7 @@ impl Tracer<'_, '_> {
         let (mut parts, mut alone) = (Vec::new(), Reached::default());
         test.cases.clear();
         for case in framework.cases(&self.launch(runner, &start, framework.listing())?.0.output) {
-            let (_, Measured { duration, mut reached, left, .. }) =
+            let (launched, Measured { duration, mut reached, left, .. }) =
                 self.launch(runner, &start, framework.filter(&[&case]))?;
             (left != Left::Nothing).then(|| self.go_back_to(&whole.files)).transpose()?;
             reached.0.iter_mut().for_each(|(site, (_, changes))| {
@@ -32,7 +32,7 @@ impl Tracer<'_, '_> {
             });
             alone.add(&reached);
             parts.push((duration, reached));
-            test.cases.push((case, duration));
+            test.cases.push(Case { name: case, duration, passes_alone: launched.exit == Exit::Status(0) });
         }
         let is_unexplained = |(site, (_, changes)): &(&usize, &(u64, bool))| {
             alone.0.get(site).is_none_or(|seen| *changes && !seen.1)
