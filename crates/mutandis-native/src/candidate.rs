@@ -21,6 +21,7 @@ pub enum Shape {
     Statement,
 }
 
+#[derive(Clone)]
 pub struct Candidate<'t> {
     pub operator: Operator,
     pub strength: Strength,

@@ -95,6 +95,10 @@ impl Cursor {
         unsafe { clang_isExpression(self.kind()) != 0 }
     }
 
+    pub fn is_an_attribute(self) -> bool {
+        unsafe { clang_isAttribute(self.kind()) != 0 }
+    }
+
     pub fn is_invalid(self) -> bool {
         unsafe { clang_isInvalidDeclaration(self.0) != 0 }
     }

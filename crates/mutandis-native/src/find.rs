@@ -13,6 +13,7 @@ use regex::Regex;
 
 use crate::bodies::{self, Entry};
 use crate::candidate::{Candidate, Shape};
+use crate::constants::Constants;
 use crate::evaluation::{self, Evaluation, varies};
 use crate::operators;
 use crate::regions::{LOOPS, Region};
@@ -32,8 +33,19 @@ pub struct Change<'t> {
     pub proposal: Proposal,
     /// Those where a switch can stand, each with whether the compiler may evaluate it.
     pub places: Vec<(Candidate<'t>, bool)>,
-    /// Why switching all of those on is not the same as making the edit.
+    /// If it edits a constant that can be switched where it is read, those places.
+    reads: Option<Vec<(Candidate<'t>, bool)>>,
+    /// Why the switches do not even show when the edit acts.
     pub flaw: Option<&'static str>,
+    /// Why they show that, but do not do just what the edit does.
+    pub doubt: Option<&'static str>,
+}
+
+impl<'t> Change<'t> {
+    /// Where a run's switches stand. `mut-gen` uses only `places`.
+    pub fn switches(&self) -> &[(Candidate<'t>, bool)] {
+        self.reads.as_deref().unwrap_or(&self.places)
+    }
 }
 
 pub struct Found<'t> {
@@ -49,9 +61,10 @@ pub fn find<'t>(tree: &'t Tree<'t>, own: &[usize], errors: &[(usize, String)]) -
     let (skipped, unread) = unread(tree, own, errors);
     let (mut edits, mut indices, mut loops) =
         (Vec::<Vec<(Candidate, Evaluation)>>::new(), HashMap::new(), Vec::new());
-    for node in
-        tree.nodes().filter(|node| !unread.contains(&node.index) && !unevaluated.contains(&node.start()))
-    {
+    let understood = Vec::from_iter(
+        tree.nodes().filter(|node| !unread.contains(&node.index) && !unevaluated.contains(&node.start())),
+    );
+    for &node in &understood {
         let evaluation = evaluations[node.index];
         if evaluation == Evaluation::RunTime {
             loops.extend(Region::of_a_loop(node));
@@ -71,8 +84,11 @@ pub fn find<'t>(tree: &'t Tree<'t>, own: &[usize], errors: &[(usize, String)]) -
         }
     }
     let resolvers = evaluation::resolvers(tree.unit, own);
+    let constants = Constants::among(&understood, |node| {
+        evaluations[node.index] == Evaluation::RunTime && resolvers.is_empty()
+    });
     let mut changes: Vec<Change> =
-        edits.into_iter().map(|places| change(places, &unevaluated, &resolvers)).collect();
+        edits.into_iter().map(|places| change(places, &unevaluated, &resolvers, &constants)).collect();
     changes.sort_by_cached_key(|change| (change.file, order(&change.proposal)));
     let runs_plainly = |node: &Node| {
         node.kind() == CXCursor_CompoundStmt
@@ -92,6 +108,7 @@ fn change<'t>(
     places: Vec<(Candidate<'t>, Evaluation)>,
     unevaluated: &HashSet<usize>,
     resolvers: &[&str],
+    constants: &Constants<'t>,
 ) -> Change<'t> {
     let first = &places[0].0;
     let (host, origins) = (first.host, first.host.tree.origins);
@@ -108,11 +125,14 @@ fn change<'t>(
     });
     let (function, declaration) = host.names();
     let is_resolver = resolvers.contains(&function.as_str());
+    let reads =
+        (places.len() == 1 && has(Evaluation::CompileTime)).then(|| constants.reads_of(first)).flatten();
+    let reads = reads.map(|reads| reads.into_iter().map(|read| (read, false)).collect());
     let flaw = match () {
         () if is_nested => Some("a macro repeats it within one expression"),
         () if is_resolver => Some("the loader runs it"),
         () if origins.counts(&first.edit) => Some("it uses __COUNTER__"),
-        () if has(Evaluation::CompileTime) => Some("it is part of a constant"),
+        () if has(Evaluation::CompileTime) && reads.is_none() => Some("it is part of a constant"),
         () if has(Evaluation::Either) => Some("the compiler may evaluate it"),
         () if !origins.copies(first.token).is_some_and(|copies| copies.iter().all(is_covered)) => {
             Some("a macro also uses it in another way")
@@ -120,9 +140,9 @@ fn change<'t>(
         () if first.operator != Operator::Literal && is_constant_in_braces(host) => {
             Some("its value may not fit between its braces")
         }
-        () if drops_a_first_use(first) => Some("it may leave a variable with no value"),
         () => None,
     };
+    let doubt = drops_a_first_use(first).then_some("it may leave a variable with no value");
     let calls: Vec<String> = host
         .outward()
         .filter_map(|outer| outer.written().callee())
@@ -155,7 +175,7 @@ fn change<'t>(
     let is_switchable = !(has(Evaluation::CompileTime) || adds_a_statement || is_nested || is_resolver);
     let places =
         places.into_iter().filter(|_| is_switchable).map(|(own, when)| (own, when == Evaluation::Either));
-    Change { file, proposal, places: places.collect(), flaw }
+    Change { file, proposal, places: places.collect(), reads, flaw, doubt }
 }
 
 /// There C++ checks that a constant fits, which it cannot do behind a switch.

@@ -4,6 +4,7 @@ mod bodies;
 mod build;
 mod candidate;
 mod clang;
+mod constants;
 mod evaluation;
 mod evidence;
 mod find;

@@ -1,12 +1,12 @@
 //! The woven program: the built copy, and the plan for its tests.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, RwLock};
 use std::time::Duration;
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
-use mutandis_core::worker::{Trace, Worker};
+use mutandis_core::worker::{Audience, TestKey, Trace, Worker};
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 use crate::build::Built;
@@ -55,7 +55,7 @@ impl<'a> NativeProgram<'a> {
         let plan = spelled(&Plan::of(&built)?)?;
         let states = survey::states(mutants, sources, &built, &rebuild::sources_that_matter(job, &built)?);
         let line = |(mutant, state): (&&Mutant, &State)| match state {
-            State::Alone(reason) => {
+            State::Watched(reason) | State::Alone(reason) => {
                 format!("{} {}:{} {}: {reason}\n", mutant.id, mutant.file, mutant.line, mutant.description)
             }
             _ => String::new(),
@@ -89,6 +89,14 @@ impl<'a> NativeProgram<'a> {
         learnt.traces += 1;
         learnt.first_changes = first_changes;
         learnt.uses.add(trace, self.sources, self.mutants);
+        let mut audiences = BTreeMap::<usize, Vec<TestKey>>::new();
+        for test in &trace.cold.tests {
+            let watched =
+                test.hits.iter().filter(|&&(site, _)| matches!(self.states[site], State::Watched(_)));
+            watched.for_each(|&(site, _)| audiences.entry(site).or_default().push(test.key.clone()));
+        }
+        trace.audiences =
+            audiences.into_iter().map(|(site, tests)| Audience { mutants: vec![site], tests }).collect();
         Ok(())
     }
 
@@ -121,7 +129,12 @@ fn spelled(plan: &Plan) -> Result<Vec<u8>> {
 
 impl Program for NativeProgram<'_> {
     fn placement(&self, mutant: usize) -> Placement {
-        if self.states[mutant] == State::Woven { Placement::Woven } else { Placement::Alone }
+        match self.states[mutant] {
+            State::Woven => Placement::Woven,
+            // Until its site runs, its switch does all that its edit does.
+            State::Watched(_) if !self.has_run(mutant) => Placement::Woven,
+            _ => Placement::Alone,
+        }
     }
 
     /// A paused program can only go forward.

@@ -70,9 +70,18 @@ pub struct Noted {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum State {
     Woven,
+    /// It is woven so that the trace sees its site. If that runs, only a build with its edit can judge it, for this reason.
+    Watched(String),
     /// Only a build with its edit can judge it, for this reason.
     Alone(String),
     Unviable,
+}
+
+impl State {
+    /// Whether it has a switch, which also shows that its edit compiles.
+    pub fn has_a_switch(&self) -> bool {
+        matches!(self, Self::Woven | Self::Watched(_))
+    }
 }
 
 impl Noted {

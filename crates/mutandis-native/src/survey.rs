@@ -107,7 +107,7 @@ pub fn states(
         let is_held = |file: &str| record.seen.as_ref().is_none_or(|seen| seen.contains_key(file));
         for &index in by_file.iter().filter(|(file, _)| is_held(file)).flat_map(|(_, indices)| indices) {
             let state = match own.get(&keys[index]) {
-                Some(State::Woven) if built.run_by_the_build.contains(&record.id) => {
+                Some(state) if state.has_a_switch() && built.run_by_the_build.contains(&record.id) => {
                     State::Alone("the build runs its code".into())
                 }
                 Some(&state) => state.clone(),

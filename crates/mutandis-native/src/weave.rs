@@ -68,35 +68,32 @@ impl<'a> Weaver<'a> {
     /// If `is_marked`, a compiler's errors name the site, by its index, and not the user's file.
     pub fn weave(&self, sites: &[Site], is_marked: bool) -> Vec<u8> {
         let (mut wraps, mut table) = (Vec::new(), String::new());
-        let hosts = sites.iter().enumerate().flat_map(|(index, site)| {
-            site.places.iter().map(move |(candidate, _)| (candidate.host.start(), index))
-        });
-        let mut hosts = Vec::from_iter(hosts);
-        hosts.sort_unstable();
+        // The runtime numbers the switches in the order of the code, so that those of a region follow each other.
+        let places = sites
+            .iter()
+            .enumerate()
+            .flat_map(|(index, site)| site.places.iter().map(move |place| (index, place)));
+        let mut places = Vec::from_iter(places);
+        places.sort_by_key(|(_, (candidate, _))| candidate.host.start());
         let bodies = self.entries.iter().map(|entry| (&entry.region, entry.slot()));
         for (region, slot) in bodies.chain(self.loops.iter().map(|region| (region, footprint::SLOTS))) {
             let [first, end] = [region.tokens.start, region.tokens.end]
-                .map(|token| hosts.partition_point(|host| host.0 < token));
-            let within = hosts[first..end].iter().map(|&(_, index)| index);
-            let copied =
-                within.clone().min().zip(within.max()).filter(|_| self.has_copies && region.labels.is_some());
-            if copied.is_some() || slot < footprint::SLOTS {
-                let (first, end) = copied.map_or((0, 0), |(first, last)| (first, last + 1));
+                .map(|token| places.partition_point(|(_, (candidate, _))| candidate.host.start() < token));
+            let is_copied = first < end && self.has_copies && region.labels.is_some();
+            if is_copied || slot < footprint::SLOTS {
+                let (first, end) = if is_copied { (first, end) } else { (0, 0) };
                 table += &format!("{{{first}, {end}, {slot}}},");
-                wraps.push(self.enter(wraps.len(), region, copied.is_some()));
+                wraps.push(self.enter(wraps.len(), region, is_copied));
             }
         }
-        for (index, site) in sites.iter().enumerate() {
-            wraps.extend(
-                site.places
-                    .iter()
-                    .map(|(own, may_be_constant)| self.switch(index, own, *may_be_constant, is_marked)),
-            );
+        for (number, &(index, (candidate, may_be_constant))) in places.iter().enumerate() {
+            wraps.push(self.switch(number, candidate, *may_be_constant, is_marked.then_some(index)));
         }
+        let keys = Vec::from_iter(places.iter().map(|&(index, _)| sites[index].key));
         let (text, tokens) = (&self.unit.text, &self.unit.tokens);
         let mut copied = tokens[0].start;
         let mut woven =
-            [&text[..copied], self.prelude(sites, &table).as_bytes(), &self.unit.marker(0)].concat();
+            [&text[..copied], self.prelude(&keys, &table).as_bytes(), &self.unit.marker(0)].concat();
         for (side, wrap) in nested(&wraps, |wrap| (wrap.tokens.clone(), wrap.rank)) {
             let (at, code) = match side {
                 Side::Before => (tokens[wrap.tokens.start].start, &wrap.prefix[..]),
@@ -109,8 +106,8 @@ impl<'a> Weaver<'a> {
         woven
     }
 
-    fn prelude(&self, sites: &[Site], regions: &str) -> String {
-        let keys: String = sites.iter().map(|site| format!("{}UL,", site.key)).collect();
+    fn prelude(&self, keys: &[u64], regions: &str) -> String {
+        let (count, keys) = (keys.len(), String::from_iter(keys.iter().map(|key| format!("{key}UL,"))));
         let path = escaped(self.switch);
         let calls: String =
             system_calls().iter().map(|(name, number)| format!(", __mut_{name} = {number}")).collect();
@@ -120,7 +117,7 @@ impl<'a> Weaver<'a> {
             &format!("static const unsigned long __mut_keys[] = {{{keys} 0}}, __mut_unit = {}UL;", self.id),
             &format!(
                 "static const char __mut_path[] = \"{path}\"; enum {{ __mut_sites = {}{calls} }};",
-                sites.len() + 1
+                count + 1
             ),
             &format!("static const unsigned __mut_regions[][3] = {{{regions} {{0, 0, 0}}}};"),
             &RUNTIME.replace(NO_EXCEPTIONS, if is_cpp { "throw()" } else { "" }),
@@ -128,8 +125,15 @@ impl<'a> Weaver<'a> {
         .concat()
     }
 
-    fn switch(&self, index: usize, candidate: &Candidate, may_be_constant: bool, is_marked: bool) -> Wrap {
-        let (host, unit) = (candidate.host, self.unit);
+    /// `marked` is the index of its site, if a compiler's errors are to name that.
+    fn switch(
+        &self,
+        index: usize,
+        candidate: &Candidate,
+        may_be_constant: bool,
+        marked: Option<usize>,
+    ) -> Wrap {
+        let (host, unit, is_marked) = (candidate.host, self.unit, marked.is_some());
         let state = self.read("__mut_states", index);
         let when = if may_be_constant { "!__builtin_is_constant_evaluated() && " } else { "" };
         // Without optimisation, the hint only adds instructions.
@@ -147,9 +151,8 @@ impl<'a> Weaver<'a> {
         let line = if asked.contains(&b'\n') && !is_marked { unit.marker(host.start()) } else { Vec::new() };
         let start = format!("{when}{is_active} && ({state} == __mut_on_uncounted || (");
         let on = [start.as_bytes(), &asked, b"))", &line].concat();
-        let mark = |name: &str| {
-            if is_marked { format!("\n# 1 \"{name}{index}\"\n").into_bytes() } else { Vec::new() }
-        };
+        let mark =
+            |name: &str| marked.map_or(Vec::new(), |site| format!("\n# 1 \"{name}{site}\"\n").into_bytes());
         let back = |code: &[u8]| if code.contains(&b'\n') { unit.marker(host.start()) } else { Vec::new() };
         let arm = [&mark(ARM)[..], &candidate.arm, &mark(GLUE)].concat();
         let (on, yes_no) = (&on[..], if host.tree.is_cpp { ") ? true : false)" } else { ") ? 1 : 0)" });

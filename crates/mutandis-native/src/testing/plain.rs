@@ -15,7 +15,6 @@ use mutandis_core::{IoContext, Result};
 use super::files::{Changes, Entry, Files, differences};
 use crate::build::{self, Phase};
 use crate::program::NativeProgram;
-use crate::record::State;
 use crate::wrapper::FAILED;
 use crate::wrapper::hook::{FOLDER, SETTINGS, Settings};
 
@@ -28,7 +27,9 @@ pub struct PlainBuilds<'p> {
     environment: Vec<(String, String)>,
     /// The copy as the last build has left it, so that the next one is incremental.
     latest: Changes,
-    /// The mutant whose edit that holds.
+    /// The copy after a whole build with no edit, once one has been needed. Going back to it takes an edit out with no compile.
+    unedited: Option<Changes>,
+    /// The mutant whose edit `latest` holds.
     edited: Option<usize>,
     /// What was built with that edit, and for which programs. None are listed if it was the whole project.
     products: Changes,
@@ -59,6 +60,7 @@ impl<'p> PlainBuilds<'p> {
             workdir: workdir.clone(),
             environment,
             latest,
+            unedited: None,
             edited: None,
             products,
             programs: Some(Vec::new()),
@@ -100,7 +102,7 @@ impl<'p> PlainBuilds<'p> {
             return Ok(Compiled::Ready);
         }
         // A build does not always know that it must be configured again.
-        if states[mutant] != State::Woven && built.is_read_in(Phase::Configuring, &mutants[mutant].file) {
+        if !states[mutant].has_a_switch() && built.is_read_in(Phase::Configuring, &mutants[mutant].file) {
             return Ok(Compiled::NeedsFullBuild);
         }
         let before = files.changes().clone();
@@ -122,17 +124,16 @@ impl<'p> PlainBuilds<'p> {
     ) -> Result<Compiled> {
         let earlier = self.edited.replace(mutant);
         if earlier != Some(mutant) {
-            earlier.iter().try_for_each(|&earlier| self.write_source(earlier, false))?;
+            let file_of = |mutant: usize| &self.program.mutants[mutant].file;
+            if let Some(earlier) = earlier.filter(|&earlier| file_of(earlier) != file_of(mutant))
+                && !self.take_out(earlier, files)?
+            {
+                return Ok(Compiled::NeedsFullBuild);
+            }
             self.write_source(mutant, true)?;
             (self.products, self.programs) = (Changes::new(), Some(Vec::new()));
         }
-        let run = |build: Invocation| {
-            self.take_compile_failure();
-            self.workdir
-                .confine(build.envs(self.environment.clone()))
-                .run(Some(self.program.built.build_limit()))
-                .map(|finished| finished.exit)
-        };
+        let run = |build| self.run(build);
         let partial = programs.as_deref().and_then(|programs| self.build_of(programs));
         let is_partial = partial.map(run).transpose()? == Some(Exit::Status(0));
         let exit =
@@ -156,8 +157,25 @@ impl<'p> PlainBuilds<'p> {
         // Any other failure is that of a program which the build runs, and the reference engine knows what that means.
         let is_unviable = exit != Exit::OutOfTime
             && self.take_compile_failure()
-            && self.program.states[mutant] != State::Woven;
+            && !self.program.states[mutant].has_a_switch();
         Ok(if is_unviable { Compiled::Unviable } else { Compiled::NeedsFullBuild })
+    }
+
+    /// Takes a mutant's edit out of the copy and out of all that was built from it. Says whether that was possible.
+    fn take_out(&mut self, mutant: usize, files: &mut Files) -> Result<bool> {
+        if self.unedited.is_none() {
+            self.write_source(mutant, false)?;
+            let is_built = self.run(self.program.built.building(&self.workdir))? == Exit::Status(0);
+            self.unedited = is_built.then(|| files.changes().clone());
+        }
+        let unedited = self.unedited.as_ref().filter(|unedited| files.show(unedited).is_ok());
+        Ok(unedited.inspect(|unedited| self.latest.clone_from(unedited)).is_some())
+    }
+
+    fn run(&self, build: Invocation) -> Result<Exit> {
+        self.take_compile_failure();
+        let build = self.workdir.confine(build.envs(self.environment.clone()));
+        build.run(Some(self.program.built.build_limit())).map(|finished| finished.exit)
     }
 
     /// Ninja can be asked for a program by its path.

@@ -13,6 +13,7 @@ use super::batches::{Batch, parts};
 use super::command::Attempt;
 use super::state::Mark;
 use super::worker::NativeWorker;
+use crate::record;
 use crate::switch::Mode;
 
 impl NativeWorker<'_> {
@@ -37,10 +38,11 @@ impl NativeWorker<'_> {
                 return Err(Error::unsupported("its tests do not compile"));
             }
             // The mutant is switched on as well. If its site has run, the tests have started a program that is still woven.
+            // That changes only its speed, unless the switch is not just what the edit does.
+            let has_ended = ran.outcome.has_passed() || ran.outcome.failure().is_some();
             if hits.is_empty()
                 || self.plain.is_whole()
-                || ran.outcome.has_passed()
-                || ran.outcome.failure().is_some()
+                || has_ended && self.program.states[mutant] == record::State::Woven
             {
                 return Ok(Ran { entered: None, ..ran });
             }
@@ -102,7 +104,9 @@ impl NativeWorker<'_> {
             (attempt.is_pristine, attempt.clock, attempt.begun) = (is_pristine, trial.clock, Vec::new());
         }
         state.is_exact = trial.purpose != Purpose::Search;
-        if trial.purpose != Purpose::Check || trial.isolation != Isolation::Warm || self.plan.needs_whole {
+        state.is_compared =
+            trial.purpose == Purpose::Check && trial.isolation != Isolation::Fresh && !self.plan.needs_whole;
+        if !state.is_compared {
             return self.run_all(attempt, &batches);
         }
         self.state.take_unseen_use(&self.switch);

@@ -154,7 +154,7 @@ impl Worker for NativeWorker<'_> {
     fn compile(&mut self, mutant: usize) -> Result<Compiled> {
         self.compiled = Some(mutant);
         match self.program.states[mutant] {
-            State::Woven => Ok(Compiled::Ready),
+            State::Woven | State::Watched(_) => Ok(Compiled::Ready),
             State::Alone(_) => self.plain.build(mutant, None, &mut self.state.files),
             State::Unviable => Ok(Compiled::Unviable),
         }

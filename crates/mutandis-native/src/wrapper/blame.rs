@@ -44,8 +44,11 @@ pub fn blame(errors: &str, sites: &[Site]) -> BTreeMap<usize, State> {
     if blamed.is_empty() {
         blamed.extend(involved.into_iter().map(|index| (index, State::Alone(reason.clone()))));
     }
-    // An arm is the edit itself, unless it repeats a label or a lambda, or the original fails too.
-    for index in in_arms.into_iter().filter(|_| is_direct) {
+    // An arm is the edit itself, unless it reads an edited constant, repeats a label or a lambda, or the original fails too.
+    let holds_its_edit = |&index: &usize| {
+        sites[index].places.iter().all(|(place, _)| place.host.tokens().contains(&place.token))
+    };
+    for index in in_arms.into_iter().filter(|index| is_direct && holds_its_edit(index)) {
         if !hosts(index).any(|host| {
             touches(host, &faulty) || host.tokens().any(|token| host.tree.unit.spelling(token) == "{")
         }) {

@@ -192,9 +192,13 @@ impl Job<'_> {
         let is_chosen =
             |chosen: &[(usize, u64)], index: usize| chosen.binary_search_by_key(&index, |own| own.0).is_ok();
 
+        let doubts = Vec::from_iter(found.changes.iter().map(|change| change.doubt));
         let (mut errors, mut is_sound) = (String::new(), true);
         for _ in 0..MOST_ROUNDS {
-            let site = |&(index, key): &(usize, u64)| Site { key, places: &found.changes[index].places };
+            let site = |&(index, key): &(usize, u64)| {
+                let change = &found.changes[index];
+                Site { key, places: if is_standalone { &change.places } else { change.switches() } }
+            };
             let sites: Vec<Site> = chosen.iter().map(site).collect();
             let marked = |step| self.attempt(unit, &weaver.weave(&sites, true), step);
             // Once something has failed, a check of the syntax is the quicker way to find more.
@@ -203,7 +207,10 @@ impl Job<'_> {
                 let listed = entries.iter().map(|(&index, entry)| (entry, is_chosen(&chosen, index)));
                 let woven = [weaver.weave(&sites, false), table::section(listed).into()].concat();
                 if self.attempt(unit, &woven, compiler.line.step())?.is_none() {
-                    chosen.iter().for_each(|&(index, _)| record.changes[index].state = State::Woven);
+                    for &(index, _) in &chosen {
+                        record.changes[index].state =
+                            doubts[index].map_or(State::Woven, |doubt| State::Watched(doubt.into()));
+                    }
                     for entry in weaver.entries {
                         record.marked.entry(entry.file.clone()).or_default().insert(entry.index);
                     }

@@ -298,17 +298,19 @@ fn a_source_is_woven_when_its_command_also_compiles_its_input() {
 }
 
 #[test]
-fn an_edit_that_may_leave_a_variable_unset_gets_a_build() {
+fn an_edit_that_may_leave_a_variable_unset_gets_a_build_if_a_test_runs_it() {
     let code = "int set(int *a) { return *a = 1; }\n\
         int unset(void) { int a; set(&a); return a; }\n\
         int tested(void) { int a; if (set(&a)) return a; return 0; }\n\
         int again(void) { int a = 0, b; set(&a); b = a; set(&b); return b; }\n\
+        int unused(void) { int a; set(&a); return a; }\n\
         int main(void) { return 0 * (unset() + tested() + again()); }\n";
     let project = Project::with(&[("a.c", code), ("Makefile", "a: a.c\ntest: a\n\t./a\n")]);
     project.run(&["run", "--operators", "call-removal,condition"]).exits(1);
     let report = project.report();
     let is_built = report["mutants"].as_array().unwrap().iter().map(|mutant| mutant["tier"] == "compiled");
-    assert_eq!(is_built.collect::<Vec<_>>(), [true, true, false, false]);
+    assert_eq!(is_built.collect::<Vec<_>>(), [true, true, false, false, false]);
+    assert_eq!(project.verdicts()[4], "unused uncovered");
 }
 
 #[test]

@@ -120,6 +120,24 @@ fn a_mutant_needs_no_trial_only_if_it_changes_no_value_and_has_no_other_effect()
 }
 
 #[test]
+fn a_constant_is_switched_where_it_is_read_only_if_that_is_all_that_its_value_does() {
+    let project = Project::copy_of("testdata/native/constants");
+    let options = ["--operators", "literal,unary-removal", "--test-command", "./check_all"];
+    project.run(&[&["run", "--threshold", "0"], &options[..]].concat()).exits(0);
+    project.assert_fast();
+    let (report, mut checked) = (project.report(), 0);
+    for mutant in report["mutants"].as_array().unwrap() {
+        let source = project.read(text(mutant, "file"));
+        let line = source.lines().nth(mutant["line"].as_u64().unwrap() as usize - 1).unwrap();
+        if let Some((_, expected)) = line.split_once("; // ") {
+            assert_eq!(["verdict", "tier"].map(|key| text(mutant, key)).join(" "), expected, "{line}");
+            checked += 1;
+        }
+    }
+    assert_eq!(checked, 18);
+}
+
+#[test]
 fn a_fork_has_the_output_the_files_and_the_offsets_of_a_real_run() {
     let project = Project::copy_of("testdata/native/forks");
     let forks = run_noting_forks(&project, "");

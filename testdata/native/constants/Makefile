@@ -1,0 +1,4 @@
+check_all: numbers.o narrow.o tests/main.cpp
+	$(CXX) -o $@ $^
+
+numbers.o: numbers.hpp
