@@ -3,6 +3,7 @@
 //! The code between two directives is expanded here once more, and compared with what the compiler
 //! made of it. So a place in a file is never a guess.
 
+use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
@@ -82,6 +83,9 @@ pub struct Span {
     pub bytes: Range<usize>,
 }
 
+/// A file, some of its tokens, and the number of the unit's directives before them, which decides what its macros mean.
+type Stretch = (usize, Range<usize>, usize);
+
 pub struct Origins<'a> {
     unit: &'a Preprocessed,
     pub files: Vec<Written<'a>>,
@@ -89,14 +93,18 @@ pub struct Origins<'a> {
     copies: HashMap<(usize, Identity), Vec<usize>>,
     /// Tokens that also have an effect which no preprocessed token shows.
     absorbed: HashSet<(usize, Identity)>,
+    /// The answers of `span` so far. All the mutants of a loop ask for its span.
+    spans: RefCell<HashMap<Range<usize>, Option<Span>>>,
+    /// How many tokens each stretch expands to. Every node in a macro's body asks about the same use of that macro.
+    lengths: RefCell<HashMap<Stretch, usize>>,
 }
 
 impl<'a> Origins<'a> {
     /// `source_of` has, for each of the unit's files, its index in `sources` if it has one.
     pub fn trace(unit: &'a Preprocessed, sources: &'a [Input], source_of: &[Option<usize>]) -> Self {
         let files = sources.iter().map(Written::new).collect();
-        let mut origins =
-            Self { unit, files, origins: HashMap::new(), copies: HashMap::new(), absorbed: HashSet::new() };
+        let (origins, copies, absorbed, spans, lengths) = Default::default();
+        let mut origins = Self { unit, files, origins, copies, absorbed, spans, lengths };
         let block_at = |origins: &Self, token: usize| {
             let place = unit.places.get(token)?;
             let file = (*source_of.get(place.file)?)?;
@@ -145,6 +153,10 @@ impl<'a> Origins<'a> {
 
     /// The shortest stretch of a file that expands to exactly `tokens`.
     pub fn span(&self, tokens: Range<usize>) -> Option<Span> {
+        self.spans.borrow_mut().entry(tokens.clone()).or_insert_with(|| self.find_span(tokens)).clone()
+    }
+
+    fn find_span(&self, tokens: Range<usize>) -> Option<Span> {
         let (first, last) =
             (self.origins.get(&tokens.start)?, self.origins.get(&tokens.end.checked_sub(1)?)?);
         if tokens.is_empty() || first.file != last.file {
@@ -162,7 +174,16 @@ impl<'a> Origins<'a> {
                 .chain(uses.filter(move |used| used.1 >= anchor))
         };
         let gives_tokens = |stretch: &Range<usize>| {
+            let key = (
+                first.file,
+                stretch.clone(),
+                self.unit.breaks.partition_point(|&token| token <= tokens.start),
+            );
+            if self.lengths.borrow().get(&key).is_some_and(|&length| length != tokens.len()) {
+                return false;
+            }
             let pieces = Expander::new(self.unit, tokens.start).expand(written.pieces(stretch.clone()));
+            self.lengths.borrow_mut().insert(key, pieces.len());
             let is_same = |(piece, token): (&Piece, usize)| {
                 piece.matches(self.unit.tokens[token].of(&self.unit.text))
                     && self.origins.get(&token).is_some_and(|origin| origin.identity.0 == piece.anchor)
