@@ -8,6 +8,7 @@ use mutandis_core::backend::{Placement, Runtime};
 use mutandis_core::report::Confirm;
 use mutandis_core::worker::{Failure, Isolation, Left, Ran, TestKey, Unreplayed};
 
+use super::case::SEARCH_SHARE;
 use super::check::TRIAL_OVERHEAD;
 use super::coverage::Coverage;
 use super::killers::Killers;
@@ -17,6 +18,9 @@ use crate::Clock;
 
 /// An impatient trial gets this long, on top of the suite's usual time.
 const IMPATIENT_ALLOWANCE: Duration = Duration::from_secs(1);
+
+/// About what it costs to find one more test, and to set it up for the first time.
+const TEST_OVERHEAD: Duration = Duration::from_micros(500);
 
 /// Makes all workers run the suite without the tests behind a failure, and gives their keys.
 pub type LeaveOut<'a> = &'a (dyn Fn(&Failure) -> Vec<TestKey> + Sync);
@@ -44,8 +48,8 @@ pub struct Learnt {
     pub plain_time: Option<Duration>,
     /// The mutants that have been compiled on their own. A worker no longer switches them on.
     pub plain: HashSet<usize>,
-    /// For each file, how many searches that imitate its mutants have failed, and how many have passed.
-    pub imitations: HashMap<String, [u32; 2]>,
+    /// For each file and start, how many long searches for load-time mutants have failed, and how many have passed.
+    searches: HashMap<(String, Start), [u32; 2]>,
     gaps: Vec<Gap>,
     left_out: HashSet<usize>,
 }
@@ -118,6 +122,20 @@ impl Facts<'_> {
         tests
     }
 
+    /// The time for a search that cannot settle a miss. Where most of a file's mutants are missed, as in a long table,
+    /// shared runs of the suite find the few others sooner.
+    pub fn search_time(&self, mutant: usize, start: Start) -> Duration {
+        let tally = self.learnt.searches.get(&(self.mutants[mutant].file.clone(), start));
+        let [failed, passed] = tally.copied().unwrap_or_default().map(f64::from);
+        let odds = (failed + 2.0) / (failed + passed + 2.0);
+        (self.suite_time() / SEARCH_SHARE).mul_f64(odds * odds)
+    }
+
+    pub fn record_search(&mut self, mutant: usize, start: Start, has_passed: bool) {
+        let tally = self.learnt.searches.entry((self.mutants[mutant].file.clone(), start)).or_default();
+        tally[usize::from(has_passed)] += 1;
+    }
+
     /// As many of `tests` as usually end within `time`, the earlier ones first.
     pub fn within(&self, mut time: Duration, mut tests: Vec<usize>) -> Vec<usize> {
         tests.retain(|&test| {
@@ -147,7 +165,7 @@ impl Facts<'_> {
     pub fn leading_up_to(&self, first: usize, tests: &[usize]) -> Vec<usize> {
         let (coverage, last) = (self.coverage, tests.last().map_or(first, |&last| last));
         let mut all = Vec::from_iter(first..last);
-        if coverage.time(&all) > TRIAL_OVERHEAD * 2 {
+        if coverage.time(&all) + TEST_OVERHEAD * all.len() as u32 > TRIAL_OVERHEAD * 2 {
             all = coverage.leavers[coverage.depth(first)..coverage.depth(last)].to_vec();
         }
         all.retain(|&test| {

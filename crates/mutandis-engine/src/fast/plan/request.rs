@@ -7,7 +7,7 @@ use mutandis_core::worker::Ran;
 use crate::pool::Concurrency;
 
 /// The state in which a trial's first test is to start. A depth is a number of the suite's leavers.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Start {
     /// Just what the leavers up to this depth have left, unmutated.
     Exactly(usize),

@@ -100,6 +100,15 @@ fn a_miss_that_leaves_what_its_test_always_leaves_needs_no_whole_suite() {
 }
 
 #[test]
+fn a_miss_runs_most_of_its_slow_tests_only_once() {
+    let mut tests: Vec<&[Step]> = vec![&[Store { site: None, cell: 0 }]];
+    tests.extend([&[Unchecked(0)][..]; 40]);
+    tests.push(&[]);
+    let results = judge(&program(1, &tests), Setup::USUAL);
+    assert_eq!((with(Verdict::Missed, &results), results.tests_run), (vec![0], 1 + 10 + 40));
+}
+
+#[test]
 fn a_mutant_that_changes_no_value_needs_no_trial() {
     let results = judge(&program(2, &[&[Same(0)]]), BLIND);
     assert_eq!((with(Verdict::Missed, &results), with(Verdict::Uncovered, &results)), (vec![0], vec![1]));

@@ -23,6 +23,8 @@ use super::request::{Patience, Request, Start};
 const LIKELIEST: usize = 4;
 /// A search that may fail to settle anything gets this part of the time that the next round would take.
 pub const SEARCH_SHARE: u32 = 4;
+/// A search that takes no longer than this is not worth cutting short.
+const QUICK_SEARCH: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug)]
 pub enum Ending {
@@ -45,6 +47,8 @@ enum Round {
     /// A search among the tests in which the mutant changes a value.
     Warm,
     Check,
+    /// The rest of that search, if the check has settled nothing.
+    Rest,
     /// Searches with the project's code loaded anew: a few tests, and then many, unless a check can take their place.
     Likeliest,
     Likely,
@@ -63,8 +67,10 @@ pub struct Case {
     /// It is absent before the first trial, and while the mutant waits for shared runs of the suite.
     work: Option<Work>,
     is_plain: bool,
-    /// The site's hits in the warm search, if all its tests ran and passed.
-    warm_hits: Option<u64>,
+    /// The site's hits in the warm searches that have passed, and in how many tests.
+    searched: (u64, usize),
+    /// The slow tests that the warm search has left to the check.
+    unsearched: Vec<usize>,
     /// Some trial has shown something that a shared run of the suite would be disturbed by.
     is_doubtful: bool,
     /// The first trial that did not end soon, with the tests that it had reached.
@@ -85,7 +91,8 @@ impl Case {
             round,
             work: None,
             is_plain,
-            warm_hits: None,
+            searched: (0, 0),
+            unsearched: Vec::new(),
             is_doubtful: false,
             set_aside: None,
             untried: None,
@@ -185,6 +192,7 @@ impl Case {
         let next = match self.round {
             Round::Warm if facts.needs_loading(self.mutant) => Round::Likeliest,
             Round::Warm if self.set_aside.is_none() => Round::Check,
+            Round::Warm | Round::Check if !self.unsearched.is_empty() => Round::Rest,
             Round::Likeliest if self.set_aside.is_none() && self.loading_check(facts).is_some() => {
                 Round::Check
             }
@@ -192,6 +200,12 @@ impl Case {
             _ => Round::Suite,
         };
         self.enter(next, facts)
+    }
+
+    /// The site's hits, once all tests in which the mutant changes a value have passed in a warm process.
+    fn warm_hits(&self, facts: &Facts) -> Option<u64> {
+        let (hits, tests) = self.searched;
+        (hits > 0 && tests == facts.coverage.changing(self.mutant).len()).then_some(hits)
     }
 
     fn loading_check(&self, facts: &Facts) -> Option<Check> {
@@ -205,18 +219,31 @@ impl Case {
             || facts.likeliest_first(mutant, coverage.audience(mutant).unwrap_or(&coverage.all).to_vec());
         match round {
             Round::Warm if coverage.is_imitated(mutant) => {
-                // Where most mutants are missed, as in a long table, shared runs of the suite find the few others sooner.
-                let tally = facts.learnt.imitations.get(&facts.mutants[mutant].file);
-                let [failed, passed] = tally.copied().unwrap_or_default().map(f64::from);
-                let odds = (failed + 2.0) / (failed + passed + 2.0);
-                let time = (facts.suite_time() / SEARCH_SHARE).mul_f64(odds * odds);
+                let time = facts.search_time(mutant, Start::Anywhere);
                 self.search(Start::Anywhere, facts.within(time, all()), facts)
             }
-            Round::Warm => self.search(Start::Anywhere, facts.warm_order(mutant), facts),
+            Round::Warm => {
+                let mut tests = facts.warm_order(mutant);
+                let time = (coverage.time(&tests) / SEARCH_SHARE).max(QUICK_SEARCH);
+                let will_check = || {
+                    facts.confirm == Confirm::Suite
+                        && !facts.may_affect_any_test(mutant)
+                        && Check::new(mutant, facts).is_some()
+                };
+                if coverage.time(&tests) > time && will_check() {
+                    let quick: HashSet<usize> = facts.within(time, tests.clone()).into_iter().collect();
+                    (tests, self.unsearched) = tests.into_iter().partition(|test| quick.contains(test));
+                }
+                self.search(Start::Anywhere, tests, facts)
+            }
+            Round::Rest => {
+                let tests = std::mem::take(&mut self.unsearched);
+                self.search(Start::Anywhere, tests, facts)
+            }
             Round::Check if coverage.is_read(mutant) => self.next_round(facts),
             Round::Check
                 if facts.confirm == Confirm::Covering
-                    && self.warm_hits.is_some()
+                    && self.warm_hits(facts).is_some()
                     && !facts.needs_loading(mutant) =>
             {
                 self.end_unnoticed(Verdict::Missed, Tier::Warm, false, facts)
@@ -232,7 +259,7 @@ impl Case {
                 self.search(Start::Loading, tests, facts)
             }
             Round::Likely => {
-                let share = facts.suite_time() / SEARCH_SHARE;
+                let share = facts.search_time(mutant, Start::Loading);
                 // Where loading takes about as long as that share, the whole suite costs little more.
                 let tests = if share > spent * 2 { facts.within(share, all()) } else { Vec::new() };
                 self.search(Start::Loading, tests, facts)
@@ -240,10 +267,12 @@ impl Case {
             Round::Suite => match self.set_aside.take() {
                 Some((tests, outcome)) => self.race_the_clock(&tests, &outcome, facts),
                 None if self.is_plain || self.is_doubtful => self.prove_in_the_suite(),
-                None => Progress::Survived(match self.warm_hits.filter(|_| !facts.needs_loading(mutant)) {
-                    Some(hits) => coverage.mutated_hits(mutant, hits),
-                    None => coverage.hits(mutant),
-                }),
+                None => {
+                    Progress::Survived(match self.warm_hits(facts).filter(|_| !facts.needs_loading(mutant)) {
+                        Some(hits) => coverage.mutated_hits(mutant, hits),
+                        None => coverage.hits(mutant),
+                    })
+                }
             },
         }
     }

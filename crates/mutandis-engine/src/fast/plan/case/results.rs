@@ -39,9 +39,12 @@ impl Case {
 
     fn record_search(&mut self, request: &Request, mut ran: Ran, facts: &mut Facts) -> Progress {
         let has_no_effect = ran.outcome == Outcome::Passed(Vec::new());
-        if self.round == Round::Warm && facts.coverage.is_imitated(self.mutant) && !has_no_effect {
-            let tally = facts.learnt.imitations.entry(facts.mutants[self.mutant].file.clone()).or_default();
-            tally[usize::from(ran.outcome.has_passed())] += 1;
+        let is_imitated =
+            self.round == Round::Warm && facts.coverage.is_imitated(self.mutant) && !has_no_effect;
+        if is_imitated || self.round == Round::Likely {
+            facts.record_search(self.mutant, request.start, ran.outcome.has_passed());
+        }
+        if is_imitated {
             if ran.outcome.has_passed() {
                 return self.enter(Round::Check, facts);
             }
@@ -50,13 +53,17 @@ impl Case {
         }
         match &ran.outcome {
             Outcome::Passed(hits) => {
-                let is_whole = self.round == Round::Warm
-                    && request.tests.len() == facts.coverage.changing(self.mutant).len();
-                self.warm_hits = self.warm_hits.or(Some(total(hits)).filter(|&hits| is_whole && hits > 0));
+                if matches!(self.round, Round::Warm | Round::Rest) {
+                    self.searched = (self.searched.0 + total(hits), self.searched.1 + request.tests.len());
+                }
                 self.next_round(facts)
             }
             Outcome::Failed(_) | Outcome::Crashed(_) => {
                 self.hints += 1;
+                // The proof may wait for a sweep, and the mutant's neighbours are searched meanwhile.
+                if let [killer] = facts.culprits(request, &ran)[..] {
+                    facts.learnt.killers.record(facts.mutants[self.mutant], killer);
+                }
                 let tests = untried(request, &ran, facts);
                 self.untried = (self.hints < MOST_HINTS).then(|| Request { tests, ..request.clone() });
                 self.prove_hint(request, &ran, facts)
@@ -81,7 +88,7 @@ impl Case {
                 Checked::LeavesNothing => self.prove_in_the_suite(),
                 // The check was the search too.
                 Checked::MayLeaveState if self.round == Round::Warm => {
-                    self.warm_hits = Some(check.hits).filter(|&hits| hits > 0);
+                    self.searched = (check.hits, facts.coverage.changing(self.mutant).len());
                     self.enter(
                         if facts.confirm == Confirm::Covering { Round::Check } else { Round::Suite },
                         facts,
