@@ -149,6 +149,18 @@ impl Agent {
         self.channel.send([key, value]);
     }
 
+    /// Finishes a request with `go mode`, after which the agent greets again. Returns whether it did.
+    pub fn move_on(&mut self, mode: &str) -> Result<bool> {
+        self.say("clock", &SLOWEST_START.as_secs().to_string());
+        self.say("go", mode);
+        self.greeting = match self.channel.receive(Some(Instant::now() + SLOWEST_START))? {
+            Received::Message(fields) => fields,
+            _ => Vec::new(),
+        };
+        self.is_usable = self.greeting.first().is_some_and(|word| word == "ready");
+        Ok(self.is_usable)
+    }
+
     /// Ends the process, and returns what it printed.
     pub fn close(self) -> String {
         self.channel.close()

@@ -19,4 +19,4 @@ def connect(path: str) -> None:
     def hit(site: int) -> None:
         counters[site] += 1
 
-    vars(builtins).update(__mutandis_hit__=hit, __mutandis_same__=hit)
+    vars(builtins).update(__mutandis_on__=[True] * len(counters), __mutandis_hit__=hit, __mutandis_same__=hit)

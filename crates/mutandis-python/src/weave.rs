@@ -14,7 +14,7 @@ pub enum Probe {
     Same(usize),
 }
 
-/// The text that goes before and after a host, for a call that returns `None`.
+/// The text that goes before and after a host, for a call whose value is false.
 fn wrapping(host: &Host, call: &str) -> (Range<usize>, String, &'static str) {
     match *host {
         Host::Expression(start, end) => (start..end, format!("({call} or ("), "))"),
@@ -57,10 +57,11 @@ pub fn weave(text: &str, hosts: &[(Probe, Host)], code_start: usize, opening: &s
     };
     let mut insertions = vec![((at, 0, Reverse(usize::MAX)), format!("{opening}{end}"))];
     for (probe, host) in hosts {
-        let call = match *probe {
-            Probe::Hit(counter) => format!("__mutandis_hit__({})", in_small_numbers(counter)),
-            Probe::Same(counter) => format!("__mutandis_same__({})", in_small_numbers(counter)),
+        let (function, counter) = match *probe {
+            Probe::Hit(counter) => ("hit", in_small_numbers(counter)),
+            Probe::Same(counter) => ("same", in_small_numbers(counter)),
         };
+        let call = format!("__mutandis_on__[{counter}] and __mutandis_{function}__({counter})");
         let (span, before, after) = wrapping(host, &call);
         // At one offset, hosts close before others open, and a statement's probe comes first.
         insertions

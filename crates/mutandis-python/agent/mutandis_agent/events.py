@@ -57,6 +57,8 @@ class Driver:
     lists_functions = False
     #: Whether the runner is left to itself, with the plugins that measure or spread the tests.
     is_bare = False
+    #: Whether a test may be called without the runner's hooks, if it has passed in that way in the trace.
+    may_skip_hooks = False
     #: Whether the other tests run when a test module fails to import.
     goes_on = False
 

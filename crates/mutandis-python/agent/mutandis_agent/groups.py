@@ -8,10 +8,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from gc import get_referents
 from itertools import chain, compress
-from operator import ne
+from operator import is_, ne
 from typing import Any
 
 from .memory import Memory
+from .undo import PutBack
 
 #: It keeps an item that moves from one object to the next from going unseen.
 SEPARATOR = (object(),)
@@ -20,10 +21,11 @@ SEPARATOR = (object(),)
 class Watched:
     """One view of an object's state, with what that view last showed."""
 
-    __slots__ = ("held", "is_comparable", "is_ordered", "look", "value")
+    __slots__ = ("held", "is_comparable", "is_ordered", "look", "put_back", "value")
 
-    def __init__(self, value: Any, look: Callable[[Any], list[Any]]) -> None:
+    def __init__(self, value: Any, look: Callable[[Any], list[Any]], put_back: PutBack | None = None) -> None:
         self.value = value
+        self.put_back = put_back
         self.look = look
         self.held = look(value)
         self.is_ordered: Callable[[Any], bool] | None = None
@@ -53,6 +55,9 @@ class Group:
     def suspects(self) -> Iterable[Watched]:
         return self.members
 
+    def note_unchanged(self, member: Watched) -> None:
+        """A suspect has turned out to be as it was."""
+
 
 class ByValues(Group):
     """For views that give plain values."""
@@ -66,6 +71,7 @@ class ByVersions(Group):
 
     def __init__(self, members: list[Watched], memory: Memory) -> None:
         self.read = memory.version_reader([member.value for member in members])
+        self.unchanged: dict[Watched, tuple[list[Any], list[Any]]] = {}
         super().__init__(members, memory)
 
     def refresh(self) -> None:
@@ -73,7 +79,28 @@ class ByVersions(Group):
 
     def suspects(self) -> Iterable[Watched]:
         now = self.read()
-        return () if now == self.versions else list(compress(self.members, map(ne, now, self.versions)))
+        if now == self.versions:
+            return ()
+        changed = compress(self.members, map(ne, now, self.versions))
+        suspects = [member for member in changed if not self.has_come_back(member)]
+        self.versions = self.versions if suspects else now
+        return suspects
+
+    def has_come_back(self, member: Watched) -> bool:
+        """The runner changes a few large dictionaries around each test, and puts them back."""
+        held, items = self.unchanged.get(member, (None, ()))
+        return (
+            held is member.held
+            and len(items) == 2 * dict.__len__(member.value)
+            and all(map(is_, items, flat(member.value)))
+        )
+
+    def note_unchanged(self, member: Watched) -> None:
+        self.unchanged[member] = member.held, flat(member.value)
+
+
+def flat(dictionary: Any) -> list[Any]:
+    return [*dict.keys(dictionary), *dict.values(dictionary)]
 
 
 class ByReferents(Group):

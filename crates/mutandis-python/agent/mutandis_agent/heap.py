@@ -6,16 +6,18 @@ description of the same change.
 
 from __future__ import annotations
 
+import builtins
 import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator
+from dis import get_instructions
 from functools import partial
 from gc import get_referents
-from operator import is_
+from operator import attrgetter, is_
 from types import CodeType, FunctionType, MethodType
-from typing import Any
+from typing import Any, NamedTuple
 
-from . import benign
+from . import benign, undo
 from .groups import ByItems, ByReferents, ByValues, ByVersions, Group, Watched
 from .memory import Memory
 from .origins import Origin, Origins, is_module, is_native, names_of
@@ -24,10 +26,25 @@ from .shapes import LEAF, Shape, items_of, namespace_items, shape_of_type
 PLAIN = frozenset({str, int, bool, type(None), bytes, float})
 #: The framework's objects that hold values of the tests'.
 HOLDERS = {"Mark", "MarkDecorator", "ParameterSet", "FixtureFunctionDefinition", "MonkeyPatch"}
+#: No audit event tells of a change to these attributes of a function, and few projects ever make one.
+LABELS = ("__doc__", "__module__", "__name__", "__qualname__")
+RELABELS = "update_wrapper"
 HEAP_TYPE, IMMUTABLE_TYPE = 1 << 9, 1 << 8
 CLASS_NAMES = vars(type)["__dict__"].__get__
 
 Changes = list[tuple[Watched, list[Any]]]
+
+
+class Checkpoint(NamedTuple):
+    """What a heap knew at some moment. Its tables only grow, so their sizes are enough."""
+
+    objects: int
+    shapes: int
+    opaque: int
+    groups: list[Group]
+    if_mentioned: dict[str, tuple[list[Any], int]]
+    #: What each view that has changed since then showed at that moment.
+    held: dict[Watched, list[Any]]
 
 
 class Heap:
@@ -51,6 +68,7 @@ class Heap:
         self.mentioned: set[str] = set()
         self.if_mentioned: dict[str, list[tuple[Any, Callable[[Any], object]]]] = defaultdict(list)
         self.description: list[object] | None = None
+        self.checkpoint: Checkpoint | None = None
         for value in passed_over:
             self.is_new(value)
 
@@ -71,8 +89,11 @@ class Heap:
             self.enter_module(module)
 
     def add_namespace(self, names: dict[Any, Any], passed_over: Collection[object] = ()) -> None:
-        if self.is_new(names):
-            self.watch_namespace(names, passed_over, is_standard=False)
+        """These dictionaries stand for something else, so a change of one cannot be undone by changing it
+        back.
+        """
+        self.is_new(names)
+        self.watch_namespace(names, passed_over, is_standard=False, put_back=None)
 
     def add(self, values: Iterable[Any], is_standard: bool = False) -> None:
         queue, numbers = self.queues[is_standard], self.numbers
@@ -128,11 +149,14 @@ class Heap:
             self.description.append(facts)
 
     def watch(self, method: type[Group], watched: Watched, is_standard: bool) -> None:
+        # The standard library may keep a copy of the same state where it is not seen: in C, or in a cache.
+        if is_standard and not any(watched.value is plain for plain in (vars(builtins), sys.path, sys.argv)):
+            watched.put_back = None
         self.ungrouped[method].append(watched)
         self.add(watched.held, is_standard)
 
     def poll(self, value: object, reader: Callable[[Any], object], is_comparable: bool) -> None:
-        watched = Watched(value, lambda value: [reader(value)])
+        watched = Watched(value, lambda value: [reader(value)], undo.put_back_setting)
         watched.is_comparable = is_comparable
         self.ungrouped[ByValues].append(watched)
         self.note(watched.held)
@@ -140,8 +164,10 @@ class Heap:
     def watch_dictionary(self, watched: Watched, is_standard: bool) -> None:
         self.watch(ByVersions if self.memory.has_versions else ByItems, watched, is_standard)
 
-    def watch_namespace(self, names: object, passed_over: Collection[object], is_standard: bool) -> None:
-        self.watch_dictionary(Watched(names, partial(namespace_items, passed_over)), is_standard)
+    def watch_namespace(
+        self, names: object, passed_over: Collection[object], is_standard: bool, put_back: undo.PutBack | None
+    ) -> None:
+        self.watch_dictionary(Watched(names, partial(namespace_items, passed_over), put_back), is_standard)
 
     def benign_in(self, module: Any, origin: Origin) -> Collection[object]:
         return benign.STANDARD.get(module, benign.ANYWHERE) if origin is Origin.STANDARD else benign.ANYWHERE
@@ -153,7 +179,9 @@ class Heap:
         self.note("module", name)
         if origin is not Origin.FRAMEWORK:
             self.has_hidden_state |= origin is not Origin.STANDARD and is_native(names)
-            self.watch_namespace(names, self.benign_in(name, origin), origin is Origin.STANDARD)
+            self.watch_namespace(
+                names, self.benign_in(name, origin), origin is Origin.STANDARD, undo.globals_of(names)
+            )
 
     def enter_class(self, kind: type) -> None:
         # Before Python 3.10, a type that is written in C has no names until it is first used.
@@ -163,7 +191,10 @@ class Heap:
         if flags & HEAP_TYPE and not flags & IMMUTABLE_TYPE and origin is not Origin.FRAMEWORK:
             self.is_new(names)
             self.watch_namespace(
-                names, self.benign_in(names.get("__module__"), origin), origin is Origin.STANDARD
+                names,
+                self.benign_in(names.get("__module__"), origin),
+                origin is Origin.STANDARD,
+                undo.attributes_of(kind),
             )
             self.add([type(kind), *vars(type)["__bases__"].__get__(kind)])
             if origin is Origin.PROJECT:
@@ -191,6 +222,7 @@ class Heap:
         )
         if origin is Origin.PROJECT:
             self.mentioned.update(names_in(code))
+            self.if_mentioned[RELABELS].append((function, attrgetter(*LABELS)))
 
     def enter_instance(self, value: Any, is_standard: bool) -> None:
         kind = type(value)
@@ -206,11 +238,11 @@ class Heap:
         if shape.reader is not None:
             self.poll(value, shape.reader, not shape.reads_addresses)
         if shape.is_dictionary:
-            self.watch_dictionary(Watched(value, items_of), is_standard)
+            self.watch_dictionary(Watched(value, items_of, undo.put_back_items), is_standard)
         if is_logger(kind) and self.is_new(vars(value)):
             self.watch(Group, Watched(vars(value), logger_items), is_standard)
         if shape.is_mutable:
-            watched = Watched(value, shape.parts)
+            watched = Watched(value, shape.parts, undo.put_back_parts)
             watched.is_ordered = shape.is_ordered
             is_out_of_view = kind.__name__ == "generator" and sys.version_info < (3, 11)
             self.watch(Group if is_out_of_view else ByReferents, watched, is_standard)
@@ -235,7 +267,9 @@ class Heap:
                 before = len(changes)
                 for watched in suspects:
                     now = watched.look(watched.value)
-                    if not is_unchanged(watched, now):
+                    if is_unchanged(watched, now):
+                        group.note_unchanged(watched)
+                    else:
                         changes.append((watched, now))
                 if len(changes) == before:
                     group.refresh()
@@ -248,11 +282,50 @@ class Heap:
         self.description = [] if describes else None
         for watched, now in sorted(changes, key=lambda change: self.numbers[id(change[0].value)]):
             self.note("changed", self.numbers[id(watched.value)], len(now))
+            if self.checkpoint:
+                self.checkpoint.held.setdefault(watched, watched.held)
             watched.held = now
             self.add(now)
         self.follow()
         description, self.description = self.description, None
         return description
+
+    def set_checkpoint(self) -> None:
+        waiting = {name: (readers, len(readers)) for name, readers in self.if_mentioned.items()}
+        self.checkpoint = Checkpoint(
+            len(self.kept), len(self.shapes), len(self.opaque), self.groups[:], waiting, {}
+        )
+
+    def has_accepted_changes(self) -> bool:
+        return self.checkpoint is None or bool(self.checkpoint.held)
+
+    def go_back(self, changes: Changes) -> bool:
+        """Tries to undo all since the checkpoint, given the changes that are not yet accepted.
+
+        Returns whether those views are as they were. Others may have changed meanwhile, through a finalizer.
+        """
+        if (point := self.checkpoint) is None:
+            return False
+        held = {watched: watched.held for watched, _ in changes} | point.held
+        held = {
+            watched: old for watched, old in held.items() if self.numbers[id(watched.value)] < point.objects
+        }
+        for watched, old in held.items():
+            watched.held = old
+            if watched.put_back and not is_unchanged(watched, now := watched.look(watched.value)):
+                watched.put_back(watched.value, old, now)
+        for table, size in ((self.numbers, point.objects), (self.shapes, point.shapes)):
+            while len(table) > size:
+                table.popitem()
+        del self.kept[point.objects :], self.opaque[point.opaque :]
+        self.groups[:] = point.groups
+        for readers, size in point.if_mentioned.values():
+            del readers[size:]
+        self.if_mentioned = defaultdict(
+            list, {name: readers for name, (readers, _) in point.if_mentioned.items()}
+        )
+        point.held.clear()
+        return all(is_unchanged(watched, watched.look(watched.value)) for watched in held)
 
 
 def is_logger(kind: type) -> bool:
@@ -271,7 +344,12 @@ def subclass_names(kind: type) -> tuple[str, ...]:
 
 
 def names_in(code: CodeType) -> Iterator[str]:
+    """Code that may change a function's labels counts as naming ``RELABELS``."""
     yield from code.co_names
+    if any(label in code.co_names or label in code.co_consts for label in LABELS):
+        ways = ("STORE_ATTR", "DELETE_ATTR", "LOAD_CONST")
+        if any(step.opname in ways and step.argval in LABELS for step in get_instructions(code)):
+            yield RELABELS
     for inner in code.co_consts:
         if type(inner) is CodeType:
             yield from names_in(inner)

@@ -12,10 +12,12 @@ import os
 import re
 import sys
 from importlib.machinery import SourceFileLoader
+from itertools import islice
 from resource import RUSAGE_CHILDREN, getrusage
 from types import CodeType
 
 from .notes import namespaces
+from .origins import is_module, names_of
 from .unpatched import exists, real, resolved
 
 SLOTS = 4096
@@ -38,8 +40,7 @@ class Marks:
         load = SourceFileLoader.get_code
 
         def get_code(loader: SourceFileLoader, name: str) -> CodeType | None:
-            twin = self.text_for(loader)
-            if twin == loader.path:
+            if not (twin := self.note_loading(loader)):
                 return load(loader, name)
             code = load(SourceFileLoader(name, twin), name)
             vars(_imp)["_fix_co_filename"](code, loader.path)
@@ -53,15 +54,18 @@ class Marks:
     def twins_of(self, path: str) -> str:
         return f"{self.folder}/{path[len(self.root) :]}"
 
-    def text_for(self, loader: SourceFileLoader) -> str:
-        """The file that a module is to be compiled from: its twin, if it has one."""
+    def twin_of(self, loader: SourceFileLoader) -> str | None:
         path = loader.path
         if type(loader) is SourceFileLoader and self.is_production(path):
             twin = f"{self.twins_of(path)}/{real.stat(path).st_mtime_ns}.py"
-            if exists(twin):
-                return twin
-        self.is_complete &= not self.is_production(resolved(path))
-        return path
+            return twin if exists(twin) else None
+        return None
+
+    def note_loading(self, loader: SourceFileLoader) -> str | None:
+        """Gives the twin that the module is to be compiled from, if it has one."""
+        twin = self.twin_of(loader)
+        self.is_complete &= bool(twin) or not self.is_production(resolved(loader.path))
+        return twin
 
     def keep(self) -> None:
         """``forget`` will leave the marks that are set now, which are those of the imports."""
@@ -73,8 +77,9 @@ class Marks:
 
     def check(self) -> None:
         """Notes whether code may have run without marks: in a child process, or through another loader."""
-        has_new_modules = self.is_complete and len(sys.modules) != self.modules_checked
-        for _, names in namespaces() if has_new_modules else ():
+        # The newest modules come last. A fork would have to copy the memory of every one that it looked at.
+        newest = islice(reversed(sys.modules.values()), max(0, len(sys.modules) - self.modules_checked))
+        for names in [names_of(module) for module in newest if self.is_complete and is_module(module)]:
             if type(names.get("__loader__")) is not SourceFileLoader:
                 self.is_complete &= not self.is_production(names.get("__file__"))
         self.modules_checked = len(sys.modules) * self.is_complete

@@ -1,9 +1,11 @@
-"""Stopping a run at the last moment at which one file can still be changed."""
+"""Stopping a run at the last moment at which some files can still be changed."""
 
 from __future__ import annotations
 
 import ast
 import sys
+import warnings
+from contextlib import suppress
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Callable
@@ -12,34 +14,74 @@ from .marks import Marks
 
 
 class Pause:
-    """Calls ``on_pause`` once the module at ``path`` has run its opening imports, and nothing else.
-
-    The rest of the module is compiled from the file as it is when that call returns.
+    """Calls ``on_pause`` with the name of a module that is being imported, and whose own code has not yet
+    run.
     """
 
-    def __init__(self, path: str, marks: Marks, on_pause: Callable[[str], None]) -> None:
-        self.usual = SourceFileLoader.get_code
+    def __init__(self, marks: Marks, on_pause: Callable[[str], None]) -> None:
+        self.marks = marks
+        self.on_pause = on_pause
+        self.is_installed = False
+        #: The module that waits, with the imports that it has run.
+        self.loader: SourceFileLoader | None = None
+        self.imports: list[ast.stmt] = []
+        #: The rest of it, if that is compiled already.
+        self.rest: CodeType | None = None
+
+    def at_first_source(self) -> None:
+        def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
+            if not self.marks.is_production(loader.path):
+                return self.usual(loader, fullname)
+            self.cancel()
+            self.on_pause(fullname)
+            return SourceFileLoader.get_code(loader, fullname)
+
+        self.install(get_code)
+
+    def after_imports_of(self, path: str) -> None:
+        """The rest of the module is compiled from the file as it is when the pause ends."""
 
         def get_code(loader: SourceFileLoader, fullname: str) -> CodeType | None:
             module = sys.modules.get(fullname)
             if loader.path != path or module is None or module.__loader__ is not loader:
                 return self.usual(loader, fullname)
             self.cancel()
-            imports = opening_imports(loader.get_data(path))
-            exec(compile(ast.Module(imports, []), path, "exec", dont_inherit=True), vars(module))
-            on_pause(fullname)
-            lines = loader.get_data(marks.text_for(loader)).splitlines(keepends=True)
-            for done in imports:
-                if getattr(done, "module", None) != "__future__":
-                    lines[done.lineno - 1 : done.end_lineno] = [b"\n"] * len(
-                        lines[done.lineno - 1 : done.end_lineno]
-                    )
-            return loader.source_to_code(b"".join(lines), path)
+            self.imports = opening_imports(loader.get_data(path))
+            exec(compile(ast.Module(self.imports, []), path, "exec", dont_inherit=True), vars(module))
+            self.loader = loader
+            self.on_pause(fullname)
+            self.marks.note_loading(loader)
+            return self.rest or self.compile_the_rest(loader)
 
+        self.install(get_code)
+
+    def compile_early(self) -> None:
+        """A fork compiles several times more slowly.
+
+        It still does so if there is an error or a warning to show.
+        """
+        self.rest = None
+        if self.loader is not None:
+            with suppress(Exception), warnings.catch_warnings():
+                warnings.simplefilter("error")
+                self.rest = self.compile_the_rest(self.loader)
+
+    def compile_the_rest(self, loader: SourceFileLoader) -> CodeType:
+        lines = loader.get_data(self.marks.twin_of(loader) or loader.path).splitlines(keepends=True)
+        for done in self.imports:
+            if getattr(done, "module", None) != "__future__":
+                span = slice(done.lineno - 1, done.end_lineno)
+                lines[span] = [b"\n"] * len(lines[span])
+        return loader.source_to_code(b"".join(lines), loader.path)
+
+    def install(self, get_code: Callable[[SourceFileLoader, str], CodeType | None]) -> None:
+        self.usual, self.is_installed = SourceFileLoader.get_code, True
         SourceFileLoader.get_code = get_code  # type: ignore[assignment, method-assign]
 
     def cancel(self) -> None:
-        SourceFileLoader.get_code = self.usual  # type: ignore[method-assign]
+        if self.is_installed:
+            SourceFileLoader.get_code = self.usual  # type: ignore[method-assign]
+        self.is_installed = False
 
 
 def opening_imports(source: bytes) -> list[ast.stmt]:

@@ -53,8 +53,14 @@ class DirectCalls:
         self.logging = config.pluginmanager.get_plugin("logging-plugin")
         self.filters: list[Any] | None = None
         self.served_files: dict[object, bool] = {}
+        self.served: dict[object, bool] = {}
 
     def serves(self, item: Any) -> bool:
+        if item not in self.served:
+            self.served[item] = self.can_serve(item)
+        return self.served[item]
+
+    def can_serve(self, item: Any) -> bool:
         if item.path not in self.served_files:
             hooks = [hook for name in HOOKS for hook in getattr(item.ihook, name).get_hookimpls()]
             self.served_files[item.path] = (
@@ -70,7 +76,7 @@ class DirectCalls:
             and type(item).__name__ in KNOWN_ITEMS
             and not (iscoroutinefunction(function) or is_property_test(function))
             and FIXTURES.isdisjoint(item.fixturenames)
-            and not any(marker.name in MARKERS or is_computed_skip(marker) for marker in item.iter_markers())
+            and not any(marker.name in MARKERS or may_skip(marker) for marker in item.iter_markers())
         )
 
     def usual_filters(self) -> list[Any]:
@@ -116,18 +122,29 @@ class DirectCalls:
             self.capture.read_global_capture()
 
 
-def is_computed_skip(marker: Any) -> bool:
-    """The hook evaluates a condition that is a string, which may run the project's code."""
-    conditions = [*marker.args, marker.kwargs.get("condition")]
-    return marker.name == "skipif" and any(
-        type(condition) not in (bool, type(None)) for condition in conditions
-    )
+def may_skip(marker: Any) -> bool:
+    """Only the hooks skip a test.
+
+    They also evaluate a condition that is a string, which may run the project's code.
+    """
+    conditions = [marker.kwargs["condition"]] if "condition" in marker.kwargs else marker.args
+    never_holds = conditions and all(condition is False or condition is None for condition in conditions)
+    return bool(marker.name == "skip" or (marker.name == "skipif" and not never_holds))
+
+
+def fill_parameters(item: Any) -> None:
+    """pytest passes each parameter through a fixture that only returns it, unless the test has it already."""
+    for name, value in getattr(getattr(item, "callspec", None), "params", {}).items():
+        fixtures = item._fixtureinfo.name2fixturedefs.get(name)
+        if fixtures and fixtures[-1].func.__name__ == "get_direct_param_fixture_func":
+            item.funcargs[name] = value
 
 
 def call(item: Any, following: Any) -> BaseException | None:
     stack, failure, name = item.session._setupstate, None, item.nodeid.replace("\0", "(null)")
     try:
         os.environ[VARIABLE] = f"{name} (setup)"
+        fill_parameters(item)
         stack.setup(item)
         os.environ[VARIABLE] = f"{name} (call)"
         item.runtest()

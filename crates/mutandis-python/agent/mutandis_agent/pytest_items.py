@@ -14,27 +14,24 @@ from .events import Driver, Runner
 from .notes import namespaces
 from .origins import FRAMEWORK
 from .pytest_direct import DirectCalls, Unclear, package_of
+from .pytest_route import Route
 from .seeds import is_property_test, reseed_hypothesis
 
 #: The hooks that pytest calls after the last test.
 EPILOGUE = ["pytest_sessionfinish", "pytest_terminal_summary", "pytest_unconfigure", "pytest_runtestloop"]
 TEMPORARY = ("tmp_path", "tmp_path_factory", "tmpdir_factory")
-#: What the trace remembers of a test, after its location.
+#: What the trace remembers of a test, after its location and its place among the cases of its function.
 SKIPS, IS_DIRECT = "skips", "direct"
 
 
 class Items(Runner):
-    def __init__(self, driver: Driver, session: Any) -> None:
+    def __init__(self, driver: Driver, session: Any, route: Route) -> None:
         super().__init__()
         self.driver = driver
         self.session = session
-        self.by_key: dict[str, Any] = {}
+        self.by_key, self.places = route.keys_of(session.items), route.places
         self.remembered = driver.remembered
-        for item in session.items:
-            key = item.nodeid
-            while key in self.by_key:
-                key += "'"
-            self.by_key[key] = item
+        for key, item in self.by_key.items():
             if driver.lists_functions:
                 driver.collected(getattr(item, "function", None))
             if key in self.remembered:
@@ -64,7 +61,7 @@ class Items(Runner):
         if self.driver.traces:
             self.follow_fixtures()
         for key, following in zip(keys, [*keys[1:], ""]):
-            self.run_test(key, self.by_key.get(following), may_be_direct=self.driver.wanted() is not None)
+            self.run_test(key, self.by_key.get(following))
 
     def run_in_place(self, keys: Sequence[str]) -> None:
         # The engine removes pytest's temporary folder when it puts the files back.
@@ -77,7 +74,7 @@ class Items(Runner):
             if not self.tear_down_for(self.by_key[key]):
                 self.driver.doubt(key)
             self.upcoming = self.successors[key]
-            self.run_test(key, self.upcoming, may_be_direct=True)
+            self.run_test(key, self.upcoming)
 
     def keep_fixtures(self) -> None:
         self.follow_fixtures()
@@ -99,7 +96,7 @@ class Items(Runner):
             return False
         return True
 
-    def run_test(self, key: str, following: Any, may_be_direct: bool) -> None:
+    def run_test(self, key: str, following: Any) -> None:
         item, driver, known = self.by_key[key], self.driver, self.remembered.get(key)
         self.current, self.has_skipped = key, False
         restore = remember(item)
@@ -114,7 +111,7 @@ class Items(Runner):
             else:
                 restore()
                 self.run_with_hooks(item, following)
-        elif may_be_direct and known and IS_DIRECT in known:
+        elif driver.may_skip_hooks and known and IS_DIRECT in known and self.direct.serves(item):
             failure = self.direct.run(item, following)
             if isinstance(failure, Unclear):
                 driver.doubt(key)
@@ -123,13 +120,21 @@ class Items(Runner):
         else:
             self.run_with_hooks(item, following)
         if driver.traces and not known:
-            self.remembered[key] = (tuple(item.location), *[SKIPS] * self.has_skipped)
+            self.remembered[key] = (
+                tuple(item.location),
+                self.places.get(item, -1),
+                *[SKIPS] * self.has_skipped,
+            )
         elif self.has_skipped != bool(known and SKIPS in known):
             driver.doubt(key)
         restore()
         if self.doctest_names:
             self.fixtures["doctest_namespace"] = self.doctest_names
         driver.end(key)
+
+    def forget_doctest_names(self) -> None:
+        self.doctest_names = {}
+        self.fixtures.pop("doctest_namespace", None)
 
     def run_with_hooks(self, item: Any, following: Any) -> None:
         if not self.driver.explains or (self.driver.traces and self.current in self.remembered):
@@ -188,6 +193,7 @@ class Fixtures:
                 self.driver.make_private(self.items.folders[-1])
         elif fixturedef.argname == "doctest_namespace" and package_of(fixturedef.func) == "_pytest":
             self.items.doctest_names = (yield).get_result()
+            request.addfinalizer(self.items.forget_doctest_names)
         elif fixturedef.scope != "function" and may_hold_state(fixturedef, request):
             self.driver.open_fixture()
             outcome = yield

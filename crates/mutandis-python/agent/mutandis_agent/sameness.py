@@ -6,7 +6,6 @@ object would run code of its own, so nothing has an effect. Any error counts as 
 
 from __future__ import annotations
 
-import sys
 from inspect import CO_OPTIMIZED
 from types import CodeType, FrameType, MemberDescriptorType, ModuleType, SimpleNamespace
 from typing import Any, NoReturn
@@ -198,18 +197,3 @@ class Comparison:
 
 
 NO_NAMES: dict[str, Any] = {"__builtins__": {}}
-
-
-def probe(counts: memoryview, comparisons: dict[int, Comparison]) -> Any:
-    """The function that the woven code calls just before it evaluates the expression with this number."""
-
-    def compare(site: int) -> None:
-        hits = counts[site] = counts[site] + 1
-        if hits <= MOST_EVALUATIONS + 1 and (comparison := comparisons.get(site)):
-            flags = [flag for flag in comparison.flags if not counts[flag]]
-            if flags and hits <= MOST_EVALUATIONS:
-                flags = comparison.differing(flags, sys._getframe(1))
-            for flag in flags:
-                counts[flag] = 1
-
-    return compare

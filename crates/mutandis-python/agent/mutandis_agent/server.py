@@ -3,6 +3,8 @@
 The server itself never runs a test. Once the tests are collected, it forks a process that keeps what the
 preparing trials leave. That one forks another, which runs trial after trial until one changes it. The
 youngest of them reads the requests, and ends when it gets one that is for an older one.
+
+A server that has stopped before the project's first source can also fork one that goes on to a later source.
 """
 
 from __future__ import annotations
@@ -36,13 +38,15 @@ BEFORE_IMPORTS = ("start", "bare")
 
 class Role(IntEnum):
     SERVER = 0
-    PREPARED = 1
-    REUSED = 2
+    ADVANCED = 1
+    PREPARED = 2
+    REUSED = 3
 
 
 def role_for(request: Request) -> Role:
+    """That of the youngest process which may take the request."""
     if request["go"] != ["warm"]:
-        return Role.SERVER
+        return Role.SERVER if request["go"] == ["advance"] else Role.ADVANCED
     return Role.PREPARED if request["purpose"] == ["prepare"] else Role.REUSED
 
 
@@ -51,9 +55,7 @@ class Server(Driver):
 
     explains = False
 
-    def __init__(
-        self, wire: Wire, root: str, notes: str, untraced_seconds: str, stage: str, file: str = ""
-    ) -> None:
+    def __init__(self, wire: Wire, root: str, notes: str, untraced_seconds: str, stage: str) -> None:
         self.wire = wire
         self.stage = stage
         self.root = root + os.sep
@@ -67,7 +69,10 @@ class Server(Driver):
         else:
             self.marks.load_twins()
         self.trial: Trial | None = None
-        self.pause = Pause(file, self.marks, self.serve) if stage == "importing" else None
+        self.journal = Journal()
+        self.pause = Pause(self.marks, self.serve)
+        if stage == "importing":
+            self.pause.at_first_source()
         self.state = SharedState(root) if stage == "collected" else None
         self.role = Role.SERVER
         self.can_fork = True
@@ -83,10 +88,9 @@ class Server(Driver):
         if self.is_bare:
             return False
         collects = self.trial is not None
-        if not collects:
+        while self.trial is None:
             self.runner, self.keys = runner, set(keys)
             self.serve()
-        assert self.trial is not None
         self.trial.run(keys, runner, widen=collects)
         return True
 
@@ -135,23 +139,41 @@ class Server(Driver):
             if request["go"] == ["rewind"]:
                 self.wire.send("passed", "")
                 continue
-            must_fork = self.role == Role.SERVER or (role > self.role and self.can_fork)
+            if role == Role.SERVER:
+                if self.advance(request):
+                    return
+                continue
+            self.may_skip_hooks = not request["hooks"]
+            self.pause.compile_early()
+            must_fork = self.role <= Role.ADVANCED or (role > self.role and self.can_fork)
             if must_fork and not self.fork(role, request):
                 continue
-            if role == Role.SERVER:
+            if role == Role.ADVANCED:
                 self.trial = Trial(request, self.equipment)
                 return
             self.run_warm(request)
 
+    def advance(self, request: Request) -> bool:
+        """Returns true in a fork that is to go on to the requested source.
+
+        With none, this process serves again.
+        """
+        if not request["path"]:
+            self.wire.send(*self.greeting)
+        elif self.fork(Role.ADVANCED, request):
+            self.files_at_start |= open_files()
+            self.pause.after_imports_of(request["path"][0])
+            return True
+        return False
+
     def get_ready(self, importing: str) -> None:
-        if self.pause:
-            self.pause.cancel()
+        self.pause.cancel()
         # An imported module may have seeded the generator.
         seeded = GENERATOR.getstate()
         if sys.platform != "darwin" and not self.is_bare:
             self.notes.warm_up()
         GENERATOR.setstate(seeded)
-        self.live, self.journal = LiveCode(self.root), Journal()
+        self.live = LiveCode(self.root)
         self.equipment = Equipment(self.journal, self.live, self.marks, self.notes)
         is_safe = self.is_safe_to_fork()
         linecache.clearcache()
@@ -160,7 +182,9 @@ class Server(Driver):
             self.state.start(self.runner)
         self.marks.check()
         self.marks.keep()
-        self.wire.send("ready", "safe" if is_safe else "unsafe", *self.live.describe(importing))
+        self.journal.close()
+        self.greeting = ("ready", "safe" if is_safe else "unsafe", *self.live.describe(importing))
+        self.wire.send(*self.greeting)
         if not self.is_bare:
             gc.freeze()
 
@@ -179,7 +203,7 @@ class Server(Driver):
                 GENERATOR.setstate(seeded)
             self.role = role
             self.marks.forked()
-            if role != Role.SERVER and self.state:
+            if role > Role.ADVANCED and self.state:
                 self.files_at_start |= open_files()
                 self.state.forked()
             return True

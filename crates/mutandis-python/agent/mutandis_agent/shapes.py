@@ -155,7 +155,7 @@ def shape_of_base(base: Any, memory: Memory) -> Shape:
         ("_lru_cache_wrapper", Shape(with_attributes, is_mutable=True, is_ordered=is_full)),
     ]
     if base.__module__ == "decimal" and name == "Context":
-        return Shape(reader=base.__repr__)
+        return Shape(reader=read_context)
     for names, shape in by_names:
         if name in names.split():
             return shape
@@ -171,6 +171,23 @@ def shape_of_base(base: Any, memory: Memory) -> Shape:
     if is_iterator and not keeps_arrays and memory.words is not None:
         return CONTAINER._replace(reader=memory.fields, reads_addresses=True)
     return OPAQUE
+
+
+def read_context(context: Any) -> tuple[object, ...]:
+    """Those of ``decimal``. Almost any calculation sets one of the flags."""
+    signals = [
+        tuple(signal.__name__ for signal, is_on in some.items() if is_on)
+        for some in (context.flags, context.traps)
+    ]
+    return (
+        *signals,
+        context.prec,
+        context.rounding,
+        context.Emin,
+        context.Emax,
+        context.capitals,
+        context.clamp,
+    )
 
 
 def read_buffer(value: Any) -> bytes | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib._bootstrap
 import os
 import sys
@@ -12,7 +13,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from .events import Runner
-from .heap import Heap
+from .heap import Changes, Heap
 from .memory import Memory
 from .origins import Origin, Origins
 from .outside import Outside, open_files
@@ -20,8 +21,8 @@ from .switches import GENERATOR, Switches
 
 #: What a test has left, as Mutandis reads it. Any other answer is the digest of a change.
 NOTHING, UNKNOWN = "", "?"
-#: The digest of a change that was not described.
-SOME_CHANGE = "1"
+#: The digests of changes that were not described.
+IN_THE_HEAP, IN_FILES = "1", "2"
 
 
 class SharedState:
@@ -34,8 +35,8 @@ class SharedState:
         self.is_watching = False
         #: Whether a test has left something that ending its process would not undo.
         self.has_escaped = False
-        #: Whether the process is no longer as it was, perhaps in a way that does not count as a test's
-        #: change.
+        #: Whether the process has changed in a way that cannot be undone, even if that does not count as a
+        #: test's change.
         self.is_used = False
 
     def start(self, runner: Runner) -> None:
@@ -53,19 +54,21 @@ class SharedState:
     def survey(self) -> None:
         self.switches.find_getters()
         self.switches.read()
-        heap = self.heap = Heap(self.origins, self.memory, [GENERATOR])
+        heap = self.heap = Heap(self.origins, self.memory, [GENERATOR, sys.modules])
         self.modules = set(sys.modules)
         heap.add_modules(sys.modules.values())
         for names in (
             sys.modules,
             self.switches.settings,
+            self.switches.context,
+            self.runner.fixtures,
             self.outside.environment,
             vars(os.environ).get("_data", {}),
         ):
             heap.add_namespace(names)
         for names, passed_over in self.runner.namespaces():
             heap.add_namespace(names, passed_over)
-        heap.add([self.switches.context, self.runner.fixtures, *self.runner.values()])
+        heap.add(self.runner.values())
         heap.follow()
         self.opaque_fixtures = self.runner.fixtures.copy() if heap.opaque else {}
 
@@ -79,6 +82,7 @@ class SharedState:
         """Takes all that the tests have done so far for the state that trials start from."""
         self.take_change(describes=False)
         self.has_escaped = self.is_used = False
+        self.heap.set_checkpoint()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -106,17 +110,33 @@ class SharedState:
         Native code may write unseen.
         """
         files = self.outside.take_changes()
-        files = None if self.heap.has_hidden_state else files
+        files = None if self.heap.has_hidden_state or self.switches.has_made_a_special_file else files
+        self.switches.has_made_a_special_file = False
         self.has_escaped |= files != []
         return files
 
-    def is_unchanged(self) -> bool:
-        """Whether the process can serve another trial. If not, it cannot be compared any more."""
+    def undo(self) -> bool:
+        """Brings the process back to where ``keep`` found it.
+
+        If that fails, it cannot be compared any more.
+        """
         with self.carefully():
-            if self.take_files() == [] and not (self.has_escaped or self.is_used or self.is_blind()):
-                self.switches.read()
-                return not (self.outside.has_hidden_change or self.heap.changes())
+            changes = self.find_changes()
+            if changes is not None and (changes or self.heap.has_accepted_changes()):
+                has_gone_back = self.heap.go_back(changes)
+                del changes
+                with self.watching():
+                    gc.collect()
+                changes = self.find_changes() if has_gone_back else None
+            return changes == []
         return False
+
+    def find_changes(self) -> Changes | None:
+        """Gives nothing if some change is beyond undoing."""
+        if self.take_files() != [] or self.has_escaped or self.is_used or self.is_blind():
+            return None
+        self.switches.read()
+        return None if self.outside.has_hidden_change else self.heap.changes()
 
     def take_change(self, describes: bool) -> str:
         """What has been left since the last call."""
@@ -136,19 +156,21 @@ class SharedState:
         changes = self.heap.changes()
         if not (changes or files):
             return UNKNOWN if is_unknown else NOTHING
-        self.is_used = True
         was_blind = self.is_blind()
         description = self.heap.accept(changes, describes)
         self.modules = set(sys.modules)
         is_unknown |= self.is_blind() or not all(watched.is_comparable for watched, _ in changes)
         # The change may tell a later test of this one's folder, whose files are not compared.
         is_unknown |= has_own_folder
+        self.is_used |= self.is_blind()
         if self.is_blind() and not was_blind:
             self.opaque_fixtures = self.runner.fixtures.copy()
         elif self.opaque_fixtures.keys() - self.runner.fixtures.keys():
             # What could not be seen into may have gone with a fixture.
             self.survey()
-        return UNKNOWN if is_unknown else self.digest([description, files]) if describes else SOME_CHANGE
+        if is_unknown:
+            return UNKNOWN
+        return self.digest([description, files]) if describes else IN_FILES if files else IN_THE_HEAP
 
     def digest(self, description: object) -> str:
         # Each worker has its own copy of the project.

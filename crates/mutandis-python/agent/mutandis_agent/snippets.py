@@ -16,10 +16,15 @@ def compile_snippet(snippet: str, path: str, mode: str = "exec") -> CodeType:
 
 
 def codes_at(code: CodeType, lines: str) -> Iterator[CodeType]:
-    """The functions within ``code`` that start on one of these lines, outermost first."""
+    """The functions within ``code`` that start on one of these lines, outermost first.
+
+    Lambdas count only if the word ``lambda`` follows the lines.
+    """
     for inner in code.co_consts:
         if isinstance(inner, CodeType):
-            if str(inner.co_firstlineno) in lines.split() and not inner.co_name.startswith("<"):
+            if str(inner.co_firstlineno) in lines.split() and (
+                inner.co_name[0] != "<" or inner.co_name[1:-1] in lines.split()
+            ):
                 yield inner
             yield from codes_at(inner, lines)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 from collections import defaultdict
+from inspect import CO_NESTED
 from types import AsyncGeneratorType, CoroutineType, FunctionType, GeneratorType
 
 from .notes import namespaces
@@ -18,8 +19,8 @@ class LiveCode:
     def __init__(self, root: str) -> None:
         self.root = root
         self.functions: dict[tuple[str, int, str], list[FunctionType]] = defaultdict(list)
-        #: The first lines of code that a swap cannot reach, by file: lambdas, and generators that are under
-        #: way.
+        #: The first lines of code that a swap cannot reach, by file: inner lambdas, and generators that are
+        #: under way.
         self.pinned: dict[str, set[int]] = defaultdict(set)
         #: Each attribute that a swap has changed, with its own value.
         self.swapped: list[tuple[FunctionType, str, object]] = []
@@ -33,7 +34,7 @@ class LiveCode:
                 code = value.__code__
                 if code.co_filename.startswith(self.root):
                     self.functions[code.co_filename, code.co_firstlineno, code.co_name].append(value)
-                    if code.co_name == "<lambda>":
+                    if code.co_name == "<lambda>" and code.co_flags & CO_NESTED:
                         self.pinned[code.co_filename].add(code.co_firstlineno)
             elif type(kind) is type and kind in RUNNING:
                 code = getattr(value, RUNNING[kind])

@@ -6,6 +6,7 @@ import _locale
 import _signal  # type: ignore[import-not-found]
 import codecs
 import gc
+import os
 import random
 import sys
 from abc import get_cache_token
@@ -52,6 +53,10 @@ class Switches:
             self.spy_on(random, name, self.on_seed)
         for name in ("register", "unregister", "register_error"):
             self.spy_on(codecs, name, self.on_codec)
+        #: No audit event tells of a named pipe or a device.
+        self.has_made_a_special_file = False
+        for name in ("mkfifo", "mknod"):
+            self.spy_on(os, name, lambda: setattr(self, "has_made_a_special_file", True))
 
     def spy_on(self, module: Any, name: str, tell: Any) -> None:
         if usual := getattr(module, name, None):

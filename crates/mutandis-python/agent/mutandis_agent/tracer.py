@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import builtins
 import linecache
-import mmap
 import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -14,16 +11,17 @@ from types import CodeType
 from typing import Callable
 
 from . import notes
+from .counters import MOST_HITS, Counters
 from .events import Driver, Runner
 from .marks import Marks
 from .readers import Readers
-from .sameness import Comparison, probe
-from .shared import SOME_CHANGE, UNKNOWN, SharedState
+from .sameness import Comparison
+from .shared import IN_FILES, IN_THE_HEAP, NOTHING, UNKNOWN, SharedState
 from .unpatched import real
 from .wire import Wire
 
-NOT_ZERO = re.compile(rb"[^\0]")
-ZEROS = bytes(1024)
+#: In nanoseconds.
+QUICK = 10_000_000
 
 
 class Tracer(Driver):
@@ -38,27 +36,17 @@ class Tracer(Driver):
         self.findings = findings
         self.started = real.perf_counter_ns()
         self.start_up = 0
-        with open(counters, "r+b") as file:
-            self.memory = mmap.mmap(file.fileno(), 0)
-        self.counters = counts = memoryview(self.memory).cast("Q")
-        self.size = len(self.counters) // 2
-
-        def hit(site: int) -> None:
-            counts[site] += 1
-
-        # A module that loads while a test has replaced the file system could not connect itself.
-        vars(builtins)["__mutandis_hit__"] = hit
+        self.counters = Counters(counters)
         wire.send("ready")
         self.sites_of: dict[str, list[int]] = {}
         #: Each file, by the probe that runs when it is loaded.
         self.files: dict[int, str] = {}
         request = wire.receive()
-        self.comparisons: dict[int, Comparison] = {}
+        self.comparisons = self.counters.comparisons
         for entry in request["comparison"]:
             site, kind, original, *mutants = entry.split("\0")
             texts = dict(zip(map(int, mutants[::2]), mutants[1::2]))
             self.comparisons[int(site)] = Comparison(kind == "condition", original, texts)
-        vars(builtins)["__mutandis_same__"] = probe(counts, self.comparisons)
         #: The counters that are set when a function's defaults are read, by its file and name.
         self.defaults: dict[tuple[str, str], list[int]] = {}
         for entry in request["defaults"]:
@@ -94,6 +82,10 @@ class Tracer(Driver):
         self.left: dict[str, str] = {}
         #: The hits of each test that has passed there.
         self.passed_first: dict[str, Counter[int]] = {}
+        #: The tests that set up a shared fixture.
+        self.setters: set[str] = set()
+        #: The tests that the second pass leaves out.
+        self.passed_over: set[str] = set()
         self.checking_time = 0
         #: Sites that run between tests. A trial of some tests would not run them, so the two passes must
         #: differ there.
@@ -101,24 +93,21 @@ class Tracer(Driver):
 
     def on_defaults_read(self, code: CodeType) -> None:
         for flag in self.defaults.get((code.co_filename, code.co_name), ()):
-            self.counters[flag] = 1
+            self.counters.counts[flag] = 1
 
     def collect(self) -> None:
-        memory, step, loaded = self.memory, len(ZEROS), set()
-        for start in [at for at in range(0, len(memory), step) if memory[at : at + step] != ZEROS]:
-            for counter in {found.start() // 8 for found in NOT_ZERO.finditer(memory, start, start + step)}:
-                site, hits = counter % self.size, self.counters[counter]
-                self.counters[counter] = 0
-                self.totals[site] += hits
-                self.current[site] += hits
-                self.run.add(site)
-                if counter >= self.size:
-                    self.elsewhere.add(site)
-                    # Other processes compare no values.
-                    for flag in self.comparisons[site].flags if site in self.comparisons else ():
-                        self.totals[flag] = self.current[flag] = 1
-                if site in self.files:
-                    loaded.add(self.files[site])
+        loaded = set()
+        for site, hits, is_elsewhere in self.counters.take():
+            self.totals[site] += hits
+            self.current[site] += hits
+            self.run.add(site)
+            if is_elsewhere:
+                self.elsewhere.add(site)
+                # Other processes compare no values.
+                for flag in self.comparisons[site].flags if site in self.comparisons else ():
+                    self.totals[flag] = self.current[flag] = 1
+            if site in self.files:
+                loaded.add(self.files[site])
         # Code that reads a source may depend on any site in it.
         for path in self.readers.take(loaded):
             self.read.add(path)
@@ -139,8 +128,9 @@ class Tracer(Driver):
         self.report()
         self.wire.receive()
         self.comparisons.clear()
-        runner.run(keys)
-        self.write_notes()
+        self.passed_over = set(filter(self.needs_one_pass, keys))
+        runner.run([key for key in keys if key not in self.passed_over])
+        self.write_notes({**self.first_durations, **self.durations})
         # What runs as the session ends counts in this pass alone, and so is tried against the whole suite.
         if not runner.has_an_epilogue:
             self.report()
@@ -161,6 +151,10 @@ class Tracer(Driver):
             left = self.state.take_change(describes=False)
             self.left.setdefault(key, left)
             self.checking_time += real.perf_counter_ns() - started
+            # The counts do not show how much of a hot test's time its probes took.
+            self.checking_time += (
+                self.durations[key] // 2 * (max(self.of_tests[key].values(), default=0) >= MOST_HITS)
+            )
 
     def lose_sight(self, key: str) -> None:
         self.left[key] = UNKNOWN
@@ -173,6 +167,7 @@ class Tracer(Driver):
 
     def open_fixture(self) -> None:
         self.collect()
+        self.setters.update(list(self.durations)[-1:])
         self.outer.append(self.current)
         self.current = Counter()
 
@@ -185,45 +180,64 @@ class Tracer(Driver):
 
     def fail(self, key: str, name: str, output: str) -> None:
         self.failed.add(key)
-        self.wire.send("failure", key, name, output)
+        # What a test has left in the heap ends with the process, and so cannot make it flaky.
+        if not (self.reported and self.trips_over_itself(key) and self.left[key] == IN_THE_HEAP):
+            self.wire.send("failure", key, name, output)
+
+    def needs_one_pass(self, key: str) -> bool:
+        """The second pass finds sites that fill a cache, and quick tests that can do without the runner's
+        hooks.
+        """
+        if key not in self.passed_first or self.first_durations[key] < QUICK:
+            return False
+        return self.left.get(key) == NOTHING or not self.passed_first[key]
 
     def trips_over_itself(self, key: str) -> bool:
         """Whether a test fails in the second pass alone, where it meets what it has left in the first.
 
-        Its hits are then taken from the first pass, or the sites that it did not get to would seem to run
-        once.
+        Its hits are then taken from the first pass, or the sites that it did not
+        get to would seem to run once.
         """
-        return key in self.failed and key in self.passed_first and self.left.get(key) == SOME_CHANGE
+        return (
+            key in self.failed and key in self.passed_first and self.left.get(key) in (IN_THE_HEAP, IN_FILES)
+        )
 
     def finish(self) -> None:
         if not self.reported or self.durations:
             self.report()
 
-    def write_notes(self) -> None:
-        notes.write(self.notes, self.seconds, self.remembered)
+    def write_notes(self, again: dict[str, int]) -> None:
+        """A test that runs apart from the suite may have to do what an earlier one has left done.
+
+        That takes about as long as the earlier one saved when it ran ``again``.
+        """
+        seconds, setting_up = {}, 0
+        for key, duration in self.first_durations.items():
+            seconds[key] = (duration + setting_up) / 1e9
+            is_saved = key in self.passed_over or again.get(key, 0) < duration / 2 or key in self.setters
+            setting_up = max(setting_up, duration) if self.left.get(key) and is_saved else setting_up
+        notes.write(self.notes, seconds, self.remembered)
 
     def report(self) -> None:
         self.collect()
         if not self.reported:
             durations = {key: time for key, time in self.durations.items() if key not in self.failed}
             durations[""] = self.start_up
-            self.seconds, setting_up = {}, 0
-            for key, duration in durations.items():
-                # A test that runs apart from the suite may have to do what an earlier one has left done.
-                self.seconds[key] = (duration + setting_up) / 1e9
-                setting_up = max(setting_up, duration) if self.left.get(key) else setting_up
             self.passed_first = {key: self.of_tests[key] for key in durations if key}
-            self.write_notes()
+            self.first_durations = durations
+            self.write_notes({})
             with real.open(self.findings, "w", encoding="utf-8") as findings:
                 for sites in (self.imported, self.elsewhere, self.early, self.run):
                     print(*sites, file=findings)
                 print(self.checking_time, file=findings)
                 print(*self.read, sep="\n", file=findings)
         else:
-            for key in filter(self.trips_over_itself, list(self.of_tests)):
-                self.totals += self.passed_first[key]
-                self.totals -= self.of_tests[key]
+            self.durations.update((key, self.first_durations[key]) for key in self.passed_over)
+            for key in [*filter(self.trips_over_itself, list(self.of_tests)), *self.passed_over]:
+                self.totals.update(self.passed_first[key])
+                self.totals.subtract(self.of_tests.get(key, ()))
                 self.of_tests[key] = self.passed_first[key]
+            self.totals = +self.totals
             for site in self.between:
                 self.totals[site] += 1
         for key, duration in self.durations.items():

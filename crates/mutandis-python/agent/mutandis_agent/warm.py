@@ -1,4 +1,4 @@
-"""A trial in a process that goes on to other trials, as long as shared state shows that it is as it was."""
+"""A trial in a process that goes on to other trials, as long as shared state can be put back as it was."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ class WarmTrial(Trial):
             # What a test has dropped must not be finalised during another trial.
             gc.collect()
         # Code that has read the edited file may remember it.
-        is_as_before = state.is_unchanged() and is_tidy and not self.unseen and not self.request["edited"]
+        is_as_before = state.undo() and is_tidy and not self.unseen and not self.request["edited"]
         if (is_as_before or can_be_discarded) and not state.has_escaped and not self.unseen:
             self.journal.add("undone")
         return is_as_before

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
-from pathlib import Path
 from typing import Any
 
 import pytest
@@ -12,6 +11,7 @@ import pytest
 from . import pytest_savings as savings
 from .events import Driver
 from .pytest_items import Items
+from .pytest_route import Route
 from .seeds import reseed_hypothesis
 
 ENDS_WELL = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
@@ -22,7 +22,7 @@ def run(driver: Driver) -> int:
     options = ["-q", "--color=no", "--maxfail=0", "-o", f"cache_dir={os.environ['TMPDIR']}/pytest-cache"]
     options += ["--continue-on-collection-errors"] * driver.goes_on
     plugin = Plugin(driver)
-    status = pytest.main(options, [plugin])
+    status = pytest.main(options, [plugin, plugin.route])
     if status not in ENDS_WELL and not plugin.saw_failure:
         driver.fail("", "the start of pytest" if status == pytest.ExitCode.USAGE_ERROR else "pytest", "")
     driver.finish()
@@ -35,8 +35,7 @@ class Plugin:
         self.saw_failure = False
         self.explain_again = None if driver.explains else savings.summarise_failed_imports()
         self.items: Items | None = None
-        #: The paths and names that lead to the wanted tests.
-        self.route: set[object] | None = None
+        self.route = Route(driver)
 
     def pytest_addoption(self, parser: pytest.Parser) -> None:
         # We set this, and it is unknown to a project that switches the cache off.
@@ -68,23 +67,6 @@ class Plugin:
         if not self.driver.explains:
             savings.mute_terminal(session.config.pluginmanager)
 
-    def is_off_route(self, step: object, root: Path) -> bool:
-        if self.route is None and (wanted := self.driver.wanted()) is not None:
-            self.route = set()
-            for file, *names in (key.partition("[")[0].split("::") for key in wanted):
-                self.route.update([root / file, *(root / file).parents, *names])
-        return self.route is not None and step not in self.route
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
-        if self.is_off_route(collector.path, collector.config.rootpath):
-            return pytest.CollectReport(collector.nodeid, "passed", None, [])
-        return None
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_pycollect_makeitem(self, collector: pytest.Collector, name: str) -> list[pytest.Item] | None:
-        return [] if self.is_off_route(name, collector.config.rootpath) else None
-
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self.fail("", f"the import of {report.nodeid}", report.longreprtext)
@@ -95,7 +77,7 @@ class Plugin:
             self.explain_again()
         if session.testsfailed and not session.config.option.continue_on_collection_errors:
             return None
-        self.items = Items(self.driver, session)
+        self.items = Items(self.driver, session, self.route)
         if self.driver.after_collection(list(self.items.by_key), self.items):
             return True
         session.config.pluginmanager.register(Bystander(self.driver))

@@ -61,7 +61,15 @@ impl PythonWorker<'_, '_> {
         let replays = &self.program.replays;
         if replays.lock().unwrap().bare_time.is_none() {
             let stage = self.stage_of(trial)?;
-            let ran = self.run_at(stage, trial)?;
+            // The hooks take time, and only they can tell some results, such as that of a test which skips itself.
+            let direct = trial.most_iterations.map(|_| self.run_at(stage, trial)).transpose()?;
+            let ran = match direct.filter(|ran| ran.state.is_exact || !ran.outcome.has_passed()) {
+                Some(ran) => ran,
+                None => {
+                    self.server(stage)?.agent.say("hooks", "");
+                    self.run_at(stage, trial)?
+                }
+            };
             let Some(failure) = failure_of(&ran) else { return Ok(ran) };
             if replays.lock().unwrap().is_in_doubt(stage, failure) {
                 self.check_stage(stage, trial, failure)?;

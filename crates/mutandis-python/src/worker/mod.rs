@@ -318,7 +318,9 @@ impl PythonWorker<'_, '_> {
             Stage::Collected => Setting::of(Isolation::Warm),
             Stage::Start => Setting::of(Isolation::Reloaded),
             Stage::Bare => Setting::of(Isolation::Fresh),
-            Stage::Importing(file) => Setting { isolation: Isolation::Reloaded, variant: file + 1 },
+            Stage::Importing(file) => {
+                Setting { isolation: Isolation::Reloaded, variant: file.map_or(1, |file| file + 2) }
+            }
         };
         let ran = Ran {
             outcome,

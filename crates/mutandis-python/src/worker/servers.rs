@@ -4,19 +4,17 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 
 use mutandis_core::agent::Agent;
+use mutandis_core::process::gist;
 use mutandis_core::{Error, IoContext, Result};
 
 use super::{PythonWorker, litter};
-
-/// Mutants come in the order of their files, so few of those servers are of use at once.
-const IMPORTING_SERVERS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
     /// The tests are collected, so a mutant is swapped into its functions.
     Collected,
-    /// The source with this index is about to run.
-    Importing(usize),
+    /// The source with this index is about to run, or else the first source that the tests import.
+    Importing(Option<usize>),
     /// Only the runner is loaded.
     Start,
     /// The same, and the runner is then left to itself. It only runs the whole suite.
@@ -51,20 +49,21 @@ impl PythonWorker<'_, '_> {
     /// The server at `stage`, which from now on is the last in `servers`.
     pub(super) fn server(&mut self, stage: Stage) -> Result<&mut Server> {
         self.servers.retain(|server| server.agent.is_usable());
-        let running = self.servers.iter().position(|server| server.stage == stage);
+        let serves = |server: &Server| match (server.stage, stage) {
+            (Stage::Importing(_), Stage::Importing(_)) => true,
+            (now, wanted) => now == wanted,
+        };
+        let running = self.servers.iter().position(serves).map(|at| self.servers.remove(at));
         let server = match running {
-            Some(at) => self.servers.remove(at),
-            None => self.start_server(stage)?,
+            Some(server) if server.stage == stage => server,
+            other => self
+                .bring_to(stage, other.filter(|server| server.is_safe_to_fork).map(|server| server.agent))?,
         };
         self.servers.push(server);
-        let importing = |server: &Server| matches!(server.stage, Stage::Importing(_));
-        if self.servers.iter().filter(|server| importing(server)).count() > IMPORTING_SERVERS {
-            self.servers.remove(self.servers.iter().position(importing).expect("they were just counted"));
-        }
         Ok(self.servers.last_mut().expect("it was just added"))
     }
 
-    fn start_server(&mut self, stage: Stage) -> Result<Server> {
+    fn start_server(&self, stage: Stage) -> Result<Agent> {
         let notes = self.workdir.home.join("notes");
         let untraced_time = {
             let traced = self.program.traced.lock().unwrap();
@@ -73,13 +72,29 @@ impl PythonWorker<'_, '_> {
         };
         let command =
             self.environment.command("serve").arg(&self.workdir.project).arg(notes).arg(untraced_time);
+        self.start(command.arg(match stage {
+            Stage::Collected => "collected",
+            Stage::Importing(_) => "importing",
+            Stage::Start => "start",
+            Stage::Bare => "bare",
+        }))
+    }
+
+    /// One server waits before the first source, and forks another that goes on to whichever source is wanted.
+    fn bring_to(&mut self, stage: Stage, running: Option<Agent>) -> Result<Server> {
         let before = litter::survey(&self.workdir);
-        let agent = self.start(match stage {
-            Stage::Collected => command.arg("collected"),
-            Stage::Importing(source) => command.arg("importing").arg(self.path_of(source)),
-            Stage::Start => command.arg("start"),
-            Stage::Bare => command.arg("bare"),
-        })?;
+        let mut agent = running.map_or_else(|| self.start_server(stage), Ok)?;
+        let is_safe = |agent: &Agent| agent.greeting.iter().any(|field| field == "safe");
+        if let (Stage::Importing(source), true) = (stage, is_safe(&agent)) {
+            source.iter().for_each(|&source| agent.say("path", &self.path_of(source).to_string_lossy()));
+            agent.say("unwatched", "");
+            if !agent.move_on("advance")? {
+                return Err(Error::unsupported(format!(
+                    "the test process does not start: {}",
+                    gist(&agent.close())
+                )));
+            }
+        }
         let has_written =
             !matches!(stage, Stage::Start | Stage::Bare) && litter::survey(&self.workdir) != before;
         if has_written {
@@ -92,7 +107,7 @@ impl PythonWorker<'_, '_> {
         let marks = agent.greeting.iter().filter_map(mark).collect();
         Ok(Server {
             stage,
-            is_safe_to_fork: !has_written && agent.greeting.iter().any(|field| field == "safe"),
+            is_safe_to_fork: !has_written && is_safe(&agent),
             warmth: Warmth::Unused,
             agent,
             marks,
@@ -114,7 +129,9 @@ impl PythonWorker<'_, '_> {
         };
         let stages = [
             (is_rough || !(early || imported)).then_some(Stage::Collected),
-            mutants.first().filter(|_| !early).map(|&first| Stage::Importing(program.entries[first].file)),
+            (!early && !paths.is_empty() && paths.iter().all(|path| *path == paths[0]))
+                .then(|| Stage::Importing(Some(program.entries[mutants[0]].file))),
+            (!early).then_some(Stage::Importing(None)),
             Some(Stage::Start),
         ];
         for stage in stages.into_iter().flatten() {

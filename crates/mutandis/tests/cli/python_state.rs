@@ -24,11 +24,14 @@ def closure(count=[0]):
 @functools.lru_cache(maxsize=8)
 def cached(key): return next(TICKS)
 
+@functools.singledispatch
+def dispatched(value): return 0
+
 def counter():
     yield from (1, 2, 3)
 
 box, bump, buffer, stream = Box(), closure(), bytearray(1), io.StringIO()
-box.slot, renamed, ordered = 0, {'old': 1}, collections.OrderedDict(a=1, b=2)
+members, box.slot, renamed, ordered = set(), 0, {'old': 1}, collections.OrderedDict(a=1, b=2)
 left, right, walker, steps, TICKS = [1], [], iter([1, 2]), counter(), itertools.count()
 variable, local, lock = contextvars.ContextVar('variable', default=0), threading.local(), threading.Lock()
 HERE, HOME = os.path.dirname(__file__), os.getcwd()
@@ -57,6 +60,10 @@ const COMPARED: &[Channel] = &[
     ("closure_cell", "bump(1)", "bump(0)"),
     ("mutable_default", "closure.__defaults__[0][0] = 1", "closure.__defaults__[0][0]"),
     ("function_attribute", "counter.seen = 1", "hasattr(counter, 'seen')"),
+    ("docstring", "counter.__doc__ = 'left'", "counter.__doc__"),
+    ("dispatch", "dispatched.register(int, abs), dispatched(1)", "dispatched(1)"),
+    ("rounding_flag", "decimal.Decimal(1) / 3", "decimal.getcontext().flags[decimal.Inexact]"),
+    ("member", "members.add(1)", "members"),
     ("cache", "cached(1)", "cached.cache_info().currsize"),
     ("bytes_in_place", "buffer[0] = 1", "buffer[0]"),
     ("text_stream", "stream.write('a')", "stream.getvalue()"),
@@ -115,6 +122,7 @@ const OTHERS: &[Channel] = &[
         "threading.Thread(target=time.sleep, args=[60], daemon=True).start()",
         "threading.active_count() > 1",
     ),
+    ("named_pipe", "os.mkfifo(HERE + '/pipe')", "os.path.exists(HERE + '/pipe')"),
     ("descriptor", "os.dup2(socket.socketpair()[0].detach(), 90)", "os.path.exists('/dev/fd/90')"),
 ];
 
@@ -176,6 +184,43 @@ fn a_test_that_tolerates_a_mutant_after_an_earlier_one_does_not_catch_it() {
         .run(&["run", "--python", &std::env::var("NEWEST_PYTHON").expect("scripts/test sets it")])
         .exits(0);
     assert_all(&project, COMPARED, "missed");
+}
+
+#[test]
+fn what_one_trial_leaves_is_gone_in_the_next() {
+    let project =
+        project_with(COMPARED, "is_left = bool(IS_LEFT); LEAVE; assert CALL == 2 or is_left", "pass");
+    project.run(&["run"]).exits(0);
+    assert_all(&project, COMPARED, "caught");
+    assert_eq!(project.report()["flaky_tests"], serde_json::json!([]));
+}
+
+#[test]
+fn a_lambda_or_a_renamed_case_needs_no_whole_suite_and_a_test_that_a_mutant_skips_catches_nothing() {
+    let code = "TABLE = {\n    'a': lambda x: x + x,\n    'b': (lambda x: x + x, lambda x: x + x),\n}\nNAMED = 1 + 1\nSKIPS = 1 + 1\n";
+    let tests = "import pytest\nfrom a import *\n\
+        def test_table(): assert TABLE['a'](1) == TABLE['b'][1](1) == 2 and TABLE['b'][0](0) == 0\n\
+        @pytest.mark.parametrize('value', [2.0, NAMED])\ndef test_named(value): assert value == 2\n\
+        @pytest.mark.skipif(SKIPS != 2, reason='other')\ndef test_skips(): assert SKIPS == 2\n";
+    let project = Project::with(&[SETTINGS, ("a.py", code), ("test_a.py", tests)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), ["caught", "missed", "caught", "caught", "missed"]);
+    assert_eq!(tiers(&project)[0], "warm");
+    assert_eq!(project.report()["mutants"][3]["caught_by"], "test_a.py::test_named[2]");
+}
+
+#[test]
+fn a_site_that_is_hot_in_one_test_is_still_seen_in_the_next_and_in_a_fork_that_outlives_it() {
+    let tests = "import multiprocessing, pytest, sums\n\
+        def often(_): return [sums.in_a_fork() for _ in range(5000)][0]\n\
+        @pytest.fixture(scope='module')\ndef pool():\n    with multiprocessing.get_context('fork').Pool(1) as pool: yield pool\n\
+        def test_a(pool): [sums.hot() for _ in range(5000)], pool.apply(often, [0])\n\
+        def test_b(pool): assert sums.hot() == pool.apply(sums.in_a_fork) == 2\n";
+    let project =
+        Project::with(&[SETTINGS, ("sums.py", &functions(["hot", "in_a_fork"])), ("test_all.py", tests)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), ["hot caught", "in_a_fork caught"]);
+    assert_eq!([0, 1].map(|at| project.report()["mutants"][at]["covering_tests"].clone()), [2, 2]);
 }
 
 #[test]

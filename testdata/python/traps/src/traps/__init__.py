@@ -114,7 +114,9 @@ def behind_same_port(n):
 
 
 def endless(queue):
-    while queue:
+    while True:
+        if not queue:
+            break
         queue.pop()
 
 

@@ -78,7 +78,7 @@ final class Traps {
     }
 
     static void endless(Deque<Integer> queue) {
-        while (!queue.isEmpty()) queue.removeFirst();
+        while (queue.peek() != null) queue.removeFirst();
     }
 
     static void onlyLonger(int laps) throws InterruptedException {

@@ -61,7 +61,7 @@ fun behindPort(n: Int): Int = n * 1
 fun behindSamePort(n: Int): Int = n * 1
 
 fun endless(queue: ArrayDeque<Int>) {
-    while (queue.isNotEmpty()) {
+    while (queue.any()) {
         queue.removeFirst()
     }
 }
