@@ -105,8 +105,11 @@ impl<'p, 'a> Planner<'p, 'a> {
         unstarted.sort_by_key(|&mutant| {
             (facts.needs_loading(mutant) && !facts.is_uncovered(mutant), facts.ranks[mutant])
         });
-        let is_timed =
-            facts.learnt.plain_time.is_some() || facts.coverage.overhead <= facts.coverage.suite_time / 4;
+        // The build's own test run also spends some seconds in its runner, which no worker does.
+        let (traced, is_observed) = (facts.coverage.suite_time, facts.leave_out.is_some());
+        let is_inflated =
+            facts.coverage.overhead > traced / 4 || is_observed && traced <= facts.clock.allowance * 2;
+        let is_timed = facts.learnt.plain_time.is_some() || !is_inflated;
         Self {
             facts,
             workers: (0..busy_workers + waiting_workers).map(|_| Worker::default()).collect(),

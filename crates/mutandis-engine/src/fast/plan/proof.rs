@@ -2,7 +2,7 @@
 //!
 //! From the state in which the suite starts a test, that test must fail twice with the mutant, and pass without it. Where
 //! the worker cannot give that state exactly, the pass must come between two failures. Running out of the whole time limit
-//! counts as both failures.
+//! counts as both failures, and so does a crash of tests that were set aside, as when they fill the memory.
 
 use mutandis_core::footprint::Footprint;
 use mutandis_core::worker::{Failure, Hits, Isolation, Outcome, Ran, Unreplayed};
@@ -33,6 +33,8 @@ pub struct Proof {
     gaps: usize,
     /// The test was seen to wait, so load is not what keeps it from ending.
     pub only_waits: bool,
+    /// The tests have gone on for far longer than usual in an earlier trial of the mutant.
+    pub was_set_aside: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -68,6 +70,7 @@ impl Proof {
             trials: 0,
             gaps: 0,
             only_waits: false,
+            was_set_aside: false,
         }
     }
 
@@ -144,7 +147,9 @@ impl Proof {
             Control::Passed | Control::Between if earlier.is_some() => Control::Between,
             _ => Control::Missing,
         };
-        self.failed = Some((name, earlier.unwrap_or(usize::from(self.only_waits)) + 1));
+        let was_foreseen =
+            self.only_waits || self.was_set_aside && matches!(ran.outcome, Outcome::Crashed(_));
+        self.failed = Some((name, earlier.unwrap_or(usize::from(was_foreseen)) + 1));
         // Unless the start is exact, an earlier trial may have filled a cache that this one used.
         let before = if self.is_exact(&ran) { Some(Footprint::default()) } else { self.entered.take() };
         self.entered =

@@ -241,6 +241,32 @@ fn a_crash_that_does_not_recur_is_no_catch() {
 }
 
 #[test]
+fn tests_that_were_set_aside_need_to_crash_only_once() {
+    let crashes = Cell::new(0);
+    let fault = |trial: &Trial| {
+        let is_racing = trial.mutants == [0] && trial.most_iterations.is_none();
+        crashes.set(crashes.get() + usize::from(is_racing));
+        Ok(is_racing.then(|| Outcome::Crashed(failure("0"))))
+    };
+    let program = program(1, &[&[Loop { site: 0, is_endless: true }]]);
+    let results = judge(&program, Setup { fault: &fault, ..Setup::USUAL });
+    assert_eq!((with(Verdict::Caught, &results), crashes.get()), (vec![0], 1));
+}
+
+#[test]
+fn a_test_that_fails_only_while_a_load_time_mutant_is_half_on_is_not_suspected() {
+    let program = Program { load_time_sites: vec![1, 0], ..program(2, &[&[Unchecked(0), Checked(1)]]) };
+    let failures = Cell::new(0);
+    let fault = |trial: &Trial| {
+        failures.set(failures.get() + usize::from(trial.mutants == [1]));
+        Ok((trial.mutants == [0] && trial.isolation == Isolation::Warm)
+            .then(|| Outcome::Failed(failure("0"))))
+    };
+    let results = judge(&program, Setup { fault: &fault, ..Setup::USUAL });
+    assert_eq!((with(Verdict::Caught, &results), failures.get()), (vec![1], 2));
+}
+
+#[test]
 fn a_test_that_fails_apart_from_its_suite_catches_nothing_there() {
     let fault =
         |trial: &Trial| Ok((trial.isolation != Isolation::Fresh).then(|| Outcome::Failed(failure("0"))));

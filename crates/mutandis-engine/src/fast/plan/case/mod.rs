@@ -285,6 +285,7 @@ impl Case {
         }
         let mut proof = Proof::new(self.trial(Start::Loading, facts.leading_up_to(0, culprits)));
         proof.only_waits = *outcome == Outcome::Stalled;
+        proof.was_set_aside = true;
         self.go_on_proving(proof)
     }
 

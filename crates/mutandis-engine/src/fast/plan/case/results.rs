@@ -48,9 +48,9 @@ impl Case {
             if ran.outcome.has_passed() {
                 return self.enter(Round::Check, facts);
             }
-            // A test that fails here and passes with the real mutant shows a poor imitation, and is not flaky.
-            ran.state.is_exact = false;
         }
+        // A test that fails here and passes once the mutant is on at load time too is not flaky.
+        ran.state.is_exact &= self.round != Round::Warm || !facts.needs_loading(self.mutant);
         match &ran.outcome {
             Outcome::Passed(hits) => {
                 if matches!(self.round, Round::Warm | Round::Rest) {
