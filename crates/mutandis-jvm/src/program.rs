@@ -1,6 +1,6 @@
 //! The woven program: the built copy, the woven classes, and the suites that test them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
@@ -14,6 +14,7 @@ use crate::build::session::Session;
 use crate::build_time::BuildTime;
 use crate::built::Built;
 use crate::compile::alone::Alone;
+use crate::compile::changed::changed_files;
 use crate::compile::overlay::{Outputs, Overlay};
 use crate::compile::users::sites_of_users;
 use crate::compile::weaving::{Blame, Target, weave_all};
@@ -47,6 +48,8 @@ pub struct JvmProgram<'a> {
     /// The trace of the build's own test run, until the engine asks for it.
     pub observed: Mutex<Option<Trace>>,
     pub observed_time: Duration,
+    /// The mutants that have an audience.
+    pub with_an_audience: HashSet<usize>,
     /// The tests of that run.
     tests: Vec<TestKey>,
     /// Those that the workers do not replay.
@@ -113,6 +116,7 @@ impl<'a> JvmProgram<'a> {
                 woven: &weaving.overlay,
                 runtime: &weaving.runtime,
                 sites: Some(job.mutants.len()),
+                alone: &changed_files(&sources, job, weaving.left_out.keys().copied()),
                 sources: job.sources,
                 observer: job.observer,
             },
@@ -179,6 +183,7 @@ impl<'a> JvmProgram<'a> {
             rewinds_quickly: trace.cold.tests.iter().all(|test| test.left != Left::Unknown),
             entries: Mutex::new(entries),
             observed_time: trace.duration,
+            with_an_audience: trace.audiences.iter().flat_map(|audience| audience.mutants.clone()).collect(),
             tests: trace.cold.tests.iter().map(|test| test.key.clone()).collect(),
             left_out: Mutex::new(trace.unreplayed.iter().flat_map(|gap| gap.tests.clone()).collect()),
             observed: Mutex::new(Some(trace)),

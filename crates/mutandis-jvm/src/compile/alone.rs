@@ -9,7 +9,7 @@ use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 use super::compiler::{Changes, Compiler};
 use super::overlay::{Overlay, copy_into};
-use super::reach::{File, Sources};
+use super::reach::{Affected, File, Sources};
 use super::server::Compilation;
 use crate::build::loads::Loaded;
 use crate::declaration::{Declaration, Reach};
@@ -131,9 +131,7 @@ pub fn with_users(
     changes: Changes,
     overlay: &mut Overlay,
 ) -> Result<(Compiled, String)> {
-    let changed = declaration.map(|changed| (file, changed)).into_iter().collect();
-    let mut affected = sources.affected(changed, |reach| reach != Reach::Contained);
-    affected.files.entry(file.unit).or_default().insert(file.path.clone());
+    let affected = affected_by(sources, file, declaration);
     let is_copied = declaration.is_some_and(|changed| changed.reach == Reach::Copied);
     let mut needs_build = affected.crosses_languages;
     for (unit, files) in affected.files {
@@ -154,7 +152,14 @@ pub fn with_users(
     Ok((if needs_build { Compiled::NeedsFullBuild } else { Compiled::Ready }, String::new()))
 }
 
-fn place<'s>(
+pub fn affected_by(sources: &Sources, file: &File, declaration: Option<&Declaration>) -> Affected {
+    let changed = declaration.map(|changed| (file, changed)).into_iter().collect();
+    let mut affected = sources.affected(changed, |reach| reach != Reach::Contained);
+    affected.files.entry(file.unit).or_default().insert(file.path.clone());
+    affected
+}
+
+pub fn place<'s>(
     sources: &'s Sources,
     job: WeaveJob,
     number: usize,

@@ -2,6 +2,7 @@
 
 pub mod alone;
 mod blame;
+pub mod changed;
 mod compiler;
 mod javac;
 mod kotlinc;

@@ -42,6 +42,8 @@ pub struct Affected {
     pub files: BTreeMap<usize, BTreeSet<PathBuf>>,
     /// Code in the other language may use it, which only the build can compile in the right order.
     pub crosses_languages: bool,
+    /// The names of the declarations that pass the change on.
+    pub names: BTreeSet<String>,
 }
 
 impl Sources {
@@ -91,6 +93,7 @@ impl Sources {
             if !seen.insert((&owner.path, declaration.range.start)) {
                 continue;
             }
+            affected.names.insert(declaration.name.clone());
             affected.crosses_languages |= owner.language == Language::Kotlin
                 && !declaration.is_private
                 && self.is_named_in_java(&declaration.name);

@@ -66,6 +66,7 @@ impl<'a> Testbed<'a> {
                 woven: &Overlay::default(),
                 runtime: &runtime,
                 sites: None,
+                alone: &Default::default(),
                 sources: job.find.sources,
                 observer,
             },

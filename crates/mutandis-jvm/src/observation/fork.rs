@@ -151,7 +151,7 @@ impl Fork {
             has_warm_trace: warm.is_ok(),
         };
         let (warm, plan) = (warm.unwrap_or_default(), self.record("plan")?);
-        let Observation { suites, trace, entries, test_classes, leavers, .. } = observation;
+        let Observation { suites, trace, entries, test_classes, leavers, audiences, .. } = observation;
         test_classes.extend(plan.all("TEST_CLASS").map(str::to_owned));
         trace.duration += Duration::from_millis(command.one("milliseconds")?.parse().unwrap_or(0));
         trace.overhead += Duration::from_nanos(cold.one("overhead")?.parse().unwrap_or(0));
@@ -159,6 +159,8 @@ impl Fork {
             *leavers += &format!("{}: {change}\n", keys::readable(key));
         }
         let suite = self.join_a_suite(suites, command, adapter, plan);
+        suites[suite].allow_heap(cold.one("heap")?.parse().unwrap_or(0));
+        audiences.add_fork(&warm, trace.cold.tests.len());
         self.add_pass("cold", suite, &mut trace.cold)?;
         self.add_pass("warm", suite, &mut trace.warm)?;
 

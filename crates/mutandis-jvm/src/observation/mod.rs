@@ -3,11 +3,12 @@
 //! An agent in each test JVM notes its command line and the tests that the runner chooses, and traces them. Workers
 //! replay what it has seen. The runner's own report then shows whether the agent has missed any tests.
 
+mod audiences;
 mod backup;
 mod fork;
 mod reads;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use mutandis_core::agent::count_time_in_tests;
@@ -17,6 +18,7 @@ use mutandis_core::process::gist;
 use mutandis_core::worker::{Failure, Trace, Unreplayed};
 use mutandis_core::{Error, Result, SourceFile};
 
+use self::audiences::Audiences;
 use self::backup::Backup;
 use self::fork::{Fork, Forks};
 use self::reads::ReadWatch;
@@ -42,6 +44,8 @@ pub struct ObservationJob<'a> {
     pub runtime: &'a Path,
     /// Absent if nothing is woven. There is then no need for a warm trace.
     pub sites: Option<usize>,
+    /// For each mutant that is compiled alone and may have an audience, the names of the files whose classes it changes.
+    pub alone: &'a BTreeMap<usize, Vec<String>>,
     pub sources: &'a [SourceFile],
     pub observer: &'a dyn Observer,
 }
@@ -62,6 +66,7 @@ pub struct Observation {
     pub read: BTreeSet<String>,
     /// The same, where they have opened a copy that the build made.
     pub read_as_copies: BTreeSet<String>,
+    audiences: Audiences,
 }
 
 /// Lets the paused build run its tests. Afterwards the built copy is as it was before.
@@ -98,6 +103,8 @@ pub fn observe(session: Session, job: ObservationJob) -> Result<Observation> {
         observation.add_run(job, run, &forks, problem, &mut stray)?;
     }
     observation.add_stray_hits(stray);
+    observation.trace.audiences =
+        std::mem::take(&mut observation.audiences).finish(forks.len(), &observation.trace.cold);
     if observation.suites.is_empty() && observation.trace.unreplayed.is_empty() {
         return Err(Error::no_tests());
     }
@@ -125,6 +132,7 @@ fn agent_settings(job: ObservationJob, session: &Path) -> Result<Record> {
     settings.add("option", suite::options(job.built));
     settings.add("option", [format!("-javaagent:{}={}/", state.display(), job.built.home.display())]);
     settings.add("replay", job.sites.map(|_| ""));
+    settings.add("alone", job.alone.iter().map(|(mutant, files)| format!("{mutant}/{}", files.join("/"))));
     let runtime: PathBuf = job.built.home.join(suite::RUNTIME);
     settings.add("runtime", Unit::any_is_a_module(job.units).then(|| runtime.display()));
     Ok(settings)

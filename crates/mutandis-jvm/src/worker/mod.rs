@@ -11,7 +11,7 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use mutandis_core::agent::Agent;
-use mutandis_core::backend::Workdir;
+use mutandis_core::backend::{Placement, Workdir};
 use mutandis_core::footprint::{Footprint, SLOTS};
 use mutandis_core::observer::Observer;
 use mutandis_core::process::Invocation;
@@ -22,7 +22,7 @@ use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 use self::keys::split_key;
 use self::switch::Switch;
-use self::warm::WarmJvms;
+use self::warm::{Jvm, WarmJvms};
 use crate::compile::overlay::{self, Installation, Overlay};
 use crate::program::JvmProgram;
 
@@ -37,13 +37,16 @@ pub struct JvmWorker<'p, 'a> {
     switch: Switch,
     /// Functions whose work a running JVM may still hold: the trace never entered them, or their trial was not undone.
     untraced: Footprint,
+    /// Whether the trial gets a JVM of its own, since it will probably have to be ended. Its controls then do too.
+    is_racing: bool,
 }
 
 /// What a JVM is started for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Job {
-    /// It must watch shared state.
+    /// It must watch shared state, and its heap may be smaller than the build's.
     ManyTrials,
+    Trace,
     OneTrial,
     /// Its one trial is of a mutant that is compiled alone, so it gets the build's own JIT compiler.
     RaceTheClock,
@@ -65,6 +68,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             warm: WarmJvms::default(),
             switch,
             untraced: Footprint::default(),
+            is_racing: false,
         })
     }
 
@@ -92,9 +96,9 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         Ok(edited)
     }
 
-    fn start(&self, suite: usize, job: Job) -> Result<Agent> {
+    fn start(&self, suite: usize, job: Job) -> Result<Jvm> {
         let (mut invocation, needs_speed) = (self.invocations[suite].clone(), job == Job::RaceTheClock);
-        if job == Job::ManyTrials {
+        if matches!(job, Job::ManyTrials | Job::Trace) {
             let option = self.program.suites[suite].watching_option(self.program.job.workdir, &self.workdir);
             invocation.arguments.splice(..0, option.map(Into::into));
         }
@@ -102,7 +106,11 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             let full = invocation.arguments.iter_mut().filter(|option| *option == suite::FULL_JIT);
             full.for_each(|option| *option = suite::QUICK_JIT.into());
         }
-        start(&invocation, suite)
+        let small_heap = self.program.suites[suite].small_heap_option().filter(|_| job == Job::ManyTrials);
+        // It comes after the project's own options, and so wins.
+        let at = invocation.arguments.iter().rposition(|option| option == "-cp").unwrap_or(0);
+        invocation.arguments.splice(at..at, small_heap.iter().map(Into::into));
+        Ok(Jvm { agent: start(&invocation, suite)?, is_cramped: small_heap.is_some() })
     }
 
     fn take_footprint(&mut self, has_left_state: bool) -> Result<Footprint> {
@@ -117,7 +125,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let mut outcome = Outcome::Passed(Vec::new());
         for (suite, fork) in forks(&self.program.suites) {
             let job = if switched == trial.mutants { Job::OneTrial } else { Job::RaceTheClock };
-            let mut agent = self.start(suite, job)?;
+            let mut agent = self.start(suite, job)?.agent;
             switch_on(&mut agent, switched);
             self.choose_fork(&mut agent, suite, fork);
             outcome = joined(outcome, agent.try_out(trial, "suite", deadline, begun)?);
@@ -148,36 +156,76 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             }
         }
         let mut outcome = Outcome::Passed(Vec::new());
-        let mut state = State { is_exact: true, is_undone: true, ..State::default() };
+        let mut state = State { is_exact: true, is_undone: true, is_compared: true, left: Vec::new() };
         for (suite, keys) in by_suite {
-            let (mode, job) = match trial.isolation {
-                Isolation::Warm => ("warm", Job::ManyTrials),
-                _ if self.program.suites[suite].uses_modules() => ("once", Job::OneTrial),
-                _ => ("reloaded", Job::ManyTrials),
-            };
-            let running = (job == Job::ManyTrials).then(|| self.warm.take(suite)).flatten();
-            state.is_exact &= running.is_some() || mode != "warm" || !self.warm.has_changed(suite);
-            // Running out of time ends the JVM, so one that is too slow to start would never get warm.
-            let clock = if running.is_none() && trial.is_impatient { trial.clock * 3 } else { trial.clock };
-            let mut jvm = running.map_or_else(|| self.start(suite, job), Ok)?;
-            switch_on(&mut jvm, switched);
-            keys.into_iter().for_each(|key| jvm.say("test", key));
-            if trial.mutants.is_empty() {
-                jvm.say("control", "");
-            }
-            outcome = joined(outcome, jvm.try_out(trial, mode, Instant::now() + clock, begun)?);
-            outcome = unlike_test(&jvm, trial).map_or(outcome, Outcome::Failed);
-            state.is_exact &= jvm.state.is_exact;
-            state.is_undone &= jvm.state.is_undone;
-            state.left.append(&mut jvm.state.left);
-            if job == Job::ManyTrials {
-                self.warm.give_back(suite, jvm);
-            }
+            let (result, mut part) = self.run_keys(trial, switched, (suite, &keys), begun)?;
+            outcome = joined(outcome, result);
+            state.is_exact &= part.is_exact;
+            state.is_undone &= part.is_undone;
+            state.is_compared &= part.is_compared;
+            state.left.append(&mut part.left);
             if !outcome.has_passed() {
                 break;
             }
         }
         Ok((outcome, state))
+    }
+
+    /// Runs the part of a trial that lies in one suite.
+    fn run_keys(
+        &mut self,
+        trial: &Trial,
+        switched: &[usize],
+        (suite, keys): (usize, &[&str]),
+        begun: &mut Vec<TestKey>,
+    ) -> Result<(Outcome, State)> {
+        let (mode, job) = match trial.isolation {
+            Isolation::Warm => ("warm", Job::ManyTrials),
+            _ if self.is_racing => ("once", Job::RaceTheClock),
+            _ if self.program.suites[suite].uses_modules() => ("once", Job::OneTrial),
+            _ => ("reloaded", Job::ManyTrials),
+        };
+        let running = (job == Job::ManyTrials).then(|| self.warm.take(suite)).flatten();
+        let has_its_state = running.is_some() || mode != "warm" || !self.warm.has_changed(suite);
+        // Running out of time ends the JVM, so one that is too slow to start would never get warm.
+        let clock = if running.is_none() && trial.is_impatient { trial.clock * 3 } else { trial.clock };
+        let Jvm { mut agent, is_cramped } = running.map_or_else(|| self.start(suite, job), Ok)?;
+        switch_on(&mut agent, switched);
+        keys.iter().for_each(|key| agent.say("test", key));
+        let audiences = &self.program.with_an_audience;
+        let has_an_audience =
+            trial.mutants.first().map_or(!audiences.is_empty(), |one| audiences.contains(one));
+        let is_compared =
+            has_an_audience && trial.purpose == Purpose::Check && trial.most_iterations.is_some();
+        for (key, holds) in
+            [("control", trial.mutants.is_empty()), ("compare", is_compared), ("cramped", is_cramped)]
+        {
+            holds.then(|| agent.say(key, ""));
+        }
+        let (earlier, mut outcome) =
+            (begun.len(), agent.try_out(trial, mode, Instant::now() + clock, begun)?);
+        outcome = unlike_test(&agent, trial).map_or(outcome, Outcome::Failed);
+        let state = State { is_exact: has_its_state && agent.state.is_exact, ..agent.state.clone() };
+        if matches!(outcome, Outcome::Crashed(_)) && is_cramped {
+            self.warm.note_change(suite);
+            outcome = if agent.close().contains("OutOfMemoryError") { Outcome::Looped } else { outcome };
+        } else if job == Job::ManyTrials {
+            self.warm.give_back(suite, Jvm { agent, is_cramped });
+        }
+        if outcome != Outcome::Looped || !is_cramped {
+            Ok((outcome, state))
+        } else if trial.mutants.is_empty() {
+            self.program.suites[suite].allow_heap(0);
+            self.recycle();
+            Err(Error::unsupported("its tests need a larger heap"))
+        } else if trial.most_iterations.is_none() {
+            // Nothing of ours may end such a trial.
+            begun.truncate(earlier);
+            self.is_racing = true;
+            self.run_keys(trial, switched, (suite, keys), begun)
+        } else {
+            Ok((outcome, state))
+        }
     }
 }
 
@@ -237,7 +285,7 @@ impl Worker for JvmWorker<'_, '_> {
         for (suite, fork) in forks(&self.program.suites) {
             let started = Instant::now();
             let cold = RefCell::new(self.switch.take_entries());
-            let mut agent = self.start(suite, Job::ManyTrials)?;
+            let mut agent = self.start(suite, Job::Trace)?.agent;
             // A test may wait for ever for something that only the build provides.
             agent.cold_trace_limit = Some(self.program.observed_time * 4 + REPLAY_PATIENCE);
             agent.trace_twice(started, &mut trace, &|_| (), |agent| {
@@ -276,6 +324,10 @@ impl Worker for JvmWorker<'_, '_> {
             .map(|overlay| program.outputs.install(&self.workdir, &overlay, &program.woven))
             .transpose()?;
         let switched = if installed.is_some() { &[] } else { trial.mutants };
+        // A woven mutant is compiled alone only once its tests have been set aside.
+        let is_set_aside = |&mutant: &usize| program.placements[mutant] == Placement::Woven;
+        self.is_racing =
+            trial.most_iterations.is_none() && trial.mutants.first().map_or(self.is_racing, is_set_aside);
         let mut tests = Vec::new();
         let (outcome, state) = match trial.tests {
             Tests::Suite => (self.run_suite(trial, switched, &mut tests)?, State::default()),
@@ -287,7 +339,9 @@ impl Worker for JvmWorker<'_, '_> {
         let entered = self.take_footprint(has_left_state)?;
         // Code that is compiled alone notes nothing, and a test that reads a source depends on all of its text.
         let entered = (installed.is_none() && program.read.is_empty()).then_some(entered);
-        Ok(Ran { outcome, tests, setting: Setting::of(trial.isolation), state, entered })
+        let is_apart = self.is_racing && trial.isolation == Isolation::Reloaded;
+        let setting = Setting { isolation: trial.isolation, variant: usize::from(is_apart) };
+        Ok(Ran { outcome, tests, setting, state, entered })
     }
 
     fn rewind(&mut self) {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use mutandis_core::backend::Workdir;
@@ -21,6 +22,9 @@ pub const FULL_JIT: &str = "-XX:TieredStopAtLevel=4";
 pub const MANY_MUTANTS: usize = 5000;
 pub const MANY_HITS: u64 = 20_000_000;
 pub const LONG_SUITE: Duration = Duration::from_secs(10);
+
+/// The serial collector would otherwise fill a third of the heap with garbage, and keep large arrays out of that part.
+const SMALL_YOUNG_GENERATION: &str = "-XX:MaxNewSize=128m";
 
 /// The project's own options come later, and so win.
 const OPTIONS: &[&str] = &[
@@ -82,11 +86,24 @@ pub struct Suite {
     adapter: PathBuf,
     /// For each JVM that the build started, what the runner asked of the test framework.
     pub plans: Vec<Record>,
+    /// A heap of so many bytes is ample for its unmutated tests. It is `u64::MAX` if they need the build's own limit.
+    ample_heap: AtomicU64,
 }
 
 impl Suite {
     pub fn new(record: Record, adapter: &Path) -> Self {
-        Self { record, adapter: adapter.to_owned(), plans: Vec::new() }
+        Self { record, adapter: adapter.to_owned(), plans: Vec::new(), ample_heap: AtomicU64::new(0) }
+    }
+
+    /// Zero stands for the build's own limit.
+    pub fn allow_heap(&self, bytes: u64) {
+        self.ample_heap.fetch_max(if bytes == 0 { u64::MAX } else { bytes }, Ordering::Relaxed);
+    }
+
+    /// The option that keeps a warm JVM small, so that a mutant which allocates without end is soon set aside.
+    pub fn small_heap_option(&self) -> Option<String> {
+        let bytes = self.ample_heap.load(Ordering::Relaxed);
+        (bytes != u64::MAX).then(|| format!("-Xmx{}m", bytes >> 20))
     }
 
     pub fn is_for(&self, jvm: &Record) -> bool {
@@ -155,6 +172,7 @@ impl Suite {
             .copied()
             .chain(record.all("environment"))
             .any(|text| text.split(' ').any(|word| word.contains("-XX:+Use") && word.ends_with("GC")));
+        let has_a_large_heap = record.one("largestHeap")?.parse().is_ok_and(|bytes: u64| bytes >= 1 << 30);
         // The runner makes these folders just before it starts a JVM.
         let folder = Path::new(record.one("folder")?);
         let temporary =
@@ -165,6 +183,7 @@ impl Suite {
         let variables = record.all("environment").filter_map(|pair| pair.split_once('='));
         let mut invocation = Invocation::new(Path::new(record.one("javaHome")?).join("bin/java"), folder)
             .args((!picks_collector).then_some("-XX:+UseSerialGC"))
+            .args((!picks_collector && has_a_large_heap).then_some(SMALL_YOUNG_GENERATION))
             .args(arguments)
             .arg("-cp")
             .arg(agent::class_path(class_path(&record).into_iter().chain(ours)))

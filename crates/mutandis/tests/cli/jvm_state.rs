@@ -1,6 +1,8 @@
 //! State that one JVM test leaves for another. A miss is final only if there is none, so each channel must be seen.
 
-use crate::kit::Project;
+use serde_json::Value;
+
+use crate::kit::{Project, text};
 
 const VERDICTS: &[&str] = &[
     "Traps.leavesNothing missed",
@@ -15,6 +17,7 @@ const VERDICTS: &[&str] = &[
     "Traps.inASharedInstance caught",
     "Traps.underAFixture caught",
     "Traps.capturedByAnInitialiser caught",
+    "Traps.capturedThroughAnInterface caught",
     "Traps.toleratedAfterAnother missed",
 ];
 
@@ -36,7 +39,10 @@ state.D_LeavingTest > stream: streams
 state.D_LeavingTest > temporaryFile: files
 state.D_LeavingTest > weekday: state.Traps.day
 state.E_LaterTest > findsWhatWasLeft: state.D_LeavingTest.MOCK
+state.F_UnknownTest > a_initialiserCallsAnInterface: the initialiser of state.F_UnknownTest$ThroughAnInterface reads what a test has changed
 state.F_UnknownTest > a_initialiserReads: the initialiser of state.Traps$Captured reads what a test has changed
+state.F_UnknownTest > a_initialiserReflects: the initialiser of state.F_UnknownTest$ByReflection reads what a test has changed
+state.F_UnknownTest > a_initialiserUsesAnAlias: the initialiser of state.F_UnknownTest$ThroughAnAlias reads what a test has changed
 state.F_UnknownTest > c_initialiserWrites: the initialiser of state.F_UnknownTest$Plugin changes state.F_UnknownTest.PLUGINS
 state.F_UnknownTest > d_opensAFile: state.F_UnknownTest.file
 state.F_UnknownTest > e_readsOn: a change that cannot be undone in state.F_UnknownTest.file
@@ -59,4 +65,28 @@ fn every_channel_between_tests_is_seen_and_a_miss_that_uses_none_needs_no_whole_
     let report = project.report();
     let misses = report["mutants"].as_array().unwrap().iter().filter(|mutant| mutant["verdict"] == "missed");
     assert_eq!(misses.map(|mutant| &mutant["tier"]).collect::<Vec<_>>(), ["warm"; 3]);
+}
+
+#[test]
+fn a_load_time_mutant_meets_every_test_that_uses_its_class_and_its_miss_needs_no_whole_suite() {
+    let project = Project::copy_of("testdata/java/audiences");
+    project.run(&["run"]).exits(1);
+    project.assert_fast();
+    let (report, trials) = (project.report(), project.read("mutandis-out/logs/trials.tsv"));
+    let mutants = report["mutants"].as_array().unwrap();
+    let meets_the_suite = |mutant: &Value| {
+        trials.lines().any(|trial| trial.contains("\tsuite\t") && trial.contains(text(mutant, "id")))
+    };
+    let misses = mutants.iter().filter(|mutant| mutant["verdict"] != "caught");
+    let misses = misses.map(|miss| (text(miss, "function"), text(miss, "verdict"), meets_the_suite(miss)));
+    assert_eq!(
+        misses.collect::<Vec<_>>(),
+        [
+            ("Buffers.unchecked", "missed", true),
+            ("Constants", "missed", false),
+            ("Loaded.Unchecked", "missed", false),
+            ("Loaded.UncheckedEnum", "missed", false),
+        ]
+    );
+    assert_eq!(mutants.len(), 20);
 }

@@ -164,7 +164,19 @@ fn the_reference_engine_reads_gradles_results() {
 
 #[test]
 fn the_fast_engine_avoids_every_kotlin_trap() {
-    run("kotlin", "fast", KOTLIN, &["neverRun uncovered"]).assert_fast();
+    let project = run("kotlin", "fast", KOTLIN, &["neverRun uncovered"]);
+    project.assert_fast();
+    let leavers = project.read("mutandis-out/logs/leavers.log");
+    assert_eq!(
+        Vec::from_iter(leavers.lines().filter_map(|line| line.strip_prefix("traps.StateTest > "))),
+        [
+            "c changes an object: traps.Settings.level",
+            "d changes a companion: traps.Counter.made",
+            "e fills a lazy value: traps.Settings.greeting$delegate",
+            "g leaves a delayed coroutine: the thread kotlinx.coroutines.DefaultExecutor is running",
+            "h cancels it: the thread kotlinx.coroutines.DefaultExecutor is running",
+        ]
+    );
 }
 
 #[test]

@@ -17,6 +17,8 @@ public final class Changes {
     /** Numbers of different types are rounded before they are compared, but by less than this part of their size. */
     private static final double ROUNDING = 1e-6;
 
+    /** Watching a site for longer in one test costs about as much as a trial of its mutant. Its later hits count as changes. */
+    private static final long MOST_WATCHED_HITS = 5_000_000;
     private static final Set<Class<?>> SCALARS = new HashSet<>(Arrays.<Class<?>>asList(
         String.class, Boolean.class, Character.class, Byte.class, Short.class, Integer.class, Long.class, Float.class, Double.class));
     private static final Set<String> CONTAINERS = new HashSet<>(Arrays.asList(
@@ -32,12 +34,26 @@ public final class Changes {
     private static final long[] FIRST = new long[Switch.sites()];
     private static final boolean[] IS_REAL = new boolean[Switch.sites()];
     private static Thread tests;
+    private static int ticks;
 
     private Changes() {}
 
     /** From now on, the calling thread is the one that runs the tests. */
-    public static void follow() {
+    public static synchronized void follow() {
         tests = Thread.currentThread();
+        ticks = 0;
+        Gate.unsettle();
+    }
+
+    /** Called at a steady pace during a trace. Each change of the gate costs a new compile, so those get rarer as a test goes on. */
+    static synchronized void tick() {
+        if (++ticks > 1 && Integer.bitCount(ticks) == 1) {
+            boolean[] settled = new boolean[HAS_CHANGED.length];
+            for (int site = 0; site < settled.length; site++) {
+                settled[site] = HAS_CHANGED[site] || Switch.HITS[site] > MOST_WATCHED_HITS;
+            }
+            Gate.settle(settled);
+        }
     }
 
     /** Whether the site's {@code hits} since the last call were all unchanged. */
@@ -55,14 +71,14 @@ public final class Changes {
     }
 
     static void checkThread(int site) {
-        if (Thread.currentThread() != tests) {
+        if (!Gate.isSettled(site) && Thread.currentThread() != tests) {
             HAS_CHANGED[site] = true;
         }
     }
 
     /** One change is enough, so a site is watched only until its first. */
     public static boolean isWatched(int site) {
-        return Gate.isTracing() && isStillUnchanged(site);
+        return Gate.isTracing() && !Gate.isSettled(site) && isStillUnchanged(site);
     }
 
     private static boolean isStillUnchanged(int site) {
@@ -77,7 +93,9 @@ public final class Changes {
 
     /** Notes a change, and is always false. */
     static boolean change(int site) {
-        HAS_CHANGED[site] = true;
+        if (!Gate.isSettled(site)) {
+            HAS_CHANGED[site] = true;
+        }
         return false;
     }
 

@@ -18,8 +18,46 @@ final class Gate {
     private static final MethodHandle OPEN = MethodHandles.constant(int.class, NO_SITE);
     private static final MethodHandle TRACING = MethodHandles.constant(int.class, NO_SITE);
     private static final MutableCallSite STATE = new MutableCallSite(OPEN);
+    private static final MethodHandle NONE_SETTLED = MethodHandles.constant(String.class, "");
+    /** Gives a letter for each site. It is a string because the compiler takes the letters of a constant one as constants. */
+    private static final MutableCallSite SETTLED = new MutableCallSite(NONE_SETTLED);
 
     private Gate() {}
+
+    /** Whether the site's mutant counts as changing a value in the running test, so that the trace need only count its hits. */
+    static boolean isSettled(int site) {
+        return SETTLED.getTarget() != NONE_SETTLED && isYes(settled(), site);
+    }
+
+    /** Another thread may have emptied the string since its caller looked. */
+    private static boolean isYes(String letters, int site) {
+        return site < letters.length() && letters.charAt(site) == 'y';
+    }
+
+    static void settle(boolean[] sites) {
+        char[] letters = new char[sites.length];
+        for (int site = 0; site < sites.length; site++) {
+            letters[site] = sites[site] ? 'y' : 'n';
+        }
+        String text = new String(letters);
+        if (text.indexOf('y') >= 0 && !text.equals(settled())) {
+            SETTLED.setTarget(MethodHandles.constant(String.class, text));
+        }
+    }
+
+    static void unsettle() {
+        if (SETTLED.getTarget() != NONE_SETTLED) {
+            SETTLED.setTarget(NONE_SETTLED);
+        }
+    }
+
+    private static String settled() {
+        try {
+            return (String) SETTLED.getTarget().invokeExact();
+        } catch (Throwable cause) {
+            throw asError(cause);
+        }
+    }
 
     /** While this holds, every site is counted and no mutant is on. */
     static boolean isTracing() {

@@ -276,6 +276,9 @@ public final class Switch {
                     Gate.admitOnly(sitesOn == 0 ? Gate.NO_SITE : lastSiteOn);
                 }
                 seen = resets;
+                if (Gate.isTracing()) {
+                    Changes.tick();
+                }
             }
         }
     }
@@ -309,6 +312,11 @@ public final class Switch {
     /** A number that changes whenever a mode does. */
     static long setting() {
         return setsModes ? setting : STATE.getLong(SETTING);
+    }
+
+    /** What {@link #take} would give in this process. */
+    public static long peek(int site) {
+        return HITS[site] + Tables.peek(site);
     }
 
     /** The hits since the last call. */

@@ -103,6 +103,12 @@ public final class Tables {
         return read(first, last, value);
     }
 
+    /** What {@link #take} would give. */
+    static long peek(int site) {
+        Table table = OF_SITE[site];
+        return table == null ? 0 : table.reads[table.elements[site - table.first]] + table.wholeReads - table.taken[site - table.first];
+    }
+
     /** The site's hits in a trace since the last call. */
     static long take(int site) {
         Table table = OF_SITE[site];

@@ -5,6 +5,20 @@ import static mutandis.state.ClassFile.INTERFACE_METHOD;
 import static mutandis.state.ClassFile.METHOD;
 import static mutandis.state.ClassFile.STRING;
 import static mutandis.state.ClassFile.instruction;
+import static mutandis.state.Opcodes.AASTORE;
+import static mutandis.state.Opcodes.ALOAD;
+import static mutandis.state.Opcodes.ANEWARRAY;
+import static mutandis.state.Opcodes.ARETURN;
+import static mutandis.state.Opcodes.ASTORE;
+import static mutandis.state.Opcodes.BIPUSH;
+import static mutandis.state.Opcodes.CHECKCAST;
+import static mutandis.state.Opcodes.DUP;
+import static mutandis.state.Opcodes.INVOKEINTERFACE;
+import static mutandis.state.Opcodes.INVOKESPECIAL;
+import static mutandis.state.Opcodes.INVOKESTATIC;
+import static mutandis.state.Opcodes.INVOKEVIRTUAL;
+import static mutandis.state.Opcodes.LDC_W;
+import static mutandis.state.Opcodes.RETURN;
 
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
@@ -25,20 +39,6 @@ final class ClassPatcher {
     /** The descriptor of a method whose parameters are all objects, and which returns an object or nothing. */
     private static final Pattern WRAPPABLE = Pattern.compile("\\(((?:L[^;]+;)*)\\)(V|L[^;]+;)");
     private static final int SYNTHETIC = 0x1000;
-    private static final int BIPUSH = 0x10;
-    private static final int LDC_W = 0x13;
-    private static final int ALOAD = 0x19;
-    private static final int ASTORE = 0x3a;
-    private static final int AASTORE = 0x53;
-    private static final int DUP = 0x59;
-    private static final int ARETURN = 0xb0;
-    private static final int RETURN = 0xb1;
-    private static final int INVOKEVIRTUAL = 0xb6;
-    private static final int INVOKESPECIAL = 0xb7;
-    private static final int INVOKESTATIC = 0xb8;
-    private static final int INVOKEINTERFACE = 0xb9;
-    private static final int ANEWARRAY = 0xbd;
-    private static final int CHECKCAST = 0xc0;
     private static final int MOST_STACK = 8;
 
     private final String className;

@@ -127,6 +127,7 @@ final class ForkCommand {
     }
 
     void describe(Wire record) {
+        record.send("largestHeap", Runtime.getRuntime().maxMemory());
         record.send("folder", initialProperties.getProperty("user.dir"));
         for (String argument : ManagementFactory.getRuntimeMXBean().getInputArguments()) {
             if (!isOnlyForThisJvm(argument)) {

@@ -28,7 +28,7 @@ public final class Observer implements ClassFileTransformer {
     /** Pairs of patterns: for the names of classes, and for those of their methods that are patched. */
     private static final Pattern[] POINTS = patterns(
             RUNNER.pattern(), "(invoke|execute)\\(L[^;]+;\\).*",
-            "org/junit/platform/launcher/core/.*CompositeTestExecutionListener", "(testPlanExecution|execution)(Started|Finished)\\(.*",
+            "org/junit/platform/launcher/core/.*CompositeTestExecutionListener", "(testPlanExecution|execution)(Started|Finished|Skipped)\\(.*",
             "org/junit/platform/launcher/core/LauncherDiscoveryRequestBuilder", "configurationParameter\\(.*",
             "org/junit/runner/notification/RunNotifier|junit/framework/TestResult", "addListener\\(.*",
             "org/junit/internal/builders/AllDefaultPossibilitiesBuilder", "runnerForClass\\(.*",

@@ -9,14 +9,16 @@ abstract class Cell {
         /** The name of the class that declares the field. It is empty for a setting. */
         final String holder;
         final boolean isProjects;
-        /** For a field, its name, a colon and its descriptor. For a setting, a pattern for the JDK's methods that read it. */
-        final String readers;
+        /** For a field, its name, a colon and its descriptor. For a setting, the name of the JDK's class that reads it. */
+        final String reader;
+        /** Whether it ends with the trial that has loaded its class. */
+        boolean isReloaded;
 
-        Root(String name, String holder, boolean isProjects, String readers) {
+        Root(String name, String holder, boolean isProjects, String reader) {
             this.name = name;
             this.holder = holder;
             this.isProjects = isProjects;
-            this.readers = readers;
+            this.reader = reader;
         }
     }
 

@@ -1,6 +1,6 @@
 package mutandis.state;
 
-/** The ways to change shared state that no comparison of static fields would show, with the methods that do so. */
+/** The ways to change or read shared state that the project's own bytecode does not show, with the methods that do so. */
 enum Channel {
     FILE(
             "java/io/File", "delete|mkdir|renameTo|createNewFile|set(LastModified|ReadOnly|\\w+able)", "java/io/File",
@@ -68,11 +68,49 @@ enum Channel {
             "org/apache/logging/log4j/core/config/LoggerConfig", "setLevel|setAdditive|(add|remove)Appender", "org/apache/logging/log4j/core/config/LoggerConfig"),
     /** A test reaches for a store of its framework that lasts as long as one launch, and that a replay of some tests lacks. */
     LAUNCH_STORE(
-            "org/junit/jupiter/engine/descriptor/AbstractExtensionContext", "getRoot", "",
             "org/testng/TestRunner", "[gs]etAttribute", "",
             "org/testng/SuiteRunner", "[gs]etAttribute", ""),
+    /** The same for JUnit 5, which calls this itself several times for each test. */
+    ROOT_CONTEXT("org/junit/jupiter/engine/descriptor/AbstractExtensionContext", "getRoot", ""),
     /** Mockito keeps the state of some mocks in a table of its own. */
-    MOCKITO("org/mockito/internal/util/MockUtil", "create\\w*Mock", "class");
+    MOCKITO("org/mockito/internal/util/MockUtil", "create\\w*Mock", "class"),
+    /** The subject is a class of the JDK that is about to read one of its settings. */
+    READ_SETTING(
+            "java/lang/System", "getenv", "class",
+            "java/lang/Thread", "get(ContextClassLoader|Name|Priority|\\w*UncaughtExceptionHandler)", "class",
+            "java/util/Locale", "getDefault", "class",
+            "java/util/TimeZone", "getDefaultRef", "class",
+            "java/util/logging/Logger", "isLoggable|get(Level|Filter|Handlers|UseParentHandlers)", "class",
+            "java/net/Authenticator", "getDefault|request\\w+", "class",
+            "java/net/CookieHandler", "getDefault", "class",
+            "java/net/ProxySelector", "getDefault", "class",
+            "java/net/ResponseCache", "getDefault", "class",
+            "java/net/URL", "getURLStreamHandler", "class",
+            "java/net/URLConnection", "get(Default\\w+|FileNameMap|ContentHandler)", "class",
+            "java/net/HttpURLConnection", "getFollowRedirects", "class",
+            "javax/net/ssl/HttpsURLConnection", "getDefault\\w+", "class",
+            "javax/net/ssl/SSLContext", "getDefault", "class",
+            "javax/naming/spi/NamingManager", "get\\w+", "class",
+            "java/sql/DriverManager", "get\\w+|drivers", "class",
+            "java/security/Security", "getProperty", "class",
+            "sun/security/jca/Providers", "getProviderList", "class"),
+    /** The subject is the name of a system property, or null for all. A default value is reported too, which does no harm. */
+    READ_PROPERTY(
+            "java/lang/System", "getProperty", "java/lang/String",
+            "java/lang/System", "getProperties", ""),
+    READ_FILE(
+            "java/io/File", "exists|is(File|Directory)|length|lastModified|list(Files)?|can(Read|Write|Execute)", "java/io/File",
+            "java/io/FileInputStream", "open", "java/lang/String",
+            "java/io/RandomAccessFile", "open", "java/lang/String",
+            "sun/nio/fs/UnixNativeDispatcher", "open|opendir|l?stat\\d?|access|exists|readlink", "sun/nio/fs/UnixPath"),
+    REFLECTED_FIELD("java/lang/reflect/Field", "[gs]et(Boolean|Byte|Char|Short|Int|Long|Float|Double)?", "java/lang/reflect/Field"),
+    /** The subject is an enum, whose constants the JDK keeps once it has asked for them. */
+    ENUM_CONSTANTS("java/lang/Class", "getEnumConstantsShared|enumConstantDirectory", "java/lang/Class"),
+    /** The subject is a field or its class. Code is getting a way to read it that passes no hook. */
+    FIELD_HANDLE(
+            "java/lang/invoke/MethodHandles$Lookup", "findStatic([GS]etter|VarHandle)", "java/lang/Class",
+            "java/lang/invoke/MethodHandles$Lookup", "unreflect([GS]etter|VarHandle)", "java/lang/reflect/Field",
+            "sun/misc/Unsafe", "staticField(Offset|Base)", "java/lang/reflect/Field");
 
     /**
      * Triples of a class, a pattern for its methods, and the type of the subject. A call is reported for the receiver and for

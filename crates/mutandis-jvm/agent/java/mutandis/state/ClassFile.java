@@ -14,6 +14,7 @@ import java.util.List;
  * promises.
  */
 public final class ClassFile {
+    static final int INTEGER = 3;
     public static final int CLASS = 7;
     public static final int STRING = 8;
     public static final int METHOD = 10;
@@ -80,6 +81,7 @@ public final class ClassFile {
     private final List<Member> methods = new ArrayList<>();
     /** The offset of each constant's tag. */
     private final int[] constants;
+    private final String[] texts;
     private final int constantsEnd;
     private final int methodsStart;
     private final int methodsEnd;
@@ -91,6 +93,7 @@ public final class ClassFile {
         file = ByteBuffer.wrap(bytes);
         constantCount = unsigned(8);
         constants = new int[constantCount];
+        texts = new String[constantCount];
         int at = 10;
         for (int index = 1; index < constants.length; index++) {
             constants[index] = at;
@@ -120,8 +123,31 @@ public final class ClassFile {
         return unsigned(constantsEnd);
     }
 
-    String superclass() {
-        return text(part(unsigned(constantsEnd + 4), 0));
+    /** The name in a constant for a class, with dots. */
+    String className(int constant) {
+        return text(part(constant, 0)).replace('/', '.');
+    }
+
+    /** The names of its superclass and its interfaces. */
+    List<String> supertypes() {
+        List<String> names = new ArrayList<>();
+        for (int at = 0; at < unsigned(constantsEnd + 6); at++) {
+            names.add(className(unsigned(constantsEnd + 8 + 2 * at)));
+        }
+        if (unsigned(constantsEnd + 4) != 0) {
+            names.add(className(unsigned(constantsEnd + 4)));
+        }
+        return names;
+    }
+
+    /** The name of its source file, or nothing. */
+    String source() {
+        for (int at = methodsEnd + 2; at < file.capacity(); at = endOfAttribute(at)) {
+            if (text(unsigned(at)).equals("SourceFile")) {
+                return text(unsigned(at + 6));
+            }
+        }
+        return "";
     }
 
     int unsigned(int at) {
@@ -132,10 +158,6 @@ public final class ClassFile {
         return start + 6 + file.getInt(start + 2);
     }
 
-    int tag(int constant) {
-        return file.get(constants[constant]);
-    }
-
     /** One of the constants that another is made of. */
     int part(int constant, int position) {
         return unsigned(constants[constant] + 1 + 2 * position);
@@ -143,8 +165,11 @@ public final class ClassFile {
 
     String text(int constant) {
         try {
-            int at = constants[constant] + 1;
-            return new DataInputStream(new ByteArrayInputStream(file.array(), at, 2 + unsigned(at))).readUTF();
+            if (texts[constant] == null) {
+                int at = constants[constant] + 1;
+                texts[constant] = new DataInputStream(new ByteArrayInputStream(file.array(), at, 2 + unsigned(at))).readUTF();
+            }
+            return texts[constant];
         } catch (IOException malformed) {
             throw new IllegalArgumentException(malformed);
         }

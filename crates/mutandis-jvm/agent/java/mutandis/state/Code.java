@@ -1,23 +1,17 @@
 package mutandis.state;
 
+import static mutandis.state.Opcodes.IINC;
+import static mutandis.state.Opcodes.LOOKUPSWITCH;
+import static mutandis.state.Opcodes.RETURN;
+import static mutandis.state.Opcodes.TABLESWITCH;
+import static mutandis.state.Opcodes.WIDE;
+
 import java.io.ByteArrayOutputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 
 /** The bytecode of one method. */
 final class Code {
-    static final int LDC = 0x12;
-    static final int LDC_W = 0x13;
-    static final int GETSTATIC = 0xb2;
-    static final int INVOKEVIRTUAL = 0xb6;
-    static final int INVOKESTATIC = 0xb8;
-    static final int INVOKEINTERFACE = 0xb9;
-    static final int INVOKEDYNAMIC = 0xba;
-    private static final int IINC = 0x84;
-    private static final int TABLESWITCH = 0xaa;
-    private static final int LOOKUPSWITCH = 0xab;
-    private static final int RETURN = 0xb1;
-    private static final int WIDE = 0xc4;
     /** The length of each instruction, by its opcode, in rows of sixteen. */
     private static final String LENGTHS = "1111111111111111" + "2323322222111111" + "1111111111111111" + "1111112222211111"
             + "1111111111111111" + "1111111111111111" + "1111111111111111" + "1111111111111111" + "1111311111111111"

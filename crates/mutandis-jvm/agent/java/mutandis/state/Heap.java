@@ -94,8 +94,8 @@ final class Heap {
         follow(0);
     }
 
-    void addSetting(String name, String readers, Cell cell) {
-        addRoot(cell, new Cell.Root(name, "", false, readers), Values.digestOfText(name), null);
+    void addSetting(String name, String reader, Cell cell) {
+        addRoot(cell, new Cell.Root(name, "", false, reader), Values.digestOfText(name), null);
     }
 
     /** With {@code fromZero}, whatever the fields hold already counts as a change. */
@@ -103,8 +103,8 @@ final class Heap {
         boolean isProjects = !fields.isEmpty() && Owners.isProject(type);
         for (Field field : fields) {
             Cells.StaticField cell = new Cells.StaticField(field);
-            String descriptor = Array.newInstance(field.getType(), 0).getClass().getName().substring(1).replace('.', '/');
-            Cell.Root root = new Cell.Root(type.getName() + "." + field.getName(), type.getName(), isProjects, field.getName() + ":" + descriptor);
+            Cell.Root root = new Cell.Root(type.getName() + "." + field.getName(), type.getName(), isProjects, Uses.keyOf(field));
+            root.isReloaded = Owners.isReloaded(type.getClassLoader());
             roots.add(cell);
             add(cell, root, Values.digestOfText(root.name), 0, fromZero ? new Object[] {cell.slot.zero()} : null);
         }
@@ -118,6 +118,15 @@ final class Heap {
             cells.removeIf(gone::contains);
             journal.removeIf(entry -> gone.contains(entry.cell));
         }
+    }
+
+    /** Forgets the static fields of a reloaded trial's classes, and what only they lead to. */
+    void removeReloaded() {
+        Set<Cell> gone = new HashSet<>(roots);
+        gone.removeIf(cell -> !cell.root.isReloaded);
+        removeRoots(gone);
+        dropUnreachableCells();
+        Layout.forgetPassedOverClasses();
     }
 
     private void add(Cell cell, Cell.Root root, long label, int born, Object[] values) {
@@ -217,7 +226,10 @@ final class Heap {
         return changed;
     }
 
-    /** Objects from before the epoch {@code then} count by their labels, and newer ones by their structure. */
+    /**
+     * Objects from before the epoch {@code then} count by their labels, and newer ones by their structure. A mutant may have
+     * shaped those of reloaded classes, so they count by both.
+     */
     long digest(List<Cell> changed, int then) {
         List<Cell> queue = new ArrayList<>(changed);
         queue.sort(Comparator.comparingLong(cell -> cell.label));
@@ -230,9 +242,10 @@ final class Heap {
                 Cell reached = byObject.get(value);
                 if (reached == null) {
                     digest = Values.mix(digest, Values.isValue(value) ? Values.digest(value) : System.identityHashCode(value));
-                } else if (reached.epoch < then) {
+                } else if (reached.epoch < then && !reached.root.isReloaded) {
                     digest = Values.mix(digest, reached.label);
                 } else {
+                    digest = reached.epoch < then ? Values.mix(digest, reached.label) : digest;
                     if (numbers.putIfAbsent(reached, queue.size()) == null) {
                         queue.add(reached);
                         queue.addAll(hiddenParts.containsKey(reached) ? Collections.singleton(hiddenParts.get(reached)) : Collections.emptySet());
@@ -300,11 +313,20 @@ final class Heap {
         }
     }
 
-    private void dropUnreachableCells() {
-        Set<Cell> inUse = new HashSet<>(roots);
-        Deque<Object[]> queue = new ArrayDeque<>();
-        roots.forEach(root -> queue.add(root.values));
-        journal.forEach(entry -> queue.add(entry.values));
+    /** The cells that some of the roots lead to. */
+    Set<Cell> reachedFrom(Predicate<Cell.Root> isWanted) {
+        return reachedFrom(isWanted, new ArrayDeque<>());
+    }
+
+    /** {@code queue} has further values to start from. */
+    private Set<Cell> reachedFrom(Predicate<Cell.Root> isWanted, Deque<Object[]> queue) {
+        Set<Cell> inUse = new HashSet<>();
+        for (Cell root : roots) {
+            if (isWanted.test(root.root)) {
+                inUse.add(root);
+                queue.add(root.values);
+            }
+        }
         for (Object[] values = queue.poll(); values != null; values = queue.poll()) {
             for (Object value : values) {
                 for (Cell cell = byObject.get(value); cell != null && inUse.add(cell); cell = hiddenParts.get(cell)) {
@@ -312,6 +334,13 @@ final class Heap {
                 }
             }
         }
+        return inUse;
+    }
+
+    private void dropUnreachableCells() {
+        Deque<Object[]> earlierValues = new ArrayDeque<>();
+        journal.forEach(entry -> earlierValues.add(entry.values));
+        Set<Cell> inUse = reachedFrom(root -> true, earlierValues);
         cells.removeIf(cell -> !inUse.contains(cell));
         byObject.values().removeIf(cell -> !inUse.contains(cell));
         hiddenParts.keySet().retainAll(inUse);
@@ -331,8 +360,12 @@ final class Heap {
 
     /** The cells that some test has changed, and not changed back. */
     List<Cell> dirty() {
-        List<Cell> dirty = new ArrayList<>(cells);
-        dirty.removeIf(cell -> cell.contents == cell.original || cell.owner != cell || Values.areSame(cell.contents, cell.original));
+        List<Cell> dirty = new ArrayList<>();
+        for (Cell cell : cells) {
+            if (cell.contents != cell.original && cell.owner == cell && !Values.areSame(cell.contents, cell.original)) {
+                dirty.add(cell);
+            }
+        }
         return dirty;
     }
 

@@ -1,5 +1,8 @@
 package mutandis.state;
 
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+
 /** What the code that {@link StateAgent} adds calls. */
 public final class Hooks {
     private static final Channel[] CHANNELS = Channel.values();
@@ -7,6 +10,8 @@ public final class Hooks {
     private static final int WRITING_MODE = 2;
 
     static volatile SharedState state;
+    /** Whether any class that is loaded, apart from the frameworks' own, names JUnit 5's context for extensions. */
+    static volatile boolean hasExtensions;
 
     private Hooks() {}
 
@@ -24,15 +29,43 @@ public final class Hooks {
         }
     }
 
+    /** Called at the start of a method, with its number in {@link Uses}. */
+    public static void enter(int use) {
+        Uses.FLAGS[use] = true;
+    }
+
     /** {@code number} is the argument after the subject, if that is an int. */
     public static void use(Object subject, int number, int ordinal) {
         SharedState watching = state;
         Channel channel = CHANNELS[ordinal];
         boolean isHarmless = channel == Channel.OPENED_FILE && (number & WRITING_FLAGS) == 0
                 || channel == Channel.RANDOM_ACCESS_FILE && (number & WRITING_MODE) == 0
+                || channel == Channel.ROOT_CONTEXT && !hasExtensions
                 || channel == Channel.PROPERTY && !Settings.ZONE_PROPERTY.equals(subject);
-        if (watching != null && !isHarmless) {
-            watching.use(channel, subject);
+        if (watching == null || isHarmless) {
+            return;
+        } else if (channel == Channel.READ_SETTING || channel == Channel.READ_PROPERTY || channel == Channel.READ_FILE) {
+            watching.noteRead(channel, subject);
+        } else if (channel == Channel.REFLECTED_FIELD || channel == Channel.ENUM_CONSTANTS || channel == Channel.FIELD_HANDLE) {
+            noteReflection(watching, channel, subject);
+        } else {
+            watching.use(channel == Channel.ROOT_CONTEXT ? Channel.LAUNCH_STORE : channel, subject);
+        }
+    }
+
+    private static void noteReflection(SharedState watching, Channel channel, Object subject) {
+        if (subject == null || subject instanceof Field && !Modifier.isStatic(((Field) subject).getModifiers())) {
+            return;
+        }
+        Class<?> type = subject instanceof Field ? ((Field) subject).getDeclaringClass() : (Class<?>) subject;
+        if (Owners.isJdk(type.getClassLoader()) || watching.isComparing()) {
+            return;
+        } else if (channel == Channel.FIELD_HANDLE) {
+            Uses.expose(type);
+        } else if (channel == Channel.REFLECTED_FIELD) {
+            Uses.noteField((Field) subject);
+        } else {
+            Uses.noteReflection(type, "");
         }
     }
 }

@@ -1,119 +1,77 @@
 package mutandis.state;
 
-import java.io.ByteArrayOutputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashMap;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
-import java.util.regex.Pattern;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 
 /**
- * What a class's initialiser may read, going by its bytecode and that of the methods that it calls. A class that reads what a
- * test has changed keeps that for all later tests.
+ * What one class's initialiser has read, by whatever calls. A class that reads what a test has changed keeps that for all later
+ * tests.
  */
 final class InitialiserReads {
-    private static final int MOST_METHODS = 1000;
+    /** In place of a name, for code that takes all system properties at once. */
+    private static final String ALL_PROPERTIES = "*";
 
-    private final ClassLoader loader;
-    private final Map<String, ClassFile> classes = new HashMap<>();
-    /** Each as its class, a dot, its name, a dot and its descriptor. A name that ends with a star stands for all that start so. */
-    private final Set<String> methods = new HashSet<>();
-    private final Deque<String> unread = new ArrayDeque<>();
-    private final Set<String> fields = new HashSet<>();
-    private final Set<String> membersOfTheJdk = new HashSet<>();
-    private final Set<String> texts = new HashSet<>();
+    /** The numbers of its {@link Uses}. */
+    final BitSet uses = new BitSet();
+    /** The JDK's methods add to these, from any thread. */
+    private final Map<String, Boolean> settings = new ConcurrentHashMap<>();
+    private final Map<String, Boolean> properties = new ConcurrentHashMap<>();
+    private final Map<String, Boolean> paths = new ConcurrentHashMap<>();
 
-    InitialiserReads(Class<?> type) throws IOException {
-        loader = type.getClassLoader();
-        unread.add(type.getName().replace('.', '/') + ".<clinit>.()V");
-        while (!unread.isEmpty() && methods.size() < MOST_METHODS) {
-            String[] method = unread.poll().split("\\.");
-            read(method[0], method[1], method[2]);
+    /** The JDK also calls this while it links a lambda, so there is none here. */
+    void note(Channel channel, Object subject) {
+        if (channel == Channel.READ_SETTING) {
+            settings.put(((Class<?>) subject).getName(), true);
+        } else if (channel == Channel.READ_PROPERTY) {
+            properties.put(subject == null ? ALL_PROPERTIES : (String) subject, true);
+        } else if (subject != null) {
+            paths.put(subject.toString(), true);
         }
     }
 
-    boolean includes(Cell cell) {
-        if (!cell.root.holder.isEmpty()) {
-            return fields.contains(cell.root.readers);
+    /** An object counts as read if any static field that was read leads to it. */
+    boolean includesAny(Collection<Cell> changed, Heap heap) {
+        Set<String> fields = new HashSet<>();
+        Set<String> classes = Uses.exposedClasses();
+        classes.addAll(settings.keySet());
+        uses.stream().mapToObj(Uses::get).forEach(use -> {
+            fields.addAll(use.fields);
+            if (use.classes.contains(System.class.getName())) {
+                classes.add(System.class.getName());
+            }
+        });
+        Predicate<Cell.Root> isRead = root ->
+                root.holder.isEmpty() ? classes.contains(root.reader) : fields.contains(root.reader) || classes.contains(root.holder);
+        if (changed.stream().anyMatch(cell -> isRead.test(cell.root) || isAPropertyOrAFile(cell))) {
+            return true;
         }
-        if (membersOfTheJdk.stream().noneMatch(Pattern.compile("^(" + cell.root.readers + ")$").asPredicate())) {
+        Set<Cell> reached = heap.reachedFrom(isRead);
+        return changed.stream().anyMatch(reached::contains);
+    }
+
+    private boolean isAPropertyOrAFile(Cell cell) {
+        if (WrittenFiles.isFile(cell)) {
+            Path written = WrittenFiles.pathOf(cell);
+            return paths.keySet().stream().anyMatch(path -> isFileOrItsFolder(path, written));
+        }
+        return cell.root.name.equals(Settings.PROPERTIES)
+                && (properties.containsKey(ALL_PROPERTIES) || Settings.changedProperties(cell).stream().anyMatch(properties::containsKey));
+    }
+
+    private static boolean isFileOrItsFolder(String text, Path written) {
+        try {
+            Path read = Paths.get(text).toAbsolutePath().normalize();
+            return read.startsWith(written) || read.equals(written.getParent());
+        } catch (InvalidPathException hasFailed) {
             return false;
         }
-        // The name of a property may be made of several parts.
-        return !cell.root.readers.equals(Settings.PROPERTY_READERS)
-                || Settings.changedProperties(cell).stream().anyMatch(name -> texts.stream().anyMatch(text -> text.equals(name) || text.length() > 3 && name.contains(text)));
-    }
-
-    private void read(String owner, String name, String descriptor) throws IOException {
-        ClassFile type = classNamed(owner);
-        boolean isInherited = type != null && !name.startsWith("<") && !name.endsWith("*");
-        for (ClassFile.Member method : type == null ? java.util.Collections.<ClassFile.Member>emptyList() : type.methods()) {
-            boolean isMeant = name.equals("*") ? !method.name().equals("<clinit>")
-                    : name.endsWith("*") ? method.name().startsWith(name.substring(0, name.length() - 1)) : method.name().equals(name) && method.descriptor().equals(descriptor);
-            isInherited &= !isMeant;
-            if (isMeant && method.code() != 0) {
-                read(type, owner, method);
-            }
-        }
-        if (isInherited) {
-            call(type.superclass(), name, descriptor);
-        }
-    }
-
-    private void read(ClassFile type, String owner, ClassFile.Member method) {
-        Code code = new Code(type, method);
-        for (int at = code.start; at < code.end; at = code.next(at)) {
-            int opcode = code.opcode(at);
-            if (opcode == Code.LDC || opcode == Code.LDC_W) {
-                int constant = opcode == Code.LDC ? code.opcode(at + 1) : type.unsigned(at + 1);
-                if (type.tag(constant) == ClassFile.STRING) {
-                    texts.add(type.text(type.part(constant, 0)));
-                }
-            } else if (opcode == Code.INVOKEDYNAMIC) {
-                // These are the names that javac and kotlinc give to the method's lambdas.
-                String outer = method.name().equals("<clinit>") ? "static" : method.name().equals("<init>") ? "new" : method.name();
-                call(owner, "lambda$" + outer + "$*", "-");
-                call(owner, method.name().replaceAll("<(cl)?init>", "_init_") + "$lambda*", "-");
-            } else if (opcode == Code.GETSTATIC || opcode >= Code.INVOKEVIRTUAL && opcode <= Code.INVOKEINTERFACE) {
-                int member = type.unsigned(at + 1);
-                String holder = type.text(type.part(type.part(member, 0), 0));
-                String name = type.text(type.part(type.part(member, 1), 0));
-                String descriptor = type.text(type.part(type.part(member, 1), 1));
-                if (Owners.isInJdk(holder.replace('/', '.'))) {
-                    membersOfTheJdk.add(holder + "." + name);
-                } else if (opcode == Code.GETSTATIC) {
-                    fields.add(name + ":" + descriptor);
-                } else {
-                    // An anonymous class is made to be called, through a type that does not name it.
-                    call(holder, name.equals("<init>") && holder.matches(".*\\$\\d+") ? "*" : name, descriptor);
-                }
-            }
-        }
-    }
-
-    private void call(String owner, String name, String descriptor) {
-        String method = owner + "." + name + "." + descriptor;
-        String className = owner.replace('/', '.');
-        if (!Owners.isInJdk(className) && Owners.hasSharedStatics(className) && methods.add(method)) {
-            unread.add(method);
-        }
-    }
-
-    private ClassFile classNamed(String name) throws IOException {
-        if (!classes.containsKey(name)) {
-            try (InputStream in = loader.getResourceAsStream(name + ".class")) {
-                ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-                byte[] buffer = new byte[8192];
-                for (int count = 0; in != null && count >= 0; count = in.read(buffer)) {
-                    bytes.write(buffer, 0, count);
-                }
-                classes.put(name, in == null ? null : new ClassFile(bytes.toByteArray()));
-            }
-        }
-        return classes.get(name);
     }
 }

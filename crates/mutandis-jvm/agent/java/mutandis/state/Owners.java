@@ -2,6 +2,7 @@ package mutandis.state;
 
 import java.net.URISyntaxException;
 import java.security.CodeSource;
+import java.security.ProtectionDomain;
 import java.util.regex.Pattern;
 
 /** Whose code a class is, and the named lists of what is not compared because it cannot change a test's result. */
@@ -52,6 +53,8 @@ final class Owners {
     /** The folder that holds the copy of the project, with a slash at its end. */
     static String home;
 
+    /** The loader of a reloaded trial whose classes are compared, or null. */
+    static volatile ClassLoader reloader;
     private static final ClassLoader PLATFORM = ClassLoader.getSystemClassLoader().getParent();
 
     private Owners() {}
@@ -65,8 +68,21 @@ final class Owners {
         return loader != null && (loader.getClass().getName().matches("(org\\.gradle|mutandis)\\..*") || isPassedOver(loader.getParent()));
     }
 
+    static boolean isReloaded(ClassLoader loader) {
+        return loader != null && (loader == reloader || isReloaded(loader.getParent()));
+    }
+
     static boolean isProject(Class<?> type) {
-        CodeSource source = type.getProtectionDomain().getCodeSource();
+        return isProject(type.getProtectionDomain());
+    }
+
+    /** A class that some code has defined from bytes may be a copy of one of the project's. */
+    static boolean mayBeProject(ProtectionDomain domain) {
+        return domain == null || domain.getCodeSource() == null || domain.getCodeSource().getLocation() == null || isProject(domain);
+    }
+
+    static boolean isProject(ProtectionDomain domain) {
+        CodeSource source = domain == null ? null : domain.getCodeSource();
         try {
             return source != null && source.getLocation() != null && String.valueOf(source.getLocation().toURI().getPath()).startsWith(home);
         } catch (URISyntaxException unescaped) {
@@ -79,7 +95,15 @@ final class Owners {
         if (startsWithAny(name, LOGGING)) {
             return name.matches(".*\\.(MDC|NDC|ThreadContext)");
         }
-        return name.equals(MAIN_DISPATCHER) || !isTool(name) && !startsWithAny(name, FRAMEWORKS) && !GENERATED.matcher(name).find();
+        return name.equals(MAIN_DISPATCHER) || !isTool(name) && !startsWithAny(name, FRAMEWORKS) && !isGenerated(name);
+    }
+
+    static boolean isGenerated(String name) {
+        return GENERATED.matcher(name).find();
+    }
+
+    static boolean isOurs(String name) {
+        return name.startsWith("mutandis.") || name.startsWith("__mutandis.");
     }
 
     static boolean isTool(String name) {

@@ -30,8 +30,7 @@ import java.util.logging.Logger;
 final class Settings {
     /** The JDK sets it by itself, when it first needs the time zone. */
     static final String ZONE_PROPERTY = "user.timezone";
-    static final String PROPERTY_READERS = "java/lang/(System.getPropert.*|Boolean.getBoolean|Integer.getInteger|Long.getLong)";
-    private static final String FORMATTERS = "java/(text/.*|util/\\w*Calendar\\..*|time/format/.*)";
+    static final String PROPERTIES = "properties";
     private static final String DEFAULTS = "default.*|the\\w+|factory|factory_builder|\\w+_factory_builder|fileNameMap|followRedirects|cookieHandler"
             + "|registeredDrivers|loginTimeout|logWriter|logStream|props";
 
@@ -45,26 +44,26 @@ final class Settings {
     /** {@code tests} is the thread that runs the tests. */
     void addPlainOnes(Thread tests) {
         nameStandardStreams();
-        heap.addSetting("streams", "java/lang/System.(in|out|err)", new Cells.Probe(() -> new Object[] {System.in, System.out, System.err}, streams -> {
+        heap.addSetting("streams", "java.lang.System", new Cells.Probe(() -> new Object[] {System.in, System.out, System.err}, streams -> {
             System.setIn((InputStream) streams[0]);
             System.setOut((PrintStream) streams[1]);
             System.setErr((PrintStream) streams[2]);
         }));
-        heap.addSetting("properties", PROPERTY_READERS, new Cells.Probe(Settings::properties, Settings::setProperties) {
+        heap.addSetting(PROPERTIES, "", new Cells.Probe(Settings::properties, Settings::setProperties) {
             @Override
             boolean leadsOn() {
                 return false;
             }
         });
         Map<String, String> environment = System.getenv();
-        heap.addSetting("environment", "java/lang/System.getenv", new Cells.Probe(() -> new Object[] {environment.hashCode(), System.getenv() == environment}, null));
-        heap.addSetting("locale", FORMATTERS + "|java/util/(Locale.getDefault|ResourceBundle.getBundle)|java/lang/String.(format.*|to\\w+Case)", new Cells.Probe(
+        heap.addSetting("environment", "java.lang.System", new Cells.Probe(() -> new Object[] {environment.hashCode(), System.getenv() == environment}, null));
+        heap.addSetting("locale", "java.util.Locale", new Cells.Probe(
                 () -> new Object[] {Locale.getDefault(), Locale.getDefault(Locale.Category.DISPLAY), Locale.getDefault(Locale.Category.FORMAT)}, locales -> {
                     Locale.setDefault((Locale) locales[0]);
                     Locale.setDefault(Locale.Category.DISPLAY, (Locale) locales[1]);
                     Locale.setDefault(Locale.Category.FORMAT, (Locale) locales[2]);
                 }));
-        heap.addSetting("thread", "java/lang/Thread.get.*", new Cells.Probe(
+        heap.addSetting("thread", "java.lang.Thread", new Cells.Probe(
                 () -> new Object[] {tests.getContextClassLoader(), tests.getName(), tests.getPriority(), handlerOf(tests), tests.isInterrupted()}, thread -> {
                     tests.setContextClassLoader((ClassLoader) thread[0]);
                     tests.setName((String) thread[1]);
@@ -125,7 +124,7 @@ final class Settings {
     void addTimeZone() {
         if (added.add(TimeZone.class)) {
             Map<String, TimeZone> seen = new HashMap<>();
-            heap.addSetting("time zone", FORMATTERS + "|java/util/(TimeZone.getDefault|Date\\..*)|java/time/\\w+.(systemDefault\\w*|now)", new Cells.Probe(() -> {
+            heap.addSetting("time zone", "java.util.TimeZone", new Cells.Probe(() -> {
                 TimeZone zone = TimeZone.getDefault();
                 String name = zone.getID() + " " + zone.getRawOffset() + " " + zone.getDSTSavings();
                 seen.put(name, zone);
@@ -136,7 +135,7 @@ final class Settings {
 
     void addProviders() {
         if (added.add(Provider.class)) {
-            heap.addSetting("providers", "javax?/(security|crypto)/.*", new Cells.Probe(Security::getProviders, providers -> {
+            heap.addSetting("providers", "sun.security.jca.Providers", new Cells.Probe(Security::getProviders, providers -> {
                 Arrays.stream(Security.getProviders()).forEach(provider -> Security.removeProvider(provider.getName()));
                 Arrays.stream(providers).forEach(provider -> Security.addProvider((Provider) provider));
             }));
@@ -166,7 +165,7 @@ final class Settings {
         static void add(Settings settings, Object subject) {
             Logger logger = subject instanceof Logger ? (Logger) subject : Logger.getLogger("");
             if (logger.getName() != null && settings.added.add(logger)) {
-                settings.heap.addSetting("logger " + logger.getName(), "", new Cells.Probe(() -> read(logger), values -> write(logger, values)));
+                settings.heap.addSetting("logger " + logger.getName(), Logger.class.getName(), new Cells.Probe(() -> read(logger), values -> write(logger, values)));
             }
         }
 

@@ -1,14 +1,12 @@
 package mutandis.state;
 
-import java.io.File;
 import java.lang.instrument.Instrumentation;
 import java.lang.reflect.Modifier;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -16,6 +14,8 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import mutandis.state.Incidents.Span;
 
 /**
  * All that one test can leave for another in this JVM, and in the files that it writes. It says what has changed since a
@@ -30,15 +30,12 @@ public final class SharedState {
     private static final int MOST_IDLE_THREADS = 200;
     /** A thread that holds a class loader's lock may need ours, while we need the loader's. */
     private static final int LOCK_SECONDS = 10;
-    /** Comparing at each class's initialiser may take this long, and a third of the JVM's time beyond. */
-    private static final long INITIALISER_NANOS = 5_000_000_000L;
 
     /** A moment between tests. */
     public static final class Mark {
         private int journal;
         private int epoch;
-        private int incidents;
-        private int lastingIncidents;
+        private int[] incidents;
         private int idleThreads;
         private int droppedJournals;
         /** Why the state could not be compared then, or null. */
@@ -53,37 +50,21 @@ public final class SharedState {
 
     private final Instrumentation jvm;
     private final ReentrantLock lock = new ReentrantLock();
-    private final long created = System.nanoTime();
     private final Heap heap = new Heap();
     private final Settings settings = new Settings(heap);
     private final WrittenFiles files = new WrittenFiles(heap);
     private final Sockets sockets = new Sockets();
+    private final Incidents incidents = new Incidents();
+    private final ChannelCalls calls = new ChannelCalls(settings, files, sockets, incidents);
+    private final Initialisers initialisers = new Initialisers(heap, incidents, this::scan, sockets::isAnyOpen);
     /** Pairs of a name and a loader, for classes that have static fields and no initialiser. */
     private final Queue<Object[]> plainClasses = new ConcurrentLinkedQueue<>();
-    /** The classes whose initialisers are running, the outermost first. */
-    private final List<Class<?>> initialising = new ArrayList<>();
-    private final Set<String> harmlessClasses = new LinkedHashSet<>();
-    /** The classes whose initialisers read what tests change: in the baseline, and in this JVM. */
-    private final Set<String> dependentClasses = new HashSet<>();
-    private final Set<String> newlyDependent = new LinkedHashSet<>();
-    private List<Cell> dirtyBeforeInitialiser = Collections.emptyList();
     private Threads threads;
     private Mocks mocks;
     private volatile String defeat;
-    private volatile LongSupplier mutantHits = () -> 0;
     private Mark base;
-    private int journalBeforeInitialiser;
-    private int incidentsBeforeInitialiser;
-    private int threadsBeforeInitialiser;
-    private long hitsBeforeInitialiser;
-    /** Counts the events that no digest can describe. The lasting ones also stay in the JVM when the files are put back. */
-    private int incidents;
-    private int lastingIncidents;
-    private String lastIncident = "";
     private int droppedJournals;
-    private int departures;
     private volatile long nanos;
-    private long initialiserNanos;
 
     SharedState(Instrumentation jvm) {
         this.jvm = jvm;
@@ -143,7 +124,7 @@ public final class SharedState {
      */
     public void start(Collection<String> dependent) {
         guarded(() -> {
-            dependentClasses.addAll(dependent);
+            initialisers.dependent.addAll(dependent);
             if (threads == null) {
                 threads = new Threads(heap);
                 settings.addPlainOnes(Thread.currentThread());
@@ -174,41 +155,38 @@ public final class SharedState {
 
     /** {@code hits} counts how often the mutants that are on have run. */
     public void watchMutants(LongSupplier hits) {
-        mutantHits = hits;
+        initialisers.mutantHits = hits;
     }
 
-    /** The time that it has taken from the tests. */
+    public void watchInitialisers(Initialisers.Listener listener) {
+        initialisers.listener = listener;
+    }
+
+    /** The time that it has taken from the tests, to compare and to patch classes. */
     public long nanos() {
-        return nanos;
+        return nanos + StateAgent.NANOS.get();
     }
 
     /** The project's classes whose initialisers have changed nothing else, and read nothing that had changed. In their order. */
     public Set<String> harmlessClasses() {
-        return harmlessClasses;
+        return initialisers.harmless;
     }
 
     /** The classes whose initialisers have read what a test had changed. */
     public Set<String> dependentClasses() {
-        return newlyDependent;
+        return initialisers.newlyDependent;
     }
 
     /** Counts the events after which this JVM cannot stand for the build's, such as a class that saw other state than there. */
     public int departures() {
-        return departures;
-    }
-
-    private void noteIncident(String what, boolean isLasting) {
-        incidents++;
-        lastingIncidents += isLasting ? 1 : 0;
-        lastIncident = what;
+        return incidents.departures;
     }
 
     private Mark now() {
         Mark mark = new Mark();
         mark.journal = heap.journal.size();
         mark.epoch = ++heap.epoch;
-        mark.incidents = incidents;
-        mark.lastingIncidents = lastingIncidents;
+        mark.incidents = incidents.counts();
         mark.idleThreads = threads == null ? 0 : threads.idle;
         mark.droppedJournals = droppedJournals;
         return mark;
@@ -242,21 +220,24 @@ public final class SharedState {
 
     /** Compares all shared state. Call it between tests, or with {@code isQuiet} false while other tests still run. */
     public Mark mark(boolean isQuiet) {
+        List<Thread> busy = new ArrayList<>();
         List<Thread> ending = new ArrayList<>();
         guarded(() -> {
             threads.passOverCurrent();
-            ending.addAll(threads.newlyBusy());
+            busy.addAll(threads.busy());
+            ending.addAll(threads.notWaitedFor(busy));
         });
         if (!ending.isEmpty()) {
             Threads.waitFor(ending);
         }
         Mark[] mark = {new Mark()};
         guarded(() -> {
-            List<Thread> busy = threads.busy();
-            if (!initialising.isEmpty() && isQuiet) {
-                noteIncident("the initialiser of " + initialising.get(0).getName() + " has not ended", true);
-                initialising.forEach(type -> heap.addStaticFields(type, Layout.fieldsOf(type, true), false));
-                initialising.clear();
+            if (!ending.isEmpty()) {
+                busy.clear();
+                busy.addAll(threads.busy());
+            }
+            if (isQuiet) {
+                initialisers.abandon();
             }
             scan(heap.epoch);
             if (isQuiet) {
@@ -283,12 +264,12 @@ public final class SharedState {
         return latest;
     }
 
-    /** Why the change between two marks is unknown, or null. */
-    private String doubt(Mark before, Mark latest) {
+    /** Why the change between two marks is unknown, or null. Incidents count if they last for {@code span}. */
+    private String doubt(Mark before, Mark latest, Span span) {
         if (defeat != null || before.obstacle != null || latest.obstacle != null) {
             return defeat != null ? defeat : latest.obstacle != null ? latest.obstacle : before.obstacle;
-        } else if (before.incidents != latest.incidents) {
-            return lastIncident;
+        } else if (incidents.anySince(before.incidents, span)) {
+            return incidents.last;
         }
         return before.droppedJournals == droppedJournals && heap.canPutBack(before.journal, before.epoch) ? null : IRREVERSIBLE;
     }
@@ -297,7 +278,7 @@ public final class SharedState {
     public String changeSince(Mark before, Mark latest) {
         String[] change = {UNKNOWN};
         guarded(() -> {
-            if (doubt(before, latest) == null) {
+            if (doubt(before, latest, Span.TRIAL) == null) {
                 List<Cell> changed = heap.changedSince(before.journal, before.epoch);
                 int newThreads = Math.max(0, latest.idleThreads - before.idleThreads);
                 change[0] = changed.isEmpty() && newThreads == 0 ? NOTHING : Long.toHexString(Values.mix(heap.digest(changed, before.epoch), newThreads));
@@ -312,7 +293,7 @@ public final class SharedState {
         guarded(() -> {
             String names = before.droppedJournals != droppedJournals ? "" : heap.changedSince(before.journal, before.epoch).stream()
                     .map(cell -> cell.root.name).distinct().limit(5).collect(Collectors.joining(", "));
-            String doubt = doubt(before, latest);
+            String doubt = doubt(before, latest, Span.TRIAL);
             text[0] = doubt == null ? names.isEmpty() ? "idle threads" : names : doubt.equals(IRREVERSIBLE) ? doubt + " in " + names : doubt;
         });
         return text[0];
@@ -325,7 +306,7 @@ public final class SharedState {
             if (mocks != null) {
                 mocks.forgetUnfinishedCalls();
             }
-            if (doubt(before, latest) == null) {
+            if (doubt(before, latest, Span.FILES) == null) {
                 heap.undo(before.journal, before.epoch);
                 isUndone[0] = true;
             } else if (before.droppedJournals == droppedJournals) {
@@ -336,7 +317,7 @@ public final class SharedState {
     }
 
     private boolean canReturnToTheStart(Mark latest) {
-        return latest.obstacle == null && base.lastingIncidents == lastingIncidents && droppedJournals == 0;
+        return latest.obstacle == null && !incidents.anySince(base.incidents, Span.JVM) && droppedJournals == 0;
     }
 
     /** Takes the JVM back to its start, if it can. The files are for Mutandis to put back. */
@@ -367,70 +348,56 @@ public final class SharedState {
         return isDone[0] && defeat == null;
     }
 
+    /** Until {@link #endReloading}, the classes of this loader are compared too. Call it with the worker's own settings made. */
+    public void beginReloading(ClassLoader loader) {
+        guarded(() -> {
+            Owners.reloader = loader;
+            scan(heap.epoch);
+            initialisers.beginReloading();
+            takeUses();
+        });
+    }
+
+    /** The classes that have been used since {@link #beginReloading}, and that its loader has not loaded. */
+    public Stream<String> lastingClassesUsed() {
+        return takeUses()[0].stream().mapToObj(use -> Uses.get(use).lastingClass).filter(Objects::nonNull).distinct();
+    }
+
+    /** Lets the loader's classes go. Call it after undoing their trial. */
+    public void endReloading() {
+        guarded(() -> {
+            plainClasses.removeIf(plain -> Owners.isReloaded((ClassLoader) plain[1]));
+            threads.forgetLocals(cell -> cell.root.isReloaded);
+            heap.removeReloaded();
+            initialisers.endReloading();
+        });
+        Owners.reloader = null;
+    }
+
+    /** The numbers of the {@link Uses} since the last call: all, and those outside any initialiser. */
+    public BitSet[] takeUses() {
+        initialisers.collectUses();
+        return Uses.take();
+    }
+
     void beginInitialiser(Class<?> type) {
-        guarded(() -> {
-            long started = System.nanoTime();
-            if (initialising.isEmpty()) {
-                scan(heap.epoch);
-                journalBeforeInitialiser = heap.journal.size();
-                incidentsBeforeInitialiser = incidents;
-                threadsBeforeInitialiser = Thread.activeCount();
-                hitsBeforeInitialiser = mutantHits.getAsLong();
-                dirtyBeforeInitialiser = heap.dirty();
-            }
-            initialising.add(type);
-            boolean readsAChange = !dirtyBeforeInitialiser.isEmpty() && dirtyBeforeInitialiser.stream().anyMatch(new InitialiserReads(type)::includes);
-            if (readsAChange || dependentClasses.contains(type.getName())) {
-                departures += dependentClasses.contains(type.getName()) ? 0 : 1;
-                newlyDependent.add(type.getName());
-                noteIncident("the initialiser of " + type.getName() + " reads what a test has changed", true);
-            }
-            initialiserNanos += System.nanoTime() - started;
-            if (2 * initialiserNanos > INITIALISER_NANOS + (System.nanoTime() - created) / 3) {
-                giveUp("comparing takes too long");
-            }
-        });
+        guarded(() -> initialisers.begin(type));
     }
 
-    /** The fields of a class are recorded as its initialiser leaves them, so that what the test then does to them counts. */
     void endInitialiser(Class<?> type) {
-        guarded(() -> {
-            heap.addStaticFields(type, Layout.fieldsOf(type, true), false);
-            if (initialising.isEmpty() || initialising.get(0) != type) {
-                initialising.remove(type);
-                return;
-            }
-            // Any that are left have thrown, and this one has caught that.
-            initialising.clear();
-            scan(0);
-            acceptWhatItChanged(type);
-            if (mutantHits.getAsLong() != hitsBeforeInitialiser) {
-                noteIncident("a mutant ran in the initialiser of " + type.getName(), true);
-            }
-            boolean hasSeenFiles = dirtyBeforeInitialiser.stream().anyMatch(WrittenFiles::isFile) || sockets.isAnyOpen();
-            if (incidentsBeforeInitialiser == incidents && Thread.activeCount() <= threadsBeforeInitialiser && !hasSeenFiles && Owners.isProject(type)) {
-                harmlessClasses.add(type.getName());
-            }
-        });
+        guarded(() -> initialisers.end(type));
     }
 
-    /**
-     * An initialiser never runs again, so what it has changed must not be undone. That is a part of initialising if it stays
-     * within the class, or within libraries. Otherwise a later test can tell whether the class has been used.
-     */
-    private void acceptWhatItChanged(Class<?> type) {
-        int from = Math.min(journalBeforeInitialiser, heap.journal.size());
-        if (from == heap.journal.size()) {
-            return;
+    /** The JDK also calls this while it links a lambda, so there is none here. */
+    void noteRead(Channel channel, Object subject) {
+        if (initialisers.isAnyRunning() && !isComparing()) {
+            initialisers.noteRead(channel, subject);
         }
-        Set<Cell.Root> changedEarlier = new HashSet<>();
-        heap.journal.subList(0, from).forEach(entry -> changedEarlier.add(entry.cell.root));
-        boolean isProjects = Owners.isProject(type);
-        heap.accept(from, cell -> !changedEarlier.contains(cell.root) && !WrittenFiles.isFile(cell)
-                && ((cell.root.holder + "$").startsWith(type.getName() + "$") || !isProjects && !cell.root.isProjects));
-        for (Cell cell : heap.changedSince(from, Integer.MAX_VALUE)) {
-            noteIncident("the initialiser of " + type.getName() + " changes " + cell.root.name, true);
-        }
+    }
+
+    /** Whether this thread is at our own work. */
+    boolean isComparing() {
+        return lock.isHeldByCurrentThread();
     }
 
     void use(Channel channel, Object subject) {
@@ -438,80 +405,9 @@ public final class SharedState {
             if (channel == Channel.MOCKITO && mocks == null) {
                 mocks = new Mocks((Class<?>) subject, heap);
                 heap.hiddenPart = object -> Cells.ofPool(object) != null ? Cells.ofPool(object) : mocks.partOf(object);
-            } else if (channel != Channel.MOCKITO && threads != null && !isPassedOver(channel)) {
-                note(channel, subject);
+            } else if (channel != Channel.MOCKITO && threads != null) {
+                calls.hear(channel, subject);
             }
         });
-    }
-
-    /** Whether the runner has made the call. The JDK also sets up some of its own services, and frameworks theirs. */
-    private static boolean isPassedOver(Channel channel) {
-        if (channel == Channel.TIME_ZONE || channel == Channel.DEFAULTS || channel == Channel.PROVIDERS) {
-            return false;
-        }
-        StackTraceElement[] frames = new Throwable().getStackTrace();
-        int at = 0;
-        while (!frames[at].getClassName().equals(Hooks.class.getName())) {
-            at++;
-        }
-        String patched = frames[++at].getClassName();
-        boolean isOnlyDirect = channel == Channel.NATIVE || channel == Channel.PROPERTY || channel == Channel.JDK_LOGGER;
-        for (; at < frames.length; at++) {
-            String caller = frames[at].getClassName();
-            if (caller.equals(patched) || caller.matches("java\\.lang\\.(System|reflect\\..*|invoke\\..*)|(jdk\\.internal|sun)\\.reflect\\..*")) {
-                continue;
-            } else if (!Owners.isInJdk(caller)) {
-                boolean isFrameworks = caller.startsWith("org.mockito.") || channel == Channel.LAUNCH_STORE && caller.matches("org\\.(junit|testng)\\..*")
-                        || channel == Channel.HELD_OBJECT && !Owners.hasSharedStatics(caller) && frames[at].getMethodName().matches("begin|end|configure.*|<init>");
-                return Owners.isTool(caller) || isFrameworks;
-            } else if (isOnlyDirect || channel == Channel.REGISTER && caller.matches("java\\.lang\\.management\\..*|java\\.util\\.logging\\..*")) {
-                return true;
-            }
-        }
-        return isOnlyDirect || channel == Channel.REGISTER;
-    }
-
-    private void note(Channel channel, Object subject) {
-        switch (channel) {
-            case FILE:
-            case OPENED_FILE:
-            case RANDOM_ACCESS_FILE:
-                files.expectChange(subject);
-                break;
-            case TEMPORARY_FILE:
-                files.expectFileIn((File) subject);
-                break;
-            case SOCKET:
-                sockets.expectOne();
-                noteIncident("it opens a socket", false);
-                break;
-            case OUTSIDE:
-                noteIncident("it starts a process, or writes where that cannot be seen", false);
-                break;
-            case NATIVE:
-                giveUp("native code or memory is in use");
-                break;
-            case DEFAULTS:
-                settings.addDefaults((Class<?>) subject);
-                break;
-            case PROVIDERS:
-                settings.addProviders();
-                break;
-            case TIME_ZONE:
-                settings.addTimeZone();
-                break;
-            case JDK_LOGGER:
-                Settings.Logging.add(settings, subject);
-                break;
-            case HELD_OBJECT:
-                settings.addObject(subject);
-                break;
-            case LAUNCH_STORE:
-                departures++;
-                noteIncident("it uses a store of its framework that all tests share", false);
-                break;
-            default:
-                noteIncident("it changes a register of the JDK", true);
-        }
     }
 }

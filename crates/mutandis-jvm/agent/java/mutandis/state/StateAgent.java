@@ -1,49 +1,42 @@
 package mutandis.state;
 
-import java.io.ByteArrayOutputStream;
-import java.io.DataOutputStream;
 import java.io.IOException;
 import java.lang.instrument.ClassFileTransformer;
 import java.lang.instrument.Instrumentation;
 import java.lang.instrument.UnmodifiableClassException;
-import java.lang.reflect.Modifier;
+import java.nio.charset.StandardCharsets;
 import java.security.ProtectionDomain;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.WeakHashMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import mutandis.state.Patcher.Point;
+import mutandis.state.Patcher.Watch;
 
 /**
  * A Java agent on the boot class path. It makes each class of the project and its libraries tell {@link Hooks} when its
- * initialiser begins and ends, and the methods of each {@link Channel} when they are called.
+ * initialiser begins and ends and what it {@link Uses}, and the methods of each {@link Channel} when they are called.
  */
 public final class StateAgent implements ClassFileTransformer {
-    private static final String HOOKS = "mutandis/state/Hooks";
-    private static final Pattern PARAMETER = Pattern.compile("\\[*(L[^;]+;|\\w)");
-    private static final int ACONST_NULL = 0x01;
-    private static final int ICONST_0 = 0x03;
-    private static final int BIPUSH = 0x10;
-    private static final int ILOAD = 0x15;
-    private static final int ALOAD = 0x19;
+    /** The time that patching has taken. */
+    static final AtomicLong NANOS = new AtomicLong();
 
-    private static final class Point {
-        final Channel channel;
-        final String methods;
-        final String subject;
-
-        Point(Channel channel, String methods, String subject) {
-            this.channel = channel;
-            this.methods = methods;
-            this.subject = subject;
-        }
+    /** What has become of a class file. */
+    private static final class Patched {
+        byte[] plain;
+        byte[] patched;
+        boolean isPlain;
     }
 
     private final Map<String, List<Point>> points = new HashMap<>();
     private final Map<ClassLoader, Boolean> watchedLoaders = Collections.synchronizedMap(new WeakHashMap<>());
+    /** Reloaded trials load the same files again and again. */
+    private final Map<String, Patched> reloadedClasses = new ConcurrentHashMap<>();
     private final SharedState state;
 
     private StateAgent(SharedState state) {
@@ -91,30 +84,66 @@ public final class StateAgent implements ClassFileTransformer {
 
     @Override
     public byte[] transform(ClassLoader loader, String name, Class<?> earlier, ProtectionDomain domain, byte[] plain) {
+        long started = System.nanoTime();
         try {
             List<Point> patched = points.get(name);
-            boolean isWatched = name != null && !Owners.isJdk(loader) && Owners.hasSharedStatics(name.replace('/', '.')) && isWatched(loader);
-            if (!isWatched && (patched == null || !Owners.isJdk(loader) && !seesHooks(loader))) {
+            Watch watch = name == null || Owners.isJdk(loader) ? Watch.NOTHING : watchFor(loader, name.replace('/', '.'), domain, plain);
+            if (watch == Watch.NOTHING && (patched == null || !Owners.isJdk(loader) && !seesHooks(loader))) {
                 return null;
             }
-            return patch(new ClassFile(plain), name, patched == null ? Collections.emptyList() : patched, isWatched, earlier == null ? loader : null);
+            Patched result = watch == Watch.RELOADED ? reloadedClasses.get(name) : null;
+            if (result == null || !Arrays.equals(result.plain, plain)) {
+                Patcher patcher = new Patcher(plain, name, watch);
+                result = new Patched();
+                result.plain = plain;
+                result.patched = patcher.patch(patched == null ? Collections.<Point>emptyList() : patched);
+                result.isPlain = patcher.isPlain();
+                if (watch == Watch.RELOADED) {
+                    reloadedClasses.put(name, result);
+                }
+            }
+            if (result.isPlain && earlier == null) {
+                state.expectPlainClass(name.replace('/', '.'), loader);
+            }
+            return result.patched;
         } catch (IOException | RuntimeException | LinkageError | StackOverflowError cause) {
             state.giveUp("the class " + name + " cannot be watched: " + cause);
             return null;
+        } finally {
+            NANOS.addAndGet(System.nanoTime() - started);
         }
+    }
+
+    private Watch watchFor(ClassLoader loader, String name, ProtectionDomain domain, byte[] plain) {
+        boolean isShared = Owners.hasSharedStatics(name);
+        if (isShared && new String(plain, StandardCharsets.ISO_8859_1).contains("org/junit/jupiter/api/extension/ExtensionContext")) {
+            Hooks.hasExtensions = true;
+        }
+        if (isShared && Owners.isReloaded(loader) && canBeWatched(loader)) {
+            return Watch.RELOADED;
+        } else if (isShared && isWatched(loader)) {
+            return Owners.mayBeProject(domain) ? Watch.PROJECT : Watch.LIBRARY;
+        } else if (!Owners.isOurs(name) && !Owners.isGenerated(name) && Owners.isProject(domain)) {
+            Uses.goBlind();
+        }
+        return Watch.NOTHING;
     }
 
     private boolean isWatched(ClassLoader loader) {
         Boolean isWatched = watchedLoaders.get(loader);
         if (isWatched == null) {
-            isWatched = !Owners.isPassedOver(loader);
-            if (isWatched && !seesHooks(loader)) {
-                state.giveUp("a " + loader.getClass().getName() + " hides the boot class path");
-                isWatched = false;
-            }
+            isWatched = !Owners.isPassedOver(loader) && canBeWatched(loader);
             watchedLoaders.put(loader, isWatched);
         }
         return isWatched;
+    }
+
+    private boolean canBeWatched(ClassLoader loader) {
+        boolean can = seesHooks(loader);
+        if (!can) {
+            state.giveUp("a " + loader.getClass().getName() + " hides the boot class path");
+        }
+        return can;
     }
 
     private static boolean seesHooks(ClassLoader loader) {
@@ -123,82 +152,5 @@ public final class StateAgent implements ClassFileTransformer {
         } catch (ClassNotFoundException hidden) {
             return false;
         }
-    }
-
-    /** {@code definer} is null for a class that is already loaded. */
-    private byte[] patch(ClassFile type, String name, List<Point> patched, boolean isWatched, ClassLoader definer) throws IOException {
-        List<byte[]> methods = new ArrayList<>();
-        boolean hasInitialiser = false;
-        boolean isChanged = false;
-        for (ClassFile.Member method : type.methods()) {
-            ByteArrayOutputStream first = new ByteArrayOutputStream();
-            ByteArrayOutputStream last = new ByteArrayOutputStream();
-            String methodName = method.name();
-            if (isWatched && methodName.equals("<clinit>")) {
-                hasInitialiser = true;
-                writeInitialiserCall(new DataOutputStream(first), type, name, "beginInitialiser");
-                writeInitialiserCall(new DataOutputStream(last), type, name, "endInitialiser");
-            }
-            for (Point point : patched) {
-                if (methodName.matches(point.methods) && method.code() != 0) {
-                    writeCalls(new DataOutputStream(first), type, name, method, point);
-                }
-            }
-            isChanged |= first.size() > 0;
-            methods.add(first.size() > 0 ? new Code(type, method).surrounded(first.toByteArray(), last.toByteArray()) : method.bytes().array());
-        }
-        // An added initialiser would change the class's default serialVersionUID.
-        for (ClassFile.Member field : type.fields) {
-            if (isWatched && !hasInitialiser && definer != null && Modifier.isStatic(field.flags()) && !Modifier.isFinal(field.flags())) {
-                state.expectPlainClass(name.replace('/', '.'), definer);
-                break;
-            }
-        }
-        return isChanged ? type.with(methods) : null;
-    }
-
-    private static void writeInitialiserCall(DataOutputStream code, ClassFile type, String name, String hook) throws IOException {
-        writeOwnClass(code, type, name);
-        ClassFile.instruction(code, Code.INVOKESTATIC, type.addMethod(ClassFile.METHOD, HOOKS, hook, "(Ljava/lang/Class;)V"));
-    }
-
-    /** A file from before Java 5 cannot load a class as a constant. */
-    private static void writeOwnClass(DataOutputStream code, ClassFile type, String name) throws IOException {
-        if (type.unsigned(6) >= 49) {
-            ClassFile.instruction(code, Code.LDC_W, type.addConstant(ClassFile.CLASS, type.addText(name)));
-        } else {
-            ClassFile.instruction(code, Code.LDC_W, type.addConstant(ClassFile.STRING, type.addText(name.replace('/', '.'))));
-            ClassFile.instruction(code, Code.INVOKESTATIC, type.addMethod(ClassFile.METHOD, "java/lang/Class", "forName", "(Ljava/lang/String;)Ljava/lang/Class;"));
-        }
-    }
-
-    private static void writeCalls(DataOutputStream code, ClassFile type, String name, ClassFile.Member method, Point point) throws IOException {
-        if (point.subject.isEmpty() || point.subject.equals("class")) {
-            if (point.subject.isEmpty()) {
-                code.write(ACONST_NULL);
-            } else {
-                writeOwnClass(code, type, name);
-            }
-            code.write(ICONST_0);
-            writeCall(code, type, point);
-            return;
-        }
-        List<String> slots = new ArrayList<>(Modifier.isStatic(method.flags()) ? Collections.emptyList() : Collections.singletonList("L" + name + ";"));
-        for (Matcher found = PARAMETER.matcher(method.descriptor().split("\\)")[0]); found.find();) {
-            slots.addAll(Collections.nCopies(found.group().matches("[JD]") ? 2 : 1, found.group()));
-        }
-        slots.add("");
-        for (int slot = 0; slot < slots.size(); slot++) {
-            if (slots.get(slot).equals("L" + point.subject + ";")) {
-                code.write(new byte[] {ALOAD, (byte) slot});
-                code.write(slots.get(slot + 1).equals("I") ? new byte[] {ILOAD, (byte) (slot + 1)} : new byte[] {ICONST_0});
-                writeCall(code, type, point);
-            }
-        }
-    }
-
-    private static void writeCall(DataOutputStream code, ClassFile type, Point point) throws IOException {
-        code.write(new byte[] {BIPUSH, (byte) point.channel.ordinal()});
-        ClassFile.instruction(code, Code.INVOKESTATIC, type.addMethod(ClassFile.METHOD, HOOKS, "use", "(Ljava/lang/Object;II)V"));
     }
 }

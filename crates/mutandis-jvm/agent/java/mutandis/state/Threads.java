@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 
 /** The live threads, and their values of the thread-local variables that shared state leads to. */
@@ -19,9 +20,11 @@ final class Threads {
     /** The JDK and the frameworks start these when they first need them. They count only while they run other code. */
     private static final Pattern SERVICES = Pattern.compile(
             "ForkJoinPool.*|process reaper.*|Attach Listener|Keep-Alive.*|Cleaner-\\d+|.*[cC]leaner.*|CompletableFutureDelayScheduler|VirtualThread-.*"
-                    + "|Java2D Disposer|DefaultDispatcher-.*|kotlinx\\.coroutines\\..*|junit-.*|surefire-.*|TestNG.*|mutandis.*|DestroyJavaVM");
+                    + "|Java2D Disposer|DefaultDispatcher-.*|kotlinx\\.coroutines\\..*|junit-.*|surefire-.*|TestNG.*|DestroyJavaVM");
     /** Those of them that may hold a task of the tests which is due later. */
     private static final Pattern MAY_SCHEDULE = Pattern.compile(".*([cC]leaner|[dD]elayScheduler).*");
+    /** The name of our own threads. Asking for a stack stops the whole JVM, so theirs are never read. */
+    private static final String OURS = "mutandis";
     /** How long a thread gets to end, if its test has not waited for that. */
     private static final int PATIENCE_MILLIS = 100;
     private static final Slot[] MAPS = {Slot.of("java.lang.Thread", "threadLocals"), Slot.of("java.lang.Thread", "inheritableThreadLocals")};
@@ -56,11 +59,11 @@ final class Threads {
         passedOver.add(Thread.currentThread());
     }
 
-    /** The threads that may be running a test's code, and that have not been given time to end. */
-    List<Thread> newlyBusy() {
-        List<Thread> busy = busy();
-        busy.removeIf(thread -> !waitedFor.add(thread));
-        return busy;
+    /** Those of these threads that have not yet been given time to end. */
+    List<Thread> notWaitedFor(List<Thread> busy) {
+        List<Thread> ending = new ArrayList<>(busy);
+        ending.removeIf(thread -> !waitedFor.add(thread));
+        return ending;
     }
 
     /** Call this with no lock held, since the threads may need it. */
@@ -86,7 +89,7 @@ final class Threads {
         List<Thread> busy = new ArrayList<>();
         idle = 0;
         for (Thread thread : live()) {
-            if (passedOver.contains(thread) || thread == Thread.currentThread()) {
+            if (passedOver.contains(thread) || thread == Thread.currentThread() || thread.getName().equals(OURS)) {
                 continue;
             }
             StackTraceElement[] frames = thread.getStackTrace();
@@ -101,8 +104,10 @@ final class Threads {
         return busy;
     }
 
+    /** Gradle reads its messages through Kryo. A test's own use of that shows in the frames around it. */
     private static boolean runsSharedCode(StackTraceElement[] frames) {
-        return Arrays.stream(frames).map(StackTraceElement::getClassName).anyMatch(name -> !Owners.isInJdk(name) && Owners.hasSharedStatics(name));
+        return Arrays.stream(frames).map(StackTraceElement::getClassName)
+                .anyMatch(name -> !Owners.isInJdk(name) && Owners.hasSharedStatics(name) && !name.startsWith("com.esotericsoftware.kryo."));
     }
 
     private static boolean isIdle(Thread thread, StackTraceElement[] frames) {
@@ -163,6 +168,11 @@ final class Threads {
         Set<Cell> gone = new HashSet<>();
         new HashMap<>(locals).keySet().stream().filter(thread -> !thread.isAlive()).forEach(thread -> gone.addAll(locals.remove(thread).values()));
         heap.removeRoots(gone);
+    }
+
+    /** Its caller removes the cells from the heap. */
+    void forgetLocals(Predicate<Cell> isGone) {
+        locals.values().forEach(cells -> cells.values().removeIf(isGone));
     }
 
     private static Object[] entries(Slot slot, Thread thread) {

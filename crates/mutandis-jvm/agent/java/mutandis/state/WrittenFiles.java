@@ -25,7 +25,7 @@ final class WrittenFiles {
     private static final String FOLDER = "folder";
 
     private final Heap heap;
-    private final Cell.Root root = new Cell.Root("files", "", false, "java/(io/File\\w*|nio/file/Files)\\..*");
+    private final Cell.Root root = new Cell.Root("files", "", false, "");
     private final Map<Path, WrittenFile> files = new HashMap<>();
     /** Those that may have changed since the last test ended. */
     private final Set<WrittenFile> suspects = new HashSet<>();
@@ -38,6 +38,10 @@ final class WrittenFiles {
 
     static boolean isFile(Cell cell) {
         return cell instanceof WrittenFile;
+    }
+
+    static Path pathOf(Cell file) {
+        return ((WrittenFile) file).path;
     }
 
     /** The subject is a path in any form, or a view of a file's attributes. */

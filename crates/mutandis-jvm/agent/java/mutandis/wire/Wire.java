@@ -15,6 +15,7 @@ import java.util.List;
 /** Lines of tab-separated fields, in which a backslash escapes tabs, line breaks and itself. */
 public final class Wire implements AutoCloseable {
     private final OutputStream out;
+    private final StringBuilder lines = new StringBuilder();
 
     public Wire(File file) throws IOException {
         out = new FileOutputStream(file);
@@ -34,15 +35,21 @@ public final class Wire implements AutoCloseable {
         return new BufferedReader(new InputStreamReader(new FileInputStream(file), StandardCharsets.UTF_8));
     }
 
-    public synchronized void send(Object... fields) {
-        StringBuilder line = new StringBuilder();
+    /** The line goes out with the next one that is sent, which spares Mutandis from waking for it. */
+    public synchronized void hold(Object... fields) {
         for (Object field : fields) {
             String text = String.valueOf(field);
-            line.append(text.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n").replace("\r", "\\r")).append('\t');
+            lines.append(text.replace("\\", "\\\\").replace("\t", "\\t").replace("\n", "\\n").replace("\r", "\\r")).append('\t');
         }
-        line.setCharAt(line.length() - 1, '\n');
+        lines.setCharAt(lines.length() - 1, '\n');
+    }
+
+    public synchronized void send(Object... fields) {
+        hold(fields);
+        byte[] bytes = lines.toString().getBytes(StandardCharsets.UTF_8);
+        lines.setLength(0);
         try {
-            out.write(line.toString().getBytes(StandardCharsets.UTF_8));
+            out.write(bytes);
         } catch (IOException cause) {
             throw new UncheckedIOException(cause);
         }

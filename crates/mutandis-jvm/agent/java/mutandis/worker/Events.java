@@ -14,6 +14,9 @@ interface Events {
 
     void end(String key);
 
+    /** Code has just decided that a test or a group is not to run. A mutant there might decide otherwise. */
+    default void skip() {}
+
     /** Where the cases of the tests are counted. */
     Tally tally();
 

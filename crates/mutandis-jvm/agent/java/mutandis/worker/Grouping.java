@@ -87,7 +87,7 @@ enum Grouping {
         return type.isPrimitive() || type.isEnum() || type.getName().matches("java\\.lang\\.(String|Class|Boolean|Character|Integer|Long|Double)|java\\.(math|time)\\..*");
     }
 
-    private static List<Class<?>> withSupertypes(Class<?> type, List<Class<?>> found) {
+    static List<Class<?>> withSupertypes(Class<?> type, List<Class<?>> found) {
         if (type != null && type != Object.class && !type.getName().startsWith("junit.")) {
             found.add(type);
             withSupertypes(type.getSuperclass(), found);
@@ -97,7 +97,7 @@ enum Grouping {
     }
 
     /** By the names of their types. It includes the annotations of annotations, and those that are repeated. */
-    private static Map<String, List<Annotation>> annotations(Stream<? extends AnnotatedElement> elements) {
+    static Map<String, List<Annotation>> annotations(Stream<? extends AnnotatedElement> elements) {
         Map<String, List<Annotation>> found = new HashMap<>();
         elements.forEach(element -> add(element.getDeclaredAnnotations(), found));
         return found;

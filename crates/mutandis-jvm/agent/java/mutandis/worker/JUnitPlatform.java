@@ -2,11 +2,13 @@ package mutandis.worker;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.reflect.AnnotatedElement;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -48,6 +50,8 @@ final class JUnitPlatform implements Framework {
     private static final String SUREFIRES_WRAPPER = "org.apache.maven.surefire.junitplatform.JUnit4ListenersAdapter";
 
     private static final String PLAIN_ENGINES = "junit-(jupiter|vintage|platform-suite)";
+    /** These annotations skip a test by what no mutant can change. */
+    private static final String FIXED_CONDITIONS = "org\\.junit\\.(Ignore|jupiter\\.api\\.(Disabled|condition\\..*))";
 
     private boolean hasOtherEngines;
     private ClassLoader launcherLoader;
@@ -75,6 +79,8 @@ final class JUnitPlatform implements Framework {
             plan.add(Part.SETTING, values[1] + "=" + values[2]);
         } else if (values[0] == announcer && point.equals("before executionStarted")) {
             observing.executionStarted((TestIdentifier) values[1]);
+        } else if (values[0] == announcer && point.equals("before executionSkipped")) {
+            observing.noteSkip((TestIdentifier) values[1]);
         } else if (values[0] == announcer && point.equals("after executionFinished")) {
             observing.executionFinished((TestIdentifier) values[1], (TestExecutionResult) values[2]);
         } else if (values[0] == announcer && point.equals("after testPlanExecutionFinished")) {
@@ -311,6 +317,32 @@ final class JUnitPlatform implements Framework {
                 events.close(node);
             } else if (leaf.equals(node)) {
                 events.end(key(node));
+            }
+        }
+
+        /** A leaf that runs decides about its own parts each time. */
+        void noteSkip(TestIdentifier node) {
+            TestIdentifier leaf = leafAbove(node);
+            if ((leaf == null || leaf.equals(node)) && !isSkippedWhateverTheCodeDoes(node)) {
+                events.skip();
+            }
+        }
+
+        private static boolean isSkippedWhateverTheCodeDoes(TestIdentifier node) {
+            TestSource source = node.getSource().orElse(null);
+            Stream<? extends AnnotatedElement> elements;
+            try {
+                if (source instanceof MethodSource) {
+                    Class<?> type = Class.forName(((MethodSource) source).getClassName(), false, Thread.currentThread().getContextClassLoader());
+                    elements = Grouping.withSupertypes(type, new ArrayList<>()).stream().flatMap(each -> Arrays.stream(each.getDeclaredMethods()))
+                            .filter(method -> method.getName().equals(((MethodSource) source).getMethodName()));
+                } else {
+                    elements = source instanceof ClassSource ? Stream.of(((ClassSource) source).getJavaClass()) : Stream.empty();
+                }
+                Set<String> names = Grouping.annotations(elements).keySet();
+                return names.stream().anyMatch(name -> name.matches(FIXED_CONDITIONS)) && names.stream().noneMatch(name -> name.matches(".*abledIf"));
+            } catch (ClassNotFoundException | RuntimeException | LinkageError unreadable) {
+                return false;
             }
         }
 

@@ -177,6 +177,11 @@ final class Leavings implements Events {
     }
 
     @Override
+    public void skip() {
+        next.skip();
+    }
+
+    @Override
     public Tally tally() {
         return next.tally();
     }

@@ -36,6 +36,8 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
     private final Globals globals = new Globals();
     /** The hits since the last fork ended, which belong to no test that we have seen. */
     private final String strayHits = Tracer.takeHits();
+    private final Audiences audiences;
+    private final Memory memory = new Memory();
     private final Tracer cold;
     private final SharedState state = SharedState.ofThisJvm();
     private final SharedState.Mark start;
@@ -47,7 +49,8 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         this.framework = Framework.named(framework);
         this.loader = loader;
         Switch.takeEntries();
-        cold = new Tracer(new Wire(new File(folder, "cold")));
+        audiences = new Audiences(state, Mailbox.await(new File(folder.getParentFile(), "resume")).all("alone"));
+        cold = new Tracer(new Wire(new File(folder, "cold")), audiences);
         state.start(Collections.emptyList());
         start = state.mark(true);
         leavings = new Leavings(state, start, group -> this.framework.grouping(group, plan), state::acceptTheRunnersSettings, cold);
@@ -76,6 +79,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         leavings.finish();
         Map<String, String> left = leavings.byStandIn();
         cold.finish(left);
+        audiences.endColdPass(cold.users());
         cold.tally().addTo(plan, framework::family);
         addSharedStateToThePlan(left);
         Mailbox.post(new File(folder, "plan"), plan::write);
@@ -84,6 +88,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
             summary.send("stray", strayHits);
             summary.send("entered", Switch.takeEntries());
             summary.send("overhead", state.nanos());
+            summary.send("heap", memory.ampleLimit());
             leavings.descriptions.forEach((key, change) -> summary.send("leaver", key + "\n" + change));
         });
     }
@@ -99,19 +104,26 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         });
         plan.setCounts(Plan.Count.MILLIS, millis);
         leavings.units.forEach(unit -> plan.add(Part.UNIT, unit.written()));
-        state.harmlessClasses().forEach(name -> plan.add(Part.HARMLESS_CLASS, name));
+        // Each class that a worker initialises makes its comparisons slower.
+        state.harmlessClasses().stream().filter(audiences.usedBy(testsOfTrials())).forEach(name -> plan.add(Part.HARMLESS_CLASS, name));
         state.dependentClasses().forEach(name -> plan.add(Part.DEPENDENT_CLASS, name));
     }
 
-    /** A slow suite repeats only the tests that have reached a site or left something, and those that they need. */
+    /** The tests that have reached a site, are in an audience or have left something. */
+    private List<String> testsOfTrials() {
+        List<String> keys = new ArrayList<>(cold.times().keySet());
+        keys.removeIf(key -> !cold.hasReachedASite(key) && !audiences.includes(key) && !plan.has(Part.LEAVER, key));
+        return keys;
+    }
+
+    /** A slow suite repeats only the tests of trials, and those that they need. */
     private Set<String> repeatedFamilies() {
         Map<String, Long> times = cold.times();
-        List<String> needed = new ArrayList<>(times.keySet());
+        List<String> needed = testsOfTrials();
         Map<String, String> quickestOfRoot = new HashMap<>();
         // JUnit 3 and 4 show which tests the runner has passed over only in the classes that run.
         times.keySet().stream().filter(key -> key.contains("\t")).forEach(key ->
                 quickestOfRoot.merge(key.split("\t")[0], key, (first, second) -> times.get(first) <= times.get(second) ? first : second));
-        needed.removeIf(key -> !cold.hasReachedASite(key) && !plan.has(Part.LEAVER, key));
         needed.addAll(quickestOfRoot.values());
         Set<String> repeated = new HashSet<>();
         new Schedule(Collections.singletonList(plan), framework::family).widened(needed).forEach(key -> repeated.add(framework.family(key)));
@@ -137,7 +149,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         state.undo(start, state.mark(true));
         state.stop();
         ClassLoader runnersLoader = Thread.currentThread().getContextClassLoader();
-        Tracer warm = new Tracer(new Wire(new File(folder, "warm")));
+        Tracer warm = new Tracer(new Wire(new File(folder, "warm")), null);
         globals.restore();
         // The runner may speak to its build tool through the standard streams.
         PrintStream output = new PrintStream(new FileOutputStream(new File(folder, "warm-output")), true);
@@ -161,6 +173,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         Mailbox.post(new File(folder, "warm-summary"), summary -> {
             summary.send("entered", Switch.takeEntries());
             summary.sendEach("unreplayed", keys);
+            audiences.write(summary, key -> repeated.contains(framework.family(key)), cold.totals(), warm.totals());
         });
     }
 

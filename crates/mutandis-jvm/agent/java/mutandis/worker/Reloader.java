@@ -36,9 +36,13 @@ final class Reloader extends URLClassLoader {
             if (loaded != null) {
                 return loaded;
             }
-            boolean shared = name.startsWith("java.") || name.startsWith("__mutandis.");
-            return shared || findResource(name.replace('.', '/').concat(".class")) == null ? getParent().loadClass(name) : findClass(name);
+            return loadsAnew(name) ? findClass(name) : getParent().loadClass(name);
         }
+    }
+
+    boolean loadsAnew(String name) {
+        boolean isShared = name.startsWith("java.") || name.startsWith("__mutandis.");
+        return !isShared && findResource(name.replace('.', '/').concat(".class")) != null;
     }
 
     /** Whether the project provides a service whose name starts so. A jar of the project may provide any. */

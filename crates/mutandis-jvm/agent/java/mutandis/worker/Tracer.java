@@ -3,6 +3,7 @@ package mutandis.worker;
 import __mutandis.Switch;
 import __mutandis.Changes;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -11,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.Timer;
 import java.util.TimerTask;
+import java.util.stream.Collectors;
 import mutandis.state.SharedState;
 import mutandis.wire.Wire;
 
@@ -21,6 +23,7 @@ final class Tracer implements Events {
         /** Those of the hits at which the mutant would have changed no value. */
         final Map<Integer, Long> unchanged = new HashMap<>();
         final Set<Scope> tests = new HashSet<>();
+        final Audiences.User user = new Audiences.User();
         long nanos;
         long begun;
     }
@@ -28,6 +31,7 @@ final class Tracer implements Events {
     private static final long SLOW_NANOS = 60_000_000_000L;
 
     private final Wire replies;
+    private final Audiences audiences;
     private final Scope whole = new Scope();
     private final Map<String, Scope> tests = new LinkedHashMap<>();
     private final Map<Object, Scope> openGroups = new LinkedHashMap<>();
@@ -40,8 +44,10 @@ final class Tracer implements Events {
     private final Timer watch = new Timer("mutandis", true);
     private volatile boolean hasFailed;
 
-    Tracer(Wire replies) {
+    /** {@code audiences} hears of what each test uses, unless it is null. */
+    Tracer(Wire replies, Audiences audiences) {
         this.replies = replies;
+        this.audiences = audiences;
         Switch.reset(Switch.COUNTED, Long.MAX_VALUE);
         watch.schedule(new TimerTask() {
             @Override
@@ -69,7 +75,12 @@ final class Tracer implements Events {
     public synchronized void close(Object group) {
         collect();
         Scope closed = openGroups.remove(group);
+        if (audiences != null && closed.tests.isEmpty()) {
+            // What it has used may have kept its tests from running.
+            audiences.outside.add(closed.user);
+        }
         for (Scope test : closed.tests) {
+            test.user.add(closed.user);
             closed.hits.forEach((site, hits) -> test.hits.merge(site, hits, Long::sum));
             closed.unchanged.forEach((site, hits) -> test.unchanged.merge(site, hits, Long::sum));
         }
@@ -93,6 +104,12 @@ final class Tracer implements Events {
             collect();
             openTests.remove(key);
         }
+    }
+
+    /** No trial of listed tests would run the skipped one, so what has decided that counts as outside all tests. */
+    @Override
+    public synchronized void skip() {
+        collect(true);
     }
 
     @Override
@@ -122,6 +139,18 @@ final class Tracer implements Events {
         return times;
     }
 
+    /** For each test, what it has used. */
+    synchronized Map<String, Audiences.User> users() {
+        Map<String, Audiences.User> users = new LinkedHashMap<>();
+        tests.forEach((key, test) -> users.put(key, test.user));
+        return users;
+    }
+
+    /** The hits of each site, once it has finished. */
+    synchronized Map<Integer, Long> totals() {
+        return whole.hits;
+    }
+
     synchronized boolean hasReachedASite(String key) {
         return !tests.get(key).hits.isEmpty();
     }
@@ -147,15 +176,23 @@ final class Tracer implements Events {
     }
 
     private void collect() {
+        collect(false);
+    }
+
+    private void collect(boolean mayAffectAnyTest) {
         List<Scope> credited = new ArrayList<>(openTests.values());
         if (credited.isEmpty() && !openGroups.isEmpty()) {
             credited.add(new ArrayList<>(openGroups.values()).get(openGroups.size() - 1));
+        }
+        boolean isOutside = mayAffectAnyTest || credited.isEmpty();
+        if (audiences != null) {
+            audiences.collect(isOutside ? Collections.singletonList(audiences.outside) : credited.stream().map(scope -> scope.user).collect(Collectors.toList()));
         }
         credited.add(whole);
         for (int site = 0, sites = Switch.sites(); site < sites; site++) {
             long hits = Switch.take(site);
             boolean hasChanged = hits != 0 && !Changes.takeUnchanged(site, hits);
-            if (hasChanged && credited.size() == 1) {
+            if (hasChanged && isOutside) {
                 outside.add(site);
             }
             for (int at = 0; hits != 0 && at < credited.size(); at++) {

@@ -30,6 +30,8 @@ final class Trial implements Events {
     private final Thread thread = Thread.currentThread();
     private volatile long dueMillis = Long.MAX_VALUE;
     private volatile Tally tally = new Tally();
+    /** It is null unless this JVM has a smaller heap than the build's. */
+    private final Memory memory;
     private Object[] result;
     private boolean toleratedAFixture;
     private boolean isOver;
@@ -47,6 +49,7 @@ final class Trial implements Events {
         if (!request.all("impatient").isEmpty()) {
             Switch.watchLoops(this::askForTime);
         }
+        memory = request.all("cramped").isEmpty() ? null : new Memory();
         sites = new int[request.all("on").size()];
         mayStopLoops = Long.parseLong(request.one("laps")) < NO_LIMIT;
         hits = new long[sites.length];
@@ -79,6 +82,11 @@ final class Trial implements Events {
             conclude("stalled");
             thread.interrupt();
         }
+    }
+
+    /** Whether a loop has been stopped, or the tests have wanted more memory than this JVM has. Either only sets a test aside. */
+    private boolean hasGoneTooFar() {
+        return Switch.looped() || memory != null && memory.hasRunShort();
     }
 
     /** The tests that the framework still runs then pass quickly. */
@@ -129,6 +137,9 @@ final class Trial implements Events {
     @Override
     public void end(String key) {
         mark("");
+        if (result == null && memory != null && memory.hasRunShort()) {
+            conclude("looped");
+        }
         dueMillis = Long.MAX_VALUE;
     }
 
@@ -142,13 +153,13 @@ final class Trial implements Events {
     public synchronized void fail(String key, String fullName, Throwable cause) {
         // A failure is proved by its coming again under the same name.
         String name = schedule.hasNewParameters(key) ? fullName.replaceAll("(?s)\\[.*]", "") : fullName;
-        if (result != null || ((request.all("flaky").contains(name) || isLeftOut.test(key)) && !Switch.looped())) {
+        if (result != null || ((request.all("flaky").contains(name) || isLeftOut.test(key)) && !hasGoneTooFar())) {
             toleratedAFixture |= key.isEmpty();
             return;
         }
-        String output = Switch.looped() ? "" : Events.describe(cause);
+        String output = hasGoneTooFar() ? "" : Events.describe(cause);
         hasMetABrokenClass = output.contains("NoClassDefFoundError");
-        conclude(Switch.looped() ? new Object[] {"looped"} : new Object[] {"failed", key, name, output});
+        conclude(hasGoneTooFar() ? new Object[] {"looped"} : new Object[] {"failed", key, name, output});
         if (ownsProcess) {
             finish();
             Runtime.getRuntime().halt(0);
@@ -157,7 +168,7 @@ final class Trial implements Events {
 
     @Override
     public synchronized boolean wantsMore() {
-        return result == null && !Switch.looped();
+        return result == null && !hasGoneTooFar();
     }
 
     @Override
@@ -217,7 +228,7 @@ final class Trial implements Events {
         for (int at = 0; at < sites.length; at++) {
             counts.append(sites[at]).append(':').append(hits[at]).append(' ');
         }
-        Object[] unfailed = Switch.looped() ? new Object[] {"looped"} : new Object[] {"passed", counts};
+        Object[] unfailed = hasGoneTooFar() ? new Object[] {"looped"} : new Object[] {"passed", counts};
         result = result != null ? result : unfailed;
         Switch.disarm(sites);
         Switch.reset(Switch.OFF, Long.MAX_VALUE);

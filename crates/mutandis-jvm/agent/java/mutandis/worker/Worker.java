@@ -3,6 +3,7 @@ package mutandis.worker;
 import java.io.BufferedReader;
 import java.io.File;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashSet;
@@ -52,6 +53,7 @@ public final class Worker {
     }
 
     public static void main(String[] arguments) {
+        PrintStream errors = System.err;
         try (BufferedReader settings = Wire.reader(new File(arguments[0])); BufferedReader requests = Wire.requests(); Wire replies = Wire.replies()) {
             Worker worker = new Worker(settings, replies);
             replies.send("ready");
@@ -59,7 +61,7 @@ public final class Worker {
                 worker.serve(request);
             }
         } catch (Throwable cause) {
-            cause.printStackTrace();
+            cause.printStackTrace(errors);
         } finally {
             Runtime.getRuntime().halt(1);
         }
@@ -92,7 +94,7 @@ public final class Worker {
 
     private void tell(String fact, boolean isTrue) {
         if (isTrue) {
-            replies.send(fact);
+            replies.hold(fact);
         }
     }
 
@@ -104,7 +106,7 @@ public final class Worker {
 
     /** A second trace in this JVM is the warm one. */
     private void trace(Plan plan) {
-        Tracer tracer = new Tracer(replies);
+        Tracer tracer = new Tracer(replies, null);
         state.start(Collections.emptyList());
         Mark start = state.mark(true);
         Leavings leavings = new Leavings(state, start, group -> framework.grouping(group, plan), state::acceptTheRunnersSettings, tracer);
@@ -190,9 +192,7 @@ public final class Worker {
         Trial trial = new Trial(replies, request, schedule, false, key -> false);
         List<Leavings> compared = purpose.equals("prepare") ? null : new ArrayList<>();
         tell("exact", runKeys(request, system, trial, compared) && !isBroken);
-        for (Leavings leavings : compared == null ? Collections.<Leavings>emptyList() : compared) {
-            schedule.left(leavings).forEach((key, left) -> replies.send("left", key, left));
-        }
+        tellLeft(compared);
         if (purpose.equals("prepare")) {
             state.tidied(state.mark(true));
         } else if (undo(before)) {
@@ -201,17 +201,36 @@ public final class Worker {
         trial.finish();
     }
 
-    /** The project's classes end with the trial, so only what its libraries and the JDK hold can matter. */
+    /** The project's classes end with the trial, so only what its libraries and the JDK hold must be undone. */
     private void runReloaded(Message request) throws IOException, ReflectiveOperationException {
         startWatching();
         boolean isAtTheStart = rewind();
         Mark before = state.mark(true);
         Trial trial = new Trial(replies, request, schedule, false, key -> false);
+        List<Leavings> compared = request.all("compare").isEmpty() ? null : new ArrayList<>();
+        ClassLoader context = Thread.currentThread().getContextClassLoader();
         try (Reloader loader = new Reloader(suite.all("projectPath"))) {
-            tell("exact", runKeys(request, loader, trial, null) && isAtTheStart);
+            Thread.currentThread().setContextClassLoader(loader);
+            if (compared != null) {
+                state.beginReloading(loader);
+            }
+            tell("exact", runKeys(request, loader, trial, compared) && isAtTheStart);
+            Thread.currentThread().setContextClassLoader(context);
+            tellLeft(compared);
+            // A library that finds a class by its name may get the warm one, which was initialised without the mutant.
+            tell("compared", compared != null && state.lastingClassesUsed().noneMatch(loader::loadsAnew));
+            undo(before);
         }
-        undo(before);
+        if (compared != null) {
+            state.endReloading();
+        }
         trial.finish();
+    }
+
+    private void tellLeft(List<Leavings> compared) {
+        for (Leavings leavings : compared == null ? Collections.<Leavings>emptyList() : compared) {
+            schedule.left(leavings).forEach((key, left) -> replies.hold("left", key, left));
+        }
     }
 
     private boolean undo(Mark before) {
@@ -231,7 +250,6 @@ public final class Worker {
         boolean isSearch = request.one("purpose").equals("search");
         boolean isControl = !request.all("control").isEmpty();
         List<String> keys = isSearch ? request.all("test") : schedule.widened(request.all("test"));
-        ClassLoader context = Thread.currentThread().getContextClassLoader();
         int departures = state.departures();
         boolean isExact = true;
         isUsed = true;
@@ -251,11 +269,14 @@ public final class Worker {
                     events = compared.get(compared.size() - 1);
                 }
             }
-            Thread.currentThread().setContextClassLoader(loader == system ? Thread.currentThread().getContextClassLoader() : loader);
             try {
                 framework.runKeys(plan, launch, loader, events);
             } catch (Exception | LinkageError | StackOverflowError | AssertionError cause) {
                 trial.fail("", "the search for tests", cause);
+            } catch (OutOfMemoryError cause) {
+                if (trial.wantsMore() || request.all("cramped").isEmpty()) {
+                    throw cause;
+                }
             }
             if (compared != null) {
                 ((Leavings) events).finish();
@@ -269,7 +290,6 @@ public final class Worker {
         watchdog.watch(null);
         trial.stop();
         Thread.interrupted();
-        Thread.currentThread().setContextClassLoader(loader == system ? Thread.currentThread().getContextClassLoader() : context);
         Set<String> begun = trial.begun();
         return isExact && !trial.hasMetABrokenClass() && state.departures() == departures && schedule.keepsOrder(begun) && (!isSearch || schedule.isComplete(begun));
     }

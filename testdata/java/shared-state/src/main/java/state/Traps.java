@@ -78,6 +78,10 @@ final class Traps {
         return String.valueOf(n * 4);
     }
 
+    static int capturedThroughAnInterface(int n) {
+        return n * 6;
+    }
+
     /** Its test checks the result, unless an earlier test has made it lenient. */
     static int toleratedAfterAnother(int n) {
         return n * 5;

@@ -254,6 +254,60 @@ class F_UnknownTest {
         }
     }
 
+    static class Source implements IntSupplier {
+        static final int[] SIZES = {0};
+        static final IntSupplier INSTANCE = new Source();
+        static int size;
+
+        @Override
+        public int getAsInt() {
+            return size;
+        }
+    }
+
+    static class Alias {
+        static final int[] SAME = Source.SIZES;
+    }
+
+    static class ThroughAnInterface {
+        static final int SIZE = Source.INSTANCE.getAsInt();
+    }
+
+    static class ByReflection {
+        static final Object SIZE;
+
+        static {
+            try {
+                SIZE = Source.class.getDeclaredField("size").get(null);
+            } catch (ReflectiveOperationException cause) {
+                throw new IllegalStateException(cause);
+            }
+        }
+    }
+
+    static class ThroughAnAlias {
+        static final int SIZE = Alias.SAME[0];
+    }
+
+    @Test void a_initialiserCallsAnInterface() {
+        Source.size = Traps.capturedThroughAnInterface(2);
+        assertTrue(ThroughAnInterface.SIZE >= 0);
+        Source.size = 0;
+    }
+
+    @Test void a_initialiserReflects() {
+        Source.size = 14;
+        assertTrue(ByReflection.SIZE != null);
+        Source.size = 0;
+    }
+
+    @Test void a_initialiserUsesAnAlias() {
+        assertEquals(0, Alias.SAME[0]);
+        Source.SIZES[0] = 16;
+        assertTrue(ThroughAnAlias.SIZE >= 0);
+        Source.SIZES[0] = 0;
+    }
+
     @Test void a_initialiserReads() {
         System.setProperty("state.mode", Traps.capturedByAnInitialiser(2));
         assertFalse(Traps.Captured.MODE.isEmpty());
@@ -262,6 +316,9 @@ class F_UnknownTest {
 
     @Test void b_findsWhatItRead() {
         assertEquals("8", Traps.Captured.MODE);
+        assertEquals(12, ThroughAnInterface.SIZE);
+        assertEquals(14, ByReflection.SIZE);
+        assertEquals(16, ThroughAnAlias.SIZE);
     }
 
     @Test void c_initialiserWrites() {

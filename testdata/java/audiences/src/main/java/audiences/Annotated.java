@@ -1,0 +1,4 @@
+package audiences;
+
+@Size(Constants.ANNOTATED)
+final class Annotated {}

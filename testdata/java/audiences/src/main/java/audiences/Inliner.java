@@ -1,0 +1,7 @@
+package audiences;
+
+final class Inliner {
+    static int size() {
+        return Constants.INLINED;
+    }
+}
