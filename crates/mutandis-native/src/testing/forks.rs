@@ -85,7 +85,9 @@ impl NativeWorker<'_> {
         start: Start,
         limits: Limits,
     ) -> Result<std::result::Result<Launched, String>> {
-        let beginning = self.program.first_change(mutant);
+        // Watching has slowed the trace down.
+        let pace = self.program.usual_time(0, test).div_duration_f64(test.duration).min(1.0);
+        let beginning = self.program.first_change(mutant).mul_f64(pace);
         let has_failed = |launched: &Launched| {
             launched.ending(test, None).is_none_or(|ending| !attempt.failures(&ending).is_empty())
         };
