@@ -152,6 +152,11 @@ impl Record {
         self.trouble = Some(reason);
     }
 
+    /// Whether any of its code has a switch, or notes that it was entered.
+    pub fn is_woven(&self) -> bool {
+        !self.marked.is_empty() || self.changes.iter().any(|change| change.state.has_a_switch())
+    }
+
     /// Whether the unit may hold the code at `offset` of `file`.
     pub fn may_hold(&self, file: &str, offset: usize) -> bool {
         let holds = |seen: &Vec<Range<usize>>| {

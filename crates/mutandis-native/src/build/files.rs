@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -57,6 +57,18 @@ pub fn forget_builds(project: &Path) -> Result<()> {
     let is_left = |file: &PathBuf| file.ends_with("CMakeCache.txt") || file.ends_with("CTestTestfile.cmake");
     regular(project).filter(is_left).try_for_each(|file| fs::remove_file(&file).cannot("remove", &file))?;
     touch_sources(project)
+}
+
+/// Ninja compiles anew wherever a command has changed, and a move to another copy changes the paths in all of them. It makes
+/// an exception for steps with the variable `generator`, which they take from their file if they do not set it.
+pub fn keep_ninja_up_to_date(project: &Path) -> Result<()> {
+    let append = |file: &Path| {
+        let (time, mut open) = (file.metadata()?.modified()?, File::options().append(true).open(file)?);
+        open.write_all(b"\ngenerator = 1\n").and_then(|()| open.set_modified(time))
+    };
+    let mut builds = regular(project)
+        .filter(|file| file.ends_with("build.ninja") && detect::is_output(file.parent().unwrap_or(file)));
+    builds.try_for_each(|file| append(&file).cannot("write", &file))
 }
 
 /// What a folder held before some tests ran.

@@ -1,7 +1,7 @@
 //! Plain builds: the project's own build, in a worker's copy, with one mutant's edit and no switches.
 //!
-//! The build compiles only what the edit has made out of date. What it makes is kept apart, and the copy is put back, so
-//! that a trial can have either the woven programs or the plain ones.
+//! A worker's first build compiles the units that hold switches, and later ones only what the edit has made out of date.
+//! What it makes is kept apart, and the copy is put back, so that a trial can have either the woven programs or the plain ones.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -15,6 +15,7 @@ use mutandis_core::{IoContext, Result};
 use super::files::{Changes, Entry, Files, differences};
 use crate::build::{self, Phase};
 use crate::program::NativeProgram;
+use crate::record::Record;
 use crate::wrapper::FAILED;
 use crate::wrapper::hook::{FOLDER, SETTINGS, Settings};
 
@@ -123,6 +124,9 @@ impl<'p> PlainBuilds<'p> {
         files: &mut Files,
     ) -> Result<Compiled> {
         let earlier = self.edited.replace(mutant);
+        if earlier.is_none() {
+            self.touch(Record::is_woven);
+        }
         if earlier != Some(mutant) {
             let file_of = |mutant: usize| &self.program.mutants[mutant].file;
             if let Some(earlier) = earlier.filter(|&earlier| file_of(earlier) != file_of(mutant))
@@ -193,21 +197,22 @@ impl<'p> PlainBuilds<'p> {
 
     /// Writes the mutant's file. The units that hold it count as new too, since a makefile may not know that they do.
     fn write_source(&self, mutant: usize, is_edited: bool) -> Result<()> {
-        let NativeProgram { built, sources, mutants, .. } = self.program;
+        let NativeProgram { sources, mutants, .. } = self.program;
         let mutant = mutants[mutant];
         let source = sources.iter().find(|source| source.path == mutant.file).expect("a mutant has a source");
         let text = source.edited(if is_edited { std::slice::from_ref(&mutant) } else { &[] });
         build::files::write_source(&self.workdir, &source.path, &source.encode(&text))?;
-        let holders = built
-            .records
-            .iter()
-            .filter(|record| record.seen.as_ref().is_none_or(|seen| seen.contains_key(&source.path)));
-        for unit in holders
-            .map(|record| self.workdir.project.join(&record.source))
-            .filter(|unit| unit.starts_with(&self.workdir.project) && !unit.is_symlink())
-        {
+        self.touch(|record| record.seen.as_ref().is_none_or(|seen| seen.contains_key(&source.path)));
+        Ok(())
+    }
+
+    /// Makes the next build compile these units.
+    fn touch(&self, is_chosen: impl Fn(&Record) -> bool) {
+        let (project, records) = (&self.workdir.project, &self.program.built.records);
+        let units =
+            records.iter().filter(|record| is_chosen(record)).map(|record| project.join(&record.source));
+        for unit in units.filter(|unit| unit.starts_with(project) && !unit.is_symlink()) {
             let _ = File::open(unit).and_then(|unit| unit.set_modified(SystemTime::now()));
         }
-        Ok(())
     }
 }

@@ -60,12 +60,13 @@ impl<'p> NativeWorker<'p> {
         fs::write(wrapper.join(IN_A_WORKER), "").cannot("write to", &wrapper)?;
         fs::copy(original, wrapper.join(SETTINGS)).cannot("write to", &wrapper)?;
         relocation.apply_to_files(&workdir.home)?;
+        files::keep_ninja_up_to_date(&workdir.project)?;
         let moved = |text: &[u8]| String::from_utf8_lossy(&relocation.applied(text)).into_owned();
         let environment =
             built.environment.iter().map(|(name, value)| (name.clone(), moved(value.as_bytes())));
         let environment = Vec::from_iter(environment);
 
-        // Ninja sees that the paths in its commands have changed, and would build in every trial.
+        // A test command may write Ninja's file anew. Ninja then sees that its paths have changed, and would build in every trial.
         if let Some(suite) = built.suite.as_ref().filter(|suite| suite.may_compile())
             && files::walk(&workdir.project).any(|entry| entry.file_name() == ".ninja_log")
         {

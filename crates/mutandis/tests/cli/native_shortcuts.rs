@@ -188,6 +188,27 @@ fn only_plain_code_runs_out_of_time() {
     assert_eq!(judged(&project)[1..], ["endless timeout compiled", "waits timeout compiled"]);
 }
 
+/// The compiler is started by a script that notes each source on descriptor 9.
+#[test]
+fn a_worker_compiles_only_what_has_a_switch_or_an_edit() {
+    let rules = "cmake_minimum_required(VERSION 3.20)\nproject(s C)\nenable_testing()\nset(CMAKE_C_COMPILER_LAUNCHER sh ${CMAKE_SOURCE_DIR}/note.sh)\n\
+        add_executable(t a.c b.c c.c tests/t.c)\nadd_test(NAME t COMMAND t)\n";
+    let project = Project::with(&[
+        ("CMakeLists.txt", rules),
+        ("note.sh", "for last; do :; done; basename \"$last\" .c >&9; exec \"$@\"\n"),
+        ("a.c", "int a = 1;\nint sum(int x, int y) { return x + y; }\n"),
+        ("b.c", "int b = 2;\n"),
+        ("c.c", "int c = 3;\n"),
+        ("tests/t.c", "extern int a, b, c;\nint sum(int, int);\nint main(void) { return sum(a, b) != c; }\n"),
+    ]);
+    project.shell("mutandis run --workers 1 --operators literal,arithmetic 9>>../compiled").exits(0);
+    project.assert_fast();
+    let compiled = project.read("../compiled");
+    let count = |unit| compiled.lines().filter(|line| *line == unit).count();
+    // Each is compiled for the woven build and with its edit. Only the first edit takes a compile to undo.
+    assert_eq!(["a", "b", "c", "t"].map(count), [3, 2, 2, 1], "{compiled}");
+}
+
 /// The clock would take an hour, so only a proof can give these timeouts.
 #[test]
 #[cfg(target_arch = "x86_64")]
