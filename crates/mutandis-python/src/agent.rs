@@ -39,6 +39,7 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/poodle_api.py",
     "mutandis_agent/pytest_direct.py",
     "mutandis_agent/pytest_items.py",
+    "mutandis_agent/pytest_keys.py",
     "mutandis_agent/pytest_route.py",
     "mutandis_agent/pytest_savings.py",
     "mutandis_agent/readers.py",

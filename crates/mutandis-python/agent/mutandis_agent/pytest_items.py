@@ -14,13 +14,14 @@ from .events import Driver, Runner
 from .notes import namespaces
 from .origins import FRAMEWORK
 from .pytest_direct import DirectCalls, Unclear, package_of
+from .pytest_keys import Keys
 from .pytest_route import Route
 from .seeds import is_property_test, reseed_hypothesis
 
 #: The hooks that pytest calls after the last test.
 EPILOGUE = ["pytest_sessionfinish", "pytest_terminal_summary", "pytest_unconfigure", "pytest_runtestloop"]
 TEMPORARY = ("tmp_path", "tmp_path_factory", "tmpdir_factory")
-#: What the trace remembers of a test, after its location and its place among the cases of its function.
+#: What the trace remembers of a test, after its case and its location.
 SKIPS, IS_DIRECT = "skips", "direct"
 
 
@@ -29,14 +30,15 @@ class Items(Runner):
         super().__init__()
         self.driver = driver
         self.session = session
-        self.by_key, self.places = route.keys_of(session.items), route.places
         self.remembered = driver.remembered
+        self.keys = Keys(session.items, route.places, self.remembered)
+        self.by_key = self.keys.items
         for key, item in self.by_key.items():
             if driver.lists_functions:
                 driver.collected(getattr(item, "function", None))
             if key in self.remembered:
                 # pytest would search the test's source for it.
-                vars(item)["location"] = self.remembered[key][0]
+                vars(item)["location"] = self.remembered[key][2]
         self.successors = dict(zip(self.by_key, [*session.items[1:], None]))
         self.last = next(reversed(self.by_key), "")
         self.current = ""
@@ -102,6 +104,8 @@ class Items(Runner):
         restore = remember(item)
         reseed_hypothesis()
         driver.begin(key)
+        if item in self.keys.unsure:
+            driver.doubt(key)
         if is_property_test(getattr(item, "obj", None)):
             driver.lose_sight(key)
         if driver.traces and known and SKIPS not in known and self.direct.serves(item):
@@ -121,8 +125,8 @@ class Items(Runner):
             self.run_with_hooks(item, following)
         if driver.traces and not known:
             self.remembered[key] = (
+                *self.keys.cases[item],
                 tuple(item.location),
-                self.places.get(item, -1),
                 *[SKIPS] * self.has_skipped,
             )
         elif self.has_skipped != bool(known and SKIPS in known):

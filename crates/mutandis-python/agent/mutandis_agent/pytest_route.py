@@ -1,8 +1,8 @@
-"""Collecting only the tests that a trial wants, and knowing them again under other names."""
+"""Collecting only the tests that a trial wants."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -11,11 +11,7 @@ import pytest
 
 from .events import Driver
 from .pytest_direct import KNOWN_VERSIONS
-
-
-def family_of(key: str) -> str:
-    """What the cases of one test function have in common."""
-    return key.partition("[")[0]
+from .pytest_keys import family_of
 
 
 class Route:
@@ -59,23 +55,3 @@ class Route:
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self.places[item] = self.sizes[family_of(item.nodeid)]
         self.sizes[family_of(item.nodeid)] += 1
-
-    def keys_of(self, items: list[Any]) -> dict[str, Any]:
-        """A case that has a new name takes the key of the one that was in its place in the trace."""
-        by_key: dict[str, Any] = {}
-        for item in items:
-            key = item.nodeid
-            while key in by_key:
-                key += "'"
-            by_key[key] = item
-        known = self.driver.remembered
-        if not known or by_key.keys() <= known.keys():
-            return by_key
-        usual: dict[str, dict[int, str]] = defaultdict(dict)
-        for key, notes in known.items():
-            if key not in by_key:
-                usual[family_of(key)][notes[1]] = key
-        return {
-            key if key in known else usual[family_of(key)].pop(self.places.get(item, -1), key): item
-            for key, item in by_key.items()
-        }

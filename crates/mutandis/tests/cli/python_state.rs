@@ -210,6 +210,25 @@ fn a_lambda_or_a_renamed_case_needs_no_whole_suite_and_a_test_that_a_mutant_skip
 }
 
 #[test]
+fn cases_that_come_in_another_order_in_each_process_are_not_mistaken_for_each_other() {
+    let names = Vec::from_iter((0..6).map(|number| format!("f{number}")));
+    let tests = format!(
+        "import os, random, time, pytest, sums\ncases = [[name] for name in {names:?}]\nrandom.Random(os.getpid()).shuffle(cases)\n\
+        @pytest.mark.parametrize('case', cases)\ndef test_steady(case): assert case[0] > 'f2' or getattr(sums, case[0])() == 2\n\
+        @pytest.mark.parametrize('case', [[*case, time.time()] for case in cases])\n\
+        def test_dated(case): assert case[0] <= 'f2' or getattr(sums, case[0])() == 2\ndef test_end(): pass\n"
+    );
+    let project = Project::with(&[
+        SETTINGS,
+        ("sums.py", &functions(names.iter().map(String::as_str))),
+        ("test_all.py", &tests),
+    ]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), Vec::from_iter(names.iter().map(|name| format!("{name} caught"))));
+    assert_eq!(tiers(&project)[..3], ["warm"; 3]);
+}
+
+#[test]
 fn a_site_that_is_hot_in_one_test_is_still_seen_in_the_next_and_in_a_fork_that_outlives_it() {
     let tests = "import multiprocessing, pytest, sums\n\
         def often(_): return [sums.in_a_fork() for _ in range(5000)][0]\n\
