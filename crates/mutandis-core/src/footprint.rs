@@ -46,6 +46,11 @@ impl Footprint {
         self.0[slot / 8] & 1 << (slot % 8) != 0
     }
 
+    /// It is unknown if either part is.
+    pub fn joined(first: Option<&Self>, second: Option<&Self>) -> Option<Self> {
+        Some(Self(first?.0.iter().zip(&second?.0).map(|(first, second)| first | second).collect()))
+    }
+
     pub fn slots(&self) -> impl Iterator<Item = usize> {
         let used = self.0.iter().enumerate().filter(|(_, bits)| **bits != 0);
         used.flat_map(|(at, _)| at * 8..at * 8 + 8).filter(|&slot| self.holds(slot))

@@ -28,6 +28,7 @@ pub mod secrets;
 pub mod selection;
 pub mod shard;
 pub mod source;
+pub mod splice;
 pub mod suppression;
 pub mod verdict;
 pub mod watch;

@@ -182,10 +182,8 @@ impl SourceFile {
             .iter()
             .map(|mutant| (self.span_of(mutant).expect("a mutant of this file"), &mutant.replacement))
             .collect();
-        edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
-        let mut text = self.text.clone();
-        edits.into_iter().for_each(|(span, replacement)| text.replace_range(span, replacement));
-        text
+        edits.sort_by_key(|(span, _)| span.start);
+        crate::splice::splice(&self.text, edits)
     }
 
     /// The line, from 1, that holds the byte at `offset`.

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use mutandis_core::footprint::slot;
+use mutandis_core::splice::splice;
 use mutandis_core::{Mutant, SourceFile};
 
 use crate::candidate::Host;
@@ -110,12 +111,7 @@ pub fn marked(source: &SourceFile, functions: &[Function], mutants: &[&Mutant]) 
         }
     }
     edits.sort_by_key(|(span, _)| span.start);
-    let (mut text, mut copied) = (String::new(), 0);
-    for (span, code) in edits {
-        text.extend([&source.text[copied..span.start], &code]);
-        copied = span.end;
-    }
-    text + &source.text[copied..]
+    splice(&source.text, edits)
 }
 
 #[cfg(test)]

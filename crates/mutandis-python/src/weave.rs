@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::path::Path;
 
+use mutandis_core::splice::splice;
+
 use crate::candidate::Host;
 
 /// A call that raises the counter with this number.
@@ -69,12 +71,7 @@ pub fn weave(text: &str, hosts: &[(Probe, Host)], code_start: usize, opening: &s
         insertions.push(((span.end, 1, Reverse(0)), after.to_owned()));
     }
     insertions.sort_by_key(|&(order, _)| order);
-    let (mut woven, mut copied) = (String::new(), 0);
-    for ((at, ..), code) in insertions {
-        woven.extend([&text[copied..at], &code]);
-        copied = at;
-    }
-    woven + &text[copied..]
+    splice(text, insertions.into_iter().map(|((at, ..), code)| (at..at, code)))
 }
 
 /// One edit that makes both a mutant's change and the probe that shows it to have run.

@@ -12,6 +12,7 @@
 use std::ops::Range;
 
 use crate::nesting::{Side, nested};
+use crate::splice::splice;
 use crate::{Mutant, SourceFile};
 
 /// How near a call came to the site, if it ran it. Each block on the way counts for one.
@@ -59,17 +60,12 @@ impl Probe {
             Some((rank, Wrap { range, ..wrap.clone() }))
         };
         let wraps: Vec<(usize, Wrap)> = self.wraps.iter().enumerate().filter_map(moved).collect();
-        let (mut probed, mut copied) = (String::new(), 0);
         // An edit may leave a range empty, and the order is that of the original ranges.
         let order = |(rank, _): &(usize, Wrap)| (self.wraps[*rank].range.clone(), *rank as u8);
-        for (side, (_, wrap)) in nested(&wraps, order) {
-            let (at, code) = match side {
-                Side::Before => (wrap.range.start, &wrap.prefix),
-                Side::After => (wrap.range.end, &wrap.suffix),
-            };
-            probed.extend([&text[copied..at.max(copied)], code]);
-            copied = at.max(copied);
-        }
-        source.with_text(probed + &text[copied..])
+        let insertions = nested(&wraps, order).into_iter().map(|(side, (_, wrap))| match side {
+            Side::Before => (wrap.range.start..wrap.range.start, &wrap.prefix),
+            Side::After => (wrap.range.end..wrap.range.end, &wrap.suffix),
+        });
+        source.with_text(splice(&text, insertions))
     }
 }

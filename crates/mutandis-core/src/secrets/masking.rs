@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use crate::splice::splice;
 use regex::{Captures, Regex};
 
 use super::{SHORTEST, finding, forms};
@@ -85,7 +86,7 @@ impl Secrets {
     pub fn masked(&self, text: &str, style: Style) -> String {
         let passwords = finding::url_passwords(text).into_iter();
         let text =
-            replaced(text, passwords.map(|place| (place.clone(), self.password_label(&text[place], style))));
+            splice(text, passwords.map(|place| (place.clone(), self.password_label(&text[place], style))));
         if self.stretches.is_empty() {
             return text;
         }
@@ -106,7 +107,7 @@ impl Secrets {
                 (later.start == earlier.end && label == same).then(|| earlier.end = later.end).is_some()
             });
         }
-        replaced(&text, found)
+        splice(&text, found)
     }
 
     fn password_label(&self, password: &str, style: Style) -> String {
@@ -157,15 +158,6 @@ fn is_coincidence(text: &str, place: &Range<usize>, is_whole: bool) -> bool {
     let is_of_a_name = |letter: char| letter.is_alphanumeric() || "_/".contains(letter);
     let stands_alone = !before.ends_with(is_of_a_name) && !after.starts_with(is_of_a_name);
     stretch.len() < SHORTEST_IN_WORDS && WORDS.is_match(stretch) && !is_cut && !(is_whole && stands_alone)
-}
-
-fn replaced(text: &str, edits: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
-    let (mut result, mut copied) = (String::new(), 0);
-    for (place, label) in edits {
-        result.extend([&text[copied..place.start], &label]);
-        copied = place.end;
-    }
-    result + &text[copied..]
 }
 
 #[cfg(test)]

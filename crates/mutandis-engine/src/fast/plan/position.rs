@@ -156,7 +156,7 @@ impl<'c> Position<'c> {
             }
             Start::Exactly(_) | Start::Roughly(_) => {
                 ran.state.is_exact &= self.is_exact;
-                ran.entered = joined(self.entered.as_ref(), ran.entered.as_ref());
+                ran.entered = Footprint::joined(self.entered.as_ref(), ran.entered.as_ref());
             }
             Start::Anywhere | Start::Loading | Start::Suite => {}
         }
@@ -215,7 +215,7 @@ impl<'c> Position<'c> {
                 self.out_of_reach = if concurrency == Concurrency::Alone { depth } else { self.out_of_reach };
             } else if ran.outcome.has_passed() {
                 (self.depth, self.is_exact) = (Some(depth), self.is_exact && ran.state.is_exact);
-                self.entered = joined(self.entered.as_ref(), ran.entered.as_ref());
+                self.entered = Footprint::joined(self.entered.as_ref(), ran.entered.as_ref());
                 break;
             } else if concurrency == Concurrency::Alone {
                 let key = ran.outcome.failure().and_then(|failure| failure.key.as_ref()).or(ran.tests.last());
@@ -239,8 +239,4 @@ impl<'c> Position<'c> {
 /// Whether the tests ended by themselves, so that the warm process still runs.
 fn has_ended(ran: &Ran) -> bool {
     matches!(ran.outcome, Outcome::Passed(_) | Outcome::Failed(_))
-}
-
-fn joined(first: Option<&Footprint>, second: Option<&Footprint>) -> Option<Footprint> {
-    first.zip(second).map(|(first, second)| first.slots().chain(second.slots()).collect())
 }

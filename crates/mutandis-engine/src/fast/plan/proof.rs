@@ -152,8 +152,7 @@ impl Proof {
         self.failed = Some((name, earlier.unwrap_or(usize::from(was_foreseen)) + 1));
         // Unless the start is exact, an earlier trial may have filled a cache that this one used.
         let before = if self.is_exact(&ran) { Some(Footprint::default()) } else { self.entered.take() };
-        self.entered =
-            before.zip(ran.entered.as_ref()).map(|(before, now)| before.slots().chain(now.slots()).collect());
+        self.entered = Footprint::joined(before.as_ref(), ran.entered.as_ref());
         self.last = Some(ran);
         self.conclude(facts)
     }
