@@ -36,6 +36,10 @@ def pairs(options: argparse.Namespace) -> Iterator[tuple[str, Result, Result]]:
     for path, packages in options.maven:
         with copy_of(path) as copy:
             yield copy.name, mutandis(copy.name, run, copy), pit.run(copy, packages, options.workers)
+    for path, package in options.maven_package:
+        with copy_of(path) as copy:
+            ours = mutandis(copy.name, [*run, f"src/main/java/{package.replace('.', '/')}"], copy)
+            yield copy.name, ours, pit.run(copy, f"{package}.*", options.workers, tests="*Test")
     for path in options.gradle:
         with copy_of(path) as copy:
             yield copy.name, mutandis(copy.name, run, copy), kraken.run(options.kraken, copy, 15)
@@ -54,6 +58,14 @@ def main() -> None:
     parser.add_argument("--patience", type=float, metavar="SECONDS", help="stop mutmut after this long")
     parser.add_argument("--python", nargs="*", default=[], choices=[own.name for own in python.PROJECTS])
     parser.add_argument("--maven", nargs=2, action="append", default=[], metavar=("PATH", "PACKAGES"))
+    parser.add_argument(
+        "--maven-package",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("PATH", "PACKAGE"),
+        help="one package, against all tests",
+    )
     parser.add_argument("--gradle", nargs="*", default=[], metavar="PATH", help="Kotlin projects")
     parser.add_argument("--native", nargs="*", default=[], metavar="PATH", help="C or C++ projects")
     options = parser.parse_args()

@@ -52,9 +52,10 @@ def add_plugin(pom: Path) -> None:
     tree.write(pom, encoding="utf-8")
 
 
-def run(project: Path, packages: str, workers: str) -> Result:
+def run(project: Path, packages: str, workers: str, tests: str = "") -> Result:
+    """Without ``tests``, PIT runs only those of the mutated packages."""
     add_plugin(project / "pom.xml")
-    options = [f"-Dthreads={workers}", f"-DtargetClasses={packages}", f"-DtargetTests={packages}"]
+    options = [f"-Dthreads={workers}", f"-DtargetClasses={packages}", f"-DtargetTests={tests or packages}"]
     # Mutandis skips these too.
     options += ["-DoutputFormats=XML", "-Drat.skip", "-Djacoco.skip", "-Danimal.sniffer.skip"]
     with PeakMemory() as peak:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times Mutandis, mutmut and Poodle on five projects from PyPI."""
+"""Times Mutandis, mutmut and Poodle on projects from PyPI."""
 
 import argparse
 import json
@@ -33,6 +33,12 @@ PROJECTS = [
     ),
     Project("cachetools", "8.0.5", "src"),
     Project("isodate", "0.7.2", "src"),
+    Project(
+        "parse",
+        "1.22.4",
+        "parse",
+        'also_copy = ["README.rst", ".pytest.ini"]\npytest_add_cli_args = ["--no-cov"]',
+    ),
     Project("sqlparse", "0.6.1", "sqlparse"),
     Project(
         "semver",
