@@ -5,6 +5,7 @@ mod fingerprint;
 pub mod idle;
 mod outside;
 mod plan;
+mod resets;
 mod run;
 mod session;
 mod timings;
@@ -67,6 +68,7 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
         confirm,
         clock,
         leave_out: program.observes_the_build().then_some(leave_out),
+        may_be_reset: Default::default(),
         learnt: Learnt::default(),
     };
     let widely_felt: Vec<usize> =
@@ -74,6 +76,9 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
     for (&mutant, sites) in widely_felt.iter().zip(program.users(&widely_felt)) {
         facts.learnt.killers.record_users(mutant, sites);
     }
+    let at_load_time: Vec<usize> =
+        widely_felt.iter().copied().filter(|&mutant| coverage.covering(mutant).is_empty()).collect();
+    facts.may_be_reset = resets::find(job, &built.origin, &at_load_time, &coverage);
     flaky.iter().for_each(|test| facts.learnt.trust.saw_flaky(test));
     failed_warm
         .iter()

@@ -9,7 +9,7 @@ from types import CodeType
 from .wire import Wire
 
 
-def compile_snippet(snippet: str, path: str, mode: str = "exec") -> CodeType:
+def compile_snippet(snippet: str | bytes, path: str, mode: str = "exec") -> CodeType:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         return compile(snippet, path, mode, dont_inherit=True)

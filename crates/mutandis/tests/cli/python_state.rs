@@ -229,6 +229,18 @@ fn cases_that_come_in_another_order_in_each_process_are_not_mistaken_for_each_ot
 }
 
 #[test]
+fn an_earlier_test_or_import_that_sets_a_variable_to_its_usual_value_hides_a_mutant_of_it() {
+    let code = "BY_A_TEST = 1 + 1\nBY_AN_IMPORT = 1 + 1\nBY_A_CALL = 1 + 1\nTABLE = {\n    'a': 1 + 1,\n}\nBY_NONE = 1 + 1\n\
+        def reset():\n    global BY_A_CALL\n    BY_A_CALL = 2\n";
+    let first = "import time, a\na.BY_AN_IMPORT = 2\ndef test_slow(): time.sleep(0.02)\n\
+        def test_resets():\n    a.BY_A_TEST = 2\n    a.TABLE['a'] = 2\n    a.reset()\n";
+    let second = "import a\ndef test_all(): assert a.BY_A_TEST == a.BY_AN_IMPORT == a.BY_A_CALL == a.TABLE['a'] == a.BY_NONE == 2\n";
+    let project = Project::with(&[SETTINGS, ("a.py", code), ("test_1.py", first), ("test_2.py", second)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), ["missed", "missed", "missed", "missed", "caught"]);
+}
+
+#[test]
 fn a_site_that_is_hot_in_one_test_is_still_seen_in_the_next_and_in_a_fork_that_outlives_it() {
     let tests = "import multiprocessing, pytest, sums\n\
         def often(_): return [sums.in_a_fork() for _ in range(5000)][0]\n\

@@ -10,7 +10,7 @@ use mutandis_core::worker::{Failure, Isolation, Left, Ran, TestKey, Unreplayed};
 
 use super::case::SEARCH_SHARE;
 use super::check::TRIAL_OVERHEAD;
-use super::coverage::Coverage;
+use super::coverage::{Coverage, Test};
 use super::killers::Killers;
 use super::request::{Order, Patience, Request, Start};
 use super::trust::Trust;
@@ -35,6 +35,8 @@ pub struct Facts<'a> {
     pub clock: Clock,
     /// It is present if the baseline was the build's own test run, which a worker may fail to replay.
     pub leave_out: Option<LeaveOut<'a>>,
+    /// Load-time mutants that an earlier test may undo without leaving anything. Only the whole suite can prove their catches.
+    pub may_be_reset: HashSet<usize>,
     pub learnt: Learnt,
 }
 
@@ -92,13 +94,19 @@ impl Facts<'_> {
         }
     }
 
-    /// Those of `tests` that may run apart from the suite, the likeliest killer first.
+    /// Those of `tests` that may run apart from the suite, the likeliest killer for its time first.
     pub fn likeliest_first(&self, mutant: usize, tests: impl IntoIterator<Item = usize>) -> Vec<usize> {
         let Learnt { trust, killers, .. } = &self.learnt;
         let mut tests: Vec<usize> = tests.into_iter().filter(|&test| trust.runs_apart(test)).collect();
         killers.sort(self.mutants[mutant], mutant, self.coverage, &mut tests);
-        tests.sort_by_cached_key(|&test| trust.misleads(test));
-        tests
+        // A test's chance falls with its rank, so a likely one still waits for others that are far cheaper.
+        let mut ranked = Vec::from_iter(tests.into_iter().zip(1..));
+        ranked.sort_by_cached_key(|&(test, rank)| {
+            let Test { duration, left, .. } = self.coverage.tests[test];
+            let new_process = if left == Left::Unknown { TRIAL_OVERHEAD * 3 } else { Duration::ZERO };
+            (trust.misleads(test), (duration + TEST_OVERHEAD + new_process) * rank)
+        });
+        ranked.into_iter().map(|(test, _)| test).collect()
     }
 
     /// Where the proof of a catch by `test` must begin. What the mutant makes an earlier leaver leave may be just what

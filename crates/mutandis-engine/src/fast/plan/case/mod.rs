@@ -149,7 +149,7 @@ impl Case {
     /// A test has failed with this mutant alone, while a shared run of the suite was searched for the cause.
     pub fn blame(&mut self, request: &Request, ran: &Ran, facts: &Facts) -> Progress {
         self.is_doubtful = true;
-        self.prove(Start::Loading, facts.leading_up_to(0, &facts.culprits(request, ran)), ran)
+        self.prove(Start::Loading, facts.leading_up_to(0, &facts.culprits(request, ran)), ran, facts)
     }
 
     /// The shared runs of the suite have all passed.

@@ -127,13 +127,16 @@ impl Case {
         culprits.extend(left.filter(|&test| test < failed && !coverage.is_leaver(test)));
         culprits.sort_unstable();
         if facts.needs_loading(self.mutant) || self.is_plain {
-            return self.prove(Start::Loading, facts.leading_up_to(0, &culprits), hint);
+            return self.prove(Start::Loading, facts.leading_up_to(0, &culprits), hint, facts);
         }
         let first = facts.first_of_proof(self.mutant, culprits[0]);
-        self.prove(Start::Roughly(coverage.depth(first)), facts.leading_up_to(first, &culprits), hint)
+        self.prove(Start::Roughly(coverage.depth(first)), facts.leading_up_to(first, &culprits), hint, facts)
     }
 
-    pub(super) fn prove(&mut self, start: Start, tests: Vec<usize>, hint: &Ran) -> Progress {
+    pub(super) fn prove(&mut self, start: Start, tests: Vec<usize>, hint: &Ran, facts: &Facts) -> Progress {
+        if facts.may_be_reset.contains(&self.mutant) {
+            return self.prove_in_the_suite();
+        }
         self.go_on_proving(Proof::after(self.trial(start, tests), hint))
     }
 
@@ -152,14 +155,16 @@ impl Case {
     fn record_finding(&mut self, proof: Proof, finding: Option<Finding>, facts: &mut Facts) -> Progress {
         let Some(finding) = finding else { return self.go_on_proving(proof) };
         let request = proof.mutated();
-        if let Some(search) = self.untried.take()
-            && matches!(finding, Finding::Passed(_))
-            && !proof.has_failed()
-        {
+        let is_false_hint = matches!(finding, Finding::Passed(_)) && !proof.has_failed();
+        if is_false_hint && self.round == Round::Warm && facts.coverage.is_imitated(self.mutant) {
+            // The imitation is a poor one, so its other failures would mean no more.
+            facts.record_search(self.mutant, Start::Anywhere, true);
+        } else if let Some(search) = self.untried.take().filter(|_| is_false_hint) {
             request.tests.last().into_iter().for_each(|&test| facts.learnt.trust.saw_false_hint(test));
             return self.search(search.start, search.tests, facts);
         }
-        self.is_doubtful = true;
+        self.untried = None;
+        self.is_doubtful |= !is_false_hint || self.round == Round::Suite;
         match (finding, request.start) {
             (Finding::Noticed(ran), _) => self.end_noticed(request, ran, facts),
             (Finding::Passed(hits), Start::Suite) => self.record_suite_pass(&hits, facts),

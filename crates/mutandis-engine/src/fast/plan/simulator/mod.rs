@@ -219,6 +219,7 @@ pub fn judge(program: &Program, setup: Setup) -> Results {
         confirm: setup.confirm,
         clock: Clock::USUAL,
         leave_out: None,
+        may_be_reset: program.load_time_sites.iter().copied().filter(|&site| program.resets(site)).collect(),
         learnt: Learnt::default(),
     };
     program.users.iter().for_each(|&(site, user)| facts.learnt.killers.record_users(site, vec![user]));

@@ -5,9 +5,10 @@ use std::time::Duration;
 use fastrand::Rng;
 
 const CELLS: usize = 6;
+const RESET: usize = CELLS + 1;
 
-/// Shared state. Only a mutant ever writes to the last cell.
-pub type Cells = [u8; CELLS + 1];
+/// Shared state. Only a mutant ever writes to the last two cells: what it leaks, and whether a test has undone it.
+pub type Cells = [u8; CELLS + 2];
 
 #[derive(Clone, Copy, Debug)]
 pub enum Step {
@@ -39,11 +40,13 @@ pub enum Step {
         cell: usize,
         value: u8,
     },
-    /// The mutant leaves something in the last cell.
+    /// The mutant leaks.
     Leak(usize),
     /// Fails under the mutant of a site that ran at load time.
     UseConstant(usize),
-    /// Leaves something in the last cell under such a mutant.
+    /// Gives that site's variable its usual value, which only such a mutant makes a change.
+    ResetConstant(usize),
+    /// Leaks under such a mutant.
     LeakConstant(usize),
     /// The mutant makes a loop far longer.
     Loop {
@@ -60,7 +63,7 @@ impl Step {
     /// The load-time site whose value it uses.
     pub fn constant(self) -> Option<usize> {
         match self {
-            Self::UseConstant(site) | Self::LeakConstant(site) => Some(site),
+            Self::UseConstant(site) | Self::ResetConstant(site) | Self::LeakConstant(site) => Some(site),
             _ => None,
         }
     }
@@ -125,7 +128,7 @@ impl<'r> Run<'r> {
             Step::Expect { site, cell, value } => {
                 cells[cell] != value + u8::from(site.is_some_and(|site| self.hit(site)))
             }
-            Step::UseConstant(site) => self.loaded_with.contains(&site),
+            Step::UseConstant(site) => self.loaded_with.contains(&site) && cells[RESET] == 0,
             Step::Flake => self.chance.as_mut().is_some_and(|chance| chance.bool()),
             Step::UsePort if self.is_port_taken => return End::LostThePort,
             Step::Loop { site, is_endless } if self.hit(site) && (is_endless || self.stops_loops) => {
@@ -139,6 +142,7 @@ impl<'r> Run<'r> {
             Step::Store { site, cell } => cells[cell] = 1 + u8::from(site.is_some_and(|site| self.hit(site))),
             Step::Fill { site, cell } if cells[cell] == 0 => cells[cell] = 1 + u8::from(self.hit(site)),
             Step::Clear(cell) => cells[cell] = 0,
+            Step::ResetConstant(site) => cells[RESET] |= u8::from(self.loaded_with.contains(&site)),
             Step::LeakConstant(site) => cells[CELLS] |= u8::from(self.loaded_with.contains(&site)),
             Step::Leak(site) => cells[CELLS] |= u8::from(self.hit(site)),
             _ => {}
@@ -153,6 +157,10 @@ impl Program {
         let (on, mut cells) = ([mutant], Cells::default());
         let is_flaky = |test: &Vec<Step>| test.iter().any(|step| matches!(step, Step::Flake));
         self.tests.iter().any(|test| Run::plain(&on).test(test, &mut cells) != End::Passed && !is_flaky(test))
+    }
+
+    pub fn resets(&self, site: usize) -> bool {
+        self.tests.iter().flatten().any(|step| matches!(step, Step::ResetConstant(reset) if *reset == site))
     }
 
     pub fn random(random: &mut Rng) -> Self {

@@ -1,0 +1,129 @@
+//! Finding the load-time mutants whose variables a test may write again.
+//!
+//! A test that sets a variable to the value that it already has leaves nothing, so a proof passes over that test. But under
+//! a mutant of the variable's first value it would undo the mutant, and the later tests would pass. No comparison of state
+//! can see such a write, so this looks for one in the code. A wrong guess only costs time.
+
+use std::cell::LazyCell;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use mutandis_core::SourceFile;
+use regex::Regex;
+
+use super::plan::coverage::Coverage;
+use crate::Job;
+
+/// Each alternative captures the name of what is written. The first also matches a declaration.
+static WRITE: LazyLock<Regex> = LazyLock::new(|| {
+    let changes = "add|addAll|append|clear|discard|extend|insert|pop|put|putAll|remove|set|setdefault|update";
+    let assigns = r"\s*=(?:[^=]|$)";
+    let pattern = format!(
+        r#"(?<bare>[\w.]+)(?:\s*:[^=(]+)?{assigns}|(\w+)\[[^\]]*\]{assigns}|(\w+)\.(?:{changes})\(|(?:^|[^.])\bsetattr\([^,]*,\s*["'](\w+)"#
+    );
+    Regex::new(&pattern).expect("a valid pattern")
+});
+
+#[derive(Debug, PartialEq, Eq)]
+struct Write<'t> {
+    name: &'t str,
+    /// An assignment to a name alone, which in any other file would be another variable.
+    is_bare: bool,
+}
+
+fn writes(line: &str) -> impl Iterator<Item = Write<'_>> {
+    WRITE.captures_iter(line).filter_map(|found| {
+        let target = found.iter().skip(1).flatten().next()?.as_str();
+        let name = target.rsplit('.').next().filter(|_| !target.starts_with("self."))?;
+        Some(Write { name, is_bare: found.name("bare").is_some() && name == target })
+    })
+}
+
+/// What is written by the line with this index, and by the less indented lines that it continues or belongs to.
+fn variables<'t>(lines: &[&'t str], index: usize) -> Vec<(usize, &'t str)> {
+    let mut least = usize::MAX;
+    let encloses = |at: &usize| {
+        let indent = lines[*at].len() - lines[*at].trim_start().len();
+        let is_outer = indent < least && !lines[*at].trim().is_empty();
+        least = if is_outer { indent } else { least };
+        is_outer
+    };
+    (0..lines.len().min(index + 1))
+        .rev()
+        .filter(encloses)
+        .flat_map(|at| Some((at, writes(lines[at]).next()?.name)))
+        .collect()
+}
+
+/// Those of `mutants`, which run only at load time, whose variables are written by a test or by code that a test reaches.
+pub fn find(job: Job, root: &Path, mutants: &[usize], coverage: &Coverage) -> HashSet<usize> {
+    // By file and line, whether a test reaches a site there.
+    let mut is_reached: HashMap<(&str, usize), bool> = HashMap::new();
+    for (site, mutant) in job.mutants.iter().enumerate() {
+        *is_reached.entry((&mutant.file, mutant.line - 1)).or_default() |=
+            !coverage.covering(site).is_empty();
+    }
+    // By name, the mutants of each variable, with the line that gives it its first value.
+    let mut declared: HashMap<&str, Vec<(usize, usize)>> = HashMap::new();
+    for source in job.sources {
+        let lines = LazyCell::new(|| Vec::from_iter(source.text.lines()));
+        for &mutant in mutants.iter().filter(|&&mutant| job.mutants[mutant].file == source.path) {
+            for (line, name) in variables(&lines, job.mutants[mutant].line - 1) {
+                declared.entry(name).or_default().push((mutant, line));
+            }
+        }
+    }
+    let is_code =
+        |path: &str| !declared.is_empty() && (job.backend.is_source(path) || job.backend.is_test(path));
+    let paths = job.workspace.inventory().files(root, is_code, |folder| job.backend.is_build_output(folder));
+    let names_one = |line: &str| {
+        line.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .any(|word| declared.contains_key(word))
+    };
+    let mut reset = HashSet::new();
+    for SourceFile { path, text, .. } in paths.iter().flat_map(|path| job.backend.read(root, path)) {
+        let may_run = |index: usize| is_reached.get(&(&path, index)) != Some(&false);
+        for (index, line) in
+            text.lines().enumerate().filter(|&(index, line)| names_one(line) && may_run(index))
+        {
+            for Write { name, is_bare } in writes(line) {
+                let is_another = |&&(mutant, first): &&(usize, usize)| match job.mutants[mutant].file == path
+                {
+                    true => index != first,
+                    false => !is_bare,
+                };
+                reset.extend(
+                    declared.get(name).into_iter().flatten().filter(is_another).map(|&(mutant, _)| mutant),
+                );
+            }
+        }
+    }
+    reset
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_is_found_in_each_language_and_a_comparison_is_none() {
+        let names = |line| Vec::from_iter(writes(line).map(|write| (write.name, write.is_bare)));
+        assert_eq!(
+            names("    static int limit = 3; Config.strict = a == b;"),
+            [("limit", true), ("strict", false)]
+        );
+        assert_eq!(names("var level: Map<Int, Int> ="), [("level", true)]);
+        assert_eq!(
+            names("TABLE['a'] = 1; a.NAMES.clear(); setattr(a, 'b', 1)"),
+            ["TABLE", "NAMES", "b"].map(|name| (name, false))
+        );
+        assert_eq!(names("self.a = b <= c; monkeypatch.setattr(a, 'b', 1); NAMES.get(1)"), []);
+    }
+
+    #[test]
+    fn a_mutant_belongs_to_the_statements_around_its_line() {
+        let lines = ["A = 1", "B = dict(", "    c=2,", "", "    d=3,", ")"];
+        assert_eq!(variables(&lines, 4), [(4, "d"), (1, "B")]);
+    }
+}
