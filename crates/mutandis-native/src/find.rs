@@ -15,11 +15,11 @@ use crate::bodies::{self, Entry};
 use crate::candidate::{Candidate, Shape};
 use crate::constants::Constants;
 use crate::evaluation::{self, Evaluation, varies};
-use crate::operators;
 use crate::regions::{LOOPS, Region};
 use crate::syntax::{Node, Tree};
 use crate::unread::unread;
 use crate::unset::drops_a_first_use;
+use crate::{formats, operators};
 
 static LOGGING: LazyLock<Regex> = LazyLock::new(|| {
     let levels = "trace|debug|info|notice|warn|warning|err|error|critical|fatal";
@@ -33,8 +33,8 @@ pub struct Change<'t> {
     pub proposal: Proposal,
     /// Those where a switch can stand, each with whether the compiler may evaluate it.
     pub places: Vec<(Candidate<'t>, bool)>,
-    /// If it edits a constant that can be switched where it is read, those places.
-    reads: Option<Vec<(Candidate<'t>, bool)>>,
+    /// The places for its switches, if they stand apart from the edit: where a constant is read, or around a call.
+    moved: Option<Vec<(Candidate<'t>, bool)>>,
     /// Why the switches do not even show when the edit acts.
     pub flaw: Option<&'static str>,
     /// Why they show that, but do not do just what the edit does.
@@ -44,7 +44,7 @@ pub struct Change<'t> {
 impl<'t> Change<'t> {
     /// Where a run's switches stand. `mut-gen` uses only `places`.
     pub fn switches(&self) -> &[(Candidate<'t>, bool)] {
-        self.reads.as_deref().unwrap_or(&self.places)
+        self.moved.as_deref().unwrap_or(&self.places)
     }
 }
 
@@ -125,14 +125,17 @@ fn change<'t>(
     });
     let (function, declaration) = host.names();
     let is_resolver = resolvers.contains(&function.as_str());
-    let reads =
-        (places.len() == 1 && has(Evaluation::CompileTime)).then(|| constants.reads_of(first)).flatten();
-    let reads = reads.map(|reads| reads.into_iter().map(|read| (read, false)).collect());
+    let moved = match places[..] {
+        [(_, Evaluation::CompileTime)] => constants.reads_of(first),
+        [(_, Evaluation::RunTime)] => formats::around_its_call(first).map(|call| vec![call]),
+        _ => None,
+    };
+    let moved = moved.map(|places| places.into_iter().map(|place| (place, false)).collect());
     let flaw = match () {
         () if is_nested => Some("a macro repeats it within one expression"),
         () if is_resolver => Some("the loader runs it"),
         () if origins.counts(&first.edit) => Some("it uses __COUNTER__"),
-        () if has(Evaluation::CompileTime) && reads.is_none() => Some("it is part of a constant"),
+        () if has(Evaluation::CompileTime) && moved.is_none() => Some("it is part of a constant"),
         () if has(Evaluation::Either) => Some("the compiler may evaluate it"),
         () if !origins.copies(first.token).is_some_and(|copies| copies.iter().all(is_covered)) => {
             Some("a macro also uses it in another way")
@@ -175,7 +178,7 @@ fn change<'t>(
     let is_switchable = !(has(Evaluation::CompileTime) || adds_a_statement || is_nested || is_resolver);
     let places =
         places.into_iter().filter(|_| is_switchable).map(|(own, when)| (own, when == Evaluation::Either));
-    Change { file, proposal, places: places.collect(), reads, flaw, doubt }
+    Change { file, proposal, places: places.collect(), moved, flaw, doubt }
 }
 
 /// There C++ checks that a constant fits, which it cannot do behind a switch.

@@ -8,6 +8,7 @@ mod constants;
 mod evaluation;
 mod evidence;
 mod find;
+mod formats;
 mod layout;
 mod operators;
 mod outside;

@@ -313,6 +313,19 @@ fn an_edit_that_may_leave_a_variable_unset_gets_a_build_if_a_test_runs_it() {
     assert_eq!(project.verdicts()[4], "unused uncovered");
 }
 
+/// gcc turns this `printf` into `puts`, which crashes on a null pointer.
+#[test]
+fn a_switch_leaves_the_compiler_its_view_of_a_format() {
+    let code = "#include <stdio.h>\nchar *volatile none;\n\
+        void show(int is_known, char *name) { printf(\"%s\\n\", is_known ? name : none); }\n";
+    let test = "void show(int, char *);\nint main(void) { show(1, \"a\"); return 0; }\n";
+    let project = Project::with(&[("show.c", code), ("test.c", test)]);
+    let commands = ["--build-command", "gcc show.c test.c", "--test-command", "./a.out"];
+    project.run(&[&["run", "--operators", "literal,condition"], &commands[..]].concat()).exits(1);
+    project.assert_fast();
+    assert_eq!(project.verdicts(), ["show missed", "show caught"]);
+}
+
 #[test]
 fn a_twin_that_the_build_does_not_make_is_no_copy() {
     let project = sums(&[("Makefile", "all: twin.o\n\t$(CC) test.c sums.c\ntest:\n\t./a.out\n")]);
