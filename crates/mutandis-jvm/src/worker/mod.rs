@@ -27,6 +27,8 @@ use crate::compile::overlay::{self, Installation, Overlay};
 use crate::program::JvmProgram;
 
 const REPLAY_PATIENCE: Duration = Duration::from_secs(30);
+/// A mutant that has looped in one test probably does so in the next. A loop may always make far more iterations than usual.
+const ITERATIONS_AFTER_A_LOOP: u64 = 1 << 14;
 
 pub struct JvmWorker<'p, 'a> {
     program: &'p JvmProgram<'a>,
@@ -39,6 +41,8 @@ pub struct JvmWorker<'p, 'a> {
     untraced: Footprint,
     /// Whether the trial gets a JVM of its own, since it will probably have to be ended. Its controls then do too.
     is_racing: bool,
+    /// The mutants of the last trial that was set aside for a loop.
+    looping: Vec<usize>,
 }
 
 /// What a JVM is started for.
@@ -69,6 +73,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             switch,
             untraced: Footprint::default(),
             is_racing: false,
+            looping: Vec::new(),
         })
     }
 
@@ -205,7 +210,10 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let (earlier, mut outcome) =
             (begun.len(), agent.try_out(trial, mode, Instant::now() + clock, begun)?);
         outcome = unlike_test(&agent, trial).map_or(outcome, Outcome::Failed);
-        let state = State { is_exact: has_its_state && agent.state.is_exact, ..agent.state.clone() };
+        // A JVM that has crashed tells nothing, but a new one holds nothing that another trial has left.
+        let is_new = mode == "once" && matches!(outcome, Outcome::Crashed(_));
+        let state =
+            State { is_exact: has_its_state && agent.state.is_exact || is_new, ..agent.state.clone() };
         if matches!(outcome, Outcome::Crashed(_)) && is_cramped {
             self.warm.note_change(suite);
             outcome = if agent.close().contains("OutOfMemoryError") { Outcome::Looped } else { outcome };
@@ -328,11 +336,16 @@ impl Worker for JvmWorker<'_, '_> {
         let is_set_aside = |&mutant: &usize| program.placements[mutant] == Placement::Woven;
         self.is_racing =
             trial.most_iterations.is_none() && trial.mutants.first().map_or(self.is_racing, is_set_aside);
-        let mut tests = Vec::new();
+        let is_hasty = trial.purpose == Purpose::Search && trial.mutants == self.looping;
+        let most_iterations = if is_hasty { Some(ITERATIONS_AFTER_A_LOOP) } else { trial.most_iterations };
+        let (trial, mut tests) = (&Trial { most_iterations, ..*trial }, Vec::new());
         let (outcome, state) = match trial.tests {
             Tests::Suite => (self.run_suite(trial, switched, &mut tests)?, State::default()),
             Tests::Listed(listed) => self.run_listed(trial, switched, listed, &mut tests)?,
         };
+        if outcome == Outcome::Looped {
+            self.looping = trial.mutants.to_vec();
+        }
         // The engine keeps track of what it has prepared.
         let has_left_state =
             trial.isolation == Isolation::Warm && trial.purpose != Purpose::Prepare && !state.is_undone;

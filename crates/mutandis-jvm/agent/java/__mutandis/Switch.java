@@ -49,6 +49,8 @@ public final class Switch {
     private static final int[] ENTERED = new int[4096];
     /** For each slot, the iterations at which a loop next looks at its limit. They double, so that it rarely does. */
     private static final long[] NEXT_CHECK = new long[4096];
+    /** For each slot, the most iterations that its loops have made in this trace. */
+    private static final long[] LONGEST = new long[4096];
     private static boolean setsModes;
     private static volatile Runnable onLongLoop;
     /** Tells one trial from the next. */
@@ -150,8 +152,17 @@ public final class Switch {
 
     /** Called at the top of every iteration of every loop. */
     public static void iterate(int slot, long iterations) {
-        if (iterations >= NEXT_CHECK[slot]) {
+        if (Gate.isTracing()) {
+            measureLoop(slot, iterations);
+        } else if (iterations >= NEXT_CHECK[slot]) {
             checkLoop(slot, iterations);
+        }
+    }
+
+    /** It makes no call, since even a rare one slows a tight loop down several times. */
+    private static void measureLoop(int slot, long iterations) {
+        if (iterations > LONGEST[slot]) {
+            LONGEST[slot] = iterations;
         }
     }
 
@@ -195,12 +206,17 @@ public final class Switch {
         STATE.putInt(at, STATE.getInt(at) + count);
     }
 
+    private static void noteLoop(int slot, long iterations) {
+        int usual = USUAL_ITERATIONS + slot * 8;
+        STATE.putLong(LONGEST_LOOP, Math.max(iterations, STATE.getLong(LONGEST_LOOP)));
+        STATE.putLong(usual, Math.max(iterations, STATE.getLong(usual)));
+    }
+
     private static void checkLoop(int slot, long iterations) {
         int usual = USUAL_ITERATIONS + slot * 8;
         long most = STATE.getLong(MOST_ITERATIONS);
         if (most == Long.MAX_VALUE) {
-            STATE.putLong(LONGEST_LOOP, Math.max(iterations, STATE.getLong(LONGEST_LOOP)));
-            STATE.putLong(usual, Math.max(iterations, STATE.getLong(usual)));
+            noteLoop(slot, iterations);
         }
         long limit = looped() ? 0 : Math.max(most, STATE.getLong(usual) * TIMES_USUAL);
         Runnable listener = onLongLoop;
@@ -248,7 +264,8 @@ public final class Switch {
         resets++;
         sitesOn = 0;
         Arrays.fill(ENTERED, 0);
-        Arrays.fill(NEXT_CHECK, FIRST_CHECK);
+        // No usual loop comes this far, so the JIT compiler leaves the check's call out of it.
+        Arrays.fill(NEXT_CHECK, mostIterations / 2);
         STATE.putLong(MOST_ITERATIONS, mostIterations).putLong(LONGEST_LOOP, 0).putLong(LOOPED, 0);
         Changes.reset();
         if (mode == COUNTED) {
@@ -331,7 +348,11 @@ public final class Switch {
         return hits;
     }
 
+    /** It also brings the file's usual iterations up to date. */
     public static long longestLoop() {
+        for (int slot = 0; slot < LONGEST.length; slot++) {
+            noteLoop(slot, LONGEST[slot] < FIRST_CHECK ? 0 : LONGEST[slot]);
+        }
         return STATE.getLong(LONGEST_LOOP);
     }
 
