@@ -90,3 +90,27 @@ fn a_load_time_mutant_meets_every_test_that_uses_its_class_and_its_miss_needs_no
     );
     assert_eq!(mutants.len(), 20);
 }
+
+#[test]
+fn a_site_that_runs_while_a_tests_instance_is_made_counts_for_it_beside_another_test() {
+    let settings = "junit.jupiter.execution.parallel.enabled = true
+        junit.jupiter.execution.parallel.mode.default = concurrent
+        junit.jupiter.execution.parallel.config.strategy = fixed
+        junit.jupiter.execution.parallel.config.fixed.parallelism = 3";
+    let tests = "import org.junit.jupiter.api.*;
+        class SleepingTest { @Test void sleeps() throws Exception { Thread.sleep(600); } }
+        class CheckingTest {
+            final int size;
+            CheckingTest() throws Exception { Thread.sleep(300); size = Sizes.twice(4); }
+            @Test void checks() { Assertions.assertEquals(8, size); }
+        }";
+    let project = Project::with(&[
+        ("pom.xml", &Project::copy_of("testdata/java/audiences").read("pom.xml")),
+        ("src/main/java/Sizes.java", "class Sizes { static int twice(int n) { return n * 2; } }"),
+        ("src/test/java/ParallelTest.java", tests),
+        ("src/test/resources/junit-platform.properties", settings),
+    ]);
+    project.run(&["run", "--operators", "arithmetic"]).exits(0);
+    assert_eq!(project.verdicts(), ["Sizes.twice caught"]);
+    project.assert_fast();
+}

@@ -135,11 +135,11 @@ final class Audiences implements Initialisers.Listener {
         dependants.computeIfAbsent(used, absent -> new BitSet()).set(numberOf(dependant));
     }
 
-    /** {@code users} has the tests in their order. */
-    void endColdPass(Map<String, User> users) {
+    /** {@code users} has the tests in their order. Where they ran in parallel, a use may have been credited to the wrong one. */
+    void endColdPass(Map<String, User> users, boolean isParallel) {
         state.watchInitialisers(null);
         tests = users;
-        isBlind = state.hasGivenUp() || Uses.isBlind();
+        isBlind = isParallel || state.hasGivenUp() || Uses.isBlind();
         Uses.exposedClasses().forEach(name -> outside.classes.set(numberOf(name)));
         Map<String, BitSet> bySource = new HashMap<>();
         Uses.projectClasses().forEach((name, type) -> {

@@ -79,7 +79,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         leavings.finish();
         Map<String, String> left = leavings.byStandIn();
         cold.finish(left);
-        audiences.endColdPass(cold.users());
+        audiences.endColdPass(cold.users(), cold.isParallel());
         cold.tally().addTo(plan, framework::family);
         addSharedStateToThePlan(left);
         Mailbox.post(new File(folder, "plan"), plan::write);

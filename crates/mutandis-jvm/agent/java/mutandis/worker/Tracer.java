@@ -43,6 +43,8 @@ final class Tracer implements Events {
     private final Tally tally = new Tally();
     private final Timer watch = new Timer("mutandis", true);
     private volatile boolean hasFailed;
+    /** Whether any test has been seen to overlap with another, or with a group's start. */
+    private boolean isParallel;
 
     /** {@code audiences} hears of what each test uses, unless it is null. */
     Tracer(Wire replies, Audiences audiences) {
@@ -67,6 +69,7 @@ final class Tracer implements Events {
 
     @Override
     public synchronized void open(Object group) {
+        isParallel |= !openTests.isEmpty();
         collect();
         openGroups.put(group, new Scope());
     }
@@ -88,6 +91,7 @@ final class Tracer implements Events {
 
     @Override
     public synchronized void begin(String key) {
+        isParallel |= !openTests.isEmpty() && !openTests.containsKey(key);
         collect();
         Scope test = tests.computeIfAbsent(key, absent -> new Scope());
         openGroups.values().forEach(group -> group.tests.add(test));
@@ -115,6 +119,10 @@ final class Tracer implements Events {
     @Override
     public Tally tally() {
         return tally;
+    }
+
+    synchronized boolean isParallel() {
+        return isParallel;
     }
 
     boolean hasFailed() {
@@ -181,8 +189,10 @@ final class Tracer implements Events {
 
     private void collect(boolean mayAffectAnyTest) {
         List<Scope> credited = new ArrayList<>(openTests.values());
-        if (credited.isEmpty() && !openGroups.isEmpty()) {
-            credited.add(new ArrayList<>(openGroups.values()).get(openGroups.size() - 1));
+        List<Scope> groups = new ArrayList<>(openGroups.values());
+        if (!groups.isEmpty() && (isParallel || credited.isEmpty())) {
+            // Beside a running test, any group may be making its next test's instance. The outermost only holds the others.
+            credited.addAll(groups.subList(isParallel ? Math.min(1, groups.size() - 1) : groups.size() - 1, groups.size()));
         }
         boolean isOutside = mayAffectAnyTest || credited.isEmpty();
         if (audiences != null) {
