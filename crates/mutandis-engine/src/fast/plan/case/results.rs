@@ -44,10 +44,8 @@ impl Case {
         if is_imitated || self.round == Round::Likely {
             facts.record_search(self.mutant, request.start, ran.outcome.has_passed());
         }
-        if is_imitated {
-            if ran.outcome.has_passed() {
-                return self.enter(Round::Check, facts);
-            }
+        if is_imitated && ran.outcome.has_passed() {
+            return self.enter(Round::Check, facts);
         }
         // A test that fails here and passes once the mutant is on at load time too is not flaky.
         ran.state.is_exact &= self.round != Round::Warm || !facts.needs_loading(self.mutant);
