@@ -16,6 +16,9 @@ pub trait Build: Send {
 
     /// What a finished compile or test command says about the project.
     fn read(&self, finished: &Finished) -> Reading;
+
+    /// Takes the place of `read` for a command that has run out of time, once its processes have ended.
+    fn abandon(&self) {}
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -63,7 +63,6 @@ impl Plain {
 
 impl Build for Plain {
     fn compile_command(&self, edited: Option<&str>) -> Invocation {
-        self.clean_up();
         let mut state = self.begin();
         // A build does not always know that it must be configured again, as after `file(COPY)`.
         let is_read = self
@@ -118,5 +117,10 @@ impl Build for Plain {
         };
         self.clean_up();
         reading
+    }
+
+    /// Any later clean-up would take the next edit for the tests' doing, and undo it.
+    fn abandon(&self) {
+        self.clean_up();
     }
 }

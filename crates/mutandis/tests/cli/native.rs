@@ -327,6 +327,25 @@ fn a_switch_leaves_the_compiler_its_view_of_a_format() {
 }
 
 #[test]
+fn the_reference_engine_takes_an_edit_out_again_after_a_timeout() {
+    let rules = "cmake_minimum_required(VERSION 3.20)\nproject(s C)\nenable_testing()\n\
+        add_executable(t sums.c tests/t.c)\nadd_test(NAME t COMMAND t)\n";
+    let code = "int endless(int a, int b) { return a + b; }\nint unchecked(int a, int b) { return a + b; }\n";
+    let test = "int endless(int, int);\nint main(void) { while (endless(2, 3) != 5) {} return 0; }\n";
+    let project = Project::with(&[("CMakeLists.txt", rules), ("sums.c", code), ("tests/t.c", test)]);
+    let options =
+        "--engine reference --workers 1 --operators arithmetic --timeout-allowance 2 --format jsonl";
+    let ran = project.shell(&format!("mutandis run {options}")).exits(1);
+    assert_eq!(project.verdicts(), ["endless timeout", "unchecked missed"]);
+    // A copy that still held the first edit would give the second mutant a timeout, and only later its verdict.
+    let mentions = Vec::from_iter(ran.stdout.lines().filter(|line| line.contains("\"unchecked\"")));
+    assert!(
+        !mentions.is_empty() && mentions.iter().all(|line| !line.contains("\"timeout\"")),
+        "{mentions:?}"
+    );
+}
+
+#[test]
 fn a_twin_that_the_build_does_not_make_is_no_copy() {
     let project = sums(&[("Makefile", "all: twin.o\n\t$(CC) test.c sums.c\ntest:\n\t./a.out\n")]);
     project.write("twin.c", project.read("sums.c"));

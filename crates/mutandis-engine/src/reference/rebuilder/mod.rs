@@ -183,6 +183,7 @@ impl<'a> Rebuilder<'a> {
         // A test that never ends may be running under a daemon.
         let healthy = !matches!(reading, None | Some(Reading::Broken));
         self.daemons.retain_mut(|daemon| healthy && daemon.is_running());
+        build.filter(|_| reading.is_none()).into_iter().for_each(|build| build.abandon());
         Ok(Attempt {
             reading,
             was_busy: finished.was_busy,
