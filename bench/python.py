@@ -37,7 +37,7 @@ PROJECTS = [
         "parse",
         "1.22.4",
         "parse",
-        'also_copy = ["README.rst", ".pytest.ini"]\npytest_add_cli_args = ["--no-cov"]',
+        'also_copy = ["README.rst"]\npytest_add_cli_args = ["--no-cov"]',
     ),
     Project("sqlparse", "0.6.1", "sqlparse"),
     Project(

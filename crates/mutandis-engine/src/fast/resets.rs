@@ -17,7 +17,8 @@ use crate::Job;
 
 /// Each alternative captures the name of what is written. The first also matches a declaration.
 static WRITE: LazyLock<Regex> = LazyLock::new(|| {
-    let changes = "add|addAll|append|clear|discard|extend|insert|pop|put|putAll|remove|set|setdefault|update";
+    // A call such as `append` always changes something, so its test is a leaver.
+    let changes = "add|addAll|clear|discard|put|putAll|set|setdefault|update";
     let assigns = r"\s*=(?:[^=]|$)";
     let pattern = format!(
         r#"(?<bare>[\w.]+)(?:\s*:[^=(]+)?{assigns}|(\w+)\[[^\]]*\]{assigns}|(\w+)\.(?:{changes})\(|(?:^|[^.])\bsetattr\([^,]*,\s*["'](\w+)"#
@@ -58,11 +59,11 @@ fn variables<'t>(lines: &[&'t str], index: usize) -> Vec<(usize, &'t str)> {
 
 /// Those of `mutants`, which run only at load time, whose variables are written by a test or by code that a test reaches.
 pub fn find(job: Job, root: &Path, mutants: &[usize], coverage: &Coverage) -> HashSet<usize> {
-    // By file and line, whether a test reaches a site there.
+    // By file and line, whether a test that leaves nothing reaches a site there. A proof runs the others anyway.
     let mut is_reached: HashMap<(&str, usize), bool> = HashMap::new();
     for (site, mutant) in job.mutants.iter().enumerate() {
         *is_reached.entry((&mutant.file, mutant.line - 1)).or_default() |=
-            !coverage.covering(site).is_empty();
+            coverage.covering(site).iter().any(|&test| !coverage.is_leaver(test));
     }
     // By name, the mutants of each variable, with the line that gives it its first value.
     let mut declared: HashMap<&str, Vec<(usize, usize)>> = HashMap::new();
