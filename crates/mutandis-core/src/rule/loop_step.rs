@@ -1,5 +1,5 @@
-//! Edits that only break a loop's own step or its only exit. Any test that runs the loop notices them, so they say
-//! nothing about the tests, and each may cost the whole time limit.
+//! Edits that only break a loop's own step or its only exit. A test that comes to the loop's end notices them, so they
+//! say nothing about the tests, and each may cost the whole time limit.
 
 use std::sync::LazyLock;
 
@@ -27,6 +27,7 @@ static SIZE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(len\s*\(|(?i:size|length|(is)?empty|isNotEmpty)\s*\(\s*\))"));
 static EFFECT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[\w\])]\s*\(|\+\+|--|[^=!<>]=[^=]|<<|>>|\bawait\b"));
+static WAITS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)sleep|wait|yield|park|delay"));
 /// What may stand around the only statement of a body.
 static NO_CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([\s{};]|(//|#).*)*$"));
 
@@ -55,19 +56,20 @@ pub fn covers(proposal: &Proposal, text: &str, (before, original, after): Contex
         }
         (Operator::Condition, "false" | "False" | "0") => has_one_exit() && THEN_EXITS.is_match(after),
         (Operator::LoopControl, "continue") => has_one_exit(),
+        // Its first value is the only other one that a flag may get, or other code could end the loop.
         (Operator::Literal, _) => flag.is_some_and(|flag| {
-            let sets_it =
-                before.trim_end().strip_suffix('=').is_some_and(|start| start.trim_end().ends_with(flag));
+            let sets_it = uses(before, flag, r"(^|[^.>])NAME\s*=\s*$") == 1;
             let is_boolean = original.eq_ignore_ascii_case("true") || original.eq_ignore_ascii_case("false");
-            sets_it && is_boolean && writes(whole, flag) == 1 && !EXIT.is_match(whole)
+            sets_it && is_boolean && writes(whole, flag) == 1 && writes(text, flag) <= 2 && !EXIT.is_match(whole)
         }),
         (Operator::CallRemoval, _) => {
             let start = proposal.inner_loop.as_ref().map_or(0, |range| range.start);
             let around = [body_start..proposal.edit.start - start, proposal.edit.end - start..whole.len()];
             let is_the_body =
                 around.into_iter().all(|part| whole.get(part).is_some_and(|code| NO_CODE.is_match(code)));
-            // Another thread may set a flag that the body does not name.
+            // Another thread may end a loop that only waits, or set a flag that the body does not name.
             let is_the_step = is_the_body
+                && !WAITS.is_match(original)
                 && !ALWAYS.is_match(condition)
                 && !EFFECT.is_match(&SIZE.replace_all(condition, ""))
                 && flag.is_none_or(|flag| uses(original, flag, "NAME") > 0);

@@ -21,8 +21,9 @@ pub trait Worker: Send {
     /// Runs tests until the first one fails.
     fn run(&mut self, trial: &Trial) -> Result<Ran>;
 
-    /// Whether the last trial ran among files that the worker's own preparations wrote, and so must run again.
-    fn take_stray_files(&mut self) -> bool {
+    /// Whether the last trial must run again once the files are put back, as when it ran among some that the worker's own
+    /// preparations wrote.
+    fn take_repeat(&mut self) -> bool {
         false
     }
 

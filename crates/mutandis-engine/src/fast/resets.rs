@@ -2,7 +2,7 @@
 //!
 //! A test that sets a variable to the value that it already has leaves nothing, so a proof passes over that test. But under
 //! a mutant of the variable's first value it would undo the mutant, and the later tests would pass. No comparison of state
-//! can see such a write, so this looks for one in the code. A wrong guess only costs time.
+//! can see such a write, so this looks for one in the code. One that it finds wrongly only costs time.
 
 use std::cell::LazyCell;
 use std::collections::{HashMap, HashSet};
@@ -15,34 +15,41 @@ use regex::Regex;
 use super::plan::coverage::Coverage;
 use crate::Job;
 
-/// Each alternative captures the name of what is written. The first also matches a declaration.
-static WRITE: LazyLock<Regex> = LazyLock::new(|| {
-    // A call such as `append` always changes something, so its test is a leaver.
-    let changes = "add|addAll|clear|discard|put|putAll|set|setdefault|update";
-    let assigns = r"\s*=(?:[^=]|$)";
-    let pattern = format!(
-        r#"(?<bare>[\w.]+)(?:\s*:[^=(]+)?{assigns}|(\w+)\[[^\]]*\]{assigns}|(\w+)\.(?:{changes})\(|(?:^|[^.])\bsetattr\([^,]*,\s*["'](\w+)"#
-    );
-    Regex::new(&pattern).expect("a valid pattern")
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a valid pattern")
+}
+
+/// All that stands before the sign of an assignment, the arguments of a type in that, and each name that it may assign.
+static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"([^;=(){}]*[\w\s])=(?:[^=]|$)"));
+static TYPE_ARGUMENTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"<.*>|\[.*\]"));
+static TARGET: LazyLock<Regex> = LazyLock::new(|| pattern(r"([\w.]+)\s*(?:[,:]|$)"));
+/// Each alternative captures the name of what is changed. A call such as `append` always changes something, so its test is a
+/// leaver.
+static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
+    let calls = "add|addAll|clear|discard|put|putAll|set|setdefault|update";
+    pattern(&format!(r#"(\w+)\[[^\]]*\]\s*=(?:[^=]|$)|(\w+)\.(?:{calls})\(|(?:^|[^.])\bsetattr\([^,]*,\s*["'](\w+)"#))
 });
 
-#[derive(Debug, PartialEq, Eq)]
-struct Write<'t> {
-    name: &'t str,
+struct Write {
+    name: String,
     /// An assignment to a name alone, which in any other file would be another variable.
     is_bare: bool,
 }
 
-fn writes(line: &str) -> impl Iterator<Item = Write<'_>> {
-    WRITE.captures_iter(line).filter_map(|found| {
-        let target = found.iter().skip(1).flatten().next()?.as_str();
-        let name = target.rsplit('.').next().filter(|_| !target.starts_with("self."))?;
-        Some(Write { name, is_bare: found.name("bare").is_some() && name == target })
-    })
+fn writes(line: &str) -> Vec<Write> {
+    let changed = CHANGE.captures_iter(line).flat_map(|found| found.iter().skip(1).flatten().next());
+    let mut writes = Vec::from_iter(changed.map(|name| Write { name: name.as_str().into(), is_bare: false }));
+    for assignment in ASSIGNMENT.captures_iter(line) {
+        for target in TARGET.captures_iter(&TYPE_ARGUMENTS.replace_all(&assignment[1], "")) {
+            let name = target[1].rsplit('.').next().filter(|_| !target[1].starts_with("self."));
+            writes.extend(name.map(|name| Write { name: name.into(), is_bare: *name == target[1] }));
+        }
+    }
+    writes
 }
 
 /// What is written by the line with this index, and by the less indented lines that it continues or belongs to.
-fn variables<'t>(lines: &[&'t str], index: usize) -> Vec<(usize, &'t str)> {
+fn variables(lines: &[&str], index: usize) -> Vec<(usize, String)> {
     let mut least = usize::MAX;
     let encloses = |at: &usize| {
         let indent = lines[*at].len() - lines[*at].trim_start().len();
@@ -53,7 +60,7 @@ fn variables<'t>(lines: &[&'t str], index: usize) -> Vec<(usize, &'t str)> {
     (0..lines.len().min(index + 1))
         .rev()
         .filter(encloses)
-        .flat_map(|at| Some((at, writes(lines[at]).next()?.name)))
+        .flat_map(|at| writes(lines[at]).into_iter().map(move |write| (at, write.name)))
         .collect()
 }
 
@@ -66,7 +73,7 @@ pub fn find(job: Job, root: &Path, mutants: &[usize], coverage: &Coverage) -> Ha
             coverage.covering(site).iter().any(|&test| !coverage.is_leaver(test));
     }
     // By name, the mutants of each variable, with the line that gives it its first value.
-    let mut declared: HashMap<&str, Vec<(usize, usize)>> = HashMap::new();
+    let mut declared: HashMap<String, Vec<(usize, usize)>> = HashMap::new();
     for source in job.sources {
         let lines = LazyCell::new(|| Vec::from_iter(source.text.lines()));
         for &mutant in mutants.iter().filter(|&&mutant| job.mutants[mutant].file == source.path) {
@@ -95,7 +102,7 @@ pub fn find(job: Job, root: &Path, mutants: &[usize], coverage: &Coverage) -> Ha
                     false => !is_bare,
                 };
                 reset.extend(
-                    declared.get(name).into_iter().flatten().filter(is_another).map(|&(mutant, _)| mutant),
+                    declared.get(&name).into_iter().flatten().filter(is_another).map(|&(mutant, _)| mutant),
                 );
             }
         }
@@ -109,22 +116,20 @@ mod tests {
 
     #[test]
     fn a_write_is_found_in_each_language_and_a_comparison_is_none() {
-        let names = |line| Vec::from_iter(writes(line).map(|write| (write.name, write.is_bare)));
-        assert_eq!(
-            names("    static int limit = 3; Config.strict = a == b;"),
-            [("limit", true), ("strict", false)]
-        );
-        assert_eq!(names("var level: Map<Int, Int> ="), [("level", true)]);
-        assert_eq!(
-            names("TABLE['a'] = 1; a.NAMES.clear(); setattr(a, 'b', 1)"),
-            ["TABLE", "NAMES", "b"].map(|name| (name, false))
-        );
-        assert_eq!(names("self.a = b <= c; monkeypatch.setattr(a, 'b', 1); NAMES.get(1)"), []);
+        let names = |line| {
+            let marked = writes(line).into_iter().map(|write| [".", ""][usize::from(write.is_bare)].to_owned() + &write.name);
+            Vec::from_iter(marked).join(" ")
+        };
+        assert_eq!(names("    static Map<A, B> limit = null; Config.strict = a == b;"), "limit .strict");
+        assert_eq!(names("if ready: a.B, a.C = 1, 2"), "ready .B .C");
+        assert_eq!(names("var level: Map<Int, Int> ="), "level");
+        assert_eq!(names("TABLE['a']=1; a.NAMES.clear(); setattr(a, 'b', 1)"), ".TABLE .NAMES .b");
+        assert_eq!(names("self.a = b <= c; monkeypatch.setattr(a, 'b', 1); NAMES.get(1); a += 1"), "");
     }
 
     #[test]
     fn a_mutant_belongs_to_the_statements_around_its_line() {
         let lines = ["A = 1", "B = dict(", "    c=2,", "", "    d=3,", ")"];
-        assert_eq!(variables(&lines, 4), [(4, "d"), (1, "B")]);
+        assert_eq!(variables(&lines, 4), [(4, "d".into()), (1, "B".into())]);
     }
 }

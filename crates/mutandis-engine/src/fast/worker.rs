@@ -110,7 +110,7 @@ impl<'a> Worker<'a> {
         let (mut ran, outside) = self.sealed(access, |processes| processes.run(trial));
         self.shared.outside_writers.saw_trial(trial, ran.as_ref().ok(), &outside);
         ran.iter().for_each(|ran| self.shared.timings.trial(started, trial, ran));
-        if self.processes.take_stray_files() && !outside.was_held_back {
+        if self.processes.take_repeat() && !outside.was_held_back {
             self.has_restarted = true;
             return self.reset_now(Reset::Recycle).and_then(|()| self.run_now(trial, access));
         }

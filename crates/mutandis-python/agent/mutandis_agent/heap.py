@@ -325,7 +325,7 @@ class Heap:
             list, {name: readers for name, (readers, _) in point.if_mentioned.items()}
         )
         point.held.clear()
-        return all(is_unchanged(watched, watched.look(watched.value)) for watched in held)
+        return all(map(is_back, held))
 
 
 def is_logger(kind: type) -> bool:
@@ -363,6 +363,12 @@ def is_unchanged(watched: Watched, now: list[Any]) -> bool:
         return True
     is_ordered = watched.is_ordered is None or watched.is_ordered(watched.value)
     return not is_ordered and sorted(map(id, before)) == sorted(map(id, now))
+
+
+def is_back(watched: Watched) -> bool:
+    """A set that has grown and shrunk may list its members in another order, which a test could notice."""
+    now = watched.look(watched.value)
+    return is_unchanged(watched, now) and (type(watched.value) is not set or all(map(is_, watched.held, now)))
 
 
 def is_same(first: Any, second: Any) -> bool:

@@ -70,6 +70,10 @@ class Marks:
     def keep(self) -> None:
         """``forget`` will leave the marks that are set now, which are those of the imports."""
         self.kept = bytes(self.marks), self.is_complete
+        # A module moves to the end when its import is done, and would then pass for a new one.
+        self.modules_checked -= sum(
+            getattr(names.get("__spec__"), "_initializing", False) for _, names in namespaces()
+        )
 
     def forget(self) -> None:
         self.marks[:], self.is_complete = self.kept

@@ -37,7 +37,8 @@ def describe(value: Any, depth: int = 0) -> object:
     kind = type(value)
     base: Any = kind if kind.__module__ == "builtins" else written_in_c(kind)
     if base is FunctionType:
-        return value.__qualname__, value.__code__.co_names
+        # The probes of the trace and the marks of a trial add such names.
+        return value.__qualname__, [name for name in value.__code__.co_names if not name.startswith("__")]
     if issubclass(kind, type):
         return vars(type)["__qualname__"].__get__(value)
     if base is int:

@@ -43,9 +43,11 @@ def attributes_of(kind: type) -> PutBack:
     )
 
 
-def put_back_items(dictionary: Any, before: list[Any], _: object) -> None:
-    # An ordered dictionary keeps its order apart from its items.
-    if type(dictionary) in (dict, defaultdict):
+def put_back_items(dictionary: Any, before: list[Any], now: list[Any]) -> None:
+    # An ordered dictionary keeps its order apart from its items, and so does the cache that these links
+    # belong to.
+    has_links = any(type(item).__name__ == "_lru_list_elem" for item in (*before[1:2], *now[1:2]))
+    if type(dictionary) in (dict, defaultdict) and not has_links:
         dictionary.clear()
         dictionary.update(pairs(before))
 
@@ -55,9 +57,12 @@ def put_back_parts(value: Any, before: list[Any], _: object) -> None:
     kind = type(value)
     if kind is list:
         value[:] = reversed(before)
-    elif kind is deque or kind is set:
+    elif kind is deque:
         value.clear()
-        (value.extend if kind is deque else value.update)(part for part in before if part is not kind)
+        value.extend(part for part in before if part is not kind)
+    elif kind is set:
+        value.difference_update(value.difference(before))
+        value.update(before)
     elif kind is CellType and before:
         value.cell_contents = before[0]
     elif kind.__name__ == "_lru_cache_wrapper" and len(with_attributes(value)) > len(before):

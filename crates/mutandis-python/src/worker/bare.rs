@@ -25,6 +25,8 @@ pub struct Replays {
     sound: HashSet<Kind>,
     /// The names of failures that have been checked, and are not the stage's doing.
     checked: HashSet<(Kind, String)>,
+    /// Even the unmutated suite leaves a result unclear without the runner's hooks.
+    needs_hooks: bool,
     /// The time for the bare suite, once some test is known to need that.
     bare_time: Option<Duration>,
 }
@@ -62,14 +64,16 @@ impl PythonWorker<'_, '_> {
         if replays.lock().unwrap().bare_time.is_none() {
             let stage = self.stage_of(trial)?;
             // The hooks take time, and only they can tell some results, such as that of a test which skips itself.
-            let direct = trial.most_iterations.map(|_| self.run_at(stage, trial)).transpose()?;
-            let ran = match direct.filter(|ran| ran.state.is_exact || !ran.outcome.has_passed()) {
-                Some(ran) => ran,
-                None => {
-                    self.server(stage)?.agent.say("hooks", "");
-                    self.run_at(stage, trial)?
-                }
-            };
+            let is_repeat = std::mem::take(&mut self.needs_hooks);
+            let has_hooks = is_repeat || trial.most_iterations.is_none() || replays.lock().unwrap().needs_hooks;
+            if has_hooks {
+                self.server(stage)?.agent.say("hooks", "");
+            }
+            let ran = self.run_at(stage, trial)?;
+            if !has_hooks && ran.outcome.has_passed() && !ran.state.is_exact {
+                replays.lock().unwrap().needs_hooks |= trial.mutants.is_empty();
+                (self.needs_hooks, self.must_repeat) = (true, true);
+            }
             let Some(failure) = failure_of(&ran) else { return Ok(ran) };
             if replays.lock().unwrap().is_in_doubt(stage, failure) {
                 self.check_stage(stage, trial, failure)?;

@@ -45,8 +45,10 @@ pub struct PythonWorker<'p, 'a> {
     servers: Vec<Server>,
     /// An unmutated trial is a control, so it runs where the last mutated one did.
     last_stage: Option<(Isolation, Stage)>,
-    /// A server wrote files as it started, during the last trial.
-    has_stray_files: bool,
+    /// A server wrote files as it started, during the last trial, or that trial's result was unclear.
+    must_repeat: bool,
+    /// The next run of the whole suite repeats an unclear one.
+    needs_hooks: bool,
 }
 
 impl<'p, 'a> PythonWorker<'p, 'a> {
@@ -63,7 +65,8 @@ impl<'p, 'a> PythonWorker<'p, 'a> {
             environment,
             servers: Vec::new(),
             last_stage: None,
-            has_stray_files: false,
+            must_repeat: false,
+            needs_hooks: false,
         })
     }
 
@@ -157,8 +160,8 @@ impl Worker for PythonWorker<'_, '_> {
         }
     }
 
-    fn take_stray_files(&mut self) -> bool {
-        std::mem::take(&mut self.has_stray_files)
+    fn take_repeat(&mut self) -> bool {
+        std::mem::take(&mut self.must_repeat)
     }
 
     fn rewind(&mut self) {

@@ -99,7 +99,7 @@ impl PythonWorker<'_, '_> {
             !matches!(stage, Stage::Start | Stage::Bare) && litter::survey(&self.workdir) != before;
         if has_written {
             self.program.stages_that_write.lock().unwrap().insert(stage);
-            self.has_stray_files = true;
+            self.must_repeat = true;
         }
         let mark = |field: &String| {
             field.split_once(' ').and_then(|(line, path)| Some((line.parse().ok()?, path.into())))

@@ -196,6 +196,19 @@ fn what_one_trial_leaves_is_gone_in_the_next() {
 }
 
 #[test]
+fn undoing_a_trial_spoils_no_cache_and_no_order_and_an_unclear_suite_is_repeated_among_clean_files() {
+    let tests = "import functools, os, pytest, sums\nnames = {'a', 'b', 'c', 'd', 'e', 'f', 'g'}\norder = list(names)\n\
+        @functools.lru_cache(maxsize=8)\ndef cached(key): return key\ncached(1)\n\
+        def test_cache():\n    assert cached(1) == 1\n    if sums.clears() != 2 or sums.clears_too() != 2: cached.cache_clear(), cached(1)\n\
+        def test_set():\n    assert list(names) == order\n    if sums.adds() != 2: names.update(range(99)), 1 / 0\n    sums.looks()\n\
+        def test_skips():\n    os.mkdir('made')\n    if sums.skips() != 2: pytest.skip()\ndef test_end(): pass\n";
+    let code = functions(["clears", "clears_too", "adds", "looks", "skips"]);
+    let project = Project::with(&[SETTINGS, ("sums.py", &code), ("test_all.py", tests)]);
+    project.run(&["run", "--workers", "1"]).exits(0);
+    assert_eq!(project.verdicts(), ["clears missed", "clears_too missed", "adds caught", "looks missed", "skips missed"]);
+}
+
+#[test]
 fn a_lambda_or_a_renamed_case_needs_no_whole_suite_and_a_test_that_a_mutant_skips_catches_nothing() {
     let code = "TABLE = {\n    'a': lambda x: x + x,\n    'b': (lambda x: x + x, lambda x: x + x),\n}\nNAMED = 1 + 1\nSKIPS = 1 + 1\n";
     let tests = "import pytest\nfrom a import *\n\

@@ -106,8 +106,9 @@ fn a_call_or_a_flag_that_alone_brings_a_loop_to_its_end() {
                 while (it.hasNext()) { h(it.next()); if (busy) break; }\n\
                 while (!all.isEmpty()) { all.pop(); // one\n }\n\
                 while (all.poll() != null) { g(all); }\n\
-                while (busy) { h(all); }\n\
-                boolean more = true, other = true; while (more) { other = false; if (busy) more = false; }\n\
+                while (busy) { h(all); } while (all.size() > 1) Thread.yield();\n\
+                busy = true; while (busy) { if (all == null) busy = false; } busy = false;\n\
+                boolean more = true, any_more = true; while (more) { any_more = false; if (busy) more = false; }\n\
                 } void g(Object x) {} void h(Object x) {} }";
     assert_skipped("A.java", code, &["loop-step g(it.next());", "loop-step all.pop();", "loop-step false"]);
     let code = "def f(a, n):\n    while len(a) > n:\n        a.pop()\n    while a.step():\n        g()\n    \
