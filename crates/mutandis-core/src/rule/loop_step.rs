@@ -60,7 +60,11 @@ pub fn covers(proposal: &Proposal, text: &str, (before, original, after): Contex
         (Operator::Literal, _) => flag.is_some_and(|flag| {
             let sets_it = uses(before, flag, r"(^|[^.>])NAME\s*=\s*$") == 1;
             let is_boolean = original.eq_ignore_ascii_case("true") || original.eq_ignore_ascii_case("false");
-            sets_it && is_boolean && writes(whole, flag) == 1 && writes(text, flag) <= 2 && !EXIT.is_match(whole)
+            sets_it
+                && is_boolean
+                && writes(whole, flag) == 1
+                && writes(text, flag) <= 2
+                && !EXIT.is_match(whole)
         }),
         (Operator::CallRemoval, _) => {
             let start = proposal.inner_loop.as_ref().map_or(0, |range| range.start);

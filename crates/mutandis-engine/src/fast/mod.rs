@@ -76,8 +76,11 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
     for (&mutant, sites) in widely_felt.iter().zip(program.users(&widely_felt)) {
         facts.learnt.killers.record_users(mutant, sites);
     }
-    let at_load_time: Vec<usize> =
-        widely_felt.iter().copied().filter(|&mutant| coverage.covering(mutant).is_empty() || coverage.hits(mutant) == 1).collect();
+    let at_load_time: Vec<usize> = widely_felt
+        .iter()
+        .copied()
+        .filter(|&mutant| coverage.covering(mutant).is_empty() || coverage.hits(mutant) == 1)
+        .collect();
     facts.may_be_reset = resets::find(job, &built.origin, &at_load_time, &coverage);
     flaky.iter().for_each(|test| facts.learnt.trust.saw_flaky(test));
     failed_warm

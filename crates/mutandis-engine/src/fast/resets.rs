@@ -19,15 +19,18 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
 }
 
-/// All that stands before the sign of an assignment, the arguments of a type in that, and each name that it may assign.
+/// All that stands before the sign of an assignment, what of that is a type or the head of a block, and each name that it may assign.
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"([^;=(){}]*[\w\s])=(?:[^=]|$)"));
-static TYPE_ARGUMENTS: LazyLock<Regex> = LazyLock::new(|| pattern(r"<.*>|\[.*\]"));
-static TARGET: LazyLock<Regex> = LazyLock::new(|| pattern(r"([\w.]+)\s*(?:[,:]|$)"));
+static NO_TARGET: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\s*(if|elif|else|for|while|with|try|except|finally)\b.*:|:.*|<.*>|\[.*\]"));
+static TARGET: LazyLock<Regex> = LazyLock::new(|| pattern(r"([\w.]+)\s*(?:,|$)"));
 /// Each alternative captures the name of what is changed. A call such as `append` always changes something, so its test is a
 /// leaver.
 static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
     let calls = "add|addAll|clear|discard|put|putAll|set|setdefault|update";
-    pattern(&format!(r#"(\w+)\[[^\]]*\]\s*=(?:[^=]|$)|(\w+)\.(?:{calls})\(|(?:^|[^.])\bsetattr\([^,]*,\s*["'](\w+)"#))
+    pattern(&format!(
+        r#"(\w+)\[[^\]]*\]\s*=(?:[^=]|$)|(\w+)\.(?:{calls})\(|(?:^|[^.])\bsetattr\([^,]*,\s*["'](\w+)"#
+    ))
 });
 
 struct Write {
@@ -40,7 +43,7 @@ fn writes(line: &str) -> Vec<Write> {
     let changed = CHANGE.captures_iter(line).flat_map(|found| found.iter().skip(1).flatten().next());
     let mut writes = Vec::from_iter(changed.map(|name| Write { name: name.as_str().into(), is_bare: false }));
     for assignment in ASSIGNMENT.captures_iter(line) {
-        for target in TARGET.captures_iter(&TYPE_ARGUMENTS.replace_all(&assignment[1], "")) {
+        for target in TARGET.captures_iter(&NO_TARGET.replace_all(&assignment[1], "")) {
             let name = target[1].rsplit('.').next().filter(|_| !target[1].starts_with("self."));
             writes.extend(name.map(|name| Write { name: name.into(), is_bare: *name == target[1] }));
         }
@@ -117,11 +120,13 @@ mod tests {
     #[test]
     fn a_write_is_found_in_each_language_and_a_comparison_is_none() {
         let names = |line| {
-            let marked = writes(line).into_iter().map(|write| [".", ""][usize::from(write.is_bare)].to_owned() + &write.name);
+            let marked = writes(line)
+                .into_iter()
+                .map(|write| [".", ""][usize::from(write.is_bare)].to_owned() + &write.name);
             Vec::from_iter(marked).join(" ")
         };
         assert_eq!(names("    static Map<A, B> limit = null; Config.strict = a == b;"), "limit .strict");
-        assert_eq!(names("if ready: a.B, a.C = 1, 2"), "ready .B .C");
+        assert_eq!(names("if ready: a.B, a.C = 1, 2"), ".B .C");
         assert_eq!(names("var level: Map<Int, Int> ="), "level");
         assert_eq!(names("TABLE['a']=1; a.NAMES.clear(); setattr(a, 'b', 1)"), ".TABLE .NAMES .b");
         assert_eq!(names("self.a = b <= c; monkeypatch.setattr(a, 'b', 1); NAMES.get(1); a += 1"), "");

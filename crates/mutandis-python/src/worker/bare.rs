@@ -65,7 +65,8 @@ impl PythonWorker<'_, '_> {
             let stage = self.stage_of(trial)?;
             // The hooks take time, and only they can tell some results, such as that of a test which skips itself.
             let is_repeat = std::mem::take(&mut self.needs_hooks);
-            let has_hooks = is_repeat || trial.most_iterations.is_none() || replays.lock().unwrap().needs_hooks;
+            let has_hooks =
+                is_repeat || trial.most_iterations.is_none() || replays.lock().unwrap().needs_hooks;
             if has_hooks {
                 self.server(stage)?.agent.say("hooks", "");
             }

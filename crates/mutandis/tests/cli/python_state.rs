@@ -205,7 +205,10 @@ fn undoing_a_trial_spoils_no_cache_and_no_order_and_an_unclear_suite_is_repeated
     let code = functions(["clears", "clears_too", "adds", "looks", "skips"]);
     let project = Project::with(&[SETTINGS, ("sums.py", &code), ("test_all.py", tests)]);
     project.run(&["run", "--workers", "1"]).exits(0);
-    assert_eq!(project.verdicts(), ["clears missed", "clears_too missed", "adds caught", "looks missed", "skips missed"]);
+    assert_eq!(
+        project.verdicts(),
+        ["clears missed", "clears_too missed", "adds caught", "looks missed", "skips missed"]
+    );
 }
 
 #[test]

@@ -280,7 +280,10 @@ impl Case {
     /// Switches slow a program down, so only plain code can run out of time.
     fn race_the_clock(&mut self, culprits: &[usize], outcome: &Outcome, facts: &Facts) -> Progress {
         (self.is_plain, self.round) = (true, Round::Suite);
-        if culprits.is_empty() || facts.may_be_reset.contains(&self.mutant) || !culprits.iter().all(|&test| facts.learnt.trust.runs_apart(test)) {
+        if culprits.is_empty()
+            || facts.may_be_reset.contains(&self.mutant)
+            || !culprits.iter().all(|&test| facts.learnt.trust.runs_apart(test))
+        {
             return self.prove_in_the_suite();
         }
         let mut proof = Proof::new(self.trial(Start::Loading, facts.leading_up_to(0, culprits)));
