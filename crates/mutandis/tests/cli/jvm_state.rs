@@ -88,7 +88,7 @@ fn a_load_time_mutant_meets_every_test_that_uses_its_class_and_its_miss_needs_no
             ("Loaded.UncheckedEnum", "missed", false),
         ]
     );
-    assert_eq!(mutants.len(), 20);
+    assert_eq!(mutants.len(), 23);
 }
 
 #[test]

@@ -20,6 +20,7 @@ import java.util.Objects;
 import java.util.Timer;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -43,9 +44,10 @@ final class Cells {
     static Cell ofPool(Object object) {
         if (object instanceof ThreadPoolExecutor) {
             ThreadPoolExecutor pool = (ThreadPoolExecutor) object;
-            return new Probe(() -> new Object[] {pool.isShutdown(), pool.getQueue().size(), pool.getCorePoolSize(), pool.getMaximumPoolSize()}, null);
+            return new Probe(() -> new Object[] {pool.isShutdown(), pool.getQueue().size(), pool.getCorePoolSize(), pool.getMaximumPoolSize(),
+                pool.getQueue().remainingCapacity(), pool.getKeepAliveTime(TimeUnit.NANOSECONDS)}, null);
         } else if (object instanceof ForkJoinPool) {
-            return new Probe(() -> new Object[] {((ForkJoinPool) object).isShutdown()}, null);
+            return new Probe(() -> new Object[] {((ForkJoinPool) object).isShutdown(), ((ForkJoinPool) object).getParallelism()}, null);
         } else if (object instanceof Timer) {
             Object queue = Slot.of("java.util.Timer", "queue").read(object);
             Object thread = Slot.of("java.util.Timer", "thread").read(object);

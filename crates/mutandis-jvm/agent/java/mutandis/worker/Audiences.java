@@ -23,7 +23,7 @@ import mutandis.wire.Wire;
 /**
  * Finds the audience of each mutant that runs in a class's initialiser or is compiled alone: the only tests that can notice it.
  *
- * <p>Such a mutant changes some classes. It also changes their subclasses, each class whose initialiser uses one that it changes,
+ * <p>Such a mutant changes some classes. It also changes their subclasses and nested classes, each class whose initialiser uses one that it changes,
  * and so on. Its audience is the tests that use any of these. It has none if one is used where no test or fixture is running, by
  * a library's initialiser, or to fill a cache that the comparison of shared state does not see.
  */
@@ -40,6 +40,10 @@ final class Audiences implements Initialisers.Listener {
             firstUses.addAll(fixture.firstUses);
         }
     }
+
+    /** The JDK caches what these make, so a later test gets it without entering any of their methods. */
+    private static final List<String> BUNDLES =
+            Arrays.asList("ResourceBundle", "ListResourceBundle", "PropertyResourceBundle", "ResourceBundle$Control");
 
     /** Stands for all that may pass a value to any test. */
     final User outside = new User();
@@ -144,8 +148,15 @@ final class Audiences implements Initialisers.Listener {
         Map<String, BitSet> bySource = new HashMap<>();
         Uses.projectClasses().forEach((name, type) -> {
             type.supertypes.forEach(parent -> addDependant(numberOf(parent), name));
+            // An initialiser may write to the fields of a nested class without making its test a leaver.
+            for (int end = name.indexOf('$'); end > 0; end = name.indexOf('$', end + 1)) {
+                addDependant(numberOf(name.substring(0, end)), name);
+            }
             bySource.computeIfAbsent(type.source, absent -> new BitSet()).set(numberOf(name));
         });
+        BitSet bundles = new BitSet();
+        BUNDLES.forEach(name -> bundles.set(numberOf("java.util." + name)));
+        outside.classes.or(closureOf(bundles));
         alone.forEach((mutant, sources) -> {
             BitSet classes = new BitSet();
             classes.set(numberOf(Uses.ANY_CLASS));

@@ -114,6 +114,10 @@ final class Tracer implements Events {
     @Override
     public synchronized void skip() {
         collect(true);
+        if (audiences != null) {
+            // A fixture may have kept a value for the decision.
+            openGroups.values().forEach(group -> audiences.outside.add(group.user));
+        }
     }
 
     @Override

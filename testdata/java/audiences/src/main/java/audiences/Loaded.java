@@ -71,6 +71,24 @@ final class Loaded {
         static boolean isSupported = two - 2 > 0;
     }
 
+    static class EnablingThroughAFixture {
+        static boolean isSupported = two - 2 > 0;
+    }
+
+    static class BundledEarly {
+        static int size = two * 15;
+    }
+
+    static class FillsItsNest {
+        static {
+            Nested.size = two * 16;
+        }
+
+        static class Nested {
+            static int size;
+        }
+    }
+
     static class Registering {
         static {
             if (two - 2 > 0) {

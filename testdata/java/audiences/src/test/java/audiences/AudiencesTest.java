@@ -28,6 +28,10 @@ class CopyOfTheCopy {
     static final int SIZE = Copy.SIZE;
 }
 
+class LoadsABundle {
+    static final boolean HAS_A_SIZE = ResourceBundle.getBundle("audiences.A_FirstUseTest$EarlyTexts", Locale.ROOT).containsKey("size");
+}
+
 class Heir extends Loaded.Inherited {}
 
 class Handles {
@@ -48,11 +52,19 @@ class A_FirstUseTest {
         }
     }
 
+    public static class EarlyTexts extends ListResourceBundle {
+        @Override
+        protected Object[][] getContents() {
+            return new Object[][] {{"size", Loaded.BundledEarly.size}};
+        }
+    }
+
     @Test void initialises() throws ClassNotFoundException {
-        for (String name : "Unchecked UncheckedEnum ByName Copied Inherited Reflected Handled InAFixture Registering".split(" ")) {
+        for (String name : "Unchecked UncheckedEnum ByName Copied Inherited Reflected Handled InAFixture FillsItsNest Registering".split(" ")) {
             Class.forName("audiences.Loaded$" + name);
         }
         Class.forName("audiences.CopyOfTheCopy");
+        Class.forName("audiences.LoadsABundle");
     }
 
     @Test void keepsAHandle() throws ReflectiveOperationException {
@@ -107,6 +119,14 @@ class B_LaterUseTest {
         assertEquals(22, ResourceBundle.getBundle("audiences.A_FirstUseTest$Texts", Locale.ROOT).getObject("size"));
     }
 
+    @Test void readsTheEarlyBundle() {
+        assertEquals(30, ResourceBundle.getBundle("audiences.A_FirstUseTest$EarlyTexts", Locale.ROOT).getObject("size"));
+    }
+
+    @Test void readsTheNest() {
+        assertEquals(32, Loaded.FillsItsNest.Nested.size);
+    }
+
     @Test void usesTheSystemLoader() throws ReflectiveOperationException {
         Field size = Class.forName("audiences.Loaded$FoundByALibrary", true, ClassLoader.getSystemClassLoader()).getDeclaredField("size");
         size.setAccessible(true);
@@ -139,6 +159,25 @@ class C_FixtureTest {
 
     @Test void checks() {
         assertEquals(24, size);
+    }
+}
+
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class C_SkippingTest {
+    private boolean isSupported;
+
+    @BeforeAll void reads() {
+        isSupported = Loaded.EnablingThroughAFixture.isSupported;
+    }
+
+    boolean isSupported() {
+        return isSupported;
+    }
+
+    @Test void always() {}
+
+    @Test @EnabledIf("isSupported") void isEnabledByTheMutant() {
+        fail();
     }
 }
 
