@@ -103,14 +103,23 @@ fn a_site_that_runs_while_a_tests_instance_is_made_counts_for_it_beside_another_
             final int size;
             CheckingTest() throws Exception { Thread.sleep(300); size = Sizes.twice(4); }
             @Test void checks() { Assertions.assertEquals(8, size); }
+        }
+        @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+        class SharingTest {
+            final int size;
+            SharingTest() throws Exception { Thread.sleep(150); size = Sizes.thrice(4); Thread.sleep(600); }
+            @Test void checks() { Assertions.assertEquals(12, size); }
         }";
     let project = Project::with(&[
         ("pom.xml", &Project::copy_of("testdata/java/audiences").read("pom.xml")),
-        ("src/main/java/Sizes.java", "class Sizes { static int twice(int n) { return n * 2; } }"),
+        (
+            "src/main/java/Sizes.java",
+            "class Sizes { static int twice(int n) { return n * 2; } static int thrice(int n) { return n * 3; } }",
+        ),
         ("src/test/java/ParallelTest.java", tests),
         ("src/test/resources/junit-platform.properties", settings),
     ]);
     project.run(&["run", "--operators", "arithmetic"]).exits(0);
-    assert_eq!(project.verdicts(), ["Sizes.twice caught"]);
+    assert_eq!(project.verdicts(), ["Sizes.twice caught", "Sizes.thrice caught"]);
     project.assert_fast();
 }

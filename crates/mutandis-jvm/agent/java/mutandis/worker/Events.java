@@ -8,6 +8,9 @@ interface Events {
     /** A group of tests starts, which may have a fixture of its own. */
     void open(Object group);
 
+    /** The tests of this open group may share an object that was made before it opened, such as their class's instance. */
+    default void share(Object group) {}
+
     void close(Object group);
 
     void begin(String key);

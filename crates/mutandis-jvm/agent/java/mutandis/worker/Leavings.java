@@ -96,6 +96,9 @@ final class Leavings implements Events {
             openGroups.add(group);
         }
         next.open(group);
+        if (grouping == Grouping.SHARING) {
+            next.share(group);
+        }
     }
 
     @Override

@@ -23,6 +23,8 @@ final class Tracer implements Events {
         /** Those of the hits at which the mutant would have changed no value. */
         final Map<Integer, Long> unchanged = new HashMap<>();
         final Set<Scope> tests = new HashSet<>();
+        /** For a group that shares an object, the sites that had run when it opened. */
+        final Set<Integer> earlier = new HashSet<>();
         final Audiences.User user = new Audiences.User();
         long nanos;
         long begun;
@@ -75,9 +77,18 @@ final class Tracer implements Events {
     }
 
     @Override
+    public synchronized void share(Object group) {
+        openGroups.get(group).earlier.addAll(whole.hits.keySet());
+    }
+
+    @Override
     public synchronized void close(Object group) {
         collect();
         Scope closed = openGroups.remove(group);
+        if (isParallel) {
+            // Whichever tests were running have been credited with the making of the shared object.
+            closed.earlier.forEach(site -> closed.hits.merge(site, 1L, Long::sum));
+        }
         if (audiences != null && closed.tests.isEmpty()) {
             // What it has used may have kept its tests from running.
             audiences.outside.add(closed.user);
