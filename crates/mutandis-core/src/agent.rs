@@ -200,7 +200,7 @@ impl Agent {
         let cold = started.elapsed();
         trace.duration += cold;
         if ended {
-            // If this pass hangs or crashes it counts no hits, and so every site is sticky.
+            // If this pass hangs or crashes it counts no hits, and so every site counts as one that runs once.
             request(&mut self);
             self.trace(&mut trace.warm, Some(Instant::now() + cold * 2 + Duration::from_secs(10)), &|_| ())?;
         } else {
@@ -228,7 +228,7 @@ impl Agent {
             Purpose::Prepare => "prepare",
         };
         self.say("purpose", purpose);
-        self.say("laps", &trial.most_iterations.unwrap_or(NO_LIMIT).to_string());
+        self.say("iterations", &trial.most_iterations.unwrap_or(NO_LIMIT).to_string());
         self.say("go", mode);
         let _counted = InTests(Instant::now());
         (self.entered, self.state, self.unlike) = Default::default();

@@ -39,7 +39,7 @@ pub struct JvmProgram<'a> {
     /// Kept apart from `alone`, so that no trial waits for a compile.
     pub compiled_alone: Mutex<HashMap<usize, Overlay>>,
     /// The part of the switch in which the trace has noted each loop's usual length.
-    pub usual_laps: Vec<u8>,
+    pub usual_iterations: Vec<u8>,
     pub entries: Mutex<TracedEntries>,
     /// Whether its test JVMs work long enough for the optimising JIT compiler to pay.
     pub is_heavy: bool,
@@ -157,7 +157,7 @@ impl<'a> JvmProgram<'a> {
         let bodies = bodies.collect();
         in_test_classes(job, &observation.test_classes)
             .for_each(|mutant| placements[mutant] = Placement::Outside);
-        let Observation { suites, trace, mut entries, usual_laps, read, .. } = observation;
+        let Observation { suites, trace, mut entries, usual_iterations, read, .. } = observation;
         entries.lasting.extend(entered.slots());
         let each_fork = trace.duration / worker::forks(&suites).count().max(1) as u32;
         Ok(Self {
@@ -176,7 +176,7 @@ impl<'a> JvmProgram<'a> {
                 needing_a_build.into_keys(),
             )),
             compiled_alone: Mutex::default(),
-            usual_laps,
+            usual_iterations,
             is_heavy: job.mutants.len() >= suite::MANY_MUTANTS
                 || each_fork > suite::LONG_SUITE
                 || trace.cold.totals.iter().map(|&(_, hits)| hits).sum::<u64>() > suite::MANY_HITS,

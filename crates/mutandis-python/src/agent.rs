@@ -60,6 +60,7 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/undo.py",
     "mutandis_agent/unpatched.py",
     "mutandis_agent/values.py",
+    "mutandis_agent/views.py",
     "mutandis_agent/warm.py",
     "mutandis_agent/wire.py",
     "mutandis_agent/with_pytest.py",

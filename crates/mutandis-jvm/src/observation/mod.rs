@@ -55,7 +55,7 @@ pub struct Observation {
     pub suites: Vec<Suite>,
     pub trace: Trace,
     pub entries: TracedEntries,
-    pub usual_laps: Vec<u8>,
+    pub usual_iterations: Vec<u8>,
     /// The classes that the runners treat as tests.
     pub test_classes: BTreeSet<String>,
     /// A line for each test that leaves something in shared state, with what that is.
@@ -86,8 +86,12 @@ pub fn observe(session: Session, job: ObservationJob) -> Result<Observation> {
     let (read, read_as_copies) = reads.finish();
     backup.restore()?;
 
-    let mut observation =
-        Observation { read, read_as_copies, usual_laps: switch.usual_laps()?, ..Observation::default() };
+    let mut observation = Observation {
+        read,
+        read_as_copies,
+        usual_iterations: switch.usual_iterations()?,
+        ..Observation::default()
+    };
     (observation.trace.output, observation.trace.outside) = (output, Some(built.sandbox.end()));
     let mut stray: Vec<usize> =
         (0..).zip(switch.hits(sites)?).filter(|hit| hit.1 > 0).map(|hit| hit.0).collect();

@@ -59,7 +59,7 @@ enum Job {
 impl<'p, 'a> JvmWorker<'p, 'a> {
     pub fn open(program: &'p JvmProgram<'a>, workdir: &Workdir) -> Result<Self> {
         let switch = furnish(workdir, &program.runtime, program.placements.len())?;
-        switch.set_usual_laps(&program.usual_laps)?;
+        switch.set_usual_iterations(&program.usual_iterations)?;
         program.outputs.install(workdir, &program.woven, &Overlay::default())?.keep();
         let invocation = |(index, suite): (usize, &suite::Suite)| {
             suite.invocation(program.job.workdir, workdir, &workdir.home.join(format!("suite-{index}")))

@@ -55,12 +55,12 @@ impl Switch {
         Ok(bytes.as_chunks().0.iter().skip(1).step_by(2).copied().map(u32::from_ne_bytes).collect())
     }
 
-    pub fn usual_laps(&self) -> Result<Vec<u8>> {
+    pub fn usual_iterations(&self) -> Result<Vec<u8>> {
         self.read(USUAL_ITERATIONS, ENTRIES)
     }
 
-    pub fn set_usual_laps(&self, laps: &[u8]) -> Result<()> {
-        self.file.write_all_at(laps, USUAL_ITERATIONS as u64).cannot("write", &self.path)
+    pub fn set_usual_iterations(&self, iterations: &[u8]) -> Result<()> {
+        self.file.write_all_at(iterations, USUAL_ITERATIONS as u64).cannot("write", &self.path)
     }
 
     /// For each slot, the entries into its functions since the last call.

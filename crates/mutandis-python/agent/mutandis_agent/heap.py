@@ -13,8 +13,8 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dis import get_instructions
 from functools import partial
 from gc import get_referents
-from operator import attrgetter, is_
-from types import CodeType, FunctionType, MethodType
+from operator import attrgetter
+from types import CodeType, FunctionType
 from typing import Any, NamedTuple
 
 from . import benign, undo
@@ -22,8 +22,8 @@ from .groups import ByItems, ByReferents, ByValues, ByVersions, Group, Watched
 from .memory import Memory
 from .origins import Origin, Origins, is_module, is_native, names_of
 from .shapes import LEAF, Shape, items_of, namespace_items, shape_of_type
+from .views import PLAIN, is_back, is_unchanged
 
-PLAIN = frozenset({str, int, bool, type(None), bytes, float})
 #: The framework's objects that hold values of the tests'.
 HOLDERS = {"Mark", "MarkDecorator", "ParameterSet", "FixtureFunctionDefinition", "MonkeyPatch"}
 #: No audit event tells of a change to these attributes of a function, and few projects ever make one.
@@ -89,9 +89,7 @@ class Heap:
             self.enter_module(module)
 
     def add_namespace(self, names: dict[Any, Any], passed_over: Collection[object] = ()) -> None:
-        """These dictionaries stand for something else, so a change of one cannot be undone by changing it
-        back.
-        """
+        """Such a dictionary stands for something else, so changing it back would undo nothing."""
         self.is_new(names)
         self.watch_namespace(names, passed_over, is_standard=False, put_back=None)
 
@@ -353,31 +351,3 @@ def names_in(code: CodeType) -> Iterator[str]:
     for inner in code.co_consts:
         if type(inner) is CodeType:
             yield from names_in(inner)
-
-
-def is_unchanged(watched: Watched, now: list[Any]) -> bool:
-    before = watched.held
-    if len(before) != len(now):
-        return False
-    if all(map(is_, before, now)) or all(map(is_same, before, now)):
-        return True
-    is_ordered = watched.is_ordered is None or watched.is_ordered(watched.value)
-    return not is_ordered and sorted(map(id, before)) == sorted(map(id, now))
-
-
-def is_back(watched: Watched) -> bool:
-    """A set that has grown and shrunk may list its members in another order, which a test could notice."""
-    now = watched.look(watched.value)
-    return is_unchanged(watched, now) and (type(watched.value) is not set or all(map(is_, watched.held, now)))
-
-
-def is_same(first: Any, second: Any) -> bool:
-    """Whether only ``is`` could tell them apart."""
-    kind = type(first)
-    if first is second or kind is not type(second) or type(kind) is not type:
-        return first is second
-    if kind is tuple:
-        return len(first) == len(second) and all(map(is_same, first, second))
-    if kind is MethodType:
-        return first.__func__ is second.__func__ and first.__self__ is second.__self__
-    return first.hex() == second.hex() if kind is float else kind in PLAIN and bool(first == second)

@@ -28,6 +28,7 @@ mod native_tools;
 mod outputs;
 mod plugins;
 mod python;
+mod python_shortcuts;
 mod python_state;
 mod python_suites;
 mod random_jvm;

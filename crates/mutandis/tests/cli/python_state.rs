@@ -2,7 +2,8 @@
 
 use crate::kit::{Project, text};
 
-const SETTINGS: (&str, &str) = ("mutandis.toml", "operators = ['arithmetic']\nthreshold = 0\nworkers = 2\n");
+pub const SETTINGS: (&str, &str) =
+    ("mutandis.toml", "operators = ['arithmetic']\nthreshold = 0\nworkers = 2\n");
 
 /// What the channels use.
 const SHARED: &str = "\
@@ -126,7 +127,7 @@ const OTHERS: &[Channel] = &[
     ("descriptor", "os.dup2(socket.socketpair()[0].detach(), 90)", "os.path.exists('/dev/fd/90')"),
 ];
 
-fn functions<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+pub fn functions<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     names.into_iter().map(|name| format!("def {name}():\n    return 1 + 1\n")).collect()
 }
 
@@ -163,7 +164,7 @@ fn assert_all(project: &Project, channels: &[Channel], verdict: &str) {
     project.assert_fast();
 }
 
-fn tiers(project: &Project) -> Vec<String> {
+pub fn tiers(project: &Project) -> Vec<String> {
     let report = project.report();
     report["mutants"].as_array().unwrap().iter().map(|mutant| text(mutant, "tier").to_owned()).collect()
 }
@@ -212,39 +213,6 @@ fn undoing_a_trial_spoils_no_cache_and_no_order_and_an_unclear_suite_is_repeated
 }
 
 #[test]
-fn a_lambda_or_a_renamed_case_needs_no_whole_suite_and_a_test_that_a_mutant_skips_catches_nothing() {
-    let code = "TABLE = {\n    'a': lambda x: x + x,\n    'b': (lambda x: x + x, lambda x: x + x),\n}\nNAMED = 1 + 1\nSKIPS = 1 + 1\n";
-    let tests = "import pytest\nfrom a import *\n\
-        def test_table(): assert TABLE['a'](1) == TABLE['b'][1](1) == 2 and TABLE['b'][0](0) == 0\n\
-        @pytest.mark.parametrize('value', [2.0, NAMED])\ndef test_named(value): assert value == 2\n\
-        @pytest.mark.skipif(SKIPS != 2, reason='other')\ndef test_skips(): assert SKIPS == 2\n";
-    let project = Project::with(&[SETTINGS, ("a.py", code), ("test_a.py", tests)]);
-    project.run(&["run"]).exits(0);
-    assert_eq!(project.verdicts(), ["caught", "missed", "caught", "caught", "missed"]);
-    assert_eq!(tiers(&project)[0], "warm");
-    assert_eq!(project.report()["mutants"][3]["caught_by"], "test_a.py::test_named[2]");
-}
-
-#[test]
-fn cases_that_come_in_another_order_in_each_process_are_not_mistaken_for_each_other() {
-    let names = Vec::from_iter((0..6).map(|number| format!("f{number}")));
-    let tests = format!(
-        "import os, random, time, pytest, sums\ncases = [[name] for name in {names:?}]\nrandom.Random(os.getpid()).shuffle(cases)\n\
-        @pytest.mark.parametrize('case', cases)\ndef test_steady(case): assert case[0] > 'f2' or getattr(sums, case[0])() == 2\n\
-        @pytest.mark.parametrize('case', [[*case, time.time()] for case in cases])\n\
-        def test_dated(case): assert case[0] <= 'f2' or getattr(sums, case[0])() == 2\ndef test_end(): pass\n"
-    );
-    let project = Project::with(&[
-        SETTINGS,
-        ("sums.py", &functions(names.iter().map(String::as_str))),
-        ("test_all.py", &tests),
-    ]);
-    project.run(&["run"]).exits(0);
-    assert_eq!(project.verdicts(), Vec::from_iter(names.iter().map(|name| format!("{name} caught"))));
-    assert_eq!(tiers(&project)[..3], ["warm"; 3]);
-}
-
-#[test]
 fn an_earlier_test_or_import_that_sets_a_variable_to_its_usual_value_hides_a_mutant_of_it() {
     let code = "BY_A_TEST = 1 + 1\nBY_AN_IMPORT = 1 + 1\nBY_A_CALL = 1 + 1\nTABLE = {\n    'a': 1 + 1,\n}\nBY_NONE = 1 + 1\n\
         def reset():\n    global BY_A_CALL\n    BY_A_CALL = 2\n";
@@ -254,20 +222,6 @@ fn an_earlier_test_or_import_that_sets_a_variable_to_its_usual_value_hides_a_mut
     let project = Project::with(&[SETTINGS, ("a.py", code), ("test_1.py", first), ("test_2.py", second)]);
     project.run(&["run"]).exits(0);
     assert_eq!(project.verdicts(), ["missed", "missed", "missed", "missed", "caught"]);
-}
-
-#[test]
-fn a_site_that_is_hot_in_one_test_is_still_seen_in_the_next_and_in_a_fork_that_outlives_it() {
-    let tests = "import multiprocessing, pytest, sums\n\
-        def often(_): return [sums.in_a_fork() for _ in range(5000)][0]\n\
-        @pytest.fixture(scope='module')\ndef pool():\n    with multiprocessing.get_context('fork').Pool(1) as pool: yield pool\n\
-        def test_a(pool): [sums.hot() for _ in range(5000)], pool.apply(often, [0])\n\
-        def test_b(pool): assert sums.hot() == pool.apply(sums.in_a_fork) == 2\n";
-    let project =
-        Project::with(&[SETTINGS, ("sums.py", &functions(["hot", "in_a_fork"])), ("test_all.py", tests)]);
-    project.run(&["run"]).exits(0);
-    assert_eq!(project.verdicts(), ["hot caught", "in_a_fork caught"]);
-    assert_eq!([0, 1].map(|at| project.report()["mutants"][at]["covering_tests"].clone()), [2, 2]);
 }
 
 #[test]
@@ -356,56 +310,4 @@ fn a_catch_is_not_reused_once_an_earlier_test_prepares_what_it_missed() {
     project.edit("a.py", "pass", "fill()  # nomut");
     run();
     assert_eq!(project.verdicts(), ["first uncovered"]);
-}
-
-#[test]
-fn a_default_counts_where_it_is_used_or_read_and_a_constant_wherever_it_goes() {
-    let code = "\
-def used(step=1): return step
-def always_given(step=1): return step
-def by_name(*, step=1): return step
-def inspected(step=1): return step
-def at_import(step=1): return step
-def unchecked(step=1): return step
-START = at_import()
-LIMIT = 1
-COPIED = 1
-";
-    let tests = "import inspect\nfrom a import *\nexpected = COPIED\ndef test_used(): assert used() == by_name() == START == LIMIT == 1\n\
-        def test_given(): assert always_given(5) == 5 and unchecked()\n\
-        def test_inspected(): assert str(inspect.signature(inspected)) == '(step=1)'\n\
-        def test_copied(): assert COPIED == expected\ndef test_end(): pass\n";
-    let project = Project::with(&[("a.py", code), ("test_a.py", tests)]);
-    project.run(&["run", "--operators", "literal", "--threshold", "0"]).exits(0);
-    let verdicts = [
-        "used caught",
-        "always_given missed",
-        "by_name caught",
-        "inspected caught",
-        "at_import caught",
-        "unchecked missed",
-        "caught",
-        "missed",
-    ];
-    assert_eq!(project.verdicts(), verdicts);
-    assert_eq!(tiers(&project)[..6], ["warm", "trace", "warm", "reloaded", "reloaded", "warm"]);
-    assert_eq!(project.report()["flaky_tests"], serde_json::json!([]));
-}
-
-#[test]
-fn a_mutant_that_changes_no_value_needs_no_trial_unless_objects_would_notice() {
-    let code = "def plain(a):\n    if a.size: return a\ndef watched(a):\n    if a.size: return a\n\
-        def late(values):\n    return [a for a in values if a]\n";
-    let tests = "import a, types\nclass Counting:\n    reads = 0\n    @property\n    def size(self):\n        self.reads += 1\n        return 1\n\
-        def test_plain(): assert a.plain(types.SimpleNamespace(size=1)) and a.plain(type('A', (), {'size': 1})())\n\
-        def test_watched(): assert a.watched(Counting()).reads == 1\n\
-        def test_late(): assert len(a.late([1] * 99 + [0])) == 99\n";
-    let project = Project::with(&[("a.py", code), ("test_a.py", tests)]);
-    project.run(&["run", "--operators", "condition", "--threshold", "0"]).exits(0);
-    let verdicts =
-        ["plain missed", "plain caught", "watched caught", "watched caught", "late caught", "late caught"];
-    assert_eq!(
-        (project.verdicts(), tiers(&project).remove(0)),
-        (verdicts.map(String::from).to_vec(), "trace".into())
-    );
 }

@@ -45,13 +45,13 @@ final class Trial implements Events {
         this.schedule = schedule;
         this.ownsProcess = ownsProcess;
         this.isLeftOut = isLeftOut;
-        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")));
+        Switch.reset(Switch.OFF, Long.parseLong(request.one("iterations")));
         if (!request.all("impatient").isEmpty()) {
             Switch.watchLoops(this::askForTime);
         }
         memory = request.all("cramped").isEmpty() ? null : new Memory();
         sites = new int[request.all("on").size()];
-        mayStopLoops = Long.parseLong(request.one("laps")) < NO_LIMIT;
+        mayStopLoops = Long.parseLong(request.one("iterations")) < NO_LIMIT;
         hits = new long[sites.length];
         for (int at = 0; at < sites.length; at++) {
             sites[at] = Integer.parseInt(request.all("on").get(at));
@@ -94,7 +94,7 @@ final class Trial implements Events {
         result = reply;
         totalHits();
         Switch.disarm(sites);
-        Switch.reset(Switch.OFF, Long.parseLong(request.one("laps")));
+        Switch.reset(Switch.OFF, Long.parseLong(request.one("iterations")));
     }
 
     /** How often the sites of its mutants have run so far. A thread that is initialising a class asks, so this avoids the trial's own lock. */

@@ -1,0 +1,103 @@
+//! Each way in which a Python trial saves work must keep the verdict of the whole suite.
+
+use crate::kit::Project;
+use crate::python_state::{SETTINGS, functions, tiers};
+
+#[test]
+fn a_lambda_or_a_renamed_case_needs_no_whole_suite_and_a_test_that_a_mutant_skips_catches_nothing() {
+    let code = "TABLE = {\n    'a': lambda x: x + x,\n    'b': (lambda x: x + x, lambda x: x + x),\n}\nNAMED = 1 + 1\nSKIPS = 1 + 1\n";
+    let tests = "import pytest\nfrom a import *\n\
+        def test_table(): assert TABLE['a'](1) == TABLE['b'][1](1) == 2 and TABLE['b'][0](0) == 0\n\
+        @pytest.mark.parametrize('value', [2.0, NAMED])\ndef test_named(value): assert value == 2\n\
+        @pytest.mark.skipif(SKIPS != 2, reason='other')\ndef test_skips(): assert SKIPS == 2\n";
+    let project = Project::with(&[SETTINGS, ("a.py", code), ("test_a.py", tests)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), ["caught", "missed", "caught", "caught", "missed"]);
+    assert_eq!(tiers(&project)[0], "warm");
+    assert_eq!(project.report()["mutants"][3]["caught_by"], "test_a.py::test_named[2]");
+}
+
+#[test]
+fn cases_that_come_in_another_order_in_each_process_are_not_mistaken_for_each_other() {
+    let names = Vec::from_iter((0..6).map(|number| format!("f{number}")));
+    let tests = format!(
+        "import os, random, time, pytest, sums\ncases = [[name] for name in {names:?}]\nrandom.Random(os.getpid()).shuffle(cases)\n\
+        @pytest.mark.parametrize('case', cases)\ndef test_steady(case): assert case[0] > 'f2' or getattr(sums, case[0])() == 2\n\
+        @pytest.mark.parametrize('case', [[*case, time.time()] for case in cases])\n\
+        def test_dated(case): assert case[0] <= 'f2' or getattr(sums, case[0])() == 2\ndef test_end(): pass\n"
+    );
+    let project = Project::with(&[
+        SETTINGS,
+        ("sums.py", &functions(names.iter().map(String::as_str))),
+        ("test_all.py", &tests),
+    ]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), Vec::from_iter(names.iter().map(|name| format!("{name} caught"))));
+    assert_eq!(tiers(&project)[..3], ["warm"; 3]);
+}
+
+#[test]
+fn a_site_that_is_hot_in_one_test_is_still_seen_in_the_next_and_in_a_fork_that_outlives_it() {
+    let tests = "import multiprocessing, pytest, sums\n\
+        def often(_): return [sums.in_a_fork() for _ in range(5000)][0]\n\
+        @pytest.fixture(scope='module')\ndef pool():\n    with multiprocessing.get_context('fork').Pool(1) as pool: yield pool\n\
+        def test_a(pool): [sums.hot() for _ in range(5000)], pool.apply(often, [0])\n\
+        def test_b(pool): assert sums.hot() == pool.apply(sums.in_a_fork) == 2\n";
+    let project =
+        Project::with(&[SETTINGS, ("sums.py", &functions(["hot", "in_a_fork"])), ("test_all.py", tests)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), ["hot caught", "in_a_fork caught"]);
+    assert_eq!([0, 1].map(|at| project.report()["mutants"][at]["covering_tests"].clone()), [2, 2]);
+}
+
+#[test]
+fn a_default_counts_where_it_is_used_or_read_and_a_constant_wherever_it_goes() {
+    let code = "\
+def used(step=1): return step
+def always_given(step=1): return step
+def by_name(*, step=1): return step
+def inspected(step=1): return step
+def at_import(step=1): return step
+def unchecked(step=1): return step
+START = at_import()
+LIMIT = 1
+COPIED = 1
+";
+    let tests = "import inspect\nfrom a import *\nexpected = COPIED\ndef test_used(): assert used() == by_name() == START == LIMIT == 1\n\
+        def test_given(): assert always_given(5) == 5 and unchecked()\n\
+        def test_inspected(): assert str(inspect.signature(inspected)) == '(step=1)'\n\
+        def test_copied(): assert COPIED == expected\ndef test_end(): pass\n";
+    let project = Project::with(&[("a.py", code), ("test_a.py", tests)]);
+    project.run(&["run", "--operators", "literal", "--threshold", "0"]).exits(0);
+    let verdicts = [
+        "used caught",
+        "always_given missed",
+        "by_name caught",
+        "inspected caught",
+        "at_import caught",
+        "unchecked missed",
+        "caught",
+        "missed",
+    ];
+    assert_eq!(project.verdicts(), verdicts);
+    assert_eq!(tiers(&project)[..6], ["warm", "trace", "warm", "reloaded", "reloaded", "warm"]);
+    assert_eq!(project.report()["flaky_tests"], serde_json::json!([]));
+}
+
+#[test]
+fn a_mutant_that_changes_no_value_needs_no_trial_unless_objects_would_notice() {
+    let code = "def plain(a):\n    if a.size: return a\ndef watched(a):\n    if a.size: return a\n\
+        def late(values):\n    return [a for a in values if a]\n";
+    let tests = "import a, types\nclass Counting:\n    reads = 0\n    @property\n    def size(self):\n        self.reads += 1\n        return 1\n\
+        def test_plain(): assert a.plain(types.SimpleNamespace(size=1)) and a.plain(type('A', (), {'size': 1})())\n\
+        def test_watched(): assert a.watched(Counting()).reads == 1\n\
+        def test_late(): assert len(a.late([1] * 99 + [0])) == 99\n";
+    let project = Project::with(&[("a.py", code), ("test_a.py", tests)]);
+    project.run(&["run", "--operators", "condition", "--threshold", "0"]).exits(0);
+    let verdicts =
+        ["plain missed", "plain caught", "watched caught", "watched caught", "late caught", "late caught"];
+    assert_eq!(
+        (project.verdicts(), tiers(&project).remove(0)),
+        (verdicts.map(String::from).to_vec(), "trace".into())
+    );
+}
