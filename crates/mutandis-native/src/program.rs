@@ -139,7 +139,9 @@ impl Program for NativeProgram<'_> {
 
     /// A paused program can only go forward.
     fn rank(&self, mutant: usize) -> u64 {
-        (self.first_change(mutant).as_micros() as u64) * self.mutants.len() as u64 + mutant as u64
+        (self.first_change(mutant).as_nanos() as u64)
+            .saturating_mul(self.mutants.len() as u64)
+            .saturating_add(mutant as u64)
     }
 
     fn has_run(&self, mutant: usize) -> bool {
