@@ -10,7 +10,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use mutandis_core::SourceFile;
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::plan::coverage::Coverage;
 use crate::Job;
@@ -42,7 +42,12 @@ struct Write {
 fn writes(line: &str) -> Vec<Write> {
     let changed = CHANGE.captures_iter(line).flat_map(|found| found.iter().skip(1).flatten().next());
     let mut writes = Vec::from_iter(changed.map(|name| Write { name: name.as_str().into(), is_bare: false }));
-    for assignment in ASSIGNMENT.captures_iter(line) {
+    // An argument that is given by name, or a parameter's default, is in parentheses or has a comma after it.
+    let is_a_statement = |found: &Captures| {
+        let before = &line[..found.get_match().start()];
+        before.matches('(').count() <= before.matches(')').count() && !line.trim_end().ends_with(',')
+    };
+    for assignment in ASSIGNMENT.captures_iter(line).filter(is_a_statement) {
         for target in TARGET.captures_iter(&NO_TARGET.replace_all(&assignment[1], "")) {
             let name = target[1].rsplit('.').next().filter(|_| !target[1].starts_with("self."));
             writes.extend(name.map(|name| Write { name: name.into(), is_bare: *name == target[1] }));
@@ -129,12 +134,15 @@ mod tests {
         assert_eq!(names("if ready: a.B, a.C = 1, 2"), ".B .C");
         assert_eq!(names("var level: Map<Int, Int> ="), "level");
         assert_eq!(names("TABLE['a']=1; a.NAMES.clear(); setattr(a, 'b', 1)"), ".TABLE .NAMES .b");
-        assert_eq!(names("self.a = b <= c; monkeypatch.setattr(a, 'b', 1); NAMES.get(1); a += 1"), "");
+        assert_eq!(
+            names("self.a = b <= c; monkeypatch.setattr(a, 'b', 1); NAMES.get(1); a += 1; f(a=1, b=2)"),
+            ""
+        );
     }
 
     #[test]
     fn a_mutant_belongs_to_the_statements_around_its_line() {
         let lines = ["A = 1", "B = dict(", "    c=2,", "", "    d=3,", ")"];
-        assert_eq!(variables(&lines, 4), [(4, "d".into()), (1, "B".into())]);
+        assert_eq!(variables(&lines, 4), [(1, "B".into())]);
     }
 }
