@@ -77,8 +77,8 @@ pub fn find(job: Job, root: &Path, mutants: &[usize], coverage: &Coverage) -> Ha
     // By file and line, whether a test that leaves nothing reaches a site there. A proof runs the others anyway.
     let mut is_reached: HashMap<(&str, usize), bool> = HashMap::new();
     for (site, mutant) in job.mutants.iter().enumerate() {
-        *is_reached.entry((&mutant.file, mutant.line - 1)).or_default() |=
-            coverage.covering(site).iter().any(|&test| !coverage.is_leaver(test));
+        *is_reached.entry((&mutant.file, mutant.line - 1)).or_default() |= coverage.runs_again(site)
+            && coverage.covering(site).iter().any(|&test| !coverage.is_leaver(test));
     }
     // By name, the mutants of each variable, with the line that gives it its first value.
     let mut declared: HashMap<String, Vec<(usize, usize)>> = HashMap::new();

@@ -35,7 +35,7 @@ pub struct Facts<'a> {
     pub clock: Clock,
     /// It is present if the baseline was the build's own test run, which a worker may fail to replay.
     pub leave_out: Option<LeaveOut<'a>>,
-    /// Load-time mutants that an earlier test may undo without leaving anything. Only the whole suite can prove their catches.
+    /// Load-time mutants that an earlier test may undo without leaving anything. Their proofs pass over no test that could.
     pub may_be_reset: HashSet<usize>,
     pub learnt: Learnt,
 }

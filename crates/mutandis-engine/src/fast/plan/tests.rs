@@ -174,8 +174,11 @@ fn a_load_time_miss_needs_a_whole_suite_only_if_its_audience_leaves_something_ne
 #[test]
 fn a_load_time_mutant_that_an_earlier_test_undoes_is_missed() {
     let tests: [&[Step]; 3] = [&[ResetConstant(1)], &[UseConstant(1), UseConstant(0)], &[ResetConstant(0)]];
-    let results = judge(&Program { load_time_sites: vec![0, 1], ..program(2, &tests) }, Setup::USUAL);
-    assert_eq!((with(Verdict::Caught, &results), with(Verdict::Missed, &results)), (vec![0], vec![1]));
+    for with_audience in [vec![], vec![0, 1]] {
+        let program = Program { load_time_sites: vec![0, 1], with_audience, ..program(2, &tests) };
+        let results = judge(&program, Setup::USUAL);
+        assert_eq!((with(Verdict::Caught, &results), with(Verdict::Missed, &results)), (vec![0], vec![1]));
+    }
 }
 
 #[test]

@@ -131,9 +131,21 @@ impl Case {
         self.prove(Start::Roughly(coverage.depth(first)), facts.leading_up_to(first, &culprits), hint, facts)
     }
 
-    pub(super) fn prove(&mut self, start: Start, tests: Vec<usize>, hint: &Ran, facts: &Facts) -> Progress {
+    pub(super) fn prove(
+        &mut self,
+        start: Start,
+        mut tests: Vec<usize>,
+        hint: &Ran,
+        facts: &Facts,
+    ) -> Progress {
         if facts.may_be_reset.contains(&self.mutant) {
-            return self.prove_in_the_suite();
+            let Some(audience) = facts.coverage.audience(self.mutant) else {
+                return self.prove_in_the_suite();
+            };
+            let last = tests.last().copied();
+            tests.extend(audience.iter().filter(|&&test| Some(test) < last));
+            tests.sort_unstable();
+            tests.dedup();
         }
         self.go_on_proving(Proof::after(self.trial(start, tests), hint))
     }
