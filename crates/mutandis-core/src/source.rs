@@ -10,14 +10,16 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::pattern;
 use crate::{Mutant, encoding};
 
 pub const LARGEST_SOURCE: u64 = 5 * 1024 * 1024;
 pub const DEEPEST_NESTING: usize = 1000;
 
 static GENERATED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?is)generated.*do not (edit|modify)|do not (edit|modify).*generated|@generated|auto-?generated (file|code|by)|^\W*(code |this file (is|was) )?(auto-?|automatically )?generated (by|from)")
-        .expect("a valid pattern")
+    pattern(
+        r"(?is)generated.*do not (edit|modify)|do not (edit|modify).*generated|@generated|auto-?generated (file|code|by)|^\W*(code |this file (is|was) )?(auto-?|automatically )?generated (by|from)",
+    )
 });
 
 /// Whether a comment at the start of a file says that a tool wrote the file.

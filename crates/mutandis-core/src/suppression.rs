@@ -8,6 +8,7 @@ use regex::{Regex, RegexSet};
 use crate::collector::Proposal;
 use crate::ignores::Ignores;
 use crate::names::{Names, expressions};
+use crate::pattern;
 use crate::selection::{Kind, Variety, named};
 use crate::{Operator, Result, Rule};
 
@@ -37,8 +38,7 @@ impl Rules {
 
     /// A pattern may be for the condition as it is written, or with single quotes and a space around each sign.
     pub fn skips_comparison(&self, operator: Operator, condition: &str) -> bool {
-        static SIGN: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\s*([<>=!]=|[<>])\s*|\s+").expect("a valid pattern"));
+        static SIGN: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s*([<>=!]=|[<>])\s*|\s+"));
         let is_match = |text: &str| self.comparisons.is_match(text);
         !self.comparisons.is_empty()
             && matches!(operator, Operator::Relational | Operator::Logical | Operator::Condition)
@@ -55,10 +55,9 @@ impl Rules {
 }
 
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r"(?i)(?:^|//|/\*|#)[\s*]*(?:pragma:\s*no mutate\b|nomut\b(?:\s*:\s*([\w-]+(?:\s*,\s*[\w-]+)*))?)",
     )
-    .expect("a valid pattern")
 });
 
 /// The `nomut` comments of one file.

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use encoding_rs::Encoding;
 use mutandis_core::source::Skipped;
-use mutandis_core::{SourceFile, encoding};
+use mutandis_core::{SourceFile, encoding, pattern};
 use regex::Regex;
 
 use crate::java::lexing::bare_code;
@@ -22,7 +22,7 @@ static SETTINGS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
         r#"(?:options\s*[.{]\s*encoding\s*(?:=|\.set\()?|['"]-encoding['"]\s*(?:,|<<))\s*['"]([^'"]+)"#,
         r"-Dfile\.encoding=([\w-]+)",
     ]
-    .map(|pattern| Regex::new(pattern).expect("a valid pattern"))
+    .map(pattern)
 });
 
 /// A module's own setting goes before that of a module around it.

@@ -2,16 +2,18 @@
 
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
 use mutandis_core::source::says_generated;
 use regex::Regex;
 
 use crate::language::Language;
 
-static TEST_SET: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(it|jmh|tests?|test[A-Z-].*|.*(Tests?|-tests?|TestFixtures))$").expect("a valid pattern")
-});
+static TEST_SET: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(it|jmh|tests?|test[A-Z-].*|.*(Tests?|-tests?|TestFixtures))$"));
 static OTHER_PLATFORM: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(js|wasm|web|native|ios|macos|tvos|watchos|apple|darwin|linux|mingw|posix|androidNative|nonJvm)\w*Main$").expect("a valid pattern")
+    pattern(
+        r"^(js|wasm|web|native|ios|macos|tvos|watchos|apple|darwin|linux|mingw|posix|androidNative|nonJvm)\w*Main$",
+    )
 });
 const TEST_LIBRARIES: &[&str] = &["org.junit.", "junit.", "kotlin.test.", "io.kotest.", "org.testng."];
 

@@ -4,6 +4,7 @@ mod agent;
 mod build;
 mod build_time;
 mod built;
+mod candidate;
 mod compile;
 mod declaration;
 mod encoding;

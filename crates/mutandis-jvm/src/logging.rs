@@ -2,13 +2,15 @@
 
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
 use regex::Regex;
 
-static LOGGER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(\w+\.)*(?:(?i:_?log|\w*logger|timber|napier))(!!)?$").expect("a valid pattern")
-});
+static LOGGER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(\w+\.)*(?:(?i:_?log|\w*logger|timber|napier))(!!)?$"));
 static LEVEL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^([vdiwe]|wtf|log|trace|debug|info|warn|warning|error|fatal|severe|fine|finer|finest|verbose|at[A-Z]\w+)$").expect("a valid pattern")
+    pattern(
+        r"^([vdiwe]|wtf|log|trace|debug|info|warn|warning|error|fatal|severe|fine|finer|finest|verbose|at[A-Z]\w+)$",
+    )
 });
 
 pub fn logs(receiver: &str, method: &str) -> bool {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use clang_sys::*;
 use mutandis_core::collector::Proposal;
 use mutandis_core::source::Skipped;
-use mutandis_core::{Operator, Rule};
+use mutandis_core::{Operator, Rule, pattern};
 use regex::Regex;
 
 use crate::bodies::{self, Entry};
@@ -23,8 +23,7 @@ use crate::{formats, operators};
 
 static LOGGING: LazyLock<Regex> = LazyLock::new(|| {
     let levels = "trace|debug|info|notice|warn|warning|err|error|critical|fatal";
-    Regex::new(&format!(r"^(syslog|[DV]?LOG|(?i:(\w+_)?(spd)?log(ger)?_?\.?_?({levels})))$"))
-        .expect("a valid pattern")
+    pattern(&format!(r"^(syslog|[DV]?LOG|(?i:(\w+_)?(spd)?log(ger)?_?\.?_?({levels})))$"))
 });
 
 /// One edit of one file. A macro may put it in several places of the unit.

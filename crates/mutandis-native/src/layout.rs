@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use mutandis_core::SourceFile;
 use mutandis_core::source::says_generated;
+use mutandis_core::{SourceFile, pattern};
 use regex::Regex;
 
 use crate::text::lexer::{self, Kind};
@@ -14,31 +14,30 @@ const UNITS: &[&str] = &["c", "cc", "cpp", "cxx", "c++", "C", "cp", "CPP"];
 const HEADERS: &[&str] = &["h", "hh", "hpp", "hxx", "h++", "H", "inl", "ipp", "tcc", "tpp", "inc"];
 
 static VENDOR_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(
+    pattern(
         r"(?i)^(vendor(ed)?|(third|3rd)[-_]?party|extern(als?)?|_?deps|subprojects|contrib|node_modules)$",
     )
-    .expect("a valid pattern")
 });
 static OTHER_FOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(generated|CMakeFiles|examples?|samples?|demos?|docs?|bench(marks?)?|fuzz(ing|ers?)?|t|specs?|mocks?)$")
-        .expect("a valid pattern")
+    pattern(
+        r"(?i)^(generated|CMakeFiles|examples?|samples?|demos?|docs?|bench(marks?)?|fuzz(ing|ers?)?|t|specs?|mocks?)$",
+    )
 });
-static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new("[A-Z]+[a-z]*|[a-z]+").expect("a valid pattern"));
-static TEST_WORD: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?i)^(test.*|.*test(s|ing|runner|suite)?)$").expect("a valid pattern"));
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Z]+[a-z]*|[a-z]+"));
+static TEST_WORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(test.*|.*test(s|ing|runner|suite)?)$"));
 static ORDINARY_WORD: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(testament|testimon.*|testnet|(la|con|at|pro|de|fas|shor|grea|smar|ligh|brigh|tigh|hot|fit|sof)test(s|ing)?)$")
-        .expect("a valid pattern")
+    pattern(
+        r"(?i)^(testament|testimon.*|testnet|(la|con|at|pro|de|fas|shor|grea|smar|ligh|brigh|tigh|hot|fit|sof)test(s|ing)?)$",
+    )
 });
 const FRAMEWORK_HEADERS: &str = r"gtest/gtest\.h|gmock/|catch2/|(.*/)?(catch\.hpp|doctest\.h|unity\.h|cmocka\.h|greatest\.h)|CUnit/|CppUTest/|criterion/|boost/test/";
-static FRAMEWORK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!(r#"(?m)^\W*include\s*[<"]({FRAMEWORK_HEADERS})"#)).expect("a valid pattern")
-});
-static FRAMEWORK_FILE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(&format!("(^|/)({FRAMEWORK_HEADERS})")).expect("a valid pattern"));
+static FRAMEWORK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r#"(?m)^\W*include\s*[<"]({FRAMEWORK_HEADERS})"#)));
+static FRAMEWORK_FILE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(^|/)({FRAMEWORK_HEADERS})")));
 static CASE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^\s*((TYPED_|TEMPLATE_|DOCTEST_|BOOST_(AUTO|FIXTURE)_)?TEST(_[FP]|_CASE\w*)?|SCENARIO|Test)\s*\(")
-        .expect("a valid pattern")
+    pattern(
+        r"(?m)^\s*((TYPED_|TEMPLATE_|DOCTEST_|BOOST_(AUTO|FIXTURE)_)?TEST(_[FP]|_CASE\w*)?|SCENARIO|Test)\s*\(",
+    )
 });
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

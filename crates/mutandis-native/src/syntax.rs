@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use clang_sys::*;
 use mutandis_core::source::DEEPEST_NESTING;
+use mutandis_core::tree::Arena;
 
 use crate::clang::{Class, Cursor, Parsed};
 use crate::text::origins::Origins;
@@ -31,8 +32,7 @@ pub struct Tree<'a> {
     pub unit: &'a Preprocessed,
     pub origins: &'a Origins<'a>,
     pub is_cpp: bool,
-    /// Each comes before its descendants.
-    entries: Vec<Entry>,
+    entries: Arena<Entry>,
     /// The first token of each node that is nested too deeply to be read.
     pub too_deep: Vec<usize>,
 }
@@ -40,8 +40,6 @@ pub struct Tree<'a> {
 struct Entry {
     cursor: Cursor,
     tokens: Range<usize>,
-    parent: Option<usize>,
-    children: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -54,7 +52,7 @@ impl<'a> Tree<'a> {
     /// Leaves out the declarations that hold none of the tokens in `own`, which ascend.
     pub fn new(parsed: &Parsed, unit: &'a Preprocessed, origins: &'a Origins<'a>, own: &[usize]) -> Self {
         let is_cpp = unit.predefined("__cplusplus").is_some();
-        let mut tree = Self { unit, origins, is_cpp, entries: Vec::new(), too_deep: Vec::new() };
+        let mut tree = Self { unit, origins, is_cpp, entries: Arena::default(), too_deep: Vec::new() };
         let mut pending: Vec<_> =
             parsed.root().children().into_iter().rev().map(|top| (top, None, 0)).collect();
         while let Some((cursor, parent, depth)) = pending.pop() {
@@ -66,9 +64,7 @@ impl<'a> Tree<'a> {
             if depth > DEEPEST_NESTING {
                 tree.too_deep.push(start);
             } else if is_own || parent.is_some() && cursor.is_expression() {
-                let index = tree.entries.len();
-                tree.entries.push(Entry { cursor, tokens, parent, children: Vec::new() });
-                parent.into_iter().for_each(|parent: usize| tree.entries[parent].children.push(index));
+                let index = tree.entries.push(Entry { cursor, tokens }, parent);
                 pending
                     .extend(cursor.children().into_iter().rev().map(|child| (child, Some(index), depth + 1)));
             }
@@ -77,21 +73,13 @@ impl<'a> Tree<'a> {
     }
 
     pub fn nodes(&'a self) -> impl Iterator<Item = Node<'a>> {
-        (0..self.entries.len()).map(|index| Node { tree: self, index })
+        self.entries.indices().map(|index| Node { tree: self, index })
     }
 }
 
-impl PartialEq for Node<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.index == other.index
-    }
-}
+mutandis_core::navigable!(Entry);
 
 impl<'t> Node<'t> {
-    fn entry(self) -> &'t Entry {
-        &self.tree.entries[self.index]
-    }
-
     pub fn cursor(self) -> Cursor {
         self.entry().cursor
     }
@@ -125,28 +113,8 @@ impl<'t> Node<'t> {
         self.tree.unit.spelling(self.start().wrapping_add_signed(offset))
     }
 
-    pub fn parent(self) -> Option<Self> {
-        self.entry().parent.map(|index| Self { index, ..self })
-    }
-
-    pub fn children(self) -> impl DoubleEndedIterator<Item = Self> {
-        self.entry().children.iter().map(move |&index| Self { index, ..self })
-    }
-
     pub fn is_last_child(self) -> bool {
         self.parent().and_then(|parent| parent.children().next_back()) == Some(self)
-    }
-
-    /// The node, and then those around it.
-    pub fn outward(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(self), |node| node.parent())
-    }
-
-    /// The node, and all within it.
-    pub fn descendants(self) -> impl Iterator<Item = Self> {
-        let last =
-            std::iter::successors(Some(self), |node| node.children().next_back()).last().unwrap_or(self);
-        (self.index..=last.index).map(move |index| Self { index, ..self })
     }
 
     /// A conversion or a temporary that nobody wrote.

@@ -9,15 +9,14 @@ use std::time::{Duration, Instant};
 use mutandis_core::backend::{Findings, Workdir};
 use mutandis_core::process::{Channel, Received};
 use mutandis_core::source::Skipped;
-use mutandis_core::{Mutant, Result};
+use mutandis_core::{Mutant, Result, pattern};
 use regex::Regex;
 
 use crate::environment::Environment;
 
 const SLOWEST_COLLECTION: Duration = Duration::from_secs(600);
 
-static TEST: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\bdef (test|runTest)|TestCase\b[^\n]*:").expect("a valid pattern"));
+static TEST: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bdef (test|runTest)|TestCase\b[^\n]*:"));
 
 /// Most projects have no such source, and are spared the collection.
 pub fn may_define_tests(text: &str) -> bool {

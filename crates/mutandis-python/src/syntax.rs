@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
 use regex::Regex;
 pub use tree_sitter::Node;
 
 static LOGGER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(\w+\.)*(?i:_*log|\w*logger|logging)\.(trace|debug|info|warn|warning|error|exception|critical|fatal|log)$").expect("a valid pattern")
+    pattern(
+        r"^(\w+\.)*(?i:_*log|\w*logger|logging)\.(trace|debug|info|warn|warning|error|exception|critical|fatal|log)$",
+    )
 });
 
 /// Python also ends a line at a carriage return that stands alone, and the grammar does not. No offset changes.

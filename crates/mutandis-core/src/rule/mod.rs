@@ -10,6 +10,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::collector::Proposal;
+use crate::pattern;
 use crate::selection::Variety;
 use crate::{Error, Operator, Result};
 
@@ -31,10 +32,6 @@ const NAME: &str = r"\w+(?:(?:\.|->)\w+)*";
 
 /// Some of the text before an edit, what it replaces, and the rest of the file.
 type Context<'t> = (&'t str, &'t str, &'t str);
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 /// An odd factor, as in `31 * hash + next`.
 static MIXES: LazyLock<Regex> =

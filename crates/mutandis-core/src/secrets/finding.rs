@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use crate::pattern;
+
 use super::SHORTEST;
 
 /// In a command, a name that only ends in `key` is more often a sort key or a project's key.
@@ -14,10 +16,6 @@ const SURE_WORDS: &str =
 const OTHER_WORDS: &str = "key|pass|_pwd|(^|_)(pw|auth|authorization|jwt|pat|cookie|webhook)";
 const SWITCHES: [&str; 8] =
     ["enabled", "disabled", "required", "optional", "default", "always", "unset", "ignore"];
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 static SECRET_VARIABLE: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"(?i)({SURE_WORDS}|{OTHER_WORDS})s?\d*(_|$)")));

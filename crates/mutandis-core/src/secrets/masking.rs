@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use crate::pattern;
 use crate::splice::splice;
 use regex::{Captures, Regex};
 
@@ -13,11 +14,9 @@ use super::{SHORTEST, finding, forms};
 const SHORTEST_IN_WORDS: usize = 12;
 
 /// `«NAME»` for a whole secret, and `«NAME 3..9»` for some of its bytes.
-pub static LABEL: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"«([\w .-]+?)(?: (\d+)\.\.(\d+))?»").expect("a valid pattern"));
-static WORDS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^([a-z]?([-_.:/ ]|[A-Z]?[a-z]{2,}|[A-Z]{4,})+[A-Za-z]?|\d{1,7})$").expect("a valid pattern")
-});
+pub static LABEL: LazyLock<Regex> = LazyLock::new(|| pattern(r"«([\w .-]+?)(?: (\d+)\.\.(\d+))?»"));
+static WORDS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^([a-z]?([-_.:/ ]|[A-Z]?[a-z]{2,}|[A-Z]{4,})+[A-Za-z]?|\d{1,7})$"));
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Style {

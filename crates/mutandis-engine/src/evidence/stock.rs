@@ -7,15 +7,14 @@ use fastrand::Rng;
 use mutandis_core::evidence::call::Call;
 use mutandis_core::evidence::catalogue::Catalogue;
 use mutandis_core::evidence::value::{Form, Value};
-use mutandis_core::{Mutant, SourceFile};
+use mutandis_core::{Mutant, SourceFile, pattern};
 use regex::Regex;
 
 static LITERAL: LazyLock<Regex> = LazyLock::new(|| {
     let quoted = r#""((?:\\.|[^"\\\n]){0,40})"|'((?:\\.|[^'\\\n]){1,40})'"#;
-    Regex::new(&format!(r"{quoted}|\b0[xX]([0-9a-fA-F_]+)|\b(\d[\d_]*(?:\.\d+)?)")).expect("a valid pattern")
+    pattern(&format!(r"{quoted}|\b0[xX]([0-9a-fA-F_]+)|\b(\d[\d_]*(?:\.\d+)?)"))
 });
-static ESCAPE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\\(?:[ux]([0-9a-fA-F]{2,4})|(.))").expect("a valid pattern"));
+static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\(?:[ux]([0-9a-fA-F]{2,4})|(.))"));
 
 /// A literal this many lines from the site, or fewer, is drawn more often for each.
 const DISTANCES: [usize; 4] = [0, 3, 15, usize::MAX];

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use mutandis_core::MutantId;
 use mutandis_core::worker::TestKey;
+use mutandis_core::{MutantId, pattern};
 use regex::Regex;
 
 use super::touched::matters;
@@ -33,10 +33,8 @@ impl Edit<'_> {
     /// Whether the merge base must be traced, to see if it ran a test that no longer runs. That costs a build, which
     /// the most common edits are spared: new tests, new code, edits inside functions, and prose.
     pub fn may_drop_tests(&self) -> bool {
-        static DECLARES_A_TEST: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m)^\s*(@(\w+\.)*\w*Test\b|(async )?def test|\w*TEST\w*\()")
-                .expect("a valid pattern")
-        });
+        static DECLARES_A_TEST: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?m)^\s*(@(\w+\.)*\w*Test\b|(async )?def test|\w*TEST\w*\()"));
         let mut removed = self.removed.iter().copied();
         let loses_a_doctest = removed.clone().any(|line| self.old[line].contains(">>>"));
         match self.role {
@@ -57,8 +55,7 @@ impl Edit<'_> {
     /// In Python, a second definition with the same name takes the place of the first.
     fn repeats_a_name(&self) -> bool {
         static NAME: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"(?m)^\s*(?:async )?(?:def|class) (\w+)|^(\w+) *=|^from \S+ import (.*)")
-                .expect("a valid pattern")
+            pattern(r"(?m)^\s*(?:async )?(?:def|class) (\w+)|^(\w+) *=|^from \S+ import (.*)")
         });
         let repeats = |text: &str| {
             let names = NAME.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next());
@@ -71,11 +68,9 @@ impl Edit<'_> {
 
 /// In all five languages, layout shows it: the line, or one that it is indented under, starts a function.
 fn is_in_a_function(text: &[&str], line: usize) -> bool {
-    static HEAD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"^[^=(]*[\w>]\s*\(").expect("a valid pattern"));
+    static HEAD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[^=(]*[\w>]\s*\("));
     static NO_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^[^(]*\b(class|record|enum|object|interface|struct)\b[^(]*\(|^\s*[@#]|^\s*[\w.]+\(")
-            .expect("a valid pattern")
+        pattern(r"^[^(]*\b(class|record|enum|object|interface|struct)\b[^(]*\(|^\s*[@#]|^\s*[\w.]+\(")
     });
     let indent = |line: &str| line.len() - line.trim_start().len();
     let mut depth = usize::MAX;

@@ -5,9 +5,9 @@ use std::ops::{Range, RangeInclusive};
 use std::path::Path;
 use std::sync::LazyLock;
 
-use mutandis_core::SourceFile;
 use mutandis_core::backend::Backend;
 use mutandis_core::worker::TestKey;
+use mutandis_core::{SourceFile, pattern};
 use regex::Regex;
 
 /// One version of a test file, and the lines that the other version lacks.
@@ -65,7 +65,9 @@ pub fn touched<'k>(
 /// The lines, from 1, that `inserted` belongs to when it comes after `at` lines of `old`. Whole new tests belong to none.
 pub fn amended_by(old: &[&str], at: usize, inserted: &[&str]) -> Option<Range<usize>> {
     static DECLARES: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^(@|class Test|(async )?def test)|^\s*(@(\w+\.)*(\w*Test|mark\.)|(async )?def test|\w*TEST\w*\()").expect("a valid pattern")
+        pattern(
+            r"^(@|class Test|(async )?def test)|^\s*(@(\w+\.)*(\w*Test|mark\.)|(async )?def test|\w*TEST\w*\()",
+        )
     });
     let mut code = inserted.iter().filter(|own| matters(own));
     let first = code.next()?;

@@ -5,18 +5,19 @@ use std::sync::LazyLock;
 
 use mutandis_core::backend::{Build, Reading, TestFilter, Workdir};
 use mutandis_core::process::{Finished, Invocation};
-use mutandis_core::{IoContext, Result};
+use mutandis_core::{IoContext, Result, pattern};
 use regex::Regex;
 
 use super::{Describable, filter_variables, launcher, results};
 use crate::agent;
 
-static COMPILE_ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^\s*> (Compilation (error|failed)|Internal compiler error)").expect("a valid pattern")
-});
+static COMPILE_ERROR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^\s*> (Compilation (error|failed)|Internal compiler error)"));
 
 static CRASH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^\s*> (Test process encountered an unexpected problem|Could not (complete execution for|stop) .*Test Executor|Process 'Gradle Test Executor)").expect("a valid pattern")
+    pattern(
+        r"(?m)^\s*> (Test process encountered an unexpected problem|Could not (complete execution for|stop) .*Test Executor|Process 'Gradle Test Executor)",
+    )
 });
 
 pub struct Gradle {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use mutandis_core::backend::{Build, Reading, TestFilter, Workdir};
 use mutandis_core::process::{Finished, Invocation, gist};
-use mutandis_core::{Error, IoContext, Result};
+use mutandis_core::{Error, IoContext, Result, pattern};
 use regex::Regex;
 
 use super::{Describable, filter_variables, launcher, results};
@@ -38,7 +38,7 @@ const SKIPPED: &[&str] = &[
 const OPEN_ENVIRONMENT: &str = "-XX:+IgnoreUnrecognizedVMOptions --add-opens=java.base/java.util=ALL-UNNAMED";
 
 static FAILED_GOAL: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\[ERROR\] Failed to execute goal (\S*)(.*)").expect("a valid pattern"));
+    LazyLock::new(|| pattern(r"\[ERROR\] Failed to execute goal (\S*)(.*)"));
 
 pub struct Maven {
     base: Invocation,

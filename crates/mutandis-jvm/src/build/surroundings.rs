@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use mutandis_core::backend::{Dependencies, Toolchain, Workdir};
+use mutandis_core::pattern;
 use regex::Regex;
 
 use super::detect;
@@ -12,8 +13,9 @@ use crate::worker::suite::Suite;
 
 /// Versions that are chosen anew in each build, in Gradle's notation and in Maven's.
 static RANGE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"[:.]\+["']|latest\.(release|integration)|[:>"'][\[(\]][\w.-]*, ?[\w.-]*[\])\[]["'<]|>(LATEST|RELEASE)<|[cC]hanging"#)
-        .expect("a valid pattern")
+    pattern(
+        r#"[:.]\+["']|latest\.(release|integration)|[:>"'][\[(\]][\w.-]*, ?[\w.-]*[\])\[]["'<]|>(LATEST|RELEASE)<|[cC]hanging"#,
+    )
 });
 /// Artifacts that can change and keep their names.
 const CHANGEABLE: &[&str] =
@@ -54,10 +56,7 @@ pub fn toolchain() -> Toolchain {
 /// The folders that the user's variables and settings name for Maven's downloads. The build must be able to fill them.
 pub fn chosen_maven_repositories() -> Vec<PathBuf> {
     static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r#"-Dmaven\.repo\.local=["']?([^\s"']+)|<localRepository>\s*([^<]*[^<\s])|(?s:<!--.*?-->)"#,
-        )
-        .expect("a valid pattern")
+        pattern(r#"-Dmaven\.repo\.local=["']?([^\s"']+)|<localRepository>\s*([^<]*[^<\s])|(?s:<!--.*?-->)"#)
     });
     let home = std::env::home_dir().unwrap_or_default();
     let maven = which::which("mvn").ok().and_then(|program| program.canonicalize().ok());

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use mutandis_core::backend::WeaveJob;
+use mutandis_core::splice::splice;
 use mutandis_core::worker::Compiled;
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
@@ -76,21 +77,16 @@ impl<'a> Alone<'a> {
 
         let (mut edits, mut spans) = (Vec::new(), Vec::new());
         for in_file in batch.chunk_by(|a, b| a.1.path == b.1.path) {
-            let (file, mut text, mut copied) = (in_file[0].1, String::new(), 0);
+            let (file, mut changes, mut growth) = (in_file[0].1, Vec::new(), 0);
             for &(number, _, declaration) in in_file {
                 let (mutant, span) = (self.job.mutants[number], span_of(self.job, number));
-                text.push_str(&file.text[copied..span.start]);
-                let start = text.len() - (span.start - declaration.range.start);
-                text.push_str(&mutant.replacement);
-                spans.push((
-                    number,
-                    edits.len(),
-                    file,
-                    start..text.len() + declaration.range.end.saturating_sub(span.end),
-                ));
-                copied = span.end;
+                let start = declaration.range.start.wrapping_add_signed(growth);
+                growth += mutant.replacement.len() as isize - span.len() as isize;
+                let end = declaration.range.end.max(span.end).wrapping_add_signed(growth);
+                spans.push((number, edits.len(), file, start..end));
+                changes.push((span, &mutant.replacement));
             }
-            edits.push(SourceFile::new(&self.job.mutants[in_file[0].0].file, text + &file.text[copied..]));
+            edits.push(SourceFile::new(&self.job.mutants[in_file[0].0].file, splice(&file.text, changes)));
         }
         let errors =
             self.compiler.edited(*unit, Changes { edits: &edits, ..Changes::default() })?.compilation.errors;

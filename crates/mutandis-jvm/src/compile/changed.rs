@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use mutandis_core::backend::WeaveJob;
+use mutandis_core::pattern;
 use regex::Regex;
 
 use super::alone::{affected_by, place};
@@ -39,9 +40,8 @@ pub fn changed_files(
 
 /// Whether any of `names` may be an argument of an annotation in `text`, or the default for one.
 fn may_annotate(text: &str, names: &BTreeSet<String>) -> bool {
-    static START: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(@\s*interface|\bannotation\s+class)\b|@\s*[\w.:]*\s*[(\[]").expect("a valid pattern")
-    });
+    static START: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(@\s*interface|\bannotation\s+class)\b|@\s*[\w.:]*\s*[(\[]"));
     // Comments and strings stay, since a Kotlin string may name a constant. A bracket in one ends no arguments.
     let code = bare_code(text);
     let has_a_name = |found: regex::Captures| {

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
 use regex::Regex;
 
 use super::compiler::Task;
@@ -11,8 +12,7 @@ use super::server::{Request, text};
 use crate::agent;
 use crate::java::lexing::bare_code;
 
-static MODULE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\bmodule\s+([\w.]+)").expect("a valid pattern"));
+static MODULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bmodule\s+([\w.]+)"));
 
 fn generated(classes: &Path) -> PathBuf {
     classes.with_extension("generated")

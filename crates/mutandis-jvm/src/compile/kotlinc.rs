@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
 use regex::Regex;
 
 use super::compiler::Task;
@@ -15,7 +16,7 @@ use crate::language::Language;
 
 /// A file with one of these compiles differently apart from the rest of its unit.
 static NEEDS_ITS_UNIT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"\b(sealed|expect|actual|JvmMultifileClass)\b").expect("a valid pattern"));
+    LazyLock::new(|| pattern(r"\b(sealed|expect|actual|JvmMultifileClass)\b"));
 
 /// Whether compiling `files` apart from the rest of `unit` is both sound and less work.
 pub fn can_part(unit: &Unit, files: &BTreeSet<PathBuf>) -> bool {

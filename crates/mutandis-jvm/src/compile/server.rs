@@ -4,16 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use mutandis_core::process::{Channel, Received, gist};
-use mutandis_core::{Error, Result};
+use mutandis_core::{Error, Result, pattern};
 use regex::Regex;
 
 use crate::agent;
 use crate::build::unit::Unit;
 use crate::language::Language;
 
-static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^(/.*\.(?:kt|java)):(\d+):(\d+): error: (.*)$").expect("a valid pattern")
-});
+static ERROR: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^(/.*\.(?:kt|java)):(\d+):(\d+): error: (.*)$"));
 
 pub struct Server {
     channel: Option<Channel>,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use mutandis_core::process::gist;
-use mutandis_core::{Error, Result, SourceFile};
+use mutandis_core::{Error, Result, SourceFile, pattern};
 use regex::Regex;
 
 pub use super::blame::Blame;
@@ -21,9 +21,8 @@ use crate::kotlin::weave::with_getters;
 use crate::language::Language;
 use crate::woven::{Field, Plan, Woven};
 
-static CRASH_SITE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"Method too large: \S+\.([^\s.]+) |(/[^\n:]*\.kt)").expect("a valid pattern")
-});
+static CRASH_SITE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"Method too large: \S+\.([^\s.]+) |(/[^\n:]*\.kt)"));
 
 /// A production file or a test that reads a constant, with the mutants that are to be woven into it.
 pub struct Target<'a> {

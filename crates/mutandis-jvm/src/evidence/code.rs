@@ -7,6 +7,7 @@ use mutandis_core::evidence::call::{Call, Check};
 use mutandis_core::evidence::catalogue::{Catalogue, Signature};
 use mutandis_core::evidence::draft::fresh_name;
 use mutandis_core::evidence::value::{Form, Value};
+use mutandis_core::pattern;
 use regex::{Captures, Regex};
 
 use super::host::{imports_of, package_of};
@@ -15,7 +16,7 @@ use crate::java::syntax::is_primitive;
 use crate::kotlin::callable::Callables;
 use crate::language::Language;
 
-static CLASS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\w.$]+").expect("a valid pattern"));
+static CLASS: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w.$]+"));
 const RESERVED: &[&str] =
     &["object", "class", "interface", "enum", "package", "default", "long", "double", "thrown", "it"];
 /// Methods of the JDK that Kotlin shows as properties.

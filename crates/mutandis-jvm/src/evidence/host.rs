@@ -5,17 +5,13 @@ use std::sync::LazyLock;
 
 use mutandis_core::evidence::call::Check;
 use mutandis_core::evidence::draft::{Draft, indentation, indented, inserted, name_words, start_of};
-use mutandis_core::{Mutant, SourceFile};
+use mutandis_core::{Mutant, SourceFile, pattern};
 use regex::Regex;
 
 use super::assertion::{Asserter, Library};
 use super::code::{Speller, has_flag};
 use super::literal::capitalised;
 use crate::java::lexing::bare_code;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 static PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bpackage\s+([\w.]+)[^\n]*\n?"));
 static IMPORT: LazyLock<Regex> =

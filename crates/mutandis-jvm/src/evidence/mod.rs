@@ -20,7 +20,7 @@ use mutandis_core::evidence::lab::{Lab, LabJob, Side, Tested};
 use mutandis_core::evidence::probe::Probe;
 use mutandis_core::evidence::value::Value;
 use mutandis_core::process::{Invocation, encode_line};
-use mutandis_core::{Error, IoContext, Mutant, Result, SourceFile};
+use mutandis_core::{Error, IoContext, Mutant, Result, SourceFile, pattern};
 use regex::Regex;
 
 use self::code::Speller;
@@ -33,21 +33,17 @@ use crate::language::Language;
 use crate::worker::suite::Suite;
 use crate::{Jvm, java, kotlin};
 
-static TYPE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"\b(?:class|interface|object|enum|record|JvmName\(")\s*(?:class\s+)?(\w+)"#)
-        .expect("a valid pattern")
-});
+static TYPE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"\b(?:class|interface|object|enum|record|JvmName\(")\s*(?:class\s+)?(\w+)"#));
 /// The JDK's classes that tests make arguments of, and that reach nothing outside the process.
 static PLAIN_CLASS: LazyLock<Regex> = LazyLock::new(|| {
     let io = r"io/(String(Reader|Writer)|ByteArray\w+|InputStreamReader|BufferedReader|PrintWriter)";
-    Regex::new(&format!(
+    pattern(&format!(
         r"^java/({io}|math/\w+|time/(Local\w+|Duration|Period)|util/Properties|lang/StringBu\w+|net/URI)$"
     ))
-    .expect("a valid pattern")
 });
-static UNRECORDED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^java/lang/(invoke/.*|reflect/.*|String|Class|Thread)$").expect("a valid pattern")
-});
+static UNRECORDED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^java/lang/(invoke/.*|reflect/.*|String|Class|Thread)$"));
 
 pub struct JvmLab<'a> {
     backend: &'a Jvm,

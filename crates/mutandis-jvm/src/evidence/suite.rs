@@ -9,7 +9,7 @@ use mutandis_core::backend::{Reading, Workdir};
 use mutandis_core::evidence::lab::{LabJob, Rigs, Side, Tested, logged};
 use mutandis_core::process::{decode_line, encode_line};
 use mutandis_core::worker::{Compiled, Outcome, Trial};
-use mutandis_core::{Error, Result, SourceFile};
+use mutandis_core::{Error, Result, SourceFile, pattern};
 use regex::Regex;
 
 use crate::build::unit::Unit;
@@ -234,8 +234,7 @@ impl<'a> Testbed<'a> {
 }
 
 fn methods(source: &str) -> HashSet<&str> {
-    static METHOD: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\b(?:void|fun)\s+(`[^`]+`|\w+)\s*\(").expect("a valid pattern"));
+    static METHOD: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:void|fun)\s+(`[^`]+`|\w+)\s*\("));
     METHOD.captures_iter(source).map(|found| found.extract::<1>().1[0].trim_matches('`')).collect()
 }
 

@@ -1,9 +1,10 @@
-//! What an operator proposes: an edit, and the shape of code in which it stands.
+//! The shapes of Java's edits, and making candidates of them.
 
 use std::ops::Range;
 
+use mutandis_core::Operator;
 use mutandis_core::operator::binding;
-use mutandis_core::{Operator, Strength};
+use mutandis_core::splice::splice_within;
 
 use super::constants::{constant_around, may_be_constant, must_stay_constant, narrowed_to};
 use super::syntax::Node;
@@ -32,20 +33,7 @@ pub enum Shape {
     Unswitchable,
 }
 
-#[derive(Clone, Debug)]
-pub struct Candidate {
-    pub operator: Operator,
-    pub strength: Strength,
-    pub edit: Range<usize>,
-    pub replacement: String,
-    /// Absent when "this becomes that" says it best.
-    pub description: Option<String>,
-    /// The code that is switched when the mutant is woven.
-    pub host: Range<usize>,
-    pub shape: Shape,
-    /// Absent where every hit counts as a change.
-    pub sameness: Option<Sameness>,
-}
+pub type Candidate = crate::candidate::Candidate<Shape, String>;
 
 impl Candidate {
     /// Replaces `edit` within `host`, with spaces where the new text would fuse with its neighbours.
@@ -68,16 +56,7 @@ impl Candidate {
         let is_statement =
             host.parent().is_some_and(|parent| parent.is_any(&["EXPRESSION_STATEMENT", "LAMBDA_EXPRESSION"]));
         let shape = if shape == Shape::Effect && !is_statement { Shape::Expression } else { shape };
-        Self {
-            operator,
-            strength: Strength::Default,
-            edit,
-            replacement,
-            description: None,
-            host: host.range(),
-            shape,
-            sameness: None,
-        }
+        Self::of(operator, shape, host.range(), edit, replacement)
     }
 
     /// Replaces `edit` within the expression `node`, whose type stays.
@@ -125,20 +104,12 @@ impl Candidate {
 
     /// That part of `text`, with the edit made.
     pub fn applied_to(&self, text: &str, part: Range<usize>) -> String {
-        [&text[part.start..self.edit.start], &self.replacement, &text[self.edit.end..part.end]].concat()
-    }
-
-    pub fn only_in(self, strength: Strength) -> Self {
-        Self { strength, ..self }
+        splice_within(text, part, [(self.edit.clone(), &self.replacement)])
     }
 
     /// A call around a part of a constant expression would change the unmutated program.
     pub fn same_when(self, node: Node, sameness: Option<Sameness>) -> Self {
         Self { sameness: sameness.filter(|_| !may_be_constant(node)), ..self }
-    }
-
-    pub fn says(self, description: String) -> Self {
-        Self { description: Some(description), ..self }
     }
 }
 

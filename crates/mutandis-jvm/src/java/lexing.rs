@@ -3,11 +3,11 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
 use regex::{Captures, Regex};
 
 static NOT_CODE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?s)"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|//[^\r\n]*|/\*.*?\*/"#)
-        .expect("a valid pattern")
+    pattern(r#"(?s)"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|//[^\r\n]*|/\*.*?\*/"#)
 });
 
 pub fn comments(text: &str) -> Vec<Range<usize>> {

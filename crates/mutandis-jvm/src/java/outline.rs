@@ -3,14 +3,11 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
 use regex::Regex;
 
 use super::lexing::bare_code;
 use crate::declaration::{Declaration, Reach, words};
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 static TYPE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[^.\w])(class|interface|enum|record)\s+\w"));
 static SIMPLE_FIELD: LazyLock<Regex> = LazyLock::new(|| {

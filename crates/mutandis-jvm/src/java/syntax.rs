@@ -4,6 +4,8 @@
 
 use std::ops::Range;
 
+use mutandis_core::tree::Arena;
+
 use super::lexing::{bare_code, on_one_line};
 
 const FIELDS: usize = 8;
@@ -16,8 +18,7 @@ pub struct Tree {
     pub text: String,
     /// The text without comments and quotations.
     pub code: String,
-    /// In pre-order.
-    entries: Vec<Entry>,
+    entries: Arena<Entry>,
 }
 
 struct Entry {
@@ -27,15 +28,12 @@ struct Entry {
     type_name: String,
     name: String,
     mark: String,
-    parent: Option<usize>,
-    /// The index after its last descendant.
-    end: usize,
 }
 
 #[derive(Clone, Copy)]
 pub struct Node<'t> {
     pub tree: &'t Tree,
-    at: usize,
+    index: usize,
 }
 
 impl Tree {
@@ -44,26 +42,15 @@ impl Tree {
         let units = text.char_indices().flat_map(|(at, letter)| std::iter::repeat_n(at, letter.len_utf16()));
         let offsets: Vec<usize> = units.chain([text.len()]).collect();
         let offset = |field: &String| offsets.get(field.parse::<usize>().ok()?).copied();
-        let (mut entries, mut open): (Vec<Entry>, Vec<usize>) = Default::default();
+        let (mut entries, mut open): (Arena<Entry>, Vec<usize>) = Default::default();
         for [depth, kind, role, start, end, type_name, name, mark] in fields.as_chunks::<FIELDS>().0 {
             let (Ok(depth), Some(start), Some(end)) = (depth.parse(), offset(start), offset(end)) else {
                 return Err("javac places some code outside it".into());
             };
             open.truncate(depth);
             let [kind, role, type_name, name, mark] = [kind, role, type_name, name, mark].map(String::clone);
-            entries.push(Entry {
-                kind,
-                role,
-                range: start..end,
-                type_name,
-                name,
-                mark,
-                parent: open.last().copied(),
-                end: 0,
-            });
-            open.push(entries.len() - 1);
-            let count = entries.len();
-            open.iter().for_each(|&outer| entries[outer].end = count);
+            let entry = Entry { kind, role, range: start..end, type_name, name, mark };
+            open.push(entries.push(entry, open.last().copied()));
         }
         Ok(Self { text: text.to_owned(), code: bare_code(text), entries })
     }
@@ -76,21 +63,13 @@ impl Tree {
     }
 
     pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
-        (0..self.entries.len()).map(|at| Node { tree: self, at })
+        self.entries.indices().map(|index| Node { tree: self, index })
     }
 }
 
-impl PartialEq for Node<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        std::ptr::eq(self.tree, other.tree) && self.at == other.at
-    }
-}
+mutandis_core::navigable!(Entry);
 
 impl<'t> Node<'t> {
-    fn entry(self) -> &'t Entry {
-        &self.tree.entries[self.at]
-    }
-
     pub fn kind(self) -> &'t str {
         &self.entry().kind
     }
@@ -133,25 +112,6 @@ impl<'t> Node<'t> {
     /// What a static final field or a local constant is known by, at its declaration and at its reads.
     pub fn field(self) -> Option<&'t str> {
         self.entry().mark.split(' ').find(|word| word.starts_with('#'))
-    }
-
-    pub fn parent(self) -> Option<Self> {
-        self.entry().parent.map(|at| Self { at, ..self })
-    }
-
-    /// This node, and those around it.
-    pub fn outward(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(Some(self), |node| node.parent())
-    }
-
-    /// This node, and those inside it.
-    pub fn descendants(self) -> impl Iterator<Item = Self> {
-        (self.at..self.entry().end).map(move |at| Self { at, ..self })
-    }
-
-    pub fn children(self) -> impl Iterator<Item = Self> {
-        let within = move |at| (at < self.entry().end).then_some(Self { at, ..self });
-        std::iter::successors(within(self.at + 1), move |child| within(child.entry().end))
     }
 
     pub fn all(self, role: &str) -> impl Iterator<Item = Self> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
 use regex::Regex;
 
 use super::candidate::{Candidate, Shape};
@@ -33,8 +34,7 @@ pub fn plan(path: &str, tree: &Tree, mutants: &[(usize, &Candidate)]) -> Plan {
 
 /// Those of the outermost methods. Nothing may come before a call of another constructor.
 fn bodies(tree: &Tree) -> impl Iterator<Item = Range<usize>> {
-    static DELEGATION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\b(this|super)\s*\(").expect("a valid pattern"));
+    static DELEGATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(this|super)\s*\("));
     let is_outermost =
         |node: &Node| node.is("METHOD") && !node.outward().skip(1).any(|outer| outer.is("METHOD"));
     let blocks = tree.nodes().filter(is_outermost).filter_map(|method| method.get("Body"));

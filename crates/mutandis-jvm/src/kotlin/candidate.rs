@@ -1,8 +1,8 @@
-//! What an operator proposes: an edit, and the shape of code in which it stands.
+//! The shapes of Kotlin's edits, and making candidates of them.
 
 use std::ops::Range;
 
-use mutandis_core::{Operator, Strength};
+use mutandis_core::Operator;
 
 use super::syntax::Node;
 use super::usage::constant_around;
@@ -61,20 +61,7 @@ pub enum Shape {
     Unswitchable,
 }
 
-#[derive(Clone, Debug)]
-pub struct Candidate {
-    pub operator: Operator,
-    pub strength: Strength,
-    pub edit: Range<usize>,
-    pub replacement: Vec<Piece>,
-    /// Absent when "this becomes that" says it best.
-    pub description: Option<String>,
-    /// The code that is switched when the mutant is woven.
-    pub host: Range<usize>,
-    pub shape: Shape,
-    /// Absent where every hit counts as a change.
-    pub sameness: Option<Sameness>,
-}
+pub type Candidate = crate::candidate::Candidate<Shape, Vec<Piece>>;
 
 impl Candidate {
     /// Replaces `edited`, within the expression `host`.
@@ -90,16 +77,7 @@ impl Candidate {
         if follows_word && render(&replacement, edited.file_text()).starts_with(char::is_alphanumeric) {
             replacement.insert(0, " ".into());
         }
-        Self {
-            operator,
-            strength: Strength::Default,
-            edit: edited.range(),
-            replacement,
-            description: None,
-            host: constant_around(host).range(),
-            shape: Shape::Expression,
-            sameness: None,
-        }
+        Self::of(operator, Shape::Expression, constant_around(host).range(), edited.range(), replacement)
     }
 
     /// Replaces an operator, with a space where the new one would fuse with its neighbour.
@@ -117,20 +95,8 @@ impl Candidate {
         Self::new(operator, host, token, [spaced.as_str()]).says(format!("{} becomes {new}", token.text()))
     }
 
-    pub(super) fn only_in(self, strength: Strength) -> Self {
-        Self { strength, ..self }
-    }
-
-    pub(super) fn shaped(self, shape: Shape) -> Self {
-        Self { shape, ..self }
-    }
-
     pub(super) fn same_when(self, sameness: Option<Sameness>) -> Self {
         Self { sameness, ..self }
-    }
-
-    pub(super) fn says(self, description: String) -> Self {
-        Self { description: Some(description), ..self }
     }
 }
 

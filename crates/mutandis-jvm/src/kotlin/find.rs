@@ -85,11 +85,8 @@ fn find_in_file(
             site: candidate.host.clone(),
             function,
             declaration,
-            rule: std::iter::once(site)
-                .chain(site.ancestors())
-                .any(logging::is_logging)
-                .then_some(Rule::Logging),
-            calls: std::iter::once(site).chain(site.ancestors()).filter_map(callee).collect(),
+            rule: site.outward().any(logging::is_logging).then_some(Rule::Logging),
+            calls: site.outward().filter_map(callee).collect(),
             inner_loop: site
                 .ancestors()
                 .find(|outer| outer.is_any(super::syntax::LOOPS))

@@ -15,7 +15,7 @@ const OWNERS: &[&str] = &["class_declaration", "object_declaration", "companion_
 
 /// The outermost function, property or initialiser that holds `node`.
 pub fn member_of(node: Node) -> Option<Node> {
-    std::iter::once(node).chain(node.ancestors()).filter(|node| node.is_any(MEMBERS)).last()
+    node.outward().filter(|node| node.is_any(MEMBERS)).last()
 }
 
 /// An accessor on a line of its own is a sibling of its property.

@@ -2,12 +2,13 @@
 
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
+
 use super::soundness::joined_statement;
 use super::syntax::{LANGUAGE, TooDeep, Tree};
 
-static LAST_BRACES: LazyLock<regex::Regex> = LazyLock::new(|| {
-    regex::Regex::new(r"(?m)^((?:[^/\n]|/[^/\n])*?)((?: +\}[;,]?)+\r?)$").expect("a valid pattern")
-});
+static LAST_BRACES: LazyLock<regex::Regex> =
+    LazyLock::new(|| pattern(r"(?m)^((?:[^/\n]|/[^/\n])*?)((?: +\}[;,]?)+\r?)$"));
 
 impl<'s> Tree<'s> {
     pub fn parse(text: &'s str) -> Result<Self, TooDeep> {

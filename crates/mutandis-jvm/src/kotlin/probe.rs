@@ -22,7 +22,7 @@ const COMBINING: &[&str] = &[
 ];
 
 fn outward(node: Node) -> impl Iterator<Item = Node> {
-    std::iter::once(node).chain(node.ancestors())
+    node.outward()
 }
 
 pub fn probes(sources: &[SourceFile], source: &SourceFile, mutant: &Mutant) -> Vec<Probe> {

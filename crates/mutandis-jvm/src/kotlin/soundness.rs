@@ -32,7 +32,7 @@ fn statement_of(node: Node) -> Node {
     let is_whole = |node: &Node| {
         node.parent().is_none_or(|parent| parent.is_any(&["statements", "class_body", "source_file"]))
     };
-    std::iter::once(node).chain(node.ancestors()).find(is_whole).unwrap_or(node)
+    node.outward().find(is_whole).unwrap_or(node)
 }
 
 /// Where two statements are read as one, the start of the second.

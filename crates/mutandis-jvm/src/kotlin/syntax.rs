@@ -4,23 +4,19 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use mutandis_core::source::DEEPEST_NESTING;
+use mutandis_core::tree::Arena;
 
 pub const LOOPS: &[&str] = &["for_statement", "while_statement", "do_while_statement"];
 
 pub struct Tree<'s> {
     pub text: &'s str,
-    /// In source order, parents first.
-    nodes: Vec<Entry>,
+    entries: Arena<Entry>,
     pub comments: Vec<Range<usize>>,
 }
 
 struct Entry {
     kind: &'static str,
     range: Range<usize>,
-    parent: Option<usize>,
-    children: Vec<usize>,
-    /// One past the last descendant.
-    after: usize,
     faulty: bool,
 }
 
@@ -33,7 +29,7 @@ pub static LANGUAGE: LazyLock<tree_sitter::Language> =
 impl<'s> Tree<'s> {
     /// `parsed` may be of a text that differs from `text` in its blank space.
     pub fn of(text: &'s str, parsed: &tree_sitter::Tree) -> Result<Self, TooDeep> {
-        let mut tree = Self { text, nodes: Vec::new(), comments: Vec::new() };
+        let mut tree = Self { text, entries: Arena::default(), comments: Vec::new() };
         let mut cursor = parsed.walk();
         let mut open: Vec<usize> = Vec::new();
         loop {
@@ -59,42 +55,27 @@ impl<'s> Tree<'s> {
     }
 
     fn push(&mut self, node: tree_sitter::Node, parent: Option<usize>) -> usize {
-        let index = self.nodes.len();
         let kind = LANGUAGE.node_kind_for_id(node.kind_id()).unwrap_or("ERROR");
         // A missing token may be one that the grammar hides, so it shows only in its parent.
         let hides_fault = node.has_error() && !node.children(&mut node.walk()).any(|child| child.has_error());
         let faulty = node.is_error() || node.is_missing() || hides_fault;
-        self.nodes.push(Entry {
-            kind,
-            range: node.byte_range(),
-            parent,
-            children: Vec::new(),
-            after: index + 1,
-            faulty,
-        });
-        if let Some(parent) = parent {
-            self.nodes[parent].children.push(index);
-        }
-        index
+        self.entries.push(Entry { kind, range: node.byte_range(), faulty }, parent)
     }
 
     /// The grammar lets some nodes take in the comments and blank space after them.
     fn close(&mut self, index: usize) {
-        self.nodes[index].after = self.nodes.len();
-        let Some(&last) = self.nodes[index].children.last() else { return };
-        let end = self.nodes[last].range.end;
-        let mut rest = self.text[end..self.nodes[index].range.end].trim_start();
-        while let Some(comment) = self
-            .comments
-            .iter()
-            .rev()
-            .take_while(|comment| comment.start >= end)
-            .find(|comment| comment.start == self.nodes[index].range.end - rest.len() && !rest.is_empty())
+        let Some(&last) = self.entries.children(index).last() else { return };
+        let end = self.entries[last].range.end;
+        let mut rest = self.text[end..self.entries[index].range.end].trim_start();
+        while let Some(comment) =
+            self.comments.iter().rev().take_while(|comment| comment.start >= end).find(|comment| {
+                comment.start == self.entries[index].range.end - rest.len() && !rest.is_empty()
+            })
         {
             rest = rest.get(comment.len()..).unwrap_or_default().trim_start();
         }
-        if rest.is_empty() || (rest == ";" && self.nodes[index].kind != "string_literal") {
-            self.nodes[index].range.end = end;
+        if rest.is_empty() || (rest == ";" && self.entries[index].kind != "string_literal") {
+            self.entries[index].range.end = end;
         }
     }
 
@@ -109,11 +90,7 @@ pub struct Node<'t> {
     index: usize,
 }
 
-impl PartialEq for Node<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        self.index == other.index
-    }
-}
+mutandis_core::navigable!(Entry);
 
 const BINARY: &[&str] = &[
     "multiplicative_expression",
@@ -138,14 +115,6 @@ pub struct Call<'t> {
 }
 
 impl<'t> Node<'t> {
-    fn entry(self) -> &'t Entry {
-        &self.tree.nodes[self.index]
-    }
-
-    fn at(self, index: usize) -> Self {
-        Self { tree: self.tree, index }
-    }
-
     pub fn kind(self) -> &'static str {
         self.entry().kind
     }
@@ -191,25 +160,17 @@ impl<'t> Node<'t> {
         self.tree.text
     }
 
-    pub fn parent(self) -> Option<Self> {
-        self.entry().parent.map(|index| self.at(index))
-    }
-
     pub fn parent_is(self, kind: &str) -> bool {
         self.parent().is_some_and(|parent| parent.is(kind))
     }
 
     /// From the parent outward.
     pub fn ancestors(self) -> impl Iterator<Item = Self> {
-        std::iter::successors(self.parent(), |node| node.parent())
-    }
-
-    pub fn children(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator {
-        self.entry().children.iter().map(move |&index| self.at(index))
+        self.outward().skip(1)
     }
 
     pub fn child(self, position: usize) -> Option<Self> {
-        self.entry().children.get(position).map(|&index| self.at(index))
+        self.children().nth(position)
     }
 
     pub fn last_child(self) -> Option<Self> {
@@ -226,18 +187,14 @@ impl<'t> Node<'t> {
     }
 
     pub fn previous_sibling(self) -> Option<Self> {
-        let siblings = &self.parent()?.entry().children;
+        let siblings = self.tree.entries.children(self.parent()?.index);
         Some(self.at(siblings[siblings.binary_search(&self.index).ok()?.checked_sub(1)?]))
-    }
-
-    /// This node and all below it, in source order.
-    pub fn descendants(self) -> impl Iterator<Item = Self> {
-        (self.index..self.entry().after).map(move |index| self.at(index))
     }
 
     /// The nodes of `scope` that come after this one and all below it.
     pub fn following_in(self, scope: Self) -> impl Iterator<Item = Self> {
-        (self.entry().after..scope.entry().after).map(move |index| self.at(index))
+        let end = |node: Self| self.tree.entries.subtree(node.index).end;
+        (end(self)..end(scope)).map(move |index| self.at(index))
     }
 
     /// The left operand, the operator and the right operand.

@@ -1,5 +1,7 @@
 //! How each shape of Kotlin edit is put behind the switch.
 
+use mutandis_core::splice::splice_within;
+
 use super::candidate::{Candidate, Shape, render};
 use super::constants::Constant;
 use super::flat::flatten;
@@ -54,10 +56,7 @@ pub fn with_getters(text: &str, mut wraps: Vec<Wrap>, getters: &[Constant]) -> W
 fn encode(number: usize, candidate: &Candidate, flat: &str) -> Option<Wrap> {
     let (host, edit) = (&candidate.host, &candidate.edit);
     let on = format!("{SWITCH}.on({number})");
-    let arm = || {
-        [&flat[host.start..edit.start], &render(&candidate.replacement, flat), &flat[edit.end..host.end]]
-            .concat()
-    };
+    let arm = || splice_within(flat, host.clone(), [(edit.clone(), render(&candidate.replacement, flat))]);
     let (rank, prefix, suffix) = match &candidate.shape {
         Shape::Branch(body) => {
             let block = |code: &str| if code.starts_with('{') { ("", "") } else { ("{ ", " }") };

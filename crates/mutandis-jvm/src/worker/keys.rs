@@ -2,8 +2,8 @@
 
 use std::sync::LazyLock;
 
-use mutandis_core::SourceFile;
 use mutandis_core::worker::{Failure, TestKey};
+use mutandis_core::{SourceFile, pattern};
 use regex::Regex;
 
 pub fn prefix(suite: usize) -> String {
@@ -39,8 +39,7 @@ pub fn readable(key: &str) -> String {
 /// Whether a worker that leaves out the tests behind `failure` leaves out `key`. It cannot tell apart the cases of one
 /// test, since their parameters may read differently in each run. A failure with no key is named after its class.
 pub fn is_behind(failure: &Failure, key: &TestKey) -> bool {
-    static PARAMETERS: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"(?s)%5B[^\]]*%5D|(\t[^\[]*)\[.*\]").expect("a valid pattern"));
+    static PARAMETERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)%5B[^\]]*%5D|(\t[^\[]*)\[.*\]"));
     let outermost = |name: &str| name.split([' ', '$']).next().map(str::to_owned);
     match &failure.key {
         Some(failed) => PARAMETERS.replace_all(&failed.0, "$1") == PARAMETERS.replace_all(&key.0, "$1"),

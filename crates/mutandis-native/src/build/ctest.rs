@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use mutandis_core::backend::Workdir;
 use mutandis_core::process::{Invocation, gist};
 use mutandis_core::worker::Failure;
-use mutandis_core::{Error, IoContext, Result};
+use mutandis_core::{Error, IoContext, Result, pattern};
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::Value;
@@ -25,10 +25,6 @@ const HARMLESS: &str = "WORKING_DIRECTORY ENVIRONMENT ENVIRONMENT_MODIFICATION T
     COST PROCESSORS RUN_SERIAL RESOURCE_LOCK DEF_SOURCE_LINE DEPENDS FIXTURES_SETUP FIXTURES_CLEANUP \
     FIXTURES_REQUIRED PASS_REGULAR_EXPRESSION FAIL_REGULAR_EXPRESSION";
 const SKIPPED_BY_GOOGLETEST: &str = r"\[  SKIPPED \]";
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 static FOLDER: LazyLock<Regex> = LazyLock::new(|| pattern(r#"(?m)^subdirs\("(.*)"\)"#));
 static SOURCES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^# Source directory: (.*)$"));

@@ -3,11 +3,8 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
 use regex::Regex;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 static CMAKE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?im)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)"));

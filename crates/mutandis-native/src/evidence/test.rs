@@ -5,16 +5,12 @@ use std::sync::LazyLock;
 use mutandis_core::evidence::call::{Call, Check, Effect};
 use mutandis_core::evidence::draft::{Draft, indentation, indented, inserted, name_words, start_of};
 use mutandis_core::evidence::value::Form;
-use mutandis_core::{Mutant, SourceFile};
+use mutandis_core::{Mutant, SourceFile, pattern};
 use regex::Regex;
 
 use super::code::literal;
 use super::facts::{Function, Scalar, Sort};
 use crate::layout;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 static SUITE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bTEST\(\s*(\w+)"));
 static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\W*?#[ \t]*(if|endif|include)[^\n]*\n"));

@@ -233,7 +233,8 @@ impl NativeWorker<'_> {
             self.forks.unfit = Range::default();
         }
         let entered = self.with_switch(|switch| switch.entered())?;
-        let entered = entered.slots().chain(earlier.iter().flat_map(|point| point.entered.slots())).collect();
+        let entered = Footprint::joined(Some(&entered), earlier.as_ref().map(|point| &point.entered))
+            .unwrap_or(entered);
         self.forks.point = Some(Point { site: mutant, time, files: mark.inside, entered, held });
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
@@ -11,10 +12,9 @@ use super::plan::Start;
 const SPECIAL_TO_CATCH: &str = "\\,[]~\"";
 
 static GOOGLETEST_FAILURE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^\[  FAILED  \] ([\w/]+\.[\w/]+)").expect("a valid pattern"));
-static CASE_HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^TEST CASE:  (.+)$|^-{79}\n(.+)\n(?:.+\n)*?-{79}$").expect("a valid pattern")
-});
+    LazyLock::new(|| pattern(r"(?m)^\[  FAILED  \] ([\w/]+\.[\w/]+)"));
+static CASE_HEADER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^TEST CASE:  (.+)$|^-{79}\n(.+)\n(?:.+\n)*?-{79}$"));
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Framework {

@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use mutandis_core::footprint::Footprint;
 use mutandis_core::worker::{
     Compiled, Hits, Isolation, Left, Outcome, Purpose, Ran, Setting, State, TestKey, Trial,
 };
@@ -73,9 +74,8 @@ impl NativeWorker<'_> {
         let (outcome, before) = (outcome?, self.entered_before.take());
         let entered = (outcome.is_some() || trial.purpose == Purpose::Prepare)
             .then(|| self.with_switch(|switch| switch.entered()));
-        let entered = entered
-            .transpose()?
-            .map(|now| now.slots().chain(before.iter().flat_map(|before| before.slots())).collect());
+        let entered =
+            entered.transpose()?.map(|now| Footprint::joined(Some(&now), before.as_ref()).unwrap_or(now));
         // A process that an earlier test has left running may have changed in any way.
         state.is_undone = trial.purpose != Purpose::Prepare && !had_leftovers && self.go_back_to(&start)?;
         let outcome = outcome.unwrap_or_else(|| Outcome::Passed(hits.clone()));

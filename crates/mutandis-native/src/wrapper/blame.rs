@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 use std::sync::LazyLock;
 
+use mutandis_core::pattern;
 use regex::Regex;
 
 use crate::record::State;
 use crate::syntax::{FUNCTIONS, Node};
 use crate::weave::{ARM, GLUE, Site};
 
-static PLACE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^(?:.* at )?([^:\n]+):(\d+):(?:\d+:)? *(error: )?(.*)$").expect("a valid pattern")
-});
+static PLACE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)^(?:.* at )?([^:\n]+):(\d+):(?:\d+:)? *(error: )?(.*)$"));
 
 /// What becomes of the sites to blame, by their index.
 pub fn blame(errors: &str, sites: &[Site]) -> BTreeMap<usize, State> {

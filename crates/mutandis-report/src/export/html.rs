@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use mutandis_core::SourceFile;
+use mutandis_core::{SourceFile, pattern};
 use regex::Regex;
 use serde::Serialize;
 use serde_json::json;
@@ -32,8 +32,7 @@ const SCRIPT: &str = page!(
     "list.js",
     "main.js"
 );
-static IMPORT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?ms)^import .*?;\n").expect("a valid pattern"));
+static IMPORT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?ms)^import .*?;\n"));
 
 pub fn write(subject: &Subject, to: &mut dyn Write) -> Result<()> {
     let (report, mut highlighter, mut texts) = (subject.report, Highlighter::default(), Texts::default());

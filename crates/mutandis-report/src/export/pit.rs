@@ -3,14 +3,13 @@
 use std::io::{Result, Write};
 use std::sync::LazyLock;
 
-use mutandis_core::{Mutant, Operator, SourceFile, Verdict};
+use mutandis_core::{Mutant, Operator, SourceFile, Verdict, pattern};
 use regex::Regex;
 
 use super::Subject;
 use super::subject::language;
 
-static PACKAGE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^\W*?package\s+([\w.`]+)\s*(;|$|//)").expect("a valid pattern"));
+static PACKAGE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\W*?package\s+([\w.`]+)\s*(;|$|//)"));
 
 pub fn write(subject: &Subject, to: &mut dyn Write) -> Result<()> {
     writeln!(to, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<mutations partial=\"true\">")?;

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use mutandis_core::splice::splice_within;
+
 use super::{Fields, Place, may_throw};
 use crate::java::candidate::Candidate;
 use crate::java::constants::{constant_around, must_stay_constant};
@@ -112,11 +114,6 @@ impl<'a> Values<'_, 'a> {
             }
         }
         pieces.sort_by_key(|(range, _)| range.start);
-        let (mut code, mut copied) = (String::new(), node.range().start);
-        for (range, new) in pieces {
-            code.extend([&text[copied..range.start], &new]);
-            copied = range.end;
-        }
-        Some(node.tree.on_one_line(&(code + &text[copied..node.range().end])))
+        Some(node.tree.on_one_line(&splice_within(text, node.range(), pieces)))
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::{LazyLock, OnceLock};
 
+use mutandis_core::pattern;
 use regex::Regex;
 
 use crate::declaration::words;
@@ -12,10 +13,6 @@ use crate::declaration::words;
 const SILENT: &[&str] =
     &["class", "jar", "war", "zip", "gz", "png", "jpg", "gif", "pdf", "md", "adoc", "rst", "apt"];
 const LARGEST_FILE: u64 = 5 << 20;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a valid pattern")
-}
 
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["'.]([\w$]+)["']"#));
 /// A class object that is passed on. It has the first group if a logger, an assertion or a mock takes it.

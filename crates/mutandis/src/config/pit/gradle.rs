@@ -1,6 +1,6 @@
 //! The `pitest` block of a Gradle script, in Groovy or Kotlin. It is read as text, and never run.
 
-use regex::Regex;
+use mutandis_core::pattern;
 
 use super::Setting;
 
@@ -23,10 +23,8 @@ const PLAIN_WORDS: &[&str] = &[
 ];
 
 pub fn settings(script: &str) -> Vec<Setting> {
-    let token = Regex::new(
-        r#"(?s)//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\d+(?:\.\d+)?|\w+|\n|\S"#,
-    )
-    .expect("a valid pattern");
+    let token =
+        pattern(r#"(?s)//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|\d+(?:\.\d+)?|\w+|\n|\S"#);
     let tokens = token
         .find_iter(script)
         .map(|own| own.as_str())

@@ -1,7 +1,7 @@
 //! The configuration of `pitest-maven` in a POM.
 
-use mutandis_core::Result;
-use regex::{Captures, Regex};
+use mutandis_core::{Result, pattern};
+use regex::Captures;
 use roxmltree::Node;
 
 use super::{Document, Setting};
@@ -19,7 +19,7 @@ pub fn settings(pom: &Document) -> Result<Vec<Setting>> {
         .filter(|own| own.has_tag_name("properties"))
         .flat_map(elements)
         .collect();
-    let property = Regex::new(r"\$\{([^}]*)\}").expect("a valid pattern");
+    let property = pattern(r"\$\{([^}]*)\}");
     let lookup = |found: &Captures| {
         let of_the_project = || {
             let name = found[1].strip_prefix("project.")?;
