@@ -9,16 +9,21 @@ use super::{Context, NAME, pattern};
 use crate::Operator;
 use crate::collector::Proposal;
 
-/// What comes after `while`, up to the end of that line or the start of the body.
-static CONDITION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^while\b\s*([^{;\r\n]*)|^do\b(?s:.*)\bwhile\b\s*(.*)|^for\s*\([^;]*;\s*(;)"));
+/// What comes after `while`, up to the end of that line or the start of the body. A `for` counts if it has no step, or no
+/// condition.
+static CONDITION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^while\b\s*([^{;\r\n]*)|^do\b(?s:.*)\bwhile\b\s*(.*)|^for\s*\([^;]*;\s*([^;]*;)\s*\)|^for\s*\([^;]*;\s*(;)",
+    )
+});
 static ALWAYS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(;|\(?\s*(true|True|1)\s*[):])"));
 /// A whole statement that counts by one.
 static STEP: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"^\s*(?:(?:\+\+|--)({NAME})|({NAME})\s*(?:\+\+|--|[+-]=\s*1))\s*$")));
 static EXIT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(break|return|throw|raise|goto|yield)\b"));
 static THEN_EXITS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*[):]\s*\{?\s*(break|return)\b"));
-static HAS_NEXT: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"^\(\s*({NAME})\.hasNext\(\)\s*\)")));
+static HAS_NEXT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"^\(?\s*({NAME})\.hasNext\(\)\s*[);]")));
 /// A condition that is one variable, or its negation.
 static FLAG: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"^\(?\s*(?:!|not\s)?\s*({NAME})\s*[):]\s*(#.*)?$")));
@@ -38,6 +43,8 @@ pub fn covers(proposal: &Proposal, text: &str, (before, original, after): Contex
     let Some((condition, body_start)) = found.map(|found| (found.as_str(), found.end())) else {
         return false;
     };
+    // The first part of a `for` runs only once.
+    let repeated = if whole.starts_with("for") { &whole[body_start..] } else { whole };
     let uses = |code: &str, name: &str, how: &str| {
         pattern(&how.replace("NAME", &format!(r"\b{}\b", regex::escape(name)))).find_iter(code).count()
     };
@@ -60,10 +67,22 @@ pub fn covers(proposal: &Proposal, text: &str, (before, original, after): Contex
         (Operator::Literal, _) => flag.is_some_and(|flag| {
             let sets_it = uses(before, flag, r"(^|[^.>])NAME\s*=\s*$") == 1;
             let is_boolean = original.eq_ignore_ascii_case("true") || original.eq_ignore_ascii_case("false");
+            // These can only keep the loop going.
+            let prolonging = if original.eq_ignore_ascii_case("false") {
+                r"NAME\s*(\|=|=\s*[tT]rue\b)"
+            } else {
+                r"NAME\s*(&=|=\s*[fF]alse\b)"
+            };
+            let is_negated = condition.trim_start_matches(['(', ' ']).split(flag).next() != Some("");
+            let others = if is_negated == original.eq_ignore_ascii_case("true") {
+                uses(whole, flag, prolonging)
+            } else {
+                0
+            };
             sets_it
                 && is_boolean
-                && writes(whole, flag) == 1
-                && writes(text, flag) <= 2
+                && writes(whole, flag) == 1 + others
+                && writes(text, flag) <= 2 + others
                 && !EXIT.is_match(whole)
         }),
         (Operator::CallRemoval, _) => {
@@ -80,7 +99,7 @@ pub fn covers(proposal: &Proposal, text: &str, (before, original, after): Contex
             let takes_the_next = HAS_NEXT.captures(condition).is_some_and(|iterator| {
                 let iterator = &iterator[1];
                 uses(original, iterator, r"NAME\.next\(\)") == 1
-                    && uses(whole, iterator, "NAME") == uses(whole, iterator, r"NAME\.hasNext\(\)") + 1
+                    && uses(repeated, iterator, "NAME") == uses(repeated, iterator, r"NAME\.hasNext\(\)") + 1
             });
             is_the_step || takes_the_next && !EXIT.is_match(whole)
         }

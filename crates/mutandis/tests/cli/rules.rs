@@ -109,8 +109,21 @@ fn a_call_or_a_flag_that_alone_brings_a_loop_to_its_end() {
                 while (busy) { h(all); } while (all.size() > 1) Thread.yield();\n\
                 busy = true; while (busy) { if (all == null) busy = false; } busy = false;\n\
                 boolean more = true, any_more = true; while (more) { any_more = false; if (busy) more = false; }\n\
+                for (java.util.Iterator<Long> at = all.iterator(); at.hasNext();) { g(at.next()); if (at.hasNext()) h(all); }\n\
+                boolean left = true; while (left) { left = false; left |= busy; if (it == null) left = true; }\n\
+                boolean open = true; while (open) { open = false; open = busy; }\n\
                 } void g(Object x) {} void h(Object x) {} }";
-    assert_skipped("A.java", code, &["loop-step g(it.next());", "loop-step all.pop();", "loop-step false"]);
+    assert_skipped(
+        "A.java",
+        code,
+        &[
+            "loop-step g(it.next());",
+            "loop-step all.pop();",
+            "loop-step false",
+            "loop-step g(at.next());",
+            "loop-step false",
+        ],
+    );
     let code = "def f(a, n):\n    while len(a) > n:\n        a.pop()\n    while a.step():\n        g()\n    \
                 while a.size > n:\n        h()\n        a.drop()\n    while a:\n        a.clear()\n";
     assert_skipped("a.py", code, &["loop-step a.pop()", "loop-step a.clear()"]);
