@@ -88,6 +88,7 @@ pub const WORKER: &[Source] = java![
     "mutandis/worker/Framework.java",
     "mutandis/worker/Globals.java",
     "mutandis/worker/Grouping.java",
+    "mutandis/worker/LargeStack.java",
     "mutandis/worker/Leavings.java",
     "mutandis/worker/Memory.java",
     "mutandis/worker/Names.java",

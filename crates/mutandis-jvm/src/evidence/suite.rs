@@ -9,7 +9,7 @@ use mutandis_core::backend::{Reading, Workdir};
 use mutandis_core::evidence::lab::{LabJob, Rigs, Side, Tested, logged};
 use mutandis_core::process::{decode_line, encode_line};
 use mutandis_core::worker::{Compiled, Outcome, Trial};
-use mutandis_core::{Error, Result, SourceFile, pattern};
+use mutandis_core::{Error, ErrorKind, Result, SourceFile, pattern};
 use regex::Regex;
 
 use crate::build::unit::Unit;
@@ -160,10 +160,16 @@ impl<'a> Testbed<'a> {
             let reading = Some(Reading::Passed { tests: Some(tests) });
             return Ok(Tested { reading, output: String::new(), log: String::new() });
         }
+        let build_clock = clock.map(|clock| clock + TIME_FOR_THE_BUILD);
         if self.picks_methods && !self.added_tests(files).is_empty() {
-            return self.rigs.test(Side::Original, files, clock.map(|clock| clock + TIME_FOR_THE_BUILD));
+            return self.rigs.test(Side::Original, files, build_clock);
         }
-        let tested = self.run(files, overlay, clock, self.job.flaky_tests, &[])?;
+        let tested = match self.run(files, overlay, clock, self.job.flaky_tests, &[]) {
+            Err(error) if error.kind == ErrorKind::Unsupported && is_only_mutated(files) => {
+                return self.rigs.test(Side::Original, files, build_clock);
+            }
+            tested => tested?,
+        };
         if matches!(tested.reading, Some(Reading::Passed { .. })) {
             self.has_passed = true;
         } else if !self.has_passed {
@@ -212,6 +218,7 @@ impl<'a> Testbed<'a> {
                     let mut agent = worker::start(&invocation, index)?;
                     agent.say("watched", "");
                     agent.say("fork", &fork.to_string());
+                    is_only_mutated(files).then(|| agent.say("mutated", ""));
                     added.iter().for_each(|method| agent.say("added", method));
                     let outcome = agent.try_out(&trial, "suite", deadline, &mut begun)?;
                     worker::unlike_test(&agent, &trial)
@@ -231,6 +238,11 @@ impl<'a> Testbed<'a> {
         let _ = std::fs::remove_dir_all(&copy.home);
         Ok(Tested { reading, output, log: with_test_names(&log) })
     }
+}
+
+/// The build can test edits that have no probes, and must if they may have added a case that a replay does not run.
+fn is_only_mutated(files: &[SourceFile]) -> bool {
+    !files.is_empty() && files.iter().all(|file| !file.text.contains(super::probing::PROBE))
 }
 
 fn methods(source: &str) -> HashSet<&str> {

@@ -153,8 +153,12 @@ impl Fork {
         let (warm, plan) = (warm.unwrap_or_default(), self.record("plan")?);
         let Observation { suites, trace, entries, test_classes, leavers, audiences, .. } = observation;
         test_classes.extend(plan.all("TEST_CLASS").map(str::to_owned));
-        trace.duration += Duration::from_millis(command.one("milliseconds")?.parse().unwrap_or(0));
-        trace.overhead += Duration::from_nanos(cold.one("overhead")?.parse().unwrap_or(0));
+        let duration = Duration::from_millis(command.one("milliseconds")?.parse().unwrap_or(0));
+        let nanos = |key| cold.one(key).map(|nanos| Duration::from_nanos(nanos.parse().unwrap_or(0)));
+        // Before the first test, the runner starts and looks for tests, which a worker need not do.
+        let in_the_runner = duration.saturating_sub(nanos("inTests")?);
+        trace.duration += duration;
+        trace.overhead += duration.min(in_the_runner + nanos("overhead")?);
         for (key, change) in cold.all("leaver").filter_map(|leaver| leaver.rsplit_once('\n')) {
             *leavers += &format!("{}: {change}\n", keys::readable(key));
         }

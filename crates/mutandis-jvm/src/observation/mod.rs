@@ -134,6 +134,7 @@ fn agent_settings(job: ObservationJob, session: &Path) -> Result<Record> {
     let mut settings = Record::default();
     settings.add("agent", [jar.display()]);
     settings.add("option", suite::options(job.built));
+    settings.add("option", job.sites.map(|_| suite::large_stack_option()));
     settings.add("option", [format!("-javaagent:{}={}/", state.display(), job.built.home.display())]);
     settings.add("replay", job.sites.map(|_| ""));
     settings.add("alone", job.alone.iter().map(|(mutant, files)| format!("{mutant}/{}", files.join("/"))));

@@ -101,8 +101,13 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         Ok(edited)
     }
 
-    fn start(&self, suite: usize, job: Job) -> Result<Jvm> {
+    /// A JVM that may run `mutants` gets the build's own stack, since a larger one could hide an overflow.
+    fn start(&self, suite: usize, job: Job, mutants: &[usize]) -> Result<Jvm> {
         let (mut invocation, needs_speed) = (self.invocations[suite].clone(), job == Job::RaceTheClock);
+        if job == Job::ManyTrials || !mutants.is_empty() {
+            let large_stack = suite::large_stack_option();
+            invocation.arguments.retain(|option| *option != *large_stack);
+        }
         if matches!(job, Job::ManyTrials | Job::Trace) {
             let option = self.program.suites[suite].watching_option(self.program.job.workdir, &self.workdir);
             invocation.arguments.splice(..0, option.map(Into::into));
@@ -130,10 +135,14 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let mut outcome = Outcome::Passed(Vec::new());
         for (suite, fork) in forks(&self.program.suites) {
             let job = if switched == trial.mutants { Job::OneTrial } else { Job::RaceTheClock };
-            let mut agent = self.start(suite, job)?.agent;
+            let mut agent = self.start(suite, job, trial.mutants)?.agent;
             switch_on(&mut agent, switched);
             self.choose_fork(&mut agent, suite, fork);
+            (!trial.mutants.is_empty()).then(|| agent.say("mutated", ""));
             outcome = joined(outcome, agent.try_out(trial, "suite", deadline, begun)?);
+            if !switched.is_empty() && overflows(&outcome) {
+                return Ok(Outcome::Looped);
+            }
             match unlike_test(&agent, trial) {
                 Some(test) if trial.mutants.is_empty() => return Ok(Outcome::Failed(test)),
                 Some(test) => return Err(not_replayed(&test)),
@@ -194,35 +203,48 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let has_its_state = running.is_some() || mode != "warm" || !self.warm.has_changed(suite);
         // Running out of time ends the JVM, so one that is too slow to start would never get warm.
         let clock = if running.is_none() && trial.is_impatient { trial.clock * 3 } else { trial.clock };
-        let Jvm { mut agent, is_cramped } = running.map_or_else(|| self.start(suite, job), Ok)?;
-        switch_on(&mut agent, switched);
-        keys.iter().for_each(|key| agent.say("test", key));
+        let Jvm { mut agent, is_cramped } =
+            running.map_or_else(|| self.start(suite, job, trial.mutants), Ok)?;
+        let choose = |agent: &mut Agent| {
+            switch_on(agent, switched);
+            keys.iter().for_each(|key| agent.say("test", key));
+            is_cramped.then(|| agent.say("cramped", ""));
+        };
+        choose(&mut agent);
         let audiences = &self.program.with_an_audience;
         let has_an_audience =
             trial.mutants.first().map_or(!audiences.is_empty(), |one| audiences.contains(one));
         let is_compared =
             has_an_audience && trial.purpose == Purpose::Check && trial.most_iterations.is_some();
-        for (key, holds) in
-            [("control", trial.mutants.is_empty()), ("compare", is_compared), ("cramped", is_cramped)]
-        {
+        for (key, holds) in [("control", trial.mutants.is_empty()), ("compare", is_compared)] {
             holds.then(|| agent.say(key, ""));
         }
         let (earlier, mut outcome) =
             (begun.len(), agent.try_out(trial, mode, Instant::now() + clock, begun)?);
         outcome = unlike_test(&agent, trial).map_or(outcome, Outcome::Failed);
-        // A JVM that has crashed tells nothing, but a new one holds nothing that another trial has left.
-        let is_new = mode == "once" && matches!(outcome, Outcome::Crashed(_));
-        let state =
+        // A JVM that has ended tells nothing, but a new one holds nothing that another trial has left.
+        let is_new = mode == "once" && !agent.is_usable();
+        let mut state =
             State { is_exact: has_its_state && agent.state.is_exact || is_new, ..agent.state.clone() };
+        if !trial.mutants.is_empty() && job != Job::RaceTheClock && overflows(&outcome) {
+            // Our larger frames may be the cause, unless a stack with room for them overflows too.
+            choose(&mut agent);
+            agent.say("stack", &self.program.suites[suite].ample_stack().to_string());
+            let again = Trial { purpose: Purpose::Search, is_impatient: false, ..*trial };
+            let second = agent.try_out(&again, mode, Instant::now() + clock, &mut Vec::new())?;
+            state.is_undone &= agent.state.is_undone;
+            agent.state.is_undone = state.is_undone;
+            outcome = if overflows(&second) { outcome } else { Outcome::Looped };
+        }
         if matches!(outcome, Outcome::Crashed(_)) && is_cramped {
             self.warm.note_change(suite);
             outcome = if agent.close().contains("OutOfMemoryError") { Outcome::Looped } else { outcome };
         } else if job == Job::ManyTrials {
             self.warm.give_back(suite, Jvm { agent, is_cramped });
         }
-        if outcome != Outcome::Looped || !is_cramped {
+        if outcome != Outcome::Looped || job == Job::RaceTheClock {
             Ok((outcome, state))
-        } else if trial.mutants.is_empty() {
+        } else if trial.mutants.is_empty() && is_cramped {
             self.program.suites[suite].allow_heap(0);
             self.recycle();
             Err(Error::unsupported("its tests need a larger heap"))
@@ -268,6 +290,12 @@ pub fn start(invocation: &Invocation, suite: usize) -> Result<Agent> {
     Agent::start(invocation, keys::prefix(suite), keys::readable)
 }
 
+/// A class whose initialiser has once overflowed the stack only repeats that error.
+fn overflows(outcome: &Outcome) -> bool {
+    matches!(outcome, Outcome::Failed(Failure { output, .. })
+        if output.contains("StackOverflowError") && !output.contains("NoClassDefFoundError"))
+}
+
 fn switch_on(agent: &mut Agent, sites: &[usize]) {
     sites.iter().for_each(|site| agent.say("on", &site.to_string()));
 }
@@ -293,7 +321,7 @@ impl Worker for JvmWorker<'_, '_> {
         for (suite, fork) in forks(&self.program.suites) {
             let started = Instant::now();
             let cold = RefCell::new(self.switch.take_entries());
-            let mut agent = self.start(suite, Job::Trace)?.agent;
+            let mut agent = self.start(suite, Job::Trace, &[])?.agent;
             // A test may wait for ever for something that only the build provides.
             agent.cold_trace_limit = Some(self.program.observed_time * 4 + REPLAY_PATIENCE);
             agent.trace_twice(started, &mut trace, &|_| (), |agent| {

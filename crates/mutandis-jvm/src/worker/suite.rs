@@ -50,9 +50,17 @@ const OPTIONS: &[&str] = &[
     // Weaving makes methods larger, and warm code would otherwise throw exceptions with no message.
     "-XX:-DontCompileHugeMethods",
     "-XX:-OmitStackTraceInFastThrow",
-    // Switches and the quick JIT compiler make frames larger, which a test of deep recursion must not notice.
-    "-Xss4m",
 ];
+
+/// Switches and the quick JIT compiler make frames larger, by less than this factor.
+const FRAME_GROWTH: u64 = 4;
+/// The JVM's own size for a thread's stack.
+const USUAL_STACK: u64 = if cfg!(target_arch = "aarch64") { 2 << 20 } else { 1 << 20 };
+
+/// The option for a JVM that runs woven code with no mutant. A test of deep recursion must still pass there.
+pub fn large_stack_option() -> String {
+    format!("-Xss{}", USUAL_STACK * FRAME_GROWTH)
+}
 
 /// What Mutandis adds to the command line of the build's test JVMs. Workers then have it too.
 pub fn options(workdir: &Workdir) -> Vec<String> {
@@ -104,6 +112,13 @@ impl Suite {
     pub fn small_heap_option(&self) -> Option<String> {
         let bytes = self.ample_heap.load(Ordering::Relaxed);
         (bytes != u64::MAX).then(|| format!("-Xmx{}m", bytes >> 20))
+    }
+
+    /// So many bytes hold at least as many woven frames as the build's own stack holds plain ones.
+    pub fn ample_stack(&self) -> u64 {
+        let ours = large_stack_option();
+        let sizes = self.record.all("jvmArgument").filter(|option| *option != ours).filter_map(stack_size);
+        sizes.last().filter(|&bytes| bytes > 0).unwrap_or(USUAL_STACK).saturating_mul(FRAME_GROWTH)
     }
 
     pub fn is_for(&self, jvm: &Record) -> bool {
@@ -193,6 +208,15 @@ impl Suite {
     }
 }
 
+/// The bytes that an option gives each thread's stack.
+fn stack_size(option: &str) -> Option<u64> {
+    let in_kibibytes = option.strip_prefix("-XX:ThreadStackSize=").map(|size| (size, 10));
+    let (size, shift) = in_kibibytes.or(option.strip_prefix("-Xss").map(|size| (size, 0)))?;
+    let unit = ["k", "m", "g"].iter().position(|unit| size.to_lowercase().ends_with(unit));
+    let number: u64 = size.trim_end_matches(char::is_alphabetic).parse().ok()?;
+    Some(number << (shift + unit.map_or(0, |at| 10 * (at + 1))))
+}
+
 /// The jar that an option names, if that is the agent that watches shared state.
 fn state_jar(option: &str) -> Option<&str> {
     let jar = option.strip_prefix("-javaagent:")?;
@@ -208,4 +232,14 @@ fn moved(record: &Record, built: &Workdir, workdir: &Workdir) -> Record {
 fn class_path(record: &Record) -> Vec<PathBuf> {
     let mut seen = HashSet::new();
     record.all("classpath").filter(|entry| seen.insert(*entry)).map(PathBuf::from).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_stack_size_is_read_in_each_unit() {
+        let options = ["-Xss512k", "-Xss2M", "-Xss300000", "-XX:ThreadStackSize=256", "-Xms2m"];
+        let sizes = [Some(512 << 10), Some(2 << 20), Some(300_000), Some(256 << 10), None];
+        assert_eq!(options.map(super::stack_size), sizes);
+    }
 }

@@ -206,8 +206,8 @@ fn a_junit_3_suite_with_a_shared_fixture_stays_on_the_fast_engine() {
         "junit</groupId><artifactId>junit",
     );
     project.edit("pom.xml", "5.14.5", "3.8.2");
-    let methods =
-        ["add", "early", "loose"].map(|name| format!("static int {name}(int a) {{ return a + 1; }}\n"));
+    let methods = ["add", "early", "loose", "made"]
+        .map(|name| format!("static int {name}(int a) {{ return a + 1; }}\n"));
     project.write("src/main/java/Sums.java", format!("class Sums {{\n{}}}", methods.concat()));
     let test = "import junit.framework.*;\npublic class SumsTest extends TestCase {\n  static int two;\n\
                 public static Test suite() {\n    return new junit.extensions.TestSetup(new TestSuite(SumsTest.class)) {\n\
@@ -215,8 +215,23 @@ fn a_junit_3_suite_with_a_shared_fixture_stays_on_the_fast_engine() {
                 public void testAdd() { Sums.loose(1); assertEquals(3, Sums.add(2)); }\n\
                 public void testEarly() { assertEquals(2, two); }\n}\n";
     project.write("src/test/java/SumsTest.java", test);
-    project.run(&["run", "--operators", "arithmetic"]).exits(1);
-    assert_eq!(project.verdicts(), ["Sums.add caught", "Sums.early caught", "Sums.loose missed"]);
+    // The first of these makes its instance just after the other's test has run.
+    for (name, check) in [("Checking", "assertEquals(2, two);"), ("Idle", "")] {
+        let made = if check.is_empty() { "2" } else { "Sums.made(1)" };
+        let class = format!("public class {name}Test extends junit.framework.TestCase");
+        let test = format!("{class} {{ int two = {made}; public void testIt() {{ {check} }} }}");
+        project.write(&format!("src/test/java/{name}Test.java"), test);
+    }
+    project.edit(
+        "pom.xml",
+        "3.5.4</version>",
+        "3.5.4</version><configuration><runOrder>reversealphabetical</runOrder></configuration>",
+    );
+    project.run(&["run", "--operators", "arithmetic", "--threshold", "100"]).exits(1);
+    assert_eq!(
+        project.verdicts(),
+        ["Sums.add caught", "Sums.early caught", "Sums.loose missed", "Sums.made caught"]
+    );
     assert_eq!(project.report()["mutants"][1]["caught_by"], "SumsTest > testEarly");
     project.assert_fast();
 }

@@ -120,43 +120,72 @@ fn a_test_that_fails_skips_or_runs_other_cases_outside_its_runner_falls_back_alo
     assert_eq!(referred(&project), expected[1..5]);
 }
 
+const JUNIT_4: [&str; 3] = ["junit", "junit", "4.13.2"];
+
 /// The test has a failing case for each fault that the production code counts, which is none until it is mutated.
-#[track_caller]
-fn assert_runs_the_cases_that_a_mutant_adds([group, artifact, version]: [&str; 3], test: &str) {
-    let _turn = maven_turn();
+fn with_cases_for_faults([group, artifact, version]: [&str; 3], test: &str) -> Project {
     let pom = Project::copy_of("testdata/java/module-path").read("pom.xml").replace(
         "org.junit.jupiter</groupId><artifactId>junit-jupiter</artifactId><version>5.14.5",
         &format!("{group}</groupId><artifactId>{artifact}</artifactId><version>{version}"),
     );
-    let project = Project::with(&[
+    Project::with(&[
         ("pom.xml", &pom),
         ("src/main/java/Faults.java", "class Faults {\n  static int count(int a) { return a - 1; }\n}\n"),
         ("src/test/java/FaultsTest.java", test),
-    ]);
-    project.run(&["run", "--operators", "arithmetic"]).exits(0);
+    ])
+}
+
+#[track_caller]
+fn assert_fast_verdicts(project: &Project, expected: &[&str]) {
+    let _turn = maven_turn();
+    project.run(&["run", "--operators", "arithmetic", "--threshold", "0"]).exits(0);
     assert_eq!(project.report()["run"]["engine"], "fast");
-    assert_eq!(project.verdicts(), ["Faults.count caught"]);
+    assert_eq!(project.verdicts(), expected);
+}
+
+const SUITE_OF_FAULTS: &str = r#"
+    import junit.framework.*;
+    import org.junit.runner.*;
+    public class FaultsTest {
+        static class Case extends TestCase implements Describable {
+            Case(String name) { super(name); }
+            protected void runTest() { assertEquals("none", getName()); }
+            public Description getDescription() { return Description.createTestDescription("Faults", getName()); }
+        }
+        public static Test suite() {
+            TestSuite suite = new TestSuite();
+            suite.addTest(new Case("none"));
+            for (int at = 0; at < Faults.count(1); at++) suite.addTest(new Case("fault " + at));
+            return suite;
+        }
+    }"#;
+
+#[test]
+fn a_case_that_a_mutant_adds_to_a_junit_suite_is_run_and_a_constructor_counts_for_its_own_tests() {
+    let project = with_cases_for_faults(JUNIT_4, SUITE_OF_FAULTS);
+    let sizes = "class Sizes { static int two = 2; static class Checked { static int size = two * 3; }
+        static class Unchecked { static int size = two * 4; } static int made(int a) { return a * 5; } }";
+    let test = "public class SizesTest extends junit.framework.TestCase {
+        int checked = Sizes.Checked.size, unchecked = Sizes.Unchecked.size, made = Sizes.made(2);
+        public void testNothing() {}
+        public void testSizes() { assertEquals(6, checked); assertEquals(10, made); } }";
+    project.write("src/main/java/Sizes.java", sizes);
+    project.write("src/test/java/SizesTest.java", test);
+    assert_fast_verdicts(
+        &project,
+        &["Faults.count caught", "Sizes.Checked caught", "Sizes.Unchecked missed", "Sizes.made caught"],
+    );
+    let report = project.report();
+    assert_eq!([2, 3].map(|at| text(&report["mutants"][at], "tier")), ["reloaded", "warm"]);
 }
 
 #[test]
-fn a_case_that_a_mutant_adds_to_a_junit_suite_is_run_and_its_description_hides_no_class() {
-    let test = r#"
-        import junit.framework.*;
-        import org.junit.runner.*;
-        public class FaultsTest {
-            static class Case extends TestCase implements Describable {
-                Case(String name) { super(name); }
-                protected void runTest() { assertEquals("none", getName()); }
-                public Description getDescription() { return Description.createTestDescription("Faults", getName()); }
-            }
-            public static Test suite() {
-                TestSuite suite = new TestSuite();
-                suite.addTest(new Case("none"));
-                for (int at = 0; at < Faults.count(1); at++) suite.addTest(new Case("fault " + at));
-                return suite;
-            }
-        }"#;
-    assert_runs_the_cases_that_a_mutant_adds(["junit", "junit", "4.13.2"], test);
+fn a_case_that_a_mutant_adds_is_run_though_the_second_pass_ends_its_jvm() {
+    let exits = r#"getName()); if (isReplayedInTheBuild()) System.exit(1); }
+        static boolean isReplayedInTheBuild() {
+            return java.util.Arrays.toString(new Error().getStackTrace()).contains("ObservedRun"); }"#;
+    let project = with_cases_for_faults(JUNIT_4, &SUITE_OF_FAULTS.replacen("getName()); }", exits, 1));
+    assert_fast_verdicts(&project, &["Faults.count caught"]);
 }
 
 #[test]
@@ -168,7 +197,10 @@ fn a_case_that_a_mutant_adds_to_an_empty_data_provider_is_run() {
             @Test(dataProvider = "faults") public void hasNoFault() { org.testng.Assert.fail(); }
             @Test public void other() {}
         }"#;
-    assert_runs_the_cases_that_a_mutant_adds(["org.testng", "testng", "7.12.0"], test);
+    assert_fast_verdicts(
+        &with_cases_for_faults(["org.testng", "testng", "7.12.0"], test),
+        &["Faults.count caught"],
+    );
 }
 
 #[test]

@@ -86,9 +86,13 @@ fn a_load_time_mutant_meets_every_test_that_uses_its_class_and_its_miss_needs_no
             ("Constants", "missed", false),
             ("Loaded.Unchecked", "missed", false),
             ("Loaded.UncheckedEnum", "missed", false),
+            ("Loaded.ResetThroughAnAlias", "missed", true),
+            ("Loaded.ResetByReflection", "missed", true),
         ]
     );
-    assert_eq!(mutants.len(), 23);
+    assert_eq!(mutants.len(), 27);
+    let endless = mutants.iter().find(|mutant| mutant["function"] == "Recursion.endless").unwrap();
+    assert_eq!(endless["tier"], "warm");
 }
 
 #[test]

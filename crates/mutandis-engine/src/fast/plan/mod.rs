@@ -105,11 +105,10 @@ impl<'p, 'a> Planner<'p, 'a> {
         unstarted.sort_by_key(|&mutant| {
             (facts.needs_loading(mutant) && !facts.is_uncovered(mutant), facts.ranks[mutant])
         });
-        // The build's own test run also spends some seconds in its runner, which no worker does.
-        let (traced, is_observed) = (facts.coverage.suite_time, facts.leave_out.is_some());
-        let is_inflated =
-            facts.coverage.overhead > traced / 4 || is_observed && traced <= facts.clock.allowance * 2;
-        let is_timed = facts.learnt.plain_time.is_some() || !is_inflated;
+        // A plain run of the suite is worth its time if it shortens the first race by more than that.
+        let (traced, clock) = (facts.coverage.suite_time, facts.clock);
+        let plain = traced.saturating_sub(facts.coverage.overhead);
+        let is_timed = facts.learnt.plain_time.is_some() || clock.limit(traced) <= clock.limit(plain) + plain;
         Self {
             facts,
             workers: (0..busy_workers + waiting_workers).map(|_| Worker::default()).collect(),

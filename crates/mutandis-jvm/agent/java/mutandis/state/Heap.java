@@ -318,6 +318,13 @@ final class Heap {
         return reachedFrom(isWanted, new ArrayDeque<>());
     }
 
+    /** The cells that these lead to. */
+    Set<Cell> reachedFrom(List<Cell> starts) {
+        Deque<Object[]> values = new ArrayDeque<>();
+        starts.forEach(cell -> values.add(cell.values));
+        return reachedFrom(root -> false, values);
+    }
+
     /** {@code queue} has further values to start from. */
     private Set<Cell> reachedFrom(Predicate<Cell.Root> isWanted, Deque<Object[]> queue) {
         Set<Cell> inUse = new HashSet<>();

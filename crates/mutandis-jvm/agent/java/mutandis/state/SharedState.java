@@ -5,6 +5,8 @@ import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
+import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
@@ -297,6 +299,25 @@ public final class SharedState {
             text[0] = doubt == null ? names.isEmpty() ? "idle threads" : names : doubt.equals(IRREVERSIBLE) ? doubt + " in " + names : doubt;
         });
         return text[0];
+    }
+
+    /**
+     * The classes whose static fields lead to what has changed. {@link Uses#ANY_CLASS} is among them if the JDK now holds one
+     * of the project's objects, which any code can then get.
+     */
+    public Set<String> holdersOfChange(Mark before, Mark latest) {
+        Set<String> holders = new HashSet<>(Collections.singleton(Uses.ANY_CLASS));
+        guarded(() -> {
+            if (before.droppedJournals == latest.droppedJournals) {
+                List<Cell> changed = heap.changedSince(before.journal, before.epoch);
+                changed.stream().map(cell -> cell.root.holder).filter(holder -> !holder.isEmpty()).forEach(holders::add);
+                changed.removeIf(cell -> !cell.root.holder.isEmpty() || !cell.leadsOn());
+                if (heap.reachedFrom(changed).stream().noneMatch(cell -> cell.root.isProjects)) {
+                    holders.remove(Uses.ANY_CLASS);
+                }
+            }
+        });
+        return holders;
     }
 
     /** Puts back all that has changed since a mark, if it can. Otherwise it puts back the JDK's settings alone. */

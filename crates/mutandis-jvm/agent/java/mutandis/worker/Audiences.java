@@ -24,7 +24,7 @@ import mutandis.wire.Wire;
  * Finds the audience of each mutant that runs in a class's initialiser or is compiled alone: the only tests that can notice it.
  *
  * <p>Such a mutant changes some classes. It also changes their subclasses and nested classes, each class whose initialiser uses one that it changes,
- * and so on. Its audience is the tests that use any of these. It has none if one is used where no test or fixture is running, by
+ * each class in whose static fields a test leaves something after using one, and so on. Its audience is the tests that use any of these. It has none if one is used where no test or fixture is running, by
  * a library's initialiser, or to fill a cache that the comparison of shared state does not see.
  */
 final class Audiences implements Initialisers.Listener {
@@ -133,6 +133,22 @@ final class Audiences implements Initialisers.Listener {
     @Override
     public synchronized void escaped(List<String> running) {
         running.forEach(name -> outside.classes.set(numberOf(name)));
+    }
+
+    /**
+     * Some tests have left something in the static fields of {@code holders}. That may be an object or a value of any class
+     * that they have used, which later tests can then read or change through the holder.
+     */
+    synchronized void handOn(List<User> leavers, Set<String> holders) {
+        User all = new User();
+        leavers.forEach(all::add);
+        for (String holder : holders) {
+            if (holder.equals(Uses.ANY_CLASS)) {
+                outside.classes.or(all.classes);
+            } else {
+                all.classes.stream().forEach(used -> addDependant(used, holder));
+            }
+        }
     }
 
     private void addDependant(int used, String dependant) {

@@ -2,6 +2,10 @@ package mutandis.worker;
 
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import mutandis.state.SharedState;
 
 /** What a framework reports while it runs. Calls may come from several threads. */
 interface Events {
@@ -12,6 +16,15 @@ interface Events {
     default void share(Object group) {}
 
     void close(Object group);
+
+    /** The framework is about to make one instance for each test of a class, before any of them runs. */
+    default void beginInstances() {}
+
+    /** It has made them. The class is null if that has changed shared state, and so may affect any test. */
+    default void endInstances(Class<?> type) {}
+
+    /** These tests have left something in the static fields of {@code holders}. See {@link SharedState#holdersOfChange}. */
+    default void left(List<String> keys, Supplier<Set<String>> holders) {}
 
     void begin(String key);
 

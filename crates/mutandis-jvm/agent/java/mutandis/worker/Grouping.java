@@ -49,8 +49,7 @@ enum Grouping {
         extensions.addAll(values(onFields, JUPITER + "extension.ExtendWith"));
         extensions.addAll(values(onMethods, JUPITER + "extension.ExtendWith"));
         extensions.removeIf(extension -> ((Class<?>) extension).getName().matches("org\\.(junit|mockito)\\..*"));
-        boolean makesItsOwnSuite = Arrays.stream(type.getMethods()).anyMatch(method -> method.getName().equals("suite") && Modifier.isStatic(method.getModifiers()));
-        if (sharesItsInstance && !fields.stream().allMatch(Grouping::isConstant) || !extensions.isEmpty() || makesItsOwnSuite
+        if (sharesItsInstance && !fields.stream().allMatch(Grouping::isConstant) || !extensions.isEmpty() || makesItsOwnSuite(type)
                 || onFields.containsKey(JUPITER + "extension.RegisterExtension")) {
             return SHARING;
         }
@@ -73,6 +72,24 @@ enum Grouping {
             }
         }
         return grouping;
+    }
+
+    private static boolean makesItsOwnSuite(Class<?> type) {
+        return Arrays.stream(type.getMethods()).anyMatch(method -> method.getName().equals("suite") && Modifier.isStatic(method.getModifiers()));
+    }
+
+    /** Whether it is a class of JUnit 3 whose methods alone say which tests it has. JUnit 4 makes their instances as it lists them. */
+    static boolean isPlainTestCase(Class<?> type) {
+        try {
+            Class<?> parent = type;
+            while (parent != null && !parent.getName().equals("junit.framework.TestCase")) {
+                parent = parent.getSuperclass();
+            }
+            return parent != null && !makesItsOwnSuite(type)
+                    && !annotations(withSupertypes(type, new ArrayList<>()).stream()).containsKey("org.junit.runner.RunWith");
+        } catch (RuntimeException | LinkageError unreadable) {
+            return false;
+        }
     }
 
     private static Grouping closer(Grouping first, Grouping second) {

@@ -26,16 +26,16 @@ final class JUnit3 implements Framework {
 
     @Override
     public void observe(String point, Object[] values, Plan plan, Events events) {
-        if (point.equals("after constructTestObject")) {
+        if (point.equals("before constructTestObject")) {
             next = (Class<?>) values[1];
-        } else if (point.equals("before addListener") && values[0] instanceof TestResult && next != null) {
-            Class<?> holder = next;
-            next = null;
             if (running != null) {
                 events.close(running);
             }
-            running = holder;
-            events.open(holder);
+            running = next;
+            events.open(next);
+        } else if (point.equals("before addListener") && values[0] instanceof TestResult && next != null) {
+            Class<?> holder = next;
+            next = null;
             plan.add(Part.TEST_CLASS, holder.getName());
             ((TestResult) values[0]).addListener(new Listener(holder, events));
         }

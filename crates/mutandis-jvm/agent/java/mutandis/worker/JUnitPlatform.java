@@ -181,7 +181,8 @@ final class JUnitPlatform implements Framework {
         request.filters((PostDiscoveryFilter) test -> {
             String key = Listener.key(TestIdentifier.from(test));
             boolean isWanted = !test.getChildren().isEmpty() || families.contains(family(key)) || isAdded(test, plan);
-            if (!isWanted) {
+            // Jupiter finds its tests among methods, so no mutant adds one.
+            if (!isWanted && !key.startsWith("[engine:junit-jupiter]")) {
                 events.tally().filterOut(key);
             }
             return FilterResult.includedIf(isWanted);

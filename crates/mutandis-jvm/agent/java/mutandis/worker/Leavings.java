@@ -32,6 +32,8 @@ final class Leavings implements Events {
     /** The latest mark, and the one before the test or the unit that is running. */
     private Mark latest;
     private Mark start;
+    /** It is null unless the instances of a class's tests are being made. */
+    private Mark beforeInstances;
     /** The tests since {@link #start}. There are several under a fixture, and where tests run in parallel. */
     private Unit unit = new Unit();
     private Thread fixturesThread;
@@ -111,6 +113,22 @@ final class Leavings implements Events {
     }
 
     @Override
+    public synchronized void beginInstances() {
+        if (openTests.isEmpty() && openGroups.isEmpty()) {
+            beforeInstances = state.mark(true);
+            next.beginInstances();
+        }
+    }
+
+    @Override
+    public synchronized void endInstances(Class<?> type) {
+        if (beforeInstances != null) {
+            next.endInstances(state.changeSince(beforeInstances, state.mark(true)).equals(SharedState.NOTHING) ? type : null);
+            beforeInstances = null;
+        }
+    }
+
+    @Override
     public synchronized void begin(String key) {
         prepare();
         if (openTests.add(key)) {
@@ -168,6 +186,7 @@ final class Leavings implements Events {
             }
             if (!unit.left.equals(SharedState.NOTHING)) {
                 descriptions.put(last, (isParallel ? "tests run in parallel; " : "") + state.describeChange(start, latest));
+                next.left(unit.keys, () -> state.holdersOfChange(start, latest));
             }
             ended = isUnderAFixture || isParallel ? null : last;
             endedStart = start;

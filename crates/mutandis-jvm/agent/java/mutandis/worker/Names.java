@@ -20,6 +20,12 @@ final class Names {
         return byClass;
     }
 
+    /** The class of a test that JUnit 3 or 4 has described as {@code method(Class)}, also inside a unique id. */
+    static String classInDescription(String key) {
+        int open = key.lastIndexOf('(');
+        return key.substring(open + 1, Math.max(open + 1, key.lastIndexOf(')')));
+    }
+
     static String of(String owner, String test) {
         return owner + " > " + (test.endsWith("()") ? test.substring(0, test.length() - 2) : test);
     }

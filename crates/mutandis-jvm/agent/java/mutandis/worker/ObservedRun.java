@@ -60,6 +60,13 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
     @Override
     public void accept(String point, Object[] values) {
         try {
+            if (point.endsWith(" runnerForClass") && Grouping.isPlainTestCase((Class<?>) values[1])) {
+                if (point.startsWith("before")) {
+                    leavings.beginInstances();
+                } else {
+                    leavings.endInstances((Class<?>) values[1]);
+                }
+            }
             if (!point.equals("end")) {
                 framework.observe(point, values, plan, leavings);
                 return;
@@ -88,6 +95,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
             summary.send("stray", strayHits);
             summary.send("entered", Switch.takeEntries());
             summary.send("overhead", state.nanos());
+            summary.send("inTests", cold.nanosSinceTheFirstTest());
             summary.send("heap", memory.ampleLimit());
             leavings.descriptions.forEach((key, change) -> summary.send("leaver", key + "\n" + change));
         });

@@ -4,6 +4,7 @@ import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import mutandis.wire.Message;
 import mutandis.wire.Wire;
@@ -53,8 +54,8 @@ final class Plan {
 
     private final Map<Part, Set<String>> parts = new EnumMap<>(Part.class);
     private final Map<Count, Map<String, Integer>> counts = new EnumMap<>(Count.class);
-    /** How many families the framework offers that the runner did not choose. Only a finished replay can tell. */
-    private volatile int passedOver = Integer.MAX_VALUE;
+    /** How many families the framework offers that the runner did not choose. It is negative until a replay has ended. */
+    private volatile int passedOver = -1;
 
     Plan() {
         for (Part part : Part.values()) {
@@ -103,8 +104,8 @@ final class Plan {
         counts.put(count, byFamily);
     }
 
-    int passedOver() {
-        return passedOver;
+    OptionalInt passedOver() {
+        return passedOver < 0 ? OptionalInt.empty() : OptionalInt.of(passedOver);
     }
 
     void setPassedOver(int families) {

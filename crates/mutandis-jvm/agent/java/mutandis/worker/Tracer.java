@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.Timer;
 import java.util.TimerTask;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import mutandis.state.SharedState;
 import mutandis.wire.Wire;
@@ -28,6 +29,12 @@ final class Tracer implements Events {
         final Audiences.User user = new Audiences.User();
         long nanos;
         long begun;
+
+        void add(Scope other) {
+            user.add(other.user);
+            other.hits.forEach((site, count) -> hits.merge(site, count, Long::sum));
+            other.unchanged.forEach((site, count) -> unchanged.merge(site, count, Long::sum));
+        }
     }
 
     private static final long SLOW_NANOS = 60_000_000_000L;
@@ -38,6 +45,10 @@ final class Tracer implements Events {
     private final Map<String, Scope> tests = new LinkedHashMap<>();
     private final Map<Object, Scope> openGroups = new LinkedHashMap<>();
     private final Map<String, Scope> openTests = new HashMap<>();
+    /** For each class whose tests' instances are made beforehand, what that has run. */
+    private final Map<String, Scope> instances = new HashMap<>();
+    /** The same for the class whose instances are being made, or null. */
+    private Scope making;
     private final Set<String> slow = new HashSet<>();
     /** The sites whose mutants may have changed a value outside all tests and groups. */
     private final Set<Integer> outside = new HashSet<>();
@@ -93,10 +104,46 @@ final class Tracer implements Events {
             // What it has used may have kept its tests from running.
             audiences.outside.add(closed.user);
         }
-        for (Scope test : closed.tests) {
-            test.user.add(closed.user);
-            closed.hits.forEach((site, hits) -> test.hits.merge(site, hits, Long::sum));
-            closed.unchanged.forEach((site, hits) -> test.unchanged.merge(site, hits, Long::sum));
+        closed.tests.forEach(test -> test.add(closed));
+    }
+
+    @Override
+    public synchronized void beginInstances() {
+        if (openGroups.isEmpty()) {
+            collect();
+            making = new Scope();
+        }
+    }
+
+    @Override
+    public synchronized void endInstances(Class<?> type) {
+        if (making == null) {
+            return;
+        }
+        collect();
+        if (type == null) {
+            countAsOutside(making);
+        } else {
+            instances.computeIfAbsent(type.getName(), absent -> new Scope()).add(making);
+        }
+        making = null;
+    }
+
+    private void countAsOutside(Scope scope) {
+        scope.hits.forEach((site, hits) -> {
+            if (!hits.equals(scope.unchanged.get(site))) {
+                outside.add(site);
+            }
+        });
+        if (audiences != null) {
+            audiences.outside.add(scope.user);
+        }
+    }
+
+    @Override
+    public synchronized void left(List<String> keys, Supplier<Set<String>> holders) {
+        if (audiences != null) {
+            audiences.handOn(keys.stream().map(key -> tests.get(key).user).collect(Collectors.toList()), holders.get());
         }
     }
 
@@ -105,6 +152,10 @@ final class Tracer implements Events {
         isParallel |= !openTests.isEmpty() && !openTests.containsKey(key);
         collect();
         Scope test = tests.computeIfAbsent(key, absent -> new Scope());
+        Scope made = instances.get(Names.classInDescription(key));
+        if (made != null && made.tests.add(test)) {
+            test.add(made);
+        }
         openGroups.values().forEach(group -> group.tests.add(test));
         if (openTests.put(key, test) == null) {
             test.begun = System.nanoTime();
@@ -134,6 +185,10 @@ final class Tracer implements Events {
     @Override
     public Tally tally() {
         return tally;
+    }
+
+    synchronized long nanosSinceTheFirstTest() {
+        return tests.isEmpty() ? 0 : System.nanoTime() - tests.values().iterator().next().begun;
     }
 
     synchronized boolean isParallel() {
@@ -192,6 +247,7 @@ final class Tracer implements Events {
         new ArrayList<>(openTests.keySet()).forEach(this::end);
         new ArrayList<>(openGroups.keySet()).forEach(this::close);
         collect();
+        instances.values().stream().filter(made -> made.tests.isEmpty()).forEach(this::countAsOutside);
         Switch.saveEntries();
         tests.forEach((key, test) -> replies.send("test", key, test.nanos, list(test.hits), left.getOrDefault(key, SharedState.UNKNOWN), list(test.unchanged)));
         whole.hits.keySet().removeAll(passedOver);
@@ -208,6 +264,9 @@ final class Tracer implements Events {
         if (!groups.isEmpty() && (isParallel || credited.isEmpty())) {
             // Beside a running test, any group may be making its next test's instance. The outermost only holds the others.
             credited.addAll(groups.subList(isParallel ? Math.min(1, groups.size() - 1) : groups.size() - 1, groups.size()));
+        }
+        if (making != null) {
+            credited.add(making);
         }
         boolean isOutside = mayAffectAnyTest || credited.isEmpty();
         if (audiences != null) {

@@ -84,6 +84,11 @@ final class Trial implements Events {
         }
     }
 
+    /** Only plain code in a new JVM can give the result. */
+    synchronized void setAside() {
+        conclude("looped");
+    }
+
     /** Whether a loop has been stopped, or the tests have wanted more memory than this JVM has. Either only sets a test aside. */
     private boolean hasGoneTooFar() {
         return Switch.looped() || memory != null && memory.hasRunShort();
@@ -194,7 +199,9 @@ final class Trial implements Events {
             unlike.addAll(tally.exceeding(plan, family));
             // Tests that are made from the project's own data may grow in number with a mutant. The runner might choose the new ones.
             Set<String> passedOver = tally.passedOver(plan, family);
-            if (isWhole && passedOver.size() > plan.passedOver()) {
+            // If the usual number is unknown, any of them may be the mutant's.
+            int usual = plan.passedOver().orElse(request.all("mutated").isEmpty() ? Integer.MAX_VALUE : 0);
+            if (isWhole && passedOver.size() > usual) {
                 unlike.addAll(passedOver);
             }
         }

@@ -247,6 +247,16 @@ public final class Worker {
      * fork, unless it is null.
      */
     private boolean runKeys(Message request, ClassLoader loader, Trial trial, List<Leavings> compared) {
+        if (request.all("stack").isEmpty()) {
+            return runKeysHere(request, loader, trial, compared);
+        }
+        if (!LargeStack.runs(Long.parseLong(request.one("stack")), () -> runKeysHere(request, loader, trial, compared))) {
+            trial.setAside();
+        }
+        return false;
+    }
+
+    private boolean runKeysHere(Message request, ClassLoader loader, Trial trial, List<Leavings> compared) {
         boolean isSearch = request.one("purpose").equals("search");
         boolean isControl = !request.all("control").isEmpty();
         List<String> keys = isSearch ? request.all("test") : schedule.widened(request.all("test"));

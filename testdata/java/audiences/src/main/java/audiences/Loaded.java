@@ -89,6 +89,14 @@ final class Loaded {
         }
     }
 
+    static class ResetThroughAnAlias {
+        static int[] sizes = {two * 17};
+    }
+
+    static class ResetByReflection {
+        static int size = two * 18;
+    }
+
     static class Registering {
         static {
             if (two - 2 > 0) {

@@ -43,6 +43,10 @@ class Holder {
     static int size;
 }
 
+class Alias {
+    static int[] sizes;
+}
+
 /** These initialise the classes, and check nothing. */
 class A_FirstUseTest {
     public static class Texts extends ListResourceBundle {
@@ -73,6 +77,10 @@ class A_FirstUseTest {
 
     @Test void handsOn() {
         Holder.sizes = Loaded.HandedOn.sizes;
+    }
+
+    @Test void keepsAnAlias() {
+        Alias.sizes = Loaded.ResetThroughAnAlias.sizes;
     }
 
     @Test void leaks() {
@@ -149,6 +157,27 @@ class B_LaterUseTest {
     }
 }
 
+/** Each of these hides a mutant from a later test, and usually changes nothing. */
+class B_ResettingTest {
+    @Test void throughAnAlias() {
+        Alias.sizes[0] = 34;
+    }
+
+    @Test void byReflection() throws ReflectiveOperationException {
+        Class.forName("audiences.Loaded$ResetByReflection").getDeclaredField("size").set(null, 36);
+    }
+}
+
+class C_AfterTheResetTest {
+    @Test void ofTheAlias() {
+        assertEquals(34, Loaded.ResetThroughAnAlias.sizes[0]);
+    }
+
+    @Test void ofTheReflection() {
+        assertEquals(36, Loaded.ResetByReflection.size);
+    }
+}
+
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 class C_FixtureTest {
     private int size;
@@ -196,6 +225,11 @@ class D_ConstantsTest {
 }
 
 class E_MemoryTest {
+    @Test void recurses() {
+        Recursion.deeper(15_001);
+        Recursion.endless(3);
+    }
+
     @Test void allocates() {
         assertNotNull(Buffers.unchecked(280_000_001));
     }
