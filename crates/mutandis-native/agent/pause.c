@@ -1,5 +1,5 @@
-/* Preloaded into the tests, in one unit with outreach.c, which comes first. It keeps a test program paused where a mutant would first change a
- * value, and forks it there for each trial. src/testing/runner/paused.rs is the other end.
+/* Preloaded into the tests. It keeps a test program paused where a mutant would first change a value, and forks it there for
+ * each trial. src/testing/runner/paused.rs is the other end.
  *
  * It makes system calls directly, since tests often replace functions such as `open`, and so that a fork runs no handlers. */
 
@@ -18,6 +18,20 @@
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
+
+/* This library takes the place of `syscall`. Within it, the name stands for the C library's. */
+typedef long SystemCall(long, ...);
+
+static SystemCall *next_syscall(void)
+{
+    static SystemCall *next;
+    if (!next) {
+        *(void **)&next = dlsym(RTLD_NEXT, "syscall");
+    }
+    return next;
+}
+
+#define syscall next_syscall()
 
 enum { MOST_FILES = 256, MOST_CALLERS = 28 };
 

@@ -12,7 +12,7 @@ extern void __mut_pause(unsigned long) __asm__("mutandis_pause") __attribute__((
 /* The words of the switch, and those of one site's slot in it. */
 enum {
     __mut_slot_count, __mut_wanted, __mut_known, __mut_log_room, __mut_logged, __mut_most_hits, __mut_most_watched,
-    __mut_watching, __mut_runner, __mut_unobserved, __mut_entered = 16, __mut_functions = 4096,
+    __mut_watching, __mut_runner, __mut_entered = 16, __mut_functions = 4096,
     __mut_slots = __mut_entered + __mut_functions
 };
 enum { __mut_key, __mut_mode, __mut_hits, __mut_watched, __mut_unchanged, __mut_first_change, __mut_slot_size };
@@ -75,9 +75,6 @@ __attribute__((__constructor__)) static void __mut_start(void)
         if (__mut_keys[at] == shared[__mut_wanted]) {
             shared[__mut_known] = 1;
         }
-    }
-    if (shared[__mut_slot_count] && !__mut_pause) {
-        shared[__mut_unobserved] = 1;
     }
     if (shared[__mut_log_room] && (at = __atomic_fetch_add(shared + __mut_logged, 1, __mut_relaxed)) < shared[__mut_log_room]) {
         shared[__mut_slots + 2 * at] = (unsigned long)__mut_syscall(__mut_getpid);

@@ -39,8 +39,6 @@ pub enum Word {
     Watching,
     /// The id of the runner. Only a program that it has started may pause.
     Runner,
-    /// A woven program sets it if it runs without the library for tests.
-    Unobserved,
 }
 
 #[derive(Clone, Copy)]

@@ -10,4 +10,5 @@ int harmless(int a, int b) { return a + b; }
 int has_a_fallback(int a, int b) { return a + b; }
 int in_shared_memory(int a, int b) { return a + b; }
 int in_a_server(int a, int b) { return a + b; }
+int by_a_courier(int a, int b) { return a + b; }
 int in_a_daemon(int a, int b) { return a + b; }

@@ -59,7 +59,7 @@ mod system {
     };
 
     use super::*;
-    use crate::sandbox::guard::{self, Duty};
+    use crate::sandbox::guard::{self, Duty, Guard};
     use crate::sandbox::view;
 
     const MOUNT_NAMESPACE: RawFd = 6;
@@ -70,9 +70,10 @@ mod system {
     const USER: &str = "user";
     const RENAMES: &str = "renames";
     const GUARD: &str = "guard";
+    const CONTACTS: &str = "contacts";
 
     pub fn hand_over(entrance: &Entrance) -> io::Result<(String, Vec<FdMapping>)> {
-        Ok(match entrance {
+        let (word, descriptors) = match entrance {
             Entrance::View(namespaces, watcher) => {
                 let user = namespaces.user.iter().map(|user| (user, USER_NAMESPACE));
                 let pass = |(file, child_fd): (&File, _)| {
@@ -90,16 +91,22 @@ mod system {
                 (GUARD.into(), vec![FdMapping { parent_fd: guard.hold_the_heir()?, child_fd: HEIR }])
             }
             Entrance::Open => (OPEN.into(), Vec::new()),
-        })
+        };
+        let sees_contacts = guard_of(entrance).is_some_and(|(guard, _)| guard.contact_note.get().is_some());
+        Ok((if sees_contacts { format!("{word},{CONTACTS}") } else { word }, descriptors))
+    }
+
+    fn guard_of(entrance: &Entrance) -> Option<(&Arc<Guard>, Duty)> {
+        match entrance {
+            Entrance::Guard(guard) => Some((guard, Duty::CheckWrites)),
+            Entrance::View(_, guard) => Some((guard.as_ref()?, Duty::WatchRenames)),
+            Entrance::Open => None,
+        }
     }
 
     /// Call this once the reaper has started. A guarded one waits for our answers from then on.
     pub fn await_entry(entrance: &Entrance, lifeline: &UnixStream) -> io::Result<()> {
-        let (guard, duty) = match entrance {
-            Entrance::Guard(guard) => (guard, Duty::CheckWrites),
-            Entrance::View(_, Some(guard)) => (guard, Duty::WatchRenames),
-            _ => return Ok(()),
-        };
+        let Some((guard, duty)) = guard_of(entrance) else { return Ok(()) };
         let (listener, guard) = (guard::receive(lifeline)?, Arc::downgrade(guard));
         std::thread::spawn(move || guard::serve(&listener, &guard, duty));
         Ok(())
@@ -126,7 +133,8 @@ mod system {
             std::mem::forget(take(HEIR)?);
         }
         if has(GUARD) || has(RENAMES) {
-            guard::install(lifeline, if has(GUARD) { Duty::CheckWrites } else { Duty::WatchRenames })?;
+            let duty = if has(GUARD) { Duty::CheckWrites } else { Duty::WatchRenames };
+            guard::install(lifeline, duty, has(CONTACTS))?;
         }
         restrict(restriction).map_err(io::Error::other)
     }

@@ -75,7 +75,7 @@ impl OutsideUse {
 
 /// How the reaper puts a program into the sandbox.
 pub(crate) enum Entrance {
-    /// The guard, if the kernel allows one, only watches renames.
+    /// The guard, if the kernel allows one, only watches renames and contacts.
     View(Arc<view::Namespaces>, Option<Arc<Guard>>),
     Guard(Arc<Guard>),
     Open,
@@ -123,6 +123,13 @@ impl Sandbox {
             Method::View if self.avoids_its_view.load(Ordering::Relaxed) => Method::Guard,
             method => method,
         }
+    }
+
+    /// Makes the file `note` whenever a process that starts from now on reaches a server, System V shared memory or the like.
+    /// Says whether the kernel can show that.
+    pub fn note_contacts(&self, note: &Path) -> bool {
+        self.guard.contact_note.get_or_init(|| note.to_owned());
+        matches!(self.method(), Method::View | Method::Guard) && self.policy.can_guard()
     }
 
     /// Guards the processes that `work` starts, which would otherwise have the view. Gives nothing if they cannot be guarded.

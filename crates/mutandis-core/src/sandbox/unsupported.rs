@@ -39,11 +39,13 @@ pub mod guard {
 
     use crate::sandbox::{Access, OutsideUse, Policy, ToolFiles};
 
-    pub struct Guard;
+    pub struct Guard {
+        pub contact_note: std::sync::OnceLock<std::path::PathBuf>,
+    }
 
     impl Guard {
         pub fn new(_: &Arc<Policy>, _: &Path, _: &ToolFiles) -> Self {
-            Self
+            Self { contact_note: Default::default() }
         }
 
         pub fn begin(&self, _: Access) {}

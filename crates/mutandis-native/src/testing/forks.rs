@@ -217,7 +217,7 @@ impl NativeWorker<'_> {
         let (pause, mark) = (pause?, self.mark()?);
         let is_in_sight = self.with_switch(|switch| switch.watched(mutant))?.changes() == 1
             && mark.outside.is_empty()
-            && !self.state.take_unseen_use(&self.switch)
+            && !self.state.take_unseen_use()
             && !self.runner()?.has_leftovers();
         let held = match pause {
             // A file that the program has made is made anew for each fork, so it would not be the one that is open.

@@ -5,14 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use mutandis_core::backend::Workdir;
-use mutandis_core::sandbox::Method;
 use mutandis_core::worker::Left;
+use mutandis_core::{IoContext, Result};
 
 use super::files::{Changes, Entry, Files, differences};
 use crate::build::WRAPPER;
-use crate::switch::{Switch, Word};
 
-/// In the wrapper's folder. `agent/outreach.c` makes it.
+/// In the wrapper's folder. It exists if a test may have reached a server or the like.
 pub const REACHED_OUT: &str = "reached-out";
 /// How many bytes of the files outside the copy are compared.
 const ROOM_OUTSIDE: u64 = 16 << 20;
@@ -29,11 +28,17 @@ pub struct SharedState {
     workdir: Workdir,
     /// The folders in which CTest or Meson keeps its logs, which no test leaves there.
     logs: Vec<PathBuf>,
+    sees_contacts: bool,
 }
 
 impl SharedState {
-    pub fn new(workdir: &Workdir, built: &Workdir, logs: Vec<PathBuf>) -> Self {
-        Self { files: Files::new(workdir, built), workdir: workdir.clone(), logs }
+    pub fn new(workdir: &Workdir, built: &Workdir, logs: Vec<PathBuf>) -> Result<Self> {
+        let note = contact_note(workdir);
+        let sees_contacts = workdir.sandbox.note_contacts(&note);
+        if !sees_contacts {
+            fs::write(&note, "").cannot("write", &note)?;
+        }
+        Ok(Self { files: Files::new(workdir, built), workdir: workdir.clone(), logs, sees_contacts })
     }
 
     /// `runner` is a process inside the sandbox, whose view of the files is that of the tests.
@@ -50,19 +55,11 @@ impl SharedState {
     }
 
     /// Whether a test has used something that cannot be seen, since the last call.
-    pub fn take_unseen_use(&self, switch: &Switch) -> bool {
-        let has_reached_out = fs::remove_file(self.workdir.home.join(WRAPPER).join(REACHED_OUT)).is_ok();
-        let was_unobserved = !matches!(switch.get(Word::Unobserved), Ok(0));
-        if was_unobserved {
-            let _ = switch.set(Word::Unobserved, 0);
-        }
-        let sandbox = &self.workdir.sandbox;
-        let sees_processes = Path::new("/proc/thread-self/children").exists();
-        has_reached_out
-            || was_unobserved
-            || sandbox.method() == Method::Blind
-            || sandbox.allows_writes()
-            || !sees_processes
+    pub fn take_unseen_use(&self) -> bool {
+        !self.sees_contacts
+            || fs::remove_file(contact_note(&self.workdir)).is_ok()
+            || self.workdir.sandbox.allows_writes()
+            || !Path::new("/proc/thread-self/children").exists()
     }
 
     /// The digest leaves out the times of files and the worker's own paths, so that it is the same in every run.
@@ -99,6 +96,10 @@ impl SharedState {
             u64::from_le_bytes(*hasher.finalize().as_bytes().first_chunk().expect("a hash has 32 bytes"));
         if is_empty { Left::Nothing } else { Left::Digest(digest) }
     }
+}
+
+fn contact_note(workdir: &Workdir) -> PathBuf {
+    workdir.home.join(WRAPPER).join(REACHED_OUT)
 }
 
 /// Projects keep their tests' output beside CTest's logs too, so there only CTest's own names count.

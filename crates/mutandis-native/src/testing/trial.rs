@@ -106,10 +106,10 @@ impl NativeWorker<'_> {
         state.is_exact = trial.purpose != Purpose::Search;
         state.is_compared =
             trial.purpose == Purpose::Check && trial.isolation != Isolation::Fresh && !self.plan.needs_whole;
+        self.state.take_unseen_use();
         if !state.is_compared {
             return self.run_all(attempt, &batches);
         }
-        self.state.take_unseen_use(&self.switch);
         let mut before = start.clone();
         for (number, batch) in batches.iter().enumerate() {
             if let Some(outcome) = self.run_batch(attempt, batch)? {
@@ -117,12 +117,12 @@ impl NativeWorker<'_> {
             }
             // No test of the suite meets what its last one leaves. Here another may follow, so that is undone.
             if matches!(batch, Batch::Whole(index, _) if index + 1 == self.plan.tests.len()) {
-                state.is_exact &= number + 1 == batches.len()
-                    || self.go_back_to(&before)? && !self.state.take_unseen_use(&self.switch);
+                state.is_exact &=
+                    number + 1 == batches.len() || self.go_back_to(&before)? && !self.state.take_unseen_use();
                 continue;
             }
             let after = self.mark()?;
-            let is_unknown = self.state.take_unseen_use(&self.switch) | self.runner()?.has_leftovers();
+            let is_unknown = self.state.take_unseen_use() | self.runner()?.has_leftovers();
             let left = if is_unknown { Left::Unknown } else { self.state.left_between(&before, &after) };
             state
                 .left

@@ -88,7 +88,7 @@ impl<'p> NativeWorker<'p> {
                 workdir,
                 &built.workdir,
                 plan.tool.iter().flat_map(|tool| tool.logs()).collect(),
-            ),
+            )?,
             plan: Arc::new(plan),
             traces,
             prepared: HashSet::new(),

@@ -19,7 +19,7 @@ const OBSERVER: &str = "mutandis-observer.so";
 const TWINS: &str = "mutandis-twins.so";
 const FOR_TESTS: &str = "mutandis-tests.so";
 const LIBRARIES: [(&str, &str); 4] = [
-    (FOR_TESTS, concat!(include_str!("../../agent/outreach.c"), include_str!("../../agent/pause.c"))),
+    (FOR_TESTS, include_str!("../../agent/pause.c")),
     (HOOK, include_str!("../../agent/hook.c")),
     (OBSERVER, include_str!("../../agent/observer.c")),
     (TWINS, include_str!("../../agent/twins.c")),

@@ -49,11 +49,12 @@ fn what_one_test_command_leaves_for_another_is_seen() {
     project.run(&RUN).exits(0);
     project.assert_fast();
     let _ = std::fs::remove_file(format!("/dev/shm/mutandis-left-state-{port}"));
+    project.shell(&format!("ipcrm -Q {}", 0x4d55_0000 + u32::from(port)));
     let verdicts = project.verdicts();
     let missed = Vec::from_iter(verdicts.iter().filter(|verdict| !verdict.ends_with(" caught")));
     assert_eq!(
         (verdicts.len(), missed),
-        (12, vec![&"harmless missed".into(), &"has_a_fallback missed".into()])
+        (13, vec![&"harmless missed".into(), &"has_a_fallback missed".into()])
     );
     assert_eq!(project.processes(), [""; 0]);
 
@@ -67,13 +68,14 @@ fn what_one_test_command_leaves_for_another_is_seen() {
 fn the_cases_of_one_program_are_judged_with_the_memory_that_they_share() {
     let code = "int stored(int a, int b) { return a + b; }\nint cached(int a, int b) { return a + b; }\n\
         int offset(int a, int b) { return a + b; }\nint checked(int a, int b) { return a + b; }\n\
-        int unlucky(int a, int b) { return a + b; }\n";
+        int unlucky(int a, int b) { return a + b; }\nint put_back = 2 + 3, *alias = &put_back;\n";
     let cases = "#include <gtest/gtest.h>\n#include \"forked.h\"\n\
         extern \"C\" int stored(int, int), cached(int, int), offset(int, int), checked(int, int), unlucky(int, int);\n\
+        extern \"C\" int put_back, *alias;\n\
         static int value = 5, fallback, shift;\n\
         TEST(Earlier, Waits) { usleep(20000); }\n\
-        TEST(Earlier, Leaves) { value = stored(2, 3); fallback = 5; shift = 3; }\n\
-        TEST(Later, Reads) { EXPECT_EQ(value, 5); }\n\
+        TEST(Earlier, Leaves) { value = stored(2, 3); fallback = 5; shift = 3; *alias = 5; }\n\
+        TEST(Later, Reads) { EXPECT_EQ(value, 5); EXPECT_EQ(put_back, 5); }\n\
         TEST(Later, FallsBack) { EXPECT_TRUE(cached(2, 3) == 5 || fallback == 5); }\n\
         TEST(Later, ChangesOnlyInTheSuite) { EXPECT_EQ(offset(2, shift), 2 + shift); }\n\
         TEST(Last, FailsInAnyRun) { if (checked(2, 3) != 5) FAIL() << note_a_fork(\"checked\"); }\n\
@@ -89,7 +91,8 @@ fn the_cases_of_one_program_are_judged_with_the_memory_that_they_share() {
             "cached missed warm",
             "offset caught warm",
             "checked caught warm",
-            "unlucky missed warm"
+            "unlucky missed warm",
+            " missed compiled"
         ]
     );
     assert_eq!(project.report()["mutants"][0]["caught_by"], "Later.Reads");
@@ -156,11 +159,12 @@ fn a_program_is_not_forked_where_a_fork_could_differ_and_no_catch_rests_on_a_for
     let hazards =
         Vec::from_iter(source.split("\n    HAZARD(").skip(1).map(|rest| rest.split(',').next().unwrap()));
     assert_eq!(hazards.len(), 19);
-    for hazard in hazards.into_iter().chain(["none"]) {
+    let unseen = [("in_assembly", "tests/unseen.c"), ("by_name", "-DBY_NAME tests/unseen.c -ldl")];
+    for (hazard, more) in hazards.into_iter().chain(["none"]).map(|hazard| (hazard, "")).chain(unseen) {
         project.environment = vec![("HAZARD", hazard.into())];
         let forks = run_noting_forks(
             &project,
-            "--build-command 'cc -o t sums.c hazards.a -pthread' --test-command ./t",
+            &format!("--build-command 'cc -o t sums.c hazards.a {more} -pthread' --test-command ./t"),
         );
         assert_eq!(forks.len(), usize::from(hazard == "none"), "{hazard}");
         assert_eq!(

@@ -9,7 +9,7 @@
 
 typedef int Sum(int, int);
 Sum in_the_copy, in_a_new_folder, in_the_temp, outside_the_copy, as_a_removal, as_a_mode, not_written, harmless,
-    has_a_fallback, in_shared_memory, in_a_server, in_a_daemon;
+    has_a_fallback, in_shared_memory, in_a_server, by_a_courier, in_a_daemon;
 
 static int put(int file, int value) { return write(file, &value, sizeof value) < 0 || close(file); }
 static int get(int file) { int value = 0; return read(file, &value, sizeof value) < 0 ? 0 : value; }
@@ -54,6 +54,7 @@ int main(int count, char **arguments)
     PAIR(in_shared_memory, put(shm_open(name, O_WRONLY | O_CREAT, 0600), in_shared_memory(2, 3)),
          (memory = shm_open(name, O_RDONLY, 0), shm_unlink(name), get(memory) != 5));
     PAIR(in_a_server, (exchange(in_a_server(2, 3)), 0), exchange(0) != 5);
+    PAIR(by_a_courier, (sprintf(temp, "./courier %d", by_a_courier(2, 3)), system(temp)), system("./courier") != 5 << 8);
     PAIR(in_a_daemon, start_a_daemon(), load("answers") != 5);
     return 2;
 }

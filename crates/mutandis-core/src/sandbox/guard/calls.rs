@@ -125,6 +125,8 @@ pub fn is_the_kernels(path: &Path) -> bool {
 /// A system call that the filter has stopped.
 pub struct Call {
     pub thread: u32,
+    /// It is of another architecture, as those of a 32-bit program are.
+    pub is_foreign: bool,
     pub number: c_long,
     pub arguments: [u64; 6],
 }
@@ -171,6 +173,12 @@ impl Call {
     pub fn renamed(&self) -> Option<[PathBuf; 2]> {
         let Effect::Rename(old, new) = self.effect()? else { return None };
         Some([self.path(old)?, self.path(new)?])
+    }
+
+    /// The file that a call's address names, as the thread sees it.
+    pub fn socket_path(&self) -> Option<PathBuf> {
+        let path = self.path(Name::Address)?;
+        Some(Path::new(&format!("/proc/{}/root", self.thread)).join(path.strip_prefix("/").ok()?))
     }
 
     fn effect(&self) -> Option<Effect> {

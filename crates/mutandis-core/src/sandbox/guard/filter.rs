@@ -11,9 +11,9 @@ use rustix::event::{PollFd, PollFlags, poll};
 use rustix::net::{self, RecvAncillaryMessage, SendAncillaryMessage};
 
 use super::calls::{self, Call, Effect};
-use super::{Duty, Guard};
+use super::{Duty, Guard, contacts};
 
-/// The kernel's number for this architecture. The calls of any other, such as those of a 32-bit program, pass unseen.
+/// The kernel's number for this architecture. The writes of any other, such as those of a 32-bit program, pass unseen.
 const ARCHITECTURE: Option<u32> = match std::env::consts::ARCH.as_bytes() {
     b"x86_64" => Some(0xc000_003e),
     b"aarch64" => Some(0xc000_00b7),
@@ -22,7 +22,7 @@ const ARCHITECTURE: Option<u32> = match std::env::consts::ARCH.as_bytes() {
 /// Earlier kernels cannot let a stopped call go on, or never say that the last process has ended.
 const OLDEST_KERNEL: [u32; 2] = [5, 8];
 
-fn program(duty: Duty) -> io::Result<Vec<sock_filter>> {
+fn program(duty: Duty, sees_contacts: bool) -> io::Result<Vec<sock_filter>> {
     let step = |code: u32, k: u32, jt: u8, jf: u8| sock_filter { code: code as u16, jt, jf, k };
     let load = |offset: usize| step(BPF_LD | BPF_W | BPF_ABS, offset as u32, 0, 0);
     let [allow, stop] =
@@ -30,9 +30,12 @@ fn program(duty: Duty) -> io::Result<Vec<sock_filter>> {
     let mut steps = vec![
         load(offset_of!(seccomp_data, arch)),
         step(BPF_JMP | BPF_JEQ, ARCHITECTURE.ok_or(io::ErrorKind::Unsupported)?, 1, 0),
-        allow,
+        if sees_contacts { stop } else { allow },
         load(offset_of!(seccomp_data, nr)),
     ];
+    for number in contacts::CALLS.into_iter().filter(|_| sees_contacts) {
+        steps.extend([step(BPF_JMP | BPF_JEQ, number as u32, 0, 1), stop]);
+    }
     for (number, effect) in calls::all() {
         let body = match effect {
             Effect::Rename(..) => vec![stop],
@@ -54,8 +57,8 @@ fn program(duty: Duty) -> io::Result<Vec<sock_filter>> {
 }
 
 /// Filters this thread and all that it starts, and gives the listener.
-fn filter_this_thread(duty: Duty) -> io::Result<OwnedFd> {
-    let mut steps = program(duty)?;
+fn filter_this_thread(duty: Duty, sees_contacts: bool) -> io::Result<OwnedFd> {
+    let mut steps = program(duty, sees_contacts)?;
     let program = libc::sock_fprog { len: steps.len() as u16, filter: steps.as_mut_ptr() };
     rustix::thread::set_no_new_privs(true)?;
     let usual = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
@@ -80,12 +83,12 @@ pub fn is_possible() -> bool {
     let level = std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
     level.trim() < "2"
         && version[..] >= OLDEST_KERNEL[..]
-        && std::thread::spawn(|| filter_this_thread(Duty::CheckWrites).is_ok()).join().unwrap_or(false)
+        && std::thread::spawn(|| filter_this_thread(Duty::CheckWrites, false).is_ok()).join().unwrap_or(false)
 }
 
 /// The reaper's side. It must have one thread.
-pub fn install(lifeline: &UnixStream, duty: Duty) -> io::Result<()> {
-    let listener = filter_this_thread(duty)?;
+pub fn install(lifeline: &UnixStream, duty: Duty, sees_contacts: bool) -> io::Result<()> {
+    let listener = filter_this_thread(duty, sees_contacts)?;
     let (descriptors, mut space) =
         ([listener.as_fd()], [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))]);
     let mut control = net::SendAncillaryBuffer::new(&mut space);
@@ -126,7 +129,12 @@ pub fn serve(listener: &OwnedFd, guard: &Weak<Guard>, duty: Duty) {
         if status != 0 {
             continue;
         }
-        let call = Call { thread: notice.pid, number: notice.data.nr.into(), arguments: notice.data.args };
+        let call = Call {
+            thread: notice.pid,
+            is_foreign: Some(notice.data.arch) != ARCHITECTURE,
+            number: notice.data.nr.into(),
+            arguments: notice.data.args,
+        };
         let is_allowed = guard.upgrade().is_some_and(|guard| guard.answer(duty, &call));
         let (error, flags) =
             if is_allowed { (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32) } else { (-libc::EACCES, 0) };

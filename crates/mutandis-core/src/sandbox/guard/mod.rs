@@ -4,13 +4,14 @@
 //! This guards against accidents. It is no defence against code that sets out to escape.
 
 mod calls;
+mod contacts;
 mod crossing;
 mod filter;
 mod heir;
 mod journal;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rustix::fs::{Access as Permission, access};
 
@@ -34,6 +35,8 @@ pub struct Guard {
     free: Vec<PathBuf>,
     tool_files: ToolFiles,
     state: Mutex<State>,
+    /// The file that is made whenever a process reaches a server or the like, if anyone wants to know.
+    pub(crate) contact_note: OnceLock<PathBuf>,
 }
 
 struct State {
@@ -49,6 +52,7 @@ impl Guard {
             free: shared.chain([home.to_owned()]).collect(),
             tool_files: tool_files.clone(),
             state: Mutex::new(State { access: Access::Baseline, outside: OutsideUse::default() }),
+            contact_note: OnceLock::new(),
         }
     }
 
@@ -72,6 +76,11 @@ impl Guard {
 
     /// Whether a stopped call may go on.
     fn answer(&self, duty: Duty, call: &Call) -> bool {
+        // The calls of another architecture have other numbers, so any of them may be a contact.
+        if call.is_foreign || contacts::CALLS.contains(&call.number) {
+            let note = self.contact_note.get().filter(|_| call.is_foreign || contacts::is_made_by(call));
+            return note.is_none_or(|note| std::fs::write(note, "").is_ok());
+        }
         if duty == Duty::CheckWrites {
             return call.writes().iter().all(|write| self.allows(write));
         }

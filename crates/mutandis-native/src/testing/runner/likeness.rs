@@ -14,6 +14,7 @@ use mutandis_core::process::children;
 use object::{Object, ObjectSegment, ObjectSymbol};
 
 use super::Pause;
+use super::instructions::asks_directly;
 use super::procfs::{self, Mapping, Stat, field};
 use crate::build::SWITCH;
 
@@ -27,10 +28,11 @@ const NOT_FOR_A_FORK: &str = "pthread_kill pthread_cancel pthread_sigqueue pthre
     pthread_getaffinity_np pthread_setschedparam pthread_setschedprio pthread_setname_np pthread_mutexattr_setprotocol \
     pthread_mutexattr_setrobust timer_create semop semtimedop mlockall getpgrp getpgid setsid setpgid \
     __asan_init __tsan_init __msan_init __lsan_init __hwasan_init";
-/// These are the starts of the names of functions that can tell a file's identity or read /proc, and that `agent/pause.c` does
-/// not watch.
+/// These are the starts of the names of functions that `agent/pause.c` does not watch. They can tell a file's identity, the
+/// time or the id of the process, or else find a function that can.
 const UNWATCHED: &str = "__xstat __lxstat __fxstat __readlink __realpath realpath canonicalize_file_name readdir_r readdir64_r \
-    getdents getdirentries scandir ftw nftw fts_ fts64_ ftok name_to_handle_at _ZNSt10filesystem";
+    getdents getdirentries scandir ftw nftw fts_ fts64_ ftok name_to_handle_at _ZNSt10filesystem \
+    __getpid __gettimeofday __clock_gettime sysinfo adjtimex ntp_ clock_adjtime getauxval dlsym dlvsym";
 /// GoogleTest and Catch2 read the time only to print it, and look at files only for their reports.
 const FRAMEWORKS: &[&str] = &["_ZN7testing", "_ZNK7testing", "_ZN5Catch", "_ZNK5Catch"];
 
@@ -72,6 +74,7 @@ impl Likeness {
         if report.process != process as u64
             || report.is_unfit
             || !is_alone
+            || mappings.iter().any(is_made_at_run_time)
             || !code.all(|mapped| !self.code.insert(mapped.path.clone()) || may_be_forked(&mapped.path))
             || !report
                 .callers
@@ -118,6 +121,13 @@ impl Likeness {
     }
 }
 
+/// Whether the mapping holds code that is in no file, and is not the kernel's.
+fn is_made_at_run_time(mapped: &Mapping) -> bool {
+    mapped.permissions.contains('x')
+        && !mapped.is_code()
+        && !is_named(&mapped.path, &["[vdso]", "[vsyscall]"])
+}
+
 fn is_named(path: &Path, starts: &[&str]) -> bool {
     path.file_name()
         .is_some_and(|name| starts.iter().any(|start| name.as_encoded_bytes().starts_with(start.as_bytes())))
@@ -133,7 +143,7 @@ fn may_be_forked(path: &Path) -> bool {
             NOT_FOR_A_FORK.split_whitespace().any(|unfit| unfit == name)
                 || UNWATCHED.split_whitespace().any(|start| name.starts_with(start))
         };
-        Some(!names.any(is_unfit))
+        Some(!names.any(is_unfit) && !asks_directly(&file))
     };
     is_named(path, SYSTEM_LIBRARIES) || is_harmless() == Some(true)
 }

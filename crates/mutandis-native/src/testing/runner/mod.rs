@@ -4,6 +4,7 @@
 //! processes that a command leaves running, so the worker can see them.
 
 mod cycle;
+mod instructions;
 mod launch;
 mod likeness;
 mod meter;

@@ -31,6 +31,7 @@ struct Measured {
     reached: Reached,
     first_changes: FirstChanges,
     left: Left,
+    has_changed_files: bool,
     has_leftovers: bool,
     /// The copy at the first moment.
     files: Changes,
@@ -53,7 +54,7 @@ impl NativeWorker<'_> {
     pub(super) fn run_the_trace(&mut self) -> Result<(Trace, Plan, FirstChanges)> {
         let (mark, mut runner, mut plan) = (self.mark()?, self.take_runner()?, Plan::clone(&self.plan));
         self.with_switch(|switch| switch.take_watched().and_then(|_| switch.set(Word::Watching, 1)))?;
-        self.state.take_unseen_use(&self.switch);
+        self.state.take_unseen_use();
         let reads = Watch::of(&self.workdir.project, self.program.sources.iter().map(|source| &source.path));
         let (time, failures, output) = (switch::now(), Vec::new(), String::new());
         let mut tracer = Tracer { worker: self, runner: runner.process, reads, mark, time, failures, output };
@@ -140,10 +141,20 @@ impl Tracer<'_, '_> {
         let first_changes = watched.iter().map(|(site, seen)| (*site, since(seen.first_change))).collect();
         let (duration, before) =
             (since(now), std::mem::replace(&mut self.mark, worker.state.mark(self.runner)));
-        let is_unknown = worker.state.take_unseen_use(&worker.switch) || has_leftovers;
-        let left = if is_unknown { Left::Unknown } else { worker.state.left_between(&before, &self.mark) };
+        let is_unknown = worker.state.take_unseen_use() || has_leftovers;
+        let in_files = worker.state.left_between(&before, &self.mark);
+        let (left, has_changed_files) =
+            (if is_unknown { Left::Unknown } else { in_files }, matches!(in_files, Left::Digest(_)));
         self.time = switch::now();
-        Ok(Measured { duration, reached, first_changes, left, has_leftovers, files: before.inside })
+        Ok(Measured {
+            duration,
+            reached,
+            first_changes,
+            left,
+            has_changed_files,
+            has_leftovers,
+            files: before.inside,
+        })
     }
 
     fn launch(

@@ -59,7 +59,7 @@ impl Tracer<'_, '_> {
         // The tool's whole run is the only test of what it does around its tests.
         let mut around = Measured { duration: started.elapsed(), ..self.measure(0)? };
         observed.outside.iter().for_each(|outside| around.reached.add(&outside.reached));
-        let prepares = observed.outside.iter().any(|outside| matches!(outside.left, Left::Digest(_)));
+        let prepares = observed.outside.iter().any(|outside| outside.has_changed_files);
         plan.needs_whole = observed.needs_whole
             || prepares
             || !around.reached.0.is_empty()
