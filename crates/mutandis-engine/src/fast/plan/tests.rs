@@ -233,6 +233,12 @@ fn only_the_clock_gives_a_timeout_and_only_if_no_other_test_fails() {
 }
 
 #[test]
+fn the_only_test_of_a_suite_runs_to_its_slow_end_only_once() {
+    let results = judge(&program(1, &[&[Loop { site: 0, is_endless: false }]]), Setup::USUAL);
+    assert_eq!((with(Verdict::Missed, &results), results.trials), (vec![0], 2));
+}
+
+#[test]
 fn a_trial_that_runs_out_of_time_only_under_load_is_no_timeout() {
     let slow = Cell::new(2);
     let fault = |trial: &Trial| {

@@ -181,6 +181,10 @@ impl Case {
         if tests.is_empty() {
             return self.next_round(facts);
         }
+        // A search of plain code would run the only test once more than its proof needs to.
+        if self.is_plain && facts.coverage.tests.len() == 1 {
+            return self.prove_in_the_suite();
+        }
         self.go_on(Work::Search(Request {
             is_search: true,
             patience: Patience::Little,
@@ -286,7 +290,11 @@ impl Case {
         {
             return self.prove_in_the_suite();
         }
-        let mut proof = Proof::new(self.trial(Start::Loading, facts.leading_up_to(0, culprits)));
+        // If the only test passes, its slow run need not be repeated as the suite.
+        let mut proof = Proof::new(match facts.coverage.tests.len() {
+            1 => self.trial(Start::Suite, Vec::new()),
+            _ => self.trial(Start::Loading, facts.leading_up_to(0, culprits)),
+        });
         proof.only_waits = *outcome == Outcome::Stalled;
         proof.was_set_aside = true;
         self.go_on_proving(proof)
