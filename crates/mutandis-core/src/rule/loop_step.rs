@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Context, NAME, pattern};
+use super::{Context, NAME, Rule, pattern};
 use crate::Operator;
 use crate::collector::Proposal;
 
@@ -33,12 +33,17 @@ static SIZE: LazyLock<Regex> =
 static EFFECT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[\w\])]\s*\(|\+\+|--|[^=!<>]=[^=]|<<|>>|\bawait\b"));
 static WAITS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)sleep|wait|yield|park|delay"));
-/// What may stand around the only statement of a body.
-static NO_CODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^([\s{};]|(//|#).*)*$"));
+/// What may stand around the only statement of a body: comments, and assertions that call and change nothing.
+static NO_CODE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^([\s{};]|(//|#).*|(?i:\w*assert\w*)\s*\(([\w\s.!<>&|]|->|[=!<>]=)*\))*$"));
 
 /// `text` is that of the proposal's file.
 pub fn covers(proposal: &Proposal, text: &str, (before, original, after): Context) -> bool {
     let Some(whole) = proposal.inner_loop.clone().and_then(|range| text.get(range)) else { return false };
+    // Only a back end knows the types that make a condition always true.
+    if proposal.rule == Some(Rule::LoopStep) {
+        return !EXIT.is_match(whole);
+    }
     let found = CONDITION.captures(whole).and_then(|found| found.iter().skip(1).flatten().next());
     let Some((condition, body_start)) = found.map(|found| (found.as_str(), found.end())) else {
         return false;

@@ -88,6 +88,10 @@ fn a_loops_own_step_and_its_only_exit() {
         format!("int f(int i, int n, int m) {{ int sum = 0;\n{}\n}}", body.replace("ALWAYS", always))
     };
     assert_skipped("a.c", &function("1"), &["loop-step ++", "loop-step --", "loop-step m > 1"]);
+    let code = "void g(int *), check_assert(int);\nvoid f(unsigned char n, int i, int *p) {\n\
+                for (; n > 0; n--) g(p), i++; for (; i > 0; i--) n++; for (; 0 < n; n--) if (*p) break;\n\
+                while (*p < i) { check_assert(p != 0); g(p); } while (*p < n) { check_assert(i--); g(&i); } }";
+    assert_skipped("a.c", code, &["loop-step >", "loop-step g(p)"]);
     let skips = "void g(java.util.Iterator<Long> it) { while (it.hasNext()) { it.next(); } while (it.hasNext()) { g(it); it.next().hashCode(); } }";
     let expected = ["loop-step ++", "loop-step --", "loop-step m > 1", "loop-step it.next();"];
     assert_skipped("A.java", &format!("class A {{ {} {skips} }}", function("true")), &expected);
