@@ -146,38 +146,36 @@ __attribute__((__nothrow__, __no_sanitize_thread__)) static int __mut_count(unsi
     return 1;
 }
 
-/* Says whether the mutant is on. If the site is watched, this hit counts as a change. */
-__attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static int __mut_hit(unsigned site) /* throw() */
-{
-    unsigned long *slot = __mut_slot(site);
-    if (slot && slot[__mut_mode] != __mut_mode_on) {
-        slot[__mut_watched]++;
-        __mut_change(site, slot);
-    }
-    return slot && __mut_count(site, slot);
-}
-
-/* Says whether the site is to compare values. The hit is counted first, so it is a change if the comparison crashes. */
+/* Counts a hit of a watched site, and says whether it is to compare values. So the hit is a change if the comparison crashes. */
 __attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static int __mut_watch(unsigned site) /* throw() */
 {
-    unsigned long *slot = __mut_slot(site);
-    if (!slot || slot[__mut_mode] == __mut_mode_on || slot[__mut_first_change] || slot[__mut_watched] >= __mut_switch[__mut_most_watched]) {
+    unsigned long *slot = __mut_states[site] == __mut_on_uncounted ? 0 : __mut_slot(site);
+    if (!slot || slot[__mut_mode] == __mut_mode_on) {
         return 0;
     }
-    __atomic_fetch_add(slot + __mut_watched, 1, __mut_relaxed);
-    return 1;
+    return __atomic_fetch_add(slot + __mut_watched, 1, __mut_relaxed) < __mut_switch[__mut_most_watched] && !slot[__mut_first_change];
 }
 
-/* Follows that comparison, and says whether the mutant is on. */
+/* Follows that call and any comparison, and says whether the mutant is on. */
 __attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static int __mut_compared(unsigned site, int is_same) /* throw() */
 {
-    unsigned long *slot = __mut_slot(site);
+    unsigned long *slot;
+    if (__mut_states[site] == __mut_on_uncounted) {
+        return 1;
+    }
+    slot = __mut_slot(site);
     if (slot && is_same) {
         __atomic_fetch_add(slot + __mut_unchanged, 1, __mut_relaxed);
-    } else if (slot) {
+    } else if (slot && slot[__mut_mode] != __mut_mode_on) {
         __mut_change(site, slot);
     }
     return slot && __mut_count(site, slot);
+}
+
+/* Both of those, for a site at which every hit counts as a change. */
+__attribute__((__nothrow__, __noinline__, __unused__, __no_sanitize_thread__)) static int __mut_hit(unsigned site) /* throw() */
+{
+    return __mut_states[site] == __mut_on_uncounted || (__mut_watch(site), __mut_compared(site, 0));
 }
 
 /* Notes an entry, and says whether all of the region's sites are off, so that its plain copy can run. */

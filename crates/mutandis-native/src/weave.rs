@@ -9,7 +9,7 @@ use mutandis_core::nesting::{Side, nested};
 
 use crate::bodies::Entry;
 use crate::candidate::{Candidate, Shape};
-use crate::regions::Region;
+use crate::regions::{LOOPS, Region};
 use crate::same_value;
 use crate::text::escaped;
 use crate::text::preprocessed::Preprocessed;
@@ -143,13 +143,17 @@ impl<'a> Weaver<'a> {
         };
         let asked = match self.compares.then(|| same_value::test(candidate)).flatten() {
             Some(test) => {
-                let start = format!("__mut_watch({index}) ? __mut_compared({index}, ");
-                [start.as_bytes(), &test, format!(") : __mut_hit({index})").as_bytes()].concat()
+                [format!("__mut_compared({index}, __mut_watch({index}) && (").as_bytes(), &test, b"))"]
+                    .concat()
             }
             None => format!("__mut_hit({index})").into(),
         };
         let line = if asked.contains(&b'\n') && !is_marked { unit.marker(host.start()) } else { Vec::new() };
-        let start = format!("{when}{is_active} && ({state} == __mut_on_uncounted || (");
+        // This spares a hot mutant its calls, and takes long to compile. Elsewhere a call costs about as much as the code around it.
+        let may_be_hot =
+            unit.predefined("__OPTIMIZE__").is_some() || host.outward().any(|outer| outer.is(LOOPS));
+        let shortcut = if may_be_hot { format!("{state} == __mut_on_uncounted || ") } else { String::new() };
+        let start = format!("{when}{is_active} && ({shortcut}(");
         let on = [start.as_bytes(), &asked, b"))", &line].concat();
         let mark =
             |name: &str| marked.map_or(Vec::new(), |site| format!("\n# 1 \"{name}{site}\"\n").into_bytes());

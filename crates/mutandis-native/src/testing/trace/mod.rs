@@ -21,9 +21,6 @@ use super::worker::NativeWorker;
 use crate::program::FirstChanges;
 use crate::switch::{self, Word};
 
-/// Watching may have slowed a suite that takes longer than this by enough to matter to the clock limit.
-const WORTH_TIMING: Duration = Duration::from_millis(500);
-
 /// What has happened between two moments.
 #[derive(Clone)]
 struct Measured {
@@ -110,7 +107,8 @@ impl Tracer<'_, '_> {
             warm: Pass { totals: totals.clone(), unchanged: unchanged.clone(), ..Pass::default() },
             cold: Pass { tests, totals, unchanged, failures, longest_loop: 0 },
             duration,
-            overhead: if duration > WORTH_TIMING { duration / 2 } else { Duration::ZERO },
+            // Watching often takes most of the time, so the planner times the suite again before any test races the clock.
+            overhead: duration / 2,
             output: std::mem::take(&mut self.output),
             ..Trace::default()
         };
