@@ -15,6 +15,7 @@ use crate::bodies::{self, Entry};
 use crate::candidate::{Candidate, Shape};
 use crate::constants::Constants;
 use crate::evaluation::{self, Evaluation, varies};
+use crate::prefixes::Prefixed;
 use crate::regions::{LOOPS, Region};
 use crate::syntax::{Node, Tree};
 use crate::unread::unread;
@@ -82,6 +83,14 @@ pub fn find<'t>(tree: &'t Tree<'t>, own: &[usize], errors: &[(usize, String)]) -
             }
         }
     }
+    let prefixed = Prefixed::among(
+        understood.iter().copied().filter(|node| evaluations[node.index] != Evaluation::Inert),
+    );
+    for places in &mut edits {
+        let copies =
+            prefixed.copies_of(&places[0].0).into_iter().map(|copy| (evaluations[copy.host.index], copy));
+        places.extend(copies.map(|(evaluation, copy)| (copy, evaluation)));
+    }
     let resolvers = evaluation::resolvers(tree.unit, own);
     let constants = Constants::among(&understood, |node| {
         evaluations[node.index] == Evaluation::RunTime && resolvers.is_empty()
@@ -116,6 +125,12 @@ fn change<'t>(
         places.iter().any(|(candidate, _)| candidate.token == *token)
             || unevaluated.contains(token) && host.kind() != CXCursor_StringLiteral
     };
+    let is_in_a_host = |token: usize| {
+        unevaluated.contains(&token)
+            || places.iter().any(|(candidate, _)| candidate.host.tokens().contains(&token))
+    };
+    let is_complete = origins.copies(first.token).is_some_and(|copies| copies.iter().all(is_covered))
+        && origins.made_from(&first.edit).all(is_in_a_host);
     // Only the outer of two such switches would act.
     let is_nested = places.iter().any(|(outer, _)| {
         places
@@ -136,9 +151,7 @@ fn change<'t>(
         () if origins.counts(&first.edit) => Some("it uses __COUNTER__"),
         () if has(Evaluation::CompileTime) && moved.is_none() => Some("it is part of a constant"),
         () if has(Evaluation::Either) => Some("the compiler may evaluate it"),
-        () if !origins.copies(first.token).is_some_and(|copies| copies.iter().all(is_covered)) => {
-            Some("a macro also uses it in another way")
-        }
+        () if !is_complete => Some("a macro also uses it in another way"),
         () if first.operator != Operator::Literal && is_constant_in_braces(host) => {
             Some("its value may not fit between its braces")
         }
@@ -161,7 +174,11 @@ fn change<'t>(
         site: site.bytes,
         function,
         declaration,
-        rule: calls.iter().any(|call| LOGGING.is_match(call)).then_some(Rule::Logging),
+        rule: calls
+            .iter()
+            .any(|call| LOGGING.is_match(call))
+            .then_some(Rule::Logging)
+            .or(keeps_a_loop_going(first).then_some(Rule::LoopStep)),
         calls,
         inner_loop: host
             .outward()
@@ -178,6 +195,19 @@ fn change<'t>(
     let places =
         places.into_iter().filter(|_| is_switchable).map(|(own, when)| (own, when == Evaluation::Either));
     Change { file, proposal, places: places.collect(), moved, flaw, doubt }
+}
+
+/// Whether the edit turns a loop's whole condition into `n >= 0`, for an `n` that has no sign.
+fn keeps_a_loop_going(edit: &Candidate) -> bool {
+    let (counter, zero) = match (edit.host.operands(), edit.replacement.trim()) {
+        (Some((left, ">", right)), ">=") | (Some((right, "<", left)), "<=") => (left, right.bare()),
+        _ => return false,
+    };
+    let condition = edit.host.enclosed();
+    counter.bare().cursor().own_type().is_unsigned()
+        && zero.kind() == CXCursor_IntegerLiteral
+        && zero.word(0).trim_end_matches(['u', 'U', 'l', 'L']) == "0"
+        && condition.parent().is_some_and(|outer| outer.is(LOOPS) && !condition.is_statement())
 }
 
 /// There C++ checks that a constant fits, which it cannot do behind a switch.

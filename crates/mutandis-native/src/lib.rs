@@ -12,6 +12,7 @@ mod formats;
 mod layout;
 mod operators;
 mod outside;
+mod prefixes;
 mod program;
 mod readers;
 mod record;

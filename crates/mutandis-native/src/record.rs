@@ -157,11 +157,11 @@ impl Record {
         !self.marked.is_empty() || self.changes.iter().any(|change| change.state.has_a_switch())
     }
 
-    /// Whether the unit may hold the code at `offset` of `file`.
-    pub fn may_hold(&self, file: &str, offset: usize) -> bool {
+    /// Whether the unit may hold any of the code in `part` of `file`.
+    pub fn may_hold(&self, file: &str, part: &Range<usize>) -> bool {
         let holds = |seen: &Vec<Range<usize>>| {
-            seen.get(seen.partition_point(|stretch| stretch.end <= offset))
-                .is_some_and(|next| next.start <= offset)
+            seen.get(seen.partition_point(|stretch| stretch.end <= part.start))
+                .is_some_and(|next| next.start < part.end)
         };
         self.seen.as_ref().is_none_or(|seen| seen.get(file).is_some_and(holds))
     }

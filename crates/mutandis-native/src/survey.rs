@@ -94,8 +94,11 @@ pub fn states(
     let keys: Vec<u64> = mutants.iter().map(|mutant| key(mutant)).collect();
     let sources: HashMap<&str, &SourceFile> =
         sources.iter().map(|source| (source.path.as_str(), source)).collect();
-    let starts: Vec<usize> =
-        mutants.iter().map(|mutant| sources[mutant.file.as_str()].text_offset(mutant.start)).collect();
+    let in_text = |mutant: &&Mutant| {
+        let source = sources[mutant.file.as_str()];
+        source.text_offset(mutant.start)..source.text_offset(mutant.end)
+    };
+    let edits = Vec::from_iter(mutants.iter().map(in_text));
     let mut by_file: HashMap<&str, Vec<usize>> = HashMap::new();
     mutants
         .iter()
@@ -111,7 +114,7 @@ pub fn states(
                     State::Alone("the build runs its code".into())
                 }
                 Some(&state) => state.clone(),
-                None if record.may_hold(&mutants[index].file, starts[index]) => {
+                None if record.may_hold(&mutants[index].file, &edits[index]) => {
                     State::Alone(format!("{} holds its code in another form", record.source))
                 }
                 None => continue,
@@ -127,8 +130,7 @@ pub fn bodies(source: &SourceFile, built: &Built) -> Vec<Body> {
     let may_hold = |record: &&Record| record.seen.as_ref().is_none_or(|seen| seen.contains_key(&source.path));
     let records: Vec<&Record> = built.records.iter().filter(may_hold).collect();
     let body = |(index, range): (usize, Range<usize>)| {
-        let mut holders =
-            records.iter().filter(|record| record.may_hold(&source.path, range.start)).peekable();
+        let mut holders = records.iter().filter(|record| record.may_hold(&source.path, &range)).peekable();
         let marks = |record: &&Record| {
             !built.run_by_the_build.contains(&record.id)
                 && record.marked.get(&source.path).is_some_and(|marked| marked.contains(&index))

@@ -21,6 +21,8 @@ const DYNAMIC: &[&str] = &[
     "__INCLUDE_LEVEL__",
 ];
 
+const ENCODINGS: &[&[u8]] = &[b"L", b"u", b"U", b"u8"];
+
 /// The copies of one token of a macro's argument share this: an anchor, and its spelling's address.
 pub type Identity = (usize, usize);
 
@@ -31,17 +33,19 @@ pub struct Piece<'a> {
     /// The file's token that this is, or else the one that names the macro that made it.
     pub anchor: usize,
     pub is_written: bool,
+    /// The literal that this is made of, if a macro has only put an encoding before that, as with `L##x`.
+    pub prefixed: Option<Identity>,
     /// It named a macro within that macro's own expansion, and so is never expanded.
     is_spent: bool,
 }
 
 impl<'a> Piece<'a> {
     pub fn written(text: &'a [u8], anchor: usize) -> Self {
-        Self { text: Some(text.into()), anchor, is_written: true, is_spent: false }
+        Self { text: Some(text.into()), anchor, is_written: true, prefixed: None, is_spent: false }
     }
 
     fn made(text: Option<Cow<'a, [u8]>>, anchor: usize) -> Self {
-        Self { text, anchor, is_written: false, is_spent: false }
+        Self { text, anchor, is_written: false, prefixed: None, is_spent: false }
     }
 
     fn spelling(&self) -> &[u8] {
@@ -50,6 +54,11 @@ impl<'a> Piece<'a> {
 
     pub fn identity(&self) -> Identity {
         (self.anchor, if let Some(Cow::Borrowed(text)) = self.text { text.as_ptr().addr() } else { 0 })
+    }
+
+    /// Its own identity, and that of the literal in it.
+    pub fn identities(&self) -> impl Iterator<Item = Identity> + use<> {
+        [self.identity()].into_iter().chain(self.prefixed)
     }
 
     pub fn matches(&self, preprocessed: &[u8]) -> bool {
@@ -179,6 +188,8 @@ impl<'a> Expander<'a> {
             |at: usize| found.parameters.as_ref()?.iter().position(|own| Some(own) == body.get(at));
         let mut expanded: Vec<Option<Vec<Piece>>> = vec![None; arguments.len()];
         let (mut output, mut at, mut was_empty): (Vec<Piece>, _, _) = (Vec::new(), 0, false);
+        // Whether `##` has made the last of the output.
+        let mut is_pasted = false;
         while at < body.len() {
             let pastes = body[at] == b"##" && at + 1 < body.len();
             at += usize::from(pastes);
@@ -188,7 +199,7 @@ impl<'a> Expander<'a> {
                     at += 1;
                     // That string is only printed, just before the program aborts.
                     if name.spelling() != b"assert" {
-                        self.absorbed.extend(arguments[index].iter().map(Piece::identity));
+                        self.absorbed.extend(arguments[index].iter().flat_map(Piece::identities));
                     }
                     vec![Piece::made(None, name.anchor)]
                 }
@@ -215,10 +226,18 @@ impl<'a> Expander<'a> {
             if pastes && is_rest && output.last().is_some_and(|last| last.spelling() == b",") {
                 output.pop_if(|_| part.is_empty());
             } else if let Some(left) = output.pop_if(|_| pastes && !was_empty && !part.is_empty()) {
-                self.absorbed.extend([left.identity(), part[0].identity()]);
+                let is_a_prefix =
+                    ENCODINGS.contains(&left.spelling()) && matches!(part[0].spelling(), [b'"' | b'\'', ..]);
+                let prefixed = (is_a_prefix && part[0].is_written).then(|| part[0].identity());
+                // In `a##b##c`, the token `ab` has no other use.
+                self.absorbed.extend(left.identities().skip(usize::from(is_pasted)));
+                self.absorbed.extend(part[0].identities().filter(|_| prefixed.is_none()));
                 let joined =
                     left.text.zip(part[0].text.take()).map(|(left, right)| [left, right].concat().into());
-                part[0] = Piece::made(joined, name.anchor);
+                part[0] = Piece { prefixed, ..Piece::made(joined, name.anchor) };
+                is_pasted = part.len() == 1;
+            } else if !pastes || !part.is_empty() {
+                is_pasted = false;
             }
             output.extend(part);
             (at, was_empty) = (at + 1, is_empty);

@@ -4,7 +4,7 @@
 //! made of it. So a place in a file is never a guess.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use mutandis_core::SourceFile;
@@ -90,7 +90,7 @@ pub struct Origins<'a> {
     unit: &'a Preprocessed,
     pub files: Vec<Written<'a>>,
     origins: HashMap<usize, Origin>,
-    copies: HashMap<(usize, Identity), Vec<usize>>,
+    copies: BTreeMap<(usize, Identity), Vec<usize>>,
     /// Tokens that also have an effect which no preprocessed token shows.
     absorbed: HashSet<(usize, Identity)>,
     /// The answers of `span` so far. All the mutants of a loop ask for its span.
@@ -135,19 +135,22 @@ impl<'a> Origins<'a> {
         let end: Vec<_> = later_pieces.iter().rev().zip(later.clone().rev()).take_while(agrees).collect();
 
         let unexplained = &later_pieces[..later_pieces.len() - end.len()];
-        let absorbed = expander.absorbed.into_iter().chain(unexplained.iter().map(Piece::identity));
+        written.seen.extend(expander.absorbed.iter().map(|&(anchor, _)| anchor));
+        let absorbed = expander.absorbed.into_iter().chain(unexplained.iter().flat_map(Piece::identities));
         self.absorbed.extend(absorbed.map(|identity| (file, identity)));
         if end.len() < later.len() {
             written.lost.push((unit.places[later.start].line, unit.places[later.end - end.len() - 1].line));
             written.seen.extend(block);
         }
-        written.seen.extend(pieces.iter().map(|piece| piece.anchor));
+        written.seen.extend(pieces.iter().flat_map(Piece::identities).map(|(anchor, _)| anchor));
         written.uses.extend(expander.uses);
         written.counters.extend(expander.counters.iter().map(|&token| written.tokens[token].start));
         for (piece, token) in start.into_iter().chain(end) {
             self.origins
                 .insert(token, Origin { file, identity: piece.identity(), is_written: piece.is_written });
-            self.copies.entry((file, piece.identity())).or_default().push(token);
+            piece
+                .identities()
+                .for_each(|identity| self.copies.entry((file, identity)).or_default().push(token));
         }
     }
 
@@ -216,6 +219,14 @@ impl<'a> Origins<'a> {
     pub fn copies(&self, token: usize) -> Option<&[usize]> {
         let key = self.origins.get(&token).map(|origin| (origin.file, origin.identity))?;
         self.copies.get(&key).filter(|_| !self.absorbed.contains(&key)).map(Vec::as_slice)
+    }
+
+    /// Every token that comes from `span`. A file that is included twice may give other tokens each time.
+    pub fn made_from(&self, span: &Span) -> impl Iterator<Item = usize> {
+        let written = &self.files[span.file].tokens;
+        let [first, end] = [span.bytes.start, span.bytes.end]
+            .map(|offset| (span.file, (written.partition_point(|token| token.start < offset), 0)));
+        self.copies.range(first..end).flat_map(|(_, tokens)| tokens).copied()
     }
 
     /// The macros whose uses hold `token`.

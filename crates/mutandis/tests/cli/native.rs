@@ -368,6 +368,49 @@ fn an_edit_that_no_switch_can_stand_for_gets_a_build() {
     assert_eq!(judged, ["twice missed", "twice caught", "counts caught", "counts caught"]);
 }
 
+/// `twice.c` holds both widths of `both.h`, but only another unit holds the wide form of `apart.h`.
+#[test]
+fn a_literal_that_a_macro_also_makes_wide_is_mutated_in_each_width() {
+    let both = "int F(one)(void) { return T('a'); }\nint F(text)(void) { const C *s = T(\"ab\"); return *s; }\n\
+        int F(shown)(void) { return SHOWN(T('a')); }\nint F(outer)(void) { return F(one)(); }\n";
+    let narrow = "#define F(x) f##x##A\n#define T(x) x\n#define C char\n#define SHOWN(x) x\n";
+    let wide = "#undef F\n#undef T\n#undef C\n#undef SHOWN\n#define F(x) f##x##W\n#define T(x) L##x\n#define C __WCHAR_TYPE__\n\
+        #define TEXT(x) #x\n#define SHOWN(x) (x, TEXT(x)[2])\n";
+    let test = "int main(void) { foneA(), ftextA(), fshownA(), fouterA(), fapartA();\n\
+        return foneW() + ftextW() + fshownW() + fouterW() + fapartW() != 5 * 'a'; }\n";
+    let project = Project::with(&[
+        ("both.h", both),
+        ("apart.h", "int F(apart)(void) { return T('a'); }\n"),
+        (
+            "twice.c",
+            &format!("{narrow}#include \"both.h\"\n#include \"apart.h\"\n{wide}#include \"both.h\"\n"),
+        ),
+        ("wide.c", &format!("{wide}#include \"apart.h\"\n")),
+        ("test.c", test),
+    ]);
+    let commands = ["--build-command", "cc -std=gnu89 twice.c wide.c test.c", "--test-command", "./a.out"];
+    project.run(&[&["run", "--operators", "literal,return-value"], &commands[..]].concat()).exits(0);
+    project.assert_fast();
+    let report = project.report();
+    let mutants = report["mutants"].as_array().unwrap();
+    let viable = mutants.iter().filter(|mutant| mutant["verdict"] != "unviable");
+    let line = |mutant: &serde_json::Value| {
+        ["original", "verdict", "tier"].map(|key| mutant[key].as_str().unwrap()).join(" ")
+    };
+    let expected = [
+        "T('a') caught compiled",
+        "'a' caught compiled",
+        "T('a') caught compiled",
+        "'a' caught warm",
+        "\"ab\" caught warm",
+        "*s caught warm",
+        "SHOWN(T('a')) caught compiled",
+        "'a' caught compiled",
+        "F(one)() caught warm",
+    ];
+    assert_eq!(Vec::from_iter(viable.map(line)), expected);
+}
+
 #[test]
 fn a_mutant_that_cannot_be_linked_leaves_the_project_to_the_reference_engine() {
     let code = "struct A { A operator+(A) { return {}; } A operator-(A); };\nint main() { A() + A(); }\n";
