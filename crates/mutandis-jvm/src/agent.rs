@@ -125,7 +125,7 @@ pub fn compiled(
 ) -> Result<PathBuf> {
     let names: Vec<_> = libraries.iter().map(|library| library.file_name()).collect();
     made_once(cache, &format!("{sources:?}{names:?}{java_home:?}"), |folder| {
-        let mut javac = Invocation::new(javac(java_home)?, folder)
+        let javac = Invocation::new(javac(java_home)?, folder)
             .args([
                 "-J-XX:TieredStopAtLevel=1",
                 "-nowarn",
@@ -140,17 +140,21 @@ pub fn compiled(
             ])
             .arg(class_path(libraries.iter().map(PathBuf::as_path).chain([folder])));
         let scratch = tempfile::tempdir_in(folder).cannot("create a folder in", folder)?;
-        for (path, text) in sources {
-            let file = scratch.path().join(Path::new(path).file_name().unwrap_or_default());
-            fs::write(&file, text).cannot("write", &file)?;
-            javac = javac.arg(file);
-        }
-        let finished = javac.run(None)?;
+        let finished = javac.args(write_sources(sources, scratch.path())?).run(None)?;
         let refusal = || {
             Error::unsupported(format!("its Java helper does not compile here: {}", gist(&finished.output)))
         };
         finished.succeeded().then_some(()).ok_or_else(refusal)
     })
+}
+
+/// Gives their files.
+pub fn write_sources(sources: &[Source], folder: &Path) -> Result<Vec<PathBuf>> {
+    let write = |(path, text): &Source| {
+        let file = folder.join(Path::new(path).file_name().unwrap_or_default());
+        fs::write(&file, text).cannot("write", &file).map(|()| file)
+    };
+    sources.iter().map(write).collect()
 }
 
 /// The name of the jar that [`state_agent`] makes.

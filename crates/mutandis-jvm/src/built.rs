@@ -1,8 +1,10 @@
 //! A copy that its own build has compiled, with all that is needed to compile it again outside.
 
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
-use std::thread;
+use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use mutandis_core::backend::{Logs, TestFilter, Workdir};
@@ -18,6 +20,7 @@ use crate::build::{self, Describable};
 use crate::compile::Compiler;
 use crate::compile::overlay::Outputs;
 use crate::compile::reach::Sources;
+use crate::language::Language;
 use crate::observation;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -30,47 +33,79 @@ pub struct Built {
     pub steps: Steps,
 }
 
-impl Built {
-    /// Also gives the build itself, which waits to run its tests.
-    pub fn make(
+/// A build that runs in the background until it comes to its tests. Dropping this ends it.
+pub struct Building {
+    pub workdir: Workdir,
+    tool: Box<dyn Describable>,
+    is_abandoned: Arc<AtomicBool>,
+    thread: Option<JoinHandle<Result<Ended>>>,
+}
+
+/// Whether the build has succeeded, and all that has followed it.
+type Ended = (bool, Session, Steps, Compiler);
+
+impl Building {
+    pub fn start(
         workdir: &Workdir,
         sources: &[SourceFile],
         cache: &Path,
         tests: &TestFilter,
-        logs: &Logs,
-        observer: &dyn Observer,
-    ) -> Result<(Self, Session)> {
+    ) -> Result<Self> {
         let (tool, watch) = thread::scope(|scope| {
             let watch = scope.spawn(|| Watch::install(workdir, cache, &build::any_jdk()?, None));
             (build::open(workdir, cache, tests), watch.join().expect("it does not panic"))
         });
-        let tool = tool?;
-        observer.step(&format!("building a copy with {}", tool.name()));
-        let mut steps = Steps::watch(&workdir.project, sources);
+        let (tool, mut steps) = (tool?, Steps::watch(&workdir.project, sources));
         let mut session = Session::start(tool.as_ref(), workdir, watch?)?;
-        let (mut compiler, folder) = (Compiler::new(Vec::new(), workdir, cache), session.folder.clone());
-        let (building, build_ended) = mpsc::channel();
-        let succeeded = thread::scope(|scope| {
-            scope.spawn(|| prepare(&mut compiler, &folder, cache, build_ended));
-            let _building: Sender<()> = building;
-            session.builds(&mut steps)
-        })?;
+        let (mut compiler, cache) = (Compiler::new(Vec::new(), workdir, cache), cache.to_owned());
+        let (has_java, is_abandoned) = (!Language::Java.among(sources).is_empty(), Arc::default());
+        let is_to_end: Arc<AtomicBool> = Arc::clone(&is_abandoned);
+        let thread = thread::spawn(move || {
+            let (folder, (building, build_ended)) = (session.folder.clone(), mpsc::channel());
+            let succeeded = thread::scope(|scope| {
+                scope.spawn(|| prepare(&mut compiler, has_java, &folder, &cache, build_ended));
+                let _building: Sender<()> = building;
+                session.builds(&mut steps, &is_to_end)
+            })?;
+            Ok((succeeded, session, steps, compiler))
+        });
+        Ok(Self { workdir: workdir.clone(), tool, is_abandoned, thread: Some(thread) })
+    }
+
+    /// Also gives the build itself, which waits to run its tests.
+    pub fn finish(mut self, logs: &Logs, observer: &dyn Observer) -> Result<(Built, Session)> {
+        observer.step(&format!("building a copy with {}", self.tool.name()));
+        let thread = self.thread.take().expect("a build is finished once");
+        let (succeeded, session, steps, mut compiler) = thread.join().expect("it does not panic")?;
+        let workdir = &self.workdir;
         if !succeeded {
-            return Err(why_it_fails(tool.as_ref(), workdir, &session.close(), logs)?);
+            return Err(why_it_fails(self.tool.as_ref(), workdir, &session.close(), logs)?);
         }
         let units = build::description::units(&session.folder)?;
         let (outputs, sources) = (Outputs::of(&units, workdir)?, Sources::of(&units, &workdir.project));
         let loaded = Loaded::read(workdir, &units);
         compiler.units = units;
-        Ok((Self { outputs, sources, compiler, loaded, steps }, session))
+        Ok((Built { outputs, sources, compiler, loaded, steps }, session))
+    }
+}
+
+impl Drop for Building {
+    fn drop(&mut self) {
+        self.is_abandoned.store(true, Ordering::Relaxed);
+        self.thread.take().map(JoinHandle::join);
     }
 }
 
 /// Uses the build's time to get ready for what follows it. Whatever fails here is tried again when it is needed.
-fn prepare(compiler: &mut Compiler, session: &Path, cache: &Path, build_ended: Receiver<()>) {
+fn prepare(compiler: &mut Compiler, has_java: bool, session: &Path, cache: &Path, build_ended: Receiver<()>) {
+    let goes_on_after = |time| build_ended.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
     let _ = observation::agent_classes(cache);
+    // Most builds compile with the JDK that starts them.
+    if has_java && goes_on_after(POLL) {
+        let _ = build::java_home().and_then(|jdk| compiler.warm_up_javac(&jdk));
+    }
     while compiler.units.is_empty() {
-        if build_ended.recv_timeout(POLL) != Err(RecvTimeoutError::Timeout) {
+        if !goes_on_after(POLL) {
             return;
         }
         compiler.units = build::description::units(session).unwrap_or_default();

@@ -21,7 +21,7 @@ mod worker;
 mod woven;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock};
 
 use mutandis_core::backend::{
     Backend, Build, Dependencies, FindJob, Findings, Program, TestFilter, Toolchain, WeaveJob, Workdir,
@@ -32,19 +32,25 @@ use mutandis_core::source::Skipped;
 use mutandis_core::worker::TestKey;
 use mutandis_core::{Result, SourceFile};
 
+use crate::built::Building;
 use crate::java::analyser::Analyser;
 use crate::java::fields::Readers;
+use crate::language::Language;
 
 pub struct Jvm {
     analyser: Analyser,
     tests: TestFilter,
     dependencies: OnceLock<Vec<PathBuf>>,
+    cache: PathBuf,
+    /// The build that `find` has started for `weave`.
+    building: Mutex<Option<Building>>,
 }
 
 impl Jvm {
-    /// `cache` keeps the helper that reads Java.
+    /// `cache` keeps the helpers that are compiled on first use.
     pub fn new(cache: PathBuf, tests: TestFilter) -> Self {
-        Self { analyser: Analyser::new(cache), tests, dependencies: OnceLock::new() }
+        let (dependencies, building) = Default::default();
+        Self { analyser: Analyser::new(cache.clone()), tests, dependencies, cache, building }
     }
 }
 
@@ -89,8 +95,25 @@ impl Backend for Jvm {
         build::surroundings::dependencies(root, self.dependencies.get())
     }
 
-    fn find(&self, FindJob { sources, selection, rules, .. }: FindJob) -> Result<Findings> {
-        language::find(&self.analyser, sources, selection, rules)
+    /// The build does not depend on the mutants, so it starts first where it is all but sure to be needed.
+    fn find(&self, job: FindJob) -> Result<Findings> {
+        let FindJob { sources, selection, rules, .. } = job;
+        if job.will_weave && job.focus.is_none() && !job.commands.are_given() && self.is_at_home(job.root) {
+            std::thread::scope(|scope| {
+                scope.spawn(|| self.analyser.trees(&Language::Java.among(sources)));
+                let copy = job.workshop.copy_for(self);
+                // `weave` meets any error again.
+                *self.building.lock().unwrap() =
+                    copy.and_then(|copy| Building::start(&copy, sources, &self.cache, &self.tests)).ok();
+            });
+        }
+        let findings = language::find(&self.analyser, sources, selection, rules);
+        (!job.will_weave).then(|| self.analyser.rest());
+        findings
+    }
+
+    fn built(&self) -> Option<Workdir> {
+        self.building.lock().unwrap().as_ref().map(|building| building.workdir.clone())
     }
 
     fn build(&self, workdir: &Workdir, cache: &Path) -> Result<Box<dyn Build>> {
@@ -146,13 +169,15 @@ impl Backend for Jvm {
     }
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
-        let readers = Readers::find(&self.analyser, &job.workdir.project, job.sources, job.mutants);
+        let start = || Building::start(job.workdir, job.sources, job.cache, &self.tests);
+        let building = self.building.lock().unwrap().take().map_or_else(start, Ok)?;
+        // Opening a source of the copy would count as the build's doing.
+        let readers = Readers::find(&self.analyser, &job.workdir.origin, job.sources, job.mutants);
         let (made, readers) = std::thread::scope(|scope| {
             let readers = scope.spawn(|| readers.analysed(&self.analyser, job.sources));
-            let made =
-                built::Built::make(job.workdir, job.sources, job.cache, &self.tests, job.logs, job.observer);
-            (made, readers.join().expect("it does not panic"))
+            (building.finish(job.logs, job.observer), readers.join().expect("it does not panic"))
         });
+        self.analyser.rest();
         let (built, session) = made?;
         let units = built.compiler.units.clone();
         let program = program::JvmProgram::weave(job, self, built, session, &readers)?;

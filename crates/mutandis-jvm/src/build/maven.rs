@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use mutandis_core::backend::{Build, Reading, TestFilter, Workdir};
+use mutandis_core::cache::made_once;
 use mutandis_core::process::{Finished, Invocation, gist};
 use mutandis_core::{Error, IoContext, Result, pattern};
 use regex::Regex;
 
 use super::{Describable, filter_variables, launcher, results};
 use crate::agent;
+use crate::compile::overlay::copy_into;
 
 /// Plugins that check style or measure coverage, by the properties that switch them off.
 const SKIPPED: &[&str] = &[
@@ -37,6 +39,9 @@ const SKIPPED: &[&str] = &[
 /// These let the extension take our own variable out of the environment that the tests inherit. Java 8 ignores them.
 const OPEN_ENVIRONMENT: &str = "-XX:+IgnoreUnrecognizedVMOptions --add-opens=java.base/java.util=ALL-UNNAMED";
 
+/// Verifying the classes of Maven and its plugins takes a tenth of a short build.
+const UNVERIFIED: &str = "-XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote";
+
 static FAILED_GOAL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\[ERROR\] Failed to execute goal (\S*)(.*)"));
 
@@ -55,7 +60,7 @@ impl Maven {
                 ("MUTANDIS_RESULTS".to_owned(), results.to_string_lossy().into_owned()),
             ]);
         let extension = workdir.home.join("mutandis-maven.jar");
-        agent::pack(&compile_extension(&maven, cache)?, agent::MAVEN_RESOURCES, &extension)?;
+        agent::pack(&extension_classes(&maven, workdir, cache)?, agent::MAVEN_RESOURCES, &extension)?;
         let base = maven
             .envs(filter_variables(tests))
             .arg(format!("-Dmaven.ext.class.path={}", extension.display()))
@@ -70,6 +75,19 @@ impl Maven {
 fn jvm_options() -> String {
     let users = std::env::var("MAVEN_OPTS").unwrap_or_default();
     format!("-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -Xss16m {users}")
+}
+
+/// Maven is asked where it is only the first time that its launcher is met. The classes work with any version.
+fn extension_classes(maven: &Invocation, workdir: &Workdir, cache: &Path) -> Result<PathBuf> {
+    let launcher =
+        [PathBuf::from(&maven.program), workdir.project.join(".mvn/wrapper/maven-wrapper.properties")];
+    let recipe = format!(
+        "{:?}{:?}{:?}",
+        agent::WIRE,
+        agent::MAVEN,
+        launcher.map(|file| std::fs::read_to_string(file).ok())
+    );
+    made_once(cache, &recipe, |folder| copy_into(&compile_extension(maven, cache)?, folder))
 }
 
 fn compile_extension(maven: &Invocation, cache: &Path) -> Result<PathBuf> {
@@ -139,7 +157,7 @@ impl Describable for Maven {
 
     fn session_command(&self, folder: &Path) -> Invocation {
         self.base.clone().arg("test").envs([
-            ("MAVEN_OPTS".to_owned(), format!("{OPEN_ENVIRONMENT} {}", jvm_options())),
+            ("MAVEN_OPTS".to_owned(), format!("{OPEN_ENVIRONMENT} {UNVERIFIED} {}", jvm_options())),
             ("MUTANDIS_SESSION".to_owned(), folder.to_string_lossy().into_owned()),
         ])
     }

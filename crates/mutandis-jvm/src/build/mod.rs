@@ -56,7 +56,7 @@ pub fn any_jdk() -> Result<PathBuf> {
 }
 
 /// That of the Java which starts the build.
-fn java_home() -> Result<PathBuf> {
+pub fn java_home() -> Result<PathBuf> {
     let help = "install a JDK, version 17 or later, and put it on PATH or point JAVA_HOME at it";
     match std::env::var_os("JAVA_HOME").filter(|home| !home.is_empty()).map(PathBuf::from) {
         Some(home) if home.join("bin/java").is_file() => Ok(home),

@@ -4,6 +4,7 @@
 //! each compilation, and then `paused`. It waits for `resume`, and writes `done` after the last test run.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use mutandis_core::backend::Workdir;
@@ -34,10 +35,10 @@ impl Session {
         Ok(Self { tool, watch, folder, tool_name: build.name() })
     }
 
-    /// Waits for the build, and says whether it succeeded.
-    pub fn builds(&mut self, steps: &mut Steps) -> Result<bool> {
+    /// Waits for the build until it `is_abandoned`, and says whether it succeeded.
+    pub fn builds(&mut self, steps: &mut Steps, is_abandoned: &AtomicBool) -> Result<bool> {
         let paused = self.folder.join("paused");
-        while !paused.exists() && self.is_running()? {
+        while !paused.exists() && !is_abandoned.load(Ordering::Relaxed) && self.is_running()? {
             steps.serve(&self.folder)?;
         }
         Ok(paused.exists())

@@ -9,7 +9,7 @@ use mutandis_core::process::gist;
 use mutandis_core::{Error, IoContext, Result, SourceFile};
 
 use super::overlay::{self, Overlay};
-use super::server::{Compilation, Request, Server};
+use super::server::{Compilation, Request, Server, text};
 use super::{javac, kotlinc};
 use crate::agent;
 use crate::build::unit::Unit;
@@ -87,9 +87,29 @@ impl Compiler {
 
     /// Starts the compiler of the first unit, and compiles what needs no source of the project. The build may still run.
     pub fn warm_up(&mut self) -> Result<()> {
-        let unit = &self.units[0];
-        self.servers.insert(unit.language, Server::start(unit, &self.cache, &self.built.temp)?);
+        self.server(0)?;
         self.runtime(&[0]).map(drop)
+    }
+
+    /// Has this JDK's compiler load its classes, by compiling some of our own code. The build need not have told anything yet.
+    pub fn warm_up_javac(&mut self, java_home: &Path) -> Result<()> {
+        let mut server = Server::start(Language::Java, java_home, &[], &self.cache, &self.built.temp)?;
+        let folder = self.new_folder()?;
+        let sources = agent::write_sources(agent::SWITCH, &folder)?;
+        server.compile(&Request { arguments: vec!["-d".into(), text(&folder)], sources })?;
+        self.servers.insert(Language::Java, server);
+        Ok(())
+    }
+
+    fn server(&mut self, unit: usize) -> Result<&mut Server> {
+        let unit = &self.units[unit];
+        let server = match self.servers.remove(&unit.language).filter(|server| server.serves(unit)) {
+            Some(server) => server,
+            None => {
+                Server::start(unit.language, &unit.java_home, &unit.compiler, &self.cache, &self.built.temp)?
+            }
+        };
+        Ok(self.servers.entry(unit.language).or_insert(server))
     }
 
     /// Compiles the classes that woven code of `units` calls.
@@ -184,14 +204,7 @@ impl Compiler {
     }
 
     fn compile(&mut self, unit: usize, request: &Request) -> Result<Compilation> {
-        let unit = &self.units[unit];
-        let mut server = match self.servers.remove(&unit.language).filter(|server| server.serves(unit)) {
-            Some(server) => server,
-            None => Server::start(unit, &self.cache, &self.built.temp)?,
-        };
-        let compilation = server.compile(request);
-        self.servers.insert(unit.language, server);
-        compilation
+        self.server(unit)?.compile(request)
     }
 
     pub fn new_folder(&mut self) -> Result<PathBuf> {

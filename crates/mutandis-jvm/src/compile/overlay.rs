@@ -33,7 +33,7 @@ impl Outputs {
             let classes = files(&unit.output)
                 .cannot("read", &unit.output)?
                 .into_iter()
-                .filter(|(name, _)| name.ends_with(".class"));
+                .filter(|(name, _)| is_unique_class(name));
             samples.push(classes.map(|(name, bytes)| (name, crc32fast::hash(&bytes))).collect::<Vec<_>>());
         }
         let class_names: HashSet<&str> = samples.iter().flatten().map(|(name, _)| name.as_str()).collect();
@@ -99,6 +99,11 @@ impl Outputs {
         }
         Ok(installation)
     }
+}
+
+/// The jar of any library may have a `module-info.class` too.
+fn is_unique_class(name: &str) -> bool {
+    name.ends_with(".class") && !name.ends_with("module-info.class")
 }
 
 impl Installation {

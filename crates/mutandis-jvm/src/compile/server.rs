@@ -17,7 +17,8 @@ static ERROR: LazyLock<Regex> =
 pub struct Server {
     channel: Option<Channel>,
     compiler: Vec<PathBuf>,
-    java_home: PathBuf,
+    /// With no links in it.
+    java_home: Option<PathBuf>,
 }
 
 pub struct Request {
@@ -46,9 +47,15 @@ pub struct Diagnostic {
 
 impl Server {
     /// kotlinc shortens the paths of files under its working directory, so `folder` holds none.
-    pub fn start(unit: &Unit, cache: &Path, folder: &Path) -> Result<Self> {
-        let jvm = agent::compiler_jvm(&unit.java_home, folder);
-        let (source, main, jvm) = match unit.language {
+    pub fn start(
+        language: Language,
+        java_home: &Path,
+        compiler: &[PathBuf],
+        cache: &Path,
+        folder: &Path,
+    ) -> Result<Self> {
+        let jvm = agent::compiler_jvm(java_home, folder);
+        let (source, main, jvm) = match language {
             Language::Java => (agent::JAVAC_SERVER, "JavacServer", jvm.args(["-XX:+UseSerialGC", "-Xms64m"])),
             Language::Kotlin => (
                 agent::KOTLIN_SERVER,
@@ -56,18 +63,20 @@ impl Server {
                 jvm.args(["-XX:+UseParallelGC", "-Xms512m", "-Dkotlin.environment.keepalive=true"]),
             ),
         };
-        let classes = agent::compiled(cache, &unit.java_home, &[agent::WIRE, source].concat(), &[])?;
+        let classes = agent::compiled(cache, java_home, &[agent::WIRE, source].concat(), &[])?;
         let invocation = jvm
             .arg(format!("-Djava.io.tmpdir={}", folder.display()))
             .arg("-cp")
-            .arg(agent::class_path(unit.compiler.iter().chain([&classes])))
+            .arg(agent::class_path(compiler.iter().chain([&classes])))
             .arg(format!("mutandis.compiler.{main}"));
-        let (compiler, java_home) = (unit.compiler.clone(), unit.java_home.clone());
+        let (compiler, java_home) = (compiler.to_vec(), java_home.canonicalize().ok());
         Ok(Self { channel: Some(Channel::open(&invocation)?), compiler, java_home })
     }
 
     pub fn serves(&self, unit: &Unit) -> bool {
-        self.channel.is_some() && self.compiler == unit.compiler && self.java_home == unit.java_home
+        self.channel.is_some()
+            && self.compiler == unit.compiler
+            && self.java_home == unit.java_home.canonicalize().ok()
     }
 
     pub fn compile(&mut self, request: &Request) -> Result<Compilation> {

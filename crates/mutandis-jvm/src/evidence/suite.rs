@@ -13,7 +13,7 @@ use mutandis_core::{Error, ErrorKind, Result, SourceFile, pattern};
 use regex::Regex;
 
 use crate::build::unit::Unit;
-use crate::built::Built;
+use crate::built::{Building, Built};
 use crate::compile::Changes;
 use crate::compile::alone::with_users;
 use crate::compile::overlay::{Installation, Overlay, copy_into};
@@ -50,8 +50,8 @@ impl<'a> Testbed<'a> {
     pub fn open(job: LabJob<'a>, backend: &Jvm) -> Result<Self> {
         let (workshop, observer) = (job.find.workshop, job.find.observer);
         let workdir = workshop.copy_for(backend)?;
-        let (built, session) =
-            Built::make(&workdir, job.find.sources, job.cache, &backend.tests, &workshop.logs()?, observer)?;
+        let (built, session) = Building::start(&workdir, job.find.sources, job.cache, &backend.tests)?
+            .finish(&workshop.logs()?, observer)?;
         let unit =
             built.compiler.units.first().ok_or_else(|| Error::unsupported("the build compiles nothing"))?;
         let sources = [agent::SWITCH, agent::PROBE, agent::WIRE, agent::REPLAY].concat();

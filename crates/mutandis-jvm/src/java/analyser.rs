@@ -17,11 +17,13 @@ pub struct Analyser {
     cache: PathBuf,
     /// The last answer, with the texts that it is for.
     last: Mutex<(Vec<String>, Trees)>,
+    /// The JVM that gave it, which is warm now.
+    running: Mutex<Option<Channel>>,
 }
 
 impl Analyser {
     pub fn new(cache: PathBuf) -> Self {
-        Self { cache, last: Mutex::default() }
+        Self { cache, last: Mutex::default(), running: Mutex::default() }
     }
 
     pub fn trees(&self, sources: &[&SourceFile]) -> Result<Trees> {
@@ -32,8 +34,12 @@ impl Analyser {
         Ok(last.1.clone())
     }
 
-    /// Unlike [`trees`](Self::trees), it keeps nothing.
-    pub fn analyse(&self, sources: &[&SourceFile]) -> Result<Trees> {
+    /// Ends the JVM, to free its memory. A later request starts another.
+    pub fn rest(&self) {
+        self.running.lock().unwrap().take();
+    }
+
+    fn start(&self) -> Result<Channel> {
         let java_home = jdk::newest()?;
         let classes =
             agent::compiled(&self.cache, &java_home, &[agent::WIRE, agent::ANALYSER].concat(), &[])?;
@@ -43,7 +49,13 @@ impl Analyser {
             ".",
             "mutandis.analyser.Analyser",
         ]);
-        let mut channel = Channel::open(&jvm)?;
+        Channel::open(&jvm)
+    }
+
+    /// Unlike [`trees`](Self::trees), it does not keep the answer.
+    pub fn analyse(&self, sources: &[&SourceFile]) -> Result<Trees> {
+        let running = self.running.lock().unwrap().take();
+        let mut channel = running.map_or_else(|| self.start(), Ok)?;
         for source in sources {
             channel.send(["name", source.path.rsplit('/').next().unwrap_or_default()]);
             let text =
@@ -55,6 +67,7 @@ impl Analyser {
         let mut trees: Vec<_> = sources.iter().map(|_| Err(String::new())).collect();
         while let Received::Message(fields) = channel.receive(None)? {
             let Some(number) = fields.get(1).and_then(|number| number.parse::<usize>().ok()) else {
+                *self.running.lock().unwrap() = Some(channel);
                 return Ok(Arc::new(trees));
             };
             trees[number] = match fields[0].as_str() {

@@ -207,6 +207,10 @@ fn a_case_that_a_mutant_adds_to_an_empty_data_provider_is_run() {
 fn tests_on_the_module_path_are_replayed_there() {
     let _turn = maven_turn();
     let project = Project::copy_of("testdata/java/module-path");
+    // The build copies a library's jar among its outputs, and that has a `module-info.class` too.
+    let copied = "<build><resources><resource><directory>${settings.localRepository}/org/opentest4j/opentest4j/1.3.0</directory>\
+                  <targetPath>../libraries</targetPath></resource></resources>";
+    project.edit("pom.xml", "<build>", copied);
     project.run(&["run", "--operators", "arithmetic"]).exits(1);
     project.assert_fast();
     assert_eq!(project.verdicts(), ["Rate caught", "Rate.unchecked missed", "Rate.Usual.of caught"]);

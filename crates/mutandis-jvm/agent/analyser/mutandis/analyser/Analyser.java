@@ -29,7 +29,7 @@ import mutandis.wire.Message;
 import mutandis.wire.Wire;
 
 /**
- * Parses the texts of one request and works out their types, with no libraries. For each it replies
+ * Parses the texts of each request and works out their types, with no libraries. For each it replies
  * {@code tree number nodes...} or {@code broken number reason}, and at the end {@code done}.
  */
 public final class Analyser {
@@ -64,13 +64,14 @@ public final class Analyser {
 
     private static Void serve() throws IOException, URISyntaxException {
         try (BufferedReader requests = Wire.requests(); Wire replies = Wire.replies()) {
-            List<JavaFileObject> texts = new ArrayList<>();
-            Message request = Message.read(requests);
-            for (String content : request.all("text")) {
-                texts.add(new Text(texts.size(), request.all("name").get(texts.size()), content));
+            for (Message request = Message.read(requests); request != null; request = Message.read(requests)) {
+                List<JavaFileObject> texts = new ArrayList<>();
+                for (String content : request.all("text")) {
+                    texts.add(new Text(texts.size(), request.all("name").get(texts.size()), content));
+                }
+                analyse(texts, replies);
+                replies.send("done");
             }
-            analyse(texts, replies);
-            replies.send("done");
             return null;
         }
     }

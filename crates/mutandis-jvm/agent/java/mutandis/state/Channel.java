@@ -72,6 +72,10 @@ enum Channel {
             "org/testng/SuiteRunner", "[gs]etAttribute", ""),
     /** The same for JUnit 5, which calls this itself several times for each test. */
     ROOT_CONTEXT("org/junit/jupiter/engine/descriptor/AbstractExtensionContext", "getRoot", ""),
+    /** The JUnit Platform is about to run a test, a group or a case. See {@link Hooks#skipTests}. */
+    NEXT_TEST(
+            "org/junit/platform/engine/support/hierarchical/NodeTestTask", "prepare", "",
+            "org/junit/platform/engine/support/hierarchical/NodeTestTask$DefaultDynamicTestExecutor", "execute", ""),
     /** Mockito keeps the state of some mocks in a table of its own. */
     MOCKITO("org/mockito/internal/util/MockUtil", "create\\w*Mock", "class"),
     /** The subject is a class of the JDK that is about to read one of its settings. */

@@ -10,10 +10,24 @@ public final class Hooks {
     private static final int WRITING_MODE = 2;
 
     static volatile SharedState state;
-    /** Whether any class that is loaded, apart from the frameworks' own, names JUnit 5's context for extensions. */
-    static volatile boolean hasExtensions;
+    /** Whether any class that is loaded, apart from the frameworks' own, names the root of JUnit 5's contexts. */
+    static volatile boolean mayAskForTheRoot;
+    private static volatile boolean skipsTests;
+
+    private static final class Skipped extends RuntimeException {
+        private static final long serialVersionUID = 1;
+
+        Skipped() {
+            super("Mutandis already knows the result of this trial", null, false, false);
+        }
+    }
 
     private Hooks() {}
+
+    /** The JUnit Platform has no way to stop a launch. While this is set, each test or case fails before any of its code runs. */
+    public static void skipTests(boolean skips) {
+        skipsTests = skips;
+    }
 
     public static void beginInitialiser(Class<?> type) {
         SharedState watching = state;
@@ -40,9 +54,11 @@ public final class Hooks {
         Channel channel = CHANNELS[ordinal];
         boolean isHarmless = channel == Channel.OPENED_FILE && (number & WRITING_FLAGS) == 0
                 || channel == Channel.RANDOM_ACCESS_FILE && (number & WRITING_MODE) == 0
-                || channel == Channel.ROOT_CONTEXT && !hasExtensions
+                || channel == Channel.ROOT_CONTEXT && !mayAskForTheRoot
                 || channel == Channel.PROPERTY && !Settings.ZONE_PROPERTY.equals(subject);
-        if (watching == null || isHarmless) {
+        if (channel == Channel.NEXT_TEST && skipsTests) {
+            throw new Skipped();
+        } else if (watching == null || isHarmless || channel == Channel.NEXT_TEST) {
             return;
         } else if (channel == Channel.READ_SETTING || channel == Channel.READ_PROPERTY || channel == Channel.READ_FILE) {
             watching.noteRead(channel, subject);

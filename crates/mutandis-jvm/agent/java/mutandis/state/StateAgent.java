@@ -116,8 +116,9 @@ public final class StateAgent implements ClassFileTransformer {
 
     private Watch watchFor(ClassLoader loader, String name, ProtectionDomain domain, byte[] plain) {
         boolean isShared = Owners.hasSharedStatics(name);
-        if (isShared && new String(plain, StandardCharsets.ISO_8859_1).contains("org/junit/jupiter/api/extension/ExtensionContext")) {
-            Hooks.hasExtensions = true;
+        String text = isShared ? new String(plain, StandardCharsets.ISO_8859_1) : "";
+        if (text.contains("getRoot") && text.contains("org/junit/jupiter/api/extension/ExtensionContext")) {
+            Hooks.mayAskForTheRoot = true;
         }
         if (isShared && Owners.isReloaded(loader) && canBeWatched(loader)) {
             return Watch.RELOADED;

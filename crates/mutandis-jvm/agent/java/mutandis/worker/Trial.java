@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
+import mutandis.state.Hooks;
 import mutandis.wire.Message;
 import mutandis.wire.Wire;
 import mutandis.worker.Plan.Part;
@@ -94,9 +95,10 @@ final class Trial implements Events {
         return Switch.looped() || memory != null && memory.hasRunShort();
     }
 
-    /** The tests that the framework still runs then pass quickly. */
+    /** Any tests that the framework still runs then pass quickly. */
     private void conclude(Object... reply) {
         result = reply;
+        Hooks.skipTests(!isOver);
         totalHits();
         Switch.disarm(sites);
         Switch.reset(Switch.OFF, Long.parseLong(request.one("iterations")));
@@ -230,6 +232,7 @@ final class Trial implements Events {
             return;
         }
         isOver = true;
+        Hooks.skipTests(false);
         totalHits();
         StringBuilder counts = new StringBuilder();
         for (int at = 0; at < sites.length; at++) {
