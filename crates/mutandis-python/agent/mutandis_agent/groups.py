@@ -5,13 +5,15 @@ Each kind of group has its own quick way.
 
 from __future__ import annotations
 
+from array import array
 from collections.abc import Callable, Iterable
 from gc import get_referents
-from itertools import chain, compress
+from itertools import chain, compress, repeat
 from operator import is_, ne
+from struct import Struct
 from typing import Any
 
-from .memory import Memory
+from .memory import Memory, Span
 from .undo import PutBack
 
 #: It keeps an item that moves from one object to the next from going unseen.
@@ -70,7 +72,7 @@ class ByVersions(Group):
     size = 256
 
     def __init__(self, members: list[Watched], memory: Memory) -> None:
-        self.read = memory.version_reader([member.value for member in members])
+        self.read = memory.gatherer(memory.version_of(member.value) for member in members)
         self.unchanged: dict[Watched, tuple[list[Any], list[Any]]] = {}
         super().__init__(members, memory)
 
@@ -81,7 +83,7 @@ class ByVersions(Group):
         now = self.read()
         if now == self.versions:
             return ()
-        changed = compress(self.members, map(ne, now, self.versions))
+        changed = compress(self.members, map(ne, array("Q", now), array("Q", self.versions)))
         suspects = [member for member in changed if not self.has_come_back(member)]
         self.versions = self.versions if suspects else now
         return suspects
@@ -101,6 +103,42 @@ class ByVersions(Group):
 
 def flat(dictionary: Any) -> list[Any]:
     return [*dict.keys(dictionary), *dict.values(dictionary)]
+
+
+class ByMemory(Group):
+    """For objects that have their parts' addresses in a few known places."""
+
+    size = 256
+
+    def __init__(self, members: list[Watched], memory: Memory) -> None:
+        self.spans: list[list[Span]] = [[] for _ in members]
+        #: Each member's parts, so that no other object gets one of their addresses.
+        self.parts: list[object] = [None] * len(members)
+        #: The places of the members that are suspects until the next refresh.
+        self.doubted = set(range(len(members)))
+        #: Those of the members that have outgrown their spans, and so are always suspects.
+        self.outgrown: set[int] = set()
+        self.is_new = True
+        super().__init__(members, memory)
+
+    def refresh(self) -> None:
+        has_moved = False
+        for place in self.doubted:
+            value = self.values[place]
+            spans, self.parts[place] = self.memory.spans_of(value), get_referents(value)
+            has_moved, self.spans[place] = has_moved or spans != self.spans[place], spans
+            if not (self.is_new or self.memory.shows_all_parts(value)):
+                self.outgrown.add(place)
+        if has_moved:
+            self.read = self.memory.gatherer(chain.from_iterable(self.spans))
+            self.split = Struct("".join(f"{sum(size for _, size in some)}s" for some in self.spans)).unpack
+        self.doubted, self.seen, self.is_new = set(self.outgrown), self.read(), False
+
+    def suspects(self) -> Iterable[Watched]:
+        if (now := self.read()) != self.seen or not now:
+            differs = map(ne, self.split(now), self.split(self.seen)) if now and self.seen else repeat(True)
+            self.doubted.update(compress(range(len(self.members)), differs))
+        return [self.members[place] for place in self.doubted]
 
 
 class ByReferents(Group):

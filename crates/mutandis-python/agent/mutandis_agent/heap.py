@@ -10,25 +10,20 @@ import builtins
 import sys
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dis import get_instructions
 from functools import partial
 from gc import get_referents
-from operator import attrgetter
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, GeneratorType
 from typing import Any, NamedTuple
 
 from . import benign, undo
-from .groups import ByItems, ByReferents, ByValues, ByVersions, Group, Watched
+from .groups import ByItems, ByMemory, ByReferents, ByValues, ByVersions, Group, Watched
 from .memory import Memory
 from .origins import Origin, Origins, is_module, is_native, names_of
-from .shapes import LEAF, Shape, items_of, namespace_items, shape_of_type
+from .shapes import LEAF, Shape, code_label, function_parts, items_of, namespace_items, shape_of_type
 from .views import PLAIN, is_back, is_unchanged
 
 #: The framework's objects that hold values of the tests'.
 HOLDERS = {"Mark", "MarkDecorator", "ParameterSet", "FixtureFunctionDefinition", "MonkeyPatch"}
-#: No audit event tells of a change to these attributes of a function, and few projects ever make one.
-LABELS = ("__doc__", "__module__", "__name__", "__qualname__")
-RELABELS = "update_wrapper"
 HEAP_TYPE, IMMUTABLE_TYPE = 1 << 9, 1 << 8
 CLASS_NAMES = vars(type)["__dict__"].__get__
 
@@ -78,6 +73,14 @@ class Heap:
         self.numbers[id(value)] = len(self.kept)
         self.kept.append(value)
         return True
+
+    def needs_events(self, value: Any) -> bool:
+        """Whether it is shared, and no comparison would show a change to its code, its name or its class."""
+        is_compared = type(value) is FunctionType and self.origin_of(value) is Origin.PROJECT
+        return id(value) in self.numbers and not is_compared
+
+    def origin_of(self, function: FunctionType) -> Origin:
+        return self.origins.of(function.__globals__.get("__name__"))
 
     def add_modules(self, modules: Iterable[object]) -> None:
         """The project's come first, so that an object which it shares with the standard library counts as its
@@ -162,6 +165,13 @@ class Heap:
     def watch_dictionary(self, watched: Watched, is_standard: bool) -> None:
         self.watch(ByVersions if self.memory.has_versions else ByItems, watched, is_standard)
 
+    def watch_parts(self, watched: Watched, is_standard: bool) -> None:
+        if type(watched.value) is GeneratorType:
+            method = Group if sys.version_info < (3, 11) else ByReferents
+        else:
+            method = ByMemory if self.memory.shows_all_parts(watched.value) else ByReferents
+        self.watch(method, watched, is_standard)
+
     def watch_namespace(
         self, names: object, passed_over: Collection[object], is_standard: bool, put_back: undo.PutBack | None
     ) -> None:
@@ -199,11 +209,11 @@ class Heap:
                 self.if_mentioned["__subclasses__"].append((kind, subclass_names))
 
     def enter_function(self, function: FunctionType) -> None:
-        """An audit event tells of a change to its code or its defaults."""
+        """Unless it is the project's, only an audit event tells of a change to its code or its defaults."""
         module = function.__globals__.get("__name__")
         origin, code = self.origins.of(module), function.__code__
         if self.description is not None:
-            self.note("function", function.__qualname__, code.co_firstlineno, code.co_code)
+            self.note("function", function.__qualname__, code_label(code))
         if origin is Origin.FRAMEWORK:
             return
         cells: Iterable[object] = function.__closure__ or ()
@@ -220,7 +230,7 @@ class Heap:
         )
         if origin is Origin.PROJECT:
             self.mentioned.update(names_in(code))
-            self.if_mentioned[RELABELS].append((function, attrgetter(*LABELS)))
+            self.watch_parts(Watched(function, function_parts, undo.put_back_function), is_standard=False)
 
     def enter_instance(self, value: Any, is_standard: bool) -> None:
         kind = type(value)
@@ -242,8 +252,7 @@ class Heap:
         if shape.is_mutable:
             watched = Watched(value, shape.parts, undo.put_back_parts)
             watched.is_ordered = shape.is_ordered
-            is_out_of_view = kind.__name__ == "generator" and sys.version_info < (3, 11)
-            self.watch(Group if is_out_of_view else ByReferents, watched, is_standard)
+            self.watch_parts(watched, is_standard)
         else:
             self.add(shape.parts(value), is_standard)
 
@@ -342,12 +351,7 @@ def subclass_names(kind: type) -> tuple[str, ...]:
 
 
 def names_in(code: CodeType) -> Iterator[str]:
-    """Code that may change a function's labels counts as naming ``RELABELS``."""
     yield from code.co_names
-    if any(label in code.co_names or label in code.co_consts for label in LABELS):
-        ways = ("STORE_ATTR", "DELETE_ATTR", "LOAD_CONST")
-        if any(step.opname in ways and step.argval in LABELS for step in get_instructions(code)):
-            yield RELABELS
     for inner in code.co_consts:
         if type(inner) is CodeType:
             yield from names_in(inner)

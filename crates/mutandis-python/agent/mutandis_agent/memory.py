@@ -1,4 +1,4 @@
-"""Reading CPython's own memory, which tells ten times faster that objects have not changed.
+"""Reading CPython's own memory, which tells many times faster that objects have not changed.
 
 Each use is tried once on objects of our own. Where that fails, the callers compare the objects in the usual
 way.
@@ -7,48 +7,97 @@ way.
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
-from operator import itemgetter
+from array import array
+from collections.abc import Callable, Iterable
+from gc import get_referents
+from itertools import chain
 from typing import Any
 
+from .unpatched import real
+
 WORD = 8
-#: Where a list has the address of its items, and a dictionary the number that each change of it raises.
+#: The word in which a list has the address of its items, and a dictionary the number that each change of it
+#: raises.
 ITEMS = VERSION = 3
+#: The words in which a set has the size of its table, less one, and the table's address.
+MASK, TABLE = 4, 5
+#: An instance of a type with this flag has the address of its dictionary before its own.
+MANAGED_DICTIONARY = 1 << 4
+#: With this one, it keeps its attributes after its own fields, and its dictionary does not show them.
+INLINE_VALUES = 1 << 2
+FLAGS, SIZE = (vars(type)[name].__get__ for name in ("__flags__", "__basicsize__"))
 
-
-def open_memory() -> Any:
-    """All memory as words. The word at an address has the index ``address // WORD - 1``."""
-    if (object.__basicsize__, list.__basicsize__) != (2 * WORD, 5 * WORD):
-        return None
-    try:
-        import ctypes
-
-        words = memoryview((ctypes.c_char * (1 << 60)).from_address(WORD)).cast("B").cast("Q")
-    except (ImportError, OverflowError, TypeError, ValueError):
-        return None
-    sample = [None]
-    return words if words[words[id(sample) // WORD - 1 + ITEMS] // WORD - 1] == id(None) else None
+#: An address, and a number of bytes.
+Span = tuple[int, int]
 
 
 class Memory:
     def __init__(self) -> None:
-        self.words = open_memory()
+        #: All memory as words. The word at an address has the index ``address // WORD - 1``.
+        self.words: Any = None
+        self.can_gather = self.has_versions = False
+        if (object.__basicsize__, list.__basicsize__) != (2 * WORD, 5 * WORD):
+            return
+        try:
+            import ctypes
+
+            words = memoryview((ctypes.c_char * (1 << 60)).from_address(WORD)).cast("B").cast("Q")
+            sample = [None]
+            if words[words[id(sample) // WORD - 1 + ITEMS] // WORD - 1] != id(None):
+                return
+            self.words = words
+            # Only Linux has this call, which copies many spans at once and fails safely on one that is gone.
+            self.copy = ctypes.PyDLL(None).process_vm_writev
+        except (AttributeError, ImportError, OSError, OverflowError, TypeError, ValueError):
+            return
+        self.copy.argtypes = [ctypes.c_size_t] * 6
+        self.can_gather = self.gatherer(self.spans_of(sample))()[-WORD:] == array("Q", [id(None)]).tobytes()
         # Since Python 3.13, setting an attribute need not raise the version of its object's dictionary.
-        self.has_versions = self.words is not None and sys.version_info < (3, 13) and self.counts_changes()
+        self.has_versions = self.can_gather and sys.version_info < (3, 13) and self.counts_changes()
 
     def counts_changes(self) -> bool:
         sample = {"key": 1}
-        read = self.version_reader([sample])
+        read = self.gatherer([self.version_of(sample)])
         before = read()
         sample["key"] = 2
         return read() != before
 
-    def version_reader(self, dictionaries: Sequence[object]) -> Callable[[], tuple[int, ...]]:
-        """The caller must keep the dictionaries alive."""
-        # With one index alone, the getter would not give a tuple.
-        indices = [id(dictionary) // WORD - 1 + VERSION for dictionary in [*dictionaries, dictionaries[0]]]
-        getter, words = itemgetter(*indices), self.words
-        return lambda: getter(words)
+    def gatherer(self, spans: Iterable[Span]) -> Callable[[], bytes]:
+        """Gives a function that reads up to 1,024 spans. It gives no bytes if one is no longer there."""
+        sources = array("Q", chain.from_iterable(spans))
+        size, count, copy = sum(sources[1::2]), len(sources) // 2, self.copy
+        buffer = array("B", bytes(size))
+        target = array("Q", [buffer.buffer_info()[0], size])
+
+        def read() -> bytes:
+            copied = copy(real.getpid(), sources.buffer_info()[0], count, target.buffer_info()[0], 1, 0)
+            return buffer.tobytes() if copied == size else b""
+
+        return read
+
+    def version_of(self, dictionary: object) -> Span:
+        return id(dictionary) + VERSION * WORD, WORD
+
+    def spans_of(self, value: Any) -> list[Span]:
+        """Up to three places that hold the addresses of an object's parts, for the usual kinds of object."""
+        kind, start = type(value), id(value) // WORD - 1
+        spans = [(id(value) + WORD, SIZE(kind) // WORD * WORD - WORD)]
+        if FLAGS(kind) & MANAGED_DICTIONARY:
+            spans.append((id(value) - 4 * WORD, 2 * WORD))
+        if issubclass(kind, list):
+            spans.append((self.words[start + ITEMS], list.__len__(value) * WORD))
+        elif issubclass(kind, set):
+            spans.append((self.words[start + TABLE], (self.words[start + MASK] + 1) * 2 * WORD))
+        return spans
+
+    def shows_all_parts(self, value: object) -> bool:
+        """Whether the object's parts cannot change unless its spans do."""
+        if not self.can_gather or FLAGS(type(value)) & INLINE_VALUES:
+            return False
+        missing = set(map(id, get_referents(value)))
+        for address, size in self.spans_of(value):
+            missing.difference_update(self.words[address // WORD - 1 : (address + size) // WORD - 1])
+        return not missing
 
     def addresses(self, items: list[Any]) -> object:
         """Equal for two lists of the same objects, as long as the first one's objects are kept alive."""

@@ -69,9 +69,9 @@ def open_files() -> set[tuple[int, int]]:
 class Outside:
     """A file that a test makes and removes again is no change. Any write to a file that existed is one."""
 
-    def __init__(self, usual_files: set[tuple[int, int]], is_watched: Callable[[object], bool]) -> None:
+    def __init__(self, usual_files: set[tuple[int, int]], needs_events: Callable[[object], bool]) -> None:
         self.usual_files = usual_files
-        self.is_watched = is_watched
+        self.needs_events = needs_events
         self.is_on = False
         #: The environment that child processes would get.
         self.environment = dict(os.environb)
@@ -153,7 +153,7 @@ class Outside:
         """The interpreter tells of changes to a function's code and defaults, and to a class's name and
         bases.
         """
-        self.has_hidden_change |= self.is_watched(arguments[0]) and arguments[1] in (
+        self.has_hidden_change |= self.needs_events(arguments[0]) and arguments[1] in (
             "__bases__",
             "__class__",
             "__code__",

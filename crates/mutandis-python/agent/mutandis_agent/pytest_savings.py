@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import traceback
 from typing import Any, Callable
+from unittest import SkipTest
 
 import pytest
 
@@ -20,7 +21,14 @@ def summary_of(error: BaseException) -> str:
 def summarise_failed_imports() -> Callable[[], None]:
     """Returns what undoes this, since a test may want the real thing."""
     owner: Any = pytest.ExceptionInfo
-    usual, owner.getrepr = owner.getrepr, summary
+    usual = owner.getrepr
+
+    def getrepr(failure: Any, *arguments: object, **named: object) -> object:
+        # pytest takes apart what it gets for a module that skips itself.
+        is_a_skip = failure.errisinstance((pytest.skip.Exception, SkipTest))
+        return usual(failure, *arguments, **named) if is_a_skip else summary(failure)
+
+    owner.getrepr = getrepr
     return lambda: setattr(owner, "getrepr", usual)
 
 

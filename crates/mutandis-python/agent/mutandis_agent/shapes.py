@@ -8,12 +8,13 @@ from contextlib import suppress
 from functools import partial
 from gc import get_referents
 from itertools import chain
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from pathlib import PurePath
-from types import MemberDescriptorType
+from types import CodeType, FunctionType, MemberDescriptorType
 from typing import Any, NamedTuple
 
 from .memory import WORD, Memory
+from .swap import ORIGINALS
 
 
 def nothing(_: object) -> list[Any]:
@@ -64,6 +65,19 @@ KNOWN_MODULES = frozenset(
     "_weakref _abc datetime decimal zoneinfo re _struct _thread _io _random _contextvars _json _csv array "
     "posix unicodedata itertools _queue".split()
 )
+#: What code can set on a function.
+OF_FUNCTIONS = "__code__ __defaults__ __kwdefaults__ __dict__ __doc__ __module__ __name__ __qualname__".split()
+READ_FUNCTION = attrgetter(*OF_FUNCTIONS)
+
+
+def function_parts(function: FunctionType) -> list[Any]:
+    """A mutant's own swap is no change."""
+    return [ORIGINALS.get(id(part), part) for part in READ_FUNCTION(function)]
+
+
+def code_label(code: CodeType) -> object:
+    constants = [code_label(each) if type(each) is CodeType else each for each in code.co_consts]
+    return code.co_name, code.co_firstlineno, code.co_code, code.co_names, constants
 
 
 def written_in_c(kind: type) -> type:
@@ -137,7 +151,7 @@ def shape_of_base(base: Any, memory: Memory) -> Shape:
             "builtin_function_or_method builtin_method method-wrapper",
             FROZEN._replace(label=lambda value: value.__name__),
         ),
-        ("code", Shape(label=lambda code: (code.co_name, code.co_firstlineno, code.co_code))),
+        ("code", Shape(label=code_label)),
         ("Pattern", Shape(label=lambda pattern: (pattern.pattern, pattern.flags))),
         ("Match", Shape(label=lambda found: (found.re.pattern, found.string, found.regs))),
         ("Struct", Shape(label=lambda layout: layout.format)),

@@ -45,7 +45,7 @@ class SharedState:
         # The policy is made on first use, which pytest-asyncio has in whichever test comes first.
         if "asyncio.events" in sys.modules and sys.version_info < (3, 14):
             sys.modules["asyncio.events"].get_event_loop_policy()
-        self.outside = Outside(self.usual_files, lambda value: id(value) in self.heap.numbers)
+        self.outside = Outside(self.usual_files, lambda value: self.heap.needs_events(value))
         self.heap = Heap(self.origins, self.memory, ())
         with self.carefully():
             self.survey()

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from types import CodeType
 
 from .wire import Wire
 
 
+@lru_cache(maxsize=64)
 def compile_snippet(snippet: str | bytes, path: str, mode: str = "exec") -> CodeType:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

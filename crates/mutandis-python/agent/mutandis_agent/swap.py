@@ -11,6 +11,8 @@ from .notes import namespaces
 from .snippets import codes_at, compile_snippet
 
 RUNNING = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorType: "ag_code"}
+#: What each value that is swapped in now has replaced, by its address.
+ORIGINALS: dict[int, object] = {}
 
 
 class LiveCode:
@@ -22,8 +24,8 @@ class LiveCode:
         #: The first lines of code that a swap cannot reach, by file: inner lambdas, and generators that are
         #: under way.
         self.pinned: dict[str, set[int]] = defaultdict(set)
-        #: Each attribute that a swap has changed, with its own value.
-        self.swapped: list[tuple[FunctionType, str, object]] = []
+        #: Each attribute that a swap has changed, with its own value and the mutant's.
+        self.swapped: list[tuple[FunctionType, str, object, object]] = []
         self.add_new_objects()
 
     def add_new_objects(self) -> None:
@@ -84,9 +86,12 @@ class LiveCode:
             self.change(function, "__defaults__", tuple(defaults))
 
     def change(self, function: FunctionType, attribute: str, value: object) -> None:
-        self.swapped.append((function, attribute, getattr(function, attribute)))
+        old = getattr(function, attribute)
+        self.swapped.append((function, attribute, old, value))
+        ORIGINALS[id(value)] = ORIGINALS.get(id(old), old)
         setattr(function, attribute, value)
 
     def undo(self) -> None:
         while self.swapped:
-            setattr(*self.swapped.pop())
+            setattr(*self.swapped.pop()[:3])
+        ORIGINALS.clear()

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from types import CellType
 from typing import Any
 
-from .shapes import with_attributes
+from .shapes import OF_FUNCTIONS, with_attributes
 
 #: It gets the object, what the object held then, and what it holds now.
 PutBack = Callable[[Any, list[Any], list[Any]], None]
@@ -67,6 +67,12 @@ def put_back_parts(value: Any, before: list[Any], _: object) -> None:
         value.cell_contents = before[0]
     elif kind.__name__ == "_lru_cache_wrapper" and len(with_attributes(value)) > len(before):
         kind.cache_clear(value)
+
+
+def put_back_function(function: Any, before: list[Any], now: list[Any]) -> None:
+    for name, old, new in zip(OF_FUNCTIONS, before, now):
+        if old is not new:
+            setattr(function, name, old)
 
 
 def put_back_setting(value: Any, before: list[Any], _: object) -> None:
