@@ -16,7 +16,6 @@ use crate::built::Built;
 use crate::compile::alone::Alone;
 use crate::compile::changed::changed_files;
 use crate::compile::overlay::{Outputs, Overlay};
-use crate::compile::users::sites_of_users;
 use crate::compile::weaving::{Blame, Target, weave_all};
 use crate::evidence::host::package_of;
 use crate::java::fields::Readers;
@@ -221,10 +220,6 @@ fn in_test_classes(job: WeaveJob, classes: &BTreeSet<String>) -> impl Iterator<I
 impl Program for JvmProgram<'_> {
     fn placement(&self, mutant: usize) -> Placement {
         self.placements[mutant]
-    }
-
-    fn users(&self, mutants: &[usize]) -> Vec<Vec<usize>> {
-        sites_of_users(&self.alone.lock().unwrap().sources, self.job, mutants)
     }
 
     fn bodies(&self, source: usize) -> Vec<Body> {

@@ -3,6 +3,7 @@
 mod agent;
 mod candidate;
 mod comparison;
+mod compiling;
 mod defaults;
 mod definitions;
 mod encoding;

@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use mutandis_core::backend::{Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
-use mutandis_core::process::{Channel, Received, gist};
 use mutandis_core::suppression::Rules;
 use mutandis_core::worker::{Compiled, TestKey, Worker};
 use mutandis_core::{Error, Operator, Result, Selection, Strength};
 
+use crate::compiling;
 use crate::defaults::DefaultArgument;
 use crate::environment::{Environment, Interpreter};
 use crate::find::{Place, find};
@@ -23,6 +23,7 @@ pub struct PythonProgram<'a> {
     pub job: WeaveJob<'a>,
     pub interpreter: Interpreter,
     pub entries: Vec<Entry>,
+    pub answers: compiling::Answers,
     /// By the index of its source, for each file that has mutants.
     pub code_starts: BTreeMap<usize, usize>,
     /// For each source.
@@ -38,9 +39,8 @@ pub struct Entry {
     pub file: usize,
     /// A custom mutant has none, and is only ever read from disk.
     pub place: Option<Place>,
-    pub compiled: Compiled,
-    /// Whether its functions can take its code: they close over the same names, and it can be probed.
-    pub is_swappable: bool,
+    /// Whether it is in a function, and its edit has room for a probe.
+    can_be_probed: bool,
 }
 
 impl Entry {
@@ -89,7 +89,6 @@ impl<'a> PythonProgram<'a> {
     pub fn prepare(job: WeaveJob<'a>, interpreter: Interpreter) -> Result<Self> {
         let environment = Environment::open(&interpreter, job.workdir, job.cache)?;
         job.observer.step("compiling the mutants");
-        let mut checker = Channel::open(&environment.command("check"))?;
         let files: HashSet<&str> = job.mutants.iter().map(|mutant| mutant.file.as_str()).collect();
         let ids: HashSet<_> = job.mutants.iter().map(|mutant| &mutant.id).collect();
         let (mut places, mut code_starts) = (HashMap::new(), BTreeMap::new());
@@ -102,12 +101,12 @@ impl<'a> PythonProgram<'a> {
             let found = found.mutants.into_iter().filter(|(mutant, _)| ids.contains(&mutant.id));
             places.extend(found.map(|(mutant, place)| (mutant.id, place)));
         }
-        let mut entries = Vec::with_capacity(job.mutants.len());
+        let (mut entries, mut questions) = (Vec::new(), Vec::new());
         for mutant in job.mutants {
             let lost = || Error::internal(format!("{} was not found again", mutant.id));
             let file = job.sources.binary_search_by(|own| own.path.cmp(&mutant.file)).map_err(|_| lost())?;
             let (source, place) = (&job.sources[file], places.remove(&mutant.id));
-            let [original, mutated, lines] = match &place {
+            let question = match &place {
                 Some(Place { snippet, edit, .. }) => [
                     snippet.render(&source.text, None),
                     snippet.render(&source.text, Some((edit, &mutant.replacement))),
@@ -119,39 +118,33 @@ impl<'a> PythonProgram<'a> {
                 }
                 None => return Err(lost()),
             };
-            [["original", &original], ["mutated", &mutated], ["lines", &lines], ["go", ""]]
-                .into_iter()
-                .for_each(|line| checker.send(line));
-            let is_swappable = place.as_ref().is_some_and(|place| {
+            questions.push(question);
+            let can_be_probed = place.as_ref().is_some_and(|place| {
                 !place.snippet.functions.is_empty()
                     && probed_edit(&source.text, &place.edit, "", &place.host, 0).is_some()
             });
-            entries.push(Entry { file, place, compiled: Compiled::Ready, is_swappable });
-        }
-        for entry in &mut entries {
-            let Received::Message(answer) = checker.receive(None)? else {
-                return Err(Error::unsupported(format!(
-                    "Python stopped while compiling the mutants: {}",
-                    gist(&checker.close())
-                )));
-            };
-            entry.is_swappable &= answer == ["swappable"];
-            entry.compiled = match answer[0].as_str() {
-                "unviable" => Compiled::Unviable,
-                "unknown" => Compiled::NeedsFullBuild,
-                _ => Compiled::Ready,
-            };
+            entries.push(Entry { file, place, can_be_probed });
         }
         Ok(Self {
             job,
             interpreter,
             entries,
+            answers: compiling::ask(&environment, questions)?,
             code_starts,
             functions: job.sources.iter().map(|source| marks::functions(&source.text)).collect(),
             traced: Mutex::default(),
             replays: Mutex::default(),
             stages_that_write: Mutex::default(),
         })
+    }
+
+    pub fn compiled(&self, mutant: usize) -> Compiled {
+        self.answers.as_ref().map_or(Compiled::NeedsFullBuild, |answers| answers[mutant].compiled)
+    }
+
+    /// Whether the mutant's functions can take its code.
+    pub fn is_swappable(&self, mutant: usize) -> bool {
+        self.entries[mutant].can_be_probed && self.answers.as_ref().is_ok_and(|answers| answers[mutant].fits_closures)
     }
 
     /// The text of `span`, which holds the edit of a mutant that has a place, with that edit.
@@ -166,8 +159,7 @@ impl<'a> PythonProgram<'a> {
 
 impl Program for PythonProgram<'_> {
     fn placement(&self, mutant: usize) -> Placement {
-        let entry = &self.entries[mutant];
-        if entry.compiled == Compiled::Ready && entry.place.is_some() {
+        if self.compiled(mutant) == Compiled::Ready && self.entries[mutant].place.is_some() {
             Placement::Woven
         } else {
             Placement::Alone

@@ -37,12 +37,6 @@ pub trait Program: Sync {
         true
     }
 
-    /// For each of these mutants, which any test may notice, some sites in the code that uses its value. The tests that
-    /// reach those sites are tried first.
-    fn users(&self, mutants: &[usize]) -> Vec<Vec<usize>> {
-        vec![Vec::new(); mutants.len()]
-    }
-
     /// Those of the source with this index, in order, and apart from each other.
     fn bodies(&self, source: usize) -> Vec<Body>;
 

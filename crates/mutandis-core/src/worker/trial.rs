@@ -70,7 +70,8 @@ pub enum Purpose {
     /// process, what the mutants would do at load time may be missing.
     Search,
     /// To get a result that stands for the suite's. The tests run in the order given, and the worker compares shared
-    /// state after each. Tests that follow each other and leave nothing may change places.
+    /// state after each. Tests that follow each other and leave nothing may change places. If they also follow each other
+    /// in the suite, one comparison may serve for them all, and what they have left then counts as the first one's.
     Check,
     /// To run unmutated tests, in the order given, for the state that they leave in the warm process.
     Prepare,

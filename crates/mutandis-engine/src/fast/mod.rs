@@ -3,9 +3,9 @@
 mod baseline;
 mod fingerprint;
 pub mod idle;
+mod mentions;
 mod outside;
 mod plan;
-mod resets;
 mod run;
 mod session;
 mod timings;
@@ -68,20 +68,12 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
         confirm,
         clock,
         leave_out: program.observes_the_build().then_some(leave_out),
-        may_be_reset: Default::default(),
+        mentions: Default::default(),
         learnt: Learnt::default(),
     };
     let widely_felt: Vec<usize> =
         (0..mutants.len()).filter(|&mutant| facts.may_affect_any_test(mutant)).collect();
-    for (&mutant, sites) in widely_felt.iter().zip(program.users(&widely_felt)) {
-        facts.learnt.killers.record_users(mutant, sites);
-    }
-    let at_load_time: Vec<usize> = widely_felt
-        .iter()
-        .copied()
-        .filter(|&mutant| coverage.covering(mutant).is_empty() || coverage.hits(mutant) == 1)
-        .collect();
-    facts.may_be_reset = resets::find(job, &built.origin, &at_load_time, &coverage);
+    facts.mentions = mentions::find(job, &built.origin, &widely_felt, &coverage, runtime);
     flaky.iter().for_each(|test| facts.learnt.trust.saw_flaky(test));
     failed_warm
         .iter()

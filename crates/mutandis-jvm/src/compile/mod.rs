@@ -9,7 +9,6 @@ mod kotlinc;
 pub mod overlay;
 pub mod reach;
 mod server;
-pub mod users;
 pub mod weaving;
 
 pub use compiler::{Changes, Compiler};

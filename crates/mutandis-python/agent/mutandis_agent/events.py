@@ -15,6 +15,8 @@ class Runner:
         self.fixtures: dict[str, object] = {}
         #: The key of the suite's last test.
         self.last = ""
+        #: The keys of cases that a mutant has changed, so that each may stand for any other of its function's.
+        self.unsure: set[str] = set()
         #: No more tests begin once this is set.
         self.is_stopped = False
         #: Whether code of the project's runs after the last test, and so may look at what that has left.
@@ -65,6 +67,8 @@ class Driver:
     def __init__(self) -> None:
         #: What the runner keeps from the trace for the trials, by test.
         self.remembered: dict[str, Any] = {}
+        #: The same for the runner's own plugins: whether each has turned out to have no fixtures.
+        self.bare_plugins: dict[str, bool] = {}
 
     def before_imports(self) -> None:
         """The runner is loaded, and nothing of the project is."""

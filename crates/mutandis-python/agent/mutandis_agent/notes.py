@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from .events import Driver
 from .origins import is_module, is_standard, names_of
 from .unpatched import real
 
@@ -22,7 +23,7 @@ def namespaces() -> Iterator[tuple[str, dict[str, Any]]]:
             yield name, names_of(module)
 
 
-def write(path: str, seconds: dict[str, float], remembered: dict[str, Any]) -> None:
+def write(path: str, seconds: dict[str, float], followers: dict[str, str], driver: Driver) -> None:
     modules = [
         name
         for name, names in namespaces()
@@ -31,15 +32,17 @@ def write(path: str, seconds: dict[str, float], remembered: dict[str, Any]) -> N
     cached = vars(re).get("_cache", ())
     patterns = [(pattern, int(flags)) for kind, pattern, flags in cached if kind in (str, bytes)]
     with real.open(path, "wb") as notes:
-        marshal.dump((seconds, remembered, modules, patterns), notes)
+        marshal.dump((seconds, followers, driver.remembered, driver.bare_plugins, modules, patterns), notes)
 
 
 class Notes:
     def __init__(self, path: str, untraced_seconds: float) -> None:
         #: By test. The empty key has the time until the first test.
         self.seconds: dict[str, float]
+        #: The test that follows each in the suite, where neither of the two leaves anything.
+        self.followers: dict[str, str]
         with open(path, "rb") as notes:
-            self.seconds, self.remembered, self.modules, self.patterns = marshal.load(notes)
+            self.seconds, self.followers, self.remembered, self.bare_plugins, self.modules, self.patterns = marshal.load(notes)
         #: A test that has no time of its own is given this one.
         self.longest = max(untraced_seconds, *self.seconds.values())
 

@@ -39,6 +39,7 @@ class Items(Runner):
             if key in self.remembered:
                 # pytest would search the test's source for it.
                 vars(item)["location"] = self.remembered[key][2]
+        self.unsure = {key for key, item in self.by_key.items() if item in self.keys.unsure}
         self.successors = dict(zip(self.by_key, [*session.items[1:], None]))
         self.last = next(reversed(self.by_key), "")
         self.current = ""
@@ -104,7 +105,7 @@ class Items(Runner):
         restore = remember(item)
         reseed_hypothesis()
         driver.begin(key)
-        if item in self.keys.unsure:
+        if key in self.unsure:
             driver.doubt(key)
         if is_property_test(getattr(item, "obj", None)):
             driver.lose_sight(key)

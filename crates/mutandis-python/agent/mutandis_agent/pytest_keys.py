@@ -90,6 +90,7 @@ class Keys:
             self.unsure = {item for name, item in rest.items() if sizes[family_of(name)] > 1}
             keys |= self.match(rest, free, lambda name, _: name)
             keys |= self.match(rest, free, lambda _, case: case.place)
+            keys |= self.match(rest, free, lambda *_: None)
         taken = set(keys.values())
         self.items = {keys.get(item) or name + "'" * (name in taken): item for name, item in named.items()}
 

@@ -32,6 +32,10 @@ class Route:
                 self.steps.update([root / file, *(root / file).parents, *names])
         return self.steps is not None and step not in self.steps
 
+    def shortcuts(self) -> list[object]:
+        """More plugins, whose hooks older versions of pytest would refuse."""
+        return [FileRoute(self)] if pytest.__version__.startswith(KNOWN_VERSIONS) else []
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> pytest.CollectReport | None:
         if self.is_off_route(collector.path, collector.config.rootpath):
@@ -55,3 +59,14 @@ class Route:
     def pytest_itemcollected(self, item: pytest.Item) -> None:
         self.places[item] = self.sizes[family_of(item.nodeid)]
         self.sizes[family_of(item.nodeid)] += 1
+
+
+class FileRoute:
+    """It spares pytest making a collector for each file that is off the route."""
+
+    def __init__(self, route: Route) -> None:
+        self.route = route
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
+        return (collection_path.is_file() and self.route.is_off_route(collection_path, config.rootpath)) or None

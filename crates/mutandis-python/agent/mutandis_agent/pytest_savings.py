@@ -1,8 +1,9 @@
-"""Work that pytest does for the sake of its reports, and that a trial can do without."""
+"""Work of pytest's that a trial can do without."""
 
 from __future__ import annotations
 
 import traceback
+from types import ModuleType
 from typing import Any, Callable
 from unittest import SkipTest
 
@@ -34,6 +35,30 @@ def summarise_failed_imports() -> Callable[[], None]:
 
 def summarise_failures(item: pytest.Item) -> None:
     vars(item).update(repr_failure=summary, _repr_failure_py=summary)
+
+
+def skip_plugins_without_fixtures(known: dict[str, bool], learns: bool) -> Callable[[], None]:
+    """Searching pytest's own plugins for fixtures takes longer than the rest of its start.
+
+    ``known`` says which of them have had none. It returns what undoes this.
+    """
+    from _pytest.fixtures import FixtureManager
+
+    owner: Any = FixtureManager
+    usual = owner.parsefactories
+
+    def parsefactories(manager: Any, *arguments: Any, **named: Any) -> None:
+        holder = arguments[0] if arguments else named.get("holder")
+        name = holder.__name__ if type(holder) is ModuleType else type(holder).__module__
+        name += "" if type(holder) is ModuleType else f".{type(holder).__qualname__}"
+        if not known.get(name):
+            before = sum(map(len, manager._arg2fixturedefs.values()))
+            usual(manager, *arguments, **named)
+            if learns and name.startswith("_pytest.") and not isinstance(holder, pytest.Collector):
+                known[name] = sum(map(len, manager._arg2fixturedefs.values())) == before
+
+    owner.parsefactories = parsefactories
+    return lambda: setattr(owner, "parsefactories", usual)
 
 
 class Mute:

@@ -216,7 +216,9 @@ class Tracer(Driver):
             seconds[key] = (duration + setting_up) / 1e9
             is_saved = key in self.passed_over or again.get(key, 0) < duration / 2 or key in self.setters
             setting_up = max(setting_up, duration) if self.left.get(key) and is_saved else setting_up
-        notes.write(self.notes, seconds, self.remembered)
+        neighbours = zip(self.left, list(self.left)[1:])
+        followers = {key: other for key, other in neighbours if self.left[key] == self.left[other] == NOTHING}
+        notes.write(self.notes, seconds, followers, self)
 
     def report(self) -> None:
         self.collect()

@@ -11,6 +11,7 @@ from .events import Runner
 from .journal import Journal
 from .marks import Marks
 from .notes import Notes
+from .pytest_keys import family_of
 from .swap import LiveCode
 from .unpatched import real
 from .wire import Request
@@ -39,6 +40,8 @@ class Trial:
         self.journal.open(request, self.notes.longest)
         #: None stands for the whole suite.
         self.wanted = request["tests"][0].split("\0") if request["tests"] else None
+        #: The wanted case for which each added one runs.
+        self.stands_for: dict[str, str] = {}
         self.has_begun = False
         self.is_exact = bool(request["exact"])
 
@@ -55,14 +58,17 @@ class Trial:
             self.is_exact &= self.live.swap_default(*default.split("\0"))
 
     def run(self, keys: Sequence[str], runner: Runner, widen: bool) -> None:
-        """With ``widen``, the other cases of the wanted test functions run too."""
+        """With ``widen``, a wanted case that the mutant has changed is sought among its function's others."""
         if self.wanted is not None:
             collected = set(keys)
             chosen = dict.fromkeys(key for key in self.wanted if key in collected)
             self.is_exact &= len(chosen) == len(self.wanted)
-            if widen and self.request["edited"] and not self.is_exact:
-                functions = {key.partition("[")[0] for key in self.wanted}
-                chosen.update((key, None) for key in keys if key.partition("[")[0] in functions)
+            if widen and self.request["edited"]:
+                lost = {family_of(key): key for key in self.wanted if key not in collected}
+                changed = {family_of(key): key for key in self.wanted if key in runner.unsure}
+                for key in [key for key in keys if key not in chosen]:
+                    if wanted := lost.get(family_of(key)) or key in runner.unsure and changed.get(family_of(key)):
+                        chosen[key], self.stands_for[key] = None, wanted
             keys = list(chosen)
         runner.run(keys)
         # The end of a whole session can still fail, as when it finds a leak.
@@ -86,7 +92,7 @@ class Trial:
 
     def begin(self, key: str) -> None:
         self.has_begun = True
-        self.journal.add("begun", key)
+        self.journal.add("begun", self.stands_for.get(key, key))
         # A mutant may have renamed a test's case.
         self.journal.step(self.notes.seconds.get(key) or self.notes.longest)
 
@@ -100,7 +106,7 @@ class Trial:
             # A failed import stands for the test that was about to run.
             key = self.wanted[0]
             self.journal.add("begun", key)
-        self.journal.conclude("failed", key, name[:LONGEST_FIELD], output[-LONGEST_FIELD:])
+        self.journal.conclude("failed", self.stands_for.get(key, key), name[:LONGEST_FIELD], output[-LONGEST_FIELD:])
         self.stop()
 
     def stop(self) -> None:

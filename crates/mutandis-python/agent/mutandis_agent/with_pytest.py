@@ -10,6 +10,7 @@ import pytest
 
 from . import pytest_savings as savings
 from .events import Driver
+from .pytest_direct import KNOWN_VERSIONS
 from .pytest_items import Items
 from .pytest_route import Route
 from .seeds import reseed_hypothesis
@@ -22,7 +23,7 @@ def run(driver: Driver) -> int:
     options = ["-q", "--color=no", "--maxfail=0", "-o", f"cache_dir={os.environ['TMPDIR']}/pytest-cache"]
     options += ["--continue-on-collection-errors"] * driver.goes_on
     plugin = Plugin(driver)
-    status = pytest.main(options, [plugin, plugin.route])
+    status = pytest.main(options, [plugin, plugin.route, *plugin.route.shortcuts()])
     if status not in ENDS_WELL and not plugin.saw_failure:
         driver.fail("", "the start of pytest" if status == pytest.ExitCode.USAGE_ERROR else "pytest", "")
     driver.finish()
@@ -34,6 +35,9 @@ class Plugin:
         self.driver = driver
         self.saw_failure = False
         self.explain_again = None if driver.explains else savings.summarise_failed_imports()
+        self.search_again = None
+        if pytest.__version__.startswith(KNOWN_VERSIONS) and not driver.is_bare:
+            self.search_again = savings.skip_plugins_without_fixtures(driver.bare_plugins, driver.traces)
         self.items: Items | None = None
         self.route = Route(driver)
 
@@ -64,6 +68,8 @@ class Plugin:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionstart(self, session: pytest.Session) -> None:
+        if self.search_again:
+            self.search_again()
         if not self.driver.explains:
             savings.mute_terminal(session.config.pluginmanager)
 

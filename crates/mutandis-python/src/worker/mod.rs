@@ -101,7 +101,7 @@ impl<'p, 'a> PythonWorker<'p, 'a> {
                 server
                     .agent
                     .say("default", &format!("{}\0{line}\0{function}\0{parameter}\0{value}", path.display()));
-            } else if entry.is_swappable {
+            } else if program.is_swappable(number) {
                 let replacement = &program.job.mutants[number].replacement;
                 let (span, code) = match trial.most_iterations {
                     Some(_) => probed_edit(text, &place.edit, replacement, &place.host, swaps)
@@ -136,11 +136,11 @@ impl Worker for PythonWorker<'_, '_> {
         let trace = self.trace_suite();
         // A server has the notes of the trace as they were when it started.
         self.servers.clear();
-        trace
+        self.program.answers.as_ref().map_err(Error::clone).and(trace)
     }
 
     fn compile(&mut self, mutant: usize) -> Result<Compiled> {
-        Ok(self.program.entries[mutant].compiled)
+        Ok(self.program.compiled(mutant))
     }
 
     fn run(&mut self, trial: &Trial) -> Result<Ran> {

@@ -143,7 +143,7 @@ impl PythonWorker<'_, '_> {
                 let entry = &program.entries[mutant];
                 let holds = |line| entry.function().is_some_and(|lines| lines.contains(line));
                 stage == Stage::Collected
-                    && (entry.is_swappable || patched.contains(&mutant))
+                    && (program.is_swappable(mutant) || patched.contains(&mutant))
                     && !server.marks.iter().any(|(line, own)| holds(line) && own == path)
             };
             // An earlier trial may load the file in the warm process, and then only a swap reaches it.

@@ -215,13 +215,19 @@ fn undoing_a_trial_spoils_no_cache_and_no_order_and_an_unclear_suite_is_repeated
 #[test]
 fn an_earlier_test_or_import_that_sets_a_variable_to_its_usual_value_hides_a_mutant_of_it() {
     let code = "BY_A_TEST = 1 + 1\nBY_AN_IMPORT = 1 + 1\nBY_A_CALL = 1 + 1\nTABLE = {\n    'a': 1 + 1,\n}\nBY_NONE = 1 + 1\n\
+        ALIASED = [1 + 1]\nPASSED = [1 + 1]\nBY_NAME = 1 + 1\ndef fill(items): items[0] = 2\n\
         def reset():\n    global BY_A_CALL\n    BY_A_CALL = 2\n";
-    let first = "import time, a\na.BY_AN_IMPORT = 2\ndef test_slow(): time.sleep(0.02)\n\
+    let first = "import time, a\na.BY_AN_IMPORT = 2\nalias = a.ALIASED\ndef test_slow(): time.sleep(0.02)\n\
+        def test_alias(): alias[0] = 2\ndef test_passes(): a.fill(a.PASSED)\ndef test_name(): vars(a).update({'BY_NAME': 2})\n\
         def test_resets():\n    a.BY_A_TEST = 2\n    a.TABLE['a'] = 2\n    a.reset()\n";
-    let second = "import a\ndef test_all(): assert a.BY_A_TEST == a.BY_AN_IMPORT == a.BY_A_CALL == a.TABLE['a'] == a.BY_NONE == 2\n";
+    let second = "import a\ndef test_all(): assert a.BY_A_TEST == a.BY_AN_IMPORT == a.BY_A_CALL == a.TABLE['a'] == a.BY_NONE == 2\n\
+        def test_more(): assert a.ALIASED == a.PASSED == [a.BY_NAME] == [2]\n";
     let project = Project::with(&[SETTINGS, ("a.py", code), ("test_1.py", first), ("test_2.py", second)]);
     project.run(&["run"]).exits(0);
-    assert_eq!(project.verdicts(), ["missed", "missed", "missed", "missed", "caught"]);
+    assert_eq!(
+        project.verdicts(),
+        ["missed", "missed", "missed", "missed", "caught", "missed", "missed", "missed"]
+    );
 }
 
 #[test]

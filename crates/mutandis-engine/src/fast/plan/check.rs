@@ -10,8 +10,7 @@ use std::time::Duration;
 use mutandis_core::backend::Placement;
 use mutandis_core::worker::{Isolation, Left, Ran};
 
-use super::case::SEARCH_SHARE;
-use super::facts::Facts;
+use super::facts::{Facts, SEARCH_SHARE};
 use super::request::{Patience, Request, Start};
 
 /// About what one more trial costs, apart from its tests.

@@ -34,7 +34,6 @@ pub struct Test {
 struct Site {
     hits: u64,
     runs_once: bool,
-    runs_again: bool,
     is_read: bool,
     is_imitated: bool,
     changes_a_value: bool,
@@ -62,7 +61,6 @@ impl Coverage {
             for (at, site) in sites.iter_mut().enumerate() {
                 site.hits = site.hits.max(cold[0][at]);
                 site.runs_once |= cold[0][at] != warm[0][at];
-                site.runs_again |= warm[0][at] > 0;
                 site.changes_a_value |= cold[0][at] > cold[1][at] || warm[0][at] > warm[1][at];
             }
             trace.read.iter().for_each(|&mutant| sites[mutant].is_read = true);
@@ -144,11 +142,6 @@ impl Coverage {
     /// The site runs at load time, or fills a cache: tests may see its result without reaching it.
     pub fn runs_once(&self, mutant: usize) -> bool {
         self.sites[mutant].runs_once
-    }
-
-    /// The site also ran in the second pass, when all code was loaded.
-    pub fn runs_again(&self, mutant: usize) -> bool {
-        self.sites[mutant].runs_again
     }
 
     /// Some test reads the mutant's source file, and so may notice it without running it.

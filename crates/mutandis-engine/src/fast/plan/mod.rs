@@ -23,7 +23,7 @@ mod sweep;
 mod tests;
 mod trust;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::time::Duration;
 
 pub use self::case::Ending;
@@ -83,6 +83,8 @@ pub struct Planner<'p, 'a> {
     waiting: VecDeque<usize>,
     survivors: Survivors,
     shared_runs: VecDeque<Vec<usize>>,
+    /// The tests that have caught a mutant in a shared run.
+    late_killers: BTreeSet<usize>,
     timing: Timing,
     /// The mutants that each test has caught, by its name.
     catches: HashMap<String, Vec<usize>>,
@@ -121,6 +123,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             waiting: VecDeque::new(),
             survivors: Survivors::new(),
             shared_runs: VecDeque::new(),
+            late_killers: BTreeSet::new(),
             timing: if is_timed { Timing::Done } else { Timing::Wanted },
             catches: HashMap::new(),
             estimate,
@@ -314,7 +317,8 @@ impl<'p, 'a> Planner<'p, 'a> {
             Progress::Survived(hits) => {
                 self.estimate.survive(mutant, self.facts);
                 self.survivors.insert(mutant, Survivor::new(hits));
-                self.events.extend((!self.facts.needs_loading(mutant)).then_some(Event::Provisional(mutant)));
+                let has_passed = self.cases[&mutant].0.has_passed_its_tests(self.facts);
+                self.events.extend(has_passed.then_some(Event::Provisional(mutant)));
             }
             Progress::Ended(ending) => {
                 let was_plain = self.cases.remove(&mutant).is_some_and(|(case, _)| case.is_plain());

@@ -1,18 +1,21 @@
 //! One run of the whole suite with several survivors on, and the search by halves for the cause if it fails.
 
+use std::collections::BTreeSet;
+
 use mutandis_core::worker::{Hits, Outcome, Ran};
 
-use super::facts::Facts;
+use super::facts::{Facts, SEARCH_SHARE};
 use super::request::{Reply, Request, Start};
 
 pub struct SharedRun {
     pub members: Vec<usize>,
-    /// The failed test with the leavers before it. It is empty until the suite has failed.
+    /// The tests that are searched, with the leavers before them.
     tests: Vec<usize>,
     /// The parts of `members` that are still to be tried on those tests. The last is next.
     parts: Vec<Vec<usize>>,
     /// Each mutant that fails them by itself, with its trial.
     blamed: Vec<(Request, Ran)>,
+    has_run_the_suite: bool,
 }
 
 pub enum SharedResult {
@@ -21,8 +24,12 @@ pub enum SharedResult {
 }
 
 impl SharedRun {
-    pub fn new(members: Vec<usize>) -> Self {
-        Self { members, tests: Vec::new(), parts: Vec::new(), blamed: Vec::new() }
+    /// A test that has caught one survivor often catches more, so those `killers` run first if they are quick.
+    pub fn new(members: Vec<usize>, killers: &BTreeSet<usize>, facts: &Facts) -> Self {
+        let tests = facts.leading_up_to(0, &Vec::from_iter(killers.iter().copied()));
+        let is_quick = facts.coverage.time(&tests) <= facts.coverage.time(&facts.coverage.all) / SEARCH_SHARE;
+        let parts = Vec::from_iter((is_quick && !tests.is_empty()).then(|| members.clone()));
+        Self { members, tests, parts, blamed: Vec::new(), has_run_the_suite: false }
     }
 
     pub fn request(&self) -> Request {
@@ -35,6 +42,7 @@ impl SharedRun {
     /// Gives nothing while it needs another trial.
     pub fn record(&mut self, request: &Request, reply: Reply, facts: &Facts) -> Option<SharedResult> {
         let part = self.parts.pop();
+        self.has_run_the_suite |= part.is_none();
         match (reply, part) {
             (Reply::Ran(Ran { outcome: Outcome::Passed(hits), .. }), None) => {
                 return Some(SharedResult::Passed(hits));
@@ -45,18 +53,21 @@ impl SharedRun {
                     && is_telling(&ran)
                 {
                     self.tests = facts.leading_up_to(0, &culprits);
-                    self.parts.push(self.members.clone());
+                    self.split(self.members.clone());
                 }
             }
             (Reply::Ran(ran), Some(part)) if is_telling(&ran) && part.len() == 1 => {
                 self.blamed.push((request.clone(), ran))
             }
-            (Reply::Ran(ran), Some(mut part)) if is_telling(&ran) => {
-                self.parts.extend([part.split_off(part.len() / 2), part])
-            }
+            (Reply::Ran(ran), Some(part)) if is_telling(&ran) => self.split(part),
             _ => {}
         }
-        self.parts.is_empty().then(|| SharedResult::Failed(std::mem::take(&mut self.blamed)))
+        let is_over = self.parts.is_empty() && (self.has_run_the_suite || !self.blamed.is_empty());
+        is_over.then(|| SharedResult::Failed(std::mem::take(&mut self.blamed)))
+    }
+
+    fn split(&mut self, mut part: Vec<usize>) {
+        self.parts.extend([part.split_off(part.len() / 2), part]);
     }
 }
 

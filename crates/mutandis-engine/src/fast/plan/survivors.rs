@@ -37,7 +37,9 @@ impl Planner<'_, '_> {
             self.shared_runs = groups::plan(&self.survivors, self.facts).into();
             self.shared_runs.pop_front()?
         };
-        let [mutant] = members[..] else { return Some(Task::Shared(SharedRun::new(members))) };
+        let [mutant] = members[..] else {
+            return Some(Task::Shared(SharedRun::new(members, &self.late_killers, self.facts)));
+        };
         self.survivors.remove(&mutant);
         self.case_of(mutant).prove_in_the_suite();
         self.expect(mutant);
@@ -69,6 +71,8 @@ impl Planner<'_, '_> {
                 disturbed.for_each(|(_, survivor)| survivor.disturbed_in(members.len()));
             }
             SharedResult::Failed(blamed) => {
+                self.late_killers
+                    .extend(blamed.iter().flat_map(|(request, ran)| self.facts.culprits(request, ran)));
                 leaving.extend(blamed.into_iter().map(|trial| (trial.0.mutants[0], Some(trial))));
                 self.shared_runs.push_back(members.to_vec());
             }
@@ -77,7 +81,7 @@ impl Planner<'_, '_> {
             if self.survivors.remove(&mutant).is_some() {
                 let case = &mut self.cases.get_mut(&mutant).expect("a survivor has a case").0;
                 let progress = match failure {
-                    Some((request, ran)) => case.blame(&request, &ran, self.facts),
+                    Some((request, ran)) => case.blame(&request, ran, self.facts),
                     None => case.confirm(self.facts),
                 };
                 self.place(mutant, progress, None);

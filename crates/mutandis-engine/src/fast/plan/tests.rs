@@ -148,11 +148,11 @@ fn the_shared_runs_of_a_slow_suite_grow_far_slower_than_its_misses() {
 }
 
 #[test]
-fn a_load_time_mutant_first_meets_the_tests_that_reach_a_user_of_its_value() {
+fn a_load_time_mutant_first_meets_the_tests_that_use_its_value() {
     let mut tests: Vec<&[Step]> = vec![&[]; 300];
     // The simulator imitates the first load-time site, which has another way to its killer.
     tests.push(&[Same(2), UseConstant(1)]);
-    let program = Program { load_time_sites: vec![0, 1], users: vec![(1, 2)], ..program(3, &tests) };
+    let program = Program { load_time_sites: vec![0, 1], users: vec![(1, 300)], ..program(3, &tests) };
     let results = judge(&program, Setup::USUAL);
     assert_eq!((with(Verdict::Caught, &results), results.suites), (vec![1], 1));
     // The imitated site's search and its one whole suite take up to 377 of these.
@@ -173,12 +173,30 @@ fn a_load_time_miss_needs_a_whole_suite_only_if_its_audience_leaves_something_ne
 
 #[test]
 fn a_load_time_mutant_that_an_earlier_test_undoes_is_missed() {
-    let tests: [&[Step]; 3] = [&[ResetConstant(1)], &[UseConstant(1), UseConstant(0)], &[ResetConstant(0)]];
-    for with_audience in [vec![], vec![0, 1]] {
+    for (early, with_audience) in [0, 1].into_iter().flat_map(|early| [(early, vec![]), (early, vec![0, 1])])
+    {
+        let late = 1 - early;
+        let tests: [&[Step]; 3] =
+            [&[ResetConstant(early)], &[UseConstant(1), UseConstant(0)], &[ResetConstant(late)]];
         let program = Program { load_time_sites: vec![0, 1], with_audience, ..program(2, &tests) };
         let results = judge(&program, Setup::USUAL);
-        assert_eq!((with(Verdict::Caught, &results), with(Verdict::Missed, &results)), (vec![0], vec![1]));
+        assert_eq!(
+            (with(Verdict::Caught, &results), with(Verdict::Missed, &results)),
+            (vec![late], vec![early])
+        );
     }
+}
+
+#[test]
+fn a_test_that_catches_many_survivors_costs_one_failed_suite() {
+    let mut tests: Vec<&[Step]> = vec![&[]; 100];
+    let uses = Vec::from_iter((0..60).step_by(2).map(UseConstant));
+    tests.push(&uses);
+    let users = (0..60).map(|site| (site, 0)).collect();
+    let program = Program { load_time_sites: (0..60).collect(), users, ..program(60, &tests) };
+    let results = judge(&program, Setup::USUAL);
+    assert_eq!((with(Verdict::Caught, &results).len(), with(Verdict::Missed, &results).len()), (30, 30));
+    assert!(results.suites <= 18, "{}", results.suites);
 }
 
 #[test]

@@ -14,17 +14,13 @@ use mutandis_core::report::Confirm;
 use mutandis_core::worker::{Isolation, Outcome, Ran};
 use mutandis_core::{Judgement, Tier, Verdict};
 
-use super::check::Check;
-use super::facts::Facts;
+use super::check::{Check, TRIAL_OVERHEAD};
+use super::facts::{Facts, SEARCH_SHARE};
 use super::proof::Proof;
 use super::request::{Patience, Request, Start};
 
 /// How many families of tests the first search with newly loaded code tries.
 const LIKELIEST: usize = 4;
-/// A search that may fail to settle anything gets this part of the time that the next round would take.
-pub const SEARCH_SHARE: u32 = 4;
-/// A search that takes no longer than this is not worth cutting short.
-const QUICK_SEARCH: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug)]
 pub enum Ending {
@@ -42,16 +38,15 @@ pub enum Progress {
     Ended(Ending),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Round {
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Round {
     /// A search among the tests in which the mutant changes a value.
     Warm,
-    Check,
-    /// The rest of that search, if the check has settled nothing.
-    Rest,
-    /// Searches with the project's code loaded anew: a few tests, and then many, unless a check can take their place.
+    /// A search among a few families of tests, with the project's code loaded anew.
     Likeliest,
-    Likely,
+    Check,
+    /// The rest of the last search, unless a check has taken its place.
+    Rest,
     Suite,
 }
 
@@ -69,7 +64,7 @@ pub struct Case {
     is_plain: bool,
     /// The site's hits in the warm searches that have passed, and in how many tests.
     searched: (u64, usize),
-    /// The slow tests that the warm search has left to the check.
+    /// The slow or unlikely tests that the last search has left for later.
     unsearched: Vec<usize>,
     /// Some trial has shown something that a shared run of the suite would be disturbed by.
     is_doubtful: bool,
@@ -109,6 +104,11 @@ impl Case {
         self.round == Round::Suite
     }
 
+    /// Whether all tests in which the mutant changes a value have run with it, and passed.
+    pub fn has_passed_its_tests(&self, facts: &Facts) -> bool {
+        !facts.needs_loading(self.mutant) && self.warm_hits(facts).is_some()
+    }
+
     pub fn only_waits(&self) -> bool {
         matches!(&self.work, Some(Work::Prove(proof)) if proof.only_waits)
     }
@@ -130,8 +130,7 @@ impl Case {
         if !coverage.changes_a_value(mutant) && !coverage.is_read(mutant) {
             return self.end_unnoticed(Verdict::Missed, Tier::Trace, false, facts);
         }
-        let may_check =
-            is_at_the_beginning && !facts.may_affect_any_test(mutant) && !facts.needs_loading(mutant);
+        let may_check = is_at_the_beginning && !coverage.is_read(mutant) && !facts.needs_loading(mutant);
         match may_check.then(|| Check::new(mutant, facts)?.into_search(facts)).flatten() {
             Some(check) => self.go_on(Work::Check(check)),
             None => self.enter(Round::Warm, facts),
@@ -147,9 +146,9 @@ impl Case {
     }
 
     /// A test has failed with this mutant alone, while a shared run of the suite was searched for the cause.
-    pub fn blame(&mut self, request: &Request, ran: &Ran, facts: &Facts) -> Progress {
+    pub fn blame(&mut self, request: &Request, ran: Ran, facts: &mut Facts) -> Progress {
         self.is_doubtful = true;
-        self.prove(Start::Loading, facts.leading_up_to(0, &facts.culprits(request, ran)), ran, facts)
+        self.prove_loaded(&facts.involved(self.mutant, request, &ran), request, ran, facts)
     }
 
     /// The shared runs of the suite have all passed.
@@ -196,11 +195,17 @@ impl Case {
         let next = match self.round {
             Round::Warm if facts.needs_loading(self.mutant) => Round::Likeliest,
             Round::Warm if self.set_aside.is_none() => Round::Check,
-            Round::Warm | Round::Check if !self.unsearched.is_empty() => Round::Rest,
-            Round::Likeliest if self.set_aside.is_none() && self.loading_check(facts).is_some() => {
-                Round::Check
+            Round::Likeliest if self.set_aside.is_none() && facts.needs_loading(self.mutant) => {
+                match Check::new(self.mutant, facts) {
+                    Some(check) if !facts.coverage.is_read(self.mutant) => {
+                        (self.round, self.spent) = (Round::Check, Duration::ZERO);
+                        self.unsearched.clear();
+                        return self.go_on(Work::Check(check));
+                    }
+                    _ => Round::Rest,
+                }
             }
-            Round::Likeliest if self.set_aside.is_none() => Round::Likely,
+            Round::Warm | Round::Check | Round::Likeliest if !self.unsearched.is_empty() => Round::Rest,
             _ => Round::Suite,
         };
         self.enter(next, facts)
@@ -212,23 +217,18 @@ impl Case {
         (hits > 0 && tests == facts.coverage.changing(self.mutant).len()).then_some(hits)
     }
 
-    fn loading_check(&self, facts: &Facts) -> Option<Check> {
-        facts.needs_loading(self.mutant).then(|| Check::new(self.mutant, facts))?
-    }
-
     fn enter(&mut self, round: Round, facts: &Facts) -> Progress {
-        let (mutant, coverage, spent) = (self.mutant, facts.coverage, std::mem::take(&mut self.spent));
+        let (mutant, coverage) = (self.mutant, facts.coverage);
+        let spent = std::mem::take(&mut self.spent);
         self.round = round;
-        let all =
-            || facts.likeliest_first(mutant, coverage.audience(mutant).unwrap_or(&coverage.all).to_vec());
         match round {
             Round::Warm if coverage.is_imitated(mutant) => {
-                let time = facts.search_time(mutant, Start::Anywhere);
-                self.search(Start::Anywhere, facts.within(time, all()), facts)
+                let time = facts.search_time(mutant, round);
+                self.search(Start::Anywhere, facts.within(time, facts.suspects(mutant)), facts)
             }
             Round::Warm => {
                 let mut tests = facts.warm_order(mutant);
-                let time = (coverage.time(&tests) / SEARCH_SHARE).max(QUICK_SEARCH);
+                let time = (coverage.time(&tests) / SEARCH_SHARE).max(TRIAL_OVERHEAD * 2);
                 let will_check = || {
                     facts.confirm == Confirm::Suite
                         && !facts.may_affect_any_test(mutant)
@@ -240,16 +240,21 @@ impl Case {
                 }
                 self.search(Start::Anywhere, tests, facts)
             }
+            Round::Rest if self.is_plain || facts.needs_loading(mutant) => {
+                let (tests, time) = (std::mem::take(&mut self.unsearched), facts.search_time(mutant, round));
+                // The search must be worth loading the code once more.
+                self.search(
+                    Start::Loading,
+                    if time > spent / 2 { facts.within(time, tests) } else { Vec::new() },
+                    facts,
+                )
+            }
             Round::Rest => {
                 let tests = std::mem::take(&mut self.unsearched);
                 self.search(Start::Anywhere, tests, facts)
             }
             Round::Check if coverage.is_read(mutant) => self.next_round(facts),
-            Round::Check
-                if facts.confirm == Confirm::Covering
-                    && self.warm_hits(facts).is_some()
-                    && !facts.needs_loading(mutant) =>
-            {
+            Round::Check if facts.confirm == Confirm::Covering && self.has_passed_its_tests(facts) => {
                 self.end_unnoticed(Verdict::Missed, Tier::Warm, false, facts)
             }
             Round::Check => match Check::new(mutant, facts) {
@@ -257,15 +262,14 @@ impl Case {
                 None => self.next_round(facts),
             },
             Round::Likeliest => {
-                let (mut tests, mut families) = (all(), HashSet::new());
-                let family = |test: usize| (facts.runtime.family)(&coverage.tests[test].key);
-                tests.retain(|&test| families.len() < LIKELIEST && families.insert(family(test)));
-                self.search(Start::Loading, tests, facts)
-            }
-            Round::Likely => {
-                let share = facts.search_time(mutant, Start::Loading);
-                // Where loading takes about as long as that share, the whole suite costs little more.
-                let tests = if share > spent * 2 { facts.within(share, all()) } else { Vec::new() };
+                let (suspects, mut families) = (facts.suspects(mutant), HashSet::new());
+                let is_first =
+                    |test: &usize| families.len() < LIKELIEST && families.insert(facts.family(*test));
+                let (mut tests, others): (Vec<usize>, Vec<usize>) = suspects.into_iter().partition(is_first);
+                let (cases, rest) =
+                    others.into_iter().partition(|&test| families.contains(facts.family(test)));
+                tests.extend(facts.within(facts.search_time(mutant, round), cases));
+                self.unsearched = rest;
                 self.search(Start::Loading, tests, facts)
             }
             Round::Suite => match self.set_aside.take() {
@@ -284,16 +288,15 @@ impl Case {
     /// Switches slow a program down, so only plain code can run out of time.
     fn race_the_clock(&mut self, culprits: &[usize], outcome: &Outcome, facts: &Facts) -> Progress {
         (self.is_plain, self.round) = (true, Round::Suite);
-        if culprits.is_empty()
-            || facts.may_be_reset.contains(&self.mutant)
-            || !culprits.iter().all(|&test| facts.learnt.trust.runs_apart(test))
-        {
+        let runs_apart =
+            !culprits.is_empty() && culprits.iter().all(|&test| facts.learnt.trust.runs_apart(test));
+        let Some(tests) = facts.loading_proof(self.mutant, culprits).filter(|_| runs_apart) else {
             return self.prove_in_the_suite();
-        }
+        };
         // If the only test passes, its slow run need not be repeated as the suite.
         let mut proof = Proof::new(match facts.coverage.tests.len() {
             1 => self.trial(Start::Suite, Vec::new()),
-            _ => self.trial(Start::Loading, facts.leading_up_to(0, culprits)),
+            _ => self.trial(Start::Loading, tests),
         });
         proof.only_waits = *outcome == Outcome::Stalled;
         proof.was_set_aside = true;

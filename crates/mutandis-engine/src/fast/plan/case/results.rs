@@ -6,9 +6,9 @@ use mutandis_core::report::Confirm;
 use mutandis_core::worker::{Hits, Outcome, Ran, State};
 use mutandis_core::{Tier, Verdict};
 
-use super::{Case, Ending, Progress, Round, SEARCH_SHARE, Work, judged};
+use super::{Case, Ending, Progress, Round, Work, judged};
 use crate::fast::plan::check::{Check, Checked};
-use crate::fast::plan::facts::Facts;
+use crate::fast::plan::facts::{Facts, SEARCH_SHARE};
 use crate::fast::plan::proof::{Finding, Proof};
 use crate::fast::plan::request::{Answer, Reply, Request, Start};
 
@@ -41,17 +41,14 @@ impl Case {
         let has_no_effect = ran.outcome == Outcome::Passed(Vec::new());
         let is_imitated =
             self.round == Round::Warm && facts.coverage.is_imitated(self.mutant) && !has_no_effect;
-        if is_imitated || self.round == Round::Likely {
-            facts.record_search(self.mutant, request.start, ran.outcome.has_passed());
-        }
-        if is_imitated && ran.outcome.has_passed() {
-            return self.enter(Round::Check, facts);
+        if is_imitated || request.start == Start::Loading {
+            facts.record_search(self.mutant, self.round, ran.outcome.has_passed());
         }
         // A test that fails here and passes once the mutant is on at load time too is not flaky.
         ran.state.is_exact &= self.round != Round::Warm || !facts.needs_loading(self.mutant);
         match &ran.outcome {
             Outcome::Passed(hits) => {
-                if matches!(self.round, Round::Warm | Round::Rest) {
+                if request.start == Start::Anywhere {
                     self.searched = (self.searched.0 + total(hits), self.searched.1 + request.tests.len());
                 }
                 self.next_round(facts)
@@ -64,7 +61,7 @@ impl Case {
                 }
                 let tests = untried(request, &ran, facts);
                 self.untried = (self.hints < MOST_HINTS).then(|| Request { tests, ..request.clone() });
-                self.prove_hint(request, &ran, facts)
+                self.prove_hint(request, ran, facts)
             }
             _ => self.put_aside(request, ran, facts),
         }
@@ -105,7 +102,7 @@ impl Case {
                     || facts.coverage.depth(culprits[0]) != facts.coverage.depth(request.tests[0])
                 {
                     let state = State { is_exact: is_first_to_leave, ..ran.state };
-                    return self.prove_hint(request, &Ran { state, ..ran }, facts);
+                    return self.prove_hint(request, Ran { state, ..ran }, facts);
                 }
                 let start = Start::Roughly(facts.coverage.depth(culprits[0]));
                 let mut proof = Proof::new(self.trial(start, culprits));
@@ -117,37 +114,36 @@ impl Case {
     }
 
     /// Proves a failure that came from some other state than the suite's.
-    fn prove_hint(&mut self, request: &Request, hint: &Ran, facts: &Facts) -> Progress {
-        let (coverage, mut culprits) = (facts.coverage, facts.culprits(request, hint));
-        // The failure may rest on what the mutant has made an earlier test leave.
-        let (failed, left) =
-            (culprits[0], hint.state.left.iter().filter_map(|(test, _)| coverage.index(test)));
-        culprits.extend(left.filter(|&test| test < failed && !coverage.is_leaver(test)));
-        culprits.sort_unstable();
+    fn prove_hint(&mut self, request: &Request, hint: Ran, facts: &mut Facts) -> Progress {
+        let (coverage, culprits) = (facts.coverage, facts.involved(self.mutant, request, &hint));
         if facts.needs_loading(self.mutant) || self.is_plain {
-            return self.prove(Start::Loading, facts.leading_up_to(0, &culprits), hint, facts);
+            return self.prove_loaded(&culprits, request, hint, facts);
         }
         let first = facts.first_of_proof(self.mutant, culprits[0]);
-        self.prove(Start::Roughly(coverage.depth(first)), facts.leading_up_to(first, &culprits), hint, facts)
+        let trial = self.trial(Start::Roughly(coverage.depth(first)), facts.leading_up_to(first, &culprits));
+        self.go_on_proving(Proof::after(trial, &hint))
     }
 
-    pub(super) fn prove(
+    /// The hint is the proof's first trial if it has run the same tests with the same start.
+    pub(super) fn prove_loaded(
         &mut self,
-        start: Start,
-        mut tests: Vec<usize>,
-        hint: &Ran,
-        facts: &Facts,
+        culprits: &[usize],
+        request: &Request,
+        hint: Ran,
+        facts: &mut Facts,
     ) -> Progress {
-        if facts.may_be_reset.contains(&self.mutant) {
-            let Some(audience) = facts.coverage.audience(self.mutant) else {
-                return self.prove_in_the_suite();
-            };
-            let last = tests.last().copied();
-            tests.extend(audience.iter().filter(|&&test| Some(test) < last));
-            tests.sort_unstable();
-            tests.dedup();
+        let Some(tests) = facts.loading_proof(self.mutant, culprits) else {
+            return self.prove_in_the_suite();
+        };
+        let is_the_same =
+            request.start == Start::Loading && !request.is_search && request.tests.starts_with(&tests);
+        let trial = self.trial(Start::Loading, tests);
+        if !is_the_same {
+            return self.go_on_proving(Proof::after(trial, &hint));
         }
-        self.go_on_proving(Proof::after(self.trial(start, tests), hint))
+        let mut proof = Proof::new(trial);
+        let finding = proof.record(hint, facts);
+        self.record_finding(proof, finding, facts)
     }
 
     /// A test that does not end soon waits for the others, since one of them often fails at once.
@@ -168,7 +164,7 @@ impl Case {
         let is_false_hint = matches!(finding, Finding::Passed(_)) && !proof.has_failed();
         if is_false_hint && self.round == Round::Warm && facts.coverage.is_imitated(self.mutant) {
             // The imitation is a poor one, so its other failures would mean no more.
-            facts.record_search(self.mutant, Start::Anywhere, true);
+            facts.record_search(self.mutant, Round::Warm, true);
         } else if let Some(search) = self.untried.take().filter(|_| is_false_hint) {
             request.tests.last().into_iter().for_each(|&test| facts.learnt.trust.saw_false_hint(test));
             return self.search(search.start, search.tests, facts);

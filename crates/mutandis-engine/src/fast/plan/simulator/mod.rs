@@ -4,6 +4,7 @@ pub mod program;
 
 use std::collections::{BTreeMap, HashMap};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -15,9 +16,9 @@ use mutandis_core::worker::{
 };
 use mutandis_core::{Mutant, Result};
 
-use self::program::{Cells, End, Program, Run};
+use self::program::{Cells, End, Program, Run, Step};
 use super::coverage::Coverage;
-use super::facts::{Facts, Learnt};
+use super::facts::{Facts, Learnt, Mentions};
 use super::position::{Host, Position, Reset};
 use super::request::{Answer, Reply, Start};
 use super::{Ending, Event, Planner};
@@ -99,6 +100,16 @@ fn left(sight: Sight, before: &Cells, after: &Cells) -> Left {
 fn audience(program: &Program, site: usize) -> Audience {
     let uses = |test: &usize| program.tests[*test].iter().any(|step| step.constant() == Some(site));
     Audience { mutants: vec![site], tests: (0..program.tests.len()).filter(uses).map(key).collect() }
+}
+
+/// Only for an even site does the code show which tests write its variable.
+fn mentions(program: &Program, site: usize) -> Mentions {
+    let writes = |test: &usize| {
+        program.tests[*test].iter().any(|step| matches!(step, Step::ResetConstant(reset) if *reset == site))
+    };
+    let writers: Arc<[usize]> = (0..program.tests.len()).filter(writes).collect();
+    let users = program.users.iter().filter(|&&(used, _)| used == site).map(|&(_, test)| test).collect();
+    Mentions { users, writers: Some(writers).filter(|writers| writers.is_empty() || site.is_multiple_of(2)) }
 }
 
 fn trace(program: &Program, sight: Sight) -> Trace {
@@ -219,10 +230,9 @@ pub fn judge(program: &Program, setup: Setup) -> Results {
         confirm: setup.confirm,
         clock: Clock::USUAL,
         leave_out: None,
-        may_be_reset: program.load_time_sites.iter().copied().filter(|&site| program.resets(site)).collect(),
+        mentions: program.load_time_sites.iter().map(|&site| (site, mentions(program, site))).collect(),
         learnt: Learnt::default(),
     };
-    program.users.iter().for_each(|&(site, user)| facts.learnt.killers.record_users(site, vec![user]));
     let mut planner = Planner::new(&mut facts, &Vec::from_iter(0..program.sites), setup.workers, 0);
     let (mut random, mut results, mut now) = (Rng::with_seed(setup.seed), Results::default(), Duration::ZERO);
     let worker = |_| {

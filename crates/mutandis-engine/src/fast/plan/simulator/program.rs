@@ -75,7 +75,7 @@ pub struct Program {
     pub load_time_sites: Vec<usize>,
     /// Those of them for which the trace tells which tests use their values.
     pub with_audience: Vec<usize>,
-    /// Load-time sites, each with a site in the code that uses its value.
+    /// Load-time sites, each with a test whose code seems to use its value.
     pub users: Vec<(usize, usize)>,
     pub tests: Vec<Vec<Step>>,
     pub suite_time: Duration,
@@ -157,10 +157,6 @@ impl Program {
         let (on, mut cells) = ([mutant], Cells::default());
         let is_flaky = |test: &Vec<Step>| test.iter().any(|step| matches!(step, Step::Flake));
         self.tests.iter().any(|test| Run::plain(&on).test(test, &mut cells) != End::Passed && !is_flaky(test))
-    }
-
-    pub fn resets(&self, site: usize) -> bool {
-        self.tests.iter().flatten().any(|step| matches!(step, Step::ResetConstant(reset) if *reset == site))
     }
 
     pub fn random(random: &mut Rng) -> Self {

@@ -1,0 +1,107 @@
+//! Cutting a file of any language into its functions and its other declarations, by their indentation.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use mutandis_core::pattern;
+use regex::Regex;
+
+use super::writes::assigned;
+
+/// The head of a class or a like block, whose members are blocks of their own.
+static CONTAINER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^[\w\s]*\b(?:class|enum|interface|namespace|object|record)\b\s*(\w*)[^=]*$|^\s*(?:if|elif|else|try|except|extern)\b",
+    )
+});
+static FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"\b(?:def|fun)\b[^(=]*?(\w+)\s*\(|^\s*\w[\w\s<>\[\],.*&:?]*[\s*&:](\w+)\s*\([^;]*(?:\{.*)?$")
+});
+static KEYWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:assert|for|from|while|with)\b"));
+/// What a statement that assigns nothing is known by: the name that it imports as, or that it calls.
+static SUBJECT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bas (\w+)|^\s*(\w+)\("));
+
+#[derive(Debug)]
+pub struct Block {
+    /// With those of its decorators.
+    pub lines: Range<usize>,
+    /// What it declares or assigns.
+    pub names: Vec<String>,
+    pub is_function: bool,
+}
+
+pub fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
+fn captured<'t>(pattern: &Regex, line: &'t str) -> Option<Option<&'t str>> {
+    pattern.captures(line).map(|found| found.iter().skip(1).flatten().next().map(|name| name.as_str()))
+}
+
+/// The blocks cover all lines, in order.
+pub fn blocks(lines: &[&str]) -> Vec<Block> {
+    let (mut blocks, mut start) = (Vec::new(), 0);
+    while start < lines.len() {
+        let end_of = |head: usize| {
+            let goes_on = |line: &&&str| {
+                line.trim().is_empty()
+                    || indent(line) > indent(lines[head]) && !lines[head].trim().is_empty()
+                    || line.trim_start().starts_with([')', ']', '{', '}'])
+            };
+            head + 1 + lines[head + 1..].iter().take_while(goes_on).count()
+        };
+        let mut head = start;
+        let is_a_decorator =
+            |line: &str| line.trim_start().starts_with('@') && !line.trim_end().ends_with([';', '{', '}']);
+        while is_a_decorator(lines[head]) && end_of(head) < lines.len() {
+            head = end_of(head);
+        }
+        let line = lines[head].trim_start().trim_start_matches('@');
+        let function = captured(&FUNCTION, line).filter(|_| !KEYWORD.is_match(line));
+        let (end, names, is_function) = match (captured(&CONTAINER, line), function) {
+            (Some(name), _) => (head + 1, Vec::from_iter(name.map(String::from)), false),
+            (None, Some(name)) => (end_of(head), Vec::from_iter(name.map(String::from)), true),
+            (None, None) => {
+                let all = &lines[head..end_of(head)];
+                let mut names =
+                    Vec::from_iter(all.iter().flat_map(|line| assigned(line)).map(|write| write.name));
+                if names.is_empty() {
+                    names.extend(all.iter().flat_map(|line| captured(&SUBJECT, line)?.map(String::from)));
+                }
+                (end_of(head), names, false)
+            }
+        };
+        blocks.push(Block { lines: start..end, names, is_function });
+        start = end;
+    }
+    blocks
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn outline(text: &str) -> String {
+        let described =
+            blocks(&Vec::from_iter(text.lines())).into_iter().filter(|block| !block.names.is_empty());
+        let describe = |Block { lines, names, is_function }: Block| {
+            format!("{}{} {lines:?}", names.join("+"), if is_function { "()" } else { "" })
+        };
+        Vec::from_iter(described.map(describe)).join(", ")
+    }
+
+    #[test]
+    fn a_block_has_its_decorators_and_a_class_has_its_members_apart() {
+        let python = "from a import b as c\nT = {\n  1: f(2),\n}\n\n@cached(\n  3\n)\ndef f(x=1):\n  y = 2\nclass A(B):\n  N: int = 1\n  def g(self): pass\nregister(A)\n";
+        assert_eq!(
+            outline(python),
+            "c 0..1, T 1..5, f() 5..10, A 10..11, N 11..12, g() 12..13, register 13..14"
+        );
+        let java = "public final class A {\n  static final int[] T = make(1);\n  static {\n    U = 2;\n  }\n  @Test\n  void adds()\n  {\n    x = 1;\n  }\n  @Test void more() { f(); }\n}\n";
+        assert_eq!(outline(java), "A 0..1, T 1..2, U 2..5, adds() 5..10, more() 10..12");
+        assert_eq!(
+            outline("static char *name(void) {\n  return a;\n}\nfun <T> T.twice() = 2\n"),
+            "name() 0..3, twice() 3..4"
+        );
+    }
+}
