@@ -144,7 +144,8 @@ impl<'a> PythonProgram<'a> {
 
     /// Whether the mutant's functions can take its code.
     pub fn is_swappable(&self, mutant: usize) -> bool {
-        self.entries[mutant].can_be_probed && self.answers.as_ref().is_ok_and(|answers| answers[mutant].fits_closures)
+        self.entries[mutant].can_be_probed
+            && self.answers.as_ref().is_ok_and(|answers| answers[mutant].fits_closures)
     }
 
     /// The text of `span`, which holds the edit of a mutant that has a place, with that edit.

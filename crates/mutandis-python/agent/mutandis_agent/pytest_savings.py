@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import traceback
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, Callable
 from unittest import SkipTest
 
@@ -51,14 +51,21 @@ def skip_plugins_without_fixtures(known: dict[str, bool], learns: bool) -> Calla
         holder = arguments[0] if arguments else named.get("holder")
         name = holder.__name__ if type(holder) is ModuleType else type(holder).__module__
         name += "" if type(holder) is ModuleType else f".{type(holder).__qualname__}"
-        if not known.get(name):
-            before = sum(map(len, manager._arg2fixturedefs.values()))
+        if learns and name.startswith("_pytest.") and not isinstance(holder, pytest.Collector):
+            namespaces = [getattr(holder, "__dict__", {}), *map(vars, type(holder).__mro__)]
+            known[name] = not any(is_a_fixture(value) for names in namespaces for value in names.values())
+        if learns or not known.get(name):
             usual(manager, *arguments, **named)
-            if learns and name.startswith("_pytest.") and not isinstance(holder, pytest.Collector):
-                known[name] = sum(map(len, manager._arg2fixturedefs.values())) == before
 
     owner.parsefactories = parsefactories
     return lambda: setattr(owner, "parsefactories", usual)
+
+
+def is_a_fixture(value: object) -> bool:
+    """Before pytest 8.4, it is a function with a mark."""
+    return type(value).__name__ == "FixtureFunctionDefinition" or (
+        type(value) is FunctionType and "_pytestfixturefunction" in vars(value)
+    )
 
 
 class Mute:

@@ -36,7 +36,7 @@ class Plugin:
         self.saw_failure = False
         self.explain_again = None if driver.explains else savings.summarise_failed_imports()
         self.search_again = None
-        if pytest.__version__.startswith(KNOWN_VERSIONS) and not driver.is_bare:
+        if pytest.__version__.startswith(KNOWN_VERSIONS) and (driver.traces or not driver.explains):
             self.search_again = savings.skip_plugins_without_fixtures(driver.bare_plugins, driver.traces)
         self.items: Items | None = None
         self.route = Route(driver)

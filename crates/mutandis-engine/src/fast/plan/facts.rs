@@ -171,15 +171,19 @@ impl Facts<'_> {
     /// The time for a search that cannot settle a miss. Where most of a file's mutants are missed, as in a long table,
     /// shared runs of the suite find the few others sooner.
     pub fn search_time(&self, mutant: usize, round: Round) -> Duration {
-        let tally = self.learnt.searches.get(&(self.mutants[mutant].file.clone(), round));
+        let tally = self.learnt.searches.get(&self.tally_of(mutant, round));
         let [failed, passed] = tally.copied().unwrap_or_default().map(f64::from);
         let odds = (failed + 2.0) / (failed + passed + 2.0);
         (self.coverage.time(&self.coverage.all) / SEARCH_SHARE).mul_f64(odds).max(QUICK_SEARCH).mul_f64(odds)
     }
 
     pub fn record_search(&mut self, mutant: usize, round: Round, has_passed: bool) {
-        let tally = self.learnt.searches.entry((self.mutants[mutant].file.clone(), round)).or_default();
-        tally[usize::from(has_passed)] += 1;
+        self.learnt.searches.entry(self.tally_of(mutant, round)).or_default()[usize::from(has_passed)] += 1;
+    }
+
+    /// Few mutants of any one file get as far as the rest of a search.
+    fn tally_of(&self, mutant: usize, round: Round) -> (String, Round) {
+        (if round == Round::Rest { String::new() } else { self.mutants[mutant].file.clone() }, round)
     }
 
     /// As many of `tests` as usually end within `time`, the earlier ones first.

@@ -245,7 +245,7 @@ impl Case {
                 // The search must be worth loading the code once more.
                 self.search(
                     Start::Loading,
-                    if time > spent / 2 { facts.within(time, tests) } else { Vec::new() },
+                    if time > spent { facts.within(time, tests) } else { Vec::new() },
                     facts,
                 )
             }
