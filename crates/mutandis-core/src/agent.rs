@@ -222,6 +222,9 @@ impl Agent {
         if trial.is_impatient {
             self.say("impatient", "");
         }
+        if trial.is_a_proof {
+            self.say("proof", "");
+        }
         let purpose = match trial.purpose {
             Purpose::Search => "search",
             Purpose::Check => "check",

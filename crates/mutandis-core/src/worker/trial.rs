@@ -20,6 +20,8 @@ pub struct Trial<'a> {
     pub tests: Tests<'a>,
     pub isolation: Isolation,
     pub purpose: Purpose,
+    /// Only its outcome is wanted, so even a check need not tell what each test has left.
+    pub is_a_proof: bool,
     /// The names of tests whose failures do not count.
     pub flaky: &'a [String],
     pub clock: Duration,
@@ -38,6 +40,7 @@ impl<'a> Trial<'a> {
             tests: Tests::Suite,
             isolation: Isolation::Fresh,
             purpose: Purpose::Check,
+            is_a_proof: false,
             flaky,
             clock,
             is_impatient: false,

@@ -31,6 +31,8 @@ STANDARD = {
         "asyncio.tasks": "_all_tasks _scheduled_tasks _eager_tasks _current_tasks _task_name_counter",
         "builtins": "__mutandis_entered__ __mutandis_hit__ __mutandis_on__ __mutandis_same__",
         "concurrent.futures.thread": "_counter _threads_queues",
+        "ctypes": "pythonapi",
+        "ctypes._endian": "pythonapi",
         "doctest": "master",
         "encodings": "_cache",
         "functools": "cache_token dispatch_cache",

@@ -15,7 +15,8 @@ class Runner:
         self.fixtures: dict[str, object] = {}
         #: The key of the suite's last test.
         self.last = ""
-        #: The keys of cases that a mutant has changed, so that each may stand for any other of its function's.
+        #: The keys of cases that a mutant has changed, so that each may stand for any other of its
+        #: function's.
         self.unsure: set[str] = set()
         #: No more tests begin once this is set.
         self.is_stopped = False

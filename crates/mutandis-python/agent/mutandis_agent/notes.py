@@ -42,7 +42,9 @@ class Notes:
         #: The test that follows each in the suite, where neither of the two leaves anything.
         self.followers: dict[str, str]
         with open(path, "rb") as notes:
-            self.seconds, self.followers, self.remembered, self.bare_plugins, self.modules, self.patterns = marshal.load(notes)
+            self.seconds, self.followers, self.remembered, self.bare_plugins, self.modules, self.patterns = (
+                marshal.load(notes)
+            )
         #: A test that has no time of its own is given this one.
         self.longest = max(untraced_seconds, *self.seconds.values())
 

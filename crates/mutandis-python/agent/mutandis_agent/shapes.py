@@ -66,7 +66,9 @@ KNOWN_MODULES = frozenset(
     "posix unicodedata itertools _queue".split()
 )
 #: What code can set on a function.
-OF_FUNCTIONS = "__code__ __defaults__ __kwdefaults__ __dict__ __doc__ __module__ __name__ __qualname__".split()
+OF_FUNCTIONS = (
+    "__code__ __defaults__ __kwdefaults__ __dict__ __doc__ __module__ __name__ __qualname__".split()
+)
 READ_FUNCTION = attrgetter(*OF_FUNCTIONS)
 
 

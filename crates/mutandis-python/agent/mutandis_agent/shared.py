@@ -159,7 +159,9 @@ class SharedState:
         was_blind = self.is_blind()
         description = self.heap.accept(changes, describes)
         self.modules = set(sys.modules)
-        is_unknown |= self.is_blind() or not all(watched.is_comparable for watched, _ in changes)
+        is_unknown |= self.is_blind() or (
+            describes and not all(watched.is_comparable for watched, _ in changes)
+        )
         # The change may tell a later test of this one's folder, whose files are not compared.
         is_unknown |= has_own_folder
         self.is_used |= self.is_blind()

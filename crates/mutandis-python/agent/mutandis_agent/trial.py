@@ -67,7 +67,11 @@ class Trial:
                 lost = {family_of(key): key for key in self.wanted if key not in collected}
                 changed = {family_of(key): key for key in self.wanted if key in runner.unsure}
                 for key in [key for key in keys if key not in chosen]:
-                    if wanted := lost.get(family_of(key)) or key in runner.unsure and changed.get(family_of(key)):
+                    if (
+                        wanted := lost.get(family_of(key))
+                        or key in runner.unsure
+                        and changed.get(family_of(key))
+                    ):
                         chosen[key], self.stands_for[key] = None, wanted
             keys = list(chosen)
         runner.run(keys)
@@ -106,7 +110,9 @@ class Trial:
             # A failed import stands for the test that was about to run.
             key = self.wanted[0]
             self.journal.add("begun", key)
-        self.journal.conclude("failed", self.stands_for.get(key, key), name[:LONGEST_FIELD], output[-LONGEST_FIELD:])
+        self.journal.conclude(
+            "failed", self.stands_for.get(key, key), name[:LONGEST_FIELD], output[-LONGEST_FIELD:]
+        )
         self.stop()
 
     def stop(self) -> None:

@@ -19,6 +19,7 @@ class WarmTrial(Trial):
         self.runner = runner
         self.state = state
         self.purpose = request["purpose"][0]
+        self.compares = self.purpose == "check" and not request["proof"]
         self.unseen: set[str] = set()
         #: The wanted test after each, and the first of those that have run since the last comparison.
         self.upcoming = dict(zip(self.wanted or (), (self.wanted or ())[1:]))
@@ -70,16 +71,16 @@ class WarmTrial(Trial):
 
     def end(self, key: str) -> None:
         super().end(key)
-        if self.purpose == "search" or (self.has_failed and not self.uncompared):
+        if not self.compares or (self.has_failed and not self.uncompared):
             return
         first, self.uncompared = self.uncompared or key, ""
         goes_on = key in self.upcoming and self.upcoming[key] == self.notes.followers.get(key)
         if goes_on and not self.has_failed and key not in self.unseen:
             self.uncompared = first
             return
-        left = self.state.take_change(describes=self.purpose == "check")
+        left = self.state.take_change(describes=True)
         left = UNKNOWN if key in self.unseen else left
-        if left != NOTHING and self.purpose == "check":
+        if left != NOTHING:
             self.journal.add("left", first, left if first == key else UNKNOWN)
             # The engine does not compare what the suite's last tests leave.
             self.is_exact &= not self.runner.has_an_epilogue or key != self.runner.last

@@ -10,7 +10,13 @@ fn a_lambda_or_a_renamed_case_needs_no_whole_suite_and_a_test_that_a_mutant_skip
         def test_table(): assert TABLE['a'](1) == TABLE['b'][1](1) == 2 and TABLE['b'][0](0) == 0\n\
         @pytest.mark.parametrize('value', [2.0, NAMED])\ndef test_named(value): assert value == 2\n\
         @pytest.mark.skipif(SKIPS != 2, reason='other')\ndef test_skips(): assert SKIPS == 2\n";
-    let project = Project::with(&[SETTINGS, ("a.py", code), ("test_a.py", tests)]);
+    let project = Project::with(&[
+        SETTINGS,
+        ("a.py", code),
+        ("test_a.py", tests),
+        ("test_b.py", "import pytest\npytest.importorskip('absent')\n"),
+        ("test_c.py", "import unittest\nraise unittest.SkipTest('absent')\n"),
+    ]);
     project.run(&["run"]).exits(0);
     assert_eq!(project.verdicts(), ["caught", "missed", "caught", "caught", "missed"]);
     assert_eq!(tiers(&project)[0], "warm");
@@ -34,6 +40,20 @@ fn cases_that_come_in_another_order_in_each_process_are_not_mistaken_for_each_ot
     project.run(&["run"]).exits(0);
     assert_eq!(project.verdicts(), Vec::from_iter(names.iter().map(|name| format!("{name} caught"))));
     assert_eq!(tiers(&project)[..3], ["warm"; 3]);
+}
+
+#[test]
+fn neighbouring_tests_share_a_comparison_and_a_changed_case_is_found_wherever_it_is_collected() {
+    let code =
+        "SEEN = []\ndef note(step):\n    if step + 1 == 0: SEEN.append(1)\nFIRST, SECOND = 1 + 1, 2 + 2\n";
+    let tests = "import os, random, time, pytest\nfrom a import *\n\
+        cases = [(FIRST, [2]), (SECOND, [4]), *((n, [n]) for n in range(10, 30))]\nrandom.Random(os.getpid()).shuffle(cases)\n\
+        def test_leaks(): note(1)\ndef test_goes_on(): note(5), time.sleep(0.02)\ndef test_looks(): assert not SEEN\n\
+        @pytest.mark.parametrize('value, expected', cases)\ndef test_cases(value, expected): assert [value] == expected\n";
+    let project = Project::with(&[SETTINGS, ("a.py", code), ("test_a.py", tests)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), ["note caught", "caught", "caught"]);
+    assert_eq!(tiers(&project), ["fresh", "reloaded", "reloaded"]);
 }
 
 #[test]

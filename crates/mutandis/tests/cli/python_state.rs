@@ -28,6 +28,8 @@ def cached(key): return next(TICKS)
 @functools.singledispatch
 def dispatched(value): return 0
 
+def replaced(): return 0
+
 def counter():
     yield from (1, 2, 3)
 
@@ -35,6 +37,8 @@ box, bump, buffer, stream = Box(), closure(), bytearray(1), io.StringIO()
 members, box.slot, renamed, ordered = set(), 0, {'old': 1}, collections.OrderedDict(a=1, b=2)
 left, right, walker, steps, TICKS = [1], [], iter([1, 2]), counter(), itertools.count()
 variable, local, lock = contextvars.ContextVar('variable', default=0), threading.local(), threading.Lock()
+plain, many, queue, large = type('Plain', (), {})(), [0] * 99, collections.deque([0]), set(range(99))
+plain.value = 0
 HERE, HOME = os.path.dirname(__file__), os.getcwd()
 OUTSIDE = os.path.join(BESIDE, 'left outside')
 
@@ -61,6 +65,12 @@ const COMPARED: &[Channel] = &[
     ("closure_cell", "bump(1)", "bump(0)"),
     ("mutable_default", "closure.__defaults__[0][0] = 1", "closure.__defaults__[0][0]"),
     ("function_attribute", "counter.seen = 1", "hasattr(counter, 'seen')"),
+    ("new_defaults", "counter.__defaults__ = (1,)", "counter.__defaults__"),
+    ("new_code", "replaced.__code__ = (lambda: 1).__code__", "replaced()"),
+    ("instance_attribute", "plain.value = 1", "plain.value"),
+    ("item_in_place", "many[-1] = 1", "many[-1]"),
+    ("queued_item", "queue[0] = 1", "queue[0]"),
+    ("member_in_place", "large.symmetric_difference_update([0, 128])", "128 in large"),
     ("docstring", "counter.__doc__ = 'left'", "counter.__doc__"),
     ("dispatch", "dispatched.register(int, abs), dispatched(1)", "dispatched(1)"),
     ("rounding_flag", "decimal.Decimal(1) / 3", "decimal.getcontext().flags[decimal.Inexact]"),
@@ -103,7 +113,6 @@ const COMPARED: &[Channel] = &[
 const OTHERS: &[Channel] = &[
     ("iterator", "next(walker)", "walker.__length_hint__() == 1"),
     ("generator", "next(steps)", "steps.gi_yieldfrom"),
-    ("new_defaults", "counter.__defaults__ = (1,)", "counter.__defaults__"),
     ("seed", "random.seed(1)", "random.getstate() == random.Random(1).getstate()"),
     ("folder", "os.chdir('/')", "os.getcwd() != HOME"),
     ("file_outside", "open(OUTSIDE, 'w').close()", "os.path.exists(OUTSIDE)"),

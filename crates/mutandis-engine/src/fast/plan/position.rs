@@ -122,6 +122,7 @@ impl<'c> Position<'c> {
                 _ => Isolation::Warm,
             },
             purpose: if request.is_search { Purpose::Search } else { Purpose::Check },
+            is_a_proof: request.is_a_proof,
             flaky: &order.flaky,
             clock: order.clock,
             is_impatient: request.patience == Patience::Little,

@@ -59,7 +59,7 @@ pub enum Finding {
 impl Proof {
     pub fn new(request: Request) -> Self {
         Self {
-            request,
+            request: Request { is_a_proof: true, ..request },
             is_control_next: false,
             failed: None,
             is_hint_clean: false,

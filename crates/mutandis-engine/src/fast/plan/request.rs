@@ -49,6 +49,8 @@ pub struct Request {
     pub tests: Vec<usize>,
     /// The result is only a hint, so the order of the tests is free.
     pub is_search: bool,
+    /// Nothing rests on what its tests leave.
+    pub is_a_proof: bool,
     /// The mutant is compiled on its own, without switches.
     pub is_plain: bool,
     pub patience: Patience,
@@ -58,7 +60,16 @@ pub struct Request {
 impl Request {
     pub fn new(mutants: Vec<usize>, start: Start, tests: Vec<usize>) -> Self {
         let (patience, concurrency) = (Patience::Usual, Concurrency::Together);
-        Self { mutants, start, tests, is_search: false, is_plain: false, patience, concurrency }
+        Self {
+            mutants,
+            start,
+            tests,
+            is_search: false,
+            is_a_proof: false,
+            is_plain: false,
+            patience,
+            concurrency,
+        }
     }
 
     pub fn control(&self) -> Self {
