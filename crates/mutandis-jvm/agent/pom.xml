@@ -31,7 +31,7 @@
             <goals><goal>compile</goal></goals>
             <configuration>
               <release>17</release>
-              <compileSourceRoots><root>${project.basedir}/analyser</root></compileSourceRoots>
+              <compileSourceRoots><root>${project.basedir}/analyser</root><root>${project.basedir}/modules</root></compileSourceRoots>
             </configuration>
           </execution>
         </executions>

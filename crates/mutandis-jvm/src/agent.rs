@@ -104,6 +104,8 @@ pub const WORKER: &[Source] = java![
     "mutandis/worker/Watchdog.java",
     "mutandis/worker/Worker.java",
 ];
+/// Only Java 9 and later can compile it.
+pub const MODULES: &[Source] = java!["../modules/mutandis/worker/Twins.java"];
 pub const FRAMEWORKS: &[Source] = java![
     "mutandis/worker/JUnit3.java",
     "mutandis/worker/JUnit4.java",

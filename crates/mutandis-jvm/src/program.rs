@@ -42,6 +42,8 @@ pub struct JvmProgram<'a> {
     pub entries: Mutex<TracedEntries>,
     /// Whether its test JVMs work long enough for the optimising JIT compiler to pay.
     pub is_heavy: bool,
+    /// Whether any module of the project has a `provides` clause.
+    pub provides_services: bool,
     /// Whether a JVM can undo all that the unmutated tests leave.
     rewinds_quickly: bool,
     /// The trace of the build's own test run, until the engine asks for it.
@@ -159,8 +161,12 @@ impl<'a> JvmProgram<'a> {
         let Observation { suites, trace, mut entries, usual_iterations, read, .. } = observation;
         entries.lasting.extend(entered.slots());
         let each_fork = trace.duration / worker::forks(&suites).count().max(1) as u32;
+        let descriptors = compiler.units.iter().filter_map(|unit| unit.module.as_ref());
+        let mut descriptors = descriptors.map(|(file, _)| std::fs::read_to_string(file).unwrap_or_default());
+        let provides_services = descriptors.any(|text| bare_code(&text).contains("provides"));
         Ok(Self {
             job,
+            provides_services,
             placements,
             suites,
             outputs,

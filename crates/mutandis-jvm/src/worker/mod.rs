@@ -196,7 +196,9 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let (mode, job) = match trial.isolation {
             Isolation::Warm => ("warm", Job::ManyTrials),
             _ if self.is_racing => ("once", Job::RaceTheClock),
-            _ if self.program.suites[suite].uses_modules() => ("once", Job::OneTrial),
+            _ if !self.program.suites[suite].can_reload(self.program.provides_services) => {
+                ("once", Job::OneTrial)
+            }
             _ => ("reloaded", Job::ManyTrials),
         };
         let running = (job == Job::ManyTrials).then(|| self.warm.take(suite)).flatten();

@@ -76,6 +76,7 @@ pub fn adapter(jvm: &Record, cache: &Path) -> Result<PathBuf> {
     let adapter = format!("/{}.java", jvm.one("framework")?);
     let mut sources = [agent::SWITCH, agent::PROBE, agent::WIRE, agent::WORKER].concat();
     sources.extend(agent::FRAMEWORKS.iter().filter(|(path, _)| path.ends_with(&adapter)));
+    sources.extend(agent::MODULES.iter().filter(|_| jvm.all("modulePath").next().is_some()));
     let is_framework = |name: &str| {
         let parts = ["junit", "testng", "opentest4j", "apiguardian", "jspecify", "hamcrest"];
         name.ends_with(".jar")
@@ -125,9 +126,13 @@ impl Suite {
         ["run", "framework", "classpath"].iter().all(|key| self.record.all(key).eq(jvm.all(key)))
     }
 
-    /// Classes on the module path cannot be loaded anew in a running JVM.
-    pub fn uses_modules(&self) -> bool {
-        self.record.all("modulePath").next().is_some()
+    /// Whether a running JVM can load all of the project's classes anew. The twin of a module that `provides_services` would
+    /// find the original's providers too, and a folder of modules may hold the project's among its libraries.
+    pub fn can_reload(&self, provides_services: bool) -> bool {
+        let is_a_folder_of_modules =
+            |entry: &Path| entry.is_dir() && !entry.join("module-info.class").exists();
+        let mut entries = self.record.all("modulePath").map(Path::new);
+        entries.all(|entry| !provides_services && entry.is_absolute() && !is_a_folder_of_modules(entry))
     }
 
     /// The class path and the module path.
@@ -146,8 +151,16 @@ impl Suite {
             entry.starts_with(&workdir.project)
                 && (entry.is_dir() || entry.ancestors().any(crate::build::detect::is_output))
         };
-        let project_path = class_path(&record).into_iter().filter(is_built);
-        record.0.retain(|(key, _)| ["framework", "property"].contains(&key.as_str()));
+        // Classes that patch a module come before its own.
+        let patches = record
+            .all("jvmArgument")
+            .filter_map(|option| option.strip_prefix("--patch-module=")?.split_once('='));
+        let modules = patches.flat_map(|(_, path)| path.split(':')).chain(record.all("modulePath"));
+        let modules = modules.map(|entry| {
+            Path::new(record.one("folder").unwrap_or_default()).join(entry).components().collect()
+        });
+        let project_path = Vec::from_iter(modules.chain(class_path(&record)).filter(is_built)).into_iter();
+        record.0.retain(|(key, _)| ["framework", "property", "modulePath"].contains(&key.as_str()));
         record.add("projectPath", project_path.map(|entry| entry.display().to_string()));
         let plans = self.plans.iter().map(|plan| moved(plan, built, workdir).text());
         std::fs::write(settings, record.text() + &plans.collect::<String>()).cannot("write", settings)?;

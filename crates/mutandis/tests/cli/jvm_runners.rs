@@ -216,6 +216,24 @@ fn tests_on_the_module_path_are_replayed_there() {
     assert_eq!(project.verdicts(), ["Rate caught", "Rate.unchecked missed", "Rate.Usual.of caught"]);
 }
 
+#[test]
+fn a_module_that_provides_no_service_is_loaded_anew_as_a_module_in_a_warm_jvm() {
+    let project = Project::copy_of("testdata/java/module-path");
+    project.write("src/main/java/module-info.java", "module shop {}");
+    let rate = "package shop; class Rate { static int two = 2;
+        static class Checked { static int size = two * 3; } static class Unchecked { static int size = two * 4; } }";
+    let test = r#"package shop; import static org.junit.jupiter.api.Assertions.*;
+        class RateTest { @org.junit.jupiter.api.Test void checks() {
+            assertEquals("shop", Rate.class.getModule().getName());
+            assertNotNull(Rate.class.getResource("Rate.class"));
+            assertEquals(6, Rate.Checked.size + 0 * Rate.Unchecked.size); } }"#;
+    project.write("src/main/java/shop/Rate.java", rate);
+    project.write("src/test/java/shop/RateTest.java", test);
+    assert_fast_verdicts(&project, &["Rate.Checked caught", "Rate.Unchecked missed"]);
+    // A new JVM would not compare shared state, so the miss would need the whole suite.
+    assert!(!project.read("mutandis-out/logs/trials.tsv").contains("suite"));
+}
+
 /// A Maven project that compiles its tests with its production code. One of them has this body.
 fn with_tests_among_the_sources(body: &str) -> Project {
     let pom =

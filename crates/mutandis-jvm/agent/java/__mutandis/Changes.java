@@ -71,7 +71,7 @@ public final class Changes {
     }
 
     static void checkThread(int site) {
-        if (!Gate.isSettled(site) && Thread.currentThread() != tests) {
+        if (Thread.currentThread() != tests) {
             HAS_CHANGED[site] = true;
         }
     }

@@ -2,11 +2,13 @@ package mutandis.worker;
 
 import java.io.File;
 import java.net.MalformedURLException;
+import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.Collections;
 import java.util.Enumeration;
 import java.util.List;
+import java.util.function.Consumer;
 
 /** Loads the project's own classes anew, and shares the libraries, which stay warm. */
 final class Reloader extends URLClassLoader {
@@ -16,9 +18,31 @@ final class Reloader extends URLClassLoader {
 
     private final List<String> projectPath;
 
-    Reloader(List<String> projectPath) throws MalformedURLException {
+    @SuppressWarnings("unchecked")
+    Reloader(List<String> projectPath, boolean hasModules) throws MalformedURLException, ReflectiveOperationException {
         super(urls(projectPath), ClassLoader.getSystemClassLoader());
         this.projectPath = projectPath;
+        if (hasModules) {
+            ((Consumer<Reloader>) Runners.make("mutandis.worker.Twins", Reloader.class.getClassLoader())).accept(this);
+        }
+    }
+
+    boolean holds(URI module) {
+        return "file".equals(module.getScheme()) && projectPath.contains(new File(module).getPath());
+    }
+
+    /** Since Java 9, this overrides the method by which a named module finds its own classes. */
+    protected Class<?> findClass(String module, String name) {
+        try {
+            return loadsAnew(name) ? loadClass(name) : null;
+        } catch (ClassNotFoundException absent) {
+            return null;
+        }
+    }
+
+    /** The same for its resources. */
+    protected URL findResource(String module, String name) {
+        return findResource(name);
     }
 
     private static URL[] urls(List<String> paths) throws MalformedURLException {

@@ -209,7 +209,7 @@ public final class Worker {
         Trial trial = new Trial(replies, request, schedule, false, key -> false);
         List<Leavings> compared = request.all("compare").isEmpty() ? null : new ArrayList<>();
         ClassLoader context = Thread.currentThread().getContextClassLoader();
-        try (Reloader loader = new Reloader(suite.all("projectPath"))) {
+        try (Reloader loader = new Reloader(suite.all("projectPath"), !suite.all("modulePath").isEmpty())) {
             Thread.currentThread().setContextClassLoader(loader);
             if (compared != null) {
                 state.beginReloading(loader);
