@@ -15,6 +15,7 @@ use crate::bodies::{self, Entry};
 use crate::candidate::{Candidate, Shape};
 use crate::constants::Constants;
 use crate::evaluation::{self, Evaluation, varies};
+use crate::mentions::Mentions;
 use crate::prefixes::Prefixed;
 use crate::regions::{LOOPS, Region};
 use crate::syntax::{Node, Tree};
@@ -39,6 +40,8 @@ pub struct Change<'t> {
     pub flaw: Option<&'static str>,
     /// Why they show that, but do not do just what the edit does.
     pub doubt: Option<&'static str>,
+    /// The names of other units' symbols that this unit may no longer need after the edit.
+    pub last_uses: Vec<String>,
 }
 
 impl<'t> Change<'t> {
@@ -95,8 +98,11 @@ pub fn find<'t>(tree: &'t Tree<'t>, own: &[usize], errors: &[(usize, String)]) -
     let constants = Constants::among(&understood, |node| {
         evaluations[node.index] == Evaluation::RunTime && resolvers.is_empty()
     });
-    let mut changes: Vec<Change> =
-        edits.into_iter().map(|places| change(places, &unevaluated, &resolvers, &constants)).collect();
+    let mentions = Mentions::of(tree);
+    let mut changes: Vec<Change> = edits
+        .into_iter()
+        .map(|places| change(places, &unevaluated, &resolvers, &constants, &mentions))
+        .collect();
     changes.sort_by_cached_key(|change| (change.file, order(&change.proposal)));
     let runs_plainly = |node: &Node| {
         node.kind() == CXCursor_CompoundStmt
@@ -117,6 +123,7 @@ fn change<'t>(
     unevaluated: &HashSet<usize>,
     resolvers: &[&str],
     constants: &Constants<'t>,
+    mentions: &Mentions,
 ) -> Change<'t> {
     let first = &places[0].0;
     let (host, origins) = (first.host, first.host.tree.origins);
@@ -155,8 +162,9 @@ fn change<'t>(
         () if first.operator != Operator::Literal && is_constant_in_braces(host) => {
             Some("its value may not fit between its braces")
         }
-        () => None,
+        () => places.iter().find_map(|(place, _)| mentions.flaw(place)),
     };
+    let last_uses = mentions.last_uses(first);
     let doubt = drops_a_first_use(first).then_some("it may leave a variable with no value");
     let calls: Vec<String> = host
         .outward()
@@ -194,7 +202,7 @@ fn change<'t>(
     let is_switchable = !(has(Evaluation::CompileTime) || adds_a_statement || is_nested || is_resolver);
     let places =
         places.into_iter().filter(|_| is_switchable).map(|(own, when)| (own, when == Evaluation::Either));
-    Change { file, proposal, places: places.collect(), moved, flaw, doubt }
+    Change { file, proposal, places: places.collect(), moved, flaw, doubt, last_uses }
 }
 
 /// Whether the edit turns a loop's whole condition into `n >= 0`, for an `n` that has no sign.

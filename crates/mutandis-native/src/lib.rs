@@ -1,5 +1,6 @@
 //! The back end for C and C++, with any build that uses gcc or clang.
 
+mod anchors;
 mod bodies;
 mod build;
 mod candidate;
@@ -10,6 +11,7 @@ mod evidence;
 mod find;
 mod formats;
 mod layout;
+mod mentions;
 mod operators;
 mod outside;
 mod prefixes;

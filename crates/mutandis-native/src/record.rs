@@ -65,6 +65,7 @@ pub struct Noted {
     /// The same in every unit.
     pub key: u64,
     pub state: State,
+    pub last_uses: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -90,6 +91,7 @@ impl Noted {
         Self {
             key: key_of(source, proposal),
             state: State::Alone(change.flaw.unwrap_or("its unit cannot be woven").into()),
+            last_uses: change.last_uses.clone(),
         }
     }
 }

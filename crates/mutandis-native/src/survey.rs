@@ -11,8 +11,8 @@ use mutandis_core::{Mutant, Result, SourceFile};
 
 use crate::build::{Built, WRAPPER, programs};
 use crate::find::order;
-use crate::layout;
 use crate::record::{self, Record, State};
+use crate::{anchors, layout};
 
 pub fn findings(job: &FindJob, built: &Built) -> Result<Findings> {
     let mut by_file: HashMap<&str, Vec<u64>> = HashMap::new();
@@ -86,9 +86,15 @@ pub fn states(
     built: &Built,
     copied: &BTreeSet<String>,
 ) -> Vec<State> {
-    let at_best = |mutant: &&Mutant| match copied.contains(&mutant.file) {
-        true => State::Alone("the build makes other files from its source".into()),
-        false => State::Woven,
+    let anchors = anchors::keys(built);
+    let at_best = |mutant: &&Mutant| match () {
+        () if copied.contains(&mutant.file) => {
+            State::Alone("the build makes other files from its source".into())
+        }
+        () if anchors.contains(&key(mutant)) => {
+            State::Alone("it may drop another unit from the program".into())
+        }
+        () => State::Woven,
     };
     let mut states: Vec<State> = mutants.iter().map(at_best).collect();
     let keys: Vec<u64> = mutants.iter().map(|mutant| key(mutant)).collect();

@@ -412,6 +412,53 @@ fn a_literal_that_a_macro_also_makes_wide_is_mutated_in_each_width() {
 }
 
 #[test]
+fn code_that_acts_just_by_being_there_is_really_removed() {
+    let code = "int count; void plug_in(), in_a_branch(), plain(), beside();\n\
+        void anchor() { plug_in(); }\nvoid branch() { if (count > 9) in_a_branch(); }\n\
+        void needs_nothing() { plain(); }\nvoid linked_anyway() { beside(); }\n\
+        template <class T> struct R { static int done; static void touch() { (void)done; } };\n\
+        template <class T> int R<T>::done = ++count;\ntemplate <class T> void through() { R<T>::touch(); }\n\
+        template <class T> int added = ++count;\ntemplate <class T> struct I { static inline int set = ++count; };\n\
+        void instance() { through<int>(); }\nvoid take(int) {}\n\
+        void variable() { take(added<int>); }\nvoid member() { take(I<int>::set); }\n\
+        struct Counted { int v; Counted() {} Counted(const Counted &) { count++; } };\n\
+        void copy(Counted a, int b) { auto f = [=] { take(a.v); take(b); }; f(); }\n";
+    let test = "#include \"../a.cpp\"\nint main() { anchor(), branch(), needs_nothing(), linked_anyway(), copy({}, 1); return count != 7; }\n";
+    let unit = |name: &str| format!("extern int count; static int set = ++count; void {name}() {{}}\n");
+    let build = "t: a.cpp b.o lib.a\n\tc++ -std=c++17 -c tests/t.cpp && c++ -o t t.o b.o lib.a\n\
+        lib.a: c.o d.o e.o\n\tar rc $@ $^\ntest: t\n\t./t\n";
+    let project = Project::with(&[
+        ("a.cpp", code),
+        ("b.cpp", &unit("beside")),
+        ("c.cpp", &unit("plug_in")),
+        ("d.cpp", &unit("in_a_branch")),
+        ("e.cpp", "void plain() {}\n"),
+        ("tests/t.cpp", test),
+        ("Makefile", build),
+    ]);
+    project.run(&["run", "--operators", "call-removal,condition", "--test-command", "./t"]).exits(1);
+    project.assert_fast();
+    let line = |mutant: &serde_json::Value| {
+        ["function", "verdict", "tier"].map(|key| mutant[key].as_str().unwrap()).join(" ")
+    };
+    let expected = [
+        "anchor caught compiled",
+        "branch caught compiled",
+        "branch caught compiled",
+        "needs_nothing missed warm",
+        "linked_anyway missed warm",
+        "through caught compiled",
+        "instance caught compiled",
+        "variable caught compiled",
+        "member caught compiled",
+        "copy caught compiled",
+        "copy missed warm",
+        "copy missed warm",
+    ];
+    assert_eq!(Vec::from_iter(project.report()["mutants"].as_array().unwrap().iter().map(line)), expected);
+}
+
+#[test]
 fn a_mutant_that_cannot_be_linked_leaves_the_project_to_the_reference_engine() {
     let code = "struct A { A operator+(A) { return {}; } A operator-(A); };\nint main() { A() + A(); }\n";
     let project = Project::with(&[("a.cpp", code), ("Makefile", "a: a.cpp\ntest: a\n\t./a\n")]);
