@@ -27,6 +27,7 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/imitation.py",
     "mutandis_agent/installed.py",
     "mutandis_agent/journal.py",
+    "mutandis_agent/libraries.py",
     "mutandis_agent/main.py",
     "mutandis_agent/marks.py",
     "mutandis_agent/memory.py",

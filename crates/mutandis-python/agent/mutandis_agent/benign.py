@@ -59,3 +59,6 @@ STANDARD = {
         "zipimport": "_zip_directory_cache",
     }.items()
 }
+
+#: The same for installed packages. A class's name stands for its instances.
+PACKAGES = {"freezegun.api": ANYWHERE | {"_GLOBAL_MODULES_CACHE", "_freeze_time"}}

@@ -6,6 +6,9 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, Callable
 
+#: What a test has left, as Mutandis reads it. Any other answer is the digest of a change.
+NOTHING, UNKNOWN = "", "?"
+
 
 class Runner:
     """The collected tests, ready to run any number of times."""

@@ -17,9 +17,21 @@ from typing import Any, NamedTuple
 
 from . import benign, undo
 from .groups import ByItems, ByMemory, ByReferents, ByValues, ByVersions, Group, Watched
+from .libraries import Libraries
 from .memory import Memory
 from .origins import Origin, Origins, is_module, is_native, names_of
-from .shapes import LEAF, Shape, code_label, function_parts, items_of, namespace_items, shape_of_type
+from .shapes import (
+    GUARDED,
+    LEAF,
+    OPAQUE,
+    Shape,
+    code_label,
+    function_parts,
+    items_of,
+    namespace_items,
+    shape_of_type,
+    written_in_c,
+)
 from .views import PLAIN, is_back, is_unchanged
 
 #: The framework's objects that hold values of the tests'.
@@ -46,6 +58,7 @@ class Heap:
     def __init__(self, origins: Origins, memory: Memory, passed_over: Iterable[object]) -> None:
         self.origins = origins
         self.memory = memory
+        self.libraries = Libraries(memory)
         #: Each object's number, by its address. ``kept`` holds the objects, so that no address is used again.
         self.numbers: dict[int, int] = {}
         self.kept: list[object] = []
@@ -54,7 +67,7 @@ class Heap:
         self.ungrouped: dict[type[Group], list[Watched]] = defaultdict(list)
         #: The objects that cannot be seen into.
         self.opaque: list[object] = []
-        #: Whether there is state that no object shows, as native code may have.
+        #: Whether there is state that no object shows, in compiled code that cannot be watched.
         self.has_hidden_state = False
         #: Objects still to be looked into: those that the standard library keeps for itself come last.
         self.queues: tuple[deque[Any], deque[Any]] = (deque(), deque())
@@ -178,15 +191,20 @@ class Heap:
         self.watch_dictionary(Watched(names, partial(namespace_items, passed_over), put_back), is_standard)
 
     def benign_in(self, module: Any, origin: Origin) -> Collection[object]:
-        return benign.STANDARD.get(module, benign.ANYWHERE) if origin is Origin.STANDARD else benign.ANYWHERE
+        return (benign.STANDARD if origin is Origin.STANDARD else benign.PACKAGES).get(
+            module, benign.ANYWHERE
+        )
 
     def enter_module(self, module: object) -> None:
         names = names_of(module)
         name = names.get("__name__")
         origin = self.origins.of(name)
         self.note("module", name)
-        if origin is not Origin.FRAMEWORK:
-            self.has_hidden_state |= origin is not Origin.STANDARD and is_native(names)
+        if names is vars(builtins):
+            self.watch_dictionary(Watched(names, builtin_items, undo.globals_of(names)), is_standard=True)
+        elif origin is not Origin.FRAMEWORK:
+            if origin is not Origin.STANDARD and is_native(names):
+                self.has_hidden_state |= not self.libraries.watch_module(names["__file__"])
             self.watch_namespace(
                 names, self.benign_in(name, origin), origin is Origin.STANDARD, undo.globals_of(names)
             )
@@ -234,7 +252,7 @@ class Heap:
 
     def enter_instance(self, value: Any, is_standard: bool) -> None:
         kind = type(value)
-        shape = self.shapes.get(id(kind)) or self.learn_shape(kind)
+        shape = self.shapes.get(id(kind)) or self.learn_shape(kind, is_standard)
         if kind.__name__ == "_lru_cache_wrapper":
             if self.origins.of(getattr(value, "__module__", None)) in (Origin.STANDARD, Origin.FRAMEWORK):
                 return
@@ -256,15 +274,25 @@ class Heap:
         else:
             self.add(shape.parts(value), is_standard)
 
-    def learn_shape(self, kind: type) -> Shape:
+    def learn_shape(self, kind: type, is_standard: bool) -> Shape:
         module = (CLASS_NAMES(kind) or {}).get("__module__")
         is_the_frameworks = self.origins.of(module) is Origin.FRAMEWORK and kind.__name__ not in HOLDERS
-        shape = LEAF if is_the_frameworks else shape_of_type(kind, self.memory)
+        is_benign = is_the_frameworks or kind.__name__ in benign.PACKAGES.get(str(module), ())
+        shape = LEAF if is_benign else shape_of_type(kind, self.memory)
+        if shape is OPAQUE and not is_standard and self.is_guarded(written_in_c(kind)):
+            shape = GUARDED
         # Whether a type's shape is known yet must not show in a description.
         description, self.description = self.description, None
         self.add([kind])
         self.description, self.shapes[id(kind)] = description, shape
         return shape
+
+    def is_guarded(self, base: type) -> bool:
+        """A type that is none of the standard library's has its code in compiled modules, which are all
+        watched.
+        """
+        origin = self.origins.of(base.__module__)
+        return self.libraries.watch_type(base) if origin is Origin.STANDARD else bool(self.libraries.watched)
 
     def changes(self) -> Changes:
         """The views that differ from what they last showed, with what they show now."""
@@ -333,6 +361,13 @@ class Heap:
         )
         point.held.clear()
         return all(map(is_back, held))
+
+
+def builtin_items(names: dict[str, Any]) -> list[Any]:
+    """Each doctest leaves its last value in ``_``. A function there is more likely a translator."""
+    return namespace_items(
+        benign.STANDARD["builtins"] | (set() if callable(names.get("_")) else {"_"}), names
+    )
 
 
 def is_logger(kind: type) -> bool:

@@ -11,6 +11,7 @@ from array import array
 from collections.abc import Callable, Iterable
 from gc import get_referents
 from itertools import chain
+from mmap import MADV_DONTNEED
 from typing import Any
 
 from .unpatched import real
@@ -45,6 +46,8 @@ class Memory:
             sample = [None]
             if words[words[id(sample) // WORD - 1 + ITEMS] // WORD - 1] != id(None):
                 return
+            self.advise = ctypes.PyDLL(None).madvise
+            self.advise.argtypes = [ctypes.c_size_t] * 3
             self.words = words
             # Only Linux has this call, which copies many spans at once and fails safely on one that is gone.
             self.copy = ctypes.PyDLL(None).process_vm_writev
@@ -74,6 +77,10 @@ class Memory:
             return buffer.tobytes() if copied == size else b""
 
         return read
+
+    def drop(self, start: int, end: int) -> None:
+        """Takes pages out of the process. Those of a file come back when they are next used."""
+        self.advise(start, end - start, MADV_DONTNEED)
 
     def version_of(self, dictionary: object) -> Span:
         return id(dictionary) + VERSION * WORD, WORD

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from .events import Driver
+from .events import NOTHING, UNKNOWN, Driver
 from .origins import is_module, is_standard, names_of
 from .unpatched import real
 
@@ -23,7 +23,7 @@ def namespaces() -> Iterator[tuple[str, dict[str, Any]]]:
             yield name, names_of(module)
 
 
-def write(path: str, seconds: dict[str, float], followers: dict[str, str], driver: Driver) -> None:
+def write(path: str, seconds: dict[str, float], left: dict[str, str], driver: Driver) -> None:
     modules = [
         name
         for name, names in namespaces()
@@ -32,19 +32,23 @@ def write(path: str, seconds: dict[str, float], followers: dict[str, str], drive
     cached = vars(re).get("_cache", ())
     patterns = [(pattern, int(flags)) for kind, pattern, flags in cached if kind in (str, bytes)]
     with real.open(path, "wb") as notes:
-        marshal.dump((seconds, followers, driver.remembered, driver.bare_plugins, modules, patterns), notes)
+        marshal.dump((seconds, left, driver.remembered, driver.bare_plugins, modules, patterns), notes)
 
 
 class Notes:
     def __init__(self, path: str, untraced_seconds: float) -> None:
         #: By test. The empty key has the time until the first test.
         self.seconds: dict[str, float]
-        #: The test that follows each in the suite, where neither of the two leaves anything.
-        self.followers: dict[str, str]
         with open(path, "rb") as notes:
-            self.seconds, self.followers, self.remembered, self.bare_plugins, self.modules, self.patterns = (
+            self.seconds, left, self.remembered, self.bare_plugins, self.modules, self.patterns = (
                 marshal.load(notes)
             )
+        #: The test that follows each in the suite, where neither of the two leaves anything.
+        self.followers = {
+            key: other for key, other in zip(left, list(left)[1:]) if left[key] == left[other] == NOTHING
+        }
+        #: The tests that leave what cannot be compared.
+        self.spoilers = {key for key in left if left[key] == UNKNOWN}
         #: A test that has no time of its own is given this one.
         self.longest = max(untraced_seconds, *self.seconds.values())
 

@@ -30,7 +30,7 @@ from .swap import LiveCode
 from .switches import GENERATOR
 from .trial import Equipment, Trial
 from .unpatched import real
-from .warm import WarmTrial
+from .warm import WarmTrial, compares_state
 from .wire import Request, Wire
 
 BEFORE_IMPORTS = ("start", "bare")
@@ -205,7 +205,7 @@ class Server(Driver):
             self.marks.forked()
             if role > Role.ADVANCED and self.state:
                 self.files_at_start |= open_files()
-                self.state.forked()
+                self.state.forked(role == Role.REUSED and self.spoils_its_process(request))
             return True
         os.close(alive)
         supervise(child, ended, self.journal)
@@ -216,6 +216,10 @@ class Server(Driver):
         if self.journal.status[PROCESS]:
             self.wire.send_encoded(self.journal.close())
         return False
+
+    def spoils_its_process(self, request: Request) -> bool:
+        """Whether a trial compares no state, and starts with a test that leaves what cannot be undone."""
+        return not compares_state(request) and request["tests"][0].partition("\0")[0] in self.notes.spoilers
 
     def run_warm(self, request: Request) -> None:
         assert self.state is not None

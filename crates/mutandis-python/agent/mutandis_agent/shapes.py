@@ -128,6 +128,10 @@ def with_attributes(value: object) -> list[Any]:
     return parts if any(part is names for part in parts) else [*parts, names]
 
 
+#: For an object that only a watched library can change, apart from what it holds for others.
+GUARDED = Shape(with_attributes, is_mutable=True)
+
+
 def shape_of_base(base: Any, memory: Memory) -> Shape:
     name = base.__name__
     if issubclass(base, BaseException):

@@ -12,15 +12,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from .events import Runner
+from .events import NOTHING, UNKNOWN, Runner
 from .heap import Changes, Heap
 from .memory import Memory
 from .origins import Origin, Origins
 from .outside import Outside, open_files
 from .switches import GENERATOR, Switches
 
-#: What a test has left, as Mutandis reads it. Any other answer is the digest of a change.
-NOTHING, UNKNOWN = "", "?"
 #: The digests of changes that were not described.
 IN_THE_HEAP, IN_FILES = "1", "2"
 
@@ -38,6 +36,8 @@ class SharedState:
         #: Whether the process has changed in a way that cannot be undone, even if that does not count as a
         #: test's change.
         self.is_used = False
+        #: Whether the heap was not compared after the last test.
+        self.is_stale = False
 
     def start(self, runner: Runner) -> None:
         self.runner = runner
@@ -50,6 +50,7 @@ class SharedState:
         with self.carefully():
             self.survey()
             self.follow_imports()
+            self.heap.libraries.forget()
 
     def survey(self) -> None:
         self.switches.find_getters()
@@ -72,14 +73,18 @@ class SharedState:
         heap.follow()
         self.opaque_fixtures = self.runner.fixtures.copy() if heap.opaque else {}
 
-    def forked(self) -> None:
+    def forked(self, is_for_one_trial: bool) -> None:
         """Call this in a fork that is no test's. The standard library renews its locks there."""
         self.usual_files |= open_files()
         self.outside.forked()
-        self.keep()
+        if is_for_one_trial:
+            self.is_used = True
+        else:
+            self.keep()
 
     def keep(self) -> None:
         """Takes all that the tests have done so far for the state that trials start from."""
+        self.heap.libraries.forget()
         self.take_change(describes=False)
         self.has_escaped = self.is_used = False
         self.heap.set_checkpoint()
@@ -110,7 +115,8 @@ class SharedState:
         Native code may write unseen.
         """
         files = self.outside.take_changes()
-        files = None if self.heap.has_hidden_state or self.switches.has_made_a_special_file else files
+        self.has_run_unseen = self.heap.has_hidden_state or self.heap.libraries.have_run()
+        files = None if self.has_run_unseen or self.switches.has_made_a_special_file else files
         self.switches.has_made_a_special_file = False
         self.has_escaped |= files != []
         return files
@@ -136,12 +142,17 @@ class SharedState:
         if self.take_files() != [] or self.has_escaped or self.is_used or self.is_blind():
             return None
         self.switches.read()
-        return None if self.outside.has_hidden_change else self.heap.changes()
+        changes = None if self.outside.has_hidden_change else self.heap.changes()
+        # The comparison itself runs a library's code, to list what its objects hold.
+        self.heap.libraries.forget()
+        return changes
 
     def take_change(self, describes: bool) -> str:
         """What has been left since the last call."""
         with self.carefully():
-            return self.compare(describes)
+            left = self.compare(describes)
+            self.heap.libraries.forget()
+            return left
         return UNKNOWN
 
     def compare(self, describes: bool) -> str:
@@ -150,21 +161,24 @@ class SharedState:
         is_unknown = files is None or self.outside.has_hidden_change or self.is_blind()
         self.outside.has_hidden_change = False
         self.is_used |= is_unknown
-        if self.heap.has_hidden_state:
+        # Most tests of such a project run compiled code, so only the next one that does not is compared.
+        was_stale, self.is_stale = self.is_stale, self.has_run_unseen
+        if self.is_stale:
             return UNKNOWN
+        is_unknown |= was_stale
         self.switches.read()
         changes = self.heap.changes()
         if not (changes or files):
             return UNKNOWN if is_unknown else NOTHING
-        was_blind = self.is_blind()
+        was_blind, watched = self.is_blind(), len(self.heap.libraries.watched)
         description = self.heap.accept(changes, describes)
         self.modules = set(sys.modules)
-        is_unknown |= self.is_blind() or (
-            describes and not all(watched.is_comparable for watched, _ in changes)
-        )
+        is_unknown |= self.is_blind() or (describes and not all(view.is_comparable for view, _ in changes))
         # The change may tell a later test of this one's folder, whose files are not compared.
         is_unknown |= has_own_folder
-        self.is_used |= self.is_blind()
+        has_met_a_library = len(self.heap.libraries.watched) > watched
+        is_unknown |= has_met_a_library
+        self.is_used |= self.is_blind() or has_met_a_library
         if self.is_blind() and not was_blind:
             self.opaque_fixtures = self.runner.fixtures.copy()
         elif self.opaque_fixtures.keys() - self.runner.fixtures.keys():

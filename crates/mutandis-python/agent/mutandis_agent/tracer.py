@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import linecache
 import os
 from collections import Counter
@@ -12,11 +13,11 @@ from typing import Callable
 
 from . import notes
 from .counters import MOST_HITS, Counters
-from .events import Driver, Runner
+from .events import NOTHING, UNKNOWN, Driver, Runner
 from .marks import Marks
 from .readers import Readers
 from .sameness import Comparison
-from .shared import IN_FILES, IN_THE_HEAP, NOTHING, UNKNOWN, SharedState
+from .shared import IN_FILES, IN_THE_HEAP, SharedState
 from .unpatched import real
 from .wire import Wire
 
@@ -120,6 +121,8 @@ class Tracer(Driver):
         self.imported.update(self.totals)
         self.early.update(self.elsewhere)
         self.current = self.between
+        # The collector would run the code of any compiled library that has made an object.
+        gc.freeze()
         self.state.start(runner)
         self.state.outside.ours += (self.counters_file,)
         self.checking_time = real.perf_counter_ns() - self.started - self.start_up
@@ -216,9 +219,7 @@ class Tracer(Driver):
             seconds[key] = (duration + setting_up) / 1e9
             is_saved = key in self.passed_over or again.get(key, 0) < duration / 2 or key in self.setters
             setting_up = max(setting_up, duration) if self.left.get(key) and is_saved else setting_up
-        neighbours = zip(self.left, list(self.left)[1:])
-        followers = {key: other for key, other in neighbours if self.left[key] == self.left[other] == NOTHING}
-        notes.write(self.notes, seconds, followers, self)
+        notes.write(self.notes, seconds, self.left, self)
 
     def report(self) -> None:
         self.collect()

@@ -5,11 +5,15 @@ from __future__ import annotations
 import gc
 from typing import NoReturn
 
-from .events import Runner
+from .events import NOTHING, UNKNOWN, Runner
 from .imitation import Imitation
-from .shared import NOTHING, UNKNOWN, SharedState
+from .shared import SharedState
 from .trial import Equipment, Trial
 from .wire import Request
+
+
+def compares_state(request: Request) -> bool:
+    return request["purpose"] == ["check"] and not request["proof"]
 
 
 class WarmTrial(Trial):
@@ -19,7 +23,7 @@ class WarmTrial(Trial):
         self.runner = runner
         self.state = state
         self.purpose = request["purpose"][0]
-        self.compares = self.purpose == "check" and not request["proof"]
+        self.compares = compares_state(request)
         self.unseen: set[str] = set()
         #: The wanted test after each, and the first of those that have run since the last comparison.
         self.upcoming = dict(zip(self.wanted or (), (self.wanted or ())[1:]))

@@ -305,12 +305,18 @@ def test_end(): assert seen['other'] == 2 and open('left').read() == seen['file'
 }
 
 #[test]
-fn an_object_that_cannot_be_seen_into_counts_as_changed() {
-    let tests = "import hashlib, sums\ndigest = hashlib.md5()\ndef test_a(): digest.update(b'a' * sums.fed())\n\
-        def test_b(): assert digest.digest() == hashlib.md5(b'aa').digest()\n";
-    let project = Project::with(&[SETTINGS, ("sums.py", &functions(["fed"])), ("test_all.py", tests)]);
-    project.run(&["run"]).exits(0);
-    assert_eq!(project.verdicts(), ["fed caught"]);
+fn compiled_code_counts_as_changing_its_state_only_in_the_tests_that_run_it() {
+    let tests = "import hashlib, pytest, _time_machine, sums\ndigest = hashlib.md5()\n\
+        def test_feeds(): digest.update(b'a' * sums.fed())\n\
+        def test_digest(): assert digest.digest() == hashlib.md5(b'aa').digest()\ndef test_after(): pass\n\
+        def test_pure(): sums.pure()\ndef test_patches(): sums.patches() == 2 or _time_machine.patch()\n\
+        def test_unpatched(): pytest.raises(ValueError, _time_machine.original_time)\n";
+    let code = functions(["fed", "pure", "patches"]);
+    let project = Project::with(&[SETTINGS, ("sums.py", &code), ("test_all.py", tests)]);
+    let python = std::env::var("PYTHON_WITH_LIBRARIES").expect("scripts/test sets it");
+    project.run(&["run", "--python", &python]).exits(0);
+    assert_eq!(project.verdicts(), ["fed caught", "pure missed", "patches caught"]);
+    assert_eq!(tiers(&project)[1], "warm");
 }
 
 #[test]
