@@ -368,6 +368,21 @@ fn an_edit_that_no_switch_can_stand_for_gets_a_build() {
     assert_eq!(judged, ["twice missed", "twice caught", "counts caught", "counts caught"]);
 }
 
+/// The value of `key`, the verdict and the tier of each mutant that compiles.
+fn viable(project: &Project, key: &str) -> Vec<String> {
+    let line = |mutant: &serde_json::Value| {
+        [key, "verdict", "tier"].map(|key| mutant[key].as_str().unwrap()).join(" ")
+    };
+    let report = project.report();
+    report["mutants"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|mutant| mutant["verdict"] != "unviable")
+        .map(line)
+        .collect()
+}
+
 /// `twice.c` holds both widths of `both.h`, but only another unit holds the wide form of `apart.h`.
 #[test]
 fn a_literal_that_a_macro_also_makes_wide_is_mutated_in_each_width() {
@@ -391,12 +406,6 @@ fn a_literal_that_a_macro_also_makes_wide_is_mutated_in_each_width() {
     let commands = ["--build-command", "cc -std=gnu89 twice.c wide.c test.c", "--test-command", "./a.out"];
     project.run(&[&["run", "--operators", "literal,return-value"], &commands[..]].concat()).exits(0);
     project.assert_fast();
-    let report = project.report();
-    let mutants = report["mutants"].as_array().unwrap();
-    let viable = mutants.iter().filter(|mutant| mutant["verdict"] != "unviable");
-    let line = |mutant: &serde_json::Value| {
-        ["original", "verdict", "tier"].map(|key| mutant[key].as_str().unwrap()).join(" ")
-    };
     let expected = [
         "T('a') caught compiled",
         "'a' caught compiled",
@@ -408,7 +417,7 @@ fn a_literal_that_a_macro_also_makes_wide_is_mutated_in_each_width() {
         "'a' caught compiled",
         "F(one)() caught warm",
     ];
-    assert_eq!(Vec::from_iter(viable.map(line)), expected);
+    assert_eq!(viable(&project, "original"), expected);
 }
 
 #[test]
@@ -438,9 +447,6 @@ fn code_that_acts_just_by_being_there_is_really_removed() {
     ]);
     project.run(&["run", "--operators", "call-removal,condition", "--test-command", "./t"]).exits(1);
     project.assert_fast();
-    let line = |mutant: &serde_json::Value| {
-        ["function", "verdict", "tier"].map(|key| mutant[key].as_str().unwrap()).join(" ")
-    };
     let expected = [
         "anchor caught compiled",
         "branch caught compiled",
@@ -455,7 +461,7 @@ fn code_that_acts_just_by_being_there_is_really_removed() {
         "copy missed warm",
         "copy missed warm",
     ];
-    assert_eq!(Vec::from_iter(project.report()["mutants"].as_array().unwrap().iter().map(line)), expected);
+    assert_eq!(viable(&project, "function"), expected);
 }
 
 #[test]
