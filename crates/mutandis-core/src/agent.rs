@@ -6,7 +6,7 @@
 //! |---|---|
 //! | starting | `ready`, with any fields |
 //! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits [left [unchanged]]`, then `traced iterations hits [unchanged]` |
-//! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots`, `unlike key`, `left key left`, `exact`, `compared` and `undone`, then `passed hits`, `failed key name output`, `looped`, `stalled`, `overran` or `crashed` |
+//! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots`, `unlike key`, `left key left`, `exact`, `compared`, `undone` and `full`, then `passed hits`, `failed key name output`, `looped`, `stalled`, `overran` or `crashed` |
 //!
 //! Hits are `site:count` pairs with spaces between them. What a test has left is empty for nothing, a digest in
 //! hexadecimal, or `?`. A test has `overran` if its own runner's time limit has stopped it.
@@ -259,6 +259,7 @@ impl Agent {
                 }
                 ["exact"] => self.state.is_exact = true,
                 ["compared"] => self.state.is_compared = true,
+                ["full"] => self.state.has_filled_memory = true,
                 ["undone"] => self.state.is_undone = true,
                 ["stalled"] => return Ok(Outcome::Stalled),
                 ["overran"] => return Ok(Outcome::OutOfTime { busy: false }),

@@ -106,6 +106,8 @@ pub struct State {
     pub left: Vec<(TestKey, Left)>,
     /// The warm process and the files are as they were before the trial, since it left nothing or the worker undid that.
     pub is_undone: bool,
+    /// The tests were set aside because they filled all the memory that a warm process may have.
+    pub has_filled_memory: bool,
 }
 
 /// What one test has changed in shared state.

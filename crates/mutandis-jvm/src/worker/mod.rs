@@ -170,13 +170,14 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             }
         }
         let mut outcome = Outcome::Passed(Vec::new());
-        let mut state = State { is_exact: true, is_undone: true, is_compared: true, left: Vec::new() };
+        let mut state = State { is_exact: true, is_undone: true, is_compared: true, ..State::default() };
         for (suite, keys) in by_suite {
             let (result, mut part) = self.run_keys(trial, switched, (suite, &keys), begun)?;
             outcome = joined(outcome, result);
             state.is_exact &= part.is_exact;
             state.is_undone &= part.is_undone;
             state.is_compared &= part.is_compared;
+            state.has_filled_memory |= part.has_filled_memory;
             state.left.append(&mut part.left);
             if !outcome.has_passed() {
                 break;
@@ -240,7 +241,8 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         }
         if matches!(outcome, Outcome::Crashed(_)) && is_cramped {
             self.warm.note_change(suite);
-            outcome = if agent.close().contains("OutOfMemoryError") { Outcome::Looped } else { outcome };
+            state.has_filled_memory = agent.close().contains("OutOfMemoryError");
+            outcome = if state.has_filled_memory { Outcome::Looped } else { outcome };
         } else if job == Job::ManyTrials {
             self.warm.give_back(suite, Jvm { agent, is_cramped });
         }

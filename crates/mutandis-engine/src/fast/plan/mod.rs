@@ -231,6 +231,13 @@ impl<'p, 'a> Planner<'p, 'a> {
         }
     }
 
+    /// A race needs the time limit. Two that fill the memory would add up their peaks, so they take turns.
+    fn may_race(&self, mutant: usize) -> bool {
+        let fills_memory = |mutant: usize| self.cases[&mutant].0.fills_memory;
+        let is_filling = |worker: &Worker| matches!(worker.task, Some(Task::Case(other)) if fills_memory(other) && self.cases[&other].0.is_plain());
+        self.timing == Timing::Done && !(fills_memory(mutant) && self.workers.iter().any(is_filling))
+    }
+
     /// Trials that race the clock are long, so they start early and overlap the rest.
     fn find_task(&mut self, worker: usize) -> Option<Task> {
         let has_the_limit = self.timing == Timing::Done;
@@ -245,7 +252,11 @@ impl<'p, 'a> Planner<'p, 'a> {
                 self.timing = Timing::Running;
                 return Some(Task::Timing);
             }
-            let racing = has_the_limit.then(|| self.racing.pop_front()).flatten();
+            let racing = self
+                .racing
+                .iter()
+                .position(|&mutant| self.may_race(mutant))
+                .and_then(|at| self.racing.remove(at));
             if let Some(mutant) = racing.or_else(|| self.ready.pop_front()) {
                 return Some(Task::Case(mutant));
             }
@@ -295,7 +306,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         match progress {
             Progress::Pending => {
                 let request = self.expect(mutant);
-                let is_racing = request.patience == Patience::Full && self.timing != Timing::Done;
+                let is_racing = request.patience == Patience::Full && !self.may_race(mutant);
                 let only_waits = self.cases[&mutant].0.only_waits();
                 // A proof's trials follow each other on one worker, and no other trial may disturb a sweep.
                 let stays = |&(worker, before): &(usize, &Request)| match request.start.depth() {

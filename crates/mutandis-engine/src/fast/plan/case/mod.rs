@@ -62,6 +62,8 @@ pub struct Case {
     /// It is absent before the first trial, and while the mutant waits for shared runs of the suite.
     work: Option<Work>,
     is_plain: bool,
+    /// A trial of the mutant has filled the memory of a warm process, so its race may take gigabytes.
+    pub fills_memory: bool,
     /// The site's hits in the warm searches that have passed, and in how many tests.
     searched: (u64, usize),
     /// The slow or unlikely tests that the last search has left for later.
@@ -86,6 +88,7 @@ impl Case {
             round,
             work: None,
             is_plain,
+            fills_memory: false,
             searched: (0, 0),
             unsearched: Vec::new(),
             is_doubtful: false,

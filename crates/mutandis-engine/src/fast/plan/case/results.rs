@@ -18,6 +18,7 @@ const MOST_HINTS: usize = 3;
 impl Case {
     pub fn record(&mut self, request: &Request, answer: Answer, facts: &mut Facts) -> Progress {
         self.spent += answer.duration - answer.preparation;
+        self.fills_memory |= matches!(&answer.reply, Reply::Ran(ran) if ran.state.has_filled_memory);
         match (self.work.take().expect("a pending case has work"), answer.reply) {
             (_, Reply::Unviable) => judged(Verdict::Unviable, Tier::Compiled),
             (_, Reply::NeedsBuild) => {

@@ -197,6 +197,7 @@ impl Host for Process<'_> {
         let outcome = (self.setup.fault)(trial)?.or(outcome).unwrap_or(Outcome::Passed(hits));
         let is_kept = is_warm && (trial.purpose == Purpose::Prepare || sight != Sight::Undoes);
         (state.is_exact, state.is_compared) = (true, true);
+        state.has_filled_memory = outcome == Outcome::Looped;
         state.is_undone = !is_kept || left(sight, &self.cells, &cells) == Left::Nothing;
         self.cells = if is_kept { cells } else { self.cells };
         self.tests_run += tests.len();
@@ -241,6 +242,7 @@ pub fn judge(program: &Program, setup: Setup) -> Results {
         (process, Position::new(&coverage, runtime.rewinds_quickly), None)
     };
     let mut workers: Vec<_> = (0..setup.workers).map(worker).collect();
+    let mut filling: Vec<usize> = Vec::new();
     loop {
         for (number, (.., order)) in workers.iter_mut().enumerate().filter(|(_, (.., order))| order.is_none())
         {
@@ -252,6 +254,9 @@ pub fn judge(program: &Program, setup: Setup) -> Results {
             }
         }
         let busy = Vec::from_iter((0..workers.len()).filter(|&number| workers[number].2.is_some()));
+        let orders = workers.iter().filter_map(|(.., order)| Some(&order.as_ref()?.request));
+        let races = orders.filter(|request| request.is_plain && filling.contains(&request.mutants[0]));
+        assert!(races.count() <= 1, "two races fill the memory at once");
         let Some(number) = random.choice(busy) else { break };
         let (process, position, order) = &mut workers[number];
         let (order, before) = (order.take().unwrap(), process.tests_run);
@@ -259,6 +264,9 @@ pub fn judge(program: &Program, setup: Setup) -> Results {
         let (early, preparation) = (position.prepare(process, &order), time_since(process));
         let reply = early.transpose().unwrap_or_else(|| position.run(process, &order));
         let reply = reply.unwrap_or_else(|error| Reply::Declined(error.message));
+        if matches!(&reply, Reply::Ran(ran) if ran.state.has_filled_memory) {
+            filling.extend(order.request.mutants.first().filter(|_| order.request.mutants.len() == 1));
+        }
         results.trials += 1;
         results.suites += usize::from(order.request.start == Start::Suite);
         assert!(results.trials < 100_000, "the planner does not end: {order:?}");

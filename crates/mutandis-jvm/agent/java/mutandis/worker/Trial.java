@@ -246,6 +246,9 @@ final class Trial implements Events {
 
     synchronized void finish() {
         stop();
+        if (memory != null && memory.hasRunShort()) {
+            replies.hold("full");
+        }
         replies.send(result);
     }
 }
