@@ -171,8 +171,7 @@ impl Backend for Jvm {
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
         let start = || Building::start(job.workdir, job.sources, job.cache, &self.tests);
         let building = self.building.lock().unwrap().take().map_or_else(start, Ok)?;
-        // Opening a source of the copy would count as the build's doing.
-        let readers = Readers::find(&self.analyser, &job.workdir.origin, job.sources, job.mutants);
+        let readers = Readers::find(&self.analyser, job.workdir, job.sources, job.mutants);
         let (made, readers) = std::thread::scope(|scope| {
             let readers = scope.spawn(|| readers.analysed(&self.analyser, job.sources));
             (building.finish(job.logs, job.observer), readers.join().expect("it does not panic"))

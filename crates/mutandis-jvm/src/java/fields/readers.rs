@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use mutandis_core::backend::Workdir;
 use mutandis_core::{Mutant, SourceFile};
 
 use crate::declaration::words;
@@ -19,8 +20,9 @@ pub struct Readers {
 }
 
 impl Readers {
-    /// Finds the files in `project` that name a constant which holds one of `mutants`.
-    pub fn find(analyser: &Analyser, project: &Path, production: &[SourceFile], mutants: &[&Mutant]) -> Self {
+    /// Finds the files of `copy` that name a constant which holds one of `mutants`. It reads their originals, since opening a
+    /// source of the copy would count as the doing of its build.
+    pub fn find(analyser: &Analyser, copy: &Workdir, production: &[SourceFile], mutants: &[&Mutant]) -> Self {
         let files = Language::Java.among(production);
         let Ok(trees) = analyser.trees(&files) else { return Self::default() };
         let mut names = HashSet::new();
@@ -40,9 +42,14 @@ impl Readers {
                     .map(|node| node.name()),
             );
         }
+        let project = &copy.origin;
+        let is_copied =
+            |path: &Path| path.strip_prefix(project).is_ok_and(|path| copy.project.join(path).exists());
         let entries = walkdir::WalkDir::new(project).sort_by_file_name().into_iter();
         let entries = entries
-            .filter_entry(|entry| !names.is_empty() && !build::detect::is_output(entry.path()))
+            .filter_entry(|entry| {
+                !names.is_empty() && is_copied(entry.path()) && !build::detect::is_output(entry.path())
+            })
             .flatten();
         let java = entries.filter(|entry| {
             entry.file_type().is_file() && Language::of(entry.path()) == Some(Language::Java)
