@@ -253,6 +253,7 @@ impl Program for JvmProgram<'_> {
         Runtime {
             worker_memory,
             rewinds_quickly: self.rewinds_quickly,
+            repeats_first_uses: false,
             caches: &[],
             family: |key| &key.0,
             name: |key| keys::readable(keys::split_key(key).1),

@@ -163,6 +163,7 @@ impl Program for NativeProgram<'_> {
         Runtime {
             worker_memory: 256 << 20,
             rewinds_quickly: true,
+            repeats_first_uses: false,
             caches: &["CMakeFiles", ".deps"],
             family: |key| &key.0,
             name: |key| keys::name_of(&key.0),

@@ -184,6 +184,7 @@ impl Program for PythonProgram<'_> {
         Runtime {
             worker_memory: 512 << 20,
             rewinds_quickly: true,
+            repeats_first_uses: true,
             caches: &["__pycache__"],
             family: |key| key.0.split('[').next().unwrap_or_default(),
             name: |key| key.0.clone(),

@@ -64,6 +64,8 @@ pub struct Runtime {
     pub worker_memory: u64,
     /// A worker can rewind in a few milliseconds.
     pub rewinds_quickly: bool,
+    /// What a site does inside a test, as when it fills a cache, a warm process can do again without loading the code anew.
+    pub repeats_first_uses: bool,
     /// The names of folders in a copy that only hold caches, and are not reset between trials.
     pub caches: &'static [&'static str],
     /// The part of a key that the cases of one test share. Under a new load they all run together.

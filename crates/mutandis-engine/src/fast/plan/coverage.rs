@@ -34,6 +34,7 @@ pub struct Test {
 struct Site {
     hits: u64,
     runs_once: bool,
+    runs_outside: bool,
     is_read: bool,
     is_imitated: bool,
     changes_a_value: bool,
@@ -93,7 +94,8 @@ impl Coverage {
         // A value that changes outside every test, as in one that provides parameters, may reach any of them.
         let [totals, unchanged] = [&traces[0].cold.totals, &traces[0].cold.unchanged].map(dense);
         for (at, site) in sites.iter_mut().enumerate() {
-            site.runs_once |= totals[at] > unchanged[at] + site.changing_hits;
+            site.runs_outside = totals[at] > unchanged[at] + site.changing_hits;
+            site.runs_once |= site.runs_outside;
         }
         for list in sites.iter_mut().flat_map(|site| [&mut site.covering, &mut site.changing]) {
             list.sort_unstable();
@@ -142,6 +144,11 @@ impl Coverage {
     /// The site runs at load time, or fills a cache: tests may see its result without reaching it.
     pub fn runs_once(&self, mutant: usize) -> bool {
         self.sites[mutant].runs_once
+    }
+
+    /// The mutant may change a value outside every test.
+    pub fn runs_outside(&self, mutant: usize) -> bool {
+        self.sites[mutant].runs_outside
     }
 
     /// Some test reads the mutant's source file, and so may notice it without running it.

@@ -100,6 +100,16 @@ impl Facts<'_> {
             || self.placements[mutant] != Placement::Woven
     }
 
+    /// Whether the proof of a catch must too. Otherwise it starts in a warm process, where the mutant first matters.
+    pub fn is_proved_loaded(&self, mutant: usize) -> bool {
+        let only_fills_a_cache = self.runtime.repeats_first_uses
+            && !self.coverage.runs_outside(mutant)
+            && !self.coverage.changing(mutant).is_empty()
+            && self.placements[mutant] == Placement::Woven
+            && self.writers(mutant).is_some_and(<[_]>::is_empty);
+        self.needs_loading(mutant) && !only_fills_a_cache
+    }
+
     /// The tests that can notice the mutant without any state that another test has left, in suite order.
     pub fn noticing(&self, mutant: usize) -> &[usize] {
         match self.needs_loading(mutant) {
@@ -143,6 +153,20 @@ impl Facts<'_> {
         ranked.into_iter().map(|(test, _)| test).collect()
     }
 
+    /// The same order, but the tests whose proof would be long come last, and in suite order.
+    pub fn search_order(&self, mutant: usize, tests: Vec<usize>) -> Vec<usize> {
+        let (coverage, mut tests) = (self.coverage, self.likeliest_first(mutant, tests));
+        let first =
+            if self.is_proved_loaded(mutant) { 0 } else { self.first_of_proof(mutant, coverage.tests.len()) };
+        let mut time = Duration::ZERO;
+        let last_near = coverage.leavers[coverage.depth(first)..].iter().skip(1).find(|&&leaver| {
+            time += coverage.tests[leaver].duration;
+            time > TRIAL_OVERHEAD * 2
+        });
+        tests.sort_by_key(|test| last_near.filter(|&last| test > last).map(|_| *test));
+        tests
+    }
+
     pub fn family(&self, test: usize) -> &str {
         (self.runtime.family)(&self.coverage.tests[test].key)
     }
@@ -152,20 +176,6 @@ impl Facts<'_> {
     pub fn first_of_proof(&self, mutant: usize, test: usize) -> usize {
         let first_leaver = self.coverage.changing(mutant).iter().find(|&&test| self.coverage.is_leaver(test));
         first_leaver.map_or(test, |&leaver| leaver.min(test))
-    }
-
-    /// The tests in which the mutant changes a value. Those whose proof would be long come last, and in suite order.
-    pub fn warm_order(&self, mutant: usize) -> Vec<usize> {
-        let coverage = self.coverage;
-        let mut tests = self.likeliest_first(mutant, coverage.changing(mutant).to_vec());
-        let first = self.first_of_proof(mutant, coverage.tests.len());
-        let mut time = Duration::ZERO;
-        let last_near = coverage.leavers[coverage.depth(first)..].iter().skip(1).find(|&&leaver| {
-            time += coverage.tests[leaver].duration;
-            time > TRIAL_OVERHEAD * 2
-        });
-        tests.sort_by_key(|test| last_near.filter(|&last| test > last).map(|_| *test));
-        tests
     }
 
     /// The time for a search that cannot settle a miss. Where most of a file's mutants are missed, as in a long table,

@@ -230,7 +230,7 @@ impl Case {
                 self.search(Start::Anywhere, facts.within(time, facts.suspects(mutant)), facts)
             }
             Round::Warm => {
-                let mut tests = facts.warm_order(mutant);
+                let mut tests = facts.search_order(mutant, coverage.changing(mutant).to_vec());
                 let time = (coverage.time(&tests) / SEARCH_SHARE).max(TRIAL_OVERHEAD * 2);
                 let will_check = || {
                     facts.confirm == Confirm::Suite

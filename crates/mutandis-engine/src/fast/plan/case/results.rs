@@ -117,7 +117,7 @@ impl Case {
     /// Proves a failure that came from some other state than the suite's.
     fn prove_hint(&mut self, request: &Request, hint: Ran, facts: &mut Facts) -> Progress {
         let (coverage, culprits) = (facts.coverage, facts.involved(self.mutant, request, &hint));
-        if facts.needs_loading(self.mutant) || self.is_plain {
+        if facts.is_proved_loaded(self.mutant) || self.is_plain || request.start == Start::Loading {
             return self.prove_loaded(&culprits, request, hint, facts);
         }
         let first = facts.first_of_proof(self.mutant, culprits[0]);

@@ -217,6 +217,7 @@ pub fn judge(program: &Program, setup: Setup) -> Results {
     let runtime = Runtime {
         worker_memory: 1,
         rewinds_quickly: setup.sight == Sight::Undoes,
+        repeats_first_uses: setup.sight == Sight::Undoes,
         caches: &[],
         family: |key| &key.0,
         name: |key| key.0.clone(),
