@@ -10,6 +10,11 @@ from typing import Any, Callable
 NOTHING, UNKNOWN = "", "?"
 
 
+def family_of(key: str) -> str:
+    """What the cases of one test function have in common."""
+    return key.partition("[")[0]
+
+
 class Runner:
     """The collected tests, ready to run any number of times."""
 

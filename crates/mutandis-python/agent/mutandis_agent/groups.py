@@ -81,9 +81,12 @@ class ByVersions(Group):
 
     def suspects(self) -> Iterable[Watched]:
         now = self.read()
-        if now == self.versions:
+        if now and now == self.versions:
             return ()
-        changed = compress(self.members, map(ne, array("Q", now), array("Q", self.versions)))
+        differs = (
+            map(ne, array("Q", now), array("Q", self.versions)) if now and self.versions else repeat(True)
+        )
+        changed = compress(self.members, differs)
         suspects = [member for member in changed if not self.has_come_back(member)]
         self.versions = self.versions if suspects else now
         return suspects

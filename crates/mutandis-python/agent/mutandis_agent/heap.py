@@ -21,7 +21,6 @@ from .libraries import Libraries
 from .memory import Memory
 from .origins import Origin, Origins, is_module, is_native, names_of
 from .shapes import (
-    GUARDED,
     LEAF,
     OPAQUE,
     Shape,
@@ -30,6 +29,7 @@ from .shapes import (
     items_of,
     namespace_items,
     shape_of_type,
+    with_attributes,
     written_in_c,
 )
 from .views import PLAIN, is_back, is_unchanged
@@ -280,7 +280,8 @@ class Heap:
         is_benign = is_the_frameworks or kind.__name__ in benign.PACKAGES.get(str(module), ())
         shape = LEAF if is_benign else shape_of_type(kind, self.memory)
         if shape is OPAQUE and not is_standard and self.is_guarded(written_in_c(kind)):
-            shape = GUARDED
+            # The interpreter itself can set some of its fields.
+            shape = Shape(with_attributes, is_mutable=True, reader=self.memory.fields, reads_addresses=True)
         # Whether a type's shape is known yet must not show in a description.
         description, self.description = self.description, None
         self.add([kind])

@@ -25,13 +25,14 @@ class Code(NamedTuple):
     start: int
     end: int
     path: str
+    is_writable: bool
 
 
 def mapped_code() -> list[Code]:
     with real.open("/proc/self/maps", "rb") as maps:
         lines = [real.fsdecode(line).rstrip("\n").split(maxsplit=5) for line in maps]
-    spans = [(span.split("-"), path[0]) for span, mode, _, _, _, *path in lines if "x" in mode and path]
-    return [Code(int(start, 16), int(end, 16), path) for (start, end), path in spans]
+    spans = [(span.split("-"), path[0], mode) for span, mode, _, _, _, *path in lines if "x" in mode and path]
+    return [Code(int(start, 16), int(end, 16), path, "w" in mode) for (start, end), path, mode in spans]
 
 
 class Libraries:
@@ -65,7 +66,7 @@ class Libraries:
             return False
         for code in set(parts) - self.watched:
             # A page that has been patched would lose its patch.
-            if any(not flags & IS_THE_FILES for flags in pages_of(code)):
+            if code.is_writable or any(not flags & IS_THE_FILES for flags in pages_of(code)):
                 return False
             # This also shows that the system tells of pages, and it makes the library count as having run.
             self.memory.drop(code.start, code.end)

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from .events import NOTHING, UNKNOWN, Driver
+from .events import NOTHING, UNKNOWN, Driver, family_of
 from .origins import is_module, is_standard, names_of
 from .unpatched import real
 
@@ -43,6 +43,7 @@ class Notes:
             self.seconds, left, self.remembered, self.bare_plugins, self.modules, self.patterns = (
                 marshal.load(notes)
             )
+        self.left: dict[str, str] = left
         #: The test that follows each in the suite, where neither of the two leaves anything.
         self.followers = {
             key: other for key, other in zip(left, list(left)[1:]) if left[key] == left[other] == NOTHING
@@ -51,6 +52,11 @@ class Notes:
         self.spoilers = {key for key in left if left[key] == UNKNOWN}
         #: A test that has no time of its own is given this one.
         self.longest = max(untraced_seconds, *self.seconds.values())
+
+    def has_a_leaver_among(self, family: str) -> bool:
+        """Whether any test leaves something, from a function's first case to its last."""
+        places = [place for place, key in enumerate(self.left) if family_of(key) == family]
+        return not places or any(list(self.left.values())[places[0] : places[-1]])
 
     def warm_up(self) -> None:
         """Does once what every fork would do again, unless that gives a warning that a test could see.

@@ -14,6 +14,7 @@ from types import FunctionType
 from typing import Any, NamedTuple
 from zlib import crc32
 
+from .events import family_of
 from .shapes import VALUES, attributes, written_in_c
 
 #: How far a parameter is described.
@@ -25,11 +26,6 @@ class Case(NamedTuple):
     place: int
     #: A digest of its parameters.
     label: int
-
-
-def family_of(key: str) -> str:
-    """What the cases of one test function have in common."""
-    return key.partition("[")[0]
 
 
 def describe(value: Any, depth: int = 0) -> object:

@@ -9,9 +9,8 @@ from typing import Any
 
 import pytest
 
-from .events import Driver
+from .events import Driver, family_of
 from .pytest_direct import KNOWN_VERSIONS
-from .pytest_keys import family_of
 
 
 class Route:

@@ -14,7 +14,6 @@ from types import CodeType, FunctionType, MemberDescriptorType
 from typing import Any, NamedTuple
 
 from .memory import WORD, Memory
-from .swap import ORIGINALS
 
 
 def nothing(_: object) -> list[Any]:
@@ -70,6 +69,8 @@ OF_FUNCTIONS = (
     "__code__ __defaults__ __kwdefaults__ __dict__ __doc__ __module__ __name__ __qualname__".split()
 )
 READ_FUNCTION = attrgetter(*OF_FUNCTIONS)
+#: What each value that a mutant has swapped in has replaced, by its address.
+ORIGINALS: dict[int, object] = {}
 
 
 def function_parts(function: FunctionType) -> list[Any]:
@@ -126,10 +127,6 @@ def with_attributes(value: object) -> list[Any]:
     names = attributes(value)
     parts = get_referents(value)
     return parts if any(part is names for part in parts) else [*parts, names]
-
-
-#: For an object that only a watched library can change, apart from what it holds for others.
-GUARDED = Shape(with_attributes, is_mutable=True)
 
 
 def shape_of_base(base: Any, memory: Memory) -> Shape:

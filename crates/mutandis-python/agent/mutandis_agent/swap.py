@@ -8,11 +8,10 @@ from inspect import CO_NESTED
 from types import AsyncGeneratorType, CoroutineType, FunctionType, GeneratorType
 
 from .notes import namespaces
+from .shapes import ORIGINALS
 from .snippets import codes_at, compile_snippet
 
 RUNNING = {GeneratorType: "gi_code", CoroutineType: "cr_code", AsyncGeneratorType: "ag_code"}
-#: What each value that is swapped in now has replaced, by its address.
-ORIGINALS: dict[int, object] = {}
 
 
 class LiveCode:

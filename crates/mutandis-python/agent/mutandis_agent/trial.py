@@ -7,11 +7,10 @@ import mmap
 from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
-from .events import Runner
+from .events import Runner, family_of
 from .journal import Journal
 from .marks import Marks
 from .notes import Notes
-from .pytest_keys import family_of
 from .swap import LiveCode
 from .unpatched import real
 from .wire import Request
@@ -64,20 +63,30 @@ class Trial:
             chosen = dict.fromkeys(key for key in self.wanted if key in collected)
             self.is_exact &= len(chosen) == len(self.wanted)
             if widen and self.request["edited"]:
-                lost = {family_of(key): key for key in self.wanted if key not in collected}
-                changed = {family_of(key): key for key in self.wanted if key in runner.unsure}
-                for key in [key for key in keys if key not in chosen]:
-                    if (
-                        wanted := lost.get(family_of(key))
-                        or key in runner.unsure
-                        and changed.get(family_of(key))
-                    ):
-                        chosen[key], self.stands_for[key] = None, wanted
+                chosen = self.widened(self.wanted, keys, runner.unsure)
             keys = list(chosen)
         runner.run(keys)
         # The end of a whole session can still fail, as when it finds a leak.
         if self.wanted is not None:
             self.finish()
+
+    def widened(self, wanted: list[str], keys: Sequence[str], unsure: set[str]) -> dict[str, None]:
+        """An added case stands for a wanted one only if the suite starts both in the same state."""
+        chosen: dict[str, None] = {}
+        collected, is_wanted = set(keys), set(wanted).__contains__
+        sought: set[str] = set()
+        for key in wanted:
+            family = family_of(key)
+            if key in collected:
+                chosen[key] = None
+            if family not in sought and (key not in collected or key in unsure):
+                sought.add(family)
+                cases = [other for other in keys if family_of(other) == family and not is_wanted(other)]
+                added = [case for case in cases if key not in collected or case in unsure]
+                chosen.update(dict.fromkeys(added))
+                if not self.notes.has_a_leaver_among(family):
+                    self.stands_for.update(dict.fromkeys(added, key))
+        return chosen
 
     def hit_counts(self) -> str:
         swapped = [f"{site}:{hits}" for site, hits in zip(self.request["site"], self.hits) if hits]

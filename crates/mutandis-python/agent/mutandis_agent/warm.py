@@ -82,8 +82,9 @@ class WarmTrial(Trial):
         if goes_on and not self.has_failed and key not in self.unseen:
             self.uncompared = first
             return
-        left = self.state.take_change(describes=True)
-        left = UNKNOWN if key in self.unseen else left
+        # A test that has failed may have met what an earlier one left, and set that right again.
+        is_unknown = self.has_failed or key in self.unseen
+        left = UNKNOWN if is_unknown else self.state.take_change(describes=True)
         if left != NOTHING:
             self.journal.add("left", first, left if first == key else UNKNOWN)
             # The engine does not compare what the suite's last tests leave.

@@ -17,7 +17,11 @@ static CONTAINER: LazyLock<Regex> = LazyLock::new(|| {
 static FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\b(?:def|fun)\b[^(=]*?(\w+)\s*\(|^\s*\w[\w\s<>\[\],.*&:?]*[\s*&:](\w+)\s*\([^;]*(?:\{.*)?$")
 });
-static KEYWORD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:assert|for|from|while|with)\b"));
+static KEYWORD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^\s*(?:assert|elif|except|for|from|if|while|with)\b|\b(?:class|interface|object|record)\s+\w+\s*[(<:]",
+    )
+});
 /// What a statement that assigns nothing is known by: the name that it imports as, or that it calls.
 static SUBJECT: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bas (\w+)|^\s*(\w+)\("));
 
@@ -27,7 +31,16 @@ pub struct Block {
     pub lines: Range<usize>,
     /// What it declares or assigns.
     pub names: Vec<String>,
-    pub is_function: bool,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Function,
+    /// It runs as its file or its class loads.
+    Statement,
+    /// It may be a part of a function, as what follows a label or an `#endif` is.
+    Unknown,
 }
 
 pub fn indent(line: &str) -> usize {
@@ -58,9 +71,9 @@ pub fn blocks(lines: &[&str]) -> Vec<Block> {
         }
         let line = lines[head].trim_start().trim_start_matches('@');
         let function = captured(&FUNCTION, line).filter(|_| !KEYWORD.is_match(line));
-        let (end, names, is_function) = match (captured(&CONTAINER, line), function) {
-            (Some(name), _) => (head + 1, Vec::from_iter(name.map(String::from)), false),
-            (None, Some(name)) => (end_of(head), Vec::from_iter(name.map(String::from)), true),
+        let (end, names, kind) = match (captured(&CONTAINER, line), function) {
+            (_, Some(name)) => (end_of(head), Vec::from_iter(name.map(String::from)), Kind::Function),
+            (Some(name), None) => (head + 1, Vec::from_iter(name.map(String::from)), Kind::Statement),
             (None, None) => {
                 let all = &lines[head..end_of(head)];
                 let mut names =
@@ -68,10 +81,12 @@ pub fn blocks(lines: &[&str]) -> Vec<Block> {
                 if names.is_empty() {
                     names.extend(all.iter().flat_map(|line| captured(&SUBJECT, line)?.map(String::from)));
                 }
-                (end_of(head), names, false)
+                let has_a_body = assigned(all[0]).is_empty()
+                    && all.iter().any(|line| line.trim_end().ends_with([';', '{']));
+                (end_of(head), names, if has_a_body { Kind::Unknown } else { Kind::Statement })
             }
         };
-        blocks.push(Block { lines: start..end, names, is_function });
+        blocks.push(Block { lines: start..end, names, kind });
         start = end;
     }
     blocks
@@ -84,10 +99,22 @@ mod tests {
     fn outline(text: &str) -> String {
         let described =
             blocks(&Vec::from_iter(text.lines())).into_iter().filter(|block| !block.names.is_empty());
-        let describe = |Block { lines, names, is_function }: Block| {
-            format!("{}{} {lines:?}", names.join("+"), if is_function { "()" } else { "" })
+        let describe = |Block { lines, names, kind }: Block| {
+            let sign = ["()", "", "?"][kind as usize];
+            format!("{}{} {lines:?}", names.join("+"), sign)
         };
         Vec::from_iter(described.map(describe)).join(", ")
+    }
+
+    #[test]
+    fn no_part_of_a_function_passes_for_a_statement() {
+        let c =
+            "static enum status init(void) {\n  a = 1;\n#endif\n  b = 2;\n}\nreset(void)\n{\n  c = 3;\n}\n";
+        assert_eq!(outline(c), "init() 0..2, b? 2..5, c? 5..9");
+        assert_eq!(
+            outline("def record(x):\n  a = 1\ndata class A(val b: Int) {\n  init {\n    c = 1\n  }\n"),
+            "record() 0..2, A 2..3, c? 3..6"
+        );
     }
 
     #[test]
@@ -98,7 +125,7 @@ mod tests {
             "c 0..1, T 1..5, f() 5..10, A 10..11, N 11..12, g() 12..13, register 13..14"
         );
         let java = "public final class A {\n  static final int[] T = make(1);\n  static {\n    U = 2;\n  }\n  @Test\n  void adds()\n  {\n    x = 1;\n  }\n  @Test void more() { f(); }\n}\n";
-        assert_eq!(outline(java), "A 0..1, T 1..2, U 2..5, adds() 5..10, more() 10..12");
+        assert_eq!(outline(java), "A 0..1, T 1..2, U? 2..5, adds() 5..10, more() 10..12");
         assert_eq!(
             outline("static char *name(void) {\n  return a;\n}\nfun <T> T.twice() = 2\n"),
             "name() 0..3, twice() 3..4"

@@ -6,14 +6,14 @@
 mod blocks;
 mod writes;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use mutandis_core::backend::Runtime;
 use mutandis_core::{Mutant, SourceFile};
 
-use self::blocks::{Block, blocks};
+use self::blocks::{Block, Kind, blocks};
 use self::writes::{Use, makes_a_container, use_of, variables};
 use super::plan::coverage::Coverage;
 use super::plan::facts::Mentions;
@@ -44,10 +44,18 @@ pub fn find(
         let block = code.block_at(file, line)?;
         let is_only_loaded = coverage.covering(mutant).is_empty() || coverage.hits(mutant) == 1;
         let variables = if is_only_loaded { variables(&code.lines[file], line) } else { Vec::new() };
-        let users = users.entry((block, variables.clone())).or_insert_with(|| code.users(block, &variables));
-        let writers = writers
-            .entry((file, variables))
-            .or_insert_with_key(|(_, variables)| code.writers(file, variables));
+        let names = code.blocks[block].1.names.iter().chain(variables.iter().map(|(_, name)| name));
+        let users =
+            users.entry(BTreeSet::from_iter(names.cloned())).or_insert_with_key(|names| code.users(names));
+        let variables =
+            variables.into_iter().map(|(line, name)| (name, makes_a_container(code.lines[file][line])));
+        let writers =
+            writers.entry((file, Vec::from_iter(variables))).or_insert_with_key(|(_, variables)| {
+                let each =
+                    variables.iter().map(|(name, is_container)| code.writers(name, file, *is_container));
+                let all: BTreeSet<usize> = each.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
+                Some(Arc::from_iter(all))
+            });
         Some((mutant, Mentions { users: Arc::clone(users), writers: writers.clone() }))
     };
     mutants.iter().filter_map(of_mutant).collect()
@@ -61,11 +69,10 @@ struct Code<'c> {
     blocks: Vec<(usize, Block)>,
     /// The blocks that have each word.
     by_word: HashMap<&'c str, Vec<usize>>,
-    /// The sites in each block.
-    sites: HashMap<usize, Vec<usize>>,
+    /// The tests that reach a site on each line that has one, by file and line.
+    reaching: BTreeMap<(usize, usize), BTreeSet<usize>>,
     /// The tests, by the name of their function.
     tests: HashMap<String, Vec<usize>>,
-    coverage: &'c Coverage,
 }
 
 fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
@@ -80,11 +87,11 @@ impl<'c> Code<'c> {
     fn new(
         files: impl Iterator<Item = &'c SourceFile>,
         mutants: &[&Mutant],
-        coverage: &'c Coverage,
+        coverage: &Coverage,
         test_names: impl Iterator<Item = String>,
     ) -> Self {
-        let (lines, indices, all, by_word, sites, tests) = Default::default();
-        let mut code = Self { lines, indices, blocks: all, by_word, sites, tests, coverage };
+        let (lines, indices, all, by_word, reaching, tests) = Default::default();
+        let mut code = Self { lines, indices, blocks: all, by_word, reaching, tests };
         for (file, source) in files.enumerate() {
             let lines = Vec::from_iter(source.text.lines());
             for block in blocks(&lines) {
@@ -103,9 +110,9 @@ impl<'c> Code<'c> {
             code.lines.push(lines);
         }
         for (site, mutant) in mutants.iter().enumerate() {
-            let block =
-                code.indices.get(mutant.file.as_str()).and_then(|&file| code.block_at(file, mutant.line - 1));
-            block.into_iter().for_each(|block| code.sites.entry(block).or_default().push(site));
+            if let Some(&file) = code.indices.get(mutant.file.as_str()) {
+                code.reaching.entry((file, mutant.line - 1)).or_default().extend(coverage.covering(site));
+            }
         }
         for (test, name) in test_names.enumerate() {
             let function = words(name.split(['[', '(']).next().unwrap_or_default()).next_back();
@@ -119,64 +126,67 @@ impl<'c> Code<'c> {
         self.blocks.get(at).is_some_and(|(other, _)| *other == file).then_some(at)
     }
 
-    /// The tests that run a function, if it is a test's or has sites that tell.
-    fn running(&self, function: usize) -> Option<Vec<usize>> {
-        let named = self.tests.get(self.blocks[function].1.names.first()?);
-        let sites = self.sites.get(&function);
-        let covering = sites.into_iter().flatten().flat_map(|&site| self.coverage.covering(site));
-        named.or(sites).map(|_| covering.chain(named.into_iter().flatten()).copied().collect())
+    /// The tests whose function the block is.
+    fn tests_in(&self, block: &Block) -> Option<&Vec<usize>> {
+        self.tests.get(block.names.first().filter(|_| block.kind == Kind::Function)?)
+    }
+
+    /// The tests that seem to run the block.
+    fn running(&self, block: usize) -> impl Iterator<Item = &usize> {
+        let (file, block) = &self.blocks[block];
+        let lines = self.reaching.range((*file, block.lines.start)..(*file, block.lines.end));
+        let most = lines.map(|(_, tests)| tests).max_by_key(|tests| tests.len());
+        most.into_iter().flatten().chain(self.tests_in(block).into_iter().flatten())
     }
 
     fn mentioning(&self, name: &str) -> impl Iterator<Item = usize> {
         self.by_word.get(name).into_iter().flatten().copied()
     }
 
-    /// The tests that run the block, or a function which names it, its variables, or anything that is made from those.
-    fn users(&self, block: usize, variables: &[(usize, String)]) -> Arc<[usize]> {
-        let mut names =
-            Vec::from_iter(self.blocks[block].1.names.iter().chain(variables.iter().map(|(_, name)| name)));
-        let (mut seen, mut tests) =
-            (HashSet::from([block]), BTreeSet::from_iter(self.running(block).unwrap_or_default()));
-        while let Some(name) = names.pop() {
-            for other in self.mentioning(name).filter(|&other| seen.insert(other)) {
-                match &self.blocks[other].1 {
-                    Block { is_function: true, .. } => tests.extend(self.running(other).unwrap_or_default()),
-                    Block { names: made, .. } => names.extend(made),
-                }
+    /// The tests that run code which has one of these names, or that of anything which is made from them.
+    fn users(&self, names: &BTreeSet<String>) -> Arc<[usize]> {
+        let (mut pending, mut known) = (Vec::from_iter(names), BTreeSet::from_iter(names));
+        let (mut seen, mut tests) = (HashSet::new(), BTreeSet::new());
+        while let Some(name) = pending.pop() {
+            for at in self.mentioning(name).filter(|&at| seen.insert(at)) {
+                let block = &self.blocks[at].1;
+                tests.extend(self.running(at));
+                pending.extend(
+                    block.names.iter().filter(|made| block.kind != Kind::Function && known.insert(made)),
+                );
             }
         }
         tests.into_iter().collect()
     }
 
-    /// The tests that may write these variables of a file, or none if the code that may is not known to belong to any.
-    fn writers(&self, home: usize, variables: &[(usize, String)]) -> Option<Arc<[usize]>> {
-        let first_use = |(line, name): &(usize, String)| {
-            (name.clone(), home, *line, makes_a_container(self.lines[home][*line]))
-        };
-        let mut pending = Vec::from_iter(variables.iter().map(first_use));
-        let (mut aliases, mut tests) = (HashSet::new(), BTreeSet::new());
-        while let Some((name, home, first, is_container)) = pending.pop() {
-            for at in self.mentioning(&name) {
-                let (file, block) = &self.blocks[at];
-                let lines = block
-                    .lines
-                    .clone()
-                    .filter(|&line| (*file, line) != (home, first))
-                    .map(|line| self.lines[*file][line]);
-                let uses = lines.filter(|line| line.contains(&name) && !is_a_comment(line));
-                match uses.map(|line| use_of(line, &name, is_container, *file == home)).max() {
-                    None | Some(Use::Reads) => {}
-                    Some(_) if block.is_function => tests.extend(self.running(at)?),
-                    // A proof may not load that file.
-                    Some(Use::Writes) if *file != home => return None,
-                    Some(_) if aliases.insert(at) => {
-                        let others = block.names.iter().filter(|alias| is_container && **alias != name);
-                        pending.extend(others.map(|alias| (alias.clone(), *file, block.lines.start, true)));
+    /// The tests that may write a variable of the file `home`, or none if code that may is not known to belong to any.
+    fn writers(&self, name: &str, home: usize, is_container: bool) -> Option<BTreeSet<usize>> {
+        let (mut pending, mut aliases, mut tests) =
+            (vec![(name, home)], HashSet::from([name]), BTreeSet::new());
+        while let Some((name, home)) = pending.pop() {
+            for (file, block) in self.mentioning(name).map(|at| &self.blocks[at]) {
+                for (line, text) in block.lines.clone().map(|line| (line, self.lines[*file][line])) {
+                    let is_named = text.contains(name) && !is_a_comment(text);
+                    let used =
+                        if is_named { use_of(text, name, is_container, *file == home) } else { Use::Reads };
+                    let known = self.reaching.get(&(*file, line));
+                    match (used, block.kind) {
+                        (Use::Reads, _) => continue,
+                        // A proof may not load that file.
+                        (Use::Writes, Kind::Statement) if *file != home => return None,
+                        (Use::HandsOn, Kind::Statement) if is_container => {
+                            let new = block.names.iter().filter(|alias| aliases.insert(alias));
+                            pending.extend(new.map(|alias| (alias.as_str(), *file)));
+                        }
+                        (_, Kind::Function | Kind::Unknown) if known.is_none() => {
+                            tests.extend(self.tests_in(block)?)
+                        }
+                        _ => {}
                     }
-                    Some(_) => {}
+                    tests.extend(known.into_iter().flatten());
                 }
             }
         }
-        Some(tests.into_iter().collect())
+        Some(tests)
     }
 }

@@ -18,6 +18,9 @@ pub struct Proof {
     /// The mutated trial.
     request: Request,
     is_control_next: bool,
+    /// A test that has failed once after many others, and is to fail again by itself if it can. That is tried only once.
+    alone: Option<usize>,
+    has_run_it_alone: bool,
     /// The name of the test that has failed, wherever it started, and how often it has.
     failed: Option<(String, usize)>,
     /// Whether nothing but the start can explain a pass after that failure.
@@ -61,6 +64,8 @@ impl Proof {
         Self {
             request: Request { is_a_proof: true, ..request },
             is_control_next: false,
+            alone: None,
+            has_run_it_alone: false,
             failed: None,
             is_hint_clean: false,
             last: None,
@@ -90,7 +95,12 @@ impl Proof {
     }
 
     pub fn request(&self) -> Request {
-        if self.is_control_next { self.request.control() } else { self.request.clone() }
+        let start = if self.is_whole() { Start::Loading } else { self.request.start };
+        match self.alone {
+            Some(test) => Request { start, tests: vec![test], ..self.request.clone() },
+            None if self.is_control_next => self.request.control(),
+            None => self.request.clone(),
+        }
     }
 
     /// Gives nothing while it needs another trial.
@@ -102,6 +112,11 @@ impl Proof {
         let is_out_of_place =
             ran.setting.isolation != Isolation::Warm && self.request.start.depth() > Some(0);
         let finding = match () {
+            () if self.alone.take().is_some() => {
+                let again = self.failed.as_mut().filter(|(name, _)| name_of(&ran.outcome) == Some(name));
+                again.into_iter().for_each(|(_, failures)| *failures += 1);
+                self.conclude(facts)
+            }
             () if is_out_of_place => Some(Finding::Unproven("it cannot run in a warm process".into())),
             () if self.is_control_next => self.record_control(ran, facts),
             () => self.record_mutated(ran, facts),
@@ -111,6 +126,9 @@ impl Proof {
 
     /// A worker that has never passed the suite may only need to leave a test out, which a control shows.
     pub fn record_decline(&mut self, reason: String, facts: &Facts) -> Option<Finding> {
+        if self.alone.take().is_some() {
+            return None;
+        }
         let is_untried = self.is_whole() && !facts.learnt.trust.suite_has_passed && facts.leave_out.is_some();
         let is_over = std::mem::replace(&mut self.is_control_next, true) || !is_untried;
         is_over.then_some(Finding::Unproven(reason))
@@ -260,6 +278,12 @@ impl Proof {
         let has_failed_enough = last.outcome.failure().is_none()
             || *failures >= needed && (is_exact || self.control == Control::Between);
         if self.is_control_next || !has_failed_enough {
+            let is_long = self.is_whole() || last.tests.len() > 1;
+            let may_repeat =
+                is_exact && needed == 2 && !self.is_control_next && self.request.patience != Patience::Full;
+            self.alone =
+                test.filter(|&test| is_long && may_repeat && !self.has_run_it_alone && !trust.misleads(test));
+            self.has_run_it_alone |= self.alone.is_some();
             return None;
         }
         self.last.take().map(|last| Finding::Noticed(Ran { entered: self.entered.take(), ..last }))

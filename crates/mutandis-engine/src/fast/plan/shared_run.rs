@@ -26,7 +26,10 @@ pub enum SharedResult {
 impl SharedRun {
     /// A test that has caught one survivor often catches more, so those `killers` run first if they are quick.
     pub fn new(members: Vec<usize>, killers: &BTreeSet<usize>, facts: &Facts) -> Self {
-        let tests = facts.leading_up_to(0, &Vec::from_iter(killers.iter().copied()));
+        let tests = facts.leading_up_to(
+            0,
+            &Vec::from_iter(killers.iter().copied().filter(|&test| !facts.learnt.trust.misleads(test))),
+        );
         let is_quick = facts.coverage.time(&tests) <= facts.coverage.time(&facts.coverage.all) / SEARCH_SHARE;
         let parts = Vec::from_iter((is_quick && !tests.is_empty()).then(|| members.clone()));
         Self { members, tests, parts, blamed: Vec::new(), has_run_the_suite: false }
