@@ -6,11 +6,14 @@ import ast
 import sys
 import warnings
 from contextlib import suppress
+from functools import lru_cache
 from importlib.machinery import SourceFileLoader
 from types import CodeType
 from typing import Callable
 
 from .marks import Marks
+from .snippets import codes_at
+from .wire import Request
 
 
 class Pause:
@@ -48,14 +51,14 @@ class Pause:
             self.cancel()
             self.imports = opening_imports(loader.get_data(path))
             exec(compile(ast.Module(self.imports, []), path, "exec", dont_inherit=True), vars(module))
-            self.loader = loader
+            self.loader, self.unmutated = loader, self.text_of_the_rest(loader)
             self.on_pause(fullname)
             self.marks.note_loading(loader)
-            return self.rest or self.compile_the_rest(loader)
+            return self.rest or loader.source_to_code(self.text_of_the_rest(loader), loader.path)
 
         self.install(get_code)
 
-    def compile_early(self) -> None:
+    def compile_early(self, request: Request) -> None:
         """A fork compiles several times more slowly.
 
         It still does so if there is an error or a warning to show.
@@ -64,15 +67,19 @@ class Pause:
         if self.loader is not None:
             with suppress(Exception), warnings.catch_warnings():
                 warnings.simplefilter("error")
-                self.rest = self.compile_the_rest(self.loader)
+                if request["graft"]:
+                    lines, _, snippet = request["graft"][0].partition("\0")
+                    new = next(codes_at(compile(snippet, self.loader.path, "exec", dont_inherit=True), lines))
+                    self.rest = grafted(compile_quietly(self.loader, self.unmutated), new)
+                self.rest = self.rest or compile_quietly(self.loader, self.text_of_the_rest(self.loader))
 
-    def compile_the_rest(self, loader: SourceFileLoader) -> CodeType:
+    def text_of_the_rest(self, loader: SourceFileLoader) -> bytes:
         lines = loader.get_data(self.marks.twin_of(loader) or loader.path).splitlines(keepends=True)
         for done in self.imports:
             if getattr(done, "module", None) != "__future__":
                 span = slice(done.lineno - 1, done.end_lineno)
                 lines[span] = [b"\n"] * len(lines[span])
-        return loader.source_to_code(b"".join(lines), loader.path)
+        return b"".join(lines)
 
     def install(self, get_code: Callable[[SourceFileLoader, str], CodeType | None]) -> None:
         self.usual, self.is_installed = SourceFileLoader.get_code, True
@@ -82,6 +89,24 @@ class Pause:
         if self.is_installed:
             SourceFileLoader.get_code = self.usual  # type: ignore[method-assign]
         self.is_installed = False
+
+
+@lru_cache(maxsize=8)
+def compile_quietly(loader: SourceFileLoader, text: bytes) -> CodeType:
+    """Call this only while warnings are errors, so that no code which gives one is kept."""
+    return loader.source_to_code(text, loader.path)
+
+
+def grafted(code: CodeType, new: CodeType) -> CodeType | None:
+    """``code`` with ``new`` in the place of the function that starts on its line, if it has that one."""
+    for place, inner in enumerate(code.co_consts):
+        if type(inner) is CodeType and inner.co_firstlineno <= new.co_firstlineno:
+            is_the_one = (inner.co_firstlineno, inner.co_name) == (new.co_firstlineno, new.co_name)
+            if changed := new if is_the_one else grafted(inner, new):
+                return code.replace(
+                    co_consts=(*code.co_consts[:place], changed, *code.co_consts[place + 1 :])
+                )
+    return None
 
 
 def opening_imports(source: bytes) -> list[ast.stmt]:

@@ -144,7 +144,7 @@ class Server(Driver):
                     return
                 continue
             self.may_skip_hooks = not request["hooks"]
-            self.pause.compile_early()
+            self.pause.compile_early(request)
             must_fork = self.role <= Role.ADVANCED or (role > self.role and self.can_fork)
             if must_fork and not self.fork(role, request):
                 continue

@@ -28,6 +28,7 @@ pub use self::servers::Stage;
 use self::servers::{Server, Warmth};
 use crate::defaults::DefaultArgument;
 use crate::environment::Environment;
+use crate::find::Place;
 use crate::marks::marked;
 use crate::program::PythonProgram;
 use crate::weave::probed_edit;
@@ -36,6 +37,11 @@ use crate::weave::probed_edit;
 const LONGEST_WAIT: u32 = 4;
 /// The server gets this much longer to say so.
 const SLOWEST_ANSWER: Duration = Duration::from_secs(5);
+
+fn moves_lines(mutant: &Mutant) -> bool {
+    let breaks = |code: &str| code.matches(['\n', '\r']).count();
+    breaks(&mutant.original) != breaks(&mutant.replacement)
+}
 
 pub struct PythonWorker<'p, 'a> {
     program: &'p PythonProgram<'a>,
@@ -93,6 +99,17 @@ impl<'p, 'a> PythonWorker<'p, 'a> {
                     .agent
                     .say("imported", &format!("{number}:{} {}", traced.usual_hits(number), path.display()));
             }
+            // A long module takes far longer to compile than one of its functions.
+            let (mutant, is_waiting) =
+                (program.job.mutants[number], stage == Stage::Importing(Some(entry.file)));
+            let can_graft = is_waiting
+                && trial.mutants.len() == 1
+                && program.is_swappable(number)
+                && !moves_lines(mutant);
+            if let Some(Place { snippet, edit, .. }) = entry.place.as_ref().filter(|_| can_graft) {
+                let code = snippet.render(text, Some((edit, &mutant.replacement)));
+                server.agent.say("graft", &format!("{}\0{code}", snippet.lines()));
+            }
             // A trial that prepares may have loaded more files than the server has.
             let Some(place) = entry.place.as_ref().filter(|_| stage == Stage::Collected) else { continue };
             if let Some(default) = place.default.as_ref().filter(|_| is_patched) {
@@ -102,7 +119,7 @@ impl<'p, 'a> PythonWorker<'p, 'a> {
                     .agent
                     .say("default", &format!("{}\0{line}\0{function}\0{parameter}\0{value}", path.display()));
             } else if program.is_swappable(number) {
-                let replacement = &program.job.mutants[number].replacement;
+                let replacement = &mutant.replacement;
                 let (span, code) = match trial.most_iterations {
                     Some(_) => probed_edit(text, &place.edit, replacement, &place.host, swaps)
                         .expect("it can be probed"),

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use mutandis_core::worker::{Failure, Hits, Left, TestKey, Trace, TracedTest};
 use mutandis_core::{IoContext, Result};
 
-use super::PythonWorker;
 use super::files::Edited;
 use super::probes::{Counters, FileCounters};
+use super::{PythonWorker, moves_lines};
 use crate::weave::{opening, weave};
 
 const SLOWEST_PROBE: Duration = Duration::from_nanos(300);
@@ -153,10 +153,12 @@ impl PythonWorker<'_, '_> {
         let read = lines.flat_map(|path| Path::new(path).strip_prefix(&self.workdir.project));
         traced.read.extend(read.map(|path| path.to_string_lossy().into_owned()));
         // Code that looks up a function's text goes by the line that the function had when it was loaded.
-        let breaks = |code: &str| code.matches(['\n', '\r']).count();
-        let moves_read_lines = program.job.mutants.iter().enumerate().filter(|(_, mutant)| {
-            traced.read.contains(&mutant.file) && breaks(&mutant.original) != breaks(&mutant.replacement)
-        });
+        let moves_read_lines = program
+            .job
+            .mutants
+            .iter()
+            .enumerate()
+            .filter(|(_, mutant)| traced.read.contains(&mutant.file) && moves_lines(mutant));
         traced.imported.extend(moves_read_lines.map(|(number, _)| number));
         traced.hits.extend(trace.cold.totals.iter().copied());
         // A test whose child process imports a module is no likelier than another to check its code.

@@ -200,6 +200,16 @@ fn a_test_that_catches_many_survivors_costs_one_failed_suite() {
 }
 
 #[test]
+fn a_test_that_has_failed_in_the_whole_suite_fails_again_by_itself() {
+    let mut tests: Vec<&[Step]> = vec![&[]; 100];
+    tests.push(&[UseConstant(1)]);
+    let program = Program { load_time_sites: vec![1], users: vec![(1, 0)], ..program(2, &tests) };
+    let results = judge(&program, Setup::USUAL);
+    // The other suite is the control.
+    assert_eq!((with(Verdict::Caught, &results), results.suites), (vec![1], 2));
+}
+
+#[test]
 fn a_leak_is_found_in_a_shared_run() {
     let mut program = unchecked(200);
     program.tests[7] = vec![Leak(7)];
