@@ -107,10 +107,11 @@ impl<'p, 'a> Planner<'p, 'a> {
         unstarted.sort_by_key(|&mutant| {
             (facts.needs_loading(mutant) && !facts.is_uncovered(mutant), facts.ranks[mutant])
         });
-        // A plain run of the suite is worth its time if it shortens the first race by more than that.
+        // A plain run of the suite is worth its time if that is less than a race's, or than what it takes off each race.
         let (traced, clock) = (facts.coverage.suite_time, facts.clock);
         let plain = traced.saturating_sub(facts.coverage.overhead);
-        let is_timed = facts.learnt.plain_time.is_some() || clock.limit(traced) <= clock.limit(plain) + plain;
+        let worth = clock.limit(traced).saturating_sub(clock.limit(plain)).max(clock.allowance);
+        let is_timed = facts.learnt.plain_time.is_some() || plain > worth;
         Self {
             facts,
             workers: (0..busy_workers + waiting_workers).map(|_| Worker::default()).collect(),
