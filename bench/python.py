@@ -25,6 +25,8 @@ class Project:
     sources: str
     #: What mutmut needs besides the source folder.
     mutmut: str = ""
+    #: The one package to mutate, for a project whose suite is slow.
+    package: str = ""
 
 
 PROJECTS = [
@@ -40,6 +42,8 @@ PROJECTS = [
         'also_copy = ["README.rst"]\npytest_add_cli_args = ["--no-cov"]',
     ),
     Project("sqlparse", "0.6.1", "sqlparse"),
+    Project("toolz", "1.2.0", "toolz", 'do_not_mutate = ["*/tests/*"]\nalso_copy = ["tlz"]'),
+    Project("networkx", "3.6.1", "networkx", 'do_not_mutate = ["*/tests/*"]', "networkx/algorithms/components"),
     Project(
         "semver",
         "3.2.2",
@@ -73,12 +77,14 @@ class Bench:
 
     def mutandis(self, project: Project, copy: Path) -> Result:
         command = [executable(self.options.mutandis), "run", "--python", self.python]
+        command += [project.package] * bool(project.package)
         return mutandis(f"{project.name}, Mutandis", [*command, "--workers", self.options.workers], copy)
 
     def mutmut(self, project: Project, copy: Path) -> Result:
         """It tries its quickest mutants first, so stopping it early flatters its rate."""
         with (copy / "pyproject.toml").open("a", encoding="utf-8") as settings:
             settings.write(f'\n[tool.mutmut]\nsource_paths = ["{project.sources}"]\n{project.mutmut}\n')
+            settings.write(f'only_mutate = ["{project.package}/*"]\n' * bool(project.package))
         program, started, note = str(self.programs / "mutmut"), time.monotonic(), ""
         command = [program, "run", "--max-children", self.options.workers]
         with subprocess.Popen(command, cwd=copy, stdout=subprocess.DEVNULL) as run:

@@ -51,6 +51,20 @@ fn captured<'t>(pattern: &Regex, line: &'t str) -> Option<Option<&'t str>> {
     pattern.captures(line).map(|found| found.iter().skip(1).flatten().next().map(|name| name.as_str()))
 }
 
+/// The lines of a file, with a blank one for each that starts inside a string of several lines.
+pub fn without_long_strings<'t>(lines: &[&'t str]) -> Vec<&'t str> {
+    static QUOTES: LazyLock<Regex> = LazyLock::new(|| pattern(r#""""|'''"#));
+    let mut open: Option<&str> = None;
+    let blanked = |&line: &&'t str| {
+        let shown = if open.is_some() { "" } else { line };
+        for quotes in QUOTES.find_iter(line).map(|found| found.as_str()) {
+            open = open.map_or(Some(quotes), |open| Some(open).filter(|&open| open != quotes));
+        }
+        shown
+    };
+    lines.iter().map(blanked).collect()
+}
+
 /// The blocks cover all lines, in order.
 pub fn blocks(lines: &[&str]) -> Vec<Block> {
     let (mut blocks, mut start) = (Vec::new(), 0);
@@ -98,7 +112,7 @@ mod tests {
 
     fn outline(text: &str) -> String {
         let described =
-            blocks(&Vec::from_iter(text.lines())).into_iter().filter(|block| !block.names.is_empty());
+            blocks(&without_long_strings(&Vec::from_iter(text.lines()))).into_iter().filter(|block| !block.names.is_empty());
         let describe = |Block { lines, names, kind }: Block| {
             let sign = ["()", "", "?"][kind as usize];
             format!("{}{} {lines:?}", names.join("+"), sign)
@@ -124,6 +138,7 @@ mod tests {
             outline(python),
             "c 0..1, T 1..5, f() 5..10, A 10..11, N 11..12, g() 12..13, register 13..14"
         );
+        assert_eq!(outline("def f():\n  '''See\nx = 1\n  '''\n  y = 2\nZ: A[\n  B\n] = 3\n"), "f() 0..5, Z 5..8");
         let java = "public final class A {\n  static final int[] T = make(1);\n  static {\n    U = 2;\n  }\n  @Test\n  void adds()\n  {\n    x = 1;\n  }\n  @Test void more() { f(); }\n}\n";
         assert_eq!(outline(java), "A 0..1, T 1..2, U? 2..5, adds() 5..10, more() 10..12");
         assert_eq!(

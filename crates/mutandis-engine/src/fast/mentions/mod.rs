@@ -13,7 +13,7 @@ use std::sync::Arc;
 use mutandis_core::backend::Runtime;
 use mutandis_core::{Mutant, SourceFile};
 
-use self::blocks::{Block, Kind, blocks};
+use self::blocks::{Block, Kind, blocks, without_long_strings};
 use self::writes::{Use, makes_a_container, use_of, variables};
 use super::plan::coverage::Coverage;
 use super::plan::facts::Mentions;
@@ -62,7 +62,7 @@ pub fn find(
 }
 
 struct Code<'c> {
-    /// By the index of each file.
+    /// By the index of each file. Of long strings, only the examples that doctest runs are left.
     lines: Vec<Vec<&'c str>>,
     indices: HashMap<&'c str, usize>,
     /// Each with the index of its file.
@@ -80,7 +80,7 @@ fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
 }
 
 fn is_a_comment(line: &str) -> bool {
-    ["# ", "//", "/*", "* "].iter().any(|start| line.trim_start().starts_with(start))
+    ["# ", "#: ", "//", "/*", "* ", "\"\"\""].iter().any(|start| line.trim_start().starts_with(start))
 }
 
 impl<'c> Code<'c> {
@@ -93,9 +93,10 @@ impl<'c> Code<'c> {
         let (lines, indices, all, by_word, reaching, tests) = Default::default();
         let mut code = Self { lines, indices, blocks: all, by_word, reaching, tests };
         for (file, source) in files.enumerate() {
-            let lines = Vec::from_iter(source.text.lines());
-            for block in blocks(&lines) {
-                for word in lines[block.lines.clone()]
+            let raw = Vec::from_iter(source.text.lines());
+            let code_only = without_long_strings(&raw);
+            for block in blocks(&code_only) {
+                for word in raw[block.lines.clone()]
                     .iter()
                     .filter(|line| !is_a_comment(line))
                     .flat_map(|line| words(line))
@@ -107,7 +108,8 @@ impl<'c> Code<'c> {
                 code.blocks.push((file, block));
             }
             code.indices.insert(&source.path, file);
-            code.lines.push(lines);
+            let is_an_example = |line: &str| line.trim_start().starts_with(">>> ");
+            code.lines.push(raw.iter().zip(code_only).map(|(&raw, code)| if is_an_example(raw) { raw } else { code }).collect());
         }
         for (site, mutant) in mutants.iter().enumerate() {
             if let Some(&file) = code.indices.get(mutant.file.as_str()) {

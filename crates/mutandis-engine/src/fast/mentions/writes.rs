@@ -16,7 +16,7 @@ const STEP: &str = r"(?:\[[^\[\]]*(?:\[[^\]]*\][^\[\]]*)*\]|(?:\.|->)\w+)";
 const CHANGING_CALL: &str = r"\.(?:add\w*|append|clear|compute\w*|discard|extend|fill|insert|merge|pop|put\w*|remove\w*|replaceAll|reset|retainAll|reverse|set\w*|sort|update)\(";
 /// Each alternative captures the name of a container that gets something new.
 static FILLED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!(r"(\w+)\[[^\]]*\]\s*=(?:[^=]|$)|(\w+){CHANGING_CALL}")));
+    LazyLock::new(|| pattern(&format!(r"(?:^|[^:\s\w])\s*(?:\w+\s+)*(\w+)\[[^\]]*\]\s*=(?:[^=]|$)|(\w+){CHANGING_CALL}")));
 /// What follows a name if something that it leads to is changed.
 static CHANGED: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"^(?:{STEP}+\s*=(?:[^=]|$)|{STEP}*{CHANGING_CALL})")));
@@ -31,8 +31,11 @@ static HANDED_ON: LazyLock<[Regex; 3]> = LazyLock::new(|| {
 });
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:[(,={]|\breturn)\s*&$"));
 static CONTAINER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"\[\w*\]|=\s*(?:[\[{]|(?:new )?[\w.]*(?i:array|counter|deque|dict|list|map|set)(?:Of)?[<(])")
+    pattern(r"^[^:=]*\[\w*\]|=\s*(?:[\[{]|(?:new )?[\w.]*(?i:array|counter|deque|dict|list|map|set)(?:Of)?[<(])")
 });
+
+/// The start of an assignment whose type takes several lines.
+static TYPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(\w+):\s*[\w.]+\[\s*$"));
 
 pub struct Write {
     pub name: String,
@@ -43,6 +46,7 @@ pub struct Write {
 pub fn assigned(line: &str) -> Vec<Write> {
     let filled = FILLED.captures_iter(line).flat_map(|found| found.iter().skip(1).flatten().next());
     let mut writes = Vec::from_iter(filled.map(|name| Write { name: name.as_str().into(), is_bare: false }));
+    writes.extend(TYPED.captures(line).map(|found| Write { name: found[1].into(), is_bare: true }));
     // An argument that is given by name, or a parameter's default, is in parentheses or has a comma after it.
     let is_a_statement = |found: &Captures| {
         let before = &line[..found.get_match().start()];
@@ -146,7 +150,7 @@ mod tests {
                 .into_iter()
                 .all(makes_a_container)
         );
-        assert!(!["T = 1", "T = (1, 2)", "T = frozenset(a)"].into_iter().any(makes_a_container));
+        assert!(!["T: Final[int] = 1", "T = (1, 2)", "T = frozenset(a)"].into_iter().any(makes_a_container));
     }
 
     #[test]
