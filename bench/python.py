@@ -43,7 +43,9 @@ PROJECTS = [
     ),
     Project("sqlparse", "0.6.1", "sqlparse"),
     Project("toolz", "1.2.0", "toolz", 'do_not_mutate = ["*/tests/*"]\nalso_copy = ["tlz"]'),
-    Project("networkx", "3.6.1", "networkx", 'do_not_mutate = ["*/tests/*"]', "networkx/algorithms/components"),
+    Project(
+        "networkx", "3.6.1", "networkx", 'do_not_mutate = ["*/tests/*"]', "networkx/algorithms/components"
+    ),
     Project(
         "semver",
         "3.2.2",

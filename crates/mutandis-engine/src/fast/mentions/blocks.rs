@@ -111,8 +111,9 @@ mod tests {
     use super::*;
 
     fn outline(text: &str) -> String {
-        let described =
-            blocks(&without_long_strings(&Vec::from_iter(text.lines()))).into_iter().filter(|block| !block.names.is_empty());
+        let described = blocks(&without_long_strings(&Vec::from_iter(text.lines())))
+            .into_iter()
+            .filter(|block| !block.names.is_empty());
         let describe = |Block { lines, names, kind }: Block| {
             let sign = ["()", "", "?"][kind as usize];
             format!("{}{} {lines:?}", names.join("+"), sign)
@@ -138,7 +139,10 @@ mod tests {
             outline(python),
             "c 0..1, T 1..5, f() 5..10, A 10..11, N 11..12, g() 12..13, register 13..14"
         );
-        assert_eq!(outline("def f():\n  '''See\nx = 1\n  '''\n  y = 2\nZ: A[\n  B\n] = 3\n"), "f() 0..5, Z 5..8");
+        assert_eq!(
+            outline("def f():\n  '''See\nx = 1\n  '''\n  y = 2\nZ: A[\n  B\n] = 3\n"),
+            "f() 0..5, Z 5..8"
+        );
         let java = "public final class A {\n  static final int[] T = make(1);\n  static {\n    U = 2;\n  }\n  @Test\n  void adds()\n  {\n    x = 1;\n  }\n  @Test void more() { f(); }\n}\n";
         assert_eq!(outline(java), "A 0..1, T 1..2, U? 2..5, adds() 5..10, more() 10..12");
         assert_eq!(

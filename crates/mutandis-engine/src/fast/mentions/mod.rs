@@ -109,7 +109,12 @@ impl<'c> Code<'c> {
             }
             code.indices.insert(&source.path, file);
             let is_an_example = |line: &str| line.trim_start().starts_with(">>> ");
-            code.lines.push(raw.iter().zip(code_only).map(|(&raw, code)| if is_an_example(raw) { raw } else { code }).collect());
+            code.lines.push(
+                raw.iter()
+                    .zip(code_only)
+                    .map(|(&raw, code)| if is_an_example(raw) { raw } else { code })
+                    .collect(),
+            );
         }
         for (site, mutant) in mutants.iter().enumerate() {
             if let Some(&file) = code.indices.get(mutant.file.as_str()) {

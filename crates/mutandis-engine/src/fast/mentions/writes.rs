@@ -15,8 +15,9 @@ static TARGET: LazyLock<Regex> = LazyLock::new(|| pattern(r"([\w.]+)\s*(?:,|$)")
 const STEP: &str = r"(?:\[[^\[\]]*(?:\[[^\]]*\][^\[\]]*)*\]|(?:\.|->)\w+)";
 const CHANGING_CALL: &str = r"\.(?:add\w*|append|clear|compute\w*|discard|extend|fill|insert|merge|pop|put\w*|remove\w*|replaceAll|reset|retainAll|reverse|set\w*|sort|update)\(";
 /// Each alternative captures the name of a container that gets something new.
-static FILLED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&format!(r"(?:^|[^:\s\w])\s*(?:\w+\s+)*(\w+)\[[^\]]*\]\s*=(?:[^=]|$)|(\w+){CHANGING_CALL}")));
+static FILLED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(r"(?:^|[^:\s\w])\s*(?:\w+\s+)*(\w+)\[[^\]]*\]\s*=(?:[^=]|$)|(\w+){CHANGING_CALL}"))
+});
 /// What follows a name if something that it leads to is changed.
 static CHANGED: LazyLock<Regex> =
     LazyLock::new(|| pattern(&format!(r"^(?:{STEP}+\s*=(?:[^=]|$)|{STEP}*{CHANGING_CALL})")));
@@ -31,7 +32,9 @@ static HANDED_ON: LazyLock<[Regex; 3]> = LazyLock::new(|| {
 });
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:[(,={]|\breturn)\s*&$"));
 static CONTAINER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^[^:=]*\[\w*\]|=\s*(?:[\[{]|(?:new )?[\w.]*(?i:array|counter|deque|dict|list|map|set)(?:Of)?[<(])")
+    pattern(
+        r"^[^:=]*\[\w*\]|=\s*(?:[\[{]|(?:new )?[\w.]*(?i:array|counter|deque|dict|list|map|set)(?:Of)?[<(])",
+    )
 });
 
 /// The start of an assignment whose type takes several lines.

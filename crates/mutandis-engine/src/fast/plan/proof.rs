@@ -161,7 +161,8 @@ impl Proof {
         }
         let name = name_of(&ran.outcome).unwrap_or_default().to_owned();
         // Loading fails before the test of a hint can, and that hint still shows that the failure is no chance.
-        let is_early = ran.outcome.failure().is_some_and(|failure| !(facts.runtime.is_the_tests_own)(failure));
+        let is_early =
+            ran.outcome.failure().is_some_and(|failure| !(facts.runtime.is_the_tests_own)(failure));
         let is_the_same = |earlier: &str| earlier == name || is_early && self.last.is_none();
         let earlier = self.failed.take().filter(|(earlier, _)| is_the_same(earlier)).map(|(_, count)| count);
         self.control = match self.control {
