@@ -191,9 +191,8 @@ class Heap:
         self.watch_dictionary(Watched(names, partial(namespace_items, passed_over), put_back), is_standard)
 
     def benign_in(self, module: Any, origin: Origin) -> Collection[object]:
-        return (benign.STANDARD if origin is Origin.STANDARD else benign.PACKAGES).get(
-            module, benign.ANYWHERE
-        )
+        by_module = benign.STANDARD if origin is Origin.STANDARD else benign.PACKAGES
+        return by_module.get(module, benign.ANYWHERE)
 
     def enter_module(self, module: object) -> None:
         names = names_of(module)

@@ -28,6 +28,8 @@ class Pause:
         #: The module that waits, with the imports that it has run.
         self.loader: SourceFileLoader | None = None
         self.imports: list[ast.stmt] = []
+        #: The text of the rest of it, without any mutant.
+        self.unmutated = b""
         #: The rest of it, if that is compiled already.
         self.rest: CodeType | None = None
 

@@ -68,6 +68,5 @@ class FileRoute:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_ignore_collect(self, collection_path: Path, config: pytest.Config) -> bool | None:
-        return (
-            collection_path.is_file() and self.route.is_off_route(collection_path, config.rootpath)
-        ) or None
+        is_off_route = self.route.is_off_route(collection_path, config.rootpath)
+        return True if is_off_route and collection_path.is_file() else None

@@ -36,6 +36,8 @@ class SharedState:
         #: Whether the process has changed in a way that cannot be undone, even if that does not count as a
         #: test's change.
         self.is_used = False
+        #: Whether compiled code has run since the last comparison.
+        self.has_run_unseen = False
         #: Whether the heap was not compared after the last test.
         self.is_stale = False
 

@@ -246,11 +246,8 @@ impl Case {
             Round::Rest if self.is_plain || facts.needs_loading(mutant) => {
                 let (tests, time) = (std::mem::take(&mut self.unsearched), facts.search_time(mutant, round));
                 // The search must be worth loading the code once more.
-                self.search(
-                    Start::Loading,
-                    if time > spent { facts.within(time, tests) } else { Vec::new() },
-                    facts,
-                )
+                let tests = if time > spent { facts.within(time, tests) } else { Vec::new() };
+                self.search(Start::Loading, tests, facts)
             }
             Round::Rest => {
                 let tests = std::mem::take(&mut self.unsearched);
