@@ -14,6 +14,8 @@ from statistics import geometric_mean
 from measuring import Result, executable, mutandis, table, timed
 
 PACKAGES = ["pytest==9.2.0", "pytest-cov==7.1.0", "mutmut==3.10.0", "poodle==1.3.4"]
+#: What the projects' own tests need.
+PACKAGES += ["Jinja2==3.1.6", "railroad-diagrams==3.0.1"]
 TOOLS = ["Mutandis", "mutmut", "Poodle"]
 POODLE_SAMPLE = 40
 
@@ -46,6 +48,7 @@ PROJECTS = [
     Project(
         "networkx", "3.6.1", "networkx", 'do_not_mutate = ["*/tests/*"]', "networkx/algorithms/components"
     ),
+    Project("pyparsing", "3.3.4", "pyparsing", 'also_copy = ["examples", "docs"]', "pyparsing/diagram"),
     Project(
         "semver",
         "3.2.2",
@@ -133,7 +136,8 @@ def main() -> None:
     parser.add_argument("--workers", default="2")
     tools, projects = [tool.lower() for tool in TOOLS], [project.name for project in PROJECTS]
     parser.add_argument("--tools", nargs="*", choices=tools, default=tools)
-    parser.add_argument("--projects", nargs="*", choices=projects, default=projects)
+    quick = [project.name for project in PROJECTS if not project.package]
+    parser.add_argument("--projects", nargs="*", choices=projects, default=quick)
     parser.add_argument("--patience", type=float, metavar="SECONDS", help="stop mutmut after this long")
     bench = Bench(parser.parse_args())
 
@@ -141,7 +145,7 @@ def main() -> None:
     print(table([result for row in rows for result in row if result]))
     for column, peer in enumerate(TOOLS[1:], 1):
         ratios = [ours.rate / theirs.rate for row in rows if (ours := row[0]) and (theirs := row[column])]
-        if len(ratios) == len(PROJECTS):
+        if ratios:
             each = ", ".join(f"{ratio:.1f}" for ratio in ratios)
             print(f"\nAgainst {peer}: {geometric_mean(ratios):.1f} times, the geometric mean of {each}.")
 

@@ -21,7 +21,7 @@ def shares(log: Path) -> dict[str, float]:
     for line in log.read_text(encoding="utf-8").splitlines():
         took, kind, outcome, _, mutants = line.split("\t")
         first, repeated, preparing, suites, endless, compiling = KINDS
-        tries[mutants] += kind != "compile"
+        tries[mutants] += kind not in ("compile", "declined")
         if kind == "compile":
             share = compiling
         elif outcome in ("looped", "stalled", "out of time"):

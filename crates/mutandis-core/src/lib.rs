@@ -34,6 +34,7 @@ pub mod suppression;
 pub mod tree;
 pub mod verdict;
 pub mod watch;
+pub mod words;
 pub mod worker;
 
 pub use error::{Error, ErrorKind, IoContext, Result};

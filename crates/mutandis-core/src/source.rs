@@ -188,6 +188,15 @@ impl SourceFile {
         crate::splice::splice(&self.text, edits)
     }
 
+    /// Without their endings. A carriage return alone ends a line too.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        let ends = self.line_starts[1..].iter().copied().chain([self.text.len()]);
+        self.line_starts
+            .iter()
+            .zip(ends)
+            .map(|(&start, end)| self.text[start..end].trim_end_matches(['\n', '\r']))
+    }
+
     /// The line, from 1, that holds the byte at `offset`.
     pub fn line_of(&self, offset: usize) -> usize {
         self.line_starts.partition_point(|&start| start <= offset)
@@ -199,16 +208,7 @@ impl SourceFile {
 
     /// The offsets at which `name` stands, and is no part of a longer word.
     pub fn occurrences(&self, name: &str) -> Vec<usize> {
-        let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
-        let stands_alone = |&at: &usize| {
-            !self.text[..at].ends_with(is_letter) && !self.text[at + name.len()..].starts_with(is_letter)
-        };
-        self.text
-            .match_indices(name)
-            .map(|(at, _)| at)
-            .filter(|_| !name.is_empty())
-            .filter(stands_alone)
-            .collect()
+        crate::words::occurrences(&self.text, name).collect()
     }
 
     /// The lines that `mutant` spans, if it is one of this file's.

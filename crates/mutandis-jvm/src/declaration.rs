@@ -25,9 +25,7 @@ pub struct Declaration {
 
 /// Every word of `text`, comments and strings included: more than it names, never fewer.
 pub fn words(text: &str) -> HashSet<&str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-        .filter(|word| !word.is_empty())
-        .collect()
+    mutandis_core::words::words(text).collect()
 }
 
 impl Declaration {

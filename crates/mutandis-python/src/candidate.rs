@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use mutandis_core::words::is_in_a_word;
 use mutandis_core::{Operator, Strength};
 
 use crate::syntax::{Node, Site};
@@ -32,15 +33,14 @@ impl Candidate {
 
     /// A space keeps the replacement from fusing with a word beside it, as in `return-x`.
     pub fn spanning(operator: Operator, site: Site, edit: Range<usize>, replacement: &str) -> Self {
-        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
         let (before, after) = (&site.file[..edit.start], &site.file[edit.end..]);
         let gap = |fuses: bool| if fuses { " " } else { "" };
         let first = replacement.chars().chain(after.chars()).next();
         let replacement = [
-            gap(before.ends_with(is_word)
-                && first.is_some_and(|first| is_word(first) || first == '"' || first == '\'')),
+            gap(before.ends_with(is_in_a_word)
+                && first.is_some_and(|first| is_in_a_word(first) || first == '"' || first == '\'')),
             replacement,
-            gap(replacement.ends_with(is_word) && after.starts_with(is_word)),
+            gap(replacement.ends_with(is_in_a_word) && after.starts_with(is_in_a_word)),
         ];
         Self {
             operator,

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::words::words;
 use crate::{Mutant, SourceFile};
 
 /// Gives a file's text with the test in it, unless the text has no place for one.
@@ -32,14 +33,13 @@ impl fmt::Debug for Draft {
 pub fn rank(hosts: &mut [SourceFile], mutant: &Mutant, tests: &[String]) {
     let stem = |path: &str| Path::new(path).file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
     let (subject, names) = (stem(&mutant.file), tests.join("\n").to_lowercase());
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     hosts.sort_by_cached_key(|host| {
         let own = stem(&host.path);
         let topic = own.replace("tests", "").replace("test", "").trim_matches('_').to_owned();
-        let mentions = |name: &str| host.text.split(|letter| !is_word(letter)).any(|word| word == name);
+        let mentions = |name: &str| words(&host.text).any(|word| word == name);
         let signs = [
             (topic == subject.trim_matches('_'), 8),
-            (names.split(|letter| !is_word(letter)).any(|word| word == own), 4),
+            (words(&names).any(|word| word == own), 4),
             (own.contains(&subject) || mutant.function.to_lowercase().starts_with(&topic), 3),
             (mutant.function.rsplit('.').next().is_some_and(mentions), 2),
             (mutant.function.split('.').next().is_some_and(mentions), 1),

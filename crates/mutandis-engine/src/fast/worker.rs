@@ -67,6 +67,9 @@ impl<'a> Worker<'a> {
             Err(error) if !error.is_final() => Reply::Declined(error.message),
             reply => reply?,
         };
+        if matches!(reply, Reply::Declined(_)) {
+            self.shared.timings.add(Instant::now(), "declined", "", 0, &order.request.mutants);
+        }
         Ok(Answer { reply, duration: started.elapsed(), preparation })
     }
 

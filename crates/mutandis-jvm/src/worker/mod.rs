@@ -1,6 +1,7 @@
 //! A worker: the test JVMs of one copy of the project.
 
 pub mod keys;
+pub mod overflows;
 pub mod suite;
 pub mod switch;
 pub mod warm;
@@ -21,6 +22,7 @@ use mutandis_core::worker::{
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 use self::keys::split_key;
+use self::overflows::overflows;
 use self::switch::Switch;
 use self::warm::{Jvm, WarmJvms};
 use crate::compile::overlay::{self, Installation, Overlay};
@@ -140,7 +142,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             self.choose_fork(&mut agent, suite, fork);
             (!trial.mutants.is_empty()).then(|| agent.say("mutated", ""));
             outcome = joined(outcome, agent.try_out(trial, "suite", deadline, begun)?);
-            if !switched.is_empty() && overflows(&outcome) {
+            if !switched.is_empty() && self.program.handlers.may_hide_one(&outcome) {
                 return Ok(Outcome::Looped);
             }
             match unlike_test(&agent, trial) {
@@ -229,15 +231,18 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let is_new = mode == "once" && !agent.is_usable();
         let mut state =
             State { is_exact: has_its_state && agent.state.is_exact || is_new, ..agent.state.clone() };
-        if !trial.mutants.is_empty() && job != Job::RaceTheClock && overflows(&outcome) {
-            // Our larger frames may be the cause, unless a stack with room for them overflows too.
+        let is_in_doubt = overflows(&outcome)
+            || trial.purpose == Purpose::Check && self.program.handlers.may_hide_one(&outcome);
+        if !trial.mutants.is_empty() && job != Job::RaceTheClock && is_in_doubt {
+            // Our larger frames may be the cause, unless the tests fail in the same way on a stack with room for them.
             choose(&mut agent);
             agent.say("stack", &self.program.suites[suite].ample_stack().to_string());
             let again = Trial { purpose: Purpose::Search, is_impatient: false, ..*trial };
             let second = agent.try_out(&again, mode, Instant::now() + clock, &mut Vec::new())?;
             state.is_undone &= agent.state.is_undone;
             agent.state.is_undone = state.is_undone;
-            outcome = if overflows(&second) { outcome } else { Outcome::Looped };
+            let is_the_same = second.failure().is_some() && overflows(&second) == overflows(&outcome);
+            outcome = if is_the_same { outcome } else { Outcome::Looped };
         }
         if matches!(outcome, Outcome::Crashed(_)) && is_cramped {
             self.warm.note_change(suite);
@@ -292,12 +297,6 @@ pub fn note_slow_test(observer: &dyn Observer, key: &str) {
 
 pub fn start(invocation: &Invocation, suite: usize) -> Result<Agent> {
     Agent::start(invocation, keys::prefix(suite), keys::readable)
-}
-
-/// A class whose initialiser has once overflowed the stack only repeats that error.
-fn overflows(outcome: &Outcome) -> bool {
-    matches!(outcome, Outcome::Failed(Failure { output, .. })
-        if output.contains("StackOverflowError") && !output.contains("NoClassDefFoundError"))
 }
 
 fn switch_on(agent: &mut Agent, sites: &[usize]) {

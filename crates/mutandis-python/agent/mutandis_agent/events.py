@@ -76,8 +76,8 @@ class Driver:
     def __init__(self) -> None:
         #: What the runner keeps from the trace for the trials, by test.
         self.remembered: dict[str, Any] = {}
-        #: The same for the runner's own plugins: whether each has turned out to have no fixtures.
-        self.bare_plugins: dict[str, bool] = {}
+        #: The same for the runner's own plugins: the names of each one's fixtures.
+        self.plugins_fixtures: dict[str, list[str]] = {}
 
     def before_imports(self) -> None:
         """The runner is loaded, and nothing of the project is."""

@@ -2,8 +2,7 @@
 
 The module runs in a namespace of its own, with the mutant and without, and the values that differ are copied
 to the loaded one. Whatever was made from the old values stays as it is. So this only finds the test that is
-likely
-to fail, and a trial with a real import must prove it.
+likely to fail, and a trial with a real import must prove it.
 """
 
 from __future__ import annotations

@@ -32,7 +32,7 @@ def write(path: str, seconds: dict[str, float], left: dict[str, str], driver: Dr
     cached = vars(re).get("_cache", ())
     patterns = [(pattern, int(flags)) for kind, pattern, flags in cached if kind in (str, bytes)]
     with real.open(path, "wb") as notes:
-        marshal.dump((seconds, left, driver.remembered, driver.bare_plugins, modules, patterns), notes)
+        marshal.dump((seconds, left, driver.remembered, driver.plugins_fixtures, modules, patterns), notes)
 
 
 class Notes:
@@ -40,7 +40,7 @@ class Notes:
         #: By test. The empty key has the time until the first test.
         self.seconds: dict[str, float]
         with open(path, "rb") as notes:
-            self.seconds, left, self.remembered, self.bare_plugins, self.modules, self.patterns = (
+            self.seconds, left, self.remembered, self.plugins_fixtures, self.modules, self.patterns = (
                 marshal.load(notes)
             )
         self.left: dict[str, str] = left

@@ -9,6 +9,8 @@ from unittest import SkipTest
 
 import pytest
 
+from .origins import FRAMEWORK
+
 
 def summary(failure: Any, *_: object, **__: object) -> str:
     """Rendering a traceback takes longer than most tests do."""
@@ -37,28 +39,39 @@ def summarise_failures(item: pytest.Item) -> None:
     vars(item).update(repr_failure=summary, _repr_failure_py=summary)
 
 
-def skip_plugins_without_fixtures(known: dict[str, bool], learns: bool) -> Callable[[], None]:
+def shorten_the_search_for_fixtures(known: dict[str, list[str]], learns: bool) -> Callable[[], None]:
     """Searching pytest's own plugins for fixtures takes longer than the rest of its start.
 
-    ``known`` says which of them have had none. It returns what undoes this.
+    ``known`` has the names of those that the trace found in each. It returns what undoes this.
     """
-    from _pytest.fixtures import FixtureManager
+    from _pytest import fixtures
 
-    owner: Any = FixtureManager
-    usual = owner.parsefactories
+    def names_to_search(holder: object) -> list[str]:
+        kind = type(holder)
+        plugin = vars(holder)["__name__"] if kind is ModuleType else f"{kind.__module__}.{kind.__qualname__}"
+        if learns and plugin.partition(".")[0] in FRAMEWORK:
+            namespaces = [getattr(holder, "__dict__", {}), *map(vars, kind.__mro__)]
+            found = {name for names in namespaces for name, value in names.items() if is_a_fixture(value)}
+            known[plugin] = sorted(found)
+        return dir(holder) if learns or plugin not in known else known[plugin]
 
-    def parsefactories(manager: Any, *arguments: Any, **named: Any) -> None:
-        holder = arguments[0] if arguments else named.get("holder")
-        name = holder.__name__ if type(holder) is ModuleType else type(holder).__module__
-        name += "" if type(holder) is ModuleType else f".{type(holder).__qualname__}"
-        if learns and name.startswith("_pytest.") and not isinstance(holder, pytest.Collector):
-            namespaces = [getattr(holder, "__dict__", {}), *map(vars, type(holder).__mro__)]
-            known[name] = not any(is_a_fixture(value) for names in namespaces for value in names.values())
-        if learns or not known.get(name):
-            usual(manager, *arguments, **named)
+    vars(fixtures)["dir"] = names_to_search
+    return lambda: delattr(fixtures, "dir")
 
-    owner.parsefactories = parsefactories
-    return lambda: setattr(owner, "parsefactories", usual)
+
+def skip_unwanted_doctests(is_unwanted: Callable[[str], bool]) -> Callable[[], None]:
+    """pytest parses every docstring of a module, even if a trial wants none. It returns what undoes this."""
+    import doctest
+
+    owner: Any = doctest.DocTestFinder
+    usual = owner._get_test
+
+    def get_test(finder: object, holder: object, name: str, *more: object) -> object:
+        is_skipped = type(finder).__module__ == "_pytest.doctest" and is_unwanted(name)
+        return None if is_skipped else usual(finder, holder, name, *more)
+
+    owner._get_test = get_test
+    return lambda: setattr(owner, "_get_test", usual)
 
 
 def is_a_fixture(value: object) -> bool:

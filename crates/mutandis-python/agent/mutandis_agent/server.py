@@ -60,7 +60,7 @@ class Server(Driver):
         self.stage = stage
         self.root = root + os.sep
         self.notes = Notes(notes, float(untraced_seconds))
-        self.remembered, self.bare_plugins = self.notes.remembered, self.notes.bare_plugins
+        self.remembered, self.plugins_fixtures = self.notes.remembered, self.notes.plugins_fixtures
         self.files_at_start = open_files()
         self.marks = Marks(root)
         self.is_bare = self.explains = stage == "bare"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Generator
+from functools import partial
 from typing import Any
 
 import pytest
@@ -34,10 +35,11 @@ class Plugin:
     def __init__(self, driver: Driver) -> None:
         self.driver = driver
         self.saw_failure = False
-        self.explain_again = None if driver.explains else savings.summarise_failed_imports()
+        #: What undoes each saving that lasts until the tests are collected.
+        self.endings = [] if driver.explains else [savings.summarise_failed_imports()]
         self.search_again = None
         if pytest.__version__.startswith(KNOWN_VERSIONS) and (driver.traces or not driver.explains):
-            self.search_again = savings.skip_plugins_without_fixtures(driver.bare_plugins, driver.traces)
+            self.search_again = savings.shorten_the_search_for_fixtures(driver.plugins_fixtures, driver.traces)
         self.items: Items | None = None
         self.route = Route(driver)
 
@@ -72,6 +74,9 @@ class Plugin:
             self.search_again()
         if not self.driver.explains:
             savings.mute_terminal(session.config.pluginmanager)
+            if session.config.getoption("doctestmodules", False):
+                is_unwanted = partial(self.route.is_off_route, root=session.config.rootpath)
+                self.endings.append(savings.skip_unwanted_doctests(is_unwanted))
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
@@ -79,8 +84,8 @@ class Plugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
-        if self.explain_again:
-            self.explain_again()
+        for end in self.endings:
+            end()
         if session.testsfailed and not session.config.option.continue_on_collection_errors:
             return None
         self.items = Items(self.driver, session, self.route)

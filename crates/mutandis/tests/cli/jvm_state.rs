@@ -90,9 +90,10 @@ fn a_load_time_mutant_meets_every_test_that_uses_its_class_and_its_miss_needs_no
             ("Loaded.ResetByReflection", "missed", true),
         ]
     );
-    assert_eq!(mutants.len(), 27);
-    let endless = mutants.iter().find(|mutant| mutant["function"] == "Recursion.endless").unwrap();
-    assert_eq!(endless["tier"], "warm");
+    assert_eq!(mutants.len(), 28);
+    let tier_of =
+        |function: &str| text(mutants.iter().find(|mutant| mutant["function"] == function).unwrap(), "tier");
+    assert_eq!(["Recursion.endless", "Recursion.unnamed"].map(tier_of), ["warm", "compiled"]);
 }
 
 #[test]

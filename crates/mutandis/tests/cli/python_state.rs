@@ -240,6 +240,24 @@ fn an_earlier_test_or_import_that_sets_a_variable_to_its_usual_value_hides_a_mut
 }
 
 #[test]
+fn a_reset_by_reflection_or_in_a_file_of_bare_carriage_returns_hides_a_mutant_too() {
+    let first = "import time, a as renamed, b, c\ndef test_slow(): time.sleep(0.02)\n\
+        def test_reflects():\n    for name in dir(renamed):\n        if name.isupper(): setattr(renamed, name, 2)\n\
+        def test_resets(): b.SECOND = 2\n";
+    let second = "import a, b, c\ndef test_all(): assert a.FIRST == b.SECOND == c.THIRD == 2\n";
+    let project = Project::with(&[
+        SETTINGS,
+        ("a.py", "FIRST = 1 + 1\n"),
+        ("b.py", "OTHER = None\rSECOND = 1 + 1\r"),
+        ("c.py", "THIRD = 1 + 1\n"),
+        ("test_1.py", first),
+        ("test_2.py", second),
+    ]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), ["missed", "missed", "caught"]);
+}
+
+#[test]
 fn only_a_miss_that_leaves_something_else_than_usual_needs_the_whole_suite() {
     let tests = "\
 import logging, os, subprocess, sys, tempfile, unittest, pytest, sums

@@ -51,6 +51,11 @@ fn captured<'t>(pattern: &Regex, line: &'t str) -> Option<Option<&'t str>> {
     pattern.captures(line).map(|found| found.iter().skip(1).flatten().next().map(|name| name.as_str()))
 }
 
+/// The name of the class or the like block that starts on this line.
+pub fn class_of(line: &str) -> Option<&str> {
+    captured(&CONTAINER, line)?.filter(|name| !name.is_empty())
+}
+
 /// The lines of a file, with a blank one for each that starts inside a string of several lines.
 pub fn without_long_strings<'t>(lines: &[&'t str]) -> Vec<&'t str> {
     static QUOTES: LazyLock<Regex> = LazyLock::new(|| pattern(r#""""|'''"#));

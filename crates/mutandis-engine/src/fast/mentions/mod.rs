@@ -11,10 +11,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use mutandis_core::backend::Runtime;
+use mutandis_core::words::words;
 use mutandis_core::{Mutant, SourceFile};
 
-use self::blocks::{Block, Kind, blocks, without_long_strings};
-use self::writes::{Use, makes_a_container, use_of, variables};
+use self::blocks::{Block, Kind, blocks, class_of, without_long_strings};
+use self::writes::{Use, makes_a_container, reflective_write, use_of, variables};
 use super::plan::coverage::Coverage;
 use super::plan::facts::Mentions;
 use crate::Job;
@@ -38,7 +39,7 @@ pub fn find(
     let names = coverage.tests.iter().map(|test| (runtime.name)(&test.key));
     let code = Code::new(files, job.mutants, coverage, names);
     let (mut users, mut writers) = (HashMap::new(), HashMap::new());
-    let of_mutant = |&mutant: &usize| {
+    let mut of_mutant = |mutant: usize| {
         let (file, line) =
             (*code.indices.get(job.mutants[mutant].file.as_str())?, job.mutants[mutant].line - 1);
         let block = code.block_at(file, line)?;
@@ -53,30 +54,32 @@ pub fn find(
             writers.entry((file, Vec::from_iter(variables))).or_insert_with_key(|(_, variables)| {
                 let each =
                     variables.iter().map(|(name, is_container)| code.writers(name, file, *is_container));
+                let each = each.chain((!variables.is_empty()).then(|| code.writers_by_reflection(file)));
                 let all: BTreeSet<usize> = each.collect::<Option<Vec<_>>>()?.into_iter().flatten().collect();
                 Some(Arc::from_iter(all))
             });
-        Some((mutant, Mentions { users: Arc::clone(users), writers: writers.clone() }))
+        Some(Mentions { users: Arc::clone(users), writers: writers.clone() })
     };
-    mutants.iter().filter_map(of_mutant).collect()
+    mutants.iter().map(|&mutant| (mutant, of_mutant(mutant).unwrap_or_default())).collect()
 }
 
+#[derive(Default)]
 struct Code<'c> {
     /// By the index of each file. Of long strings, only the examples that doctest runs are left.
     lines: Vec<Vec<&'c str>>,
     indices: HashMap<&'c str, usize>,
     /// Each with the index of its file.
     blocks: Vec<(usize, Block)>,
+    /// The names by which other code may get hold of each file's variables: those of its module and its classes.
+    owners: Vec<Vec<String>>,
+    /// Each block that may write by reflection, with the line that does.
+    reflective: Vec<(usize, usize)>,
     /// The blocks that have each word.
     by_word: HashMap<&'c str, Vec<usize>>,
     /// The tests that reach a site on each line that has one, by file and line.
     reaching: BTreeMap<(usize, usize), BTreeSet<usize>>,
     /// The tests, by the name of their function.
     tests: HashMap<String, Vec<usize>>,
-}
-
-fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_').filter(|word| !word.is_empty())
 }
 
 fn is_a_comment(line: &str) -> bool {
@@ -90,10 +93,9 @@ impl<'c> Code<'c> {
         coverage: &Coverage,
         test_names: impl Iterator<Item = String>,
     ) -> Self {
-        let (lines, indices, all, by_word, reaching, tests) = Default::default();
-        let mut code = Self { lines, indices, blocks: all, by_word, reaching, tests };
+        let mut code = Self::default();
         for (file, source) in files.enumerate() {
-            let raw = Vec::from_iter(source.text.lines());
+            let raw = Vec::from_iter(source.lines());
             let code_only = without_long_strings(&raw);
             for block in blocks(&code_only) {
                 for word in raw[block.lines.clone()]
@@ -105,8 +107,13 @@ impl<'c> Code<'c> {
                     mentioning
                         .extend((mentioning.last() != Some(&code.blocks.len())).then_some(code.blocks.len()));
                 }
+                let write = reflective_write(&code_only[block.lines.clone()]);
+                code.reflective.extend(write.map(|at| (code.blocks.len(), block.lines.start + at)));
                 code.blocks.push((file, block));
             }
+            let module = source.path.rsplit(['/', '.']).skip(1).find(|&part| part != "__init__");
+            let classes = code_only.iter().flat_map(|line| class_of(line));
+            code.owners.push(module.into_iter().chain(classes).map(String::from).collect());
             code.indices.insert(&source.path, file);
             let is_an_example = |line: &str| line.trim_start().starts_with(">>> ");
             code.lines.push(
@@ -192,6 +199,40 @@ impl<'c> Code<'c> {
                     }
                     tests.extend(known.into_iter().flatten());
                 }
+            }
+        }
+        Some(tests)
+    }
+
+    /// The same for code that names no variable of `home`. It counts if it or a caller names what holds them.
+    fn writers_by_reflection(&self, home: usize) -> Option<BTreeSet<usize>> {
+        let mut tests = BTreeSet::new();
+        if self.reflective.is_empty() {
+            return Some(tests);
+        }
+        let mut naming =
+            HashSet::<usize>::from_iter(self.owners[home].iter().flat_map(|owner| self.mentioning(owner)));
+        let statements = naming.iter().map(|&at| &self.blocks[at]).filter(|(file, block)| {
+            block.kind == Kind::Statement
+                && self.lines[*file][block.lines.clone()].iter().any(|line| line.contains(" as "))
+        });
+        let aliases = Vec::from_iter(statements.flat_map(|(_, block)| &block.names));
+        naming.extend(aliases.into_iter().flat_map(|alias| self.mentioning(alias)));
+        for &(at, line) in &self.reflective {
+            let (file, block) = &self.blocks[at];
+            let callers = block
+                .names
+                .iter()
+                .filter(|_| block.kind == Kind::Function)
+                .flat_map(|name| self.mentioning(name));
+            let is_its_own = *file == home && self.lines[home][line].contains("globals()");
+            if !(is_its_own || callers.chain([at]).any(|block| naming.contains(&block))) {
+                continue;
+            }
+            match self.reaching.get(&(*file, line)) {
+                _ if block.kind == Kind::Statement && *file == home => {}
+                Some(known) if block.kind != Kind::Statement => tests.extend(known),
+                _ => tests.extend(self.tests_in(block)?),
             }
         }
         Some(tests)

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use mutandis_core::pattern;
+use mutandis_core::words::occurrences;
 use regex::{Captures, Regex};
 
 use super::blocks::indent;
@@ -39,6 +40,21 @@ static CONTAINER: LazyLock<Regex> = LazyLock::new(|| {
 
 /// The start of an assignment whose type takes several lines.
 static TYPED: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(\w+):\s*[\w.]+\[\s*$"));
+
+/// Python code that sets a name which it has computed. The first group that matches has what holds that name.
+static SET_BY_NAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"\bsetattr\(([^,]+),\s*[^\s'"]|(?:\bvars\(([^()]+)\)|([\w.]+)\.__dict__|\b(globals)\(\))(?:\[[^'"].*\]\s*=[^=]|\.update\()"#,
+    )
+});
+/// Java or Kotlin code that lists fields or finds one by a name which it has computed, and code that sets one.
+static FIELDS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
+    [
+        r#"\b(?:get(?:Declared)?Field(?:s\(|\([^"])|declaredFields\b|\w*[mM]emberProperties\b)"#,
+        r"\.(?:set|put)\w*\(|\.setter\b",
+    ]
+    .map(pattern)
+});
 
 pub struct Write {
     pub name: String,
@@ -85,6 +101,18 @@ pub fn makes_a_container(line: &str) -> bool {
     (CONTAINER.is_match(line) || FILLED.is_match(line)) && !line.contains("frozenset(")
 }
 
+/// The index of the first of a block's lines that may write variables by reflection, without naming them.
+pub fn reflective_write(lines: &[&str]) -> Option<usize> {
+    let [finds, sets] = &*FIELDS;
+    let sets_by_name = |line: &str| {
+        let holder = SET_BY_NAME.captures(line).and_then(|found| found.iter().skip(1).flatten().next());
+        holder.is_some_and(|holder| holder.as_str() != "self") && !line.contains("patch")
+    };
+    lines.iter().position(|line| {
+        sets_by_name(line) || finds.is_match(line) && lines.iter().any(|line| sets.is_match(line))
+    })
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Use {
     Reads,
@@ -98,10 +126,8 @@ pub fn use_of(line: &str, name: &str, is_container: bool, is_at_home: bool) -> U
     if assigned(line).iter().any(|write| write.name == name && (is_at_home || !write.is_bare)) {
         return Use::Writes;
     }
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let [before_value, after_value, reader] = &*HANDED_ON;
-    let places = line.match_indices(name).map(|(at, _)| (&line[..at], &line[at + name.len()..]));
-    let uses = places.filter(|(before, after)| !before.ends_with(is_word) && !after.starts_with(is_word));
+    let uses = occurrences(line, name).map(|at| (&line[..at], &line[at + name.len()..]));
     let kind = |(before, after): (&str, &str)| {
         // A patch puts back the value that it found, which is the mutant's.
         let is_quoted =
@@ -154,6 +180,31 @@ mod tests {
                 .all(makes_a_container)
         );
         assert!(!["T: Final[int] = 1", "T = (1, 2)", "T = frozenset(a)"].into_iter().any(makes_a_container));
+    }
+
+    #[test]
+    fn a_write_by_reflection_is_one_that_names_no_variable() {
+        let is_one = |code: &str| reflective_write(&Vec::from_iter(code.lines())).is_some();
+        for code in [
+            "setattr(a, name, 0)",
+            "vars(a).update(saved)",
+            "a.B.__dict__[name] = 0",
+            "globals()[name] = 0",
+            "for (Field field : type.getDeclaredFields())\nfield.setInt(null, 0);",
+            "type.getDeclaredField(name).set(null, 0);",
+        ] {
+            assert!(is_one(code), "{code}");
+        }
+        for code in [
+            "setattr(a, 'T', 0)",
+            "setattr(self, name, 0)",
+            "self.__dict__.update(state)",
+            "monkeypatch.setattr(a, name, 0)",
+            "x = vars(a)[name] == 1",
+            "count(type.getDeclaredFields());",
+        ] {
+            assert!(!is_one(code), "{code}");
+        }
     }
 
     #[test]

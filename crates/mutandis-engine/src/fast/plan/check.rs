@@ -10,8 +10,9 @@ use std::time::Duration;
 use mutandis_core::backend::Placement;
 use mutandis_core::worker::{Isolation, Left, Ran};
 
-use super::facts::{Facts, SEARCH_SHARE};
+use super::facts::Facts;
 use super::request::{Patience, Request, Start};
+use super::search::SEARCH_SHARE;
 
 /// About what one more trial costs, apart from its tests.
 pub const TRIAL_OVERHEAD: Duration = Duration::from_millis(5);

@@ -1,32 +1,23 @@
 //! All that the planner knows: what the baseline showed, and what the trials have added.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use mutandis_core::Mutant;
 use mutandis_core::backend::{Placement, Runtime};
 use mutandis_core::report::Confirm;
-use mutandis_core::worker::{Failure, Isolation, Left, Ran, TestKey, Unreplayed};
+use mutandis_core::worker::{Failure, Isolation, Left, TestKey, Unreplayed};
 
-use super::case::Round;
-use super::check::TRIAL_OVERHEAD;
-use super::coverage::{Coverage, Test};
+use super::coverage::Coverage;
 use super::killers::Killers;
 use super::request::{Order, Patience, Request, Start};
+use super::search::Searches;
 use super::trust::Trust;
 use crate::Clock;
 
 /// An impatient trial gets this long, on top of the suite's usual time.
 const IMPATIENT_ALLOWANCE: Duration = Duration::from_secs(1);
-
-/// A search that may fail to settle anything gets this part of the time that the next round would take.
-pub const SEARCH_SHARE: u32 = 4;
-/// A search that takes no longer than this is not worth cutting short.
-const QUICK_SEARCH: Duration = Duration::from_millis(100);
-
-/// About what it costs to find one more test, and to set it up for the first time.
-const TEST_OVERHEAD: Duration = Duration::from_micros(500);
 
 /// Makes all workers run the suite without the tests behind a failure, and gives their keys.
 pub type LeaveOut<'a> = &'a (dyn Fn(&Failure) -> Vec<TestKey> + Sync);
@@ -47,6 +38,7 @@ pub struct Facts<'a> {
 }
 
 /// What the names in the code tell of a mutant. The tests are in suite order.
+#[derive(Default)]
 pub struct Mentions {
     /// The tests that seem to use its value.
     pub users: Arc<[usize]>,
@@ -64,8 +56,7 @@ pub struct Learnt {
     pub plain_time: Option<Duration>,
     /// The mutants that have been compiled on their own. A worker no longer switches them on.
     pub plain: HashSet<usize>,
-    /// For each file and round, how many long searches for load-time mutants have failed, and how many have passed.
-    searches: HashMap<(String, Round), [u32; 2]>,
+    pub searches: Searches,
     gaps: Vec<Gap>,
     left_out: HashSet<usize>,
 }
@@ -128,139 +119,8 @@ impl Facts<'_> {
         mentions.writers.as_deref().or(self.coverage.audience(mutant))
     }
 
-    /// The tests that are worth a search for a mutant which needs loading, the likeliest first.
-    pub fn suspects(&self, mutant: usize) -> Vec<usize> {
-        let mut tests = self.coverage.audience(mutant).unwrap_or(&self.coverage.all).to_vec();
-        if !self.users(mutant).is_empty() {
-            let likely = self.learnt.killers.likely(mutant, self);
-            tests.retain(|test| likely.contains(test));
-        }
-        self.likeliest_first(mutant, tests)
-    }
-
-    /// Those of `tests` that may run apart from the suite, the likeliest killer for its time first.
-    pub fn likeliest_first(&self, mutant: usize, tests: impl IntoIterator<Item = usize>) -> Vec<usize> {
-        let Learnt { trust, killers, .. } = &self.learnt;
-        let mut tests: Vec<usize> = tests.into_iter().filter(|&test| trust.runs_apart(test)).collect();
-        killers.sort(mutant, self, &mut tests);
-        // A test's chance falls with its rank, so a likely one still waits for others that are far cheaper.
-        let mut ranked = Vec::from_iter(tests.into_iter().zip(1..));
-        ranked.sort_by_cached_key(|&(test, rank)| {
-            let Test { duration, left, .. } = self.coverage.tests[test];
-            let new_process = if left == Left::Unknown { TRIAL_OVERHEAD * 3 } else { Duration::ZERO };
-            (trust.misleads(test), (duration + TEST_OVERHEAD + new_process) * rank)
-        });
-        ranked.into_iter().map(|(test, _)| test).collect()
-    }
-
-    /// The same order, but the tests whose proof would be long come last, and in suite order.
-    pub fn search_order(&self, mutant: usize, tests: Vec<usize>) -> Vec<usize> {
-        let (coverage, mut tests) = (self.coverage, self.likeliest_first(mutant, tests));
-        let first =
-            if self.is_proved_loaded(mutant) { 0 } else { self.first_of_proof(mutant, coverage.tests.len()) };
-        let mut time = Duration::ZERO;
-        let last_near = coverage.leavers[coverage.depth(first)..].iter().skip(1).find(|&&leaver| {
-            time += coverage.tests[leaver].duration;
-            time > TRIAL_OVERHEAD * 2
-        });
-        tests.sort_by_key(|test| last_near.filter(|&last| test > last).map(|_| *test));
-        tests
-    }
-
     pub fn family(&self, test: usize) -> &str {
         (self.runtime.family)(&self.coverage.tests[test].key)
-    }
-
-    /// Where the proof of a catch by `test` must begin. What the mutant makes an earlier leaver leave may be just what
-    /// that test needs.
-    pub fn first_of_proof(&self, mutant: usize, test: usize) -> usize {
-        let first_leaver = self.coverage.changing(mutant).iter().find(|&&test| self.coverage.is_leaver(test));
-        first_leaver.map_or(test, |&leaver| leaver.min(test))
-    }
-
-    /// The time for a search that cannot settle a miss. Where most of a file's mutants are missed, as in a long table,
-    /// shared runs of the suite find the few others sooner.
-    pub fn search_time(&self, mutant: usize, round: Round) -> Duration {
-        let tally = self.learnt.searches.get(&self.tally_of(mutant, round));
-        let [failed, passed] = tally.copied().unwrap_or_default().map(f64::from);
-        let odds = (failed + 2.0) / (failed + passed + 2.0);
-        (self.coverage.time(&self.coverage.all) / SEARCH_SHARE).mul_f64(odds).max(QUICK_SEARCH).mul_f64(odds)
-    }
-
-    pub fn record_search(&mut self, mutant: usize, round: Round, has_passed: bool) {
-        self.learnt.searches.entry(self.tally_of(mutant, round)).or_default()[usize::from(has_passed)] += 1;
-    }
-
-    /// Few mutants of any one file get as far as the rest of a search.
-    fn tally_of(&self, mutant: usize, round: Round) -> (String, Round) {
-        (if round == Round::Rest { String::new() } else { self.mutants[mutant].file.clone() }, round)
-    }
-
-    /// As many of `tests` as usually end within `time`, the earlier ones first.
-    pub fn within(&self, mut time: Duration, mut tests: Vec<usize>) -> Vec<usize> {
-        tests.retain(|&test| {
-            time.checked_sub(self.coverage.tests[test].duration).map(|rest| time = rest).is_some()
-        });
-        tests
-    }
-
-    /// The test that failed or did not end. After a failure outside any known test, these are all that had begun.
-    pub fn culprits(&self, request: &Request, ran: &Ran) -> Vec<usize> {
-        let key = ran.outcome.failure().map_or(ran.tests.last(), |failure| failure.key.as_ref());
-        let mut tests: Vec<usize> = match key.and_then(|key| self.coverage.index(key)) {
-            Some(test) => vec![test],
-            None if request.start == Start::Suite => Vec::new(),
-            None => ran.tests.iter().flat_map(|key| self.coverage.index(key)).collect(),
-        };
-        tests.extend(request.tests.first().filter(|_| tests.is_empty()));
-        tests.sort_unstable();
-        tests.dedup();
-        tests
-    }
-
-    /// The culprits of a failure. If that may rest on what the mutant has made an earlier test leave, these are all tests
-    /// from that one on, since a test that usually leaves nothing may set the state right again.
-    pub fn involved(&self, mutant: usize, request: &Request, ran: &Ran) -> Vec<usize> {
-        let (coverage, culprits) = (self.coverage, self.culprits(request, ran));
-        let (failed, changing) = (culprits[0], coverage.changing(mutant));
-        let changes = |test: &usize| changing.binary_search(test).is_ok();
-        let leaked = ran
-            .state
-            .left
-            .iter()
-            .filter_map(|(test, _)| coverage.index(test))
-            .filter(|&test| !coverage.is_leaver(test));
-        let begun =
-            ran.tests.iter().filter_map(|test| coverage.index(test)).filter(|&test| coverage.is_leaver(test));
-        let unaided = (!changes(&failed)).then(|| self.first_of_proof(mutant, failed));
-        let first = leaked.chain(begun.filter(changes)).chain(unaided).min().unwrap_or(failed);
-        (first..failed).filter(|&test| self.may_lead_up(test)).chain(culprits).collect()
-    }
-
-    fn may_lead_up(&self, test: usize) -> bool {
-        self.learnt.trust.runs_apart(test) || self.coverage.is_leaver(test) && !self.is_left_out(test)
-    }
-
-    /// `tests`, which are in suite order, with the leavers from the test `first` on that come before the last of them.
-    /// The other tests between them are taken too, if that costs little more than the trial itself.
-    pub fn leading_up_to(&self, first: usize, tests: &[usize]) -> Vec<usize> {
-        let (coverage, last) = (self.coverage, tests.last().map_or(first, |&last| last));
-        let mut all = Vec::from_iter(first..last);
-        if coverage.time(&all) + TEST_OVERHEAD * all.len() as u32 > TRIAL_OVERHEAD * 2 {
-            all = coverage.leavers[coverage.depth(first)..coverage.depth(last)].to_vec();
-        }
-        all.retain(|&test| self.may_lead_up(test));
-        all.extend(tests);
-        all.sort_unstable();
-        all.dedup();
-        all
-    }
-
-    /// The tests that a proof with newly loaded code must run for these culprits, unless it needs the whole suite.
-    pub fn loading_proof(&self, mutant: usize, culprits: &[usize]) -> Option<Vec<usize>> {
-        let earlier = self.writers(mutant)?.iter().filter(|&writer| Some(writer) < culprits.last());
-        let tests: BTreeSet<usize> = earlier.chain(culprits).copied().collect();
-        Some(self.leading_up_to(0, &Vec::from_iter(tests)))
     }
 
     pub fn add_gap(&mut self, Unreplayed { reason, tests, sites }: Unreplayed) {

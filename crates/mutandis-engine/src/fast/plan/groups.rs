@@ -1,9 +1,10 @@
 //! Putting survivors into shared runs of the whole suite, so that the number of runs grows slowly with their number.
 //!
 //! One mutant can hide another, for instance by making a getter return what a test expects. So a survivor must pass in at
-//! least two runs, and for every other mutant that it has met, in some run without that one. Or else it must pass alone.
+//! least two runs, and for every other mutant that it has met, in some run without that one. Or else it must pass alone. A plan
+//! therefore puts each survivor in two or three of its runs, and no two survivors in the same ones.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use mutandis_core::Mutant;
 
@@ -12,8 +13,6 @@ use super::facts::Facts;
 const LARGEST_GROUP: usize = 256;
 /// Planning compares each survivor with the others, so any more wait for the next plan.
 const MOST_PLANNED: usize = 4 * LARGEST_GROUP;
-/// Stands for the tests of a site that runs at load time, which may be any.
-const ANY_TEST: usize = usize::MAX;
 
 #[derive(Clone)]
 pub struct Survivor {
@@ -59,94 +58,95 @@ impl Survivor {
 /// The runs that settle `survivors`, or as many as one plan can hold, if they pass. A run of one is a survivor's last.
 pub fn plan(survivors: &Survivors, facts: &Facts) -> Vec<Vec<usize>> {
     let spread = survivors.iter().step_by(survivors.len().div_ceil(MOST_PLANNED).max(1));
-    let survivors: Survivors = spread.map(|(&mutant, survivor)| (mutant, survivor.clone())).collect();
-    let count = survivors.len();
-    let plans = [1, count.isqrt() + 1, count.div_ceil(4), count.div_ceil(2)].map(|size| {
-        let size = size.clamp(1, LARGEST_GROUP);
-        let (mut pending, mut runs) = (survivors.clone(), Vec::new());
-        while !pending.is_empty() {
-            for group in round(&pending, size, count.isqrt() + 1, facts) {
-                for &mutant in &group {
-                    let survivor = pending.get_mut(&mutant).expect("a member is pending");
-                    if group.len() == 1 || survivor.passed_in(mutant, &group) {
-                        pending.remove(&mutant);
-                    }
-                }
-                runs.push(group);
-            }
-        }
-        runs
-    });
-    plans.into_iter().min_by_key(Vec::len).unwrap_or_default()
+    let mut rooms = Vec::from_iter(spread.map(|(&mutant, survivor)| (survivor.room.max(1), mutant)));
+    rooms.sort_unstable();
+    let most_per_test = rooms.len().isqrt() + 1;
+    let plan_of = |alike: &[(usize, usize)]| {
+        let members = Member::all(&Vec::from_iter(alike.iter().map(|&(_, mutant)| mutant)), facts);
+        let (room, count) = (alike[0].0, members.len());
+        let shared = [2, 3].into_iter().filter(|_| room > 1).flat_map(|times| {
+            let has_enough_choices =
+                |&runs: &usize| (0..times).fold(1, |ways, at| ways * (runs - at) / (at + 1)) >= count;
+            let least =
+                (times..).find(has_enough_choices).unwrap_or(count).max((count * times).div_ceil(room));
+            // It may take more to keep related survivors apart.
+            [0, 1, 2, 4]
+                .map(|more| assign(&members, times, least + least * more / 4, Limits { room, most_per_test }))
+        });
+        let alone = members.iter().map(|member| vec![member.mutant]).collect();
+        [alone].into_iter().chain(shared).min_by_key(Vec::len).unwrap_or_default()
+    };
+    rooms.chunk_by(|a, b| a.0.ilog2() == b.0.ilog2()).flat_map(plan_of).collect()
 }
 
-#[derive(Default)]
-struct Group {
-    /// Each with how many of its companions are in the group.
-    members: Vec<(usize, usize)>,
+struct Member<'f> {
+    mutant: usize,
+    /// The tests in which it changes a value, or that seem to use what it changes at load time.
+    tests: &'f [usize],
+    /// The indices of the earlier members with which it may not share a run.
+    related: Vec<usize>,
+}
+
+impl<'f> Member<'f> {
+    fn all(mutants: &[usize], facts: &'f Facts) -> Vec<Self> {
+        let member = |(at, &mutant): (usize, &usize)| {
+            let (users, changing) = (facts.users(mutant), facts.coverage.changing(mutant));
+            let related = (0..at).filter(|&other| are_related(mutant, mutants[other], facts)).collect();
+            Self { mutant, tests: if users.len() > changing.len() { users } else { changing }, related }
+        };
+        mutants.iter().enumerate().map(member).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Limits {
     room: usize,
-    /// How many members change a value in each test.
+    /// Members that have a test in common are the likeliest to hide each other, so a run has at most this many for any test.
+    most_per_test: usize,
+}
+
+#[derive(Clone, Default)]
+struct Run {
+    mutants: Vec<usize>,
+    /// How many of them have each test.
     load: HashMap<usize, usize>,
 }
 
-/// Puts each of `pending` in one group, with at most half of its companions. At most `most_per_test` members change a value
-/// in the same test, since those are the likeliest to hide each other.
-fn round(pending: &Survivors, size: usize, most_per_test: usize, facts: &Facts) -> Vec<Vec<usize>> {
-    let mut order: Vec<usize> = pending.keys().copied().collect();
-    order.sort_by_key(|mutant| pending[mutant].room);
-    let (mut groups, mut alone) = (Vec::<Group>::new(), Vec::new());
-    // The more evenly a survivor's companions are spread, the fewer rounds it needs.
-    let roomy = pending.values().filter(|survivor| survivor.room >= size).count();
-    groups.resize_with(roomy.div_ceil(size), || Group { room: size, ..Group::default() });
-    for mutant in order {
-        let (survivor, room) = (&pending[&mutant], pending[&mutant].room.min(size));
-        if room < 2 {
-            alone.push(vec![mutant]);
-            continue;
+/// Puts each member in `times` runs, all of which no other member is in. It starts with `count` runs, and adds any that it needs.
+fn assign(members: &[Member], times: usize, count: usize, limits: Limits) -> Vec<Vec<usize>> {
+    let (mut runs, mut places) = (vec![Run::default(); count], Vec::<Vec<usize>>::new());
+    for member in members {
+        let barred: HashSet<&usize> = member.related.iter().flat_map(|&other| &places[other]).collect();
+        // The companions are the places of the members that are in all of its runs so far.
+        let (mut chosen, mut companions) = (Vec::new(), Vec::from_iter(&places));
+        while chosen.len() < times {
+            let mut met = vec![0; runs.len()];
+            companions.iter().copied().flatten().for_each(|&at| met[at] += 1);
+            let is_last = chosen.len() + 1 == times;
+            let is_open = |at: &usize| {
+                !barred.contains(at)
+                    && !chosen.contains(at)
+                    && runs[*at].mutants.len() < limits.room
+                    && (met[*at] == 0 || !is_last)
+            };
+            let mut open = Vec::from_iter((0..runs.len()).filter(is_open));
+            open.sort_by_key(|&at| (met[at], runs[at].mutants.len()));
+            let has_room = |&at: &usize| {
+                member
+                    .tests
+                    .iter()
+                    .all(|test| runs[at].load.get(test).is_none_or(|&load| load < limits.most_per_test))
+            };
+            let at = open.into_iter().find(has_room).unwrap_or(runs.len());
+            runs.resize(runs.len().max(at + 1), Run::default());
+            runs[at].mutants.push(member.mutant);
+            member.tests.iter().for_each(|&test| *runs[at].load.entry(test).or_default() += 1);
+            companions.retain(|other| other.contains(&at));
+            chosen.push(at);
         }
-        let tests = if facts.needs_loading(mutant) { &[ANY_TEST] } else { facts.coverage.changing(mutant) };
-        let companions_in = |group: &Group| {
-            let mut count = 0;
-            for &(other, others_count) in &group.members {
-                let is_too_many = pending[&other].companions.contains(&mutant)
-                    && others_count + 1 > pending[&other].companions.len() / 2;
-                if is_too_many || are_related(mutant, other, facts) {
-                    return None;
-                }
-                count += usize::from(survivor.companions.contains(&other));
-            }
-            let has_room =
-                tests.iter().all(|test| group.load.get(test).is_none_or(|&load| load < most_per_test));
-            (has_room && count <= survivor.companions.len() / 2).then_some(count)
-        };
-        let open = groups
-            .iter()
-            .enumerate()
-            .filter(|(_, group)| group.room <= room && group.members.len() < group.room);
-        let (count, _, at) = open
-            .filter_map(|(at, group)| Some((companions_in(group)?, group.members.len(), at)))
-            .min()
-            .unwrap_or_else(|| {
-                groups.push(Group { room, ..Group::default() });
-                (0, 0, groups.len() - 1)
-            });
-        let group = &mut groups[at];
-        for (other, others_count) in &mut group.members {
-            *others_count += usize::from(pending[other].companions.contains(&mutant));
-        }
-        group.members.push((mutant, count));
-        tests.iter().for_each(|&test| *group.load.entry(test).or_default() += 1);
+        places.push(chosen);
     }
-    for group in groups {
-        let members: Vec<usize> = group.members.into_iter().map(|(mutant, _)| mutant).collect();
-        // Two that both need another run cost no more alone.
-        if members.len() == 2 && members.iter().all(|mutant| pending[mutant].passes == 0) {
-            alone.extend(members.into_iter().map(|mutant| vec![mutant]));
-        } else if !members.is_empty() {
-            alone.push(members);
-        }
-    }
-    alone
+    runs.into_iter().map(|run| run.mutants).filter(|mutants| !mutants.is_empty()).collect()
 }
 
 /// Mutants of one function never share a run. Code that runs only at load time goes by its line instead.

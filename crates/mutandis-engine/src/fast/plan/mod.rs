@@ -4,6 +4,7 @@
 //! tests, so those wait for a sweep: a worker then runs the suite's leavers in order, and does each trial at its depth.
 //! What is left at the end shares runs of the whole suite.
 
+mod blame;
 mod case;
 mod check;
 pub mod coverage;
@@ -14,6 +15,7 @@ mod killers;
 pub mod position;
 pub mod proof;
 pub mod request;
+mod search;
 mod shared_run;
 #[cfg(test)]
 mod simulator;
@@ -214,7 +216,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             self.workers.iter().filter(|worker| matches!(worker.task, Some(Task::Shared(_)))).count();
         let unplanned = coming + if self.shared_runs.len() + running == 0 { self.survivors.len() } else { 0 };
         let runs =
-            if self.is_affordable(unplanned) { unplanned } else { unplanned.min(3 * unplanned.isqrt()) };
+            if self.is_affordable(unplanned) { unplanned } else { unplanned.min(2 * unplanned.isqrt()) };
         let suites =
             self.facts.suite_time().mul_f64((runs + self.shared_runs.len()) as f64 + running as f64 / 2.0);
         (work + suites) / self.busy_workers as u32

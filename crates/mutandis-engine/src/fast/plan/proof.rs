@@ -94,10 +94,13 @@ impl Proof {
         self.last.is_some()
     }
 
-    pub fn request(&self) -> Request {
+    pub fn request(&self, facts: &Facts) -> Request {
         let start = if self.is_whole() { Start::Loading } else { self.request.start };
         match self.alone {
             Some(test) => Request { start, tests: vec![test], ..self.request.clone() },
+            None if self.is_control_next && self.request.start == Start::Loading => {
+                Request { tests: facts.with_other_cases(&self.request.tests), ..self.request.control() }
+            }
             None if self.is_control_next => self.request.control(),
             None => self.request.clone(),
         }

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use mutandis_core::worker::{Hits, Outcome, Ran};
 
-use super::facts::{Facts, SEARCH_SHARE};
+use super::facts::Facts;
 use super::request::{Reply, Request, Start};
+use super::search::SEARCH_SHARE;
 
 pub struct SharedRun {
     pub members: Vec<usize>,

@@ -140,7 +140,7 @@ fn the_leavers_of_a_suite_run_only_a_few_times_however_many_catches_follow_them(
 
 #[test]
 fn the_shared_runs_of_a_slow_suite_grow_far_slower_than_its_misses() {
-    for (misses, most) in [(100, 18), (400, 22), (1000, 36)] {
+    for (misses, most) in [(100, 11), (400, 16), (1000, 21)] {
         let results = judge(&unchecked(misses), Setup { workers: 2, ..BLIND });
         assert_eq!(with(Verdict::Missed, &results).len(), misses);
         assert!(results.suites <= most, "{misses}: {}", results.suites);

@@ -15,9 +15,10 @@ use mutandis_core::worker::{Isolation, Outcome, Ran};
 use mutandis_core::{Judgement, Tier, Verdict};
 
 use super::check::{Check, TRIAL_OVERHEAD};
-use super::facts::{Facts, SEARCH_SHARE};
+use super::facts::Facts;
 use super::proof::Proof;
 use super::request::{Patience, Request, Start};
+use super::search::SEARCH_SHARE;
 
 /// How many families of tests the first search with newly loaded code tries.
 const LIKELIEST: usize = 4;
@@ -144,7 +145,7 @@ impl Case {
         match self.work.as_ref().expect("a pending case has work") {
             Work::Search(request) => request.clone(),
             Work::Check(check) => check.request(facts),
-            Work::Prove(proof) => proof.request(),
+            Work::Prove(proof) => proof.request(facts),
         }
     }
 
@@ -198,20 +199,17 @@ impl Case {
         let next = match self.round {
             Round::Warm if facts.needs_loading(self.mutant) => Round::Likeliest,
             Round::Warm if self.set_aside.is_none() => Round::Check,
-            Round::Likeliest if self.set_aside.is_none() && facts.needs_loading(self.mutant) => {
-                match Check::new(self.mutant, facts) {
-                    Some(check) if !facts.coverage.is_read(self.mutant) => {
-                        (self.round, self.spent) = (Round::Check, Duration::ZERO);
-                        self.unsearched.clear();
-                        return self.go_on(Work::Check(check));
-                    }
-                    _ => Round::Rest,
-                }
-            }
+            Round::Likeliest if self.set_aside.is_none() && facts.needs_loading(self.mutant) => Round::Check,
             Round::Warm | Round::Check | Round::Likeliest if !self.unsearched.is_empty() => Round::Rest,
             _ => Round::Suite,
         };
         self.enter(next, facts)
+    }
+
+    /// For a round that has no trial. `spent` is the time of the round before it.
+    fn pass_over(&mut self, spent: Duration, facts: &Facts) -> Progress {
+        self.spent = spent;
+        self.next_round(facts)
     }
 
     /// The site's hits, once all tests in which the mutant changes a value have passed in a warm process.
@@ -253,13 +251,16 @@ impl Case {
                 let tests = std::mem::take(&mut self.unsearched);
                 self.search(Start::Anywhere, tests, facts)
             }
-            Round::Check if coverage.is_read(mutant) => self.next_round(facts),
+            Round::Check if coverage.is_read(mutant) => self.pass_over(spent, facts),
             Round::Check if facts.confirm == Confirm::Covering && self.has_passed_its_tests(facts) => {
                 self.end_unnoticed(Verdict::Missed, Tier::Warm, false, facts)
             }
             Round::Check => match Check::new(mutant, facts) {
-                Some(check) => self.go_on(Work::Check(check)),
-                None => self.next_round(facts),
+                Some(check) => {
+                    self.unsearched.retain(|_| !facts.needs_loading(mutant));
+                    self.go_on(Work::Check(check))
+                }
+                None => self.pass_over(spent, facts),
             },
             Round::Likeliest => {
                 let (suspects, mut families) = (facts.suspects(mutant), HashSet::new());

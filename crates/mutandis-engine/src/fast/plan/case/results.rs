@@ -8,9 +8,10 @@ use mutandis_core::{Tier, Verdict};
 
 use super::{Case, Ending, Progress, Round, Work, judged};
 use crate::fast::plan::check::{Check, Checked};
-use crate::fast::plan::facts::{Facts, SEARCH_SHARE};
+use crate::fast::plan::facts::Facts;
 use crate::fast::plan::proof::{Finding, Proof};
 use crate::fast::plan::request::{Answer, Reply, Request, Start};
+use crate::fast::plan::search::SEARCH_SHARE;
 
 /// After this many hints that prove nothing, a search is given up.
 const MOST_HINTS: usize = 3;

@@ -6,6 +6,11 @@ final class Recursion {
         return descend(depth - 15_000);
     }
 
+    /** The same, for a test whose failure does not name the overflow. */
+    static int unnamed(int depth) {
+        return descend(depth - 15_000);
+    }
+
     private static int descend(int depth) {
         return depth == 0 ? 0 : descend(Math.decrementExact(depth));
     }

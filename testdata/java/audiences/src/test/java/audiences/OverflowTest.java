@@ -1,0 +1,17 @@
+package audiences;
+
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import org.junit.jupiter.api.Test;
+
+class OverflowTest {
+    @Test void hidesAnOverflow() {
+        boolean hasEnded = true;
+        try {
+            Recursion.unnamed(15_001);
+        } catch (StackOverflowError hidden) {
+            hasEnded = false;
+        }
+        assertTrue(hasEnded);
+    }
+}
