@@ -34,6 +34,7 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/notes.py",
     "mutandis_agent/origins.py",
     "mutandis_agent/outside.py",
+    "mutandis_agent/overrun.py",
     "mutandis_agent/pause.py",
     "mutandis_agent/plain.py",
     "mutandis_agent/poodle.py",

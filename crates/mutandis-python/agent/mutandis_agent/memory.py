@@ -72,9 +72,15 @@ class Memory:
         buffer = array("B", bytes(size))
         target = array("Q", [buffer.buffer_info()[0], size])
 
+        last = b""
+
         def read() -> bytes:
+            nonlocal last
             copied = copy(real.getpid(), sources.buffer_info()[0], count, target.buffer_info()[0], 1, 0)
-            return buffer.tobytes() if copied == size else b""
+            # Most reads find no change, and a large set's table takes far longer to copy than to compare.
+            if copied != size or not last.startswith(buffer):
+                last = buffer.tobytes() if copied == size else b""
+            return last
 
         return read
 

@@ -74,6 +74,22 @@ class SharedState:
         heap.add(self.runner.values())
         heap.follow()
         self.opaque_fixtures = self.runner.fixtures.copy() if heap.opaque else {}
+        self.surveyed = len(heap.kept)
+
+    def drop_garbage(self) -> None:
+        """The heap watches all that it has ever seen, so it starts anew once that has doubled."""
+        if len(self.heap.kept) > 2 * self.surveyed and not (self.is_stale or self.is_blind()):
+            with self.carefully():
+                libraries = self.heap.libraries
+                self.survey()
+                self.heap.libraries.watched |= libraries.watched
+                self.heap.libraries.forget()
+
+    def pass_over_a_test(self) -> str:
+        """In the place of ``take_change``. The next test's change cannot be told from this one's."""
+        self.take_files()
+        self.is_stale = True
+        return UNKNOWN
 
     def forked(self, is_for_one_trial: bool) -> None:
         """Call this in a fork that is no test's. The standard library renews its locks there."""
@@ -88,6 +104,7 @@ class SharedState:
         """Takes all that the tests have done so far for the state that trials start from."""
         self.heap.libraries.forget()
         self.take_change(describes=False)
+        self.drop_garbage()
         self.has_escaped = self.is_used = False
         self.heap.set_checkpoint()
 

@@ -15,14 +15,17 @@ from . import notes
 from .counters import MOST_HITS, Counters
 from .events import NOTHING, UNKNOWN, Driver, Runner
 from .marks import Marks
+from .overrun import Limit
 from .readers import Readers
 from .sameness import Comparison
 from .shared import IN_FILES, IN_THE_HEAP, SharedState
+from .supervision import PATIENCE
 from .unpatched import real
 from .wire import Wire
 
 #: In nanoseconds.
 QUICK = 10_000_000
+FIRST_ALLOWANCE = 10_000_000_000
 
 
 class Tracer(Driver):
@@ -87,7 +90,11 @@ class Tracer(Driver):
         self.setters: set[str] = set()
         #: The tests that the second pass leaves out.
         self.passed_over: set[str] = set()
+        #: What earlier tests have left may make a test far slower in that pass. It is then left out too.
+        self.limit: Limit | None = None
         self.checking_time = 0
+        #: The time that is left for comparing state after tests that reach no site. Each test adds half of its own.
+        self.allowance = FIRST_ALLOWANCE
         #: Sites that run between tests. A trial of some tests would not run them, so the two passes must
         #: differ there.
         self.between: Counter[int] = Counter()
@@ -143,17 +150,28 @@ class Tracer(Driver):
         linecache.clearcache()
         self.collect()
         self.current = self.of_tests.setdefault(key, Counter())
+        if key in self.passed_first and self.limit is None:
+            self.limit = Limit(1 + PATIENCE * self.first_durations[key] / 1e9)
         self.durations[key] = real.perf_counter_ns()
 
     def end(self, key: str) -> None:
+        if self.limit:
+            self.limit.cancel()
+            self.passed_over.update([key] * self.limit.is_exceeded)
+            self.limit = None
         self.durations[key] = real.perf_counter_ns() - self.durations[key]
         self.collect()
         self.current = self.between
         if not self.reported:
             started = real.perf_counter_ns()
-            left = self.state.take_change(describes=False)
-            self.left.setdefault(key, left)
-            self.checking_time += real.perf_counter_ns() - started
+            self.allowance += self.durations[key] // 2 * (self.allowance > 0)
+            if self.allowance > 0 or self.of_tests[key]:
+                self.left.setdefault(key, self.state.take_change(describes=False))
+                self.state.drop_garbage()
+            else:
+                self.left.setdefault(key, self.state.pass_over_a_test())
+            took = real.perf_counter_ns() - started
+            self.checking_time, self.allowance = self.checking_time + took, self.allowance - took
             # The counts do not show how much of a hot test's time its probes took.
             self.checking_time += (
                 self.durations[key] // 2 * (max(self.of_tests[key].values(), default=0) >= MOST_HITS)
@@ -182,6 +200,8 @@ class Tracer(Driver):
         self.current = self.outer.pop()
 
     def fail(self, key: str, name: str, output: str) -> None:
+        if self.limit and self.limit.is_exceeded:
+            return
         self.failed.add(key)
         # What a test has left in the heap ends with the process, and so cannot make it flaky.
         if not (self.reported and self.trips_over_itself(key) and self.left[key] == IN_THE_HEAP):
@@ -236,7 +256,7 @@ class Tracer(Driver):
                 print(*self.read, sep="\n", file=findings)
         else:
             self.durations.update((key, self.first_durations[key]) for key in self.passed_over)
-            for key in [*filter(self.trips_over_itself, list(self.of_tests)), *self.passed_over]:
+            for key in {*filter(self.trips_over_itself, self.of_tests), *self.passed_over}:
                 self.totals.update(self.passed_first[key])
                 self.totals.subtract(self.of_tests.get(key, ()))
                 self.of_tests[key] = self.passed_first[key]

@@ -71,6 +71,21 @@ fn a_site_that_is_hot_in_one_test_is_still_seen_in_the_next_and_in_a_fork_that_o
 }
 
 #[test]
+fn a_test_that_never_ends_in_the_second_pass_of_the_trace_costs_no_other_its_warm_trials() {
+    let tests = "import sums\nruns = []\n\
+        def test_once():\n    runs.append(sums.first())\n    while len(runs) > 1: pass\n\
+        def test_other(): assert sums.second() == 2\n";
+    let project =
+        Project::with(&[SETTINGS, ("sums.py", &functions(["first", "second"])), ("test_all.py", tests)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(
+        (project.verdicts(), tiers(&project).remove(1)),
+        (["first missed", "second caught"].map(String::from).to_vec(), "warm".into())
+    );
+    assert_eq!(project.read("mutandis-out/logs/trials.tsv").matches("\ttrace\t").count(), 1);
+}
+
+#[test]
 fn a_default_counts_where_it_is_used_or_read_and_a_constant_wherever_it_goes() {
     let code = "\
 def used(step=1): return step
