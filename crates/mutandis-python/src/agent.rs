@@ -32,6 +32,7 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/marks.py",
     "mutandis_agent/memory.py",
     "mutandis_agent/notes.py",
+    "mutandis_agent/originals.py",
     "mutandis_agent/origins.py",
     "mutandis_agent/outside.py",
     "mutandis_agent/overrun.py",

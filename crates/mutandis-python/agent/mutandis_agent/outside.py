@@ -14,6 +14,7 @@ from resource import RUSAGE_CHILDREN, getrusage
 from typing import Any
 
 from .marks import has_children
+from .originals import Originals
 from .readers import STARTS
 from .unpatched import exists, real
 
@@ -79,6 +80,8 @@ class Outside:
         self.private: tuple[str, ...] = ()
         #: The paths that have been written to, and whether each had existed.
         self.touched: dict[str, bool] = {}
+        #: It is absent unless this process is to undo its trials.
+        self.originals: Originals | None = None
         #: The files that our own code writes to in a child.
         self.ours: tuple[str, ...] = (os.devnull,)
         #: How many children are to tell what they have done.
@@ -185,6 +188,9 @@ class Outside:
         """
         for path, folder in WRITES[event]:
             self.touch(arguments[path], None if folder is None else arguments[folder])
+        # Two paths may lead to one file only for as long as a link lasts.
+        if self.originals and event in ("os.link", "os.symlink"):
+            self.originals.is_complete = False
         self.has_odd_writes |= event not in (
             "os.chmod",
             "os.remove",
@@ -216,10 +222,11 @@ class Outside:
         try:
             kind = stat.S_IFMT(real.stat(path).st_mode)
         except (OSError, ValueError):
-            self.touched[path] = False
-            return
-        if kind == stat.S_IFREG:
-            self.touched[path] = True
+            kind = None
+        if kind in (None, stat.S_IFREG):
+            self.touched[path] = kind is not None
+            if self.originals:
+                self.originals.note(path)
         else:
             self.has_escaped |= kind not in spared
 

@@ -1,4 +1,4 @@
-"""Stopping a test that computes for far longer than it should, and going on to the next in the same process."""
+"""Stopping a test that computes for far too long, and going on to the next in the same process."""
 
 from __future__ import annotations
 

@@ -15,6 +15,7 @@ from typing import Any
 from .events import NOTHING, UNKNOWN, Runner
 from .heap import Changes, Heap
 from .memory import Memory
+from .originals import Originals
 from .origins import Origin, Origins
 from .outside import Outside, open_files
 from .switches import GENERATOR, Switches
@@ -33,6 +34,8 @@ class SharedState:
         self.is_watching = False
         #: Whether a test has left something that ending its process would not undo.
         self.has_escaped = False
+        #: Whether files have changed since ``keep``.
+        self.has_written = False
         #: Whether the process has changed in a way that cannot be undone, even if that does not count as a
         #: test's change.
         self.is_used = False
@@ -105,7 +108,8 @@ class SharedState:
         self.heap.libraries.forget()
         self.take_change(describes=False)
         self.drop_garbage()
-        self.has_escaped = self.is_used = False
+        self.has_escaped = self.has_written = self.is_used = False
+        self.outside.originals = Originals()
         self.heap.set_checkpoint()
 
     @contextmanager
@@ -137,7 +141,8 @@ class SharedState:
         self.has_run_unseen = self.heap.has_hidden_state or self.heap.libraries.have_run()
         files = None if self.has_run_unseen or self.switches.has_made_a_special_file else files
         self.switches.has_made_a_special_file = False
-        self.has_escaped |= files != []
+        self.has_escaped |= files is None
+        self.has_written |= bool(files)
         return files
 
     def undo(self) -> bool:
@@ -156,9 +161,17 @@ class SharedState:
             return changes == []
         return False
 
+    def put_files_back(self) -> None:
+        originals, self.outside.originals = self.outside.originals, Originals()
+        if self.has_written and not self.has_escaped:
+            self.has_escaped = not (originals and originals.put_back())
+        self.has_written = False
+
     def find_changes(self) -> Changes | None:
-        """Gives nothing if some change is beyond undoing."""
-        if self.take_files() != [] or self.has_escaped or self.is_used or self.is_blind():
+        """Puts the files back, and gives the changes in the heap, or nothing if some are beyond undoing."""
+        self.take_files()
+        self.put_files_back()
+        if self.has_escaped or self.is_used or self.is_blind():
             return None
         self.switches.read()
         changes = None if self.outside.has_hidden_change else self.heap.changes()

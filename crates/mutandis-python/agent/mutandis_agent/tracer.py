@@ -93,7 +93,8 @@ class Tracer(Driver):
         #: What earlier tests have left may make a test far slower in that pass. It is then left out too.
         self.limit: Limit | None = None
         self.checking_time = 0
-        #: The time that is left for comparing state after tests that reach no site. Each test adds half of its own.
+        #: The time that is left for comparing state after tests that reach no site. Each test adds half of
+        #: its own.
         self.allowance = FIRST_ALLOWANCE
         #: Sites that run between tests. A trial of some tests would not run them, so the two passes must
         #: differ there.

@@ -17,6 +17,7 @@ real = SimpleNamespace(
     getcwd=os.getcwd,
     getpid=os.getpid,
     listdir=os.listdir,
+    lstat=os.lstat,
     open=io.open,
     perf_counter_ns=time.perf_counter_ns,
     read=os.read,

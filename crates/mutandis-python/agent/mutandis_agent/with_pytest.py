@@ -39,7 +39,9 @@ class Plugin:
         self.endings = [] if driver.explains else [savings.summarise_failed_imports()]
         self.search_again = None
         if pytest.__version__.startswith(KNOWN_VERSIONS) and (driver.traces or not driver.explains):
-            self.search_again = savings.shorten_the_search_for_fixtures(driver.plugins_fixtures, driver.traces)
+            self.search_again = savings.shorten_the_search_for_fixtures(
+                driver.plugins_fixtures, driver.traces
+            )
         self.items: Items | None = None
         self.route = Route(driver)
 

@@ -240,6 +240,26 @@ fn an_earlier_test_or_import_that_sets_a_variable_to_its_usual_value_hides_a_mut
 }
 
 #[test]
+fn the_files_of_a_trial_are_put_back_among_those_that_earlier_tests_have_left() {
+    let names = Vec::from_iter((0..6).map(|number| format!("f{number}")));
+    let tests = format!(
+        "import os, sums\ndef test_leaves():\n    for name in 'abc': open(name, 'w').write(name)\n\
+        def test_changes():\n    assert [open(name).read() for name in 'abc'] == list('abc') and not os.path.exists('d')\n    \
+        open('a', 'a').write('more'), os.remove('b'), os.mkdir('d'), os.rename('c', 'd/c')\n    \
+        assert [getattr(sums, name)() for name in {names:?}][:3] == [2] * 3\ndef test_end(): pass\n"
+    );
+    let code = functions(names.iter().map(String::as_str));
+    let project = Project::with(&[SETTINGS, ("sums.py", &code), ("test_all.py", &tests)]);
+    project.run(&["run", "--workers", "1"]).exits(0);
+    assert_eq!(
+        project.verdicts(),
+        ["f0 caught", "f1 caught", "f2 caught", "f3 missed", "f4 missed", "f5 missed"]
+    );
+    assert_eq!(tiers(&project), ["warm"; 6]);
+    assert!(project.read("mutandis-out/logs/trials.tsv").matches("prepare").count() <= 2);
+}
+
+#[test]
 fn a_reset_by_reflection_or_in_a_file_of_bare_carriage_returns_hides_a_mutant_too() {
     let first = "import time, a as renamed, b, c\ndef test_slow(): time.sleep(0.02)\n\
         def test_reflects():\n    for name in dir(renamed):\n        if name.isupper(): setattr(renamed, name, 2)\n\

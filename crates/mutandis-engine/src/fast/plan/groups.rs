@@ -33,6 +33,10 @@ impl Survivor {
         Self { hits, room: LARGEST_GROUP, passes: 0, companions: BTreeSet::new(), was_miscounted: false }
     }
 
+    pub fn has_passed(&self) -> bool {
+        self.passes > 0
+    }
+
     /// Records a pass with `group`, and says whether that settles the miss.
     pub fn passed_in(&mut self, mutant: usize, group: &[usize]) -> bool {
         let is_companion =

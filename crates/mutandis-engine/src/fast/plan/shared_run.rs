@@ -25,14 +25,15 @@ pub enum SharedResult {
 }
 
 impl SharedRun {
-    /// A test that has caught one survivor often catches more, so those `killers` run first if they are quick.
-    pub fn new(members: Vec<usize>, killers: &BTreeSet<usize>, facts: &Facts) -> Self {
+    /// A test that has caught one survivor often catches more, so those `killers` run first if they are quick. They
+    /// meet only the `untried` members, which have not yet passed the suite.
+    pub fn new(members: Vec<usize>, untried: Vec<usize>, killers: &BTreeSet<usize>, facts: &Facts) -> Self {
         let tests = facts.leading_up_to(
             0,
             &Vec::from_iter(killers.iter().copied().filter(|&test| !facts.learnt.trust.misleads(test))),
         );
         let is_quick = facts.coverage.time(&tests) <= facts.coverage.time(&facts.coverage.all) / SEARCH_SHARE;
-        let parts = Vec::from_iter((is_quick && !tests.is_empty()).then(|| members.clone()));
+        let parts = Vec::from_iter((is_quick && !tests.is_empty() && !untried.is_empty()).then_some(untried));
         Self { members, tests, parts, blamed: Vec::new(), has_run_the_suite: false }
     }
 

@@ -38,7 +38,9 @@ impl Planner<'_, '_> {
             self.shared_runs.pop_front()?
         };
         let [mutant] = members[..] else {
-            return Some(Task::Shared(SharedRun::new(members, &self.late_killers, self.facts)));
+            let untried =
+                members.iter().copied().filter(|mutant| !self.survivors[mutant].has_passed()).collect();
+            return Some(Task::Shared(SharedRun::new(members, untried, &self.late_killers, self.facts)));
         };
         self.survivors.remove(&mutant);
         self.case_of(mutant).prove_in_the_suite();

@@ -6,9 +6,9 @@ final class Recursion {
         return descend(depth - 15_000);
     }
 
-    /** The same, for a test whose failure does not name the overflow. */
+    /** Its mutant overflows the build's stack with woven frames, in a test whose failure does not say so. */
     static int unnamed(int depth) {
-        return descend(depth - 15_000);
+        return descend(depth - 9_000);
     }
 
     private static int descend(int depth) {

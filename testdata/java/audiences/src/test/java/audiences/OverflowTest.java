@@ -8,7 +8,7 @@ class OverflowTest {
     @Test void hidesAnOverflow() {
         boolean hasEnded = true;
         try {
-            Recursion.unnamed(15_001);
+            Recursion.unnamed(9_001);
         } catch (StackOverflowError hidden) {
             hasEnded = false;
         }
