@@ -44,7 +44,14 @@ PROJECTS = [
         'also_copy = ["README.rst"]\npytest_add_cli_args = ["--no-cov"]',
     ),
     Project("sqlparse", "0.6.1", "sqlparse"),
-    Project("toolz", "1.2.0", "toolz", 'do_not_mutate = ["*/tests/*"]\nalso_copy = ["tlz"]'),
+    Project(
+        "toolz",
+        "1.2.0",
+        "toolz",
+        # Those tests fail on mutmut's instrumented sources.
+        'do_not_mutate = ["*/tests/*"]\nalso_copy = ["tlz"]\n'
+        'pytest_add_cli_args = ["-k", "not (curried_operator or curried_namespace or has_version)"]',
+    ),
     Project(
         "networkx", "3.6.1", "networkx", 'do_not_mutate = ["*/tests/*"]', "networkx/algorithms/components"
     ),

@@ -140,8 +140,7 @@ impl<'a> Sieve<'a> {
         for &start in quickest.iter().chain([&Start::Loading]) {
             let mut proof = Proof::new(Request { start, tests: vec![test], ..trial.clone() });
             let finding = loop {
-                let request = proof.request(&self.facts.lock().unwrap());
-                let Reply::Ran(ran) = self.run(worker, request)? else { return Ok(()) };
+                let Reply::Ran(ran) = self.run(worker, proof.request())? else { return Ok(()) };
                 if let Some(finding) = proof.record(ran, &mut self.facts()) {
                     break finding;
                 }

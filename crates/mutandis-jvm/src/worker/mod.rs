@@ -142,7 +142,9 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             self.choose_fork(&mut agent, suite, fork);
             (!trial.mutants.is_empty()).then(|| agent.say("mutated", ""));
             outcome = joined(outcome, agent.try_out(trial, "suite", deadline, begun)?);
-            if !switched.is_empty() && self.program.handlers.may_hide_one(&outcome) {
+            // The failure of a shared run only starts a search for its cause.
+            let is_hidden = switched.len() == 1 && self.program.handlers.may_hide_one(&outcome);
+            if !switched.is_empty() && overflows(&outcome) || is_hidden {
                 return Ok(Outcome::Looped);
             }
             match unlike_test(&agent, trial) {

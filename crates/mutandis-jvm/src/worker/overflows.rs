@@ -11,7 +11,7 @@ use crate::compile::reach::File;
 
 /// A handler for the error, by its name or as one of the virtual machine's, in Java or Kotlin.
 static HANDLER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\bcatch\s*\([^)]*\b(?:StackOverflow|VirtualMachine)?Error\b"));
+    LazyLock::new(|| pattern(r"\bcatch\s*\([^)]*\b(?:StackOverflow|VirtualMachine)Error\b"));
 
 /// The code that may catch an overflow, so that a test fails without naming it.
 pub struct Handlers {

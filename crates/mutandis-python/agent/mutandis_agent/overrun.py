@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
-from typing import NoReturn
+
+from .unpatched import real
 
 #: A test may catch the error, so it gets another after this many seconds.
 AGAIN_AFTER = 1
@@ -18,12 +19,15 @@ class Limit:
 
     def __init__(self, seconds: float) -> None:
         self.is_exceeded = False
+        self.deadline = real.perf_counter_ns() + seconds * 1e9
         self.usual = _signal.signal(_signal.SIGVTALRM, self.stop_the_test)
         _signal.setitimer(_signal.ITIMER_VIRTUAL, seconds, AGAIN_AFTER)
 
-    def stop_the_test(self, *_: object) -> NoReturn:
-        self.is_exceeded = True
-        raise Overrun
+    def stop_the_test(self, *_: object) -> None:
+        """The timer adds up the time of all threads, so it may be early."""
+        if real.perf_counter_ns() >= self.deadline:
+            self.is_exceeded = True
+            raise Overrun
 
     def cancel(self) -> None:
         _signal.setitimer(_signal.ITIMER_VIRTUAL, 0)

@@ -19,6 +19,7 @@ from .originals import Originals
 from .origins import Origin, Origins
 from .outside import Outside, open_files
 from .switches import GENERATOR, Switches
+from .unpatched import resolved
 
 #: The digests of changes that were not described.
 IN_THE_HEAP, IN_FILES = "1", "2"
@@ -29,6 +30,7 @@ class SharedState:
 
     def __init__(self, root: str) -> None:
         self.origins = Origins(root)
+        self.own_folders = self.origins.root, resolved(os.environ.get("TMPDIR", root)) + os.sep
         self.switches = Switches()
         self.usual_files = open_files()
         self.is_watching = False
@@ -43,6 +45,8 @@ class SharedState:
         self.has_run_unseen = False
         #: Whether the heap was not compared after the last test.
         self.is_stale = False
+        #: How many objects the last survey found.
+        self.surveyed = 0
 
     def start(self, runner: Runner) -> None:
         self.runner = runner
@@ -88,12 +92,6 @@ class SharedState:
                 self.heap.libraries.watched |= libraries.watched
                 self.heap.libraries.forget()
 
-    def pass_over_a_test(self) -> str:
-        """In the place of ``take_change``. The next test's change cannot be told from this one's."""
-        self.take_files()
-        self.is_stale = True
-        return UNKNOWN
-
     def forked(self, is_for_one_trial: bool) -> None:
         """Call this in a fork that is no test's. The standard library renews its locks there."""
         self.usual_files |= open_files()
@@ -109,7 +107,7 @@ class SharedState:
         self.take_change(describes=False)
         self.drop_garbage()
         self.has_escaped = self.has_written = self.is_used = False
-        self.outside.originals = Originals()
+        self.outside.originals = Originals(self.own_folders)
         self.heap.set_checkpoint()
 
     @contextmanager
@@ -162,7 +160,7 @@ class SharedState:
         return False
 
     def put_files_back(self) -> None:
-        originals, self.outside.originals = self.outside.originals, Originals()
+        originals, self.outside.originals = self.outside.originals, Originals(self.own_folders)
         if self.has_written and not self.has_escaped:
             self.has_escaped = not (originals and originals.put_back())
         self.has_written = False

@@ -25,7 +25,6 @@ from .wire import Wire
 
 #: In nanoseconds.
 QUICK = 10_000_000
-FIRST_ALLOWANCE = 10_000_000_000
 
 
 class Tracer(Driver):
@@ -93,9 +92,6 @@ class Tracer(Driver):
         #: What earlier tests have left may make a test far slower in that pass. It is then left out too.
         self.limit: Limit | None = None
         self.checking_time = 0
-        #: The time that is left for comparing state after tests that reach no site. Each test adds half of
-        #: its own.
-        self.allowance = FIRST_ALLOWANCE
         #: Sites that run between tests. A trial of some tests would not run them, so the two passes must
         #: differ there.
         self.between: Counter[int] = Counter()
@@ -140,6 +136,8 @@ class Tracer(Driver):
         self.wire.receive()
         self.comparisons.clear()
         self.passed_over = set(filter(self.needs_one_pass, keys))
+        # A test may have to set up what one of those has in the first pass.
+        self.setting_up = max((self.first_durations[key] for key in self.passed_over), default=0)
         runner.run([key for key in keys if key not in self.passed_over])
         self.write_notes({**self.first_durations, **self.durations})
         # What runs as the session ends counts in this pass alone, and so is tried against the whole suite.
@@ -152,7 +150,7 @@ class Tracer(Driver):
         self.collect()
         self.current = self.of_tests.setdefault(key, Counter())
         if key in self.passed_first and self.limit is None:
-            self.limit = Limit(1 + PATIENCE * self.first_durations[key] / 1e9)
+            self.limit = Limit(1 + PATIENCE * (self.first_durations[key] + self.setting_up) / 1e9)
         self.durations[key] = real.perf_counter_ns()
 
     def end(self, key: str) -> None:
@@ -165,14 +163,9 @@ class Tracer(Driver):
         self.current = self.between
         if not self.reported:
             started = real.perf_counter_ns()
-            self.allowance += self.durations[key] // 2 * (self.allowance > 0)
-            if self.allowance > 0 or self.of_tests[key]:
-                self.left.setdefault(key, self.state.take_change(describes=False))
-                self.state.drop_garbage()
-            else:
-                self.left.setdefault(key, self.state.pass_over_a_test())
-            took = real.perf_counter_ns() - started
-            self.checking_time, self.allowance = self.checking_time + took, self.allowance - took
+            self.left.setdefault(key, self.state.take_change(describes=False))
+            self.state.drop_garbage()
+            self.checking_time += real.perf_counter_ns() - started
             # The counts do not show how much of a hot test's time its probes took.
             self.checking_time += (
                 self.durations[key] // 2 * (max(self.of_tests[key].values(), default=0) >= MOST_HITS)

@@ -12,6 +12,7 @@ import time
 from types import SimpleNamespace
 
 real = SimpleNamespace(
+    chmod=os.chmod,
     exit=os._exit,
     fsdecode=os.fsdecode,
     getcwd=os.getcwd,
@@ -23,8 +24,10 @@ real = SimpleNamespace(
     read=os.read,
     readlink=os.readlink,
     remove=os.remove,
+    rmdir=os.rmdir,
     stat=os.stat,
     umask=os.umask,
+    utime=os.utime,
     waitid=getattr(os, "waitid", None),
     write=os.write,
 )

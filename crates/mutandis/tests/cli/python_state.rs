@@ -262,7 +262,8 @@ fn the_files_of_a_trial_are_put_back_among_those_that_earlier_tests_have_left() 
 #[test]
 fn a_reset_by_reflection_or_in_a_file_of_bare_carriage_returns_hides_a_mutant_too() {
     let first = "import time, a as renamed, b, c\ndef test_slow(): time.sleep(0.02)\n\
-        def test_reflects():\n    for name in dir(renamed):\n        if name.isupper(): setattr(renamed, name, 2)\n\
+        def reset(module):\n    for name in dir(module):\n        if name.isupper(): setattr(module, name, 2)\n\
+        def test_reflects(): reset(renamed)\n\
         def test_resets(): b.SECOND = 2\n";
     let second = "import a, b, c\ndef test_all(): assert a.FIRST == b.SECOND == c.THIRD == 2\n";
     let project = Project::with(&[

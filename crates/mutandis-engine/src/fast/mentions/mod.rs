@@ -4,6 +4,7 @@
 //! nothing, so a proof would pass over that test, though it undoes the mutant. No comparison of state can see such a write.
 
 mod blocks;
+mod reflection;
 mod writes;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -15,7 +16,7 @@ use mutandis_core::words::words;
 use mutandis_core::{Mutant, SourceFile};
 
 use self::blocks::{Block, Kind, blocks, class_of, without_long_strings};
-use self::writes::{Use, makes_a_container, reflective_write, use_of, variables};
+use self::writes::{Use, makes_a_container, reflective_writes, use_of, variables};
 use super::plan::coverage::Coverage;
 use super::plan::facts::Mentions;
 use crate::Job;
@@ -107,8 +108,9 @@ impl<'c> Code<'c> {
                     mentioning
                         .extend((mentioning.last() != Some(&code.blocks.len())).then_some(code.blocks.len()));
                 }
-                let write = reflective_write(&code_only[block.lines.clone()]);
-                code.reflective.extend(write.map(|at| (code.blocks.len(), block.lines.start + at)));
+                let writes = reflective_writes(&code_only[block.lines.clone()]);
+                code.reflective
+                    .extend(writes.into_iter().map(|at| (code.blocks.len(), block.lines.start + at)));
                 code.blocks.push((file, block));
             }
             let module = source.path.rsplit(['/', '.']).skip(1).find(|&part| part != "__init__");
@@ -199,40 +201,6 @@ impl<'c> Code<'c> {
                     }
                     tests.extend(known.into_iter().flatten());
                 }
-            }
-        }
-        Some(tests)
-    }
-
-    /// The same for code that names no variable of `home`. It counts if it or a caller names what holds them.
-    fn writers_by_reflection(&self, home: usize) -> Option<BTreeSet<usize>> {
-        let mut tests = BTreeSet::new();
-        if self.reflective.is_empty() {
-            return Some(tests);
-        }
-        let mut naming =
-            HashSet::<usize>::from_iter(self.owners[home].iter().flat_map(|owner| self.mentioning(owner)));
-        let statements = naming.iter().map(|&at| &self.blocks[at]).filter(|(file, block)| {
-            block.kind == Kind::Statement
-                && self.lines[*file][block.lines.clone()].iter().any(|line| line.contains(" as "))
-        });
-        let aliases = Vec::from_iter(statements.flat_map(|(_, block)| &block.names));
-        naming.extend(aliases.into_iter().flat_map(|alias| self.mentioning(alias)));
-        for &(at, line) in &self.reflective {
-            let (file, block) = &self.blocks[at];
-            let callers = block
-                .names
-                .iter()
-                .filter(|_| block.kind == Kind::Function)
-                .flat_map(|name| self.mentioning(name));
-            let is_its_own = *file == home && self.lines[home][line].contains("globals()");
-            if !(is_its_own || callers.chain([at]).any(|block| naming.contains(&block))) {
-                continue;
-            }
-            match self.reaching.get(&(*file, line)) {
-                _ if block.kind == Kind::Statement && *file == home => {}
-                Some(known) if block.kind != Kind::Statement => tests.extend(known),
-                _ => tests.extend(self.tests_in(block)?),
             }
         }
         Some(tests)

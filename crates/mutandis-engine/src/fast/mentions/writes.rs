@@ -56,6 +56,9 @@ static FIELDS: LazyLock<[Regex; 2]> = LazyLock::new(|| {
     .map(pattern)
 });
 
+/// A patch puts back the value that it found, which is the mutant's.
+static PATCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:monkey)?patch\b"));
+
 pub struct Write {
     pub name: String,
     /// An assignment to a name alone, which in any other file would be another variable.
@@ -101,16 +104,15 @@ pub fn makes_a_container(line: &str) -> bool {
     (CONTAINER.is_match(line) || FILLED.is_match(line)) && !line.contains("frozenset(")
 }
 
-/// The index of the first of a block's lines that may write variables by reflection, without naming them.
-pub fn reflective_write(lines: &[&str]) -> Option<usize> {
+/// The indices of those of a block's lines that may write variables by reflection, without naming them.
+pub fn reflective_writes(lines: &[&str]) -> Vec<usize> {
     let [finds, sets] = &*FIELDS;
     let sets_by_name = |line: &str| {
         let holder = SET_BY_NAME.captures(line).and_then(|found| found.iter().skip(1).flatten().next());
-        holder.is_some_and(|holder| holder.as_str() != "self") && !line.contains("patch")
+        holder.is_some_and(|holder| holder.as_str() != "self") && !PATCH.is_match(line)
     };
-    lines.iter().position(|line| {
-        sets_by_name(line) || finds.is_match(line) && lines.iter().any(|line| sets.is_match(line))
-    })
+    let sets_a_field = |line: &str| finds.is_match(line) && lines.iter().any(|line| sets.is_match(line));
+    (0..lines.len()).filter(|&at| sets_by_name(lines[at]) || sets_a_field(lines[at])).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -129,9 +131,8 @@ pub fn use_of(line: &str, name: &str, is_container: bool, is_at_home: bool) -> U
     let [before_value, after_value, reader] = &*HANDED_ON;
     let uses = occurrences(line, name).map(|at| (&line[..at], &line[at + name.len()..]));
     let kind = |(before, after): (&str, &str)| {
-        // A patch puts back the value that it found, which is the mutant's.
         let is_quoted =
-            before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']) && !line.contains("patch");
+            before.ends_with(['"', '\'']) && after.starts_with(['"', '\'']) && !PATCH.is_match(line);
         let is_passed =
             before_value.is_match(before) && after_value.is_match(after) && !reader.is_match(before);
         match () {
@@ -184,10 +185,10 @@ mod tests {
 
     #[test]
     fn a_write_by_reflection_is_one_that_names_no_variable() {
-        let is_one = |code: &str| reflective_write(&Vec::from_iter(code.lines())).is_some();
+        let is_one = |code: &str| !reflective_writes(&Vec::from_iter(code.lines())).is_empty();
         for code in [
             "setattr(a, name, 0)",
-            "vars(a).update(saved)",
+            "vars(dispatch).update(saved)",
             "a.B.__dict__[name] = 0",
             "globals()[name] = 0",
             "for (Field field : type.getDeclaredFields())\nfield.setInt(null, 0);",

@@ -1,4 +1,4 @@
-//! Which tests a failure rests on, and so which ones its proof and its control must run.
+//! Which tests a failure rests on, and so which ones its proof must run.
 
 use std::collections::BTreeSet;
 
@@ -74,23 +74,5 @@ impl Facts<'_> {
         let earlier = self.writers(mutant)?.iter().filter(|&writer| Some(writer) < culprits.last());
         let tests: BTreeSet<usize> = earlier.chain(culprits).copied().collect();
         Some(self.leading_up_to(0, &Vec::from_iter(tests)))
-    }
-
-    /// `tests`, with those cases beside the last one that belong to its family and start from the same state. Loading takes
-    /// longer than they do, and one control then serves for each of them that catches a mutant later.
-    pub fn with_other_cases(&self, tests: &[usize]) -> Vec<usize> {
-        let (coverage, mut all) = (self.coverage, BTreeSet::from_iter(tests.iter().copied()));
-        if let Some(&last) = tests.last().filter(|&&last| !coverage.is_leaver(last)) {
-            let is_alike = |&test: &usize| {
-                self.family(test) == self.family(last)
-                    && !coverage.is_leaver(test)
-                    && !self.learnt.trust.misleads(test)
-            };
-            let later = (last + 1..coverage.tests.len()).take_while(is_alike);
-            all.extend(
-                self.within(TRIAL_OVERHEAD * 2, later.chain((0..last).rev().take_while(is_alike)).collect()),
-            );
-        }
-        all.into_iter().collect()
     }
 }

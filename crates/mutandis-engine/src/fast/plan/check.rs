@@ -86,7 +86,7 @@ impl Check {
         if facts.coverage.depth(step[0]) > 0 || step.len() > 1 && !step.iter().all(leaves_nothing) {
             return None;
         }
-        *step = facts.likeliest_first(self.mutant, step.iter().copied());
+        *step = facts.likeliest_first(self.mutant, step.iter().copied(), Start::Anywhere);
         Some(Self { is_reordered: self.steps[0].len() > 1, ..self })
     }
 

@@ -4,7 +4,7 @@
 //! least two runs, and for every other mutant that it has met, in some run without that one. Or else it must pass alone. A plan
 //! therefore puts each survivor in two or three of its runs, and no two survivors in the same ones.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use mutandis_core::Mutant;
 
@@ -109,16 +109,18 @@ struct Limits {
     most_per_test: usize,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 struct Run {
     mutants: Vec<usize>,
     /// How many of them have each test.
-    load: HashMap<usize, usize>,
+    load: Vec<usize>,
 }
 
 /// Puts each member in `times` runs, all of which no other member is in. It starts with `count` runs, and adds any that it needs.
 fn assign(members: &[Member], times: usize, count: usize, limits: Limits) -> Vec<Vec<usize>> {
-    let (mut runs, mut places) = (vec![Run::default(); count], Vec::<Vec<usize>>::new());
+    let tests = members.iter().flat_map(|member| member.tests.last()).max().map_or(0, |last| last + 1);
+    let empty = Run { mutants: Vec::new(), load: vec![0; tests] };
+    let (mut runs, mut places) = (vec![empty.clone(); count], Vec::<Vec<usize>>::new());
     for member in members {
         let barred: HashSet<&usize> = member.related.iter().flat_map(|&other| &places[other]).collect();
         // The companions are the places of the members that are in all of its runs so far.
@@ -136,15 +138,14 @@ fn assign(members: &[Member], times: usize, count: usize, limits: Limits) -> Vec
             let mut open = Vec::from_iter((0..runs.len()).filter(is_open));
             open.sort_by_key(|&at| (met[at], runs[at].mutants.len()));
             let has_room = |&at: &usize| {
-                member
-                    .tests
-                    .iter()
-                    .all(|test| runs[at].load.get(test).is_none_or(|&load| load < limits.most_per_test))
+                let Run { mutants, load } = &runs[at];
+                mutants.len() < limits.most_per_test
+                    || member.tests.iter().all(|&test| load[test] < limits.most_per_test)
             };
             let at = open.into_iter().find(has_room).unwrap_or(runs.len());
-            runs.resize(runs.len().max(at + 1), Run::default());
+            runs.resize_with(runs.len().max(at + 1), || empty.clone());
             runs[at].mutants.push(member.mutant);
-            member.tests.iter().for_each(|&test| *runs[at].load.entry(test).or_default() += 1);
+            member.tests.iter().for_each(|&test| runs[at].load[test] += 1);
             companions.retain(|other| other.contains(&at));
             chosen.push(at);
         }

@@ -94,13 +94,10 @@ impl Proof {
         self.last.is_some()
     }
 
-    pub fn request(&self, facts: &Facts) -> Request {
+    pub fn request(&self) -> Request {
         let start = if self.is_whole() { Start::Loading } else { self.request.start };
         match self.alone {
             Some(test) => Request { start, tests: vec![test], ..self.request.clone() },
-            None if self.is_control_next && self.request.start == Start::Loading => {
-                Request { tests: facts.with_other_cases(&self.request.tests), ..self.request.control() }
-            }
             None if self.is_control_next => self.request.control(),
             None => self.request.clone(),
         }
@@ -288,8 +285,9 @@ impl Proof {
             let is_long = self.is_whole() || last.tests.len() > 1;
             let may_repeat =
                 is_exact && needed == 2 && !self.is_control_next && self.request.patience != Patience::Full;
-            self.alone =
-                test.filter(|&test| is_long && may_repeat && !self.has_run_it_alone && !trust.misleads(test));
+            self.alone = test.filter(|&test| {
+                is_long && may_repeat && !self.has_run_it_alone && !trust.misleads(test, Start::Anywhere)
+            });
             self.has_run_it_alone |= self.alone.is_some();
             return None;
         }

@@ -9,6 +9,7 @@ use super::case::Round;
 use super::check::TRIAL_OVERHEAD;
 use super::coverage::Test;
 use super::facts::{Facts, Learnt};
+use super::request::Start;
 
 /// A search that may fail to settle anything gets this part of the time that the next round would take.
 pub const SEARCH_SHARE: u32 = 4;
@@ -29,11 +30,16 @@ impl Facts<'_> {
             let likely = self.learnt.killers.likely(mutant, self);
             tests.retain(|test| likely.contains(test));
         }
-        self.likeliest_first(mutant, tests)
+        self.likeliest_first(mutant, tests, Start::Loading)
     }
 
     /// Those of `tests` that may run apart from the suite, the likeliest killer for its time first.
-    pub fn likeliest_first(&self, mutant: usize, tests: impl IntoIterator<Item = usize>) -> Vec<usize> {
+    pub fn likeliest_first(
+        &self,
+        mutant: usize,
+        tests: impl IntoIterator<Item = usize>,
+        start: Start,
+    ) -> Vec<usize> {
         let Learnt { trust, killers, .. } = &self.learnt;
         let mut tests: Vec<usize> = tests.into_iter().filter(|&test| trust.runs_apart(test)).collect();
         killers.sort(mutant, self, &mut tests);
@@ -42,14 +48,14 @@ impl Facts<'_> {
         ranked.sort_by_cached_key(|&(test, rank)| {
             let Test { duration, left, .. } = self.coverage.tests[test];
             let new_process = if left == Left::Unknown { TRIAL_OVERHEAD * 3 } else { Duration::ZERO };
-            (trust.misleads(test), (duration + TEST_OVERHEAD + new_process) * rank)
+            (trust.misleads(test, start), (duration + TEST_OVERHEAD + new_process) * rank)
         });
         ranked.into_iter().map(|(test, _)| test).collect()
     }
 
     /// The same order, but the tests whose proof would be long come last, and in suite order.
     pub fn search_order(&self, mutant: usize, tests: Vec<usize>) -> Vec<usize> {
-        let (coverage, mut tests) = (self.coverage, self.likeliest_first(mutant, tests));
+        let (coverage, mut tests) = (self.coverage, self.likeliest_first(mutant, tests, Start::Anywhere));
         let first =
             if self.is_proved_loaded(mutant) { 0 } else { self.first_of_proof(mutant, coverage.tests.len()) };
         let mut time = Duration::ZERO;

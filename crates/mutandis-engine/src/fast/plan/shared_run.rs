@@ -30,7 +30,9 @@ impl SharedRun {
     pub fn new(members: Vec<usize>, untried: Vec<usize>, killers: &BTreeSet<usize>, facts: &Facts) -> Self {
         let tests = facts.leading_up_to(
             0,
-            &Vec::from_iter(killers.iter().copied().filter(|&test| !facts.learnt.trust.misleads(test))),
+            &Vec::from_iter(
+                killers.iter().copied().filter(|&test| !facts.learnt.trust.has_failed_a_control(test)),
+            ),
         );
         let is_quick = facts.coverage.time(&tests) <= facts.coverage.time(&facts.coverage.all) / SEARCH_SHARE;
         let parts = Vec::from_iter((is_quick && !tests.is_empty() && !untried.is_empty()).then_some(untried));

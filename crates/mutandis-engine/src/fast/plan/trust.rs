@@ -4,6 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use mutandis_core::worker::Setting;
 
+use super::request::Start;
+
 /// One failed control may be the last mutant's doing. This many show that the test needs its suite.
 const FAILED_CONTROLS: u32 = 3;
 /// The controls that a suspect test must pass before its failures count. One of the whole suite counts twice.
@@ -20,8 +22,8 @@ pub struct Trust {
     suspects: HashMap<String, u32>,
     newly_doubted: Vec<String>,
     failed_controls: HashMap<usize, u32>,
-    /// Their failures in searches have proved to mean nothing.
-    false_hints: HashSet<usize>,
+    /// Their failures in searches from these starts have proved to mean nothing.
+    false_hints: HashSet<(usize, Start)>,
     passed_controls: HashSet<(usize, Setting)>,
     exact_passes: HashMap<usize, u32>,
     /// Whether a worker has passed the whole suite, so that a failure there is not the worker's own.
@@ -86,13 +88,15 @@ impl Trust {
         self.failed_controls.contains_key(&test)
     }
 
-    pub fn saw_false_hint(&mut self, test: usize) {
-        self.false_hints.insert(test);
+    pub fn saw_false_hint(&mut self, test: usize, start: Start) {
+        self.false_hints.insert((test, start));
     }
 
-    /// Whether a search had better try the test last.
-    pub fn misleads(&self, test: usize) -> bool {
-        self.has_failed_a_control(test) || self.false_hints.contains(&test)
+    /// Whether a search from `start` had better try the test last. A test that misleads in a warm process, where a mutant may
+    /// be only half on, is often just the one that catches it with newly loaded code.
+    pub fn misleads(&self, test: usize, start: Start) -> bool {
+        self.has_failed_a_control(test)
+            || [start, Start::Loading].iter().any(|&start| self.false_hints.contains(&(test, start)))
     }
 
     pub fn keep_in_its_suite(&mut self, test: usize) {

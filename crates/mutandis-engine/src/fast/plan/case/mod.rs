@@ -145,7 +145,7 @@ impl Case {
         match self.work.as_ref().expect("a pending case has work") {
             Work::Search(request) => request.clone(),
             Work::Check(check) => check.request(facts),
-            Work::Prove(proof) => proof.request(facts),
+            Work::Prove(proof) => proof.request(),
         }
     }
 

@@ -168,7 +168,11 @@ impl Case {
             // The imitation is a poor one, so its other failures would mean no more.
             facts.record_search(self.mutant, Round::Warm, true);
         } else if let Some(search) = self.untried.take().filter(|_| is_false_hint) {
-            request.tests.last().into_iter().for_each(|&test| facts.learnt.trust.saw_false_hint(test));
+            request
+                .tests
+                .last()
+                .into_iter()
+                .for_each(|&test| facts.learnt.trust.saw_false_hint(test, search.start));
             return self.search(search.start, search.tests, facts);
         }
         self.untried = None;
