@@ -110,12 +110,7 @@ class Items(Runner):
         if is_property_test(getattr(item, "obj", None)):
             driver.lose_sight(key)
         if driver.traces and known and SKIPS not in known and self.direct.serves(item):
-            # The second pass shows whether the test passes in this way too.
-            if self.direct.run(item, following) is None:
-                self.remembered[key] += (IS_DIRECT,)
-            else:
-                restore()
-                self.run_with_hooks(item, following)
+            self.try_directly(key, following, restore)
         elif driver.may_skip_hooks and known and IS_DIRECT in known and self.direct.serves(item):
             failure = self.direct.run(item, following)
             if isinstance(failure, Unclear):
@@ -136,6 +131,20 @@ class Items(Runner):
         if self.doctest_names:
             self.fixtures["doctest_namespace"] = self.doctest_names
         driver.end(key)
+
+    def try_directly(self, key: str, following: Any, restore: Callable[[], None]) -> None:
+        """The second pass of the trace shows whether the test passes without the hooks too."""
+        item = self.by_key[key]
+        if (failure := self.direct.run(item, following)) is None:
+            self.remembered[key] += (IS_DIRECT,)
+            return
+        restore()
+        # A flaky test that passed with the hooks next would only seem to need them.
+        if not isinstance(failure, Unclear) and self.direct.run(item, following) is None:
+            self.driver.fail(key, key, savings.summary_of(failure))
+        else:
+            restore()
+            self.run_with_hooks(item, following)
 
     def forget_doctest_names(self) -> None:
         self.doctest_names = {}

@@ -86,6 +86,19 @@ fn a_test_that_never_ends_in_the_second_pass_of_the_trace_costs_no_other_its_war
 }
 
 #[test]
+fn a_test_that_fails_every_other_time_is_not_taken_for_one_that_needs_the_hooks() {
+    let tests = "import os, sums\ndef test_flaky():\n    sums.first()\n    with open(os.environ['COIN'], 'a') as coin:\n        \
+        coin.write('.')\n        assert coin.tell() % 2 == 1\n";
+    let mut project = Project::with(&[SETTINGS, ("sums.py", &functions(["first"])), ("test_all.py", tests)]);
+    let coin = project.beside("coin").display().to_string();
+    std::fs::write(&coin, "").unwrap();
+    project.environment.push(("COIN", coin.clone()));
+    project.run(&["run", "--allow-write", &coin]).exits(0);
+    assert_eq!(project.verdicts(), ["first missed"]);
+    assert_eq!(project.read("mutandis-out/logs/trials.tsv").matches("\ttrace\t").count(), 2);
+}
+
+#[test]
 fn a_default_counts_where_it_is_used_or_read_and_a_constant_wherever_it_goes() {
     let code = "\
 def used(step=1): return step

@@ -188,6 +188,12 @@ impl Proof {
         ran.state.is_exact || self.is_whole()
     }
 
+    /// The tests that an earlier control must have run to serve for a failure of `test`. With newly loaded code, a test may
+    /// need one that usually leaves nothing, such as the first to use a class. So only the very same list will do there.
+    fn needing_a_control(&self, test: usize) -> Vec<usize> {
+        if self.request.start == Start::Loading { self.request.tests.clone() } else { vec![test] }
+    }
+
     fn record_control(&mut self, ran: Ran, facts: &mut Facts) -> Option<Finding> {
         if self.is_whole() {
             return self.record_suite_control(ran, facts);
@@ -203,7 +209,7 @@ impl Proof {
         // A worker may have had to run more tests than were asked for, and each has passed from the suite's state.
         let passed =
             ran.tests.iter().filter(|_| ran.state.is_exact).flat_map(|key| facts.coverage.index(key));
-        let exactly = passed.map(|test| (test, ran.setting)).collect();
+        let exactly = passed.map(|test| (self.needing_a_control(test), ran.setting)).collect();
         facts.learnt.trust.saw_control_pass(self.failed.as_ref().map_or("", |(name, _)| name), exactly);
         self.control = Control::Passed;
         self.conclude(facts)
@@ -270,7 +276,12 @@ impl Proof {
         let test = facts.culprits(&self.request, last).pop();
         let has_passed_before = match self.is_whole() {
             true => trust.suite_has_passed,
-            false => is_exact && test.is_some_and(|test| trust.has_passed_a_control(test, last.setting)),
+            false => {
+                is_exact
+                    && test.is_some_and(|test| {
+                        trust.has_passed_a_control(self.needing_a_control(test), last.setting)
+                    })
+            }
         };
         self.is_control_next =
             self.control == Control::Missing && !has_passed_before || !trust.is_cleared(name);

@@ -188,6 +188,21 @@ fn a_load_time_mutant_that_an_earlier_test_undoes_is_missed() {
 }
 
 #[test]
+fn a_control_with_newly_loaded_code_serves_only_for_the_same_tests() {
+    let fault = |trial: &Trial| {
+        let Tests::Listed(tests) = trial.tests else { return Ok(None) };
+        let has =
+            |test: &str| trial.isolation == Isolation::Reloaded && tests.contains(&TestKey(test.into()));
+        let fails = has("1") && (!has("0") || trial.mutants == [0]);
+        Ok(fails.then(|| Outcome::Failed(Failure { key: Some(TestKey("1".into())), ..failure("1") })))
+    };
+    let tests: [&[Step]; 2] = [&[ResetConstant(0)], &[]];
+    let program = Program { load_time_sites: vec![0, 2], users: vec![(0, 1), (2, 1)], ..program(3, &tests) };
+    let results = judge(&program, Setup { fault: &fault, ..Setup::USUAL });
+    assert_eq!((with(Verdict::Caught, &results), with(Verdict::Missed, &results)), (vec![0], vec![2]));
+}
+
+#[test]
 fn a_test_that_catches_many_survivors_costs_one_failed_suite() {
     let mut tests: Vec<&[Step]> = vec![&[]; 100];
     let uses = Vec::from_iter((0..60).step_by(2).map(UseConstant));

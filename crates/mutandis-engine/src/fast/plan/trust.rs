@@ -24,7 +24,7 @@ pub struct Trust {
     failed_controls: HashMap<usize, u32>,
     /// Their failures in searches from these starts have proved to mean nothing.
     false_hints: HashSet<(usize, Start)>,
-    passed_controls: HashSet<(usize, Setting)>,
+    passed_controls: HashSet<(Vec<usize>, Setting)>,
     exact_passes: HashMap<usize, u32>,
     /// Whether a worker has passed the whole suite, so that a failure there is not the worker's own.
     pub suite_has_passed: bool,
@@ -108,7 +108,7 @@ impl Trust {
     }
 
     /// `exactly` are the tests and their setting, if the control had an exact start and so serves for every mutant.
-    pub fn saw_control_pass(&mut self, name: &str, exactly: Vec<(usize, Setting)>) {
+    pub fn saw_control_pass(&mut self, name: &str, exactly: Vec<(Vec<usize>, Setting)>) {
         self.suspects.get_mut(name).into_iter().for_each(|controls| *controls += 1);
         self.passed_controls.extend(exactly);
     }
@@ -118,8 +118,8 @@ impl Trust {
         self.suite_has_passed = true;
     }
 
-    pub fn has_passed_a_control(&self, test: usize, setting: Setting) -> bool {
-        self.passed_controls.contains(&(test, setting))
+    pub fn has_passed_a_control(&self, tests: Vec<usize>, setting: Setting) -> bool {
+        self.passed_controls.contains(&(tests, setting))
     }
 
     pub fn saw_exact_pass(&mut self, test: usize) {
