@@ -15,8 +15,10 @@ import python
 from measuring import Result, executable, mutandis
 from shares import KINDS
 
-HEAD = """| Project | Tested | Seconds | Rate | Peer | Its rate | Ratio | Peak MiB | Its MiB | Not in tests |
-|---|--:|--:|--:|---|--:|--:|--:|--:|--:|"""
+HEAD = (
+    "| Project | Tested | Seconds | Rate | Peer | Its seconds | Its rate | Ratio | Peak MiB | Its MiB "
+    "| Not in tests |\n|---|--:|--:|--:|---|--:|--:|--:|--:|--:|--:|"
+)
 
 
 @contextmanager
@@ -77,7 +79,8 @@ def main() -> None:
         # Tests that only wait run beside the workers, and can add up to more than all of their time.
         outside = max(0, 1 - ours.test_seconds / int(options.workers) / ours.seconds)
         own = f"{name} | {ours.tested:,} | {ours.seconds:.0f} | {ours.rate:.1f}"
-        theirs = f"{peer.name.removeprefix(name + ', ')} | {peer.rate:.2f} | {ours.rate / peer.rate:.1f}"
+        tool = peer.name.removeprefix(name + ", ")
+        theirs = f"{tool} | {peer.seconds:.0f} | {peer.rate:.2f} | {ours.rate / peer.rate:.1f}"
         print(f"| {own} | {theirs} | {ours.memory:,} | {peer.memory or ''} | {outside:.0%} |", flush=True)
     print("", *profile, sep="\n")
 

@@ -25,7 +25,7 @@ mod sweep;
 mod tests;
 mod trust;
 
-use std::collections::{BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::time::Duration;
 
 pub use self::case::Ending;
@@ -165,6 +165,9 @@ impl<'p, 'a> Planner<'p, 'a> {
             return;
         }
         self.note_passes(&request, &answer.reply);
+        if matches!(task, Task::Shared(_)) {
+            self.estimate.note_shared_trial(&request, &answer);
+        }
         match task {
             Task::Case(mutant) => {
                 let (case, expected) = self.cases.get_mut(&mutant).expect("a task has a case");
@@ -211,14 +214,26 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     pub fn time_left(&self) -> Duration {
-        let (work, coming) = self.estimate.left();
-        let running =
-            self.workers.iter().filter(|worker| matches!(worker.task, Some(Task::Shared(_)))).count();
-        let unplanned = coming + if self.shared_runs.len() + running == 0 { self.survivors.len() } else { 0 };
+        let ((mut work, coming), mut running) = (self.estimate.left(), 0.0);
+        let mut planned: HashSet<&usize> = self.shared_runs.iter().flatten().collect();
+        // A trial in progress is half done, on average.
+        for task in
+            self.workers.iter().filter(|worker| worker.request.is_some()).flat_map(|worker| &worker.task)
+        {
+            match task {
+                Task::Case(mutant) => work = work.saturating_sub(self.cases[mutant].1 / 2),
+                Task::Shared(run) => {
+                    planned.extend(&run.members);
+                    running += 0.5;
+                }
+                Task::Timing => {}
+            }
+        }
+        let unplanned = coming + self.survivors.keys().filter(|mutant| !planned.contains(mutant)).count();
         let runs =
             if self.is_affordable(unplanned) { unplanned } else { unplanned.min(2 * unplanned.isqrt()) };
         let suites =
-            self.facts.suite_time().mul_f64((runs + self.shared_runs.len()) as f64 + running as f64 / 2.0);
+            self.estimate.shared_run(self.facts).mul_f64((runs + self.shared_runs.len()) as f64 + running);
         (work + suites) / self.busy_workers as u32
     }
 
