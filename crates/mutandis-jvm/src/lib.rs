@@ -161,7 +161,7 @@ impl Backend for Jvm {
         ToolFiles::new(
             &Vec::from_iter(shared),
             &[
-                "/tmp/{hsperfdata_,.java_pid,.attach_pid,kotlin-compiler-,jansi-,jlinenative-,surefire-}*",
+                "/tmp/{hsperfdata_,.java_pid,.attach_pid,kotlin-compiler-,kotlin-backups,jansi-,jlinenative-,surefire-}*",
                 "/tmp/resolver*tmp",
             ],
         )
