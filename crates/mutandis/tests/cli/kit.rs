@@ -207,6 +207,15 @@ impl Project {
         serde_json::from_str(&self.read("mutandis-out/report.json")).unwrap()
     }
 
+    /// Those of the report, each with the line of code on which it starts.
+    pub fn mutants_with_their_lines(&self) -> Vec<(Value, String)> {
+        let with_its_line = |mutant: &Value| {
+            let number = mutant["line"].as_u64().unwrap() as usize;
+            (mutant.clone(), self.read(text(mutant, "file")).lines().nth(number - 1).unwrap().to_owned())
+        };
+        self.report()["mutants"].as_array().unwrap().iter().map(with_its_line).collect()
+    }
+
     /// The id of the first mutant whose function and description, with a space between, start with `change`.
     pub fn id_of(&self, change: &str, options: &[&str]) -> String {
         self.ids_of(&[change], options).remove(0)

@@ -108,10 +108,8 @@ fn a_mutant_needs_no_trial_only_if_it_changes_no_value_and_has_no_other_effect()
         .run(&["run", "--threshold", "0", "--operators", operators, "--test-command", "./check_all"])
         .exits(0);
     project.assert_fast();
-    let (report, mut checked) = (project.report(), 0);
-    for mutant in report["mutants"].as_array().unwrap() {
-        let source = project.read(text(mutant, "file"));
-        let line = source.lines().nth(mutant["line"].as_u64().unwrap() as usize - 1).unwrap();
+    let mut checked = 0;
+    for (mutant, line) in &project.mutants_with_their_lines() {
         if line.split_once(" // ").is_some_and(|(_, start)| text(mutant, "description").starts_with(start)) {
             let is_same = text(mutant, "function").contains("same_");
             let expected = if is_same { ("missed", "trace") } else { ("caught", "warm") };
@@ -128,10 +126,8 @@ fn a_constant_is_switched_where_it_is_read_only_if_that_is_all_that_its_value_do
     let options = ["--operators", "literal,unary-removal", "--test-command", "./check_all"];
     project.run(&[&["run", "--threshold", "0"], &options[..]].concat()).exits(0);
     project.assert_fast();
-    let (report, mut checked) = (project.report(), 0);
-    for mutant in report["mutants"].as_array().unwrap() {
-        let source = project.read(text(mutant, "file"));
-        let line = source.lines().nth(mutant["line"].as_u64().unwrap() as usize - 1).unwrap();
+    let mut checked = 0;
+    for (mutant, line) in &project.mutants_with_their_lines() {
         if let Some((_, expected)) = line.split_once("; // ") {
             assert_eq!(["verdict", "tier"].map(|key| text(mutant, key)).join(" "), expected, "{line}");
             checked += 1;

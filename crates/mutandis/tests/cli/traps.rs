@@ -139,6 +139,13 @@ fn run_on(language: &str, engine: &str, functions: &[&str], mut expected: Vec<&s
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let coin = project.beside("coin");
     std::fs::write(&coin, "").unwrap();
+    if language == "kotlin" && engine == "reference" {
+        let daemons = project.beside("daemons").display().to_string();
+        std::fs::write(&daemons, "").unwrap();
+        let noting = format!("file('{daemons}') << \"${{ProcessHandle.current().pid()}}\\n\"\n");
+        project.write("build.gradle", project.read("build.gradle") + &noting);
+        arguments.extend(["--allow-write", daemons.leak()]);
+    }
     project
         .environment
         .extend([("TRAPS_PORT", port.to_string()), ("TRAPS_COIN", coin.display().to_string())]);
@@ -158,8 +165,10 @@ fn run(language: &str, engine: &str, expected: &[&str], rest: &[&str]) -> Projec
 }
 
 #[test]
-fn the_reference_engine_reads_gradles_results() {
-    run_on("kotlin", "reference", READ_FROM_A_BUILD, KOTLIN.to_vec());
+fn the_reference_engine_reads_gradles_results_and_keeps_one_daemon_for_each_worker() {
+    let project = run_on("kotlin", "reference", READ_FROM_A_BUILD, KOTLIN.to_vec());
+    let daemons = std::fs::read_to_string(project.beside("daemons")).unwrap();
+    assert_eq!(std::collections::HashSet::<&str>::from_iter(daemons.lines()).len(), 2, "{daemons}");
 }
 
 #[test]
