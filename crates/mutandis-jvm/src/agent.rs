@@ -97,6 +97,7 @@ pub const WORKER: &[Source] = java![
     "mutandis/worker/Reloader.java",
     "mutandis/worker/Runners.java",
     "mutandis/worker/Schedule.java",
+    "mutandis/worker/StackGauge.java",
     "mutandis/worker/Tally.java",
     "mutandis/worker/Tracer.java",
     "mutandis/worker/Trial.java",

@@ -19,6 +19,8 @@ final class Trial implements Events {
     private static final int PATIENCE_MILLIS = 300;
     /** Mutandis gives this many iterations to a trial that races the clock. */
     private static final long NO_LIMIT = 1L << 62;
+    /** Every trial is made on the thread that runs the tests. */
+    private static final StackGauge STACK = new StackGauge();
 
     private final Wire replies;
     private final Message request;
@@ -46,6 +48,7 @@ final class Trial implements Events {
         this.schedule = schedule;
         this.ownsProcess = ownsProcess;
         this.isLeftOut = isLeftOut;
+        STACK.renew();
         Switch.reset(Switch.OFF, Long.parseLong(request.one("iterations")));
         if (!request.all("impatient").isEmpty()) {
             Switch.watchLoops(this::askForTime);
@@ -164,7 +167,7 @@ final class Trial implements Events {
             toleratedAFixture |= key.isEmpty();
             return;
         }
-        String output = hasGoneTooFar() ? "" : Events.describe(cause);
+        String output = hasGoneTooFar() ? "" : Events.describe(cause) + (STACK.hasGoneDeep() ? StackGauge.REMARK : "");
         hasMetABrokenClass = output.contains("NoClassDefFoundError");
         conclude(hasGoneTooFar() ? new Object[] {"looped"} : new Object[] {"failed", key, name, output});
         if (ownsProcess) {

@@ -9,7 +9,7 @@ class OverflowTest {
         boolean hasEnded = true;
         try {
             Recursion.unnamed(9_001);
-        } catch (StackOverflowError hidden) {
+        } catch (Throwable hidden) {
             hasEnded = false;
         }
         assertTrue(hasEnded);
