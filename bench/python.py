@@ -55,7 +55,14 @@ PROJECTS = [
     Project(
         "networkx", "3.6.1", "networkx", 'do_not_mutate = ["*/tests/*"]', "networkx/algorithms/components"
     ),
-    Project("pyparsing", "3.3.4", "pyparsing", 'also_copy = ["examples", "docs"]', "pyparsing/diagram"),
+    Project(
+        "pyparsing",
+        "3.3.4",
+        "pyparsing",
+        # That test fails on mutmut's instrumented sources.
+        'also_copy = ["examples", "docs"]\npytest_add_cli_args = ["-k", "not test_each_grammar"]',
+        "pyparsing/diagram",
+    ),
     Project(
         "semver",
         "3.2.2",
@@ -76,7 +83,7 @@ class Bench:
         if not self.programs.exists():
             self.folder.mkdir(parents=True, exist_ok=True)
             timed([sys.executable, "-m", "venv", "environment"], self.folder)
-            timed([self.python, "-m", "pip", "install", *PACKAGES], self.folder)
+        timed([self.python, "-m", "pip", "install", *PACKAGES], self.folder)
 
     def unpacked(self, project: Project) -> Path:
         name = f"{project.name}-{project.version}"

@@ -116,14 +116,15 @@ pub fn discover(
     scope: &Scope,
 ) -> Result<Discovered> {
     let (sources, unreadable) = sources(job.root, inventory, backend);
-    let is_in_focus = |file: &String| job.focus.is_none_or(|lines| lines.0.contains_key(file));
+    let is_in_focus = |file: &str| job.focus.is_none_or(|lines| lines.0.contains_key(file));
+    let is_wanted = &|file: &str| scope.holds(file) && is_in_focus(file);
     let mut findings = match sources.iter().any(|source| is_in_focus(&source.path)) {
-        true => backend.find(FindJob { sources: &sources, ..job })?,
+        true => backend.find(FindJob { sources: &sources, is_wanted, ..job })?,
         false => Findings::default(),
     };
     findings.skipped.extend(unreadable);
     findings.mutants.retain(|mutant| scope.holds_mutant(mutant, backend, &sources));
-    findings.skipped.retain(|skipped| scope.holds(&skipped.file) && is_in_focus(&skipped.file));
+    findings.skipped.retain(|skipped| is_wanted(&skipped.file));
     if let Some(lines) = job.focus {
         findings.mutants.retain(|mutant| is_on(lines, &sources, mutant));
     }

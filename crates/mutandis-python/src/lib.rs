@@ -120,9 +120,8 @@ impl Backend for Python {
     }
 
     fn find(&self, job: FindJob) -> Result<Findings> {
-        let FindJob { root, sources, selection, rules, focus, .. } = job;
-        let sources: Vec<_> =
-            sources.iter().filter(|own| focus.is_none_or(|lines| lines.0.contains_key(&own.path))).collect();
+        let FindJob { root, sources, selection, rules, is_wanted, .. } = job;
+        let sources = Vec::from_iter(sources.iter().filter(|source| is_wanted(&source.path)));
         let (edits, mut findings) =
             (self.mutators.edits(&self.interpreter, root, &self.cache, &sources)?, Findings::default());
         let may_hold_tests =

@@ -122,6 +122,8 @@ pub struct FindJob<'a> {
     pub commands: &'a Commands,
     /// Whether `weave` comes next.
     pub will_weave: bool,
+    /// Whether any mutant of the file with this path may be wanted.
+    pub is_wanted: &'a (dyn Fn(&str) -> bool + Sync),
     /// No mutant on any other line is wanted.
     pub focus: Option<&'a Lines>,
     pub workshop: &'a dyn Workshop,

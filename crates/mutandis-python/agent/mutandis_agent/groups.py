@@ -36,7 +36,7 @@ class Watched:
 
 
 class Group:
-    """Its members are each looked at every time."""
+    """Its members, which are in the order of their addresses, are each looked at every time."""
 
     size = 1000
 
@@ -72,7 +72,8 @@ class ByVersions(Group):
     size = 256
 
     def __init__(self, members: list[Watched], memory: Memory) -> None:
-        self.read = memory.gatherer(memory.version_of(member.value) for member in members)
+        spans = [memory.version_of(member.value) for member in members]
+        self.read = memory.quickened(memory.gatherer(spans), spans)
         self.unchanged: dict[Watched, tuple[list[Any], list[Any]]] = {}
         super().__init__(members, memory)
 

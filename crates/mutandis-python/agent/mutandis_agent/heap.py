@@ -148,6 +148,8 @@ class Heap:
             if (last := self.last_group(method)) and len(last.members) + len(members) <= size:
                 self.groups.remove(last)
                 members[:0] = last.members
+            # Memory is read several times faster in its own order.
+            members.sort(key=lambda member: id(member.value))
             self.groups += [
                 method(members[at : at + size], self.memory) for at in range(0, len(members), size)
             ]

@@ -27,6 +27,8 @@ MANAGED_DICTIONARY = 1 << 4
 #: With this one, it keeps its attributes after its own fields, and its dictionary does not show them.
 INLINE_VALUES = 1 << 2
 FLAGS, SIZE = (vars(type)[name].__get__ for name in ("__flags__", "__basicsize__"))
+#: In bytes. It is less than a page, so all memory between two spans that are so near is there.
+LONGEST_GAP = 256
 
 #: An address, and a number of bytes.
 Span = tuple[int, int]
@@ -83,6 +85,31 @@ class Memory:
             return last
 
         return read
+
+    def quickened(self, read: Callable[[], bytes], spans: list[Span]) -> Callable[[], bytes]:
+        """A gatherer that does nothing while all memory around its spans is as it was.
+
+        That takes less time only if they lie close together. They must be in order, and stay in use.
+        """
+        runs: list[list[int]] = []
+        for address, size in spans:
+            if not runs or address - runs[-1][1] > LONGEST_GAP:
+                runs.append([address, 0])
+            runs[-1][1] = address + size
+        if 4 * len(runs) > len(spans):
+            return read
+        views = [self.words[start // WORD - 1 : end // WORD - 1] for start, end in runs]
+        seen: list[bytes] = []
+        last = b""
+
+        def read_if_touched() -> bytes:
+            nonlocal last
+            if not (last and all(map(bytes.startswith, seen, views))):
+                seen[:] = map(bytes, views)
+                last = read()
+            return last
+
+        return read_if_touched
 
     def drop(self, start: int, end: int) -> None:
         """Takes pages out of the process. Those of a file come back when they are next used."""

@@ -23,7 +23,8 @@ def namespaces() -> Iterator[tuple[str, dict[str, Any]]]:
             yield name, names_of(module)
 
 
-def write(path: str, seconds: dict[str, float], left: dict[str, str], driver: Driver) -> None:
+def write(path: str, times: dict[str, tuple[float, float]], left: dict[str, str], driver: Driver) -> None:
+    """``times`` has each test's own seconds, and those of any setting up that it may need."""
     modules = [
         name
         for name, names in namespaces()
@@ -32,17 +33,16 @@ def write(path: str, seconds: dict[str, float], left: dict[str, str], driver: Dr
     cached = vars(re).get("_cache", ())
     patterns = [(pattern, int(flags)) for kind, pattern, flags in cached if kind in (str, bytes)]
     with real.open(path, "wb") as notes:
-        marshal.dump((seconds, left, driver.remembered, driver.plugins_fixtures, modules, patterns), notes)
+        marshal.dump((times, left, driver.remembered, driver.plugins_fixtures, modules, patterns), notes)
 
 
 class Notes:
     def __init__(self, path: str, untraced_seconds: float) -> None:
-        #: By test. The empty key has the time until the first test.
-        self.seconds: dict[str, float]
         with open(path, "rb") as notes:
-            self.seconds, left, self.remembered, self.plugins_fixtures, self.modules, self.patterns = (
-                marshal.load(notes)
-            )
+            times, left, self.remembered, self.plugins_fixtures, self.modules, self.patterns = marshal.load(notes)
+        #: By test. The empty key has the time until the first test.
+        self.own_seconds: dict[str, float] = {key: own for key, (own, _) in times.items()}
+        self.seconds: dict[str, float] = {key: own + more for key, (own, more) in times.items()}
         self.left: dict[str, str] = left
         #: The test that follows each in the suite, where neither of the two leaves anything.
         self.followers = {

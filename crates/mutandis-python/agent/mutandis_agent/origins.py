@@ -59,6 +59,12 @@ def is_standard(file: object) -> bool:
     return isinstance(file, str) and file.startswith(LIBRARY) and "-packages" not in file[len(LIBRARY) :]
 
 
+def may_be_free(package: str) -> bool:
+    """Whether a package that is not yet loaded may be the standard library's or the framework's."""
+    standard = getattr(sys, "stdlib_module_names", [package])
+    return package in FRAMEWORK or package in standard or package.startswith("_")
+
+
 def is_native(names: dict[str, Any]) -> bool:
     """Whether the module is compiled, and so may have state that nothing can see."""
     file = names.get("__file__")

@@ -16,7 +16,7 @@ from .events import NOTHING, UNKNOWN, Runner
 from .heap import Changes, Heap
 from .memory import Memory
 from .originals import Originals
-from .origins import Origin, Origins
+from .origins import Origin, Origins, may_be_free
 from .outside import Outside, open_files
 from .switches import GENERATOR, Switches
 from .unpatched import resolved
@@ -149,26 +149,27 @@ class SharedState:
         If that fails, it cannot be compared any more.
         """
         with self.carefully():
+            self.put_files_back()
             changes = self.find_changes()
             if changes is not None and (changes or self.heap.has_accepted_changes()):
                 has_gone_back = self.heap.go_back(changes)
                 del changes
                 with self.watching():
                     gc.collect()
+                self.put_files_back()
                 changes = self.find_changes() if has_gone_back else None
             return changes == []
         return False
 
     def put_files_back(self) -> None:
+        self.take_files()
         originals, self.outside.originals = self.outside.originals, Originals(self.own_folders)
         if self.has_written and not self.has_escaped:
             self.has_escaped = not (originals and originals.put_back())
         self.has_written = False
 
     def find_changes(self) -> Changes | None:
-        """Puts the files back, and gives the changes in the heap, or nothing if some are beyond undoing."""
-        self.take_files()
-        self.put_files_back()
+        """The changes in the heap, or nothing if some are beyond undoing."""
         if self.has_escaped or self.is_used or self.is_blind():
             return None
         self.switches.read()
@@ -256,7 +257,8 @@ class SharedState:
 
     def is_free_to_import(self, name: str) -> bool:
         package = name.partition(".")[0]
-        return not self.heap.has_hidden_state and (package not in sys.modules or self.is_free(package))
+        is_free = self.is_free(package) if package in sys.modules else may_be_free(package)
+        return is_free and not self.heap.has_hidden_state
 
     def is_free(self, name: str) -> bool:
         return self.origins.of(name) in (Origin.STANDARD, Origin.FRAMEWORK)

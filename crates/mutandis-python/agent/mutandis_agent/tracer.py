@@ -228,12 +228,12 @@ class Tracer(Driver):
 
         That takes about as long as the earlier one saved when it ran ``again``.
         """
-        seconds, setting_up = {}, 0
+        times, setting_up = {}, 0
         for key, duration in self.first_durations.items():
-            seconds[key] = (duration + setting_up) / 1e9
+            times[key] = duration / 1e9, setting_up / 1e9
             is_saved = key in self.passed_over or again.get(key, 0) < duration / 2 or key in self.setters
             setting_up = max(setting_up, duration) if self.left.get(key) and is_saved else setting_up
-        notes.write(self.notes, seconds, self.left, self)
+        notes.write(self.notes, times, self.left, self)
 
     def report(self) -> None:
         self.collect()

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import builtins
 import mmap
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, NoReturn
 
 from .events import Runner, family_of
@@ -43,6 +44,11 @@ class Trial:
         self.stands_for: dict[str, str] = {}
         self.has_begun = False
         self.is_exact = bool(request["exact"])
+        #: How long the tests usually take. A search allows for no more setting up than has been measured.
+        self.seconds: Mapping[str, float] = self.notes.seconds
+        if request["purpose"] == ["search"] and request["impatient"]:
+            apart = {key: float(time) for time, key in (entry.split(" ", 1) for entry in request["apart"])}
+            self.seconds = ChainMap(apart, self.notes.own_seconds)
 
         # Forks that the tests make count here too.
         self.hits = hits = memoryview(mmap.mmap(-1, 8 * len(request["snippet"]) + 8)).cast("Q")
@@ -107,7 +113,7 @@ class Trial:
         self.has_begun = True
         self.journal.add("begun", self.stands_for.get(key, key))
         # A mutant may have renamed a test's case.
-        self.journal.step(self.notes.seconds.get(key) or self.notes.longest)
+        self.journal.step(self.seconds.get(key) or self.notes.longest)
 
     def end(self, key: str) -> None:
         self.journal.step(self.notes.longest)

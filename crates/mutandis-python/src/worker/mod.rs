@@ -7,10 +7,11 @@ mod bare;
 mod files;
 mod litter;
 mod probes;
+mod search;
 mod servers;
 mod trace;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -18,7 +19,7 @@ use mutandis_core::agent::Agent;
 use mutandis_core::backend::Workdir;
 use mutandis_core::process::Invocation;
 use mutandis_core::worker::{
-    Compiled, Isolation, Outcome, Purpose, Ran, Setting, State, TestKey, Tests, Trace, Trial, Worker,
+    Compiled, Isolation, Outcome, Purpose, Ran, Setting, TestKey, Tests, Trace, Trial, Worker,
 };
 use mutandis_core::{Error, Mutant, Result};
 
@@ -51,10 +52,12 @@ pub struct PythonWorker<'p, 'a> {
     servers: Vec<Server>,
     /// An unmutated trial is a control, so it runs where the last mutated one did.
     last_stage: Option<(Isolation, Stage)>,
-    /// A server wrote files as it started, during the last trial, or that trial's result was unclear.
+    /// A server wrote files as it started, during the last trial, or that trial's result was unclear or hasty.
     must_repeat: bool,
     /// The next run of the whole suite repeats an unclear one.
     needs_hooks: bool,
+    /// How long each test that a search has set aside takes with no other before it.
+    times_apart: HashMap<TestKey, Duration>,
 }
 
 impl<'p, 'a> PythonWorker<'p, 'a> {
@@ -73,6 +76,7 @@ impl<'p, 'a> PythonWorker<'p, 'a> {
             last_stage: None,
             must_repeat: false,
             needs_hooks: false,
+            times_apart: HashMap::new(),
         })
     }
 
@@ -165,11 +169,10 @@ impl Worker for PythonWorker<'_, '_> {
         if trial.isolation != Isolation::Warm {
             self.cool_down(Warmth::Prepared);
         }
-        if let Some(ran) = self.imitate(trial)? {
-            return Ok(ran);
+        if trial.purpose == Purpose::Search {
+            return self.search(trial, tests);
         }
         match (self.stage_of(trial)?, trial.purpose) {
-            (Stage::Collected, Purpose::Search) => self.search(trial, tests),
             (stage, Purpose::Prepare) if stage != Stage::Collected => {
                 Err(Error::unsupported("the process that has collected the tests cannot be forked"))
             }
@@ -207,56 +210,6 @@ impl PythonWorker<'_, '_> {
         };
         self.last_stage = Some((trial.isolation, stage));
         Ok(stage)
-    }
-
-    /// Serves a warm search for a mutant of load time. If the warm process cannot, the search passes with no hits.
-    fn imitate(&mut self, trial: &Trial) -> Result<Option<Ran>> {
-        let program = self.program;
-        let (&[mutant], Purpose::Search, Isolation::Warm) = (trial.mutants, trial.purpose, trial.isolation)
-        else {
-            return Ok(None);
-        };
-        if !program.traced.lock().unwrap().imitated.contains(&mutant) {
-            return Ok(None);
-        }
-        let (path, source) =
-            (self.path_of(program.entries[mutant].file), &program.job.sources[program.entries[mutant].file]);
-        if self.stage_for(&[], true)? != Stage::Collected || !self.server(Stage::Collected)?.has_loaded(&path)
-        {
-            let state = State { is_undone: true, ..State::default() };
-            let (outcome, setting) = (Outcome::Passed(Vec::new()), Setting::of(Isolation::Warm));
-            return Ok(Some(Ran { outcome, tests: Vec::new(), setting, state, entered: None }));
-        }
-        // What the preparing trials have made from the module's values would hide the mutant.
-        let was_prepared = self.server(Stage::Collected)?.warmth == Warmth::Prepared;
-        self.cool_down(Warmth::Prepared);
-        let agent = &mut self.server(Stage::Collected)?.agent;
-        agent.say("site", &mutant.to_string());
-        agent.say("imitated", &path.to_string_lossy());
-        agent.say("text", source.edited(&[program.job.mutants[mutant]]).trim_start_matches('\u{feff}'));
-        let mut ran = self.run_at(Stage::Collected, &Trial { mutants: &[], ..*trial })?;
-        ran.state.is_undone &= !was_prepared;
-        Ok(Some(ran))
-    }
-
-    /// The tests that need the edit on disk go last, since the process cannot be used again after those.
-    fn search(&mut self, trial: &Trial, tests: &[TestKey]) -> Result<Ran> {
-        let (first, last): (Vec<TestKey>, Vec<TestKey>) = {
-            let traced = self.program.traced.lock().unwrap();
-            tests.iter().cloned().partition(|test| traced.self_contained.contains(test))
-        };
-        if first.is_empty() || last.is_empty() {
-            return self.run_at(Stage::Collected, trial);
-        }
-        let before = self.run_at(Stage::Collected, &Trial { tests: Tests::Listed(&first), ..*trial })?;
-        let Outcome::Passed(earlier_hits) = before.outcome else { return Ok(before) };
-        let mut ran = self.run_at(Stage::Collected, &Trial { tests: Tests::Listed(&last), ..*trial })?;
-        if let Outcome::Passed(hits) = &mut ran.outcome {
-            hits.extend(earlier_hits);
-        }
-        ran.tests.splice(..0, before.tests);
-        ran.state.is_undone &= before.state.is_undone;
-        Ok(ran)
     }
 
     fn run_at(&mut self, stage: Stage, trial: &Trial) -> Result<Ran> {
@@ -306,6 +259,9 @@ impl PythonWorker<'_, '_> {
         }
         if let Some(keys) = listed {
             agent.say("tests", &Vec::from_iter(keys.iter().map(|key| key.0.as_str())).join("\0"));
+            for (key, time) in keys.iter().flat_map(|key| self.times_apart.get_key_value(key)) {
+                agent.say("apart", &format!("{} {}", time.as_secs_f64(), key.0));
+            }
         }
         agent.say("clock", &trial.clock.as_secs_f64().to_string());
         let mode = if is_warm { "warm" } else { "fork" };

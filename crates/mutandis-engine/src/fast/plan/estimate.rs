@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::check::TRIAL_OVERHEAD;
 use super::facts::Facts;
-use super::request::{Answer, Patience, Reply, Request, Start};
+use super::request::{Answer, Patience, Request, Start};
 
 /// The guesses count for as much as this many mutants that have been measured.
 const WEIGHT_OF_THE_GUESS: f64 = 3.0;
@@ -17,8 +17,9 @@ const COMPILE: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub struct Estimate {
     kinds: [Kind; 2],
-    /// The time of all shared runs so far, with the searches after those that failed, and how many have passed.
-    shared: (Duration, u32),
+    /// The time of all shared runs so far, with the searches after those that failed.
+    shared_time: Duration,
+    shared_passes: u32,
 }
 
 /// All times are in seconds of one worker.
@@ -71,14 +72,13 @@ impl Estimate {
     }
 
     pub fn note_shared_trial(&mut self, request: &Request, answer: &Answer) {
-        let has_passed = matches!(&answer.reply, Reply::Ran(ran) if ran.outcome.has_passed());
-        self.shared.0 += answer.duration;
-        self.shared.1 += u32::from(has_passed && request.start == Start::Suite);
+        self.shared_time += answer.duration;
+        self.shared_passes += u32::from(answer.reply.has_passed() && request.start == Start::Suite);
     }
 
     /// How long it takes until one more shared run has passed.
     pub fn shared_run(&self, facts: &Facts) -> Duration {
-        (self.shared.0 + facts.suite_time()) / (self.shared.1 + 1)
+        (self.shared_time + facts.suite_time()) / (self.shared_passes + 1)
     }
 
     /// The work that is left for all workers, apart from shared runs, and the survivors that are still to come.

@@ -181,9 +181,8 @@ impl<'p, 'a> Planner<'p, 'a> {
             },
             Task::Timing => {
                 self.timing = Timing::Done;
-                let has_passed = matches!(answer.reply, Reply::Ran(ran) if ran.outcome.has_passed());
                 self.facts.learnt.plain_time =
-                    Some(if has_passed { answer.duration } else { self.facts.suite_time() });
+                    Some(if answer.reply.has_passed() { answer.duration } else { self.facts.suite_time() });
             }
         }
         for test in self.facts.learnt.trust.take_newly_doubted() {
@@ -229,7 +228,8 @@ impl<'p, 'a> Planner<'p, 'a> {
                 Task::Timing => {}
             }
         }
-        let unplanned = coming + self.survivors.keys().filter(|mutant| !planned.contains(mutant)).count();
+        planned.retain(|mutant| self.survivors.contains_key(mutant));
+        let unplanned = coming + self.survivors.len() - planned.len();
         let runs =
             if self.is_affordable(unplanned) { unplanned } else { unplanned.min(2 * unplanned.isqrt()) };
         let suites =

@@ -209,7 +209,8 @@ impl Proof {
         // A worker may have had to run more tests than were asked for, and each has passed from the suite's state.
         let passed =
             ran.tests.iter().filter(|_| ran.state.is_exact).flat_map(|key| facts.coverage.index(key));
-        let exactly = passed.map(|test| (self.needing_a_control(test), ran.setting)).collect();
+        let lists = if self.request.start == Start::Loading { 1 } else { usize::MAX };
+        let exactly = passed.take(lists).map(|test| (self.needing_a_control(test), ran.setting)).collect();
         facts.learnt.trust.saw_control_pass(self.failed.as_ref().map_or("", |(name, _)| name), exactly);
         self.control = Control::Passed;
         self.conclude(facts)

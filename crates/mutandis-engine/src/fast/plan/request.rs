@@ -97,6 +97,12 @@ pub enum Reply {
     Declined(String),
 }
 
+impl Reply {
+    pub fn has_passed(&self) -> bool {
+        matches!(self, Self::Ran(ran) if ran.outcome.has_passed())
+    }
+}
+
 #[derive(Debug)]
 pub struct Answer {
     pub reply: Reply,

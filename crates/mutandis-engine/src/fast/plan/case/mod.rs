@@ -257,7 +257,9 @@ impl Case {
             }
             Round::Check => match Check::new(mutant, facts) {
                 Some(check) => {
-                    self.unsearched.retain(|_| !facts.needs_loading(mutant));
+                    if facts.needs_loading(mutant) {
+                        self.unsearched.clear();
+                    }
                     self.go_on(Work::Check(check))
                 }
                 None => self.pass_over(spent, facts),
