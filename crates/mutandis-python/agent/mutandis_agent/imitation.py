@@ -20,7 +20,7 @@ from .unpatched import real
 ADDRESS = re.compile(r"0x[0-9a-f]+")
 IDENTITY = ("__name__", "__file__", "__package__", "__path__", "__spec__", "__loader__")
 ABSENT = object()
-#: What each module makes when it runs unmutated, by its path.
+#: What each module makes when it runs unmutated, by its path. One that cannot run twice makes nothing.
 UNMUTATED: dict[str, dict[str, Any]] = {}
 
 
@@ -41,9 +41,10 @@ class Imitation(ExitStack):
 
     def load(self, text: str) -> None:
         if self.path not in UNMUTATED:
-            with real.open(self.path, "rb") as source:
+            UNMUTATED[self.path] = {}
+            with suppress(Exception), real.open(self.path, "rb") as source:
                 UNMUTATED[self.path] = self.run(source.read())
-        self.mutated = self.run(text)
+        self.mutated = self.run(text) if UNMUTATED[self.path] else {}
 
     def copy_values(self) -> None:
         usual = UNMUTATED[self.path]

@@ -149,3 +149,16 @@ fn a_mutant_that_changes_no_value_needs_no_trial_unless_objects_would_notice() {
         (verdicts.map(String::from).to_vec(), "trace".into())
     );
 }
+
+#[test]
+fn a_search_is_misled_neither_by_a_module_that_cannot_run_twice_nor_by_a_test_that_must_first_fill_a_cache() {
+    let code = "import os\nassert 'LOADED' not in os.environ\nos.environ['LOADED'] = ''\nUNCHECKED = 1 + 1\ndef later(): return 1 + 1\n";
+    let tests = "import functools, time, a\n@functools.cache\ndef slow(): time.sleep(0.4)\n\
+        def test_first(): slow()\ndef test_later(): slow(), a.later()\ndef test_end(): pass\n";
+    let project = Project::with(&[SETTINGS, ("a.py", code), ("test_a.py", tests)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), ["missed", "later missed"]);
+    assert_eq!(tiers(&project), ["fresh", "warm"]);
+    let trials = project.read("mutandis-out/logs/trials.tsv");
+    assert!(trials.contains("\tstalled\t") && !trials.contains("\tfailed\t"), "{trials}");
+}

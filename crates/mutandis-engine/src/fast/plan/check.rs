@@ -27,6 +27,8 @@ pub struct Check {
     in_doubt: Option<Vec<(usize, Left)>>,
     /// Whether the only step has the likeliest killer first, which it may if none of its tests is a leaver.
     is_reordered: bool,
+    /// Whether it stops short of the last test that can notice the mutant.
+    is_partial: bool,
     pub hits: u64,
 }
 
@@ -39,13 +41,28 @@ pub enum Checked {
 impl Check {
     /// There is none if some test's changes cannot be compared, or if the whole suite would be quicker.
     pub fn new(mutant: usize, facts: &Facts) -> Option<Self> {
+        match facts.needs_loading(mutant) {
+            true => Self::of(mutant, facts.coverage.audience(mutant)?, Isolation::Reloaded, facts),
+            false => Self::of(mutant, facts.coverage.changing(mutant), Isolation::Warm, facts),
+        }
+    }
+
+    /// It shows only that `test` starts from its usual state under the mutant.
+    pub fn before(test: usize, mutant: usize, facts: &Facts) -> Option<Self> {
+        let changing = facts.coverage.changing(mutant);
+        let earlier = &changing[..changing.partition_point(|&other| other < test)];
+        let check =
+            Self::of(mutant, earlier, Isolation::Warm, facts).filter(|_| !facts.needs_loading(mutant));
+        check.map(|check| Self { is_partial: true, ..check })
+    }
+
+    /// About how long its steps take, without the leavers that lead up to them.
+    pub fn time(&self, facts: &Facts) -> Duration {
+        self.steps.iter().map(|step| facts.coverage.time(step) + TRIAL_OVERHEAD).sum()
+    }
+
+    fn of(mutant: usize, changing: &[usize], isolation: Isolation, facts: &Facts) -> Option<Self> {
         let coverage = facts.coverage;
-        let isolation = if facts.needs_loading(mutant) { Isolation::Reloaded } else { Isolation::Warm };
-        let changing = if isolation == Isolation::Warm {
-            coverage.changing(mutant)
-        } else {
-            coverage.audience(mutant)?
-        };
         let needed = &coverage.leavers[..coverage.depth(*changing.last()?)];
         if needed.iter().any(|&leaver| facts.is_left_out(leaver)) {
             return None;
@@ -76,7 +93,16 @@ impl Check {
             steps = [Vec::from_iter(tests)].into();
             coverage.time(&steps[0]) <= facts.suite_time() / SEARCH_SHARE
         };
-        is_quicker.then_some(Self { mutant, isolation, steps, in_doubt: None, is_reordered: false, hits: 0 })
+        let (is_reordered, is_partial) = (false, false);
+        is_quicker.then_some(Self {
+            mutant,
+            isolation,
+            steps,
+            in_doubt: None,
+            is_reordered,
+            is_partial,
+            hits: 0,
+        })
     }
 
     /// The check as a mutant's first trial, if one step from the suite's beginning can serve as its search too.
@@ -127,7 +153,7 @@ impl Check {
         };
         let matters = |test: &&usize| {
             changing.binary_search(test).is_ok()
-                && (self.is_reordered || !reaches_the_end(changing, **test, facts))
+                && (self.is_reordered || self.is_partial || !reaches_the_end(changing, **test, facts))
         };
         let mut left: Vec<(usize, Left)> = step.iter().filter(matters).map(left_by).collect();
         let is_control = self.is_control_next();

@@ -54,7 +54,7 @@ impl Estimate {
     /// Gives the time that it expects for the request, for `settle`.
     pub fn owe(&mut self, mutant: usize, request: &Request, facts: &Facts) -> Duration {
         let expected = match (request.patience, request.start) {
-            (_, Start::Suite) => facts.suite_time(),
+            (_, Start::Suite) => facts.likely_suite_time(),
             (Patience::Full, _) => facts.order(request.clone()).clock,
             _ => facts.coverage.time(&request.tests) + TRIAL_OVERHEAD,
         };
@@ -78,7 +78,7 @@ impl Estimate {
 
     /// How long it takes until one more shared run has passed.
     pub fn shared_run(&self, facts: &Facts) -> Duration {
-        (self.shared_time + facts.suite_time()) / (self.shared_passes + 1)
+        (self.shared_time + facts.likely_suite_time()) / (self.shared_passes + 1)
     }
 
     /// The work that is left for all workers, apart from shared runs, and the survivors that are still to come.
@@ -96,8 +96,9 @@ impl Estimate {
 
 fn guess(mutant: usize, facts: &Facts) -> f64 {
     let coverage = facts.coverage;
-    let loaded =
-        || coverage.audience(mutant).map_or(coverage.suite_time, |tests| coverage.time(tests) + LOADING);
+    let loaded = || {
+        coverage.audience(mutant).map_or(facts.likely_suite_time(), |tests| coverage.time(tests) + LOADING)
+    };
     let guess = match () {
         () if facts.is_uncovered(mutant) => Duration::ZERO,
         () if facts.placements[mutant] != mutandis_core::backend::Placement::Woven => loaded() / 2 + COMPILE,

@@ -73,6 +73,11 @@ impl Facts<'_> {
         self.learnt.plain_time.unwrap_or(self.coverage.suite_time)
     }
 
+    /// The same without what the trace has added, for guesses. No limit rests on it.
+    pub fn likely_suite_time(&self) -> Duration {
+        self.learnt.plain_time.unwrap_or(self.coverage.suite_time.saturating_sub(self.coverage.overhead))
+    }
+
     pub fn is_uncovered(&self, mutant: usize) -> bool {
         self.coverage.hits(mutant) == 0 && !self.may_affect_any_test(mutant)
     }

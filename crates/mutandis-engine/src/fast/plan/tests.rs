@@ -388,3 +388,14 @@ fn a_failure_that_rests_on_what_the_mutant_made_an_earlier_test_leave_needs_no_w
     let results = judge(&program, Setup::USUAL);
     assert_eq!((with(Verdict::Caught, &results), results.suites), (vec![0], 0));
 }
+
+#[test]
+fn a_proof_passes_over_earlier_leavers_once_those_that_meet_the_mutant_have_left_nothing_new() {
+    let mut program = program(21, &[]);
+    program.tests.push((0..20).map(Unchecked).chain([Store { site: Some(20), cell: 0 }]).collect());
+    program.tests.extend((0..100).map(|at| vec![[Store { site: None, cell: 1 }, Clear(1)][at % 2]]));
+    program.tests.push((0..21).map(Checked).collect());
+    let results = judge(&program, Setup::USUAL);
+    assert_eq!((with(Verdict::Caught, &results).len(), results.suites), (21, 0));
+    assert!(results.tests_run < 5 * 100, "{}", results.tests_run);
+}

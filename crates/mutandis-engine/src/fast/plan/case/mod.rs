@@ -54,7 +54,16 @@ pub enum Round {
 enum Work {
     Search(Request),
     Check(Check),
+    Approach(Box<Approach>),
     Prove(Box<Proof>),
+}
+
+/// A check of the mutant's tests before the one that has failed. If they leave what they always do, then the proof needs
+/// none of the leavers between them, which can be most of a slow suite.
+struct Approach {
+    check: Check,
+    short_proof: Proof,
+    long_proof: Proof,
 }
 
 pub struct Case {
@@ -145,6 +154,7 @@ impl Case {
         match self.work.as_ref().expect("a pending case has work") {
             Work::Search(request) => request.clone(),
             Work::Check(check) => check.request(facts),
+            Work::Approach(approach) => approach.check.request(facts),
             Work::Prove(proof) => proof.request(),
         }
     }

@@ -6,7 +6,7 @@ use mutandis_core::report::Confirm;
 use mutandis_core::worker::{Hits, Outcome, Ran, State};
 use mutandis_core::{Tier, Verdict};
 
-use super::{Case, Ending, Progress, Round, Work, judged};
+use super::{Approach, Case, Ending, Progress, Round, Work, judged};
 use crate::fast::plan::check::{Check, Checked};
 use crate::fast::plan::facts::Facts;
 use crate::fast::plan::proof::{Finding, Proof};
@@ -32,6 +32,10 @@ impl Case {
             (Work::Prove(mut proof), Reply::Ran(ran)) => {
                 let finding = proof.record(ran, facts);
                 self.record_finding(*proof, finding, facts)
+            }
+            (Work::Approach(approach), Reply::Declined(_)) => self.go_on_proving(approach.long_proof),
+            (Work::Approach(approach), Reply::Ran(ran)) => {
+                self.record_approach(approach, request, ran, facts)
             }
             (Work::Search(_) | Work::Check(_), Reply::Declined(_)) => self.next_round(facts),
             (Work::Search(_), Reply::Ran(ran)) => self.record_search(request, ran, facts),
@@ -115,15 +119,48 @@ impl Case {
         }
     }
 
+    fn record_approach(
+        &mut self,
+        mut approach: Box<Approach>,
+        request: &Request,
+        ran: Ran,
+        facts: &mut Facts,
+    ) -> Progress {
+        match &ran.outcome {
+            Outcome::Passed(hits) => match approach.check.record_pass(&ran, total(hits), facts) {
+                Checked::Unfinished => self.go_on(Work::Approach(approach)),
+                Checked::LeavesNothing => self.go_on_proving(approach.short_proof),
+                Checked::MayLeaveState => self.go_on_proving(approach.long_proof),
+            },
+            Outcome::Failed(_) | Outcome::Crashed(_) if !approach.check.is_control_next() => {
+                self.record_check(approach.check, request, ran, facts)
+            }
+            _ => self.go_on_proving(approach.long_proof),
+        }
+    }
+
     /// Proves a failure that came from some other state than the suite's.
     fn prove_hint(&mut self, request: &Request, hint: Ran, facts: &mut Facts) -> Progress {
         let (coverage, culprits) = (facts.coverage, facts.involved(self.mutant, request, &hint));
         if facts.is_proved_loaded(self.mutant) || self.is_plain || request.start == Start::Loading {
             return self.prove_loaded(&culprits, request, hint, facts);
         }
-        let first = facts.first_of_proof(self.mutant, culprits[0]);
-        let trial = self.trial(Start::Roughly(coverage.depth(first)), facts.leading_up_to(first, &culprits));
-        self.go_on_proving(Proof::after(trial, &hint))
+        let proof_of = |first: usize, tests: Vec<usize>| {
+            Proof::after(self.trial(Start::Roughly(coverage.depth(first)), tests), &hint)
+        };
+        let (first, failed) = (facts.first_of_proof(self.mutant, culprits[0]), culprits[culprits.len() - 1]);
+        let long_proof = proof_of(first, facts.leading_up_to(first, &culprits));
+        let is_worth_it = |check: &Check| {
+            (check.time(facts) + coverage.time(&[failed])) * SEARCH_SHARE
+                < coverage.time(&long_proof.mutated().tests)
+        };
+        match Check::before(failed, self.mutant, facts).filter(is_worth_it) {
+            Some(check) => {
+                let short_proof = proof_of(failed, vec![failed]);
+                self.go_on(Work::Approach(Box::new(Approach { check, short_proof, long_proof })))
+            }
+            None => self.go_on_proving(long_proof),
+        }
     }
 
     /// The hint is the proof's first trial if it has run the same tests with the same start.
