@@ -53,7 +53,13 @@ PROJECTS = [
         'pytest_add_cli_args = ["-k", "not (curried_operator or curried_namespace or has_version)"]',
     ),
     Project(
-        "networkx", "3.6.1", "networkx", 'do_not_mutate = ["*/tests/*"]', "networkx/algorithms/components"
+        "networkx",
+        "3.6.1",
+        "networkx",
+        # mutmut collects the tests twice in one process, which those files do not bear.
+        'do_not_mutate = ["*/tests/*"]\n'
+        'pytest_add_cli_args = ["--ignore-glob=*/test_link_prediction.py", "--ignore-glob=*/test_function.py"]',
+        "networkx/algorithms/components",
     ),
     Project(
         "pyparsing",

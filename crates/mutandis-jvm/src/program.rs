@@ -1,7 +1,7 @@
 //! The woven program: the built copy, the woven classes, and the suites that test them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -21,6 +21,7 @@ use crate::evidence::host::package_of;
 use crate::java::fields::Readers;
 use crate::java::lexing::bare_code;
 use crate::observation::{Observation, ObservationJob, observe};
+use crate::worker::overflows::Handlers;
 use crate::worker::suite::{self, Suite};
 use crate::worker::switch::TracedEntries;
 use crate::worker::{self, JvmWorker, keys};
@@ -44,6 +45,7 @@ pub struct JvmProgram<'a> {
     pub is_heavy: bool,
     /// Whether any module of the project has a `provides` clause.
     pub provides_services: bool,
+    pub handlers: Handlers,
     /// Whether a JVM can undo all that the unmutated tests leave.
     rewinds_quickly: bool,
     /// The trace of the build's own test run, until the engine asks for it.
@@ -164,8 +166,11 @@ impl<'a> JvmProgram<'a> {
         let descriptors = compiler.units.iter().filter_map(|unit| unit.module.as_ref());
         let mut descriptors = descriptors.map(|(file, _)| std::fs::read_to_string(file).unwrap_or_default());
         let provides_services = descriptors.any(|text| bare_code(&text).contains("provides"));
+        let is_mutated =
+            |path: &Path| job.sources.iter().any(|source| job.workdir.project.join(&source.path) == path);
         Ok(Self {
             job,
+            handlers: Handlers::among(&sources.files, |file| is_mutated(&file.path)),
             provides_services,
             placements,
             suites,

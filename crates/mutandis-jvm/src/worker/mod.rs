@@ -1,7 +1,7 @@
 //! A worker: the test JVMs of one copy of the project.
 
 pub mod keys;
-mod overflows;
+pub mod overflows;
 pub mod suite;
 pub mod switch;
 pub mod warm;
@@ -22,7 +22,7 @@ use mutandis_core::worker::{
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
 use self::keys::split_key;
-use self::overflows::{may_hide_an_overflow, overflows};
+use self::overflows::overflows;
 use self::switch::Switch;
 use self::warm::{Jvm, WarmJvms};
 use crate::compile::overlay::{self, Installation, Overlay};
@@ -143,7 +143,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             (!trial.mutants.is_empty()).then(|| agent.say("mutated", ""));
             outcome = joined(outcome, agent.try_out(trial, "suite", deadline, begun)?);
             // The failure of a shared run only starts a search for its cause.
-            let is_hidden = switched.len() == 1 && may_hide_an_overflow(&outcome);
+            let is_hidden = switched.len() == 1 && self.program.handlers.may_hide_one(&outcome);
             if !switched.is_empty() && overflows(&outcome) || is_hidden {
                 return Ok(Outcome::Looped);
             }
@@ -233,8 +233,8 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let is_new = mode == "once" && !agent.is_usable();
         let mut state =
             State { is_exact: has_its_state && agent.state.is_exact || is_new, ..agent.state.clone() };
-        let is_in_doubt =
-            overflows(&outcome) || trial.purpose == Purpose::Check && may_hide_an_overflow(&outcome);
+        let is_in_doubt = overflows(&outcome)
+            || trial.purpose == Purpose::Check && self.program.handlers.may_hide_one(&outcome);
         if !trial.mutants.is_empty() && job != Job::RaceTheClock && is_in_doubt {
             // Our larger frames may be the cause, unless the tests fail in the same way on a stack with room for them.
             choose(&mut agent);

@@ -317,7 +317,7 @@ class Heap:
     def accept(self, changes: Changes, describes: bool) -> list[object] | None:
         """Takes the changes for the new state, and describes them if asked."""
         self.description = [] if describes else None
-        for watched, now in sorted(changes, key=lambda change: self.numbers[id(change[0].value)]):
+        for watched, now in sorted(changes, key=lambda change: self.rank_of(change[0])):
             self.note("changed", self.numbers[id(watched.value)], len(now))
             if self.checkpoint:
                 self.checkpoint.held.setdefault(watched, watched.held)
@@ -326,6 +326,10 @@ class Heap:
         self.follow()
         description, self.description = self.description, None
         return description
+
+    def rank_of(self, watched: Watched) -> tuple[int, str]:
+        """It is the same in each process, even for two views of one object."""
+        return self.numbers[id(watched.value)], getattr(watched.look, "__name__", "")
 
     def set_checkpoint(self) -> None:
         waiting = {name: (readers, len(readers)) for name, readers in self.if_mentioned.items()}

@@ -39,7 +39,9 @@ def write(path: str, times: dict[str, tuple[float, float]], left: dict[str, str]
 class Notes:
     def __init__(self, path: str, untraced_seconds: float) -> None:
         with open(path, "rb") as notes:
-            times, left, self.remembered, self.plugins_fixtures, self.modules, self.patterns = marshal.load(notes)
+            times, left, self.remembered, self.plugins_fixtures, self.modules, self.patterns = marshal.load(
+                notes
+            )
         #: By test. The empty key has the time until the first test.
         self.own_seconds: dict[str, float] = {key: own for key, (own, _) in times.items()}
         self.seconds: dict[str, float] = {key: own + more for key, (own, more) in times.items()}

@@ -233,23 +233,26 @@ class SharedState:
         """
         lock: Any = vars(importlib._bootstrap)["_ModuleLockManager"]
         enter, leave, thread = lock.__enter__, lock.__exit__, get_ident()
-        #: The lock of the outermost such import, and the views that had changed before it.
+        #: The lock of the outermost import. If it may be such a one, the views that had changed before it
+        #: follow.
         outermost: list[Any] = []
 
         def on_enter(manager: Any) -> None:
             is_first = not outermost and manager._name not in sys.modules and get_ident() == thread
-            if is_first and self.is_watching and self.is_free_to_import(manager._name):
-                outermost.extend([manager, set()])
-                with self.carefully():
-                    self.switches.read()
-                    outermost[1].update(id(watched) for watched, _ in self.heap.changes())
+            if is_first and self.is_watching:
+                outermost.append(manager)
+                if self.is_free_to_import(manager._name):
+                    with self.carefully():
+                        self.switches.read()
+                        outermost.append({id(watched) for watched, _ in self.heap.changes()})
             enter(manager)
 
         def on_leave(manager: Any, *arguments: object) -> None:
             leave(manager, *arguments)
             if outermost and outermost[0] is manager:
-                with self.carefully():
-                    self.accept_imports(outermost[1])
+                for earlier in outermost[1:]:
+                    with self.carefully():
+                        self.accept_imports(earlier)
                 outermost.clear()
 
         lock.__enter__, lock.__exit__ = on_enter, on_leave

@@ -47,7 +47,8 @@ class Trial:
         #: How long the tests usually take. A search allows for no more setting up than has been measured.
         self.seconds: Mapping[str, float] = self.notes.seconds
         if request["purpose"] == ["search"] and request["impatient"]:
-            apart = {key: float(time) for time, key in (entry.split(" ", 1) for entry in request["apart"])}
+            entries = (entry.split(" ", 1) for entry in request["apart"])
+            apart = {key: float(time or self.seconds.get(key, 0)) for time, key in entries}
             self.seconds = ChainMap(apart, self.notes.own_seconds)
 
         # Forks that the tests make count here too.

@@ -56,8 +56,8 @@ pub struct PythonWorker<'p, 'a> {
     must_repeat: bool,
     /// The next run of the whole suite repeats an unclear one.
     needs_hooks: bool,
-    /// How long each test that a search has set aside takes with no other before it.
-    times_apart: HashMap<TestKey, Duration>,
+    /// How long each test that a search has set aside takes with no other before it, if it passes there.
+    times_apart: HashMap<TestKey, Option<Duration>>,
 }
 
 impl<'p, 'a> PythonWorker<'p, 'a> {
@@ -260,7 +260,8 @@ impl PythonWorker<'_, '_> {
         if let Some(keys) = listed {
             agent.say("tests", &Vec::from_iter(keys.iter().map(|key| key.0.as_str())).join("\0"));
             for (key, time) in keys.iter().flat_map(|key| self.times_apart.get_key_value(key)) {
-                agent.say("apart", &format!("{} {}", time.as_secs_f64(), key.0));
+                let seconds = time.map(|time| time.as_secs_f64().to_string()).unwrap_or_default();
+                agent.say("apart", &format!("{seconds} {}", key.0));
             }
         }
         agent.say("clock", &trial.clock.as_secs_f64().to_string());

@@ -19,6 +19,7 @@ impl PythonWorker<'_, '_> {
             },
         };
         if let (Outcome::Looped | Outcome::Stalled, Some(test)) = (&ran.outcome, ran.tests.last())
+            && tests.contains(test)
             && !self.times_apart.contains_key(test)
         {
             self.time_apart(test, trial)?;
@@ -33,8 +34,8 @@ impl PythonWorker<'_, '_> {
         let stage = self.servers.last().expect("the search had a server").stage;
         self.cool_down(Warmth::Prepared);
         let (tests, started) = (Tests::Listed(slice::from_ref(test)), Instant::now());
-        self.run_at(stage, &Trial { mutants: &[], tests, is_impatient: false, ..*search })?;
-        self.times_apart.insert(test.clone(), started.elapsed());
+        let ran = self.run_at(stage, &Trial { mutants: &[], tests, is_impatient: false, ..*search })?;
+        self.times_apart.insert(test.clone(), ran.outcome.has_passed().then(|| started.elapsed()));
         Ok(())
     }
 

@@ -399,3 +399,18 @@ fn a_proof_passes_over_earlier_leavers_once_those_that_meet_the_mutant_have_left
     assert_eq!((with(Verdict::Caught, &results).len(), results.suites), (21, 0));
     assert!(results.tests_run < 5 * 100, "{}", results.tests_run);
 }
+
+#[test]
+fn a_check_before_a_proof_ends_if_the_worker_runs_the_failed_test_with_an_earlier_one() {
+    let mut program = program(1, &[&[Unchecked(0), Store { site: None, cell: 0 }]]);
+    program.tests.extend((0..100).map(|at| vec![[Store { site: None, cell: 1 }, Clear(1)][at % 2]]));
+    program.tests.extend([vec![Unchecked(0), Store { site: None, cell: 2 }], vec![Checked(0)]]);
+    let (earlier, trials) = (TestKey("101".into()), Cell::new(0));
+    let fault = |trial: &Trial| {
+        assert!(trials.replace(trials.get() + 1) < 100);
+        let has_both =
+            trial.mutants == [0] && matches!(trial.tests, Tests::Listed(tests) if tests.contains(&earlier));
+        Ok(has_both.then(|| Outcome::Failed(Failure { key: Some(TestKey("102".into())), ..failure("102") })))
+    };
+    assert_eq!(with(Verdict::Caught, &judge(&program, Setup { fault: &fault, ..Setup::USUAL })), [0]);
+}

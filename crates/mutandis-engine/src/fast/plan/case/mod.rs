@@ -61,6 +61,7 @@ enum Work {
 /// A check of the mutant's tests before the one that has failed. If they leave what they always do, then the proof needs
 /// none of the leavers between them, which can be most of a slow suite.
 struct Approach {
+    failed: usize,
     check: Check,
     short_proof: Proof,
     long_proof: Proof,

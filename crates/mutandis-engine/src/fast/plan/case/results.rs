@@ -126,13 +126,15 @@ impl Case {
         ran: Ran,
         facts: &mut Facts,
     ) -> Progress {
+        // A worker may run more tests than it was asked for, and so get to the same failure again.
+        let is_earlier = facts.culprits(request, &ran).iter().all(|&test| test < approach.failed);
         match &ran.outcome {
             Outcome::Passed(hits) => match approach.check.record_pass(&ran, total(hits), facts) {
                 Checked::Unfinished => self.go_on(Work::Approach(approach)),
                 Checked::LeavesNothing => self.go_on_proving(approach.short_proof),
                 Checked::MayLeaveState => self.go_on_proving(approach.long_proof),
             },
-            Outcome::Failed(_) | Outcome::Crashed(_) if !approach.check.is_control_next() => {
+            Outcome::Failed(_) | Outcome::Crashed(_) if is_earlier && !approach.check.is_control_next() => {
                 self.record_check(approach.check, request, ran, facts)
             }
             _ => self.go_on_proving(approach.long_proof),
@@ -151,13 +153,14 @@ impl Case {
         let (first, failed) = (facts.first_of_proof(self.mutant, culprits[0]), culprits[culprits.len() - 1]);
         let long_proof = proof_of(first, facts.leading_up_to(first, &culprits));
         let is_worth_it = |check: &Check| {
-            (check.time(facts) + coverage.time(&[failed])) * SEARCH_SHARE
-                < coverage.time(&long_proof.mutated().tests)
+            facts.culprits(request, &hint) == [failed]
+                && (check.time(facts) + coverage.time(&[failed])) * SEARCH_SHARE
+                    < coverage.time(&long_proof.mutated().tests)
         };
         match Check::before(failed, self.mutant, facts).filter(is_worth_it) {
             Some(check) => {
                 let short_proof = proof_of(failed, vec![failed]);
-                self.go_on(Work::Approach(Box::new(Approach { check, short_proof, long_proof })))
+                self.go_on(Work::Approach(Box::new(Approach { failed, check, short_proof, long_proof })))
             }
             None => self.go_on_proving(long_proof),
         }

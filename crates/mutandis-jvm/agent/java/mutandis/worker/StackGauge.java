@@ -51,7 +51,7 @@ final class StackGauge {
             memory.seek(address);
             memory.readFully(bytes);
             return bytes;
-        } catch (IOException unreadable) {
+        } catch (IOException | RuntimeException unreadable) {
             return null;
         }
     }
