@@ -58,7 +58,8 @@ PROJECTS = [
         "networkx",
         # mutmut collects the tests twice in one process, which those files do not bear.
         'do_not_mutate = ["*/tests/*"]\n'
-        'pytest_add_cli_args = ["--ignore-glob=*/test_link_prediction.py", "--ignore-glob=*/test_function.py"]',
+        'pytest_add_cli_args = ["--ignore-glob=*/test_link_prediction.py", '
+        '"--ignore-glob=*/test_function.py"]',
         "networkx/algorithms/components",
     ),
     Project(
