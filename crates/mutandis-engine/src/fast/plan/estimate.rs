@@ -3,6 +3,7 @@
 //! Each mutant starts with a guess from the baseline. The mutants that have begun show how far off those guesses are, and
 //! how many survive to the whole suite. Mutants that need loading are counted apart, since they cost so much more.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use super::check::TRIAL_OVERHEAD;
@@ -17,6 +18,8 @@ const COMPILE: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub struct Estimate {
     kinds: [Kind; 2],
+    /// The guess for each mutant that has not begun. A later one would differ, once the suite has been timed.
+    guesses: HashMap<usize, f64>,
     /// The time of all shared runs so far, with the searches after those that failed.
     shared_time: Duration,
     shared_passes: u32,
@@ -41,14 +44,15 @@ impl Estimate {
     }
 
     pub fn add(&mut self, mutant: usize, facts: &Facts) {
+        let guess = *self.guesses.entry(mutant).or_insert_with(|| guess(mutant, facts));
         let kind = self.kind(mutant, facts);
-        (kind.count, kind.guessed) = (kind.count + 1.0, kind.guessed + guess(mutant, facts));
+        (kind.count, kind.guessed) = (kind.count + 1.0, kind.guessed + guess);
     }
 
     pub fn begin(&mut self, mutant: usize, facts: &Facts) {
+        let guess = self.guesses.remove(&mutant).unwrap_or_default();
         let kind = self.kind(mutant, facts);
-        (kind.begun, kind.guessed_for_begun) =
-            (kind.begun + 1.0, kind.guessed_for_begun + guess(mutant, facts));
+        (kind.begun, kind.guessed_for_begun) = (kind.begun + 1.0, kind.guessed_for_begun + guess);
     }
 
     /// Gives the time that it expects for the request, for `settle`.

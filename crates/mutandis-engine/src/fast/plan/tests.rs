@@ -346,6 +346,14 @@ fn a_suite_that_fails_under_ever_new_names_or_our_own_failure_leaves_the_mutant_
 }
 
 #[test]
+fn no_time_is_left_at_the_end_though_the_suite_has_proved_quicker_than_its_trace() {
+    let mut program = program(3, &[&[Loop { site: 0, is_endless: true }], &[UseConstant(1), UseConstant(2)]]);
+    (program.load_time_sites, program.suite_time) = (vec![1, 2], Duration::from_secs(1));
+    let estimates = judge(&program, Setup { trace_factor: 3, ..Setup::USUAL }).estimates;
+    assert!(estimates.last().unwrap().1 < Duration::from_millis(1), "{estimates:?}");
+}
+
+#[test]
 fn the_time_left_is_within_a_factor_of_two_for_most_of_a_run() {
     let mut program = unchecked(240);
     (0..240).filter(|site| site % 4 > 0).for_each(|site| program.tests[site] = vec![Checked(site)]);

@@ -46,11 +46,19 @@ pub struct Setup<'f> {
     pub confirm: Confirm,
     pub seed: u64,
     pub fault: Fault<'f>,
+    /// How many times as long as a plain suite the trace takes.
+    pub trace_factor: u32,
 }
 
 impl Setup<'_> {
-    pub const USUAL: Self =
-        Self { sight: Sight::Undoes, workers: 1, confirm: Confirm::Suite, seed: 0, fault: &|_| Ok(None) };
+    pub const USUAL: Self = Self {
+        sight: Sight::Undoes,
+        workers: 1,
+        confirm: Confirm::Suite,
+        seed: 0,
+        fault: &|_| Ok(None),
+        trace_factor: 1,
+    };
 }
 
 #[derive(Debug, Default)]
@@ -213,7 +221,8 @@ impl Host for Process<'_> {
 pub fn judge(program: &Program, setup: Setup) -> Results {
     let mutants: Vec<Mutant> =
         (0..program.sites).map(|site| mutant(site, &format!("f{}", site / 2))).collect();
-    let coverage = Coverage::of(&[trace(program, setup.sight)], program.sites);
+    let traced = Trace { duration: program.suite_time * setup.trace_factor, ..trace(program, setup.sight) };
+    let coverage = Coverage::of(&[traced], program.sites);
     let runtime = Runtime {
         worker_memory: 1,
         rewinds_quickly: setup.sight == Sight::Undoes,
