@@ -8,11 +8,16 @@ use regex::{Captures, Regex};
 
 use super::blocks::indent;
 
-/// All that stands before the sign of an assignment, what of that is a type or the head of a block, and each name that it may assign.
+/// All that stands before the sign of an assignment, what of that is a type, and each name that it may assign.
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"([^;=(){}]*[\w\s])=(?:[^=]|$)"));
-static NO_TARGET: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^\s*(if|elif|else|for|while|with|try|except|finally)\b.*:|:.*|<.*>|\[.*\]"));
+static NO_TARGET: LazyLock<Regex> = LazyLock::new(|| pattern(r":.*|<.*>|\[.*\]"));
 static TARGET: LazyLock<Regex> = LazyLock::new(|| pattern(r"([\w.]+)\s*(?:,|$)"));
+/// On a line that starts so, a colon ends the head of a block, and starts no type.
+static HEAD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^\s*(?:(?:async|def|if|elif|for|while|with|except|case)[\s(]|(?:else|try|except|finally)\s*:|default:.*;)",
+    )
+});
 const STEP: &str = r"(?:\[[^\[\]]*(?:\[[^\]]*\][^\[\]]*)*\]|(?:\.|->)\w+)";
 const CHANGING_CALL: &str = r"\.(?:add\w*|append|clear|compute\w*|discard|extend|fill|insert|merge|pop|put\w*|remove\w*|replaceAll|reset|retainAll|reverse|set\w*|sort|update)\(";
 /// Each alternative captures the name of a container that gets something new.
@@ -75,7 +80,9 @@ pub fn assigned(line: &str) -> Vec<Write> {
         before.matches('(').count() <= before.matches(')').count() && !line.trim_end().ends_with(',')
     };
     for assignment in ASSIGNMENT.captures_iter(line).filter(is_a_statement) {
-        for target in TARGET.captures_iter(&NO_TARGET.replace_all(&assignment[1], "")) {
+        let after_a_head = assignment[1].rsplit(':').next().filter(|_| HEAD.is_match(line));
+        for target in TARGET.captures_iter(&NO_TARGET.replace_all(after_a_head.unwrap_or(&assignment[1]), ""))
+        {
             let name = target[1].rsplit('.').next().filter(|_| !target[1].starts_with("self."));
             writes.extend(name.map(|name| Write { name: name.into(), is_bare: *name == target[1] }));
         }
@@ -158,6 +165,18 @@ mod tests {
         };
         assert_eq!(names("    static Map<A, B> limit = null; Config.strict = a == b;"), "limit .strict");
         assert_eq!(names("if ready: a.B, a.C = 1, 2"), ".B .C");
+        for head in [
+            "def f():",
+            "def f(a=1) -> None:",
+            "if f(a) == 1:",
+            "with f() as g:",
+            "else:",
+            "case 1:",
+            "default:",
+        ] {
+            assert_eq!(names(format!("{head} a.B = 2;").leak()), ".B", "{head}");
+        }
+        assert_eq!(names("default: int = 2"), "default");
         assert_eq!(names("var level: Map<Int, Int> ="), "level");
         assert_eq!(names("TABLE['a']=1; a.NAMES.clear()"), ".TABLE .NAMES");
         assert_eq!(names("self.a = b <= c; NAMES.get(1); a += 1; f(a=1, b=2)"), "");
