@@ -149,13 +149,15 @@ fn run_on(language: &str, engine: &str, functions: &[&str], mut expected: Vec<&s
     project
         .environment
         .extend([("TRAPS_PORT", port.to_string()), ("TRAPS_COIN", coin.display().to_string())]);
-    project
-        .run(&[&arguments[..], &["--allow-write", coin.to_str().unwrap()]].concat())
-        .exits(1)
-        .prints("Flaky, so it catches nothing: ");
+    let ran = project.run(&[&arguments[..], &["--allow-write", coin.to_str().unwrap()]].concat()).exits(1);
     assert_eq!(project.verdicts(), expected);
-    let flaky = &project.report()["flaky_tests"];
-    assert!(flaky[0].as_str().unwrap().ends_with("flaky") && flaky[1].is_null(), "{flaky}");
+    // A JVM's baseline only sees the test fail when it runs again in one process. Its one trial may then happen to pass.
+    let (flaky, may_go_unseen) =
+        (&project.report()["flaky_tests"], engine == "fast" && ["java", "kotlin"].contains(&language));
+    if !(may_go_unseen && flaky[0].is_null()) {
+        ran.prints("Flaky, so it catches nothing: ");
+        assert!(flaky[0].as_str().unwrap().ends_with("flaky") && flaky[1].is_null(), "{flaky}");
+    }
     assert_eq!(project.processes(), [""; 0]);
     project
 }
