@@ -10,7 +10,7 @@ use crate::backend::TestFilter;
 use crate::ignores::Ignore;
 use crate::shard::Shard;
 use crate::source::{Skipped, StoredSource};
-use crate::{Judgement, Mutant, SourceFile, Verdict, secrets};
+use crate::{Judgement, Mutant, MutantId, SourceFile, Verdict, secrets};
 
 pub const SCHEMA: u32 = 1;
 
@@ -30,6 +30,9 @@ pub struct Report {
     pub stale_ignores: Vec<Ignore>,
     #[serde(default)]
     pub previous: Option<Previous>,
+    /// Absent if there was no earlier report of the same suite.
+    #[serde(default)]
+    pub news: Option<News>,
     /// Only in the report of a shard.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<Part>,
@@ -94,6 +97,15 @@ pub struct Previous {
     pub code_changed: bool,
 }
 
+/// How the verdicts differ from those of the report that this one has replaced.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct News {
+    /// The tests did not notice these mutants, and now do.
+    pub fixed: Vec<MutantId>,
+    /// The tests do not notice these. They did before, or the code is new.
+    pub new: Vec<MutantId>,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Judged {
     #[serde(flatten)]
@@ -138,7 +150,7 @@ pub struct Run {
     pub test_filter: TestFilter,
     #[serde(default)]
     pub since: Option<Since>,
-    /// Its time was up before it had judged every mutant.
+    /// The run was stopped before it had judged every mutant.
     #[serde(default)]
     pub partial: bool,
     /// How many of the mutants that it had found by then are left out.
@@ -150,6 +162,14 @@ pub struct Run {
     /// A hash of all that decided which mutants there are. Empty if that is not known.
     #[serde(default)]
     pub inputs: String,
+}
+
+impl Run {
+    /// Whether the verdicts of both runs are about the same tests.
+    pub fn has_the_suite_of(&self, other: &Self) -> bool {
+        (&self.build_command, &self.test_command, &self.test_filter)
+            == (&other.build_command, &other.test_command, &other.test_filter)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

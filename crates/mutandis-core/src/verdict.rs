@@ -93,6 +93,9 @@ pub struct Judgement {
     /// It comes from an earlier run.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub reused: bool,
+    /// The last run was about another part of the project, so it has not checked that this verdict still holds.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub carried: bool,
 }
 
 impl Judgement {
@@ -104,6 +107,7 @@ impl Judgement {
         covering_tests: None,
         covered_by: Vec::new(),
         reused: false,
+        carried: false,
     };
 
     pub fn new(verdict: Verdict, tier: Tier) -> Self {

@@ -1,5 +1,6 @@
 //! Finding a project's sources, and their mutants.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
@@ -7,7 +8,7 @@ use mutandis_core::backend::{Backend, FindJob, Findings};
 use mutandis_core::lines::Lines;
 use mutandis_core::names::{Names, expressions};
 use mutandis_core::source::Skipped;
-use mutandis_core::{Error, Mutant, Result, SourceFile};
+use mutandis_core::{Error, Mutant, MutantId, Result, SourceFile};
 use regex::RegexSet;
 
 use crate::inventory::Inventory;
@@ -21,6 +22,17 @@ pub struct Scope {
     excluded_names: [RegexSet; 2],
     only_functions: Functions,
     excluded_functions: Functions,
+    pub narrowing: Narrowing,
+}
+
+/// Which of the mutants in a scope's files are wanted.
+pub enum Narrowing {
+    /// Those on these lines. A file that has no entry is wanted whole.
+    Lines(Lines),
+    /// These mutants of the code as it is now, whatever the operators and the rules are.
+    Named(Vec<Mutant>),
+    /// Those with these ids, unless a rule ignores them.
+    Ids(BTreeSet<MutantId>),
 }
 
 /// Patterns for classes and functions. Those with a dot may start with a package.
@@ -50,7 +62,8 @@ impl Scope {
     pub fn new(paths: Vec<PathBuf>, only: &[String], exclude: &[String]) -> Result<Self> {
         let (excluded_names, only_functions, excluded_functions) = Default::default();
         let (only, exclude) = (at_any_depth(only)?, at_any_depth(exclude)?);
-        Ok(Self { paths, only, exclude, excluded_names, only_functions, excluded_functions })
+        let narrowing = Narrowing::Lines(Lines::default());
+        Ok(Self { paths, only, exclude, excluded_names, only_functions, excluded_functions, narrowing })
     }
 
     pub fn with_functions(self, only: &[String], exclude: &[String]) -> Result<Self> {
@@ -75,6 +88,15 @@ impl Scope {
             && (self.only_functions.all.is_empty() && self.only_functions.dotted.is_empty()
                 || self.only_functions.holds(mutant, package))
             && !self.excluded_functions.holds(mutant, package)
+    }
+
+    /// Whether a mutant that the scope holds is also within its narrowing.
+    pub fn wants(&self, mutant: &Mutant, sources: &[SourceFile]) -> bool {
+        match &self.narrowing {
+            Narrowing::Lines(lines) => !lines.0.contains_key(&mutant.file) || is_on(lines, sources, mutant),
+            Narrowing::Named(named) => named.iter().any(|other| other.id == mutant.id),
+            Narrowing::Ids(ids) => ids.contains(&mutant.id),
+        }
     }
 
     pub fn holds(&self, file: &str) -> bool {
@@ -106,6 +128,8 @@ pub struct Discovered {
     pub sources: Vec<SourceFile>,
     /// What was found in scope.
     pub findings: Findings,
+    /// The mutants of the scope's files that its narrowing leaves out.
+    pub passed_over: Vec<Mutant>,
 }
 
 /// `job` needs no sources yet.
@@ -128,8 +152,15 @@ pub fn discover(
     if let Some(lines) = job.focus {
         findings.mutants.retain(|mutant| is_on(lines, &sources, mutant));
     }
+    let passed_over = findings.mutants.extract_if(.., |mutant| !scope.wants(mutant, &sources)).collect();
+    if let Narrowing::Named(named) = &scope.narrowing {
+        let is_here = |mutant: &&Mutant| source_of(&sources, mutant).is_some();
+        let to_try = |mutant: &Mutant| Mutant { ignored_by: None, reason: None, ..mutant.clone() };
+        findings.mutants = named.iter().filter(is_here).map(to_try).collect();
+        findings.mutants.sort_by(|a, b| (&a.file, a.start).cmp(&(&b.file, b.start)));
+    }
     findings.mutants.shrink_to_fit();
-    Ok(Discovered { sources, findings })
+    Ok(Discovered { sources, findings, passed_over })
 }
 
 /// The sources are in the order of their paths.

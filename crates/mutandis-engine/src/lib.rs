@@ -15,7 +15,6 @@ pub mod since;
 mod snapshot;
 #[cfg(test)]
 mod testing;
-pub mod verify;
 pub mod workspace;
 
 use std::path::Path;

@@ -1,11 +1,11 @@
 //! Text for a person at a terminal.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use console::{Alignment, measure_text_width, pad_str, style};
-use mutandis_core::report::{Confirm, Judged, Previous, Report, Summary};
+use mutandis_core::report::{Confirm, Judged, News, Previous, Report, Summary};
 use mutandis_core::source::Skipped;
-use mutandis_core::{Judgement, Mutant, Verdict, id, ignores};
+use mutandis_core::{Judgement, Mutant, MutantId, Verdict, id, ignores};
 
 use crate::counted;
 
@@ -60,20 +60,40 @@ pub fn finding(mutant: &Mutant, judgement: &Judgement, id_length: usize) -> Opti
     Some(format!("{mark} {} {claim} {}  {id}{cause}", place(mutant), change(mutant)))
 }
 
-pub fn verified(Judged { mutant, judgement }: &Judged) -> String {
-    let (place, change) = (place(mutant), change(mutant));
+/// The sentence for a mutant that the tests notice.
+fn catch(Judged { mutant, judgement }: &Judged) -> String {
+    let what = match &judgement.caught_by {
+        Some(test) => format!("{} fails", plain(test)),
+        None if judgement.verdict == Verdict::Timeout => "the tests do not end".into(),
+        None => "the tests fail".into(),
+    };
+    format!("{} {what} when {}", place(mutant), change(mutant))
+}
+
+/// What `verify` has found.
+pub fn verified(all: &[Judged]) -> String {
     let (pass, fail) = (style("PASS").green().bold(), style("FAIL").red().bold());
-    match (judgement.verdict, &judgement.caught_by) {
-        (Verdict::Caught, Some(test)) => format!("{pass} {place} {} fails when {change}", plain(test)),
-        (Verdict::Caught, None) => format!("{pass} {place} the tests fail when {change}"),
-        (Verdict::Timeout, _) => format!("{pass} {place} the tests do not end when {change}"),
-        (Verdict::Unviable, _) => format!("{fail} {place} the code does not compile when {change}"),
-        (Verdict::Error, _) => finding(mutant, judgement, usize::MAX).unwrap_or_default(),
-        _ => format!(
-            "{fail} {place} tests still pass when {change}\nSee why with `mutandis explain {}`.",
-            mutant.id
-        ),
+    let line = |judged @ Judged { mutant, judgement }: &Judged| {
+        let claim = match judgement.verdict {
+            Verdict::Caught | Verdict::Timeout => return format!("{pass} {}", catch(judged)),
+            Verdict::Error => return finding(mutant, judgement, usize::MAX).unwrap_or_default(),
+            Verdict::Unviable => "the code does not compile when",
+            Verdict::Uncovered => "still no test runs the code where",
+            _ => "tests still pass when",
+        };
+        let id = if all.len() > 1 { format!("  {}", style(&mutant.id).dim()) } else { String::new() };
+        format!("{fail} {} {claim} {}{id}", place(mutant), change(mutant))
+    };
+    let mut lines: Vec<String> = all.iter().map(line).collect();
+    let summary = Summary::of(all.iter().map(|judged| judged.judgement.verdict));
+    if all.len() != 1 {
+        lines.push(format!("The tests notice {} of {}.", summary.noticed(), counted(all.len(), "mutant")));
     }
+    if summary.noticed() < summary.scored() {
+        let id = if let [only] = all { only.mutant.id.as_str() } else { "ID" };
+        lines.push(format!("See why with `mutandis explain {id}`."));
+    }
+    joined([lines])
 }
 
 pub fn skipped(skipped: &Skipped) -> String {
@@ -87,25 +107,61 @@ pub fn skipped(skipped: &Skipped) -> String {
 
 /// The findings in source order, the table of files, and the result.
 pub fn render(report: &Report, with_table: bool) -> String {
-    let id_length = id::short_length(report.mutants.iter().map(|judged| &judged.mutant.id));
-    let findings =
-        report.mutants.iter().filter_map(|judged| finding(&judged.mutant, &judged.judgement, id_length));
     let table = if report.mutants.is_empty() || !with_table {
         Vec::new()
     } else {
         table(&report.mutants, &report.summary)
     };
-    let sections = [findings.collect(), table, caveats(report), result(report)];
-    sections
-        .iter()
-        .filter(|lines| !lines.is_empty())
-        .map(|lines| lines.join("\n"))
-        .collect::<Vec<_>>()
-        .join("\n\n")
-        .lines()
-        .map(inert)
-        .collect::<Vec<_>>()
-        .join("\n")
+    joined([findings(report, false), fixes(report), table, caveats(report), result(report)])
+}
+
+/// Only what has changed since the last report, if there was one, and the result.
+pub fn render_news(report: &Report) -> String {
+    joined([findings(report, report.news.is_some()), fixes(report), result(report)])
+}
+
+/// What a run that the user has stopped has found.
+pub fn so_far(report: &Report) -> String {
+    let (summary, unjudged) = (&report.summary, report.run.unjudged);
+    let result = match summary.scored() {
+        0 => "Stopped before any mutant was judged.".to_owned(),
+        scored => format!(
+            "Stopped with {} not judged. So far the tests notice {} of {scored}.",
+            counted(unjudged, "mutant"),
+            summary.noticed()
+        ),
+    };
+    joined([findings(report, false), fixes(report), vec![result]])
+}
+
+fn findings(report: &Report, only_new: bool) -> Vec<String> {
+    let id_length = id::short_length(report.mutants.iter().map(|judged| &judged.mutant.id));
+    let new: HashSet<&MutantId> = report.news.iter().flat_map(|news| &news.new).collect();
+    let line = |Judged { mutant, judgement }: &Judged| {
+        let line = finding(mutant, judgement, id_length)?;
+        match new.contains(&mutant.id) {
+            true => Some(format!("{line}  {}", style("new").red())),
+            false => (!only_new || judgement.verdict == Verdict::Error).then_some(line),
+        }
+    };
+    report.mutants.iter().filter_map(line).collect()
+}
+
+fn fixes(report: &Report) -> Vec<String> {
+    let fixed: HashSet<&MutantId> = report.news.iter().flat_map(|news| &news.fixed).collect();
+    let fixes = report.mutants.iter().filter(|judged| fixed.contains(&judged.mutant.id));
+    fixes.map(fix).collect()
+}
+
+/// The sentence for a mutant that the tests did not notice before.
+pub fn fix(judged: &Judged) -> String {
+    format!("{} {}  {}", style("✓").green(), catch(judged), style("fixed").green())
+}
+
+/// Puts an empty line between the sections.
+fn joined<const N: usize>(sections: [Vec<String>; N]) -> String {
+    let sections = sections.iter().filter(|lines| !lines.is_empty()).map(|lines| lines.join("\n"));
+    Vec::from_iter(Vec::from_iter(sections).join("\n\n").lines().map(inert)).join("\n")
 }
 
 /// GitHub Actions and Azure Pipelines take commands from a job's output.
@@ -173,6 +229,12 @@ pub(crate) fn caveats(report: &Report) -> Vec<String> {
     if summary.reused > 0 {
         lines.push(format!("Reused from earlier runs: {}.", counted(summary.reused, "verdict")));
     }
+    if let carried @ 1.. = report.mutants.iter().filter(|judged| judged.judgement.carried).count() {
+        lines.push(format!(
+            "The last run was of a part of the project. Kept from before it, and not checked: {}.",
+            counted(carried, "verdict")
+        ));
+    }
     lines.extend(report.skipped.iter().map(skipped));
     lines.extend(
         report.flaky_tests.iter().map(|test| format!("Flaky, so it catches nothing: {}", plain(test))),
@@ -236,6 +298,9 @@ fn result(report: &Report) -> Vec<String> {
         let code = if *code_changed { "has changed" } else { "has not changed" };
         format!("{trend} {score:.1}% in the last comparable run; the code {code} since.")
     }));
+    if let Some(News { fixed, new }) = report.news.as_ref().filter(|news| **news != News::default()) {
+        lines.push(format!("Misses since the last report: {} fixed, {} new.", fixed.len(), new.len()));
+    }
     if summary.noticed() < summary.scored() {
         lines.push(
             "For any of these, `mutandis explain ID` shows why, and a test that would catch it.".into(),

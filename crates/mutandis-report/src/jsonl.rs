@@ -1,7 +1,7 @@
 //! One JSON object per line, printed as the run goes.
 
 use mutandis_core::ignores::Ignore;
-use mutandis_core::report::{Previous, Report, Run, Summary};
+use mutandis_core::report::{News, Previous, Report, Run, Summary};
 use mutandis_core::source::Skipped;
 use mutandis_core::{Judgement, Mutant};
 use serde::Serialize;
@@ -24,6 +24,7 @@ pub enum Event<'a> {
         flaky_tests: &'a [String],
         stale_ignores: &'a [Ignore],
         previous: &'a Option<Previous>,
+        news: &'a Option<News>,
     },
 }
 
@@ -36,6 +37,7 @@ impl<'a> Event<'a> {
             flaky_tests: &report.flaky_tests,
             stale_ignores: &report.stale_ignores,
             previous: &report.previous,
+            news: &report.news,
         }
     }
 

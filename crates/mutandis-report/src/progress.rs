@@ -123,9 +123,10 @@ impl Progress {
             };
             let mark = style(mark).yellow().for_stderr();
             self.say(&format!(
-                "{mark} {} {tests} pass even when {}",
+                "{mark} {} {tests} pass even when {}  {}",
                 human::place(mutant),
-                human::change(mutant)
+                human::change(mutant),
+                mutant.id
             ));
         }
         self.draw(&mut tally);

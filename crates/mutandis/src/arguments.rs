@@ -46,10 +46,11 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
-    /// Judge one mutant against the tests as they are now
+    /// Judge some mutants against the tests as they are now, and update the report
     Verify {
-        /// The mutant's id, or any unique start of it
-        id: String,
+        /// A mutant's id, or any unique start of it [default: all misses of the last run]
+        #[arg(value_name = "ID")]
+        ids: Vec<String>,
         #[command(flatten)]
         options: Options,
     },
@@ -115,7 +116,7 @@ pub enum Document {
 
 #[derive(Args)]
 pub struct Target {
-    /// A project, or folders and files inside one [default: the current folder]
+    /// A project, or folders and files inside one; FILE:LINE and FILE:FIRST-LAST name lines [default: the current folder]
     #[arg(value_name = "PATH")]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]

@@ -8,6 +8,7 @@ mod exports;
 mod history;
 mod ignores;
 mod judging;
+mod last_report;
 mod lookup;
 mod options;
 mod output;
@@ -43,7 +44,7 @@ fn main() -> ExitCode {
         Command::List { write_files, target } => commands::list::list(target, write_files),
         Command::Show { id, options } => commands::show::show(&id, options),
         Command::Explain { ids, apply, options } => commands::explain::explain(&ids, apply, options),
-        Command::Verify { id, options } => commands::verify::verify(&id, options),
+        Command::Verify { ids, options } => commands::verify::verify(&ids, options),
         Command::Ignore { id, reason, options } => commands::ignore::ignore(&id, &reason, options),
         Command::Tests(target) => commands::tests::tests(target),
         Command::Audit { sample, seed, target } => commands::audit::audit(sample, seed, target),
@@ -56,6 +57,5 @@ fn main() -> ExitCode {
         Command::Man => Ok(commands::manual::man()),
         Command::Clean(target) => commands::clean::clean(target),
     };
-    let is_stopped = if process::Alarm::has_rung() { Ok(()) } else { process::check_interrupt() };
-    status::exit(is_stopped.and(result).map(|status| status as u8))
+    status::exit(process::check_users_interrupt().and(result).map(|status| status as u8))
 }

@@ -38,11 +38,11 @@ impl Alarm {
         });
         Self { _cancel: cancel }
     }
+}
 
-    /// Whether the interruption was an alarm's, and not the user's.
-    pub fn has_rung() -> bool {
-        IS_TIME_UP.load(Ordering::SeqCst)
-    }
+/// Fails only if the user has stopped the command, and not if an [`Alarm`] has.
+pub fn check_users_interrupt() -> Result<()> {
+    if IS_TIME_UP.load(Ordering::SeqCst) { Ok(()) } else { check_interrupt() }
 }
 
 pub fn check_interrupt() -> Result<()> {

@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 pub use capture::Capture;
 pub use channel::{Channel, Received, decode_line, encode_line};
 pub use child::Child;
-pub use interrupt::{Alarm, check_interrupt, interrupt};
+pub use interrupt::{Alarm, check_interrupt, check_users_interrupt, interrupt};
 pub use memory::{children, free_memory};
 
 use crate::Result;

@@ -1,5 +1,6 @@
 //! `mutandis audit`.
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 
 use mutandis_core::backend::FindJob;
@@ -22,10 +23,12 @@ pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
     for backend in project.backends.iter().map(AsRef::as_ref) {
         let own = discovery::sources(&project.root, &project.inventory, backend).0;
         report.mutants.retain(|Judged { mutant, .. }| {
-            !backend.is_source(&mutant.file) || project.scope.holds_mutant(mutant, backend, &own)
+            let scope = &project.scope;
+            !backend.is_source(&mutant.file) || scope.holds_mutant(mutant, backend, &own) && scope.wants(mutant, &own)
         });
         sources.extend(own);
     }
+    leave_out_outdated(&mut report, &sources);
     let chosen = sample(&report.mutants, size.get(), seed);
     if chosen.is_empty() {
         return Err(Error::baseline("the last run has no verdicts to check here")
@@ -41,6 +44,17 @@ pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
         }
         _ => Status::Failed,
     })
+}
+
+/// A narrower run has kept the verdicts of other files, which may have changed even before it.
+fn leave_out_outdated(report: &mut Report, sources: &[SourceFile]) {
+    let is_judged = |judged: &&Judged| !judged.judgement.carried;
+    let mut files: HashSet<String> =
+        report.mutants.iter().filter(is_judged).map(|judged| judged.mutant.file.clone()).collect();
+    let is_unchanged = |source: &&SourceFile| report.files.get(&source.path) == Some(&fingerprint(source));
+    files.extend(sources.iter().filter(is_unchanged).map(|source| source.path.clone()));
+    report.files.retain(|file, _| files.contains(file));
+    report.mutants.retain(|judged| files.contains(&judged.mutant.file));
 }
 
 /// Only files that a back end would mutate are read, whatever the report names.

@@ -44,7 +44,7 @@ pub fn list(target: Target, writes_files: bool) -> Result<Status> {
     Ok(Status::Passed)
 }
 
-fn write_files(folder: &Path, Discovered { sources, findings }: &Discovered) -> Result<()> {
+fn write_files(folder: &Path, Discovered { sources, findings, .. }: &Discovered) -> Result<()> {
     let files = OwnedFiles::of(folder);
     for source in sources {
         for mutant in

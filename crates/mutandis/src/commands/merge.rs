@@ -8,6 +8,7 @@ use mutandis_core::{Error, Judgement, Result, Tier, Verdict};
 use mutandis_report::json;
 
 use crate::arguments::Target;
+use crate::judging::Results;
 use crate::options::Options;
 use crate::output;
 use crate::project::Project;
@@ -30,7 +31,7 @@ pub fn merge(paths: &[PathBuf], options: Options) -> Result<Status> {
     check(&shards)?;
     output::prepare(&settings.output)?;
     let _alone = output::lock(&settings.output)?;
-    publish(joined(shards), &project, |_| true)
+    publish(Results { report: joined(shards), passed_over: Vec::new() }, &project, |_| true)
 }
 
 fn read(path: &PathBuf) -> Result<Read<'_>> {

@@ -6,7 +6,6 @@ use mutandis_core::backend::Logs;
 use mutandis_core::observer::Observer;
 use mutandis_core::{Result, Verdict};
 use mutandis_engine::copying::large_ignored_folders;
-use mutandis_engine::workspace::check_room;
 use mutandis_report::progress::{Progress, Stream};
 
 use crate::arguments::Target;
@@ -33,12 +32,7 @@ pub fn run(target: Target) -> Result<Status> {
             "{name} is large, and each worker gets a copy of it; if no test needs it, name it in `no-copy`"
         ));
     }
-    let judged = judging::judge(&project, changes.as_ref(), &progress);
+    let results = judging::judge(&project, changes.as_ref(), &progress);
     drop(progress);
-    // A full disk makes builds and tests fail in many ways, and few of those name it.
-    let mut report =
-        judged.map_err(|error| crate::cache().and_then(|cache| check_room(&cache)).err().unwrap_or(error))?;
-    report.run.seconds = started.elapsed().as_millis() as f64 / 1000.0;
-    report.run.test_seconds = mutandis_core::agent::time_in_tests().as_millis() as f64 / 1000.0;
-    publish(report, &project, |verdict| verdict == Verdict::Ignored)
+    publish(results?.timed(started), &project, |judgement| judgement.verdict == Verdict::Ignored)
 }

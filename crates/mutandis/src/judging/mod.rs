@@ -1,25 +1,27 @@
 //! From a project to its report: finding the mutants, choosing among them, and having them judged.
 
-mod limit;
+mod notes;
 mod since;
 mod unchanged;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::time::{Duration, Instant};
 
 use mutandis_core::backend::{Backend, TestFilter};
 use mutandis_core::ignores::Ignore;
 use mutandis_core::observer::Observer;
-use mutandis_core::process::Alarm;
+use mutandis_core::process::{Alarm, check_interrupt};
 use mutandis_core::report::{Confirm, Engine, Judged, Part, Report, Run, SCHEMA, Summary, fingerprint};
 use mutandis_core::source::Skipped;
-use mutandis_core::{Error, Judgement, Mutant, Result, Verdict};
-use mutandis_engine::discovery::{self, Discovered};
+use mutandis_core::{Error, Judgement, Mutant, Result, SourceFile, Verdict};
+use mutandis_engine::discovery::{self, Discovered, Narrowing};
 use mutandis_engine::reuse::{Digest, Reuse, Store};
 use mutandis_engine::since::Changes;
+use mutandis_engine::workspace::check_room;
 use mutandis_engine::{Job, Judgements, recall_all, with_session};
 use mutandis_report::human;
 
-use self::limit::Limit;
+use self::notes::Notes;
 use crate::dask::Cluster;
 use crate::project::Project;
 
@@ -28,22 +30,41 @@ struct Judging<'a> {
     project: &'a Project,
     changes: Option<&'a Changes>,
     reuse: Option<&'a Reuse<'a>>,
-    observer: &'a Limit<'a>,
+    observer: &'a Notes<'a>,
 }
 
-/// Its summary is still to be made.
-pub fn judge(project: &Project, changes: Option<&Changes>, observer: &dyn Observer) -> Result<Report> {
-    let limit = Limit::new(project.settings.time_limit, observer);
-    let judged = judge_within(project, changes, &limit);
-    if judged.is_err() && Alarm::has_rung() {
-        let mut report = Judging { project, changes, reuse: None, observer: &limit }.empty_report()?;
-        report.run.partial = true;
-        return Ok(report);
+/// What a run has found out.
+pub struct Results {
+    /// The caller fills in its summary.
+    pub report: Report,
+    /// The other mutants of the files that the run was about, each list with its file.
+    pub passed_over: Vec<(SourceFile, Vec<Mutant>)>,
+}
+
+impl Results {
+    /// Notes the time of a command that began at `started`.
+    pub fn timed(mut self, started: Instant) -> Self {
+        self.report.run.seconds = started.elapsed().as_millis() as f64 / 1000.0;
+        self.report.run.test_seconds = mutandis_core::agent::time_in_tests().as_millis() as f64 / 1000.0;
+        self
     }
-    judged
 }
 
-fn judge_within(project: &Project, changes: Option<&Changes>, observer: &Limit) -> Result<Report> {
+/// Finds and judges the project's mutants. If the user or the time limit stops that, the report is partial.
+pub fn judge(project: &Project, changes: Option<&Changes>, observer: &dyn Observer) -> Result<Results> {
+    let (seconds, observer) = (project.settings.time_limit, &Notes::new(observer));
+    let _alarm = (seconds > 0.0).then(|| Alarm::after(Duration::from_secs_f64(seconds)));
+    let judged = judge_until_stopped(project, changes, observer);
+    if judged.is_err() && check_interrupt().is_err() {
+        let mut report = Judging { project, changes, reuse: None, observer }.empty_report()?;
+        report.run.partial = true;
+        return Ok(Results { report, passed_over: Vec::new() });
+    }
+    // A full disk makes builds and tests fail in many ways, and few of those name it.
+    judged.map_err(|error| crate::cache().and_then(|cache| check_room(&cache)).err().unwrap_or(error))
+}
+
+fn judge_until_stopped(project: &Project, changes: Option<&Changes>, observer: &Notes) -> Result<Results> {
     let (settings, shard) = (&project.settings, project.settings.shard()?);
     let mut cluster = (!settings.dask.is_empty()).then(|| Cluster::connect(project, observer)).transpose()?;
     let store = if settings.no_cache { Store::in_memory() } else { Store::open(&settings.output, observer) }?;
@@ -51,8 +72,8 @@ fn judge_within(project: &Project, changes: Option<&Changes>, observer: &Limit) 
     let judging =
         Judging { project, changes, reuse: survey.as_ref().filter(|_| !settings.no_cache), observer };
     let mut report = judging.empty_report()?;
-    if let Some(last) = judging.unchanged(&report)? {
-        return Ok(last);
+    if let Some(report) = judging.unchanged(&report)? {
+        return Ok(Results { report, passed_over: Vec::new() });
     }
 
     let focus = |backend: &dyn Backend| changes?.focus(backend);
@@ -61,9 +82,11 @@ fn judge_within(project: &Project, changes: Option<&Changes>, observer: &Limit) 
         &focus,
         observer,
     )?;
-    match changes {
-        Some(_) => pass_on_warnings(&found, observer),
-        None => require_mutants(project, &found, observer)?,
+    // The misses of the last run may all be gone, or be ignored by now.
+    let may_be_empty = changes.is_some() || matches!(project.scope.narrowing, Narrowing::Ids(_));
+    match may_be_empty {
+        true => pass_on_warnings(&found, observer),
+        false => require_mutants(project, &found, observer)?,
     }
     report.part = shard.zip(survey.as_ref()).map(|(shard, survey)| Part {
         shard,
@@ -71,13 +94,17 @@ fn judge_within(project: &Project, changes: Option<&Changes>, observer: &Limit) 
         positions: Vec::new(),
         sources: Vec::new(),
     });
-    let mut first = 0;
+    let (mut first, mut passed_over) = (0, Vec::new());
     for (backend, mut discovered) in found {
         let count = discovered.findings.mutants.len();
         let is_own = |(_, mutant): &(usize, Mutant)| shard.is_none_or(|shard| shard.holds(&mutant.id));
         let own = (first..).zip(std::mem::take(&mut discovered.findings.mutants)).filter(is_own).collect();
         judging.add(&mut report, backend, &discovered, own, cluster.as_mut())?;
         first += count;
+        for mutants in discovered.passed_over.chunk_by(|a, b| a.file == b.file) {
+            let source = discovered.sources.iter().find(|source| source.path == mutants[0].file);
+            passed_over.extend(source.map(|source| (source.clone(), mutants.to_vec())));
+        }
     }
     if report.run.fallback.is_some() {
         report.run.engine = Engine::Reference;
@@ -89,12 +116,13 @@ fn judge_within(project: &Project, changes: Option<&Changes>, observer: &Limit) 
         report.run.inputs.clear();
     } else if changes.is_none() {
         report.stale_ignores = stale_ignores(project, &report)?;
-        if shard.is_none() && report.mutants.iter().all(|own| own.judgement.verdict == Verdict::Ignored) {
+        let is_ignored = |judged: &Judged| judged.judgement.verdict == Verdict::Ignored;
+        if !may_be_empty && shard.is_none() && report.mutants.iter().all(is_ignored) {
             return Err(Error::baseline("the build compiles none of the chosen files as production code")
                 .help("check the paths; for a build that Mutandis does not know, give --build-command and --test-command"));
         }
     }
-    Ok(report)
+    Ok(Results { report, passed_over })
 }
 
 impl Judging<'_> {
@@ -135,6 +163,7 @@ impl Judging<'_> {
             files,
             stale_ignores,
             previous: None,
+            news: None,
             part: None,
             sources: Vec::new(),
         })
@@ -176,7 +205,7 @@ impl Judging<'_> {
             }),
         };
         let (chosen, judgements) = match judged {
-            Err(_) if Alarm::has_rung() => {
+            Err(_) if check_interrupt().is_err() => {
                 let (chosen, judgements) = self.observer.so_far(&mutants);
                 report.run.partial = true;
                 report.run.unjudged += mutants.len() - chosen.len();
@@ -282,6 +311,9 @@ pub fn require_mutants(
         let help = match skipped.inspect(|skipped| observer.note(&human::skipped(skipped))).count() {
             0 if found.iter().any(|(_, discovered)| !discovered.findings.mutants.is_empty()) => {
                 "all of them are ignored; `mutandis list` says by what"
+            }
+            0 if found.iter().any(|(_, discovered)| !discovered.passed_over.is_empty()) => {
+                "those lines have none; `mutandis list FILE` shows the lines that do"
             }
             0 => {
                 "Mutandis mutates Java, Kotlin, Python, C and C++ production code; check the paths, --only, --exclude and --operators"

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use mutandis_core::Result;
+use mutandis_engine::discovery::Narrowing;
 use mutandis_engine::reuse::{Digest, Reuse, ReuseJob, Store};
 
 use super::Project;
@@ -65,7 +66,12 @@ impl Project {
             &own.skip_comparisons,
             &own.mutators,
         ];
-        let paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy()).collect();
+        let mut paths: Vec<_> = self.paths.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+        match &self.scope.narrowing {
+            Narrowing::Lines(lines) => paths.extend(lines.0.iter().map(|lines| format!("{lines:?}"))),
+            Narrowing::Named(mutants) => paths.extend(mutants.iter().map(|mutant| mutant.id.to_string())),
+            Narrowing::Ids(ids) => paths.extend(ids.iter().map(ToString::to_string)),
+        }
         Digest::of(&(
             mutants,
             &own.mutator_options,

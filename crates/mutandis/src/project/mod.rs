@@ -2,6 +2,7 @@
 
 mod inputs;
 mod opening;
+mod places;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -37,8 +38,10 @@ pub struct Project {
     pub backends: Vec<Box<dyn Backend>>,
     /// Those that were given, from the root.
     pub paths: Vec<PathBuf>,
+    /// The command names a part of the project, so its run updates the last report and does not replace it.
+    pub is_narrow: bool,
     /// Those of the last run, once it has been recalled.
-    flaky_tests: Vec<String>,
+    pub flaky_tests: Vec<String>,
     rules: OnceCell<Result<Rules>>,
     workspace: OnceCell<Result<Workspace>>,
 }
@@ -62,6 +65,7 @@ impl Project {
             inventory: Arc::new(inventory),
             backends,
             paths,
+            is_narrow: false,
             flaky_tests,
             rules,
             workspace,

@@ -7,11 +7,13 @@ use mutandis_core::observer::Observer;
 use mutandis_core::report::Report;
 use mutandis_core::secrets::revealed;
 use mutandis_core::{Error, Result};
+use mutandis_engine::discovery::Narrowing;
 use mutandis_engine::inventory::Inventory;
 use mutandis_report::json;
 use mutandis_report::progress::{Level, Progress, Stream};
 
 use super::Project;
+use super::places::{Place, lines_among, real_path};
 use crate::arguments::Target;
 use crate::options::Options;
 use crate::{backends, config};
@@ -25,32 +27,30 @@ impl Project {
         // In Poodle, `.` is a source folder like any other.
         let is_whole = target.paths.iter().all(|own| own != Path::new("."));
         let given = if target.paths.is_empty() { vec![".".into()] } else { target.paths };
-        let resolve = |path: &PathBuf| {
-            path.canonicalize().map_err(|cause| {
-                Error::input(format!("cannot open {}: {cause}", path.display()))
-                    .help("give a project, or folders and files inside one")
-            })
-        };
-        let paths = given.iter().map(resolve).collect::<Result<Vec<_>>>()?;
-        let root = root_of(&paths[0], &backends(&Options::default().with_defaults(), &paths[0])?);
+        let places = given.iter().map(|path| Place::parse(path)).collect::<Result<Vec<_>>>()?;
+        let first = &places[0].path;
+        let root = root_of(first, &backends(&Options::default().with_defaults(), first)?);
         let inside = |path: &PathBuf| {
             path.strip_prefix(&root).map(Path::to_owned).map_err(|_| {
                 Error::input(format!("{} is outside the project at {}", path.display(), root.display()))
                     .help("give one project at a time")
             })
         };
-        let mut paths = paths.iter().map(inside).collect::<Result<Vec<_>>>()?;
+        let mut paths = places.iter().map(|place| inside(&place.path)).collect::<Result<Vec<_>>>()?;
+        let is_narrow = !paths.contains(&PathBuf::new());
         let (settings, origins) = config::resolve(target.options, &root, imports_pit)?;
         origins.notes.iter().for_each(|note| Progress::new(Stream::Nothing, Level::Warning).note(note));
         if is_whole && paths == [PathBuf::new()] && !settings.sources.is_empty() {
             paths = settings
                 .sources
                 .iter()
-                .map(|own| inside(&resolve(&root.join(own))?))
+                .map(|folder| inside(&real_path(&root.join(folder))?))
                 .collect::<Result<_>>()?;
         }
         settings.set_variables(&root);
-        Ok(Self { origins, ..Self::new(root.clone(), &root, Inventory::of(&root), settings, paths)? })
+        let mut project = Self::new(root.clone(), &root, Inventory::of(&root), settings, paths)?;
+        project.scope.narrowing = Narrowing::Lines(lines_among(&places, &root));
+        Ok(Self { origins, is_narrow, ..project })
     }
 
     /// The project around the current folder, and its last run if that can be read.

@@ -1,25 +1,21 @@
-//! A run whose time is limited. When it is up, the verdicts so far make the report.
+//! Noting each verdict as it arrives, so that a run which is stopped can report what it knows.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use mutandis_core::observer::Observer;
-use mutandis_core::process::Alarm;
 use mutandis_core::{Judgement, Mutant, MutantId};
 use mutandis_engine::Judgements;
 
-pub struct Limit<'a> {
+pub struct Notes<'a> {
     observer: &'a dyn Observer,
-    alarm: Option<Alarm>,
     verdicts: Mutex<HashMap<MutantId, Judgement>>,
 }
 
-impl<'a> Limit<'a> {
-    /// Zero seconds are no limit.
-    pub fn new(seconds: f64, observer: &'a dyn Observer) -> Self {
-        let alarm = (seconds > 0.0).then(|| Alarm::after(Duration::from_secs_f64(seconds)));
-        Self { observer, alarm, verdicts: Mutex::default() }
+impl<'a> Notes<'a> {
+    pub fn new(observer: &'a dyn Observer) -> Self {
+        Self { observer, verdicts: Mutex::default() }
     }
 
     /// The indices of those of `mutants` that have verdicts, and the verdicts.
@@ -31,7 +27,7 @@ impl<'a> Limit<'a> {
     }
 }
 
-impl Observer for Limit<'_> {
+impl Observer for Notes<'_> {
     fn step(&self, what: &str) {
         self.observer.step(what);
     }
@@ -53,9 +49,7 @@ impl Observer for Limit<'_> {
     }
 
     fn judged(&self, mutant: &Mutant, judgement: &Judgement) {
-        if self.alarm.is_some() {
-            self.verdicts.lock().unwrap().insert(mutant.id.clone(), judgement.clone());
-        }
+        self.verdicts.lock().unwrap().insert(mutant.id.clone(), judgement.clone());
         self.observer.judged(mutant, judgement);
     }
 }
