@@ -45,4 +45,4 @@ pub use pattern::pattern;
 pub use rule::Rule;
 pub use selection::Selection;
 pub use source::SourceFile;
-pub use verdict::{Judgement, Tier, Verdict};
+pub use verdict::{Judgement, Standing, Tier, Verdict};

@@ -73,16 +73,28 @@ impl Report {
         secrets::mask_names(reasons.chain(build_command).chain(test_command).chain(&mut self.flaky_tests));
     }
 
-    /// Counts the verdicts, and says whether the run has passed. A shard has no threshold.
+    /// The mutants that have a part in the summary.
+    pub fn counted(&self) -> impl Iterator<Item = &Judged> {
+        self.mutants.iter().filter(|judged| judged.judgement.counts())
+    }
+
+    /// How many mutants the tests of the merge base noticed, and those of the branch do not.
+    pub fn lost(&self) -> usize {
+        self.mutants.iter().filter(|judged| judged.judgement.is_lost()).count()
+    }
+
+    /// Counts the verdicts, and says whether the run has passed. A shard has no threshold. A lost mutant fails a run
+    /// whatever the score is, unless the threshold is zero.
     pub fn conclude(&mut self, threshold: f64) {
-        let judgements = || self.mutants.iter().map(|judged| &judged.judgement);
+        let judgements = || self.counted().map(|judged| &judged.judgement);
         let reused = judgements().filter(|own| own.reused).count();
         self.summary = Summary { reused, ..Summary::of(judgements().map(|own| own.verdict)) };
         let needs_no_score = self.part.is_some() || self.run.since.is_some() && self.summary.score.is_none();
         self.run.threshold = threshold;
         self.run.passed = self.summary.error == 0
             && !self.run.partial
-            && (needs_no_score || self.summary.reaches(threshold));
+            && (needs_no_score || self.summary.reaches(threshold))
+            && (self.lost() == 0 || threshold == 0.0 || self.part.is_some());
     }
 }
 
@@ -150,6 +162,9 @@ pub struct Run {
     pub test_filter: TestFilter,
     #[serde(default)]
     pub since: Option<Since>,
+    /// Under `--since`: the unnoticed mutants on other lines that the merge base did not notice either. They are left out.
+    #[serde(default)]
+    pub old_gaps: usize,
     /// The run was stopped before it had judged every mutant.
     #[serde(default)]
     pub partial: bool,

@@ -96,6 +96,21 @@ pub struct Judgement {
     /// The last run was about another part of the project, so it has not checked that this verdict still holds.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub carried: bool,
+    /// Only under `--since`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub standing: Option<Standing>,
+}
+
+/// What a mutant has to do with a branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Standing {
+    /// It is on a line that the branch has changed.
+    Changed,
+    /// The tests of the merge base noticed it, and those of the branch do not.
+    Lost,
+    /// It is neither, and does not count for or against the branch.
+    Untouched,
 }
 
 impl Judgement {
@@ -108,6 +123,7 @@ impl Judgement {
         covered_by: Vec::new(),
         reused: false,
         carried: false,
+        standing: None,
     };
 
     pub fn new(verdict: Verdict, tier: Tier) -> Self {
@@ -116,6 +132,20 @@ impl Judgement {
 
     pub fn caught(test: Option<String>, tier: Tier) -> Self {
         Self { caught_by: test, ..Self::new(Verdict::Caught, tier) }
+    }
+
+    /// Whether it has a part in the summary, and so in the score.
+    pub fn counts(&self) -> bool {
+        self.standing != Some(Standing::Untouched)
+    }
+
+    pub fn is_lost(&self) -> bool {
+        self.standing == Some(Standing::Lost)
+    }
+
+    /// Whether it is a gap in the tests that a branch has not caused, as far as is known yet. No output shows those.
+    pub fn is_an_old_gap(&self) -> bool {
+        !self.counts() && !self.verdict.is_noticed()
     }
 
     pub fn mask_secrets(&mut self) {

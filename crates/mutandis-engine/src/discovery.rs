@@ -132,6 +132,12 @@ pub struct Discovered {
     pub passed_over: Vec<Mutant>,
 }
 
+impl Discovered {
+    pub fn source_of(&self, mutant: &Mutant) -> Option<&SourceFile> {
+        source_of(&self.sources, mutant)
+    }
+}
+
 /// `job` needs no sources yet.
 pub fn discover(
     job: FindJob,

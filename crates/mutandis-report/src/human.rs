@@ -9,6 +9,8 @@ use mutandis_core::{Judgement, Mutant, MutantId, Verdict, id, ignores};
 
 use crate::counted;
 
+pub(crate) const LOST: &str = "noticed at the merge base";
+
 /// Names from the project must not be able to steer the terminal.
 pub(crate) fn plain(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
@@ -107,11 +109,7 @@ pub fn skipped(skipped: &Skipped) -> String {
 
 /// The findings in source order, the table of files, and the result.
 pub fn render(report: &Report, with_table: bool) -> String {
-    let table = if report.mutants.is_empty() || !with_table {
-        Vec::new()
-    } else {
-        table(&report.mutants, &report.summary)
-    };
+    let table = if report.counted().next().is_some() && with_table { table(report) } else { Vec::new() };
     joined([findings(report, false), fixes(report), table, caveats(report), result(report)])
 }
 
@@ -139,9 +137,10 @@ fn findings(report: &Report, only_new: bool) -> Vec<String> {
     let new: HashSet<&MutantId> = report.news.iter().flat_map(|news| &news.new).collect();
     let line = |Judged { mutant, judgement }: &Judged| {
         let line = finding(mutant, judgement, id_length)?;
-        match new.contains(&mutant.id) {
-            true => Some(format!("{line}  {}", style("new").red())),
-            false => (!only_new || judgement.verdict == Verdict::Error).then_some(line),
+        match () {
+            () if judgement.is_lost() => Some(format!("{line}  {}", style(LOST).red())),
+            () if new.contains(&mutant.id) => Some(format!("{line}  {}", style("new").red())),
+            () => (!only_new || judgement.verdict == Verdict::Error).then_some(line),
         }
     };
     report.mutants.iter().filter_map(line).collect()
@@ -170,16 +169,16 @@ pub(crate) fn inert(line: &str) -> String {
     if line.trim_start().starts_with("::") { line.replacen("::", ":\u{200b}:", 1) } else { line }
 }
 
-pub(crate) fn by_file(mutants: &[Judged]) -> BTreeMap<&str, Summary> {
+pub(crate) fn by_file(report: &Report) -> BTreeMap<&str, Summary> {
     let mut files: BTreeMap<&str, Vec<Verdict>> = BTreeMap::new();
-    for judged in mutants {
+    for judged in report.counted() {
         files.entry(&judged.mutant.file).or_default().push(judged.judgement.verdict);
     }
     files.into_iter().map(|(file, verdicts)| (file, Summary::of(verdicts))).collect()
 }
 
-fn table(mutants: &[Judged], total: &Summary) -> Vec<String> {
-    let files = by_file(mutants);
+fn table(report: &Report) -> Vec<String> {
+    let (files, total) = (by_file(report), &report.summary);
     let width = files.keys().map(|file| measure_text_width(&plain(file))).fold("Total".len(), usize::max);
     let row = |name: &str, cells: [String; 5]| {
         let cells: String = cells.iter().map(|cell| format!("{cell:>11}")).collect();
@@ -223,8 +222,17 @@ pub(crate) fn caveats(report: &Report) -> Vec<String> {
     if !unscored.is_empty() {
         lines.push(format!("Not scored: {}.", unscored.join(", ")));
     }
-    if let Some(since) = report.run.since.as_ref().filter(|_| !report.mutants.is_empty()) {
-        lines.push(plain(&format!("Only what the changes since {} concern was judged.", since.name)));
+    if let Some(since) = report.run.since.as_ref().filter(|_| report.counted().next().is_some()) {
+        let name = &since.name;
+        lines.push(plain(&format!("Only the lines changed since {name} count, and what the tests no longer notice.")));
+    }
+    let noticed = report.mutants.iter().filter(|judged| !judged.judgement.counts()).count();
+    if noticed + report.run.old_gaps > 0 {
+        lines.push(format!(
+            "On untouched lines, and so not counted: {} that the tests notice, and {} that they did not notice before either.",
+            counted(noticed, "mutant"),
+            report.run.old_gaps
+        ));
     }
     if summary.reused > 0 {
         lines.push(format!("Reused from earlier runs: {}.", counted(summary.reused, "verdict")));
@@ -264,7 +272,11 @@ fn result(report: &Report) -> Vec<String> {
             )];
         }
         (None, Some(since)) if run.passed && summary.score.is_none() => {
-            return vec![format!("{pass} The changes since {} leave nothing to judge.", plain(&since.name))];
+            let what = match report.mutants.len() + run.old_gaps {
+                0 => "leave nothing to judge",
+                _ => "leave nothing unnoticed that is new",
+            };
+            return vec![format!("{pass} The changes since {} {what}.", plain(&since.name))];
         }
         _ => {}
     }
@@ -277,6 +289,8 @@ fn result(report: &Report) -> Vec<String> {
         format!(", but {} could not be judged", summary.error)
     } else if run.partial {
         ", but the run is partial".into()
+    } else if let (lost @ 1.., false) = (report.lost(), run.passed) {
+        format!(", {} {lost} that they noticed at the merge base", if relation == "meets" { "but they miss" } else { "and they miss" })
     } else {
         String::new()
     };

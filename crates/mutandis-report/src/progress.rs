@@ -106,12 +106,13 @@ impl Progress {
         );
     }
 
-    fn count(&self, mutant: &Mutant, verdict: Option<Verdict>, event: Event) {
-        if self.stream == Stream::Jsonl {
+    /// A verdict that has no event is counted, and not shown.
+    fn count(&self, mutant: &Mutant, verdict: Option<Verdict>, event: Option<Event>) {
+        if let Some(event) = event.as_ref().filter(|_| self.stream == Stream::Jsonl) {
             self.bar.suspend(|| event.print());
         }
         let mut tally = self.tally.lock().unwrap();
-        let is_new = tally.verdicts.insert(mutant.id.clone(), verdict).is_none();
+        let is_new = tally.verdicts.insert(mutant.id.clone(), verdict).is_none() && event.is_some();
         let is_long = tally.planned > 0 && self.bar.elapsed() + tally.estimate > LONG;
         if is_new && is_long && verdict.is_none_or(|own| own == Verdict::Missed) && tally.shown < EARLY_MISSES
         {
@@ -180,7 +181,7 @@ impl Observer for Progress {
     }
 
     fn provisional(&self, mutant: &Mutant) {
-        self.count(mutant, None, Event::Provisional(mutant));
+        self.count(mutant, None, Some(Event::Provisional(mutant)));
     }
 
     fn judged(&self, mutant: &Mutant, judgement: &Judgement) {
@@ -190,6 +191,7 @@ impl Observer for Progress {
         });
         let mut judgement = judgement.clone();
         judgement.mask_secrets();
-        self.count(mutant, Some(judgement.verdict), Event::Mutant { mutant, judgement: Some(&judgement) });
+        let event = Event::Mutant { mutant, judgement: Some(&judgement) };
+        self.count(mutant, Some(judgement.verdict), Some(event).filter(|_| !judgement.is_an_old_gap()));
     }
 }

@@ -18,9 +18,9 @@ fn is_general(report: &Report) -> bool {
 }
 
 impl LastReport {
-    /// There is none unless both reports are about the same suite. `new` has its secrets masked.
+    /// There is none unless both reports are about the same suite, and the new one is general. `new` has its secrets masked.
     pub fn before(new: &Report, project: &Project) -> Option<Self> {
-        let last = json::load(&project.settings.output).ok().filter(|_| new.part.is_none());
+        let last = json::load(&project.settings.output).ok().filter(|_| is_general(new));
         last.filter(|last| last.run.has_the_suite_of(&new.run) && last.part.is_none()).map(Self)
     }
 
@@ -48,7 +48,7 @@ impl LastReport {
     /// The last report with the verdicts of a narrower run. It is absent if that run leaves nothing else in it.
     pub fn updated(self, results: &Results, project: &Project) -> Option<Report> {
         let (mut last, new) = (self.0, &results.report);
-        if !project.is_narrow || !is_general(new) {
+        if !project.is_narrow {
             return None;
         }
         exports::find_sources(project, &mut last).ok()?;

@@ -5,7 +5,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use mutandis_core::footprint::Footprint;
 use mutandis_core::observer::Observer;
@@ -28,7 +28,9 @@ const TABLES: &str = "
 
 pub struct Store {
     path: PathBuf,
-    connection: Mutex<Connection>,
+    connection: Arc<Mutex<Connection>>,
+    /// It comes before each id, and before the name of each note.
+    section: &'static str,
 }
 
 /// A verdict, with what it rests on.
@@ -79,7 +81,7 @@ impl Store {
             }
             opened => opened,
         };
-        Ok(Self { connection: Mutex::new(connection.cannot("open", &path)?), path })
+        Ok(Self::of(connection.cannot("open", &path)?, path))
     }
 
     /// A killed run leaves a journal, which is ours if its store is.
@@ -93,7 +95,20 @@ impl Store {
     pub fn in_memory() -> Result<Self> {
         let path = PathBuf::from("a store in memory");
         let connection = Connection::open_in_memory().and_then(prepared).cannot("open", &path)?;
-        Ok(Self { connection: Mutex::new(connection), path })
+        Ok(Self::of(connection, path))
+    }
+
+    fn of(connection: Connection, path: PathBuf) -> Self {
+        Self { connection: Arc::new(Mutex::new(connection)), path, section: "" }
+    }
+
+    /// The part of the file for a merge base, whose verdicts must not take the place of the project's.
+    pub fn of_the_merge_base(&self) -> Self {
+        Self { path: self.path.clone(), connection: Arc::clone(&self.connection), section: "base " }
+    }
+
+    fn key(&self, name: &str) -> String {
+        format!("{}{name}", self.section)
     }
 
     fn with<T>(&self, action: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
@@ -103,7 +118,7 @@ impl Store {
     pub fn entry(&self, id: &MutantId) -> Result<Option<Entry>> {
         let row: Option<(String, Option<Vec<u8>>)> = self.with(|store| {
             let mut query = store.prepare_cached("SELECT entry, entered FROM verdicts WHERE id = ?")?;
-            query.query_row([id.as_str()], |row| row.try_into()).optional()
+            query.query_row([self.key(id.as_str())], |row| row.try_into()).optional()
         })?;
         Ok(row.and_then(|(text, entered)| {
             Some(Entry { entered: entered.and_then(Footprint::from_bytes), ..decoded(&text)? })
@@ -117,7 +132,7 @@ impl Store {
         self.with(|store| {
             store
                 .prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?, ?, unixepoch())")?
-                .execute(params![id.as_str(), caught_by, text, entered.as_ref().map(Footprint::as_bytes)])
+                .execute(params![self.key(id.as_str()), caught_by, text, entered.as_ref().map(Footprint::as_bytes)])
                 .map(drop)
         })
     }
@@ -130,7 +145,7 @@ impl Store {
 
     pub fn note<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let text: Option<String> = self.with(|store| {
-            store.query_row("SELECT value FROM notes WHERE name = ?", [name], |row| row.get(0)).optional()
+            store.query_row("SELECT value FROM notes WHERE name = ?", [self.key(name)], |row| row.get(0)).optional()
         })?;
         Ok(text.and_then(|text| decoded(&text)))
     }
@@ -138,7 +153,7 @@ impl Store {
     pub fn set_note(&self, name: &str, value: &impl Serialize) -> Result<()> {
         let text = encoded(value).cannot("use", &self.path)?;
         self.with(|store| {
-            store.execute("REPLACE INTO notes VALUES (?, ?, unixepoch())", [name, &text]).map(drop)
+            store.execute("REPLACE INTO notes VALUES (?, ?, unixepoch())", [self.key(name), text]).map(drop)
         })
     }
 
@@ -147,7 +162,7 @@ impl Store {
         let old = "SELECT rowid FROM notes WHERE instr(name, ?) = 1 ORDER BY rowid DESC LIMIT -1 OFFSET ?";
         self.with(|store| {
             store
-                .execute(&format!("DELETE FROM notes WHERE rowid IN ({old})"), params![start, most])
+                .execute(&format!("DELETE FROM notes WHERE rowid IN ({old})"), params![self.key(start), most])
                 .map(drop)
         })
     }

@@ -7,7 +7,7 @@ use mutandis_core::worker::TestKey;
 use mutandis_core::{MutantId, pattern};
 use regex::Regex;
 
-use super::touched::matters;
+use super::layout::{function_around, matters};
 use crate::reach::Reach;
 
 const DOCUMENTS: [&str; 3] = [".md", ".rst", ".adoc"];
@@ -40,7 +40,7 @@ impl Edit<'_> {
         match self.role {
             Role::Source => {
                 loses_a_doctest
-                    || removed.any(|line| matters(self.old[line]) && !is_in_a_function(self.old, line))
+                    || removed.any(|line| matters(self.old[line]) && function_around(self.old, line).is_none())
             }
             Role::Test => {
                 self.is_renamed
@@ -64,23 +64,6 @@ impl Edit<'_> {
         };
         repeats(self.new) > repeats(&self.old.join("\n"))
     }
-}
-
-/// In all five languages, layout shows it: the line, or one that it is indented under, starts a function.
-fn is_in_a_function(text: &[&str], line: usize) -> bool {
-    static HEAD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[^=(]*[\w>]\s*\("));
-    static NO_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r"^[^(]*\b(class|record|enum|object|interface|struct)\b[^(]*\(|^\s*[@#]|^\s*[\w.]+\(")
-    });
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let mut depth = usize::MAX;
-    let is_code = |line: &&&str| matters(line) && !line.trim_start().starts_with(['{', ')', '#']);
-    let mut enclosing = text[..=line].iter().rev().filter(is_code).filter(|line| {
-        let encloses = indent(line) < depth;
-        depth = depth.min(indent(line));
-        encloses
-    });
-    enclosing.any(|line| HEAD.is_match(line) && !NO_FUNCTION.is_match(line))
 }
 
 /// The mutants of `base` that have lost a test, each with its file. `new_path` gives the path that a file has now.
@@ -118,24 +101,4 @@ pub fn losers<'r>(
         base.lasting.iter().filter(|&&at| has_lost_such_a_test || files.contains(base.file_of(at).0)),
     );
     losers.into_iter().map(|at| (base.file_of(at).0, &base.mutants[at])).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_line_that_ends_in_a_star_is_in_a_function() {
-        for text in [
-            "ON = True\nCASES = dict(\n    a=1,\n)\nclass A(B):\n    ON = f(1)\n    def f( *\n        a, *\n    ): *\n        return 1 *",
-            "class A {\n  static final boolean ON = true;\n  int f() { *\n    if (a) { *\n      g(); *",
-            "enum E {\n  A(1),\n  B(2);\n}\n#define ON(a) 1\nint f(void) *\n{ *\n\treturn 1; *",
-            "data class A(\n    val on: Boolean = true,\n) {\n    fun f() = 1 *",
-        ] {
-            let lines: Vec<&str> = text.lines().collect();
-            for (at, line) in lines.iter().enumerate() {
-                assert_eq!(is_in_a_function(&lines, at), line.ends_with('*'), "{line}");
-            }
-        }
-    }
 }

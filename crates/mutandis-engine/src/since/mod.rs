@@ -1,7 +1,10 @@
-//! The mutants that a branch's changes concern: those on its lines, and those that its changed tests reach.
+//! The mutants that a branch's changes concern: those on and near its lines, and those that its changed tests reach.
 
 mod dropped;
 mod git;
+mod layout;
+mod nearby;
+mod spot;
 mod touched;
 
 use std::collections::{HashMap, HashSet};
@@ -12,11 +15,14 @@ use mutandis_core::backend::Backend;
 use mutandis_core::lines::Lines;
 use mutandis_core::report::Since;
 use mutandis_core::{IoContext, MutantId, Result, SourceFile, encoding};
-use similar::{Algorithm, DiffTag};
+use similar::{Algorithm, DiffOp, DiffTag};
 
 use self::dropped::{Edit, Role};
 use self::git::{Change, Difference};
-use self::touched::{ChangedFile, amended_by, matters, touched};
+use self::layout::matters;
+use self::nearby::Nearby;
+pub use self::spot::Spot;
+use self::touched::{ChangedFile, amended_by, touched};
 use crate::inventory::Inventory;
 use crate::reach::Reach;
 use crate::{Job, discovery};
@@ -25,11 +31,15 @@ pub struct Changes {
     pub since: Since,
     /// Those of the sources, as they are now.
     pub lines: Lines,
+    /// Those, and the untouched ones on which the edits to the sources may have cost a catch.
+    pub nearby: Lines,
     /// Whether the merge base may have run a test that no longer runs, though its own lines are the same.
     pub may_drop_tests: bool,
     /// The merge base cannot be made again without them.
     pub removed_submodules: Vec<String>,
     all: Vec<Change>,
+    /// For each edited source, its path at the merge base, and how its lines have changed.
+    edits: HashMap<String, (String, Vec<DiffOp>)>,
     old_tests: Vec<ChangedFile>,
     new_tests: Vec<ChangedFile>,
 }
@@ -57,6 +67,7 @@ impl Changes {
         let Difference { changes: all, removed_submodules } = git::changes(root, &commit, is_wanted)?;
         let mut may_drop_tests = !removed_submodules.is_empty();
         let (mut lines, mut old_tests, mut new_tests) = (Lines::default(), Vec::new(), Vec::new());
+        let (mut nearby, mut edits) = (Nearby::default(), HashMap::new());
         for Change { old_path, old, new_path } in &all {
             let path = old_path.iter().chain(new_path).next().map_or("", String::as_str);
             let is_code = old_path.iter().chain(new_path).any(|path| is_source(path) || is_test(path));
@@ -67,7 +78,8 @@ impl Changes {
                 new_path.iter().flat_map(|path| std::fs::read(root.join(path))).next().unwrap_or_default();
             let [old, new] =
                 [old, &new].map(|bytes| encoding::decode(bytes, encoding::likeliest(bytes, || None)));
-            let (mut removed, added) = differences(&old, &new);
+            let steps = diff(&old, &new);
+            let (mut removed, added) = differences(&steps);
             may_drop_tests |= Edit {
                 role: if is_test(path) {
                     Role::Test
@@ -83,7 +95,7 @@ impl Changes {
                 new: &new,
             }
             .may_drop_tests();
-            removed.extend(amended(&old, &new));
+            removed.extend(amended(&old, &new, &steps));
             let version = |path: &Option<String>, text: &str, lines: &Vec<Range<usize>>| {
                 let file = SourceFile::new(path.as_ref().filter(|path| is_test(path))?, text);
                 let text: Vec<&str> = text.lines().collect();
@@ -109,10 +121,20 @@ impl Changes {
                     .filter(|path| is_source(path) && !added.is_empty())
                     .map(|path| (path, added)),
             );
+            if let Some(old_path) = old_path.as_ref().filter(|path| is_source(path)) {
+                nearby.add(new_path.as_ref(), &lines_of(&old), &lines_of(&new), &steps);
+                edits.extend(new_path.clone().map(|path| (path, (old_path.clone(), steps))));
+            }
         }
+        let searched = backends.iter().filter(|_| nearby.has_calls());
+        let sources: Vec<SourceFile> = searched.flat_map(|&backend| discovery::sources(root, inventory, backend).0).collect();
+        let mut nearby = nearby.lines(&sources);
+        lines.0.iter().for_each(|(path, lines)| nearby.0.entry(path.clone()).or_default().extend(lines.iter().cloned()));
         Ok(Self {
             since: Since { name: name.to_owned(), commit },
             lines,
+            nearby,
+            edits,
             may_drop_tests,
             removed_submodules,
             all,
@@ -183,7 +205,16 @@ impl Changes {
     pub fn focus(&self, backend: &dyn Backend) -> Option<&Lines> {
         let has_tests =
             [Version::Base, Version::Current].iter().any(|&version| self.has_tests(version, backend));
-        Some(&self.lines).filter(|_| !has_tests && !self.may_drop_tests)
+        Some(&self.nearby).filter(|_| !has_tests && !self.may_drop_tests)
+    }
+
+    /// Where a mutant on an untouched line is at the merge base.
+    pub fn at_the_base(&self, mut spot: Spot) -> Option<Spot> {
+        let Some((old_path, steps)) = self.edits.get(&spot.file) else { return Some(spot) };
+        let mut steps = steps.iter().map(DiffOp::as_tag_tuple);
+        let (_, old, new) = steps.find(|(tag, _, new)| *tag == DiffTag::Equal && new.contains(&(spot.line - 1)))?;
+        (spot.file, spot.line) = (old_path.clone(), spot.line - new.start + old.start);
+        Some(spot)
     }
 
     /// What git tracked at the merge base, and perhaps more.
@@ -224,22 +255,22 @@ fn lines_of(text: &str) -> Vec<&str> {
     text.trim_start_matches('\u{feff}').lines().collect()
 }
 
+/// The steps that lead from the lines of one text to those of the other. Line endings do not count.
+fn diff(old: &str, new: &str) -> Vec<DiffOp> {
+    similar::capture_diff_slices(Algorithm::Patience, &lines_of(old), &lines_of(new))
+}
+
 /// The old lines, from 1, whose tests may reach less because of what was only inserted, such as a mark that skips one.
-fn amended(old: &str, new: &str) -> Vec<Range<usize>> {
+fn amended(old: &str, new: &str, steps: &[DiffOp]) -> Vec<Range<usize>> {
     let [old, new] = [old, new].map(lines_of);
-    let changes = similar::capture_diff_slices(Algorithm::Patience, &old, &new);
-    let insertions = changes.iter().map(similar::DiffOp::as_tag_tuple).filter(|own| own.0 == DiffTag::Insert);
+    let insertions = steps.iter().map(DiffOp::as_tag_tuple).filter(|step| step.0 == DiffTag::Insert);
     insertions.filter_map(|(_, at, inserted)| amended_by(&old, at.start, &new[inserted])).collect()
 }
 
-/// The lines, from 1, that only the old text has, and those that only the new one has. Line endings do not count.
-fn differences(old: &str, new: &str) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
-    let [old, new] = [old, new].map(lines_of);
+/// The lines, from 1, that only the old text has, and those that only the new one has.
+fn differences(steps: &[DiffOp]) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
     let (mut removed, mut added) = (Vec::new(), Vec::new());
-    for (tag, old, new) in similar::capture_diff_slices(Algorithm::Patience, &old, &new)
-        .iter()
-        .map(similar::DiffOp::as_tag_tuple)
-    {
+    for (tag, old, new) in steps.iter().map(DiffOp::as_tag_tuple) {
         for (lines, own) in [(&mut removed, old), (&mut added, new)] {
             lines.extend((tag != DiffTag::Equal && !own.is_empty()).then_some(own.start + 1..own.end + 1));
         }
@@ -259,7 +290,7 @@ mod tests {
 
         #[test]
         fn two_texts_are_the_same_without_their_differences(old in "([abé]?\r?\n){0,9}a?", new in "([abé]?\n){0,9}b?") {
-            let (removed, added) = differences(&old, &new);
+            let (removed, added) = differences(&diff(&old, &new));
             let rest = |text: &str, lines: &[Range<usize>]| {
                 let kept = (1..).zip(text.lines()).filter(|(line, _)| !lines.iter().any(|own| own.contains(line)));
                 kept.map(|(_, own)| own.to_owned()).collect::<Vec<_>>()

@@ -10,6 +10,8 @@ use mutandis_core::worker::TestKey;
 use mutandis_core::{SourceFile, pattern};
 use regex::Regex;
 
+use super::layout::{extent, matters};
+
 /// One version of a test file, and the lines that the other version lacks.
 pub struct ChangedFile {
     pub file: SourceFile,
@@ -92,69 +94,4 @@ pub fn amended_by(old: &[&str], at: usize, inserted: &[&str]) -> Option<Range<us
         () => return Some(1..old.len() + 1),
     };
     line.map(|own| own + 1..own + 2)
-}
-
-/// A new test usually brings imports, which change no other test.
-pub fn matters(line: &str) -> bool {
-    let line = line.trim_start_matches('\u{feff}').trim();
-    !line.is_empty()
-        && !["import ", "from ", "#include", "# ", "//", "/*", "* ", "*/"]
-            .iter()
-            .any(|start| line.starts_with(start))
-}
-
-/// The lines, from 1, of the declaration whose name is on `line`. In all five languages, layout shows them.
-fn extent(text: &[&str], line: usize) -> RangeInclusive<usize> {
-    let indent = |own: &str| own.len() - own.trim_start().len();
-    let depth = text.get(line - 1).map_or(0, |own| indent(own));
-    let is_inside = |own: &str| {
-        own.trim().is_empty()
-            || indent(own) > depth
-            || indent(own) == depth && own.trim_start().starts_with([')', ']', '{', '}'])
-    };
-    let after = text.iter().skip(line).take_while(|own| is_inside(own)).count();
-    let (mut first, mut above) = (line, line - 1);
-    // An annotation may take several lines, of which only the first is known by its look.
-    while let Some(own) =
-        above.checked_sub(1).and_then(|at| text.get(at)).filter(|own| !own.trim().is_empty())
-    {
-        if indent(own) == depth && own.trim_start().starts_with('@') {
-            first = above;
-        } else if !is_inside(own) || indent(own) == depth && own.trim() == "}" {
-            break;
-        }
-        above -= 1;
-    }
-    first..=line + after
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    #[test]
-    fn a_declaration_runs_from_its_annotations_to_its_end() {
-        let java = "class T {\n  @Test\n  void a() {\n    f();\n  }\n  @Test\n  @Tag(\n    1\n  )\n  void b()\n  {\n  }\n  int c;\n}";
-        let java: Vec<&str> = java.lines().collect();
-        assert_eq!([3, 10].map(|line| extent(&java, line)), [2..=5, 6..=12]);
-        let python: Vec<&str> = "@mark\ndef a():\n    f()\n\ndef b():\n    g()\nX = 1".lines().collect();
-        assert_eq!([2, 5].map(|line| extent(&python, line)), [1..=4, 5..=6]);
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn any_declaration_holds_its_own_line_and_stays_in_its_file(
-            lines in prop::collection::vec("[ \t\u{a0}]{0,2}[@})é]{0,2}", 1..12),
-            at: prop::sample::Index,
-        ) {
-            let (text, line) = (Vec::from_iter(lines.iter().map(String::as_str)), at.index(lines.len()) + 1);
-            let found = extent(&text, line);
-            prop_assert!(found.contains(&line) && *found.start() >= 1 && *found.end() <= text.len());
-        }
-    }
 }

@@ -9,7 +9,7 @@ use super::Subject;
 pub fn write(subject: &Subject, to: &mut dyn Write) -> Result<()> {
     let mut table = csv::Writer::from_writer(to);
     table.write_record(["file_name", "line_number", "new_op", "old_op", "mutation_type", "result"])?;
-    for Judged { mutant, judgement } in &subject.report.mutants {
+    for Judged { mutant, judgement } in subject.report.counted() {
         let (file, new, old) = (cell(&mutant.file), cell(&mutant.replacement), cell(&mutant.original));
         table.write_record([
             &file,

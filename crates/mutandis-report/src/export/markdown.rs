@@ -22,6 +22,9 @@ pub fn write(subject: &Subject, to: &mut dyn Write) -> Result<()> {
         "**{word}.** The tests notice {noticed} of {}. {threshold}",
         counted(summary.scored(), "mutant")
     )?;
+    if let lost @ 1.. = report.lost() {
+        writeln!(to, "They no longer notice {} that they noticed at the merge base.", counted(lost, "mutant"))?;
+    }
     if let Some(previous) = &report.previous {
         writeln!(to, "The last comparable run had {:.1}%.", previous.score)?;
     }
@@ -37,17 +40,14 @@ pub fn write(subject: &Subject, to: &mut dyn Write) -> Result<()> {
         )?;
         for judged in ranked.iter().take(MOST_MUTANTS).map(|own| own.judged) {
             let (place, change) = (code(&human::place(&judged.mutant)), code(&human::change(&judged.mutant)));
-            writeln!(
-                to,
-                "| {place} | {} | {change} | `{}` |",
-                judged.judgement.verdict.name(),
-                judged.mutant.id
-            )?;
+            let verdict = judged.judgement.verdict.name();
+            let lost = if judged.judgement.is_lost() { format!(", {}", human::LOST) } else { String::new() };
+            writeln!(to, "| {place} | {verdict}{lost} | {change} | `{}` |", judged.mutant.id)?;
         }
         more(to, ranked.len(), MOST_MUTANTS)?;
         writeln!(to, "\n`mutandis explain ID` shows why, and a test that would notice.")?;
     }
-    let mut files = Vec::from_iter(human::by_file(&report.mutants));
+    let mut files = Vec::from_iter(human::by_file(report));
     files.sort_by_key(|(_, own)| std::cmp::Reverse(own.scored() - own.noticed()));
     if !files.is_empty() {
         writeln!(

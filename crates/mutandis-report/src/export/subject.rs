@@ -38,7 +38,7 @@ pub struct Position {
 }
 
 impl<'a> Subject<'a> {
-    /// Each mutated file, with its mutants.
+    /// Each mutated file, with those of its mutants that count.
     pub fn files(&self) -> impl Iterator<Item = (&'a SourceFile, Vec<Placed<'a>>)> {
         let sources: HashMap<&String, &SourceFile> =
             self.report.sources.iter().map(|own| (&own.path, own)).collect();
@@ -49,7 +49,8 @@ impl<'a> Subject<'a> {
                 source,
                 span: source.span_of(&judged.mutant).unwrap_or_default(),
             };
-            Some((source, mutants.iter().map(place).collect()))
+            let counted: Vec<Placed> = mutants.iter().filter(|judged| judged.judgement.counts()).map(place).collect();
+            (!counted.is_empty()).then_some((source, counted))
         })
     }
 

@@ -102,8 +102,8 @@ fn joined(shards: Vec<Read>) -> Report {
     for Judged { judgement, .. } in &mut whole.mutants {
         if let Some(test) = judgement.caught_by.as_ref().filter(|test| whole.flaky_tests.contains(test)) {
             let cause = format!("{test} caught it, and proved flaky in another shard");
-            *judgement =
-                Judgement::new(Verdict::Error, judgement.tier.unwrap_or(Tier::Reference)).because(cause);
+            let error = Judgement::new(Verdict::Error, judgement.tier.unwrap_or(Tier::Reference));
+            *judgement = Judgement { standing: judgement.standing, ..error.because(cause) };
         }
     }
     whole
@@ -115,6 +115,7 @@ fn with(mut whole: Report, other: Report) -> Report {
     }
     whole.run.fallback = whole.run.fallback.or(other.run.fallback);
     whole.run.partial |= other.run.partial;
+    whole.run.old_gaps += other.run.old_gaps;
     whole.run.unjudged += other.run.unjudged;
     whole.run.test_seconds += other.run.test_seconds;
     whole.run.seconds = whole.run.seconds.max(other.run.seconds);

@@ -34,5 +34,5 @@ pub fn run(target: Target) -> Result<Status> {
     }
     let results = judging::judge(&project, changes.as_ref(), &progress);
     drop(progress);
-    publish(results?.timed(started), &project, |judgement| judgement.verdict == Verdict::Ignored)
+    publish(results?.timed(started), &project, |judgement| judgement.verdict == Verdict::Ignored || judgement.is_lost())
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use mutandis_core::observer::Observer;
 use mutandis_core::report::{Judged, Report};
-use mutandis_core::{Error, Judgement, Mutant, Result, Verdict};
+use mutandis_core::{Error, Judgement, Mutant, Operator, Result, Verdict};
 use mutandis_engine::discovery::{Narrowing, Scope};
 use mutandis_report::{counted, human, json, print_line};
 
@@ -88,13 +88,15 @@ fn narrow(project: &mut Project, wanted: Vec<Mutant>, are_old: bool) -> Result<(
     let files: BTreeSet<PathBuf> = wanted.iter().map(|mutant| mutant.file.clone().into()).collect();
     project.paths = Vec::from_iter(files);
     project.scope = Scope::new(project.paths.clone(), &[], &[])?;
+    // The last run may have had other operators.
+    let operators = wanted.iter().map(|mutant| mutant.operator).filter(|&operator| operator != Operator::Custom);
+    project.settings.operators.extend(BTreeSet::from_iter(operators.map(|operator| format!("{}:all", operator.name()))));
     project.scope.narrowing = match are_old {
         true => Narrowing::Ids(wanted.into_iter().map(|mutant| mutant.id).collect()),
         false => Narrowing::Named(wanted),
     };
     project.is_narrow = true;
-    let settings = &mut project.settings;
-    (settings.operators, settings.shard, settings.dask) = (vec!["all".into()], String::new(), String::new());
+    (project.settings.shard, project.settings.dask) = Default::default();
     Ok(())
 }
 

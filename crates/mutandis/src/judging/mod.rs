@@ -1,5 +1,6 @@
 //! From a project to its report: finding the mutants, choosing among them, and having them judged.
 
+mod base;
 mod notes;
 mod since;
 mod unchanged;
@@ -13,7 +14,7 @@ use mutandis_core::observer::Observer;
 use mutandis_core::process::{Alarm, check_interrupt};
 use mutandis_core::report::{Confirm, Engine, Judged, Part, Report, Run, SCHEMA, Summary, fingerprint};
 use mutandis_core::source::Skipped;
-use mutandis_core::{Error, Judgement, Mutant, Result, SourceFile, Verdict};
+use mutandis_core::{Error, Judgement, Mutant, Result, SourceFile, Standing, Verdict};
 use mutandis_engine::discovery::{self, Discovered, Narrowing};
 use mutandis_engine::reuse::{Digest, Reuse, Store};
 use mutandis_engine::since::Changes;
@@ -22,6 +23,7 @@ use mutandis_engine::{Job, Judgements, recall_all, with_session};
 use mutandis_report::human;
 
 use self::notes::Notes;
+use self::since::Choice;
 use crate::dask::Cluster;
 use crate::project::Project;
 
@@ -102,8 +104,7 @@ fn judge_until_stopped(project: &Project, changes: Option<&Changes>, observer: &
         judging.add(&mut report, backend, &discovered, own, cluster.as_mut())?;
         first += count;
         for mutants in discovered.passed_over.chunk_by(|a, b| a.file == b.file) {
-            let source = discovered.sources.iter().find(|source| source.path == mutants[0].file);
-            passed_over.extend(source.map(|source| (source.clone(), mutants.to_vec())));
+            passed_over.extend(discovered.source_of(&mutants[0]).map(|source| (source.clone(), mutants.to_vec())));
         }
     }
     if report.run.fallback.is_some() {
@@ -141,6 +142,7 @@ impl Judging<'_> {
             python: settings.interpreter(),
             test_filter: settings.test_filter(),
             since: self.changes.map(|own| own.since.clone()),
+            old_gaps: 0,
             partial: false,
             unjudged: 0,
             settings: self.project.choices(),
@@ -198,6 +200,8 @@ impl Judging<'_> {
     ) -> Result<()> {
         let mutants: Vec<&Mutant> =
             own.iter().map(|(_, own)| own).filter(|own| own.ignored_by.is_none()).collect();
+        let standing = |mutant: &Mutant| self.standing(mutant, &discovered.sources);
+        self.observer.set_standings(mutants.iter().filter_map(|mutant| Some((mutant.id.clone(), standing(mutant)?))));
         let judged = match mutants.is_empty() && self.changes.is_none() {
             true => Ok(Default::default()),
             false => self.project.work_on(backend, &discovered.sources, &mutants, self.observer, |job, _| {
@@ -225,15 +229,15 @@ impl Judging<'_> {
         let (mut verdicts, before) = (verdicts.into_iter(), report.mutants.len());
         report.mutants.reserve_exact(own.len());
         for (position, mutant) in own {
-            let is_wanted =
-                || self.changes.is_none_or(|own| discovery::is_on(&own.lines, &discovered.sources, &mutant));
             let judgement = match mutant.ignored_by {
-                Some(_) => is_wanted().then_some(Judgement::IGNORED),
+                Some(_) => (!outside.contains(&mutant.file)).then_some(Judgement::IGNORED),
                 None => verdicts.next().flatten().flatten(),
             };
-            if let Some(judgement) =
-                judgement.filter(|_| mutant.ignored_by.is_none() || !outside.contains(&mutant.file))
-            {
+            let Some(mut judgement) = judgement else { continue };
+            judgement.standing = judgement.standing.or_else(|| standing(&mutant));
+            if judgement.is_an_old_gap() {
+                report.run.old_gaps += usize::from(judgement.verdict.is_unnoticed());
+            } else {
                 report.mutants.push(Judged { mutant, judgement });
                 report.part.iter_mut().for_each(|part| part.positions.push(position));
             }
@@ -252,14 +256,34 @@ impl Judging<'_> {
         Ok(())
     }
 
-    /// Gives the indices of the job's mutants that it judged. One build serves both to choose and to judge.
+    /// A mutant's standing in a branch, until it is found to be lost.
+    fn standing(&self, mutant: &Mutant, sources: &[SourceFile]) -> Option<Standing> {
+        let is_changed = discovery::is_on(&self.changes?.lines, sources, mutant);
+        Some(if is_changed { Standing::Changed } else { Standing::Untouched })
+    }
+
+    /// Gives the indices of those of the job's mutants that belong in the report, and their verdicts.
     fn choose_and_judge(&self, job: Job, cluster: Option<&mut Cluster>) -> Result<(Vec<usize>, Judgements)> {
         if job.mutants.is_empty() {
             return self.check_the_suite(job).map(|()| Default::default());
         }
-        let (engine, mut choice) = (self.project.engine_for(job.backend), self.choose(job)?);
+        let mut choice = self.choose(job)?;
+        let mut judgements = self.judge_chosen(&mut choice, job, cluster)?;
+        let chosen = Vec::from_iter(choice.chosen);
+        self.find_lost(job, &chosen, &mut judgements)?;
+        let is_no_news = |(at, judgement): &(usize, Option<Judgement>)| {
+            choice.nearby.contains(at) && judgement.as_ref().is_some_and(|judgement| judgement.verdict.is_noticed())
+        };
+        let all = chosen.into_iter().zip(std::mem::take(&mut judgements.of_mutants));
+        let (chosen, of_mutants) = all.filter(|judged| !is_no_news(judged)).unzip();
+        Ok((chosen, Judgements { of_mutants, ..judgements }))
+    }
+
+    /// One build serves both to complete the choice and to judge.
+    fn judge_chosen(&self, choice: &mut Choice, job: Job, cluster: Option<&mut Cluster>) -> Result<Judgements> {
+        let engine = self.project.engine_for(job.backend);
         if cluster.is_some() && choice.needs_a_trace {
-            with_session(job, engine, |session| self.complete(&mut choice, job, session))?;
+            with_session(job, engine, |session| self.complete(choice, job, session))?;
         }
         if !choice.needs_a_trace {
             let mutants: Vec<&Mutant> = choice.chosen.iter().map(|&at| job.mutants[at]).collect();
@@ -274,13 +298,12 @@ impl Judging<'_> {
                 (None, None) => None,
             };
             if let Some(judgements) = judgements {
-                return Ok((Vec::from_iter(choice.chosen), judgements));
+                return Ok(judgements);
             }
         }
         with_session(job, engine, |session| {
-            self.complete(&mut choice, job, session)?;
-            let chosen = Vec::from_iter(choice.chosen.iter().copied());
-            session.judge(&chosen, &[]).map(|judgements| (chosen, judgements))
+            self.complete(choice, job, session)?;
+            session.judge(&Vec::from_iter(choice.chosen.iter().copied()), &[])
         })
     }
 

@@ -1,21 +1,37 @@
-//! Noting each verdict as it arrives, so that a run which is stopped can report what it knows.
+//! What stands between the engines and the user's view of a run. It notes each verdict, so that a run which is stopped can
+//! report what it knows, and it adds each mutant's standing in a branch.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
 use mutandis_core::observer::Observer;
-use mutandis_core::{Judgement, Mutant, MutantId};
+use mutandis_core::{Judgement, Mutant, MutantId, Standing};
 use mutandis_engine::Judgements;
 
 pub struct Notes<'a> {
     observer: &'a dyn Observer,
+    shows_verdicts: bool,
     verdicts: Mutex<HashMap<MutantId, Judgement>>,
+    standings: Mutex<HashMap<MutantId, Standing>>,
 }
 
 impl<'a> Notes<'a> {
     pub fn new(observer: &'a dyn Observer) -> Self {
-        Self { observer, verdicts: Mutex::default() }
+        Self { observer, shows_verdicts: true, verdicts: Mutex::default(), standings: Mutex::default() }
+    }
+
+    /// For another version of the project, whose verdicts would pass for the project's own.
+    pub fn without_verdicts(observer: &'a dyn Observer) -> Self {
+        Self { shows_verdicts: false, ..Self::new(observer) }
+    }
+
+    pub fn set_standings(&self, standings: impl IntoIterator<Item = (MutantId, Standing)>) {
+        self.standings.lock().unwrap().extend(standings);
+    }
+
+    fn standing(&self, mutant: &Mutant) -> Option<Standing> {
+        self.standings.lock().unwrap().get(&mutant.id).copied()
     }
 
     /// The indices of those of `mutants` that have verdicts, and the verdicts.
@@ -33,23 +49,34 @@ impl Observer for Notes<'_> {
     }
 
     fn note(&self, text: &str) {
-        self.observer.note(text);
+        if self.shows_verdicts {
+            self.observer.note(text);
+        }
     }
 
     fn planned(&self, count: usize, estimate: Duration) {
-        self.observer.planned(count, estimate);
+        if self.shows_verdicts {
+            self.observer.planned(count, estimate);
+        }
     }
 
     fn time_left(&self, estimate: Duration) {
-        self.observer.time_left(estimate);
+        if self.shows_verdicts {
+            self.observer.time_left(estimate);
+        }
     }
 
     fn provisional(&self, mutant: &Mutant) {
-        self.observer.provisional(mutant);
+        if self.shows_verdicts && self.standing(mutant) != Some(Standing::Untouched) {
+            self.observer.provisional(mutant);
+        }
     }
 
     fn judged(&self, mutant: &Mutant, judgement: &Judgement) {
-        self.verdicts.lock().unwrap().insert(mutant.id.clone(), judgement.clone());
-        self.observer.judged(mutant, judgement);
+        if self.shows_verdicts {
+            let judgement = Judgement { standing: self.standing(mutant), ..judgement.clone() };
+            self.observer.judged(mutant, &judgement);
+            self.verdicts.lock().unwrap().insert(mutant.id.clone(), judgement);
+        }
     }
 }

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 
 use mutandis_core::backend::Backend;
 use mutandis_core::observer::Observer;
-use mutandis_core::report::Engine;
-use mutandis_core::{Mutant, Result};
+use mutandis_core::Result;
 use mutandis_engine::reach::Reach;
 use mutandis_engine::reuse::{Digest, Reuse};
 use mutandis_engine::since::{Changes, Version};
-use mutandis_engine::{Job, Session, check_unmutated, discovery, with_session};
+use mutandis_engine::{Job, Session, check_unmutated, discovery};
 
 use super::Judging;
 use crate::project::Project;
@@ -20,16 +19,27 @@ const STORED_TRACES: usize = 6;
 pub struct Choice {
     /// Indices into the job's mutants.
     pub chosen: BTreeSet<usize>,
+    /// Those of them that are only near a change. A report has one only if it is lost.
+    pub nearby: BTreeSet<usize>,
     /// The trace of the project as it is will add to them.
     pub needs_a_trace: bool,
     /// The trace of the merge base, if it is to be compared with that one.
     base: Option<Reach>,
 }
 
+impl Choice {
+    fn add(&mut self, mutants: impl IntoIterator<Item = usize>) {
+        for mutant in mutants {
+            self.nearby.remove(&mutant);
+            self.chosen.insert(mutant);
+        }
+    }
+}
+
 impl Judging<'_> {
     pub(super) fn choose(&self, job: Job) -> Result<Choice> {
-        let mut choice =
-            Choice { chosen: (0..job.mutants.len()).collect(), needs_a_trace: false, base: None };
+        let chosen = (0..job.mutants.len()).collect();
+        let mut choice = Choice { chosen, nearby: BTreeSet::new(), needs_a_trace: false, base: None };
         let Some(changes) = self.changes else { return Ok(choice) };
         if let Some(submodule) = changes.removed_submodules.first() {
             self.observer.note(&format!(
@@ -37,14 +47,16 @@ impl Judging<'_> {
             ));
             return Ok(choice);
         }
-        choice.chosen.retain(|&at| discovery::is_on(&changes.lines, job.sources, job.mutants[at]));
+        choice.chosen.retain(|&at| discovery::is_on(&changes.nearby, job.sources, job.mutants[at]));
+        let is_untouched = |&&at: &&usize| !discovery::is_on(&changes.lines, job.sources, job.mutants[at]);
+        choice.nearby = choice.chosen.iter().filter(is_untouched).copied().collect();
         if changes.has_tests(Version::Base, job.backend) || changes.may_drop_tests {
             let reach = self.trace_the_base(job, changes)?;
             self.add_reached(&mut choice, Version::Base, job, reach.as_ref());
             choice.base = reach.filter(|_| changes.may_drop_tests);
         }
         let is_open = changes.has_tests(Version::Current, job.backend) || choice.base.is_some();
-        if is_open && choice.chosen.len() < job.mutants.len() {
+        if is_open && choice.chosen.len() - choice.nearby.len() < job.mutants.len() {
             match self.stored_trace(self.project, job.backend)? {
                 Some(reach) => self.add_reached(&mut choice, Version::Current, job, Some(&reach)),
                 None => choice.needs_a_trace = true,
@@ -79,57 +91,24 @@ impl Judging<'_> {
     fn add_reached(&self, choice: &mut Choice, version: Version, job: Job, reach: Option<&Reach>) {
         match self.changes.zip(reach) {
             Some((changes, reach)) => {
-                choice.chosen.extend(changes.reached(version, job, &self.project.root, reach));
-                choice.chosen.extend(choice.base.iter().flat_map(|base| changes.losers(job, base, reach)));
+                let mut reached = changes.reached(version, job, &self.project.root, reach);
+                reached.extend(choice.base.iter().flat_map(|base| changes.losers(job, base, reach)));
+                choice.add(reached);
             }
             None => {
                 self.observer.note(
                     "every mutant is judged, since tests or their settings have changed and there is no trace of what they reach",
                 );
-                choice.chosen.extend(0..job.mutants.len());
+                choice.add(0..job.mutants.len());
             }
         }
     }
 
-    /// A base that does not build or pass has no trace.
-    fn trace_the_base(&self, job: Job, changes: &Changes) -> Result<Option<Reach>> {
-        let (project, observer) = (self.project, self.observer);
-        if project.engine_for(job.backend) == Engine::Reference {
-            return Ok(None);
-        }
-        let root = job.workspace.copy_for(job.backend)?.project;
-        changes.undo_in(&root)?;
-        let inventory = changes.base_inventory(&project.inventory);
-        let base =
-            Project::new(root, &project.root, inventory, project.settings.clone(), project.paths.clone())?;
-        if let Some(stored) = self.stored_trace(&base, job.backend)? {
-            return Ok(Some(stored));
-        }
-        job.workspace.policy().undo_real_writes();
-        observer.step("tracing the merge base, for what its tests reached");
-        let trace = || {
-            let found = base.discover(true, &|_| None, observer)?;
-            let own = found
-                .iter()
-                .find(|(own, found)| own.name() == job.backend.name() && !found.findings.mutants.is_empty());
-            let Some((backend, discovered)) = own else { return Ok(Some(Reach::default())) };
-            let mutants: Vec<&Mutant> = discovered.findings.mutants.iter().collect();
-            base.work_on(*backend, &discovered.sources, &mutants, observer, |job, _| {
-                with_session(Job { workers: 1, ..job }, Engine::Fast, |session| Ok(session.reach()))
-            })
-        };
-        match trace() {
-            Ok(Some(reach)) => self.store_trace(&base, job.backend, &reach).map(|()| Some(reach)),
-            Err(error) if error.is_final() => Err(error),
-            _ => Ok(None),
-        }
-    }
-
-    fn stored_trace(&self, version: &Project, backend: &dyn Backend) -> Result<Option<Reach>> {
+    pub(super) fn stored_trace(&self, version: &Project, backend: &dyn Backend) -> Result<Option<Reach>> {
         self.reuse.map_or(Ok(None), |reuse| reuse.store().note(&name_of_trace(reuse, version, backend)))
     }
 
-    fn store_trace(&self, version: &Project, backend: &dyn Backend, reach: &Reach) -> Result<()> {
+    pub(super) fn store_trace(&self, version: &Project, backend: &dyn Backend, reach: &Reach) -> Result<()> {
         let Some(reuse) = self.reuse else { return Ok(()) };
         reuse.store().set_note(&name_of_trace(reuse, version, backend), reach)?;
         reuse.store().thin_notes(&format!("trace {} ", backend.name()), STORED_TRACES)

@@ -2,7 +2,7 @@
 
 use mutandis_core::observer::Observer;
 use mutandis_core::report::Report;
-use mutandis_core::{Mutant, Result};
+use mutandis_core::{Judgement, Mutant, Result};
 use mutandis_engine::recall_all;
 use mutandis_report::json;
 
@@ -27,13 +27,21 @@ impl Judging<'_> {
                 recalled.extend(places.into_iter().zip(judgements.of_mutants));
             }
         }
-        let is_whole = !recalled.is_empty() && recalled.iter().all(|(_, judgement)| judgement.is_some());
+        // Under `--since`, the verdicts have had a part in choosing what the report holds.
+        let is_the_same = |(place, judgement): &(usize, Option<Judgement>)| {
+            judgement.as_ref().is_some_and(|judgement| judgement.verdict == last.mutants[*place].judgement.verdict)
+        };
+        let is_whole = !recalled.is_empty() && recalled.iter().all(is_the_same);
         if !is_whole || exports::find_sources(self.project, &mut last).is_err() {
             return Ok(None);
         }
         for (place, judgement) in recalled.into_iter().filter_map(|(place, own)| Some((place, own?))) {
-            self.observer.judged(&last.mutants[place].mutant, &judgement);
-            last.mutants[place].judgement = judgement;
+            let judged = &mut last.mutants[place];
+            judged.judgement = Judgement { standing: judged.judgement.standing, ..judgement };
+            self.observer.set_standings(judged.judgement.standing.map(|standing| (judged.mutant.id.clone(), standing)));
+            if !judged.judgement.is_lost() {
+                self.observer.judged(&judged.mutant, &judged.judgement);
+            }
         }
         last.run.python = new.run.python.clone();
         Ok(Some(last))
