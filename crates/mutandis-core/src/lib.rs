@@ -18,6 +18,7 @@ pub mod nesting;
 pub mod observer;
 pub mod opens;
 pub mod operator;
+pub mod outline;
 pub mod ownership;
 mod pattern;
 pub mod process;

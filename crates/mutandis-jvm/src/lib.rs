@@ -17,6 +17,7 @@ mod logging;
 mod observation;
 mod program;
 mod sameness;
+mod test_files;
 mod worker;
 mod woven;
 

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
+use mutandis_core::outline::Outline;
 use mutandis_core::worker::{Failure, Left, TestKey, Trace, Unreplayed, Worker};
 use mutandis_core::{Error, Result, SourceFile};
 
@@ -235,6 +236,10 @@ impl Program for JvmProgram<'_> {
 
     fn bodies(&self, source: usize) -> Vec<Body> {
         self.bodies[source].clone()
+    }
+
+    fn outlines<'f>(&self, files: &'f [SourceFile], tests: &[&TestKey]) -> Vec<Outline<'f>> {
+        crate::test_files::outlines(files, tests)
     }
 
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>> {

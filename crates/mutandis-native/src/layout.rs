@@ -44,6 +44,11 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension))
 }
 
+/// Whether a framework's cases start with this word.
+pub fn is_a_case_macro(word: &str) -> bool {
+    word.starts_with(char::is_uppercase) && CASE.is_match(&format!("{word}("))
+}
+
 pub fn is_unit(path: &Path) -> bool {
     has_extension(path, UNITS)
 }

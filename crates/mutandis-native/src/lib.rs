@@ -13,6 +13,7 @@ mod formats;
 mod layout;
 mod mentions;
 mod operators;
+mod outline;
 mod outside;
 mod prefixes;
 mod program;

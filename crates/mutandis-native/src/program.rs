@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
+use mutandis_core::outline::Outline;
 use mutandis_core::worker::{Audience, TestKey, Trace, Worker};
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
@@ -153,6 +154,11 @@ impl Program for NativeProgram<'_> {
         let is_read = self.learnt.read().unwrap().uses.read.contains(&self.sources[source].path);
         let body = |body: &Body| Body { range: body.range.clone(), is_marked: body.is_marked && !is_read };
         self.bodies[source].iter().map(body).collect()
+    }
+
+    fn outlines<'f>(&self, files: &'f [SourceFile], tests: &[&TestKey]) -> Vec<Outline<'f>> {
+        let outlines = |(plan, _): (Plan, _)| crate::outline::outlines(files, self.sources, tests, &plan);
+        self.plan_for(&self.built.workdir).map(outlines).unwrap_or_default()
     }
 
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>> {

@@ -13,6 +13,7 @@ mod find;
 mod layout;
 mod marks;
 mod operators;
+mod outline;
 mod plain;
 pub mod poodle;
 mod program;

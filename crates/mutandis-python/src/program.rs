@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use mutandis_core::backend::{Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
+use mutandis_core::outline::Outline;
 use mutandis_core::suppression::Rules;
 use mutandis_core::worker::{Compiled, TestKey, Worker};
-use mutandis_core::{Error, Operator, Result, Selection, Strength};
+use mutandis_core::{Error, Operator, Result, Selection, SourceFile, Strength};
 
 use crate::compiling;
 use crate::defaults::DefaultArgument;
@@ -170,6 +171,10 @@ impl Program for PythonProgram<'_> {
     fn bodies(&self, source: usize) -> Vec<Body> {
         let is_marked = !self.traced.lock().unwrap().read.contains(&self.job.sources[source].path);
         self.functions[source].iter().map(|own| Body { range: own.body.clone(), is_marked }).collect()
+    }
+
+    fn outlines<'f>(&self, files: &'f [SourceFile], tests: &[&TestKey]) -> Vec<Outline<'f>> {
+        crate::outline::outlines(files, self.job.sources, tests)
     }
 
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>> {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{Logs, Workdir};
 use crate::footprint::Body;
 use crate::observer::Observer;
+use crate::outline::Outline;
 use crate::worker::{Failure, TestKey, Worker};
 use crate::{Mutant, Result, SourceFile};
 
@@ -39,6 +40,12 @@ pub trait Program: Sync {
 
     /// Those of the source with this index, in order, and apart from each other.
     fn bodies(&self, source: usize) -> Vec<Body>;
+
+    /// The outlines of those of the project's test `files` that it can take apart. `tests` are all that the trace has shown.
+    /// An edit to any other file may affect every test.
+    fn outlines<'f>(&self, _files: &'f [SourceFile], _tests: &[&TestKey]) -> Vec<Outline<'f>> {
+        Vec::new()
+    }
 
     /// A worker in `workdir`, which is a new copy of the folder that the program was built in.
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>>;

@@ -87,8 +87,8 @@ pub struct Ran {
     pub tests: Vec<TestKey>,
     pub setting: Setting,
     pub state: State,
-    /// The functions that may have had a part in the result, if that is known. A trial that passes needs this only if
-    /// its purpose is to prepare.
+    /// The functions that may have had a part in the result, if that is known. A search that passes need not have
+    /// this.
     pub entered: Option<Footprint>,
 }
 

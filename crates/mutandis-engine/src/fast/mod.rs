@@ -15,6 +15,7 @@ use mutandis_core::Result;
 use mutandis_core::backend::WeaveJob;
 
 use self::baseline::Baseline;
+use self::fingerprint::Fingerprints;
 use self::plan::facts::{Facts, Learnt, LeaveOut};
 pub use self::session::with_session;
 use self::timings::Timings;
@@ -29,6 +30,7 @@ struct Traced<'a> {
     workers: Vec<Worker<'a>>,
     facts: Facts<'a>,
     verdict_cache: Option<VerdictCache<'a>>,
+    fingerprints: Fingerprints,
     /// The names of the tests that failed when the baseline ran them again in one process.
     failed_warm: Vec<String>,
 }
@@ -80,10 +82,13 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
         .filter(|test| !cleared.contains(test))
         .for_each(|test| facts.learnt.trust.suspect(test));
     unreplayed.into_iter().for_each(|tests| facts.add_gap(tests));
+    let (mut code, mut epoch) = (vec![0; coverage.tests.len()], Default::default());
     if let Some(verdict_cache) = &mut verdict_cache {
         verdict_cache.find_unmarked(program);
-        verdict_cache.set_baseline(fingerprint::of_baseline(&facts));
+        let keys: Vec<_> = coverage.tests.iter().map(|test| &test.key).collect();
+        (code, epoch) = verdict_cache.take_out_tests(program, &built.project, &keys)?;
         verdict_cache.name_the_change()?;
     }
-    work(Traced { job, shared, workers, facts, verdict_cache, failed_warm })
+    let fingerprints = Fingerprints::of(&coverage, &code, epoch);
+    work(Traced { job, shared, workers, facts, verdict_cache, fingerprints, failed_warm })
 }

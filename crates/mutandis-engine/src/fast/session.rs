@@ -5,14 +5,13 @@ use std::collections::HashMap;
 use mutandis_core::backend::Placement;
 use mutandis_core::{Judgement, Mutant, Result, Tier, Verdict};
 
-use super::fingerprint::Depths;
 use super::plan::facts::Facts;
 use super::plan::position::{Host, Reset};
 use super::plan::{Ending, Event, Planner};
-use super::worker::Shared;
 use super::{Traced, run, with_trace};
 use crate::reach::Reach;
 use crate::reference::Reference;
+use crate::reuse::Grounds;
 use crate::reuse::verdict_cache::{Proof, VerdictCache};
 use crate::{Job, Judgements, Session, limits};
 
@@ -21,15 +20,12 @@ const WAITS_PER_WORKER: usize = 5;
 
 struct Fast<'a> {
     traced: Traced<'a>,
-    depths: Depths,
     /// It is opened on first use.
     reference: Option<Result<Reference<'a>>>,
 }
 
 pub fn with_session<T>(job: Job, work: &mut dyn FnMut(&mut dyn Session) -> Result<T>) -> Result<T> {
-    with_trace(job, |traced| {
-        work(&mut Fast { depths: Depths::of(traced.facts.coverage), traced, reference: None })
-    })
+    with_trace(job, |traced| work(&mut Fast { traced, reference: None }))
 }
 
 impl Session for Fast<'_> {
@@ -87,39 +83,33 @@ type Verdicts = HashMap<usize, std::result::Result<Judgement, String>>;
 impl Fast<'_> {
     /// The stored verdict, if it holds. If not, the test that gave it goes first.
     fn recall(&mut self, index: usize) -> Result<Option<Judgement>> {
-        let Traced { job, shared, facts, verdict_cache: Some(verdict_cache), .. } = &mut self.traced else {
+        let Traced { job, shared, facts, verdict_cache: Some(verdict_cache), fingerprints, .. } = &mut self.traced else {
             return Ok(None);
         };
         let (mutant, placement) = (job.mutants[index], facts.placements[index]);
         if placement == Placement::Outside {
-            return verdict_cache.keep(mutant, None, None).map(|()| None);
+            return verdict_cache.keep(mutant, None, Proof::default()).map(|()| None);
         }
         let Some(entry) = verdict_cache.entry(mutant)? else { return Ok(None) };
-        let killer = entry.killer.as_ref().and_then(|killer| facts.coverage.index(killer));
-        let context = (placement == Placement::Woven).then(|| self.depths.context(index, killer, facts));
-        let mut held = verdict_cache.recall(mutant, &entry, context.as_ref())?;
-        if let Some(last) =
-            entry.judgement.filter(|last| last.verdict == Verdict::Uncovered && held.is_none())
-            && facts.is_uncovered(index)
-            && facts.gap_for(index, false).is_none()
-            && verdict_cache.has_the_last_frame
-        {
-            verdict_cache.keep(mutant, Some(&last), None)?;
-            held = Some(Judgement { reused: true, ..last });
-        }
+        let grounds = entry.grounds.renamed(|test| facts.coverage.index(test));
+        let has_run = shared.program.has_run(index);
+        let mut context = fingerprints.context(index, grounds.as_ref().unwrap_or(&Grounds::Suite), has_run, facts);
+        // Only the woven program shows that a mutant still compiles after an edit to other code.
+        context.tests.take_if(|_| placement != Placement::Woven && entry.entered.is_some());
+        let held = verdict_cache.recall(mutant, &entry, &context)?;
+        let killer = entry.grounds.killer().and_then(|killer| facts.coverage.index(killer));
         if let Some(killer) = killer {
             facts.learnt.killers.record(mutant, killer);
             facts.learnt.killers.record_earlier(index, killer);
         }
-        let held = held.map(|judgement| with_coverage(index, judgement, *shared, facts));
+        let held = held.map(|judgement| with_coverage(index, judgement, facts));
         held.iter().for_each(|judgement| job.observer.judged(mutant, judgement));
         Ok(held)
     }
 
     /// Adds the verdicts that `verdicts` lacks, unless the build has no such file.
     fn run_trials(&mut self, chosen: &[usize], verdicts: &mut Verdicts) -> Result<()> {
-        let (Traced { job, shared, workers, facts, verdict_cache, .. }, depths) =
-            (&mut self.traced, &self.depths);
+        let Traced { job, shared, workers, facts, verdict_cache, fingerprints, .. } = &mut self.traced;
         let is_open = |mutant: &usize| {
             !verdicts.contains_key(mutant) && facts.placements[*mutant] != Placement::Outside
         };
@@ -149,16 +139,19 @@ impl Fast<'_> {
                 Some(Event::Ended(mutant, Ending::Fallback(reason))) => {
                     drop(verdicts.insert(mutant, Err(reason)))
                 }
-                Some(Event::Ended(mutant, Ending::Judged(judgement, killer, entered))) => {
-                    let judgement = with_coverage(mutant, judgement, *shared, facts);
+                Some(Event::Ended(mutant, Ending::Judged(mut judgement, grounds, entered))) => {
+                    let (is_woven, has_run) = (facts.placements[mutant] == Placement::Woven, shared.program.has_run(mutant));
+                    if judgement.verdict == Verdict::Missed && is_woven && !has_run {
+                        judgement.verdict = Verdict::Uncovered;
+                    }
+                    let judgement = with_coverage(mutant, judgement, facts);
                     if let Some(verdict_cache) = verdict_cache {
-                        let context = depths.context(mutant, killer, facts);
-                        let killer = killer.map(|test| facts.coverage.tests[test].key.clone());
-                        verdict_cache.keep(
-                            job.mutants[mutant],
-                            Some(&judgement),
-                            Some(Proof { killer, entered, context }),
-                        )?;
+                        let proof = Proof {
+                            context: fingerprints.context(mutant, &grounds, has_run, facts),
+                            grounds: grounds.renamed(|&test| Some(facts.coverage.tests[test].key.clone())).unwrap_or_default(),
+                            entered: entered.filter(|_| is_woven),
+                        };
+                        verdict_cache.keep(job.mutants[mutant], Some(&judgement), proof)?;
                     }
                     job.observer.judged(job.mutants[mutant], &judgement);
                     verdicts.insert(mutant, Ok(judgement));
@@ -199,12 +192,12 @@ impl Fast<'_> {
 }
 
 /// Whoever is to fix a miss needs more of its tests.
-fn with_coverage(mutant: usize, judgement: Judgement, shared: Shared, facts: &Facts) -> Judgement {
+fn with_coverage(mutant: usize, judgement: Judgement, facts: &Facts) -> Judgement {
     if facts.placements[mutant] != Placement::Woven {
         return judgement;
     }
-    if judgement.verdict == Verdict::Missed && !shared.program.has_run(mutant) {
-        return Judgement { verdict: Verdict::Uncovered, covering_tests: Some(0), ..judgement };
+    if judgement.verdict == Verdict::Uncovered {
+        return Judgement { covering_tests: Some(0), ..judgement };
     }
     let (covering, most) =
         (facts.coverage.covering(mutant), if judgement.verdict == Verdict::Missed { 20 } else { 3 });

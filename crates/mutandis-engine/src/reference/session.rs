@@ -46,7 +46,7 @@ impl Session for Whole<'_> {
                 return Ok(None);
             };
             verdict_cache
-                .recall(mutant, &entry, None)
+                .recall(mutant, &entry, &Default::default())
                 .inspect(|own| own.iter().for_each(|own| job.observer.judged(mutant, own)))
         };
         let mut of_mutants = mutants.iter().map(recall).collect::<Result<Vec<_>>>()?;

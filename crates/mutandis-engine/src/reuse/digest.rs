@@ -23,3 +23,9 @@ impl From<blake3::Hash> for Digest {
         Self(hash.to_hex()[..32].to_owned())
     }
 }
+
+/// One number for the [numbers](Digest::number) of some digests and their order. It is far quicker than a new digest.
+pub fn in_order(numbers: impl IntoIterator<Item = u128>) -> u128 {
+    const ODD: u128 = 0x9e37_79b9_7f4a_7c15_f39c_c060_5ced_c835;
+    numbers.into_iter().fold(0, |sum, number| sum.rotate_left(37).wrapping_mul(ODD).wrapping_add(number))
+}

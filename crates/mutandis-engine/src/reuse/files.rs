@@ -87,17 +87,24 @@ impl<'a> Hasher<'a> {
         Ok(digests)
     }
 
-    /// Files and folders outside the project.
-    pub fn all(&self, paths: &[PathBuf], leave_out: &dyn Fn(&Path, bool) -> bool) -> Result<Digest> {
-        let digest = |path: &PathBuf| {
-            Ok((
-                path.file_name().map(|name| name.to_string_lossy().into_owned()),
-                self.tree(path, leave_out)?,
-            ))
-        };
-        let trees =
-            paths.iter().map(|path| digest(path).map(|own| (!own.1.is_empty()).then(|| Digest::of(&own))));
-        Ok(Digest::of(&trees.filter_map(Result::transpose).collect::<Result<Vec<_>>>()?))
+    /// Files and folders outside the project. `what` has a digest of them all. For messages, `what: NAME` has one of each
+    /// file, and of each thing at the top of a folder.
+    pub fn all(
+        &self,
+        what: &str,
+        paths: &[PathBuf],
+        leave_out: &dyn Fn(&Path, bool) -> bool,
+    ) -> Result<BTreeMap<String, Digest>> {
+        let mut groups: BTreeMap<String, Vec<Digest>> = BTreeMap::from([(what.to_owned(), Vec::new())]);
+        for path in paths {
+            let (name, tree) = (path.file_name().unwrap_or_default().to_string_lossy(), self.tree(path, leave_out)?);
+            groups.entry(what.to_owned()).or_default().extend((!tree.is_empty()).then(|| Digest::of(&(&name, &tree))));
+            for (inner, digest) in tree.into_iter().filter(|(_, digest)| *digest != Digest::default()) {
+                let top = inner.split('/').find(|top| !top.is_empty()).unwrap_or(&name);
+                groups.entry(format!("{what}: {top}")).or_default().push(digest);
+            }
+        }
+        Ok(groups.into_iter().map(|(name, digests)| (name, Digest::of(&digests))).collect())
     }
 
     /// It is empty for a report of ours, which is no part of the project.

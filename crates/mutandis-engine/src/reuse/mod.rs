@@ -3,28 +3,37 @@
 mod digest;
 mod environment;
 mod files;
+mod grounds;
 mod mentions;
 mod store;
+mod test_code;
 pub(crate) mod verdict_cache;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::SystemTime;
 
-use mutandis_core::Result;
+use mutandis_core::{Result, pattern};
+use regex::Regex;
 use mutandis_core::backend::{Backend, Commands, Dependencies};
+use mutandis_core::report::Confirm;
 
 pub use self::digest::Digest;
+pub(crate) use self::digest::in_order;
+pub use self::grounds::Grounds;
 use self::files::Hasher;
 pub use self::store::{Entry, Store};
 use crate::inventory::{Inventory, ask_git};
 
 /// Editors and other tools write these. They count only if git tracks them.
-const LITTER: [&str; 5] = [".idea", ".vscode", ".DS_Store", ".coverage", "__pycache__"];
+static LITTER: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(\.idea|\.vscode|\.DS_Store|\.coverage|__pycache__|\..*\.sw[a-px]|.*~|\.#.*|#.*#|.*___jb_(tmp|old)___)$")
+});
 const SECONDS_A_DAY: u64 = 24 * 3600;
 
 fn is_litter(path: &Path) -> bool {
-    LITTER.iter().any(|name| path.ends_with(name))
+    path.file_name().is_some_and(|name| LITTER.is_match(&name.to_string_lossy()))
 }
 
 pub struct ReuseJob<'a> {
@@ -36,14 +45,20 @@ pub struct ReuseJob<'a> {
     pub leave_out: Box<dyn Fn(&Path) -> bool + Sync + 'a>,
     /// What a run writes, which may be among the user's files.
     pub own_files: Vec<PathBuf>,
-    /// Of the settings that can change a verdict.
-    pub settings: Digest,
+    /// The settings that can change any verdict, each with its name.
+    pub settings: Vec<(&'static str, Digest)>,
+    pub confirm: Confirm,
     pub commands: Commands,
     /// Globs for environment variables that no build or test reads.
     pub unread_variables: &'a [String],
 }
 
 impl ReuseJob<'_> {
+    /// A digest for each file of the project that a verdict may rest on.
+    pub fn project_files(&self) -> Result<BTreeMap<String, Digest>> {
+        self.files(&Hasher::new(self.store, self.root))
+    }
+
     fn files(&self, hasher: &Hasher) -> Result<BTreeMap<String, Digest>> {
         let is_tracked =
             |path: &Path| path.strip_prefix(self.root).is_ok_and(|path| self.inventory.tracks(path));
@@ -101,10 +116,10 @@ impl<'a> Reuse<'a> {
             .map(|(name, value)| (format!("the environment variable {name}"), value))
             .collect();
         let executable = std::env::current_exe().unwrap_or_default();
+        circumstances.extend(job.settings.iter().map(|(name, value)| (format!("the setting `{name}`"), value.clone())));
+        circumstances.extend(hasher.all("a program in your commands", &named_files(&job.commands), &|_, _| true)?);
         circumstances.extend([
-            ("a setting".to_owned(), job.settings.clone()),
             ("Mutandis".to_owned(), Digest::of(&hasher.tree(&executable, &|_, _| false)?)),
-            ("a program in your commands".to_owned(), hasher.all(&named_files(&job.commands), &|_, _| true)?),
         ]);
         Ok(Self { files, hasher, circumstances, overlooked, job })
     }
@@ -117,14 +132,14 @@ impl<'a> Reuse<'a> {
         Ok(self.job.files(&self.hasher)? == self.files)
     }
 
-    fn outside(&self, paths: &[PathBuf]) -> Result<Digest> {
+    fn outside(&self, what: &str, paths: &[PathBuf]) -> Result<BTreeMap<String, Digest>> {
         // An installer's RECORD holds hashes of scripts that name their own place.
         let leave_out = |path: &Path, is_folder| {
             is_litter(path)
                 || path.ends_with("RECORD")
                 || is_folder && (path == self.job.root || (self.job.leave_out)(path))
         };
-        self.hasher.all(&Vec::from_iter(paths.iter().filter(|path| !is_litter(path)).cloned()), &leave_out)
+        self.hasher.all(what, &Vec::from_iter(paths.iter().filter(|path| !is_litter(path)).cloned()), &leave_out)
     }
 
     /// All but the project's files. Absent if there is no telling what the verdicts would rest on.
@@ -139,11 +154,9 @@ impl<'a> Reuse<'a> {
         // Whatever is wrong with the tools, the step that needs them says so.
         let Ok(toolchain) = backend.toolchain(self.job.root, &self.job.cache) else { return Ok(None) };
         let mut all = self.circumstances.clone();
-        let installed = Digest::of(&(toolchain.description, self.outside(&toolchain.paths)?));
-        all.extend([
-            ("a tool or an installed package".to_owned(), installed),
-            ("a dependency".to_owned(), self.outside(paths)?),
-        ]);
+        all.insert("the version of a tool".to_owned(), Digest::of(&toolchain.description));
+        all.extend(self.outside("a tool or an installed package", &toolchain.paths)?);
+        all.extend(self.outside("a dependency", paths)?);
         Ok(Some(all))
     }
 

@@ -16,7 +16,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension, params};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Digest;
+use super::{Digest, Grounds};
 
 const VERSION: i64 = 2;
 /// What no run has written for this many seconds is dropped.
@@ -38,10 +38,10 @@ pub struct Store {
 pub struct Entry {
     /// Absent if the build does not compile the mutant's file.
     pub judgement: Option<Judgement>,
-    pub killer: Option<TestKey>,
+    pub grounds: Grounds<TestKey>,
     /// Of everything that could change a verdict.
     pub whole: Digest,
-    /// Of the same, less the bodies of functions that are not in `entered`.
+    /// Of the same, less the tests that the grounds leave out, and the bodies of functions that are not in `entered`.
     pub part: Digest,
     pub entered: Option<Footprint>,
     /// Of what `whole` overlooks, as it was when the unmutated tests last ran.

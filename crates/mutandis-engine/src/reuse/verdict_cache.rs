@@ -1,25 +1,39 @@
 //! The stored verdicts of one back end's mutants: which still hold, and keeping new ones.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use mutandis_core::backend::{Backend, Program};
 use mutandis_core::footprint::{Footprint, SLOTS, slot};
+use mutandis_core::report::Confirm;
 use mutandis_core::worker::TestKey;
-use mutandis_core::{Judgement, Mutant, MutantId, Result, SourceFile, Verdict};
+use mutandis_core::{Judgement, Mutant, Result, SourceFile, Verdict};
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Entry, Reuse, Store};
+use super::test_code::TestCode;
+use super::{Digest, Entry, Grounds, Reuse, Store, in_order};
 use crate::{Job, Judgements};
 
-/// What the trials that noticed a mutant have shown.
+/// What a run's baseline shows about the tests that a verdict rests on.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    /// A digest of their code, and of their part in the grounds. It is absent if the verdict rests on everything.
+    pub tests: Option<Digest>,
+    /// A digest of what they did, which shows whether something that is overlooked has mattered. It is absent if there is
+    /// no trace.
+    pub baseline: Option<Digest>,
+}
+
+/// Why a verdict is right.
 #[derive(Clone, Debug, Default)]
 pub struct Proof {
-    pub killer: Option<TestKey>,
+    pub grounds: Grounds<TestKey>,
+    /// The functions that it rests on. If they are absent, it rests on all.
     pub entered: Option<Footprint>,
-    /// What the baseline has shown about the killer and the tests before it.
-    pub context: Digest,
+    pub context: Context,
 }
 
 /// What runs have learnt about the project in one state, apart from verdicts.
@@ -35,14 +49,14 @@ pub struct VerdictCache<'a> {
     store: &'a Store,
     whole: Digest,
     overlooked: Digest,
-    /// What this run's baseline has shown about each mutant's tests. A mutant has none if there is nothing to compare.
-    baselines: HashMap<&'a MutantId, Digest>,
     /// Of everything but the bodies of functions.
+    frame_with_tests: Digest,
+    /// The same without the code that only some tests run.
     frame: Digest,
     /// The parts of `frame`, by name.
-    inputs: Vec<(String, Digest)>,
-    /// Nothing but those bodies has changed since the last run.
-    pub has_the_last_frame: bool,
+    inputs: BTreeMap<String, Digest>,
+    /// The paths of the files that `frame` does not hold whole, since they have tests.
+    test_files: Vec<String>,
     /// For each slot, a hash of its bodies.
     slots: Vec<u128>,
     unmarked: Footprint,
@@ -57,6 +71,10 @@ fn findings(backend: &dyn Backend, store: &Store, whole: &Digest) -> Result<Find
         .unwrap_or(Findings { whole: whole.clone(), ..Findings::default() }))
 }
 
+fn is_confirmed(entry: &Entry, confirm: Confirm) -> bool {
+    entry.grounds != Grounds::Covering || confirm == Confirm::Covering
+}
+
 /// Every verdict, if all are stored and nothing at all has changed. Then nothing need be built.
 pub fn recall_all(reuse: &Reuse, backend: &dyn Backend, mutants: &[&Mutant]) -> Result<Option<Judgements>> {
     let entries = || mutants.iter().map(|mutant| reuse.store().entry(&mutant.id));
@@ -66,10 +84,10 @@ pub fn recall_all(reuse: &Reuse, backend: &dyn Backend, mutants: &[&Mutant]) -> 
     let Some(whole) = reuse.foreseen(backend)? else { return Ok(None) };
     let mut of_mutants = Vec::new();
     for entry in entries() {
-        let Some(entry) = entry?.filter(|entry| entry.whole == whole && entry.overlooked == reuse.overlooked)
-        else {
-            return Ok(None);
+        let holds = |entry: &Entry| {
+            entry.whole == whole && entry.overlooked == reuse.overlooked && is_confirmed(entry, reuse.job.confirm)
         };
+        let Some(entry) = entry?.filter(holds) else { return Ok(None) };
         of_mutants.push(entry.judgement.map(|own| Judgement { reused: true, ..own }));
     }
     let Findings { flaky_tests, fallback, .. } = findings(backend, reuse.store(), &whole)?;
@@ -98,18 +116,19 @@ impl<'a> VerdictCache<'a> {
             findings: Mutex::new(findings(job.backend, store, &whole)?),
             whole,
             overlooked: reuse.overlooked.clone(),
-            baselines: HashMap::new(),
+            frame_with_tests: Digest::default(),
             frame: Digest::default(),
-            inputs: Vec::new(),
-            has_the_last_frame: false,
+            inputs: surroundings,
+            test_files: Vec::new(),
             slots: vec![0; SLOTS],
             unmarked: Footprint::default(),
             bodies: HashMap::new(),
         };
         let mut frames = reuse.files.clone();
         frames.extend(program.map(|program| verdict_cache.take_out_bodies(program)).into_iter().flatten());
-        verdict_cache.frame = Digest::of(&(&surroundings, &frames));
-        verdict_cache.inputs = surroundings.into_iter().chain(frames).collect();
+        verdict_cache.inputs.extend(frames);
+        verdict_cache.frame = Digest::of(&verdict_cache.inputs);
+        verdict_cache.frame_with_tests = verdict_cache.frame.clone();
         Ok(Some(verdict_cache))
     }
 
@@ -139,96 +158,106 @@ impl<'a> VerdictCache<'a> {
         }
     }
 
-    /// `of_mutant` gives a digest of what the baseline has shown about the tests of the mutant with that index.
-    pub fn set_baseline(&mut self, of_mutant: impl Fn(usize) -> Digest) {
-        self.baselines =
-            self.job.mutants.iter().enumerate().map(|(at, mutant)| (&mutant.id, of_mutant(at))).collect();
+    /// Takes the code that only some tests run out of the frame. Gives a hash of that code for each of `tests`, and a digest
+    /// that stays the same only while tests are added and none is changed. `copy` is the project as it was built.
+    pub fn take_out_tests(&mut self, program: &dyn Program, copy: &Path, tests: &[&TestKey]) -> Result<(Vec<u128>, Digest)> {
+        let backend = self.job.backend;
+        let is_a_test = |path: &&String| backend.is_test(path) && !self.bodies.contains_key(path.as_str());
+        let paths = self.job.reuse.into_iter().flat_map(|reuse| reuse.files.keys()).filter(is_a_test);
+        let files: Vec<SourceFile> = paths.filter_map(|path| backend.read(copy, path).ok()).collect();
+        let code = TestCode::of(&program.outlines(&files, tests), &files, tests.len());
+        code.files.iter().for_each(|path| drop(self.inputs.remove(path)));
+        self.inputs.extend(code.shared);
+        (self.frame, self.test_files) = (Digest::of(&self.inputs), code.files);
+
+        let name = format!("test code {}", backend.name());
+        let last: Option<(Digest, BTreeSet<u64>)> = self.store.note(&name)?;
+        let epoch = match last.filter(|(_, pieces)| pieces.is_subset(&code.pieces)) {
+            Some((epoch, _)) => epoch,
+            None => Digest::of(&(SystemTime::now(), std::process::id())),
+        };
+        self.store.set_note(&name, &(&epoch, code.pieces))?;
+        Ok((code.of_tests, epoch))
     }
 
     /// Tests that fail when they run again in one process, and that many new processes have shown not to be flaky.
     pub fn cleared(&self) -> Result<Vec<String>> {
         let last: Option<(Digest, Vec<String>)> =
             self.store.note(&format!("cleared {}", self.job.backend.name()))?;
-        Ok(last.filter(|(frame, _)| *frame == self.frame).unwrap_or_default().1)
+        Ok(last.filter(|(frame, _)| *frame == self.frame_with_tests).unwrap_or_default().1)
     }
 
     pub fn set_cleared(&self, tests: &[&String]) -> Result<()> {
-        self.store.set_note(&format!("cleared {}", self.job.backend.name()), &(&self.frame, tests))
+        self.store.set_note(&format!("cleared {}", self.job.backend.name()), &(&self.frame_with_tests, tests))
     }
 
     /// Tells the user why no verdict of the last run holds. Call it once the unmutated tests have passed.
     /// Only a few digits are kept, since some inputs are private.
     pub fn name_the_change(&mut self) -> Result<()> {
         let name = format!("inputs {}", self.job.backend.name());
-        let now: BTreeMap<String, String> =
-            self.inputs.drain(..).map(|(name, own)| (name, own.0.chars().take(3).collect())).collect();
+        let digits = |(name, digest): (String, Digest)| (name, digest.0.chars().take(3).collect());
+        let now: BTreeMap<String, String> = std::mem::take(&mut self.inputs).into_iter().map(digits).collect();
         let before: BTreeMap<String, String> = self.store.note(&name)?.unwrap_or_else(|| now.clone());
-        if let Some(input) =
-            now.keys().chain(before.keys()).find(|input| now.get(*input) != before.get(*input))
-        {
-            let how = match input {
-                _ if self.bodies.contains_key(input.as_str()) => " outside the bodies of its functions",
-                _ if input.starts_with("the environment variable") => {
-                    "; if no test reads it, name it in `ignore-env`"
+        let changed: BTreeSet<&String> =
+            now.keys().chain(before.keys()).filter(|input| now.get(*input) != before.get(*input)).collect();
+        if let Some(&input) = changed.first() {
+            let inner = changed.iter().find_map(|other| other.strip_prefix(input)?.strip_prefix(": "));
+            let how = match inner {
+                Some(name) => format!(": {name}"),
+                None if self.bodies.contains_key(input.as_str()) => " outside the bodies of its functions".into(),
+                None if self.test_files.contains(input) => " in code that may affect any test".into(),
+                None if input.starts_with("the environment variable") => {
+                    "; if no test reads it, name it in `ignore-env`".into()
                 }
-                _ => "",
+                None => String::new(),
             };
             self.job
                 .observer
                 .note(&format!("the last run's verdicts do not hold, since {input} has changed{how}"));
         }
-        self.has_the_last_frame = now == before;
         self.store.set_note(&name, &now)
     }
 
-    fn part(&self, entered: &Footprint, context: &Digest) -> Digest {
-        Digest::of(&(&self.frame, context, entered.slots().fold(0, |sum, slot| sum ^ self.slots[slot])))
+    fn part(&self, entered: Option<&Footprint>, tests: &Digest) -> Digest {
+        let bodies = match entered {
+            Some(entered) => in_order(entered.slots().map(|slot| self.slots[slot])),
+            None => in_order(self.slots.iter().copied()),
+        };
+        Digest::of(&(&self.frame, tests, bodies))
     }
 
     pub fn entry(&self, mutant: &Mutant) -> Result<Option<Entry>> {
         self.store.entry(&mutant.id)
     }
 
-    /// The stored verdict if it holds. `context` is that of its killer in this run's baseline. It is absent unless the
-    /// mutant is sure to compile as the code is now.
-    pub fn recall(
-        &self,
-        mutant: &Mutant,
-        entry: &Entry,
-        context: Option<&Digest>,
-    ) -> Result<Option<Judgement>> {
-        let baseline = self.baselines.get(&mutant.id);
+    /// The stored verdict if it holds. `context` is that of its grounds in this run's baseline.
+    pub fn recall(&self, mutant: &Mutant, entry: &Entry, context: &Context) -> Result<Option<Judgement>> {
         let has_its_code = entry.whole == self.whole
-            || entry
-                .entered
-                .as_ref()
-                .zip(context)
-                .is_some_and(|(entered, context)| self.part(entered, context) == entry.part);
-        let has_its_tests = entry.overlooked == self.overlooked || baseline == Some(&entry.baseline);
-        if !(has_its_code && has_its_tests) {
+            || context.tests.as_ref().is_some_and(|tests| self.part(entry.entered.as_ref(), tests) == entry.part);
+        let has_its_tests = entry.overlooked == self.overlooked || context.baseline.as_ref() == Some(&entry.baseline);
+        if !(has_its_code && has_its_tests && is_confirmed(entry, self.job.confirm)) {
             return Ok(None);
         }
         if entry.whole != self.whole || entry.overlooked != self.overlooked {
             let (whole, overlooked) = (self.whole.clone(), self.overlooked.clone());
-            let baseline = baseline.cloned().unwrap_or_default();
+            let baseline = context.baseline.clone().unwrap_or_default();
             self.store.keep(&mutant.id, Entry { whole, overlooked, baseline, ..entry.clone() })?;
         }
-        Ok(entry.judgement.clone().map(|own| Judgement { reused: true, ..own }))
+        Ok(entry.judgement.clone().map(|judgement| Judgement { reused: true, ..judgement }))
     }
 
-    /// A miss stands for the whole suite, so it rests on everything. An error is no verdict to keep.
-    pub fn keep(&self, mutant: &Mutant, judgement: Option<&Judgement>, proof: Option<Proof>) -> Result<()> {
-        if judgement.is_some_and(|own| own.verdict == Verdict::Error) {
+    /// An error is no verdict to keep.
+    pub fn keep(&self, mutant: &Mutant, judgement: Option<&Judgement>, proof: Proof) -> Result<()> {
+        if judgement.is_some_and(|judgement| judgement.verdict == Verdict::Error) {
             return Ok(());
         }
-        let proof = proof.filter(|_| judgement.is_some_and(|own| own.verdict.is_noticed()));
-        let Proof { killer, mut entered, context } = proof.unwrap_or_default();
-        entered.iter_mut().for_each(|own| own.extend(self.unmarked.slots().chain(self.slot_of(mutant))));
-        let part = entered.as_ref().map(|own| self.part(own, &context)).unwrap_or_default();
-        let judgement = judgement.map(|own| Judgement { reused: false, ..own.clone() });
+        let Proof { grounds, mut entered, context } = proof;
+        entered.iter_mut().for_each(|entered| entered.extend(self.unmarked.slots().chain(self.slot_of(mutant))));
+        let part = context.tests.map(|tests| self.part(entered.as_ref(), &tests)).unwrap_or_default();
+        let judgement = judgement.map(|judgement| Judgement { reused: false, ..judgement.clone() });
         let (whole, overlooked) = (self.whole.clone(), self.overlooked.clone());
-        let baseline = self.baselines.get(&mutant.id).cloned().unwrap_or_default();
-        self.store.keep(&mutant.id, Entry { judgement, killer, whole, part, entered, overlooked, baseline })
+        let baseline = context.baseline.unwrap_or_default();
+        self.store.keep(&mutant.id, Entry { judgement, grounds, whole, part, entered, overlooked, baseline })
     }
 
     fn slot_of(&self, mutant: &Mutant) -> Option<usize> {

@@ -14,7 +14,7 @@ pub mod outline;
 mod parsing;
 pub mod probe;
 mod soundness;
-mod syntax;
+pub mod syntax;
 #[cfg(test)]
 mod testing;
 mod types;

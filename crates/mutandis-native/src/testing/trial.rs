@@ -72,7 +72,7 @@ impl NativeWorker<'_> {
         hits.retain(|&(_, count)| count > 0);
         self.with_switch(|switch| switch.turn(trial.mutants, Mode::Off))?;
         let (outcome, before) = (outcome?, self.entered_before.take());
-        let entered = (outcome.is_some() || trial.purpose == Purpose::Prepare)
+        let entered = (outcome.is_some() || trial.purpose != Purpose::Search)
             .then(|| self.with_switch(|switch| switch.entered()));
         let entered =
             entered.transpose()?.map(|now| Footprint::joined(Some(&now), before.as_ref()).unwrap_or(now));

@@ -43,7 +43,7 @@ class WarmTrial(Trial):
         if not self.has_failed:
             self.journal.conclude("passed", self.hit_counts())
         self.live.undo()
-        self.add_findings(needs_marks=self.has_failed or self.purpose == "prepare")
+        self.add_findings(needs_marks=self.has_failed or self.purpose != "search")
         if self.purpose == "prepare":
             state.keep()
             return True

@@ -25,8 +25,12 @@ impl Project {
 
     /// Hashes all that its verdicts rest on.
     pub fn survey<'s>(&'s self, store: &'s Store) -> Result<Reuse<'s>> {
+        Reuse::survey(self.inputs(store)?)
+    }
+
+    pub fn inputs<'s>(&'s self, store: &'s Store) -> Result<ReuseJob<'s>> {
         let own = &self.settings;
-        Reuse::survey(ReuseJob {
+        Ok(ReuseJob {
             store,
             root: &self.root,
             inventory: &self.inventory,
@@ -36,15 +40,19 @@ impl Project {
                 .map(|name| own.output.join(name))
                 .chain([own.json.clone(), own.html.join(exports::INDEX)])
                 .collect(),
-            settings: Digest::of(&(
-                own.engine,
-                own.confirm,
-                &own.build_command,
-                &own.test_command,
-                own.test_filter(),
-                own.allow_write.len(),
-                (own.timeout_factor, own.timeout_allowance),
-            )),
+            settings: vec![
+                ("engine", Digest::of(&own.engine)),
+                ("build-command", Digest::of(&own.build_command)),
+                ("test-command", Digest::of(&own.test_command)),
+                ("only-test", Digest::of(&own.only_test)),
+                ("exclude-test", Digest::of(&own.exclude_test)),
+                ("only-tag", Digest::of(&own.only_tag)),
+                ("exclude-tag", Digest::of(&own.exclude_tag)),
+                ("allow-write", Digest::of(&own.allow_write.len())),
+                ("timeout-factor", Digest::of(&own.timeout_factor)),
+                ("timeout-allowance", Digest::of(&own.timeout_allowance)),
+            ],
+            confirm: own.confirm,
             commands: self.commands(),
             unread_variables: &own.ignore_env,
         })

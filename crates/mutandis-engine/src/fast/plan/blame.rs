@@ -50,6 +50,19 @@ impl Facts<'_> {
         (first..failed).filter(|&test| self.may_lead_up(test)).chain(culprits).collect()
     }
 
+    /// The test from which on a proof has needed all tests up to `killer`, and not just the leavers and the mutant's
+    /// writers. It is absent if that is the suite's start.
+    pub fn start_of_run(&self, mutant: usize, killer: usize, request: &Request, ran: &Ran) -> Option<usize> {
+        let begun = ran.tests.iter().filter_map(|test| self.coverage.index(test));
+        let tests: BTreeSet<usize> = begun.chain(request.tests.iter().copied()).collect();
+        let writers = self.writers(mutant).unwrap_or_default();
+        let is_extra = |test: &&usize| !self.coverage.is_leaver(**test) && writers.binary_search(test).is_err();
+        let unbroken = (0..killer).rev().take_while(|test| tests.contains(test)).last().unwrap_or(killer);
+        let first = tests.iter().find(is_extra).map_or(unbroken, |&extra| extra.min(unbroken));
+        let is_from_the_start = request.start == Start::Suite || first == 0 && request.start == Start::Loading;
+        (!is_from_the_start).then_some(first)
+    }
+
     fn may_lead_up(&self, test: usize) -> bool {
         self.learnt.trust.runs_apart(test) || self.coverage.is_leaver(test) && !self.is_left_out(test)
     }

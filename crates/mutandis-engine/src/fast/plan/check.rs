@@ -8,6 +8,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::time::Duration;
 
 use mutandis_core::backend::Placement;
+use mutandis_core::footprint::Footprint;
 use mutandis_core::worker::{Isolation, Left, Ran};
 
 use super::facts::Facts;
@@ -30,6 +31,10 @@ pub struct Check {
     /// Whether it stops short of the last test that can notice the mutant.
     is_partial: bool,
     pub hits: u64,
+    /// The functions that its result rests on so far, if they are known.
+    pub entered: Option<Footprint>,
+    /// Whether it has let pass what one of the suite's last tests has left.
+    pub is_uncompared_at_the_end: bool,
 }
 
 pub enum Checked {
@@ -70,7 +75,7 @@ impl Check {
         let mut steps: VecDeque<Vec<usize>> = VecDeque::new();
         for &test in changing {
             let is_unknown = coverage.tests[test].left == Left::Unknown
-                || facts.learnt.usual_left.get(&(test, isolation)) == Some(&Left::Unknown);
+                || matches!(facts.learnt.usual_left.get(&(test, isolation)), Some((Left::Unknown, _)));
             if !facts.learnt.trust.runs_apart(test) || is_unknown && !reaches_the_end(changing, test, facts) {
                 return None;
             }
@@ -102,6 +107,8 @@ impl Check {
             is_reordered,
             is_partial,
             hits: 0,
+            entered: Some(Footprint::default()),
+            is_uncompared_at_the_end: false,
         })
     }
 
@@ -138,6 +145,7 @@ impl Check {
     /// For a step or a control that has passed.
     pub fn record_pass(&mut self, ran: &Ran, hits: u64, facts: &mut Facts) -> Checked {
         self.hits += hits;
+        self.entered = Footprint::joined(self.entered.as_ref(), ran.entered.as_ref());
         let (coverage, step) = (facts.coverage, &self.steps[0]);
         let is_out_of_place = match self.isolation {
             Isolation::Warm => ran.setting.isolation != Isolation::Warm && coverage.depth(step[0]) > 0,
@@ -156,23 +164,33 @@ impl Check {
                 && (self.is_reordered || self.is_partial || !reaches_the_end(changing, **test, facts))
         };
         let mut left: Vec<(usize, Left)> = step.iter().filter(matters).map(left_by).collect();
+        let has_left_something = |test: &usize| left_by(test).1 != Left::Nothing || coverage.is_leaver(*test);
+        let is_uncompared = |test: &&usize| changing.binary_search(test).is_ok() && !matters(test);
+        let is_uncompared_at_the_end = step.iter().filter(is_uncompared).any(has_left_something);
         let is_control = self.is_control_next();
         if let Some(mutated) = self.in_doubt.take() {
             // A leaver that leaves nothing here has met a warm cache, which hides what the mutant would put there.
             let is_hidden =
                 |&(test, left): &(usize, Left)| left == Left::Nothing && coverage.tests[test].left != left;
             let usual = left.iter().map(|usual| {
-                ((usual.0, self.isolation), if is_hidden(usual) { Left::Unknown } else { usual.1 })
+                let left = if is_hidden(usual) { Left::Unknown } else { usual.1 };
+                ((usual.0, self.isolation), (left, ran.entered.clone()))
             });
             facts.learnt.usual_left.extend(usual);
             left = mutated;
         }
+        self.is_uncompared_at_the_end |= is_uncompared_at_the_end;
+        let control_of = |test: usize| facts.learnt.usual_left.get(&(test, self.isolation));
         let is_usual = |&(test, left): &(usize, Left)| match left {
             Left::Nothing => coverage.tests[test].left == Left::Nothing,
-            Left::Digest(_) => facts.learnt.usual_left.get(&(test, self.isolation)) == Some(&left),
+            Left::Digest(_) => control_of(test).is_some_and(|(usual, _)| *usual == left),
             Left::Unknown => false,
         };
         if left.iter().all(is_usual) {
+            let controls = left.iter().filter(|(_, left)| *left != Left::Nothing).filter_map(|&(test, _)| control_of(test));
+            for (_, entered) in controls {
+                self.entered = Footprint::joined(self.entered.as_ref(), entered.as_ref());
+            }
             self.steps.pop_front();
             return if self.steps.is_empty() { Checked::LeavesNothing } else { Checked::Unfinished };
         }

@@ -28,6 +28,8 @@ pub struct Test {
     /// Once the process is warm.
     pub duration: Duration,
     pub left: Left,
+    /// How often it reached any site, when it first ran.
+    pub hits: u64,
 }
 
 #[derive(Clone, Default)]
@@ -70,7 +72,8 @@ impl Coverage {
                 let is_cold = number < trace.cold.tests.len();
                 let index = *indices.entry(test.key.clone()).or_insert_with(|| {
                     let left = if is_cold { test.left } else { Left::Unknown };
-                    tests.push(Test { key: test.key.clone(), duration: test.duration, left });
+                    let hits = test.hits.iter().map(|&(_, count)| count).sum();
+                    tests.push(Test { key: test.key.clone(), duration: test.duration, left, hits });
                     tests.len() - 1
                 });
                 let known = &mut tests[index];

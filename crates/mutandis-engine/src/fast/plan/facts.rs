@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use mutandis_core::Mutant;
 use mutandis_core::backend::{Placement, Runtime};
+use mutandis_core::footprint::Footprint;
 use mutandis_core::report::Confirm;
 use mutandis_core::worker::{Failure, Isolation, Left, TestKey, Unreplayed};
 
@@ -50,8 +51,9 @@ pub struct Mentions {
 pub struct Learnt {
     pub trust: Trust,
     pub killers: Killers,
-    /// What leavers have left in controls. A digest from newly loaded code is kept apart from a warm one.
-    pub usual_left: HashMap<(usize, Isolation), Left>,
+    /// What leavers have left in controls, and the functions that each control entered. A digest from newly loaded code is
+    /// kept apart from a warm one.
+    pub usual_left: HashMap<(usize, Isolation), (Left, Option<Footprint>)>,
     /// The time for the suite without the probes of the trace, if that was worth measuring.
     pub plain_time: Option<Duration>,
     /// The mutants that have been compiled on their own. A worker no longer switches them on.

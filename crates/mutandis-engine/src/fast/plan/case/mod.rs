@@ -11,7 +11,7 @@ use std::time::Duration;
 use mutandis_core::backend::Placement;
 use mutandis_core::footprint::Footprint;
 use mutandis_core::report::Confirm;
-use mutandis_core::worker::{Isolation, Outcome, Ran};
+use mutandis_core::worker::{Failure, Isolation, Outcome, Ran};
 use mutandis_core::{Judgement, Tier, Verdict};
 
 use super::check::{Check, TRIAL_OVERHEAD};
@@ -19,14 +19,15 @@ use super::facts::Facts;
 use super::proof::Proof;
 use super::request::{Patience, Request, Start};
 use super::search::SEARCH_SHARE;
+use crate::reuse::Grounds;
 
 /// How many families of tests the first search with newly loaded code tries.
 const LIKELIEST: usize = 4;
 
 #[derive(Clone, Debug)]
 pub enum Ending {
-    /// With the test that noticed the mutant and the functions that this rests on, where they are known.
-    Judged(Judgement, Option<usize>, Option<Footprint>),
+    /// With the functions that the grounds rest on, if those are known.
+    Judged(Judgement, Grounds<usize>, Option<Footprint>),
     /// The reference engine must take the mutant, for this reason.
     Fallback(String),
 }
@@ -86,6 +87,8 @@ pub struct Case {
     /// What a search had not yet tried when it gave its last hint, and how many hints there have been.
     untried: Option<Request>,
     hints: usize,
+    /// The functions that an approach has entered, on which the short proof after it rests too.
+    approached: Option<Footprint>,
     /// The time that this round's trials have taken.
     spent: Duration,
 }
@@ -106,6 +109,7 @@ impl Case {
             set_aside: None,
             untried: None,
             hints: 0,
+            approached: Some(Footprint::default()),
             spent,
         }
     }
@@ -132,7 +136,7 @@ impl Case {
         let (mutant, coverage) = (self.mutant, facts.coverage);
         self.is_plain |= facts.placements[mutant] != Placement::Woven;
         if facts.is_uncovered(mutant) {
-            return self.end_unnoticed(Verdict::Uncovered, Tier::Trace, false, facts);
+            return self.end_unnoticed(Verdict::Uncovered, Tier::Trace, Grounds::Trace, Some(Footprint::default()), facts);
         }
         if self.is_plain {
             return self.enter(Round::Likeliest, facts);
@@ -142,7 +146,7 @@ impl Case {
             return self.prove_in_the_suite();
         }
         if !coverage.changes_a_value(mutant) && !coverage.is_read(mutant) {
-            return self.end_unnoticed(Verdict::Missed, Tier::Trace, false, facts);
+            return self.end_unnoticed(Verdict::Missed, Tier::Trace, Grounds::Trace, Some(Footprint::default()), facts);
         }
         let may_check = is_at_the_beginning && !coverage.is_read(mutant) && !facts.needs_loading(mutant);
         match may_check.then(|| Check::new(mutant, facts)?.into_search(facts)).flatten() {
@@ -168,7 +172,7 @@ impl Case {
 
     /// The shared runs of the suite have all passed.
     pub fn confirm(&mut self, facts: &Facts) -> Progress {
-        self.end_unnoticed(Verdict::Missed, Tier::Fresh, true, facts)
+        self.end_unnoticed(Verdict::Missed, Tier::Fresh, Grounds::Suite, None, facts)
     }
 
     pub fn prove_in_the_suite(&mut self) -> Progress {
@@ -264,7 +268,7 @@ impl Case {
             }
             Round::Check if coverage.is_read(mutant) => self.pass_over(spent, facts),
             Round::Check if facts.confirm == Confirm::Covering && self.has_passed_its_tests(facts) => {
-                self.end_unnoticed(Verdict::Missed, Tier::Warm, false, facts)
+                self.end_unnoticed(Verdict::Missed, Tier::Warm, Grounds::Covering, None, facts)
             }
             Round::Check => match Check::new(mutant, facts) {
                 Some(check) => {
@@ -330,6 +334,13 @@ impl Case {
         let tier =
             if request.start == Start::Suite && !self.is_plain { Tier::Fresh } else { self.tier(&ran) };
         let killer = facts.culprits(request, &ran).pop();
+        let is_its_own = |failure: &Failure| failure.key.is_some() && (facts.runtime.is_the_tests_own)(failure);
+        let grounds = Grounds::Failure {
+            killer,
+            first: killer.and_then(|killer| facts.start_of_run(self.mutant, killer, request, &ran)),
+            is_the_tests_own: killer.is_some() && ran.outcome.failure().is_none_or(is_its_own),
+        };
+        let entered = Footprint::joined(self.approached.as_ref(), ran.entered.as_ref());
         let judgement = match ran.outcome {
             Outcome::Failed(failure) => {
                 killer
@@ -341,18 +352,23 @@ impl Case {
                 .because("the test process ended or ran out of memory"),
             _ => Judgement::new(Verdict::Timeout, tier),
         };
-        Progress::Ended(Ending::Judged(judgement, killer, ran.entered))
+        Progress::Ended(Ending::Judged(judgement, grounds, entered))
     }
 
     /// A mutant that the workers' tests do not notice may still be caught by a test that only the build can run.
-    fn end_unnoticed(&self, verdict: Verdict, tier: Tier, may_leave_state: bool, facts: &Facts) -> Progress {
-        match facts.gap_for(self.mutant, may_leave_state && facts.confirm == Confirm::Suite) {
-            Some(reason) => Progress::Ended(Ending::Fallback(reason)),
-            None => judged(verdict, tier),
-        }
+    fn end_unnoticed(
+        &self,
+        verdict: Verdict,
+        tier: Tier,
+        grounds: Grounds<usize>,
+        entered: Option<Footprint>,
+        facts: &Facts,
+    ) -> Progress {
+        let gap = facts.gap_for(self.mutant, grounds == Grounds::Suite);
+        let (grounds, gap) = match facts.confirm {
+            Confirm::Covering if gap.is_some() => (Grounds::Covering, facts.gap_for(self.mutant, false)),
+            _ => (grounds, gap),
+        };
+        Progress::Ended(gap.map_or(Ending::Judged(Judgement::new(verdict, tier), grounds, entered), Ending::Fallback))
     }
-}
-
-fn judged(verdict: Verdict, tier: Tier) -> Progress {
-    Progress::Ended(Ending::Judged(Judgement::new(verdict, tier), None, None))
 }

@@ -4,14 +4,15 @@ use std::collections::HashSet;
 
 use mutandis_core::report::Confirm;
 use mutandis_core::worker::{Hits, Outcome, Ran, State};
-use mutandis_core::{Tier, Verdict};
+use mutandis_core::{Judgement, Tier, Verdict};
 
-use super::{Approach, Case, Ending, Progress, Round, Work, judged};
+use super::{Approach, Case, Ending, Progress, Round, Work};
 use crate::fast::plan::check::{Check, Checked};
 use crate::fast::plan::facts::Facts;
 use crate::fast::plan::proof::{Finding, Proof};
 use crate::fast::plan::request::{Answer, Reply, Request, Start};
 use crate::fast::plan::search::SEARCH_SHARE;
+use crate::reuse::Grounds;
 
 /// After this many hints that prove nothing, a search is given up.
 const MOST_HINTS: usize = 3;
@@ -21,7 +22,10 @@ impl Case {
         self.spent += answer.duration - answer.preparation;
         self.fills_memory |= matches!(&answer.reply, Reply::Ran(ran) if ran.state.has_filled_memory);
         match (self.work.take().expect("a pending case has work"), answer.reply) {
-            (_, Reply::Unviable) => judged(Verdict::Unviable, Tier::Compiled),
+            (_, Reply::Unviable) => {
+                let grounds = Grounds::Failure { killer: None, first: None, is_the_tests_own: false };
+                Progress::Ended(Ending::Judged(Judgement::new(Verdict::Unviable, Tier::Compiled), grounds, None))
+            }
             (_, Reply::NeedsBuild) => {
                 Progress::Ended(Ending::Fallback("its change needs a full build".into()))
             }
@@ -84,7 +88,8 @@ impl Case {
                             < facts.clock.limit(facts.suite_time())
                                 + facts.coverage.time(facts.noticing(self.mutant)) =>
                 {
-                    self.end_unnoticed(Verdict::Missed, self.tier(&ran), false, facts)
+                    let grounds = Grounds::Check { is_uncompared_at_the_end: check.is_uncompared_at_the_end };
+                    self.end_unnoticed(Verdict::Missed, self.tier(&ran), grounds, check.entered, facts)
                 }
                 Checked::LeavesNothing => self.prove_in_the_suite(),
                 // The check was the search too.
@@ -131,7 +136,10 @@ impl Case {
         match &ran.outcome {
             Outcome::Passed(hits) => match approach.check.record_pass(&ran, total(hits), facts) {
                 Checked::Unfinished => self.go_on(Work::Approach(approach)),
-                Checked::LeavesNothing => self.go_on_proving(approach.short_proof),
+                Checked::LeavesNothing => {
+                    self.approached = approach.check.entered;
+                    self.go_on_proving(approach.short_proof)
+                }
                 Checked::MayLeaveState => self.go_on_proving(approach.long_proof),
             },
             Outcome::Failed(_) | Outcome::Crashed(_) if is_earlier && !approach.check.is_control_next() => {
@@ -236,9 +244,9 @@ impl Case {
     fn record_suite_pass(&mut self, hits: &Hits, facts: &Facts) -> Progress {
         let tier = if self.is_plain { Tier::Compiled } else { Tier::Fresh };
         if self.is_plain || !hits.is_empty() {
-            self.end_unnoticed(Verdict::Missed, tier, true, facts)
+            self.end_unnoticed(Verdict::Missed, tier, Grounds::Suite, None, facts)
         } else if facts.coverage.hits(self.mutant) == 0 {
-            self.end_unnoticed(Verdict::Uncovered, tier, true, facts)
+            self.end_unnoticed(Verdict::Uncovered, tier, Grounds::Suite, None, facts)
         } else {
             let reason = facts.gap_for(self.mutant, false);
             Progress::Ended(Ending::Fallback(
