@@ -9,7 +9,7 @@ import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 
 export const repository = join(import.meta.dirname, "..");
-const executable = process.env.MUTANDIS ?? join(repository, "target/debug/mutandis");
+export const executable = process.env.MUTANDIS ?? join(repository, "target/debug/mutandis");
 
 /** Text that means something in HTML, XML, Markdown, a spreadsheet or a CI log. */
 export const NASTY = "</script><img src=x onerror=alert(1)><!-- ]]> | `a` [b](c) {0} %0A ::error::d \u001b";

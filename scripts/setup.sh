@@ -114,3 +114,11 @@ setup_python_versions() {
     (install_tool python-3.14 pytest python=3.14 pytest)
     export OLDEST_PYTHON="$tools/python-3.9/bin/python" NEWEST_PYTHON="$tools/python-3.14/bin/python"
 }
+
+# Installs real clients for `mutandis lsp` and `mutandis mcp`, and names them for the tests. The second has an
+# environment of its own, since it brings a pytest plugin.
+setup_clients() {
+    (install_tool neovim nvim 'nvim>=0.11')
+    install_environment "$tools/python-mcp" scripts/requirements-mcp.txt
+    export NEOVIM="$tools/neovim/bin/nvim" PYTHON_WITH_MCP="$tools/python-mcp/bin/python"
+}

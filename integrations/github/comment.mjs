@@ -64,7 +64,8 @@ async function authorship(api) {
 export async function setComment(api, repository, number, name, text) {
   const marker = `<!-- mutandis ${createHash("sha256").update(name).digest("hex").slice(0, 12)} -->`;
   const whole = `${marker}\n${text}`;
-  const body = whole.length > LONGEST_COMMENT ? whole.slice(0, whole.lastIndexOf("\n", LONGEST_COMMENT)) : whole;
+  const body =
+    whole.length > LONGEST_COMMENT ? whole.slice(0, whole.lastIndexOf("\n", LONGEST_COMMENT)) : whole;
   const [isOurs, issues] = [await authorship(api), `/repos/${repository}/issues`];
   for await (const comment of api.list(`${issues}/${number}/comments?per_page=100`)) {
     if (isOurs(comment) && comment.body?.startsWith(marker)) {

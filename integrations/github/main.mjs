@@ -8,17 +8,24 @@ import { Api, Refusal, setComment } from "./comment.mjs";
 const input = (name) => (process.env[`INPUT_${name.toUpperCase()}`] ?? "").trim();
 
 function say(level, message) {
-  console.log(`::${level}::${message.replaceAll("%", "%25").replaceAll("\r", "%0D").replaceAll("\n", "%0A")}`);
+  console.log(
+    `::${level}::${message.replaceAll("%", "%25").replaceAll("\r", "%0D").replaceAll("\n", "%0A")}`,
+  );
 }
 
-// The project's build and tests inherit this environment, and must not get the token from it.
+// The project's build and tests inherit this environment, and must not get the job's tokens from it.
 function mutandis(words, stdio) {
-  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("INPUT_")));
+  const env = Object.fromEntries(
+    Object.entries(process.env).filter(([name]) => !/^(INPUT|ACTIONS_(RUNTIME|CACHE|RESULTS))_/.test(name)),
+  );
   const [executable, cwd] = [input("executable") || "mutandis", input("working-directory") || "."];
   const program = executable.includes("/") ? resolve(executable) : executable;
   const ran = spawnSync(program, words, { cwd, env, stdio, encoding: "utf8" });
   if (ran.error) {
-    say("error", `Cannot start ${executable} in ${cwd}: ${ran.error.message}. Install Mutandis in an earlier step.`);
+    say(
+      "error",
+      `Cannot start ${executable} in ${cwd}: ${ran.error.message}. Install Mutandis in an earlier step.`,
+    );
     process.exit(2);
   }
   return ran;
@@ -31,13 +38,19 @@ function summary(status, given) {
     const log = `[The job's log](${server}/${repository}/actions/runs/${run})`;
     return `## Mutation testing did not finish\n\nMutandis ended with status ${status}. ${log} says why.\n`;
   }
-  const written = mutandis(["report", ...given, "--report=markdown", "--format=json"], ["ignore", "pipe", "inherit"]);
+  const written = mutandis(
+    ["report", ...given, "--report=markdown", "--format=json"],
+    ["ignore", "pipe", "inherit"],
+  );
   const report = resolve(input("working-directory"), JSON.parse(written.stdout)[0]);
   return readFileSync(join(dirname(report), "report.md"), "utf8");
 }
 
 const { pull_request: request } = JSON.parse(readFileSync(process.env.GITHUB_EVENT_PATH, "utf8"));
-const given = input("arguments").split("\n").map((line) => line.trim()).filter(Boolean);
+const given = input("arguments")
+  .split("\n")
+  .map((line) => line.trim())
+  .filter(Boolean);
 const isGiven = (flag) => given.some((word) => word === flag || word.startsWith(`${flag}=`));
 const since = request && !isGiven("--since") ? [`--since=origin/${request.base.ref}`] : [];
 const status = mutandis(["run", ...given, ...since, "--report=html,github"], "inherit").status ?? 130;

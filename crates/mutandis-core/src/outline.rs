@@ -30,8 +30,10 @@ pub struct Part {
 pub enum Role {
     /// It acts only as the test that it declares, or through code that has this name in it.
     Named(String),
-    /// It may act in any test of its file.
+    /// It may act in any test of its file, and the file's global code may use it.
     Local,
+    /// The runner may use it for any test of its file, and no other code does.
+    Fixture,
     /// It may act on any test of the project, as does code that runs when its file is loaded.
     Global,
 }
@@ -69,8 +71,12 @@ impl Finder {
         for (index, &test) in tests.iter().enumerate() {
             let family = (self.family)(test);
             let found: &Vec<(usize, Vec<usize>)> = places.entry(family).or_insert_with(|| {
-                let likely: BTreeSet<&usize> = words(family).filter_map(|word| by_clue.get(word)).flatten().collect();
-                likely.into_iter().filter_map(|&at| Some((at, (self.declarations)(test, outlines[at].file)?))).collect()
+                let likely: BTreeSet<&usize> =
+                    words(family).filter_map(|word| by_clue.get(word)).flatten().collect();
+                likely
+                    .into_iter()
+                    .filter_map(|&at| Some((at, (self.declarations)(test, outlines[at].file)?)))
+                    .collect()
             });
             found.iter().for_each(|(at, offsets)| outlines[*at].tests.push((index, offsets.clone())));
             unplaced.extend(found.is_empty().then_some(index));

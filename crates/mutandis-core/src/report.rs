@@ -1,6 +1,6 @@
 //! The result of a run, in the shape of `report.json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -33,6 +33,9 @@ pub struct Report {
     /// Absent if there was no earlier report of the same suite.
     #[serde(default)]
     pub news: Option<News>,
+    /// Files that have changed, and of which only some lines have been judged since.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub partly_judged: BTreeSet<String>,
     /// Only in the report of a shard.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub part: Option<Part>,
@@ -68,8 +71,9 @@ impl Report {
     /// The sources and the mutants stay as they are, since they are the project's own text.
     pub fn mask_secrets(&mut self) {
         self.mutants.iter_mut().for_each(|judged| judged.judgement.mask_secrets());
-        let Run { build_command, test_command, fallback, .. } = &mut self.run;
-        let reasons = self.skipped.iter_mut().map(|skipped| &mut skipped.reason).chain(fallback);
+        let Run { build_command, test_command, fallback, base_failure, .. } = &mut self.run;
+        let reasons =
+            self.skipped.iter_mut().map(|skipped| &mut skipped.reason).chain(fallback).chain(base_failure);
         secrets::mask_names(reasons.chain(build_command).chain(test_command).chain(&mut self.flaky_tests));
     }
 
@@ -165,6 +169,9 @@ pub struct Run {
     /// Under `--since`: the unnoticed mutants on other lines that the merge base did not notice either. They are left out.
     #[serde(default)]
     pub old_gaps: usize,
+    /// Why the merge base could not say which of them it noticed. All then count as old.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub base_failure: Option<String>,
     /// The run was stopped before it had judged every mutant.
     #[serde(default)]
     pub partial: bool,

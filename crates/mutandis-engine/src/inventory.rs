@@ -42,6 +42,11 @@ pub(crate) fn ask_git(root: &Path, arguments: &[&str]) -> String {
     output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default()
 }
 
+/// Whether a file is named like one that takes a program's output.
+pub fn is_a_log(path: &str) -> bool {
+    [".log", ".out", ".err"].iter().any(|end| path.ends_with(end))
+}
+
 impl Inventory {
     pub fn of(root: &Path) -> Self {
         let listing = ask_git(root, &["ls-files", "-z", "--recurse-submodules"]);

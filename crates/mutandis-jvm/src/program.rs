@@ -242,6 +242,19 @@ impl Program for JvmProgram<'_> {
         crate::test_files::outlines(files, tests)
     }
 
+    fn groups(&self, _tests: &[&TestKey]) -> Vec<Vec<TestKey>> {
+        let suites = self.suites.iter().enumerate();
+        let units = suites.flat_map(|(number, suite)| {
+            suite.plans.iter().flat_map(|plan| plan.all("UNIT")).map(move |unit| (number, unit))
+        });
+        // `Unit.java` writes whether a unit is whole, what it has left, and its keys.
+        let group = |(suite, unit): (usize, &str)| {
+            let keys = unit.strip_prefix("true\u{1f}")?.split('\u{1f}').skip(1);
+            Some(keys.map(|key| TestKey(keys::prefix(suite) + key)).collect())
+        };
+        units.filter_map(group).collect()
+    }
+
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>> {
         Ok(Box::new(JvmWorker::open(self, workdir)?))
     }

@@ -15,20 +15,37 @@ use crate::testing::keys;
 use crate::testing::plan::{Plan, Test};
 use crate::text::lexer::{self, Kind, Token};
 
-pub fn outlines<'f>(files: &'f [SourceFile], sources: &[SourceFile], tests: &[&TestKey], plan: &Plan) -> Vec<Outline<'f>> {
+pub fn outlines<'f>(
+    files: &'f [SourceFile],
+    sources: &[SourceFile],
+    tests: &[&TestKey],
+    plan: &Plan,
+) -> Vec<Outline<'f>> {
     static INCLUDE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"include\s*["<](?:[^">\n]*/)?([^">\n]+)"#));
     let includes = files.iter().chain(sources).flat_map(|file| INCLUDE.captures_iter(&file.text));
     let included: HashSet<&str> = includes.filter_map(|found| Some(found.get(1)?.as_str())).collect();
-    let units = files.iter().filter(|file| layout::is_unit(file.path.as_ref()) && !included.contains(name_of(&file.path)));
-    let (mut of_cases, mut of_programs): (Vec<Outline>, Vec<Outline>) =
-        units.map(outline).partition(|outline| outline.parts.iter().any(|part| matches!(part.role, Role::Named(_))));
+    let units = files
+        .iter()
+        .filter(|file| layout::is_unit(file.path.as_ref()) && !included.contains(name_of(&file.path)));
+    let (mut of_cases, mut of_programs): (Vec<Outline>, Vec<Outline>) = units
+        .map(outline)
+        .partition(|outline| outline.parts.iter().any(|part| matches!(part.role, Role::Named(_))));
 
     let finder = Finder {
-        clues: |outline| outline.parts.iter().filter_map(|part| if let Role::Named(head) = &part.role { Some(head.as_str()) } else { None }).collect(),
+        clues: |outline| {
+            outline
+                .parts
+                .iter()
+                .filter_map(
+                    |part| if let Role::Named(head) = &part.role { Some(head.as_str()) } else { None },
+                )
+                .collect()
+        },
         family: |key| keys::parts(&key.0).1.unwrap_or_default(),
         declarations: |key, file| keys::declarations(&key.0, file),
     };
-    let unplaced = finder.place(tests, &mut of_cases);
+    let as_cases: Vec<TestKey> = tests.iter().map(|key| as_a_case(key, plan)).collect();
+    let unplaced = finder.place(&Vec::from_iter(&as_cases), &mut of_cases);
     add_to_all(&unplaced, &mut of_cases);
 
     of_programs.retain(|outline| layout::defines_main(outline.file));
@@ -38,7 +55,9 @@ pub fn outlines<'f>(files: &'f [SourceFile], sources: &[SourceFile], tests: &[&T
         units_of.entry(command).or_insert_with(|| units_in(plan.test(command)));
     }
     for outline in &mut of_programs {
-        let holds_it = |command: &usize| units_of[command].as_ref().map(|units| units.contains(name_of(&outline.file.path)));
+        let holds_it = |command: &usize| {
+            units_of[command].as_ref().map(|units| units.contains(name_of(&outline.file.path)))
+        };
         if commands.iter().any(|command| holds_it(command) == Some(true)) {
             let may_run_it = (0..tests.len()).filter(|&test| holds_it(&commands[test]) != Some(false));
             outline.tests = may_run_it.map(|test| (test, Vec::new())).collect();
@@ -46,6 +65,17 @@ pub fn outlines<'f>(files: &'f [SourceFile], sources: &[SourceFile], tests: &[&T
         }
     }
     of_cases.into_iter().chain(of_programs).collect()
+}
+
+/// CMake's `gtest_discover_tests` and `catch_discover_tests` make a test of each case, whose command names just that case.
+fn as_a_case(key: &TestKey, plan: &Plan) -> TestKey {
+    let (index, case) = keys::parts(&key.0);
+    let Test { name, start, .. } = plan.test(index);
+    let names_it = |word: &String| {
+        ["", "--gtest_filter=", "--test-case="].iter().any(|flag| word.strip_prefix(flag) == Some(name))
+    };
+    let is_one_case = start.as_ref().is_some_and(|start| start.arguments.get(1).is_some_and(names_it));
+    TestKey(keys::key(index, name, case.or(is_one_case.then_some(name))))
 }
 
 fn name_of(path: &str) -> &str {
@@ -60,22 +90,28 @@ fn units_in(test: &Test) -> Option<HashSet<String>> {
     let bytes = std::fs::read(start.folder.join(&start.program)).ok()?;
     let program = object::File::parse(&*bytes).ok()?;
     let units = program.symbols().filter(|symbol| symbol.kind() == SymbolKind::File);
-    let units: HashSet<String> = units.filter_map(|symbol| Some(name_of(symbol.name().ok()?).to_owned())).collect();
-    let starts_code = program.symbols().any(|symbol| symbol.name().is_ok_and(|name| STARTS_CODE.is_match(name)));
+    let units: HashSet<String> =
+        units.filter_map(|symbol| Some(name_of(symbol.name().ok()?).to_owned())).collect();
+    let starts_code =
+        program.symbols().any(|symbol| symbol.name().is_ok_and(|name| STARTS_CODE.is_match(name)));
     // Link-time optimisation leaves one name in the place of many.
-    let is_complete = !units.is_empty() && !units.iter().any(|unit| ["<artificial>", "ld-temp.o"].contains(&unit.as_str()));
+    let is_complete =
+        !units.is_empty() && !units.iter().any(|unit| ["<artificial>", "ld-temp.o"].contains(&unit.as_str()));
     (is_complete && !starts_code).then_some(units)
 }
 
 /// Each case is one part, and so is each other line.
 fn outline(file: &SourceFile) -> Outline<'_> {
     let (text, mut outline) = (&file.text, Outline::new(file));
-    let tokens: Vec<Token> = lexer::tokens(text.as_bytes()).filter(|token| token.kind != Kind::Comment).collect();
+    let tokens: Vec<Token> =
+        lexer::tokens(text.as_bytes()).filter(|token| token.kind != Kind::Comment).collect();
     let mut rest = &tokens[..];
     while let Some(first) = rest.first() {
         let line = 1 + rest[1..].iter().take_while(|token| !token.starts_line).count();
         let case = case_at(rest, text).filter(|_| first.starts_line);
-        let role = case.map_or(Role::Global, |(head, _)| Role::Named(text[rest[1].start..rest[head - 1].end].to_owned()));
+        let role = case.map_or(Role::Global, |(head, _)| {
+            Role::Named(text[rest[1].start..rest[head - 1].end].to_owned())
+        });
         let length = case.map_or(line, |(_, whole)| whole);
         outline.add(first.start..rest[length - 1].end, role);
         rest = &rest[length..];

@@ -161,6 +161,16 @@ impl Program for NativeProgram<'_> {
         self.plan_for(&self.built.workdir).map(outlines).unwrap_or_default()
     }
 
+    /// The cases of one program share its memory.
+    fn groups(&self, tests: &[&TestKey]) -> Vec<Vec<TestKey>> {
+        let programs = tests.chunk_by(|test, next| keys::parts(&test.0).0 == keys::parts(&next.0).0);
+        programs.map(|cases| cases.iter().copied().cloned().collect()).collect()
+    }
+
+    fn lasting_key<'k>(&self, test: &'k TestKey) -> &'k str {
+        test.0.split_once(' ').map_or(&test.0, |(_, name)| name)
+    }
+
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>> {
         Ok(Box::new(NativeWorker::open(self, workdir)?))
     }

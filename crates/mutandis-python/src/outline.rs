@@ -20,18 +20,22 @@ const QUIET_MODULES: &str = "abc array asyncio base64 collections contextlib cop
 static HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
         r"^((pytest\.)?(mark\.\w+|param|fixture)|(unittest\.)?(skip\w*|expectedFailure)|((unittest\.)?mock\.)?patch(\.\w+)?|",
-        r"staticmethod|classmethod|property|range|list|dict|set|frozenset|tuple|int|float|str|bytes|object)$"
+        r"staticmethod|classmethod|property|range|list|dict|set|frozenset|tuple|int|float|str|bytes|object|len|",
+        r"pytest\.(approx|raises|warns)|(decimal\.)?Decimal|(fractions\.)?Fraction|(datetime\.)?(date|datetime|timedelta)|",
+        r"(pathlib\.)?Path|re\.compile|logging\.getLogger|(hypothesis\.)?(given|example)|(st|strategies)\.\w+)$"
     ))
 });
 /// A class of the project may keep a list of its subclasses.
-static HARMLESS_BASE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(object|Exception|(unittest\.)?\w*TestCase)$"));
+static HARMLESS_BASE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(object|Exception|(unittest\.)?\w*TestCase)$"));
 /// A runner looks for these names by itself.
 static HOOK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(set_?up|tear_?down|pytest|load_tests|__)"));
 
 pub fn outlines<'f>(files: &'f [SourceFile], sources: &[SourceFile], tests: &[&TestKey]) -> Vec<Outline<'f>> {
     let modules: HashSet<&str> = files.iter().chain(sources).map(|file| module_name(&file.path)).collect();
     let is_a_module = |file: &&SourceFile| file.path.ends_with(".py") && !file.path.ends_with("conftest.py");
-    let mut outlines: Vec<Outline> = files.iter().filter(is_a_module).filter_map(|file| outline(file, &modules)).collect();
+    let mut outlines: Vec<Outline> =
+        files.iter().filter(is_a_module).filter_map(|file| outline(file, &modules)).collect();
     let finder = Finder {
         clues: |outline| outline.names.iter().map(String::as_str).collect(),
         family: |key| key.0.split('[').next().unwrap_or_default(),
@@ -59,7 +63,7 @@ fn outline<'f>(file: &'f SourceFile, modules: &HashSet<&str>) -> Option<Outline<
         match definition.kind() {
             "import_statement" | "import_from_statement" => add_import(&mut outline, statement, modules),
             "class_definition" => add_class(&mut outline, statement, definition),
-            _ => outline.add(statement.byte_range(), role(statement, &file.text)),
+            _ => add_statement(&mut outline, statement, |role| role),
         }
     }
     Some(outline)
@@ -67,6 +71,22 @@ fn outline<'f>(file: &'f SourceFile, modules: &HashSet<&str>) -> Option<Outline<
 
 fn field<'t>(node: Node, name: &str, text: &'t str) -> Option<&'t str> {
     node.child_by_field_name(name).map(|field| &text[field.byte_range()])
+}
+
+/// `adjusted` may give the statement another role than it would have at the top level.
+fn add_statement(outline: &mut Outline, statement: Node, adjusted: impl Fn(Role) -> Role) {
+    let (text, mut rest) = (&outline.file.text, statement);
+    // A mark only calls its arguments, and not the test that it stands before.
+    if let Some(definition) =
+        statement.child_by_field_name("definition").filter(|_| role(statement, text) == Role::Global)
+    {
+        let is_a_mark = |decorator: &Node| text[decorator.byte_range()].starts_with("@pytest.mark.");
+        if parts(statement).iter().filter(|part| part.kind() == "decorator").all(is_a_mark) {
+            outline.add(statement.start_byte()..definition.start_byte(), Role::Global);
+            rest = definition;
+        }
+    }
+    outline.add(rest.byte_range(), adjusted(role(rest, text)));
 }
 
 /// For a statement that is neither an import nor a class.
@@ -79,7 +99,11 @@ fn role(statement: Node, text: &str) -> Role {
         }
         "pass_statement" | "future_import_statement" => return Role::Local,
         _ if has_an_effect(statement, text) => return Role::Global,
-        "function_definition" if text[statement.start_byte()..definition.start_byte()].contains("fixture") => None,
+        "function_definition"
+            if text[statement.start_byte()..definition.start_byte()].contains("fixture") =>
+        {
+            return Role::Fixture;
+        }
         "function_definition" => field(definition, "name", text),
         "expression_statement" => statement.child(0).and_then(|assignment| field(assignment, "left", text)),
         _ => return Role::Global,
@@ -98,8 +122,13 @@ fn has_an_effect(statement: Node, text: &str) -> bool {
         let is_harmless = |node: Node| HARMLESS.is_match(site.text_of(node));
         has_one |= match site.kind() {
             "call" => !site.field("function").is_some_and(is_harmless),
-            "decorator" => !parts(site.node).into_iter().all(|part| part.kind() == "call" || is_harmless(part)),
-            "assignment" => site.field("left").is_none_or(|left| left.kind() != "identifier") || site.parent_is(&["assignment"]),
+            "decorator" => {
+                !parts(site.node).into_iter().all(|part| part.kind() == "call" || is_harmless(part))
+            }
+            "assignment" => {
+                site.field("left").is_none_or(|left| left.kind() != "identifier")
+                    || site.parent_is(&["assignment"])
+            }
             "augmented_assignment" | "named_expression" => true,
             _ => false,
         };
@@ -114,17 +143,26 @@ fn add_class(outline: &mut Outline, statement: Node, class: Node) {
         let name = &text[base.byte_range()];
         HARMLESS_BASE.is_match(name) || !outline.file.occurrences(&format!("class {name}")).is_empty()
     };
-    let has_other_bases = !class.child_by_field_name("superclasses").into_iter().flat_map(parts).all(is_harmless);
-    let shared = if has_other_bases || has_an_effect(statement, text) { Role::Global } else { Role::Local };
+    let has_other_bases =
+        !class.child_by_field_name("superclasses").into_iter().flat_map(parts).all(is_harmless);
+    let is_of_tests =
+        field(class, "name", text).is_some_and(|name| name.starts_with("Test") || name.ends_with("Test"));
+    let shared = match () {
+        () if has_other_bases || has_an_effect(statement, text) => Role::Global,
+        () if is_of_tests => Role::Fixture,
+        () => Role::Local,
+    };
     let colon = class.children(&mut class.walk()).find(|child| child.kind() == ":");
-    outline.add(statement.start_byte()..colon.map_or(body.start_byte(), |colon| colon.end_byte()), shared.clone());
+    outline.add(
+        statement.start_byte()..colon.map_or(body.start_byte(), |colon| colon.end_byte()),
+        shared.clone(),
+    );
     for member in parts(body) {
-        let role = match role(member, text) {
+        add_statement(outline, member, |role| match role {
             Role::Named(name) if name.starts_with("test") => Role::Named(name),
             Role::Global => Role::Global,
             _ => shared.clone(),
-        };
-        outline.add(member.byte_range(), role);
+        });
     }
     // A member that leaves its class keeps its text.
     outline.parts.push(Part { range: body.end_byte()..body.end_byte(), text: "end".into(), role: shared });
@@ -142,8 +180,16 @@ fn add_import(outline: &mut Outline, statement: Node, modules: &HashSet<&str>) {
         let written = &file.text[node.byte_range()];
         let name = field(node, "name", &file.text).unwrap_or(written);
         let bound = field(node, "alias", &file.text).or(name.split('.').next()).unwrap_or(name);
-        loads.extend(from.map_or(Some(name.to_owned()), |from| modules.contains(name).then(|| format!("{from}.{name}"))));
-        let role = if HOOK.is_match(bound) && bound != "pytest" { Role::Local } else { Role::Named(bound.to_owned()) };
+        loads.extend(
+            from.map_or(Some(name.to_owned()), |from| {
+                modules.contains(name).then(|| format!("{from}.{name}"))
+            }),
+        );
+        let role = if HOOK.is_match(bound) && bound != "pytest" {
+            Role::Local
+        } else {
+            Role::Named(bound.to_owned())
+        };
         let text = format!("{} {written}", from.unwrap_or_default());
         outline.parts.push(Part { range: node.byte_range(), text, role });
     }
@@ -174,13 +220,25 @@ mod tests {
     fn only_code_with_no_effect_at_import_stays_in_its_module() {
         for (text, expected) in [
             ("# note\n@pytest.mark.parametrize('a', [1, pytest.param(2)])\ndef test_a(a): f()", "test_a"),
-            ("@pytest.mark.parametrize('a', [make()])\ndef test_a(a): pass", "Global"),
+            ("@pytest.mark.parametrize('a', [make()])\ndef test_a(a): pass", "Global test_a"),
             ("@register\ndef test_a(): pass\ndef helper(a=make()): pass", "Global Global"),
-            ("@pytest.fixture\ndef cart(): pass\ndef setup_module(): pass\npytestmark = pytest.mark.slow", "Local Local Local"),
+            (
+                "@pytest.fixture\ndef cart(): pass\ndef setup_module(): pass\npytestmark = pytest.mark.slow",
+                "Fixture Local Local",
+            ),
             ("A = [lambda: f()]\nB = f()\nshop.C = 1\nA += [1]\nD = E = 1", "A Global Global Global Global"),
-            ("class TestA(unittest.TestCase):\n  def setUp(s): pass\n  def test_a(s): pass", "Local Local test_a Local"),
-            ("class Mine(shop.Plugin):\n  def run(s): pass\n  def test_a(s): pass", "Global Global test_a Global"),
-            ("if __name__ == '__main__':\n  main()\nif a:\n  b = 1\npytest_plugins = ['a']", "Local Global Global"),
+            (
+                "class TestA(unittest.TestCase):\n  def setUp(s): pass\n  def test_a(s): pass",
+                "Fixture Fixture test_a Fixture",
+            ),
+            (
+                "class Mine(shop.Plugin):\n  def run(s): pass\n  def test_a(s): pass",
+                "Global Global test_a Global",
+            ),
+            (
+                "if __name__ == '__main__':\n  main()\nif a:\n  b = 1\npytest_plugins = ['a']",
+                "Local Global Global",
+            ),
         ] {
             assert_eq!(roles(text).0, expected, "{text}");
         }
@@ -188,7 +246,8 @@ mod tests {
 
     #[test]
     fn an_import_binds_each_name_apart_and_loads_its_modules() {
-        let (names, loads) = roles("import os.path, shop as s\nfrom shop import cart, total as t\nfrom .kit import *");
+        let (names, loads) =
+            roles("import os.path, shop as s\nfrom shop import cart, total as t\nfrom .kit import *");
         assert_eq!(names, "os s cart t Local");
         assert_eq!(loads, ["shop", "shop", "shop.cart", "tests/.kit"]);
     }

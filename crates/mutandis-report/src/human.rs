@@ -44,7 +44,13 @@ pub(crate) fn claim(verdict: Verdict) -> Option<&'static str> {
     }
 }
 
-/// The sentence for a verdict that calls for the user's attention.
+/// Such as `Tests pass even when + becomes - in total()`.
+pub fn sentence(Judged { mutant, judgement }: &Judged) -> String {
+    let claim = claim(judgement.verdict).unwrap_or("when");
+    format!("{}{} {}", claim[..1].to_uppercase(), &claim[1..], change(mutant))
+}
+
+/// The line for a verdict that calls for the user's attention.
 pub fn finding(mutant: &Mutant, judgement: &Judgement, id_length: usize) -> Option<String> {
     let claim = claim(judgement.verdict)?;
     let mark = match judgement.verdict {
@@ -113,9 +119,9 @@ pub fn render(report: &Report, with_table: bool) -> String {
     joined([findings(report, false), fixes(report), table, caveats(report), result(report)])
 }
 
-/// Only what has changed since the last report, if there was one, and the result.
+/// Only the misses that are new since the last report, if there was one, and the result.
 pub fn render_news(report: &Report) -> String {
-    joined([findings(report, report.news.is_some()), fixes(report), result(report)])
+    joined([findings(report, report.news.is_some()), result(report)])
 }
 
 /// What a run that the user has stopped has found.
@@ -196,7 +202,7 @@ fn table(report: &Report) -> Vec<String> {
         .collect()
 }
 
-pub(crate) fn caveats(report: &Report) -> Vec<String> {
+pub fn caveats(report: &Report) -> Vec<String> {
     let summary = &report.summary;
     let unscored = [
         (summary.unviable, "would not compile"),
@@ -224,10 +230,17 @@ pub(crate) fn caveats(report: &Report) -> Vec<String> {
     }
     if let Some(since) = report.run.since.as_ref().filter(|_| report.counted().next().is_some()) {
         let name = &since.name;
-        lines.push(plain(&format!("Only the lines changed since {name} count, and what the tests no longer notice.")));
+        lines.push(plain(&format!(
+            "Only the lines changed since {name} count, and what the tests no longer notice."
+        )));
     }
     let noticed = report.mutants.iter().filter(|judged| !judged.judgement.counts()).count();
-    if noticed + report.run.old_gaps > 0 {
+    if let Some(failure) = &report.run.base_failure {
+        lines.push(plain(&format!(
+            "Not counted, since the merge base could not be judged: {} on untouched lines. There, {failure}",
+            counted(report.run.old_gaps, "unnoticed mutant")
+        )));
+    } else if noticed + report.run.old_gaps > 0 {
         lines.push(format!(
             "On untouched lines, and so not counted: {} that the tests notice, and {} that they did not notice before either.",
             counted(noticed, "mutant"),
@@ -243,6 +256,9 @@ pub(crate) fn caveats(report: &Report) -> Vec<String> {
             counted(carried, "verdict")
         ));
     }
+    let partly =
+        |file| plain(&format!("{file} has changed, and only some of its lines have been judged since."));
+    lines.extend(report.partly_judged.iter().map(partly));
     lines.extend(report.skipped.iter().map(skipped));
     lines.extend(
         report.flaky_tests.iter().map(|test| format!("Flaky, so it catches nothing: {}", plain(test))),
@@ -290,7 +306,10 @@ fn result(report: &Report) -> Vec<String> {
     } else if run.partial {
         ", but the run is partial".into()
     } else if let (lost @ 1.., false) = (report.lost(), run.passed) {
-        format!(", {} {lost} that they noticed at the merge base", if relation == "meets" { "but they miss" } else { "and they miss" })
+        format!(
+            ", {} {lost} that they noticed at the merge base",
+            if relation == "meets" { "but they miss" } else { "and they miss" }
+        )
     } else {
         String::new()
     };

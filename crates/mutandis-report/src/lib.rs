@@ -9,6 +9,7 @@ pub mod json;
 pub mod jsonl;
 pub mod patch;
 pub mod progress;
+pub mod ranking;
 pub mod stdout;
 
 use std::io::Write;

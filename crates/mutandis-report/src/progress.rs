@@ -37,6 +37,11 @@ pub enum Level {
     Warning,
 }
 
+/// A line of progress without the time that it may start with.
+pub fn without_time(line: &str) -> &str {
+    line.strip_prefix('[').and_then(|rest| rest.split_once(" s] ")).map_or(line, |(_, step)| step)
+}
+
 pub struct Progress {
     level: Level,
     bar: ProgressBar,
@@ -89,7 +94,15 @@ impl Progress {
         self.bar.suspend(print);
     }
 
-    fn say(&self, line: &str) {
+    /// Shows a line that another command has written to its standard error.
+    pub fn relay(&self, line: &str) {
+        match line.strip_prefix("note: ") {
+            Some(note) => self.note(note),
+            None => self.step(without_time(line)),
+        }
+    }
+
+    pub fn say(&self, line: &str) {
         self.say_at(Level::Info, || line.into());
     }
 

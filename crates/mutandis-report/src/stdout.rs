@@ -4,10 +4,12 @@ use std::fs::File;
 use std::io::{ErrorKind, Write};
 use std::os::fd::AsFd;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use mutandis_core::{Error, Result};
 
 static FAILURE: OnceLock<String> = OnceLock::new();
+static HAS_FAILED: AtomicBool = AtomicBool::new(false);
 
 /// It has no buffer, and its writes always seem to succeed. [`check`] tells whether they did.
 pub struct Stdout;
@@ -31,9 +33,15 @@ pub fn print(bytes: &[u8]) {
 
 /// Takes the result of a write to standard output. A reader that has gone, such as `head`, is no failure.
 pub fn note_failure(written: std::io::Result<()>) {
+    HAS_FAILED.fetch_or(written.is_err(), Ordering::Relaxed);
     if let Some(cause) = written.err().filter(|cause| cause.kind() != ErrorKind::BrokenPipe) {
         FAILURE.get_or_init(|| cause.to_string());
     }
+}
+
+/// Whether every write so far has reached a reader.
+pub fn is_read() -> bool {
+    !HAS_FAILED.load(Ordering::Relaxed)
 }
 
 /// Fails if some of the output was lost.

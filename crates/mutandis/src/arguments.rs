@@ -9,8 +9,11 @@ use crate::options::Options;
 
 /// Makes small changes to a program, and shows which ones its tests do not notice.
 #[derive(Parser)]
-#[command(name = "mutandis", version)]
+#[command(name = "mutandis", version, args_override_self = true)]
 pub struct Arguments {
+    /// A server has started this command. It stops once its standard input ends, and waits for its turn to write reports
+    #[arg(long, hide = true)]
+    pub as_task: bool,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -20,6 +23,21 @@ pub enum Command {
     /// Try every mutant against the tests
     #[command(visible_alias = "mutate")]
     Run(Target),
+    /// Judge again whenever a file is saved, and show what has changed
+    Watch(Target),
+    /// Serve an editor through the Language Server Protocol, on standard input and output
+    Lsp {
+        /// Has no effect; some editors always pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Serve a coding agent through the Model Context Protocol, on standard input and output
+    Mcp {
+        #[command(flatten)]
+        options: Options,
+    },
     /// List the mutants, without building or testing
     List {
         /// Also write each mutated file, in a folder named for its id

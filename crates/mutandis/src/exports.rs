@@ -103,7 +103,7 @@ pub fn refresh_page(project: &Project, mut last: Report) -> Result<()> {
     pages.iter().try_for_each(|page| files.save(page, |to| export::html::write(&subject, to)))
 }
 
-fn subject<'a>(project: &Project, report: &'a Report) -> Subject<'a> {
+pub fn subject<'a>(project: &Project, report: &'a Report) -> Subject<'a> {
     let (root, output) = (&project.root, &project.settings.output);
     let holds = |(_, (hash, found)): &(String, (String, Value))| {
         found["file"].as_str().and_then(|file| report.files.get(file)) == Some(hash)

@@ -14,6 +14,7 @@ mod options;
 mod output;
 mod project;
 mod publish;
+mod server;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -39,12 +40,17 @@ fn main() -> ExitCode {
     let arguments: Arguments = status::arguments();
     ctrlc::set_handler(process::interrupt).expect("no other signal handler is set");
 
+    arguments.as_task.then(server::task::stop_when_input_ends);
+
     let result = match arguments.command {
-        Command::Run(target) => commands::run::run(target),
+        Command::Run(target) => commands::run::run(target, arguments.as_task),
+        Command::Watch(target) => server::watch::watch(target),
+        Command::Lsp { options, .. } => server::lsp::serve(options),
+        Command::Mcp { options } => server::mcp::serve(options),
         Command::List { write_files, target } => commands::list::list(target, write_files),
         Command::Show { id, options } => commands::show::show(&id, options),
         Command::Explain { ids, apply, options } => commands::explain::explain(&ids, apply, options),
-        Command::Verify { ids, options } => commands::verify::verify(&ids, options),
+        Command::Verify { ids, options } => commands::verify::verify(&ids, options, arguments.as_task),
         Command::Ignore { id, reason, options } => commands::ignore::ignore(&id, &reason, options),
         Command::Tests(target) => commands::tests::tests(target),
         Command::Audit { sample, seed, target } => commands::audit::audit(sample, seed, target),

@@ -2,11 +2,13 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use mutandis_core::backend::Logs;
 use mutandis_core::ownership::{OwnedFiles, RECORD, numbered};
+use mutandis_core::process::check_interrupt;
 use mutandis_core::save::Draft;
-use mutandis_core::{Error, IoContext, Result};
+use mutandis_core::{Error, ErrorKind, IoContext, Result};
 use mutandis_engine::reuse::Store;
 use mutandis_report::export::{self, Export};
 use mutandis_report::{json, print_note};
@@ -134,6 +136,17 @@ pub fn lock(output: &Path) -> Result<fs::File> {
                 .help("wait for it to end, or give this one a folder of its own with --output"))
         }
         locked => locked.cannot("lock", &path).map(|()| file),
+    }
+}
+
+/// The same as `lock`, but with `waits` it waits for another run to end.
+pub fn take_turn(output: &Path, waits: bool) -> Result<fs::File> {
+    loop {
+        match lock(output) {
+            Err(error) if waits && error.kind == ErrorKind::Input => check_interrupt()?,
+            locked => return locked,
+        }
+        std::thread::sleep(Duration::from_millis(50));
     }
 }
 

@@ -34,7 +34,11 @@ pub fn save(report: &Report, project: &Project) -> Result<Vec<PathBuf>> {
 }
 
 /// `is_unstreamed` picks the verdicts that have had no line of JSON yet.
-pub fn publish(mut results: Results, project: &Project, is_unstreamed: fn(&Judgement) -> bool) -> Result<Status> {
+pub fn publish(
+    mut results: Results,
+    project: &Project,
+    is_unstreamed: fn(&Judgement) -> bool,
+) -> Result<Status> {
     let settings = &project.settings;
     let last = conclude(&mut results.report, project);
     if check_users_interrupt().is_err() {
@@ -47,8 +51,16 @@ pub fn publish(mut results: Results, project: &Project, is_unstreamed: fn(&Judge
     let written = save(updated.as_ref().unwrap_or(report), project)?;
     match settings.format {
         Format::Human => {
-            let rest = if updated.is_some() { " (with the earlier verdicts on the rest of the project)" } else { "" };
-            print_line(&format!("{}\n{}{rest}", human::render(report, !settings.no_table), exports::naming(&written)))
+            let rest = if updated.is_some() {
+                " (with the earlier verdicts on the rest of the project)"
+            } else {
+                ""
+            };
+            print_line(&format!(
+                "{}\n{}{rest}",
+                human::render(report, !settings.no_table),
+                exports::naming(&written)
+            ))
         }
         Format::Json => stdout::note_failure(json::write(report, Stdout)),
         Format::Jsonl => {

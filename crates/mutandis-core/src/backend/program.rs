@@ -47,6 +47,17 @@ pub trait Program: Sync {
         Vec::new()
     }
 
+    /// The groups among `tests` that always run together, since one of their tests may leave something for another that no
+    /// comparison shows.
+    fn groups(&self, _tests: &[&TestKey]) -> Vec<Vec<TestKey>> {
+        Vec::new()
+    }
+
+    /// What of a test's key stays the same when other tests are added.
+    fn lasting_key<'k>(&self, test: &'k TestKey) -> &'k str {
+        &test.0
+    }
+
     /// A worker in `workdir`, which is a new copy of the folder that the program was built in.
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>>;
 

@@ -89,6 +89,6 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
         (code, epoch) = verdict_cache.take_out_tests(program, &built.project, &keys)?;
         verdict_cache.name_the_change()?;
     }
-    let fingerprints = Fingerprints::of(&coverage, &code, epoch);
+    let fingerprints = Fingerprints::of(program, &coverage, &code, epoch);
     work(Traced { job, shared, workers, facts, verdict_cache, fingerprints, failed_warm })
 }

@@ -83,7 +83,9 @@ type Verdicts = HashMap<usize, std::result::Result<Judgement, String>>;
 impl Fast<'_> {
     /// The stored verdict, if it holds. If not, the test that gave it goes first.
     fn recall(&mut self, index: usize) -> Result<Option<Judgement>> {
-        let Traced { job, shared, facts, verdict_cache: Some(verdict_cache), fingerprints, .. } = &mut self.traced else {
+        let Traced { job, shared, facts, verdict_cache: Some(verdict_cache), fingerprints, .. } =
+            &mut self.traced
+        else {
             return Ok(None);
         };
         let (mutant, placement) = (job.mutants[index], facts.placements[index]);
@@ -91,13 +93,14 @@ impl Fast<'_> {
             return verdict_cache.keep(mutant, None, Proof::default()).map(|()| None);
         }
         let Some(entry) = verdict_cache.entry(mutant)? else { return Ok(None) };
-        let grounds = entry.grounds.renamed(|test| facts.coverage.index(test));
+        let grounds = entry.grounds.renamed(|test| fingerprints.index(test));
         let has_run = shared.program.has_run(index);
-        let mut context = fingerprints.context(index, grounds.as_ref().unwrap_or(&Grounds::Suite), has_run, facts);
+        let mut context =
+            fingerprints.context(index, grounds.as_ref().unwrap_or(&Grounds::Suite), has_run, facts);
         // Only the woven program shows that a mutant still compiles after an edit to other code.
         context.tests.take_if(|_| placement != Placement::Woven && entry.entered.is_some());
         let held = verdict_cache.recall(mutant, &entry, &context)?;
-        let killer = entry.grounds.killer().and_then(|killer| facts.coverage.index(killer));
+        let killer = entry.grounds.killer().and_then(|killer| fingerprints.index(killer));
         if let Some(killer) = killer {
             facts.learnt.killers.record(mutant, killer);
             facts.learnt.killers.record_earlier(index, killer);
@@ -140,7 +143,8 @@ impl Fast<'_> {
                     drop(verdicts.insert(mutant, Err(reason)))
                 }
                 Some(Event::Ended(mutant, Ending::Judged(mut judgement, grounds, entered))) => {
-                    let (is_woven, has_run) = (facts.placements[mutant] == Placement::Woven, shared.program.has_run(mutant));
+                    let (is_woven, has_run) =
+                        (facts.placements[mutant] == Placement::Woven, shared.program.has_run(mutant));
                     if judgement.verdict == Verdict::Missed && is_woven && !has_run {
                         judgement.verdict = Verdict::Uncovered;
                     }
@@ -148,7 +152,9 @@ impl Fast<'_> {
                     if let Some(verdict_cache) = verdict_cache {
                         let proof = Proof {
                             context: fingerprints.context(mutant, &grounds, has_run, facts),
-                            grounds: grounds.renamed(|&test| Some(facts.coverage.tests[test].key.clone())).unwrap_or_default(),
+                            grounds: grounds
+                                .renamed(|&test| Some(fingerprints.key(test)))
+                                .unwrap_or_default(),
                             entered: entered.filter(|_| is_woven),
                         };
                         verdict_cache.keep(job.mutants[mutant], Some(&judgement), proof)?;

@@ -63,8 +63,9 @@ impl<'a> Reference<'a> {
         job.observer.planned(mutants.len(), baseline.cycle.mul_f64(mutants.len() as f64 / workers));
         let try_mutant = |rebuilder: &mut Rebuilder, at: usize| {
             let judgement = baseline.try_mutant(rebuilder, mutants[at])?;
-            verdict_cache
-                .map_or(Ok(()), |verdict_cache| verdict_cache.keep(mutants[at], Some(&judgement), Default::default()))?;
+            verdict_cache.map_or(Ok(()), |verdict_cache| {
+                verdict_cache.keep(mutants[at], Some(&judgement), Default::default())
+            })?;
             let judged = judged.fetch_add(1, Ordering::Relaxed) + 1;
             let left = mutants.len().saturating_sub(judged);
             job.observer.time_left(started.elapsed().mul_f64(left as f64 / judged as f64));

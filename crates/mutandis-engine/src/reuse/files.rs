@@ -97,8 +97,12 @@ impl<'a> Hasher<'a> {
     ) -> Result<BTreeMap<String, Digest>> {
         let mut groups: BTreeMap<String, Vec<Digest>> = BTreeMap::from([(what.to_owned(), Vec::new())]);
         for path in paths {
-            let (name, tree) = (path.file_name().unwrap_or_default().to_string_lossy(), self.tree(path, leave_out)?);
-            groups.entry(what.to_owned()).or_default().extend((!tree.is_empty()).then(|| Digest::of(&(&name, &tree))));
+            let (name, tree) =
+                (path.file_name().unwrap_or_default().to_string_lossy(), self.tree(path, leave_out)?);
+            groups
+                .entry(what.to_owned())
+                .or_default()
+                .extend((!tree.is_empty()).then(|| Digest::of(&(&name, &tree))));
             for (inner, digest) in tree.into_iter().filter(|(_, digest)| *digest != Digest::default()) {
                 let top = inner.split('/').find(|top| !top.is_empty()).unwrap_or(&name);
                 groups.entry(format!("{what}: {top}")).or_default().push(digest);

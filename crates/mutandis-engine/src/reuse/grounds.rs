@@ -37,9 +37,11 @@ impl<Test> Grounds<Test> {
         let rename = |test: &Option<Test>| test.as_ref().map_or(Some(None), |test| name_of(test).map(Some));
         Some(match self {
             Self::Trace => Grounds::Trace,
-            Self::Failure { killer, first, is_the_tests_own } => {
-                Grounds::Failure { killer: rename(killer)?, first: rename(first)?, is_the_tests_own: *is_the_tests_own }
-            }
+            Self::Failure { killer, first, is_the_tests_own } => Grounds::Failure {
+                killer: rename(killer)?,
+                first: rename(first)?,
+                is_the_tests_own: *is_the_tests_own,
+            },
             &Self::Check { is_uncompared_at_the_end } => Grounds::Check { is_uncompared_at_the_end },
             Self::Suite => Grounds::Suite,
             Self::Covering => Grounds::Covering,

@@ -14,21 +14,23 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::SystemTime;
 
-use mutandis_core::{Result, pattern};
-use regex::Regex;
 use mutandis_core::backend::{Backend, Commands, Dependencies};
 use mutandis_core::report::Confirm;
+use mutandis_core::{Result, pattern};
+use regex::Regex;
 
 pub use self::digest::Digest;
 pub(crate) use self::digest::in_order;
-pub use self::grounds::Grounds;
 use self::files::Hasher;
+pub use self::grounds::Grounds;
 pub use self::store::{Entry, Store};
 use crate::inventory::{Inventory, ask_git};
 
 /// Editors and other tools write these. They count only if git tracks them.
 static LITTER: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^(\.idea|\.vscode|\.DS_Store|\.coverage|__pycache__|\..*\.sw[a-px]|.*~|\.#.*|#.*#|.*___jb_(tmp|old)___)$")
+    pattern(
+        r"^(\.idea|\.vscode|\.DS_Store|\.coverage|__pycache__|\..*\.sw[a-px]|.*~|\.#.*|#.*#|.*___jb_(tmp|old)___)$",
+    )
 });
 const SECONDS_A_DAY: u64 = 24 * 3600;
 
@@ -116,11 +118,16 @@ impl<'a> Reuse<'a> {
             .map(|(name, value)| (format!("the environment variable {name}"), value))
             .collect();
         let executable = std::env::current_exe().unwrap_or_default();
-        circumstances.extend(job.settings.iter().map(|(name, value)| (format!("the setting `{name}`"), value.clone())));
-        circumstances.extend(hasher.all("a program in your commands", &named_files(&job.commands), &|_, _| true)?);
-        circumstances.extend([
-            ("Mutandis".to_owned(), Digest::of(&hasher.tree(&executable, &|_, _| false)?)),
-        ]);
+        circumstances.extend(
+            job.settings.iter().map(|(name, value)| (format!("the setting `{name}`"), value.clone())),
+        );
+        circumstances.extend(hasher.all(
+            "a program in your commands",
+            &named_files(&job.commands),
+            &|_, _| true,
+        )?);
+        circumstances
+            .extend([("Mutandis".to_owned(), Digest::of(&hasher.tree(&executable, &|_, _| false)?))]);
         Ok(Self { files, hasher, circumstances, overlooked, job })
     }
 
@@ -139,7 +146,11 @@ impl<'a> Reuse<'a> {
                 || path.ends_with("RECORD")
                 || is_folder && (path == self.job.root || (self.job.leave_out)(path))
         };
-        self.hasher.all(what, &Vec::from_iter(paths.iter().filter(|path| !is_litter(path)).cloned()), &leave_out)
+        self.hasher.all(
+            what,
+            &Vec::from_iter(paths.iter().filter(|path| !is_litter(path)).cloned()),
+            &leave_out,
+        )
     }
 
     /// All but the project's files. Absent if there is no telling what the verdicts would rest on.

@@ -132,7 +132,12 @@ impl Store {
         self.with(|store| {
             store
                 .prepare_cached("REPLACE INTO verdicts VALUES (?, ?, ?, ?, unixepoch())")?
-                .execute(params![self.key(id.as_str()), caught_by, text, entered.as_ref().map(Footprint::as_bytes)])
+                .execute(params![
+                    self.key(id.as_str()),
+                    caught_by,
+                    text,
+                    entered.as_ref().map(Footprint::as_bytes)
+                ])
                 .map(drop)
         })
     }
@@ -145,7 +150,9 @@ impl Store {
 
     pub fn note<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let text: Option<String> = self.with(|store| {
-            store.query_row("SELECT value FROM notes WHERE name = ?", [self.key(name)], |row| row.get(0)).optional()
+            store
+                .query_row("SELECT value FROM notes WHERE name = ?", [self.key(name)], |row| row.get(0))
+                .optional()
         })?;
         Ok(text.and_then(|text| decoded(&text)))
     }

@@ -51,14 +51,19 @@ impl TestCode {
             for (test, offsets) in &outline.tests {
                 let hash = *known.entry(offsets).or_insert_with(|| match offsets.is_empty() {
                     true => files.wholes[number],
-                    false => parts.hash_from(parts.at(offsets), &files),
+                    false => parts.hash_from(parts.at(offsets).chain(parts.common.iter().copied()), &files),
                 });
                 code.of_tests[*test] = in_order([code.of_tests[*test], hash]);
             }
             if outline.parts.iter().any(|part| part.role == Role::Global) {
-                code.shared.insert(path.clone(), Digest::of(&parts.hash_from([], &files)));
+                let starts =
+                    parts.common.iter().copied().filter(|&part| outline.parts[part].role != Role::Fixture);
+                code.shared.insert(path.clone(), Digest::of(&parts.hash_from(starts, &files)));
             }
-            let loaded = outline.loads.iter().map(|module| (format!("the tests' import of {module}"), Digest::default()));
+            let loaded = outline
+                .loads
+                .iter()
+                .map(|module| (format!("the tests' import of {module}"), Digest::default()));
             code.shared.extend(loaded);
             let common = in_order(parts.common.iter().map(|&part| parts.hashes[part]));
             code.pieces.extend(parts.hashes.iter().chain([&common]).map(|&hash| hash as u64));
@@ -81,11 +86,18 @@ impl<'o> Files<'o> {
         }
         let mut files = Self { outlines, by_name, wholes: Vec::new() };
         let texts = |outline: &'o Outline| Vec::from_iter(outline.parts.iter().map(|part| &part.text));
-        let hashes: Vec<u128> =
-            files.outlines.iter().map(|outline| Digest::of(&(&outline.file.path, texts(outline))).number()).collect();
-        let uses = |outline: &&'o Outline| texts(outline).into_iter().flat_map(|text| files.named_in(text)).collect();
+        let hashes: Vec<u128> = files
+            .outlines
+            .iter()
+            .map(|outline| Digest::of(&(&outline.file.path, texts(outline))).number())
+            .collect();
+        let uses = |outline: &&'o Outline| {
+            texts(outline).into_iter().flat_map(|text| files.named_in(text)).collect()
+        };
         let uses: Vec<BTreeSet<usize>> = files.outlines.iter().map(uses).collect();
-        let whole = |file: usize| in_order(reached([file], |file| uses[file].iter().copied()).into_iter().map(|file| hashes[file]));
+        let whole = |file: usize| {
+            in_order(reached([file], |file| uses[file].iter().copied()).into_iter().map(|file| hashes[file]))
+        };
         files.wholes = (0..hashes.len()).map(whole).collect();
         files
     }
@@ -106,17 +118,25 @@ impl<'o> Parts<'o> {
         }
         let named_by = |number: usize| {
             let text = &outline.parts[number].text;
-            let parts: BTreeSet<usize> = words(text).filter_map(|word| by_name.get(word)).flatten().copied().collect();
+            let parts: BTreeSet<usize> =
+                words(text).filter_map(|word| by_name.get(word)).flatten().copied().collect();
             let mut others = files.named_in(text);
             others.remove(&file);
             (parts.into_iter().filter(|&part| part != number).collect(), others)
         };
-        let hashes = outline.parts.iter().map(|part| Digest::of(&(&outline.file.path, &part.text)).number()).collect();
-        let mut parts = Self { hashes, named: (0..outline.parts.len()).map(named_by).collect(), common: Vec::new(), outline };
+        let hashes =
+            outline.parts.iter().map(|part| Digest::of(&(&outline.file.path, &part.text)).number()).collect();
+        let mut parts = Self {
+            hashes,
+            named: (0..outline.parts.len()).map(named_by).collect(),
+            common: Vec::new(),
+            outline,
+        };
         // A part that is no test, and that nothing names, can only be there for reflection or for the runner.
         let mut is_used: HashSet<usize> = parts.named.iter().flat_map(|(named, _)| named).copied().collect();
         is_used.extend(outline.tests.iter().flat_map(|(_, offsets)| parts.at(offsets)));
-        let is_common = |part: &usize| !matches!(outline.parts[*part].role, Role::Named(_)) || !is_used.contains(part);
+        let is_common =
+            |part: &usize| !matches!(outline.parts[*part].role, Role::Named(_)) || !is_used.contains(part);
         parts.common = (0..outline.parts.len()).filter(is_common).collect();
         parts
     }
@@ -125,20 +145,26 @@ impl<'o> Parts<'o> {
     fn at<'s>(&'s self, offsets: &'s [usize]) -> impl Iterator<Item = usize> + 's {
         let parts = &self.outline.parts;
         let holder = |&offset: &usize| parts.partition_point(|part| part.range.end <= offset);
-        offsets.iter().map(move |offset| (holder(offset), offset)).filter_map(move |(part, offset)| {
-            parts.get(part)?.range.contains(offset).then_some(part)
-        })
+        offsets
+            .iter()
+            .map(move |offset| (holder(offset), offset))
+            .filter_map(move |(part, offset)| parts.get(part)?.range.contains(offset).then_some(part))
     }
 
-    /// A hash of `starts`, of the common parts, and of all code that any of them leads to by its name.
+    /// A hash of `starts`, and of all code that any of them leads to by its name.
     fn hash_from(&self, starts: impl IntoIterator<Item = usize>, files: &Files) -> u128 {
-        let parts = reached(starts.into_iter().chain(self.common.iter().copied()), |part| self.named[part].0.iter().copied());
+        let parts = reached(starts, |part| self.named[part].0.iter().copied());
         let others: BTreeSet<usize> = parts.iter().flat_map(|&part| &self.named[part].1).copied().collect();
-        in_order(parts.iter().map(|&part| self.hashes[part]).chain(others.iter().map(|&file| files.wholes[file])))
+        in_order(
+            parts.iter().map(|&part| self.hashes[part]).chain(others.iter().map(|&file| files.wholes[file])),
+        )
     }
 }
 
-fn reached<Next: Iterator<Item = usize>>(starts: impl IntoIterator<Item = usize>, next: impl Fn(usize) -> Next) -> BTreeSet<usize> {
+fn reached<Next: Iterator<Item = usize>>(
+    starts: impl IntoIterator<Item = usize>,
+    next: impl Fn(usize) -> Next,
+) -> BTreeSet<usize> {
     let (mut all, mut open) = (BTreeSet::new(), Vec::from_iter(starts));
     while let Some(item) = open.pop() {
         if all.insert(item) {
@@ -155,12 +181,14 @@ mod tests {
     /// Each line is a part: `NAME ...`, or `- ...` for a local one, or `! ...` for a global one. Those of `t` and a digit
     /// are the tests with those numbers. The last file is a helper.
     fn code(texts: [&str; 3]) -> TestCode {
-        let files: Vec<SourceFile> = ["a", "b", "kit"].iter().zip(texts).map(|(path, text)| SourceFile::new(*path, text)).collect();
+        let files: Vec<SourceFile> =
+            ["a", "b", "kit"].iter().zip(texts).map(|(path, text)| SourceFile::new(*path, text)).collect();
         let mut outlines: Vec<Outline> = files.iter().map(Outline::new).collect();
         for outline in &mut outlines {
             outline.names.push(outline.file.path.clone());
             for (number, line) in outline.file.text.lines().enumerate() {
-                let (start, name) = (outline.file.line_start(number + 1).unwrap(), line.split(' ').next().unwrap());
+                let (start, name) =
+                    (outline.file.line_start(number + 1).unwrap(), line.split(' ').next().unwrap());
                 let role = match name {
                     "-" => Role::Local,
                     "!" => Role::Global,
@@ -177,7 +205,8 @@ mod tests {
     fn assert_affects(before: [&str; 3], (old, new): (&str, &str), expected: &str) {
         let edited = before.map(|text| text.replace(old, new));
         let (before, after) = (code(before), code([&edited[0], &edited[1], &edited[2]]));
-        let tests = (0..3).filter(|&test| before.of_tests[test] != after.of_tests[test]).map(|test| test.to_string());
+        let tests =
+            (0..3).filter(|&test| before.of_tests[test] != after.of_tests[test]).map(|test| test.to_string());
         assert_eq!(if before.shared == after.shared { tests.collect() } else { "all".to_owned() }, expected);
     }
 

@@ -85,7 +85,9 @@ pub fn recall_all(reuse: &Reuse, backend: &dyn Backend, mutants: &[&Mutant]) -> 
     let mut of_mutants = Vec::new();
     for entry in entries() {
         let holds = |entry: &Entry| {
-            entry.whole == whole && entry.overlooked == reuse.overlooked && is_confirmed(entry, reuse.job.confirm)
+            entry.whole == whole
+                && entry.overlooked == reuse.overlooked
+                && is_confirmed(entry, reuse.job.confirm)
         };
         let Some(entry) = entry?.filter(holds) else { return Ok(None) };
         of_mutants.push(entry.judgement.map(|own| Judgement { reused: true, ..own }));
@@ -160,7 +162,12 @@ impl<'a> VerdictCache<'a> {
 
     /// Takes the code that only some tests run out of the frame. Gives a hash of that code for each of `tests`, and a digest
     /// that stays the same only while tests are added and none is changed. `copy` is the project as it was built.
-    pub fn take_out_tests(&mut self, program: &dyn Program, copy: &Path, tests: &[&TestKey]) -> Result<(Vec<u128>, Digest)> {
+    pub fn take_out_tests(
+        &mut self,
+        program: &dyn Program,
+        copy: &Path,
+        tests: &[&TestKey],
+    ) -> Result<(Vec<u128>, Digest)> {
         let backend = self.job.backend;
         let is_a_test = |path: &&String| backend.is_test(path) && !self.bodies.contains_key(path.as_str());
         let paths = self.job.reuse.into_iter().flat_map(|reuse| reuse.files.keys()).filter(is_a_test);
@@ -196,7 +203,8 @@ impl<'a> VerdictCache<'a> {
     pub fn name_the_change(&mut self) -> Result<()> {
         let name = format!("inputs {}", self.job.backend.name());
         let digits = |(name, digest): (String, Digest)| (name, digest.0.chars().take(3).collect());
-        let now: BTreeMap<String, String> = std::mem::take(&mut self.inputs).into_iter().map(digits).collect();
+        let now: BTreeMap<String, String> =
+            std::mem::take(&mut self.inputs).into_iter().map(digits).collect();
         let before: BTreeMap<String, String> = self.store.note(&name)?.unwrap_or_else(|| now.clone());
         let changed: BTreeSet<&String> =
             now.keys().chain(before.keys()).filter(|input| now.get(*input) != before.get(*input)).collect();
@@ -204,7 +212,9 @@ impl<'a> VerdictCache<'a> {
             let inner = changed.iter().find_map(|other| other.strip_prefix(input)?.strip_prefix(": "));
             let how = match inner {
                 Some(name) => format!(": {name}"),
-                None if self.bodies.contains_key(input.as_str()) => " outside the bodies of its functions".into(),
+                None if self.bodies.contains_key(input.as_str()) => {
+                    " outside the bodies of its functions".into()
+                }
                 None if self.test_files.contains(input) => " in code that may affect any test".into(),
                 None if input.starts_with("the environment variable") => {
                     "; if no test reads it, name it in `ignore-env`".into()
@@ -233,8 +243,12 @@ impl<'a> VerdictCache<'a> {
     /// The stored verdict if it holds. `context` is that of its grounds in this run's baseline.
     pub fn recall(&self, mutant: &Mutant, entry: &Entry, context: &Context) -> Result<Option<Judgement>> {
         let has_its_code = entry.whole == self.whole
-            || context.tests.as_ref().is_some_and(|tests| self.part(entry.entered.as_ref(), tests) == entry.part);
-        let has_its_tests = entry.overlooked == self.overlooked || context.baseline.as_ref() == Some(&entry.baseline);
+            || context
+                .tests
+                .as_ref()
+                .is_some_and(|tests| self.part(entry.entered.as_ref(), tests) == entry.part);
+        let has_its_tests =
+            entry.overlooked == self.overlooked || context.baseline.as_ref() == Some(&entry.baseline);
         if !(has_its_code && has_its_tests && is_confirmed(entry, self.job.confirm)) {
             return Ok(None);
         }
@@ -252,7 +266,9 @@ impl<'a> VerdictCache<'a> {
             return Ok(());
         }
         let Proof { grounds, mut entered, context } = proof;
-        entered.iter_mut().for_each(|entered| entered.extend(self.unmarked.slots().chain(self.slot_of(mutant))));
+        entered
+            .iter_mut()
+            .for_each(|entered| entered.extend(self.unmarked.slots().chain(self.slot_of(mutant))));
         let part = context.tests.map(|tests| self.part(entered.as_ref(), &tests)).unwrap_or_default();
         let judgement = judgement.map(|judgement| Judgement { reused: false, ..judgement.clone() });
         let (whole, overlooked) = (self.whole.clone(), self.overlooked.clone());

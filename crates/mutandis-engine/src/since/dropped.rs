@@ -40,7 +40,8 @@ impl Edit<'_> {
         match self.role {
             Role::Source => {
                 loses_a_doctest
-                    || removed.any(|line| matters(self.old[line]) && function_around(self.old, line).is_none())
+                    || removed
+                        .any(|line| matters(self.old[line]) && function_around(self.old, line).is_none())
             }
             Role::Test => {
                 self.is_renamed

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use mutandis_core::pattern;
+use mutandis_core::words::is_in_a_word;
 use regex::Regex;
 
 /// A new test usually brings imports, which change no other test.
@@ -15,12 +16,19 @@ pub fn matters(line: &str) -> bool {
             .any(|start| line.starts_with(start))
 }
 
+/// Whether a line starts in the first column whatever it is nested in, as a directive or a label does in C.
+fn is_flush(line: &str) -> bool {
+    static FLUSH: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(#[a-z]|\w+:\s*$)"));
+    FLUSH.is_match(line) && !["try:", "else:", "finally:", "except:"].contains(&line.trim_end())
+}
+
 /// The lines, from 1, of the declaration whose name is on `line`.
 pub fn extent(text: &[&str], line: usize) -> RangeInclusive<usize> {
     let indent = |own: &str| own.len() - own.trim_start().len();
     let depth = text.get(line - 1).map_or(0, |own| indent(own));
     let is_inside = |own: &str| {
         own.trim().is_empty()
+            || is_flush(own)
             || indent(own) > depth
             || indent(own) == depth && own.trim_start().starts_with([')', ']', '{', '}'])
     };
@@ -45,7 +53,7 @@ pub fn function_started_by(line: &str) -> Option<&str> {
     static HEAD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[^=(]*?(\w*)>?\s*\("));
     static NO_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
         pattern(concat!(
-            r"^[^(]*\b(class|record|enum|object|interface|struct)\b[^(]*\(|^\s*[@#]|^\s*[\w.]+\(|",
+            r"^[^(]*\b((class|object|interface)\s|(record|enum|struct)\s+\w+\s*[(<:{])|^\s*[@#]|^\s*[\w.]+\(|",
             r"^[\s}]*(if|elif|else|while|for|switch|when|catch|return|throw|raise|assert|yield|await|with|new)\b"
         ))
     });
@@ -57,13 +65,24 @@ pub fn function_started_by(line: &str) -> Option<&str> {
 pub fn function_around(text: &[&str], line: usize) -> Option<usize> {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let mut depth = usize::MAX;
-    let is_code = |&at: &usize| matters(text[at]) && !text[at].trim_start().starts_with(['{', ')', '#']);
+    let is_code = |&at: &usize| {
+        matters(text[at]) && !is_flush(text[at]) && !text[at].trim_start().starts_with(['{', ')', '#'])
+    };
     let enclosing = (0..=line).rev().filter(is_code).filter(|&at| {
         let encloses = indent(text[at]) < depth;
         depth = depth.min(indent(text[at]));
         encloses
     });
-    enclosing.filter(|&at| function_started_by(text[at]).is_some()).last()
+    // In C, a function's name may start a line, with its type on the one above.
+    let has_a_body = |at: usize| {
+        text.get(at + 1).is_some_and(|next| next.starts_with('{')) || text[at].trim_end().ends_with(") {")
+    };
+    let is_bare = |at: usize| {
+        indent(text[at]) == 0
+            && text[at].split_once('(').is_some_and(|(name, _)| name.trim_end().chars().all(is_in_a_word))
+            && has_a_body(at)
+    };
+    enclosing.filter(|&at| function_started_by(text[at]).is_some() || is_bare(at)).last()
 }
 
 #[cfg(test)]
@@ -88,11 +107,15 @@ mod tests {
             "ON = True\nCASES = dict(\n    a=1,\n)\nclass A(B):\n    ON = f(1)\n    def f( *\n        a, *\n    ): *\n        return 1 *",
             "class A {\n  static final boolean ON = true;\n  int f() { *\n    if (a) { *\n      g(); *",
             "enum E {\n  A(1),\n  B(2);\n}\n#define ON(a) 1\nint f(void) *\n{ *\n\treturn 1; *",
+            "struct node {\n  int a;\n};\nstruct node *find(int a) { *\n#ifdef A *\n  f(); *\nout: *\n  g(); *",
+            "static int\nf(void) *\n{ *\n  g(); *",
+            "def record(a): *\n    g() *",
             "data class A(\n    val on: Boolean = true,\n) {\n    fun f() = 1 *",
         ] {
             let lines: Vec<&str> = text.lines().collect();
+            let code: Vec<&str> = lines.iter().map(|line| line.trim_end_matches(" *")).collect();
             for (at, line) in lines.iter().enumerate() {
-                assert_eq!(function_around(&lines, at).is_some(), line.ends_with('*'), "{line}");
+                assert_eq!(function_around(&code, at).is_some(), line.ends_with('*'), "{line}");
             }
         }
     }

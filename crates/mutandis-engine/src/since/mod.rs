@@ -115,6 +115,7 @@ impl Changes {
                 &new,
                 &if stays(old_path) { added.clone() } else { whole(&new) },
             ));
+            let added = with_code(&added, &lines_of(&new), path);
             lines.0.extend(
                 new_path
                     .clone()
@@ -127,9 +128,12 @@ impl Changes {
             }
         }
         let searched = backends.iter().filter(|_| nearby.has_calls());
-        let sources: Vec<SourceFile> = searched.flat_map(|&backend| discovery::sources(root, inventory, backend).0).collect();
+        let sources: Vec<SourceFile> =
+            searched.flat_map(|&backend| discovery::sources(root, inventory, backend).0).collect();
         let mut nearby = nearby.lines(&sources);
-        lines.0.iter().for_each(|(path, lines)| nearby.0.entry(path.clone()).or_default().extend(lines.iter().cloned()));
+        lines.0.iter().for_each(|(path, lines)| {
+            nearby.0.entry(path.clone()).or_default().extend(lines.iter().cloned())
+        });
         Ok(Self {
             since: Since { name: name.to_owned(), commit },
             lines,
@@ -212,7 +216,8 @@ impl Changes {
     pub fn at_the_base(&self, mut spot: Spot) -> Option<Spot> {
         let Some((old_path, steps)) = self.edits.get(&spot.file) else { return Some(spot) };
         let mut steps = steps.iter().map(DiffOp::as_tag_tuple);
-        let (_, old, new) = steps.find(|(tag, _, new)| *tag == DiffTag::Equal && new.contains(&(spot.line - 1)))?;
+        let (_, old, new) =
+            steps.find(|(tag, _, new)| *tag == DiffTag::Equal && new.contains(&(spot.line - 1)))?;
         (spot.file, spot.line) = (old_path.clone(), spot.line - new.start + old.start);
         Some(spot)
     }
@@ -252,7 +257,20 @@ impl Changes {
 }
 
 fn lines_of(text: &str) -> Vec<&str> {
-    text.trim_start_matches('\u{feff}').lines().collect()
+    text.trim_start_matches('\u{feff}').lines().flat_map(|line| line.split('\r')).collect()
+}
+
+/// Those of `lines`, from 1, that are neither blank nor a comment. A mutant of many lines is not changed by one of those.
+fn with_code(lines: &[Range<usize>], text: &[&str], path: &str) -> Vec<Range<usize>> {
+    let comment = if path.ends_with(".py") { "#" } else { "//" };
+    let has_code = |line: &usize| {
+        let code = text[line - 1].trim();
+        !code.is_empty()
+            && !code.starts_with(comment)
+            && !(code.starts_with("/*") && code.find("*/") == Some(code.len() - 2))
+    };
+    let lines: Vec<usize> = lines.iter().cloned().flatten().filter(has_code).collect();
+    lines.chunk_by(|line, next| line + 1 == *next).map(|run| run[0]..run[run.len() - 1] + 1).collect()
 }
 
 /// The steps that lead from the lines of one text to those of the other. Line endings do not count.

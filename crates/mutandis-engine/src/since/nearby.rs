@@ -28,7 +28,9 @@ impl Nearby {
     /// Takes in one edited source. `path` is absent if the file is gone.
     pub fn add(&mut self, path: Option<&String>, old: &[&str], new: &[&str], edits: &[DiffOp]) {
         static CALL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\w+)\s*\("));
-        for (_, removed, added) in edits.iter().map(DiffOp::as_tag_tuple).filter(|edit| edit.0 != DiffTag::Equal) {
+        for (_, removed, added) in
+            edits.iter().map(DiffOp::as_tag_tuple).filter(|edit| edit.0 != DiffTag::Equal)
+        {
             let removed: Vec<&str> = old[removed].iter().copied().filter(|line| matters(line)).collect();
             let calls = removed.iter().flat_map(|line| CALL.captures_iter(line));
             self.called.extend(calls.map(|call| call[1].to_owned()));
@@ -36,9 +38,11 @@ impl Nearby {
             if edited.is_empty() && !removed.is_empty() {
                 edited.extend((0..added.start).rfind(|&line| matters(new[line])));
             }
-            let mut heads: Vec<usize> = edited.into_iter().filter_map(|line| function_around(new, line)).collect();
+            let mut heads: Vec<usize> =
+                edited.into_iter().filter_map(|line| function_around(new, line)).collect();
             heads.dedup();
-            for (path, head) in path.into_iter().flat_map(|path| heads.iter().map(move |&head| (path, head))) {
+            for (path, head) in path.into_iter().flat_map(|path| heads.iter().map(move |&head| (path, head)))
+            {
                 self.lines.0.entry(path.clone()).or_default().push(function_at(new, head));
             }
         }
@@ -52,7 +56,8 @@ impl Nearby {
     pub fn lines(mut self, sources: &[SourceFile]) -> Lines {
         for source in sources {
             let text: Vec<&str> = source.lines().collect();
-            let is_called = |&at: &usize| function_started_by(text[at]).is_some_and(|name| self.called.contains(name));
+            let is_called =
+                |&at: &usize| function_started_by(text[at]).is_some_and(|name| self.called.contains(name));
             for head in (0..text.len()).filter(is_called) {
                 self.lines.0.entry(source.path.clone()).or_default().push(function_at(&text, head));
             }

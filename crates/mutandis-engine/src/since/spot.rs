@@ -15,7 +15,8 @@ impl Spot {
         let start = source.span_of(mutant)?.start;
         let line = source.line_of(start);
         let before = source.text[source.line_start(line)?..start].trim_start_matches('\u{feff}');
-        let texts = [before, &mutant.original, &mutant.replacement].map(|text| text.split_whitespace().collect());
+        let texts =
+            [before, &mutant.original, &mutant.replacement].map(|text| text.split_whitespace().collect());
         Some(Self { file: mutant.file.clone(), line, texts })
     }
 }

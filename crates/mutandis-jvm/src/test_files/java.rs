@@ -32,7 +32,8 @@ fn add_members(outline: &mut Outline, holder: Node, depth: usize) {
             }
             ("import_declaration", _) => role_of_import(code),
             ("method_declaration", _) => {
-                let is_private_or_static = words(&text[head.clone()]).any(|word| ["private", "static"].contains(&word));
+                let is_private_or_static =
+                    words(&text[head.clone()]).any(|word| ["private", "static"].contains(&word));
                 role_of_function(name.unwrap_or_default(), &text[head], is_private_or_static)
             }
             ("constructor_declaration", _) | (_, None) => Role::Local,

@@ -15,7 +15,8 @@ pub fn outline(file: &SourceFile) -> Option<Outline<'_>> {
 
 fn add_members(outline: &mut Outline, holder: Node, depth: usize) {
     for member in holder.children().filter(|member| !member.text().trim().is_empty()) {
-        let name = member.name().filter(|_| member.kind().ends_with("_declaration") || member.is("type_alias"));
+        let name =
+            member.name().filter(|_| member.kind().ends_with("_declaration") || member.is("type_alias"));
         outline.names.extend(name.filter(|_| depth == 0).map(|name| name.replace('`', "")));
         let body = member.find("class_body").or(member.find("function_body"));
         let head = member.start()..body.map_or(member.end(), Node::start);
@@ -31,11 +32,21 @@ fn add_members(outline: &mut Outline, holder: Node, depth: usize) {
             }
             ("import_header", _) => role_of_import(member.text()),
             // Code calls an operator without writing its name.
-            _ if member.has_modifier("operator") => if depth == 0 { Role::Global } else { Role::Local },
+            _ if member.has_modifier("operator") => {
+                if depth == 0 {
+                    Role::Global
+                } else {
+                    Role::Local
+                }
+            }
             ("function_declaration", _) => match name.unwrap_or_default() {
                 // No search for words would find a call of this name.
                 name if name.starts_with('`') && member.file_text().matches(name).count() > 1 => Role::Local,
-                name => role_of_function(name, &member.file_text()[head], depth == 0 || member.has_modifier("private")),
+                name => role_of_function(
+                    name,
+                    &member.file_text()[head],
+                    depth == 0 || member.has_modifier("private"),
+                ),
             },
             ("class_declaration" | "object_declaration", _) => role_of_type(member.text()),
             _ => Role::Local,

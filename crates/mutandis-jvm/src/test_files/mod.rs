@@ -15,8 +15,9 @@ use crate::worker::keys;
 
 /// A class that is nested deeper is one part.
 const DEEPEST_CLASS: usize = 8;
-static TEST: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"@(\w+\.)*(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b|(void|fun) test\w*\("));
+static TEST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"@(\w+\.)*(Test|ParameterizedTest|RepeatedTest|TestFactory|TestTemplate)\b|(void|fun) test\w*\(")
+});
 static ANNOTATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"@([\w.]+)"));
 
 pub fn outlines<'f>(files: &'f [SourceFile], tests: &[&TestKey]) -> Vec<Outline<'f>> {
@@ -45,7 +46,8 @@ fn role_of_function(name: &str, head: &str, is_private_or_static: bool) -> Role 
 
 /// For a declaration that holds no test. A framework may look for its annotation in all classes.
 fn role_of_type(text: &str) -> Role {
-    const HARMLESS: [&str; 6] = ["Override", "Suppress", "SuppressWarnings", "Deprecated", "FunctionalInterface", "JvmStatic"];
+    const HARMLESS: [&str; 6] =
+        ["Override", "Suppress", "SuppressWarnings", "Deprecated", "FunctionalInterface", "JvmStatic"];
     let head = text.split('{').next().unwrap_or(text);
     let is_harmless = ANNOTATION.captures_iter(head).all(|found| HARMLESS.contains(&&found[1]));
     if is_harmless { Role::Local } else { Role::Global }
@@ -66,7 +68,8 @@ mod tests {
     fn roles(path: &str, text: &str) -> (String, Vec<String>) {
         let files = [SourceFile::new(path, text)];
         let Outline { parts, names, .. } = outlines(&files, &[]).remove(0);
-        let word = |role: &Role| if let Role::Named(name) = role { name.clone() } else { format!("{role:?}") };
+        let word =
+            |role: &Role| if let Role::Named(name) = role { name.clone() } else { format!("{role:?}") };
         (Vec::from_iter(parts.iter().map(|part| word(&part.role))).join(" "), names)
     }
 

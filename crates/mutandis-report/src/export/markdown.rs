@@ -23,7 +23,11 @@ pub fn write(subject: &Subject, to: &mut dyn Write) -> Result<()> {
         counted(summary.scored(), "mutant")
     )?;
     if let lost @ 1.. = report.lost() {
-        writeln!(to, "They no longer notice {} that they noticed at the merge base.", counted(lost, "mutant"))?;
+        writeln!(
+            to,
+            "They no longer notice {} that they noticed at the merge base.",
+            counted(lost, "mutant")
+        )?;
     }
     if let Some(previous) = &report.previous {
         writeln!(to, "The last comparable run had {:.1}%.", previous.score)?;

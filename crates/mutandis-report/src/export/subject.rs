@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use mutandis_core::SourceFile;
 use mutandis_core::report::{Judged, Report};
-use mutandis_core::{SourceFile, Verdict};
 use serde::Serialize;
 
 use crate::human;
+use crate::ranking::ranked;
 
 pub struct Subject<'a> {
     /// It has its sources.
@@ -49,36 +50,15 @@ impl<'a> Subject<'a> {
                 source,
                 span: source.span_of(&judged.mutant).unwrap_or_default(),
             };
-            let counted: Vec<Placed> = mutants.iter().filter(|judged| judged.judgement.counts()).map(place).collect();
+            let counted: Vec<Placed> =
+                mutants.iter().filter(|judged| judged.judgement.counts()).map(place).collect();
             (!counted.is_empty()).then_some((source, counted))
         })
     }
 
-    /// What the tests do not notice, for a reader who may stop early: one of each function before any second one,
-    /// misses before uncovered code, and the functions with the most first.
+    /// What the tests do not notice, in the order of [`ranked`].
     pub fn ranked(&self) -> Vec<Placed<'a>> {
-        let mut functions: HashMap<_, Vec<(usize, Placed)>> = HashMap::new();
-        let unnoticed =
-            self.files().flat_map(|(_, own)| own).filter(|own| own.judged.judgement.verdict.is_unnoticed());
-        for (order, own) in unnoticed.enumerate() {
-            functions
-                .entry((&own.judged.mutant.file, &own.judged.mutant.function))
-                .or_default()
-                .push((order, own));
-        }
-        let mut ranked = Vec::new();
-        for mut own in functions.into_values() {
-            let is_uncovered = |placed: &Placed| placed.judged.judgement.verdict == Verdict::Uncovered;
-            own.sort_by_key(|(_, placed)| is_uncovered(placed));
-            let count = std::cmp::Reverse(own.len());
-            ranked.extend(
-                own.into_iter()
-                    .enumerate()
-                    .map(|(turn, (order, own))| ((turn, is_uncovered(&own), count, order), own)),
-            );
-        }
-        ranked.sort_by_key(|(rank, _)| *rank);
-        ranked.into_iter().map(|(_, own)| own).collect()
+        ranked(self.files().flat_map(|(_, mutants)| mutants), |placed| placed.judged)
     }
 
     pub fn path_in_repository(&self, placed: &Placed) -> String {
@@ -99,8 +79,7 @@ impl Placed<'_> {
 
     /// Such as `Tests pass even when + becomes - in total()`.
     pub fn sentence(&self) -> String {
-        let claim = human::claim(self.judged.judgement.verdict).unwrap_or("when");
-        format!("{}{} {}", claim[..1].to_uppercase(), &claim[1..], human::change(&self.judged.mutant))
+        human::sentence(self.judged)
     }
 }
 

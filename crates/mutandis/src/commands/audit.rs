@@ -19,16 +19,23 @@ pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
     let mut project = Project::open(target)?;
     let mut report = json::load(&project.settings.output)?;
     project.recall(&report)?;
+    let files_of = |is_carried: bool| {
+        let mutants = report.mutants.iter().filter(|judged| judged.judgement.carried == is_carried);
+        HashSet::<&String>::from_iter(mutants.map(|judged| &judged.mutant.file))
+    };
+    files_of(true).difference(&files_of(false)).for_each(|&file| drop(report.files.remove(file)));
     let mut sources = Vec::new();
     for backend in project.backends.iter().map(AsRef::as_ref) {
         let own = discovery::sources(&project.root, &project.inventory, backend).0;
         report.mutants.retain(|Judged { mutant, .. }| {
             let scope = &project.scope;
-            !backend.is_source(&mutant.file) || scope.holds_mutant(mutant, backend, &own) && scope.wants(mutant, &own)
+            !backend.is_source(&mutant.file)
+                || scope.holds_mutant(mutant, backend, &own) && scope.wants(mutant, &own)
         });
         sources.extend(own);
     }
-    leave_out_outdated(&mut report, &sources);
+    // No run vouches for a verdict that was carried over, since the tests may have changed before the last one.
+    report.mutants.retain(|judged| !judged.judgement.carried);
     let chosen = sample(&report.mutants, size.get(), seed);
     if chosen.is_empty() {
         return Err(Error::baseline("the last run has no verdicts to check here")
@@ -44,17 +51,6 @@ pub fn audit(size: NonZeroUsize, seed: u64, target: Target) -> Result<Status> {
         }
         _ => Status::Failed,
     })
-}
-
-/// A narrower run has kept the verdicts of other files, which may have changed even before it.
-fn leave_out_outdated(report: &mut Report, sources: &[SourceFile]) {
-    let is_judged = |judged: &&Judged| !judged.judgement.carried;
-    let mut files: HashSet<String> =
-        report.mutants.iter().filter(is_judged).map(|judged| judged.mutant.file.clone()).collect();
-    let is_unchanged = |source: &&SourceFile| report.files.get(&source.path) == Some(&fingerprint(source));
-    files.extend(sources.iter().filter(is_unchanged).map(|source| source.path.clone()));
-    report.files.retain(|file, _| files.contains(file));
-    report.mutants.retain(|judged| files.contains(&judged.mutant.file));
 }
 
 /// Only files that a back end would mutate are read, whatever the report names.

@@ -115,6 +115,7 @@ fn with(mut whole: Report, other: Report) -> Report {
     }
     whole.run.fallback = whole.run.fallback.or(other.run.fallback);
     whole.run.partial |= other.run.partial;
+    whole.run.base_failure = whole.run.base_failure.or(other.run.base_failure);
     whole.run.old_gaps += other.run.old_gaps;
     whole.run.unjudged += other.run.unjudged;
     whole.run.test_seconds += other.run.test_seconds;

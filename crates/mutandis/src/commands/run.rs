@@ -15,11 +15,12 @@ use crate::publish::publish;
 use crate::status::Status;
 use crate::{judging, output};
 
-pub fn run(target: Target) -> Result<Status> {
+/// With `waits`, it waits for another run that is using the folder of reports.
+pub fn run(target: Target, waits: bool) -> Result<Status> {
     let (project, started) = (Project::open(target)?, Instant::now());
     let (settings, changes) = (&project.settings, project.changes()?);
     let logs = output::prepare(&settings.output)?;
-    let _alone = output::lock(&settings.output)?;
+    let _alone = output::take_turn(&settings.output, waits)?;
     output::claim(settings)?;
     logs.remove(Logs::TRIALS)?;
     let progress = Progress::new(
@@ -34,5 +35,7 @@ pub fn run(target: Target) -> Result<Status> {
     }
     let results = judging::judge(&project, changes.as_ref(), &progress);
     drop(progress);
-    publish(results?.timed(started), &project, |judgement| judgement.verdict == Verdict::Ignored || judgement.is_lost())
+    publish(results?.timed(started), &project, |judgement| {
+        judgement.verdict == Verdict::Ignored || judgement.is_lost()
+    })
 }

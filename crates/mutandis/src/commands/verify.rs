@@ -1,12 +1,12 @@
 //! `mutandis verify`: a run of just some mutants.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::time::Instant;
 
 use mutandis_core::observer::Observer;
 use mutandis_core::report::{Judged, Report};
-use mutandis_core::{Error, Judgement, Mutant, Operator, Result, Verdict};
+use mutandis_core::{Error, Judgement, Mutant, Operator, Result, Standing, Verdict};
 use mutandis_engine::discovery::{Narrowing, Scope};
 use mutandis_report::{counted, human, json, print_line};
 
@@ -16,7 +16,8 @@ use crate::project::Project;
 use crate::status::Status;
 use crate::{judging, output, publish};
 
-pub fn verify(ids: &[String], options: Options) -> Result<Status> {
+/// With `waits`, it waits for another run that is using the folder of reports.
+pub fn verify(ids: &[String], options: Options, waits: bool) -> Result<Status> {
     let (started, (mut project, last)) = (Instant::now(), Project::after_a_run(options.clone())?);
     let wanted = match (ids, &last) {
         ([], None) => json::load(&project.settings.output).map(|_| Vec::new())?,
@@ -25,15 +26,18 @@ pub fn verify(ids: &[String], options: Options) -> Result<Status> {
         _ => named(ids, &Project::after_a_run(options)?.0, last.as_ref())?,
     };
     if wanted.is_empty() {
-        project.settings.format.print(&wanted, || "The last run has no misses.".into());
+        if project.settings.format != Format::Jsonl {
+            project.settings.format.print(&wanted, || "The last run has no misses.".into());
+        }
         return Ok(Status::Passed);
     }
     let count = wanted.len();
+    last.iter().for_each(|last| project.settings.threshold = last.run.threshold);
     narrow(&mut project, wanted, ids.is_empty())?;
 
     let observer = project.progress();
     output::prepare(&project.settings.output)?;
-    let lock = output::lock(&project.settings.output).ok();
+    let lock = output::take_turn(&project.settings.output, waits).ok();
     if lock.is_none() {
         observer.note("another run is using the folder of reports, so the report is not updated");
     }
@@ -43,18 +47,19 @@ pub fn verify(ids: &[String], options: Options) -> Result<Status> {
     if results.report.run.partial {
         return Err(Error::baseline("the time limit was reached before every mutant was judged"));
     }
-    if let gone @ 1.. = count.saturating_sub(results.report.mutants.len()) {
-        observer.note(&format!("the code of {} has changed; `mutandis run` judges it anew", counted(gone, "mutant")));
-    }
+    let gone = count.saturating_sub(results.report.mutants.len());
     drop(observer);
 
     let comparable = publish::conclude(&mut results.report, &project);
     let checked = checked(&results.report, last.as_ref());
     if let Some((comparable, last)) = comparable.zip(last).filter(|_| lock.is_some()) {
-        // A mutant that the report lacks or ignores stays so.
-        let is_scored = |old: &&Judged| old.judgement.verdict != Verdict::Ignored;
-        let scored: BTreeSet<_> = last.mutants.iter().filter(is_scored).map(|old| &old.mutant.id).collect();
-        results.report.mutants.retain(|judged| scored.contains(&judged.mutant.id));
+        let before: HashMap<_, _> = last.mutants.iter().map(|old| (&old.mutant.id, &old.judgement)).collect();
+        results
+            .report
+            .mutants
+            .retain_mut(|new| take_its_place(&mut new.judgement, before.get(&new.mutant.id).copied()));
+        (results.report.run.since, results.report.run.old_gaps) = (last.run.since, last.run.old_gaps);
+        results.report.conclude(project.settings.threshold);
         if !results.report.mutants.is_empty() {
             let updated = comparable.updated(&results, &project);
             publish::save(updated.as_ref().unwrap_or(&results.report), &project)?;
@@ -65,12 +70,29 @@ pub fn verify(ids: &[String], options: Options) -> Result<Status> {
         (format, [only]) if ids.len() == 1 => format.print(only, || human::verified(&checked)),
         (format, _) => format.print(&checked, || human::verified(&checked)),
     }
+    if gone > 0 {
+        return Err(Error::baseline(format!(
+            "the code of {} has changed since the last run",
+            counted(gone, "mutant")
+        ))
+        .help("use `mutandis run`, which judges the new code"));
+    }
     let verdicts = || checked.iter().map(|judged| judged.judgement.verdict);
     Ok(match () {
         () if verdicts().any(|verdict| verdict == Verdict::Error) => Status::NotJudged,
         () if verdicts().all(Verdict::is_noticed) => Status::Passed,
         () => Status::Failed,
     })
+}
+
+/// Whether a new verdict belongs in the last report. A mutant that the report lacks or ignores stays so.
+fn take_its_place(new: &mut Judgement, old: Option<&Judgement>) -> bool {
+    new.standing = old.and_then(|old| match old.standing? {
+        Standing::Changed => Some(Standing::Changed),
+        _ if new.verdict.is_noticed() => Some(Standing::Untouched),
+        _ => Some(Standing::Lost),
+    });
+    old.is_some_and(|old| old.verdict != Verdict::Ignored)
 }
 
 fn misses_of(last: &Report) -> Vec<Mutant> {
@@ -89,8 +111,12 @@ fn narrow(project: &mut Project, wanted: Vec<Mutant>, are_old: bool) -> Result<(
     project.paths = Vec::from_iter(files);
     project.scope = Scope::new(project.paths.clone(), &[], &[])?;
     // The last run may have had other operators.
-    let operators = wanted.iter().map(|mutant| mutant.operator).filter(|&operator| operator != Operator::Custom);
-    project.settings.operators.extend(BTreeSet::from_iter(operators.map(|operator| format!("{}:all", operator.name()))));
+    let operators =
+        wanted.iter().map(|mutant| mutant.operator).filter(|&operator| operator != Operator::Custom);
+    project
+        .settings
+        .operators
+        .extend(BTreeSet::from_iter(operators.map(|operator| format!("{}:all", operator.name()))));
     project.scope.narrowing = match are_old {
         true => Narrowing::Ids(wanted.into_iter().map(|mutant| mutant.id).collect()),
         false => Narrowing::Named(wanted),

@@ -6,6 +6,7 @@ use mutandis_core::lines::Lines;
 use mutandis_core::observer::Observer;
 use mutandis_core::report::Engine;
 use mutandis_core::{Mutant, Result, Standing, Verdict};
+use mutandis_engine::discovery::Scope;
 use mutandis_engine::reach::Reach;
 use mutandis_engine::since::{Changes, Spot};
 use mutandis_engine::{Job, Judgements, recall_all, with_session};
@@ -36,9 +37,9 @@ impl Judging<'_> {
         observer.step("tracing the merge base, for what its tests reached");
         let trace = || {
             let found = base.discover(true, &|_| None, observer)?;
-            let found = found
-                .iter()
-                .find(|(backend, found)| backend.name() == job.backend.name() && !found.findings.mutants.is_empty());
+            let found = found.iter().find(|(backend, found)| {
+                backend.name() == job.backend.name() && !found.findings.mutants.is_empty()
+            });
             let Some((backend, discovered)) = found else { return Ok(Some(Reach::default())) };
             let mutants: Vec<&Mutant> = discovered.findings.mutants.iter().collect();
             base.work_on(*backend, &discovered.sources, &mutants, observer, |job, _| {
@@ -63,7 +64,8 @@ impl Judging<'_> {
                 is_untouched && (judgement.verdict.is_unnoticed() || judgement.verdict == Verdict::Error)
             });
             if let Some(judgement) = judgement {
-                let spot = Spot::of(mutant, job.source_of(mutant)?).and_then(|spot| changes.at_the_base(spot));
+                let spot =
+                    Spot::of(mutant, job.source_of(mutant)?).and_then(|spot| changes.at_the_base(spot));
                 doubtful.extend(spot.map(|spot| (spot, judgement)));
             }
         }
@@ -80,7 +82,9 @@ impl Judging<'_> {
             }
             None => match self.noticed_at_the_base(job, changes, &spots) {
                 Err(error) if !error.is_final() => {
-                    self.observer.note(&format!("only the changed lines count, since at the merge base {error}"));
+                    self.observer
+                        .base_failure
+                        .get_or_init(|| error.message.lines().next().unwrap_or_default().into());
                     HashSet::new()
                 }
                 noticed => noticed?,
@@ -92,30 +96,41 @@ impl Judging<'_> {
         Ok(())
     }
 
-    fn noticed_at_the_base(&self, job: Job, changes: &Changes, spots: &HashSet<Spot>) -> Result<HashSet<Spot>> {
-        self.observer.step("asking the merge base which of the unnoticed mutants its tests noticed");
+    fn noticed_at_the_base(
+        &self,
+        job: Job,
+        changes: &Changes,
+        spots: &HashSet<Spot>,
+    ) -> Result<HashSet<Spot>> {
         let mut base = self.base(job, changes)?;
         // A file that is renamed may have been outside the chosen paths.
-        base.scope = mutandis_engine::discovery::Scope::new(Vec::new(), &[], &[])?;
+        base.scope = Scope::new(Vec::new(), &[], &[])?;
         let mut lines = Lines::default();
-        spots.iter().for_each(|spot| lines.0.entry(spot.file.clone()).or_default().push(spot.line..spot.line + 1));
+        spots
+            .iter()
+            .for_each(|spot| lines.0.entry(spot.file.clone()).or_default().push(spot.line..spot.line + 1));
         let store = self.reuse.map(|reuse| reuse.store().of_the_merge_base());
         let reuse = store.as_ref().map(|store| base.survey(store)).transpose()?;
         let (observer, engine) = (&Notes::without_verdicts(self.observer), base.engine_for(job.backend));
         let found = base.discover(engine == Engine::Fast, &|_| Some(&lines), observer)?;
-        let Some((backend, discovered)) = found.iter().find(|(backend, _)| backend.name() == job.backend.name()) else {
+        let Some((backend, discovered)) =
+            found.iter().find(|(backend, _)| backend.name() == job.backend.name())
+        else {
             return Ok(HashSet::new());
         };
         let with_its_spot = |mutant| {
             let spot = Spot::of(mutant, discovered.source_of(mutant)?)?;
             spots.contains(&spot).then_some((mutant, spot))
         };
-        let (mutants, spots): (Vec<&Mutant>, Vec<Spot>) = to_try(discovered).into_iter().filter_map(with_its_spot).unzip();
+        let (mutants, spots): (Vec<&Mutant>, Vec<Spot>) =
+            to_try(discovered).into_iter().filter_map(with_its_spot).unzip();
         if mutants.is_empty() {
             return Ok(HashSet::new());
         }
-        let recalled = reuse.as_ref().map(|reuse| recall_all(reuse, *backend, &mutants)).transpose()?.flatten();
+        let recalled =
+            reuse.as_ref().map(|reuse| recall_all(reuse, *backend, &mutants)).transpose()?.flatten();
         let judge = || {
+            observer.step("asking the merge base which of the unnoticed mutants its tests noticed");
             base.work_on(*backend, &discovered.sources, &mutants, observer, |job, _| {
                 mutandis_engine::judge(Job { reuse: reuse.as_ref(), ..job }, engine)
             })

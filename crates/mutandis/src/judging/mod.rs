@@ -1,29 +1,32 @@
 //! From a project to its report: finding the mutants, choosing among them, and having them judged.
 
 mod base;
+mod found;
 mod notes;
 mod since;
 mod unchanged;
+mod verdicts;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::time::{Duration, Instant};
 
-use mutandis_core::backend::{Backend, TestFilter};
+use mutandis_core::backend::Backend;
 use mutandis_core::ignores::Ignore;
 use mutandis_core::observer::Observer;
 use mutandis_core::process::{Alarm, check_interrupt};
 use mutandis_core::report::{Confirm, Engine, Judged, Part, Report, Run, SCHEMA, Summary, fingerprint};
 use mutandis_core::source::Skipped;
 use mutandis_core::{Error, Judgement, Mutant, Result, SourceFile, Standing, Verdict};
+use mutandis_engine::Job;
 use mutandis_engine::discovery::{self, Discovered, Narrowing};
+use mutandis_engine::inventory::is_a_log;
 use mutandis_engine::reuse::{Digest, Reuse, Store};
 use mutandis_engine::since::Changes;
 use mutandis_engine::workspace::check_room;
-use mutandis_engine::{Job, Judgements, recall_all, with_session};
-use mutandis_report::human;
 
+use self::found::{pass_on_warnings, stale_ignores};
+pub use self::found::{require_mutants, to_try};
 use self::notes::Notes;
-use self::since::Choice;
 use crate::dask::Cluster;
 use crate::project::Project;
 
@@ -104,7 +107,8 @@ fn judge_until_stopped(project: &Project, changes: Option<&Changes>, observer: &
         judging.add(&mut report, backend, &discovered, own, cluster.as_mut())?;
         first += count;
         for mutants in discovered.passed_over.chunk_by(|a, b| a.file == b.file) {
-            passed_over.extend(discovered.source_of(&mutants[0]).map(|source| (source.clone(), mutants.to_vec())));
+            passed_over
+                .extend(discovered.source_of(&mutants[0]).map(|source| (source.clone(), mutants.to_vec())));
         }
     }
     if report.run.fallback.is_some() {
@@ -113,7 +117,8 @@ fn judge_until_stopped(project: &Project, changes: Option<&Changes>, observer: &
     if report.run.engine == Engine::Reference {
         report.run.confirm = Confirm::Suite;
     }
-    if report.run.partial {
+    report.run.base_failure = observer.base_failure.get().cloned();
+    if report.run.partial || report.run.base_failure.is_some() {
         report.run.inputs.clear();
     } else if changes.is_none() {
         report.stale_ignores = stale_ignores(project, &report)?;
@@ -143,6 +148,7 @@ impl Judging<'_> {
             test_filter: settings.test_filter(),
             since: self.changes.map(|own| own.since.clone()),
             old_gaps: 0,
+            base_failure: None,
             partial: false,
             unjudged: 0,
             settings: self.project.choices(),
@@ -166,6 +172,7 @@ impl Judging<'_> {
             stale_ignores,
             previous: None,
             news: None,
+            partly_judged: BTreeSet::new(),
             part: None,
             sources: Vec::new(),
         })
@@ -173,8 +180,9 @@ impl Judging<'_> {
 
     /// Each shard may have a checkout of its own, with ignored files and logs of its own.
     fn common(&self, survey: &Reuse, found: &[(&dyn Backend, Discovered)]) -> BTreeMap<String, String> {
-        let is_no_log = |path: &str| ![".log", ".out", ".err"].iter().any(|end| path.ends_with(end));
-        let paths = discovery::paths(&self.project.root, &self.project.inventory, found[0].0, &is_no_log);
+        let paths = discovery::paths(&self.project.root, &self.project.inventory, found[0].0, &|path| {
+            !is_a_log(path)
+        });
         let files: Vec<_> = paths.iter().filter_map(|path| survey.files.get_key_value(path)).collect();
         let mutants =
             found.iter().flat_map(|(_, own)| &own.findings.mutants).map(|own| (&own.id, &own.ignored_by));
@@ -201,7 +209,8 @@ impl Judging<'_> {
         let mutants: Vec<&Mutant> =
             own.iter().map(|(_, own)| own).filter(|own| own.ignored_by.is_none()).collect();
         let standing = |mutant: &Mutant| self.standing(mutant, &discovered.sources);
-        self.observer.set_standings(mutants.iter().filter_map(|mutant| Some((mutant.id.clone(), standing(mutant)?))));
+        self.observer
+            .set_standings(mutants.iter().filter_map(|mutant| Some((mutant.id.clone(), standing(mutant)?))));
         let judged = match mutants.is_empty() && self.changes.is_none() {
             true => Ok(Default::default()),
             false => self.project.work_on(backend, &discovered.sources, &mutants, self.observer, |job, _| {
@@ -261,108 +270,4 @@ impl Judging<'_> {
         let is_changed = discovery::is_on(&self.changes?.lines, sources, mutant);
         Some(if is_changed { Standing::Changed } else { Standing::Untouched })
     }
-
-    /// Gives the indices of those of the job's mutants that belong in the report, and their verdicts.
-    fn choose_and_judge(&self, job: Job, cluster: Option<&mut Cluster>) -> Result<(Vec<usize>, Judgements)> {
-        if job.mutants.is_empty() {
-            return self.check_the_suite(job).map(|()| Default::default());
-        }
-        let mut choice = self.choose(job)?;
-        let mut judgements = self.judge_chosen(&mut choice, job, cluster)?;
-        let chosen = Vec::from_iter(choice.chosen);
-        self.find_lost(job, &chosen, &mut judgements)?;
-        let is_no_news = |(at, judgement): &(usize, Option<Judgement>)| {
-            choice.nearby.contains(at) && judgement.as_ref().is_some_and(|judgement| judgement.verdict.is_noticed())
-        };
-        let all = chosen.into_iter().zip(std::mem::take(&mut judgements.of_mutants));
-        let (chosen, of_mutants) = all.filter(|judged| !is_no_news(judged)).unzip();
-        Ok((chosen, Judgements { of_mutants, ..judgements }))
-    }
-
-    /// One build serves both to complete the choice and to judge.
-    fn judge_chosen(&self, choice: &mut Choice, job: Job, cluster: Option<&mut Cluster>) -> Result<Judgements> {
-        let engine = self.project.engine_for(job.backend);
-        if cluster.is_some() && choice.needs_a_trace {
-            with_session(job, engine, |session| self.complete(choice, job, session))?;
-        }
-        if !choice.needs_a_trace {
-            let mutants: Vec<&Mutant> = choice.chosen.iter().map(|&at| job.mutants[at]).collect();
-            let recalled = self
-                .reuse
-                .filter(|_| !mutants.is_empty())
-                .map(|reuse| recall_all(reuse, job.backend, &mutants));
-            let judgements = match (recalled.transpose()?.flatten(), cluster) {
-                _ if mutants.is_empty() => self.check_the_suite(job).map(|()| Some(Judgements::default()))?,
-                (Some(recalled), _) => Some(self.announced(&mutants, recalled)),
-                (None, Some(cluster)) => Some(cluster.judge(self.project, Job { mutants: &mutants, ..job })?),
-                (None, None) => None,
-            };
-            if let Some(judgements) = judgements {
-                return Ok(judgements);
-            }
-        }
-        with_session(job, engine, |session| {
-            self.complete(choice, job, session)?;
-            session.judge(&Vec::from_iter(choice.chosen.iter().copied()), &[])
-        })
-    }
-
-    fn announced(&self, mutants: &[&Mutant], judgements: Judgements) -> Judgements {
-        for (mutant, judgement) in mutants.iter().zip(&judgements.of_mutants) {
-            judgement.iter().for_each(|own| self.observer.judged(mutant, own));
-        }
-        judgements
-    }
-}
-
-fn pass_on_warnings(found: &[(&dyn Backend, Discovered)], observer: &dyn Observer) {
-    found
-        .iter()
-        .flat_map(|(_, discovered)| &discovered.findings.warnings)
-        .for_each(|warning| observer.note(warning));
-}
-
-/// Passes on what discovery has to say, and stops if the settings leave nothing to do.
-pub fn require_mutants(
-    project: &Project,
-    found: &[(&dyn Backend, Discovered)],
-    observer: &dyn Observer,
-) -> Result<()> {
-    pass_on_warnings(found, observer);
-    if found.iter().all(|(_, discovered)| to_try(discovered).is_empty()) {
-        let skipped = found.iter().flat_map(|(_, discovered)| &discovered.findings.skipped);
-        let help = match skipped.inspect(|skipped| observer.note(&human::skipped(skipped))).count() {
-            0 if found.iter().any(|(_, discovered)| !discovered.findings.mutants.is_empty()) => {
-                "all of them are ignored; `mutandis list` says by what"
-            }
-            0 if found.iter().any(|(_, discovered)| !discovered.passed_over.is_empty()) => {
-                "those lines have none; `mutandis list FILE` shows the lines that do"
-            }
-            0 => {
-                "Mutandis mutates Java, Kotlin, Python, C and C++ production code; check the paths, --only, --exclude and --operators"
-            }
-            _ => "the notes above say what was left out, and why",
-        };
-        let message = format!("there are no mutants to try in {}", project.root.display());
-        return Err(Error::baseline(message).help(help));
-    }
-    let can_filter = |(backend, own): &(&dyn Backend, _)| backend.filters_tests() && !to_try(own).is_empty();
-    if project.settings.test_filter() != TestFilter::default() && !found.iter().any(can_filter) {
-        return Err(Error::input("tests can be chosen by name or tag only in a Gradle or Maven build")
-            .help("give a --test-command that runs the ones you want"));
-    }
-    Ok(())
-}
-
-/// An ignore in a file that could not be read may still be of use.
-fn stale_ignores(project: &Project, report: &Report) -> Result<Vec<Ignore>> {
-    let is_unread =
-        |ignore: &Ignore| report.skipped.iter().any(|skipped| Some(&skipped.file) == ignore.file.as_ref());
-    let unmatched =
-        project.rules()?.ignores.matches().filter(|(ignore, ids)| ids.is_empty() && !is_unread(ignore));
-    Ok(unmatched.map(|(ignore, _)| ignore.clone()).collect())
-}
-
-pub fn to_try(discovered: &Discovered) -> Vec<&Mutant> {
-    discovered.findings.mutants.iter().filter(|mutant| mutant.ignored_by.is_none()).collect()
 }

@@ -2,7 +2,7 @@
 //! report what it knows, and it adds each mutant's standing in a branch.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
 use mutandis_core::observer::Observer;
@@ -14,11 +14,14 @@ pub struct Notes<'a> {
     shows_verdicts: bool,
     verdicts: Mutex<HashMap<MutantId, Judgement>>,
     standings: Mutex<HashMap<MutantId, Standing>>,
+    /// Why the merge base could not be judged.
+    pub base_failure: OnceLock<String>,
 }
 
 impl<'a> Notes<'a> {
     pub fn new(observer: &'a dyn Observer) -> Self {
-        Self { observer, shows_verdicts: true, verdicts: Mutex::default(), standings: Mutex::default() }
+        let (verdicts, standings, base_failure) = Default::default();
+        Self { observer, shows_verdicts: true, verdicts, standings, base_failure }
     }
 
     /// For another version of the project, whose verdicts would pass for the project's own.

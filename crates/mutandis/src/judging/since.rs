@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use mutandis_core::Result;
 use mutandis_core::backend::Backend;
 use mutandis_core::observer::Observer;
-use mutandis_core::Result;
 use mutandis_engine::reach::Reach;
 use mutandis_engine::reuse::{Digest, Reuse};
-use mutandis_engine::since::{Changes, Version};
+use mutandis_engine::since::Version;
 use mutandis_engine::{Job, Session, check_unmutated, discovery};
 
 use super::Judging;

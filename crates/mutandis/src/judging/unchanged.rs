@@ -29,7 +29,9 @@ impl Judging<'_> {
         }
         // Under `--since`, the verdicts have had a part in choosing what the report holds.
         let is_the_same = |(place, judgement): &(usize, Option<Judgement>)| {
-            judgement.as_ref().is_some_and(|judgement| judgement.verdict == last.mutants[*place].judgement.verdict)
+            judgement
+                .as_ref()
+                .is_some_and(|judgement| judgement.verdict == last.mutants[*place].judgement.verdict)
         };
         let is_whole = !recalled.is_empty() && recalled.iter().all(is_the_same);
         if !is_whole || exports::find_sources(self.project, &mut last).is_err() {
@@ -38,7 +40,9 @@ impl Judging<'_> {
         for (place, judgement) in recalled.into_iter().filter_map(|(place, own)| Some((place, own?))) {
             let judged = &mut last.mutants[place];
             judged.judgement = Judgement { standing: judged.judgement.standing, ..judgement };
-            self.observer.set_standings(judged.judgement.standing.map(|standing| (judged.mutant.id.clone(), standing)));
+            self.observer.set_standings(
+                judged.judgement.standing.map(|standing| (judged.mutant.id.clone(), standing)),
+            );
             if !judged.judgement.is_lost() {
                 self.observer.judged(&judged.mutant, &judged.judgement);
             }

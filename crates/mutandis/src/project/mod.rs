@@ -2,7 +2,7 @@
 
 mod inputs;
 mod opening;
-mod places;
+pub mod places;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};

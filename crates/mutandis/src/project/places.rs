@@ -40,7 +40,8 @@ pub fn real_path(path: &Path) -> Result<PathBuf> {
 
 /// The wanted lines of each file that no place holds whole. The places are inside `root`.
 pub fn lines_among(places: &[Place], root: &Path) -> Lines {
-    let is_whole = |file: &Path| places.iter().any(|place| place.lines.is_none() && file.starts_with(&place.path));
+    let is_whole =
+        |file: &Path| places.iter().any(|place| place.lines.is_none() && file.starts_with(&place.path));
     let mut all = Lines::default();
     for Place { path, lines } in places.iter().filter(|place| !is_whole(&place.path)) {
         let file = path.strip_prefix(root).unwrap_or(path).to_string_lossy().into_owned();

@@ -158,7 +158,7 @@ fn a_coroutine_is_run() {
 
 #[test]
 fn a_failure_that_does_not_repeat_is_no_catch() {
-    let flaky = "import os\n\ndef test_flaky():\n    with open(os.environ['RUNS'], 'a') as runs:\n        runs.write('.')\n        assert runs.tell() != 2\n";
+    let flaky = "import os\n\ndef test_flaky():\n    with open(os.environ['RUNS'], 'a') as runs:\n        runs.write('.')\n        assert runs.tell() != 1\n";
     let mut project = Project::with(&[("sums.py", ADD), ("test_sums.py", ADDS), ("test_flaky.py", flaky)]);
     let shared = tempfile::tempdir().unwrap();
     project.environment.push(("RUNS", shared.path().join("runs").display().to_string()));

@@ -57,7 +57,7 @@ fn a_variable_or_a_package_outside_the_project_can_change_a_verdict() {
     assert_eq!(project.verdicts()[2], "mul caught");
 
     fs::write(library.join("rules.py"), "STRICT = True").unwrap();
-    project.run(&["run"]).exits(0).says("since a tool or an installed package has changed");
+    project.run(&["run"]).exits(0).says("since a tool or an installed package has changed: rules.py");
     assert_eq!(project.verdicts(), SUMS);
 }
 
@@ -118,7 +118,7 @@ fn a_c_catch_rests_on_what_ran_under_the_mutant_and_on_headers_outside() {
     let run = || project.run(&["run", "--operators", "relational,arithmetic", "--threshold", "0"]).exits(0);
     assert_eq!(run().stderr, "");
     fs::write(headers.join("limit.h"), "#define LIMIT 0").unwrap();
-    run().says("since a dependency has changed");
+    run().says("since a dependency has changed: limit.h");
     assert_eq!(project.verdicts(), ["check missed", "add missed"]);
 }
 

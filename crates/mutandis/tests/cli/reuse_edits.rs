@@ -17,6 +17,9 @@ struct Model {
     /// Each test has a function and an argument. A data file holds what it expects, and how far off that may be.
     tests: Vec<(usize, i64)>,
     tolerances: Vec<i64>,
+    /// More tests, each with a number for its name, a function, an argument and a tolerance. Their code holds what they expect.
+    extras: Vec<[i64; 4]>,
+    confirm: &'static str,
 }
 
 impl Model {
@@ -32,6 +35,8 @@ impl Model {
             constant: 2,
             tests: (0..).zip(arguments).collect(),
             tolerances: vec![0; FUNCTIONS],
+            extras: Vec::new(),
+            confirm: "suite",
         }
     }
 
@@ -44,16 +49,27 @@ impl Model {
     }
 
     fn expected(&self) -> Vec<i64> {
-        self.tests.iter().map(|&(function, x)| self.value(function, x)).collect()
+        let extras = self.extras.iter().map(|&[_, function, x, _]| (function as usize, x));
+        self.tests.iter().copied().chain(extras).map(|(function, x)| self.value(function, x)).collect()
     }
 
-    /// Most edits are to one function and leave the tests passing as they are, which is when most is reused.
+    /// Most edits are to one test, or to one function and leave the tests passing as they are. That is when most is reused.
     fn edit(&mut self, random: &mut Rng) {
         let at = random.usize(..FUNCTIONS);
-        match random.u8(..8) {
+        match random.u8(..16) {
             0 => self.tests[at].1 += 1,
             1 => self.tolerances[at] += random.i64(1..4),
             2 => self.constant += 1,
+            3 => self.confirm = if self.confirm == "suite" { "covering" } else { "suite" },
+            4 | 5 if !self.extras.is_empty() => drop(self.extras.remove(at % self.extras.len())),
+            6 | 7 if !self.extras.is_empty() => {
+                let at = at % self.extras.len();
+                self.extras[at][3] = 9 - self.extras[at][3];
+            }
+            4..=9 => {
+                let new = [random.i64(10..1_000_000), at as i64, random.i64(0..5), 0];
+                self.extras.insert(random.usize(..=self.extras.len()), new);
+            }
             _ => loop {
                 let (mut edited, at) = (self.clone(), random.usize(..FUNCTIONS));
                 (edited.limits[at], edited.steps[at]) = (random.i64(0..4), random.i64(0..3));
@@ -65,7 +81,7 @@ impl Model {
         }
     }
 
-    fn write(&self, project: &Project, [last, function, test]: [&str; 3], files: [&str; 2]) {
+    fn write(&self, project: &Project, [last, function, test, extra]: [&str; 4], files: [&str; 3]) {
         let filled = |template: &str, numbers: &[i64]| {
             (0..).zip(numbers).fold(template.to_owned(), |text, (at, own)| {
                 text.replace(&format!("${at}"), &own.to_string())
@@ -79,13 +95,20 @@ impl Model {
         let tests =
             (0..).zip(&self.tests).map(|(at, &(function, x))| filled(test, &[at, function as i64, x]));
         project.write(files[1], tests.collect::<String>());
+        let extras = self.extras.iter().map(|&[name, function, x, off]| {
+            filled(extra, &[name, function, x, off, self.value(function as usize, x)])
+        });
+        project.write(
+            files[2],
+            project.read(files[2]).lines().next().unwrap().to_owned() + "\n" + &extras.collect::<String>(),
+        );
         let rows =
             self.expected().into_iter().zip(&self.tolerances).map(|(value, off)| format!("{value} {off}\n"));
         project.write("tests/data.txt", rows.collect::<String>());
     }
 }
 
-fn check(project: &Project, seed: u64, edits: usize, templates: [&str; 3], files: [&str; 2]) {
+fn check(project: &Project, seed: u64, edits: usize, templates: [&str; 4], files: [&str; 3]) {
     let mut random = Rng::with_seed(seed);
     let (mut model, mut partly_reused) = (Model::new(&mut random), 0);
     let run = |more: &[&str]| {
@@ -99,8 +122,12 @@ fn check(project: &Project, seed: u64, edits: usize, templates: [&str; 3], files
     for edit in 0..edits {
         model.edit(&mut random);
         model.write(project, templates, files);
-        let (verdicts, reused) = (run(&[]), project.reused());
-        assert_eq!(verdicts, run(&["--no-cache"]), "after edit {edit} of seed {seed}");
+        let (verdicts, reused) = (run(&["--confirm", model.confirm]), project.reused());
+        assert_eq!(
+            verdicts,
+            run(&["--no-cache", "--confirm", model.confirm]),
+            "after edit {edit} of seed {seed}"
+        );
         partly_reused +=
             usize::from(reused.len() < verdicts.len() && reused.iter().any(|own| own.ends_with("caught")));
     }
@@ -116,13 +143,14 @@ fn seeds() -> std::ops::RangeInclusive<u64> {
 fn reuse_equals_a_fresh_run_in_python() {
     let test = "from code_ import *\ndef test_$0():\n    value, off = map(int, open('tests/data.txt').readlines()[$0].split())\n    assert abs(f$1($2) - value) <= off\n";
     let function = "def f$0(x):\n    if x > $1:\n        return f$2(x) + $3\n    return x + $3\n";
+    let extra = "def test_$0():\n    assert abs(code_.f$1($2) - $4) <= $3\n";
     for seed in seeds() {
         check(
-            &Project::with(&[]),
+            &Project::with(&[("tests/test_also.py", "import code_\n")]),
             seed,
-            6,
-            ["K = $1\ndef f$0(x):\n    return K\n", function, test],
-            ["code_.py", "tests/test_code.py"],
+            8,
+            ["K = $1\ndef f$0(x):\n    return K\n", function, test, extra],
+            ["code_.py", "tests/test_code.py", "tests/test_also.py"],
         );
     }
 }
@@ -134,20 +162,24 @@ fn reuse_equals_a_fresh_run_in_c() {
                 for (row = 0; row <= wanted; row++) fscanf(data, \"%d %d\", &value, &off);\n#include \"cases.h\"\n}\n";
     let build = "cmake_minimum_required(VERSION 3.10)\nproject(a NONE)\nenable_testing()\n\
                  add_custom_target(build ALL cc ${CMAKE_SOURCE_DIR}/tests/main.c -o t VERBATIM)\nforeach(n RANGE 4)\n\
-                 add_test(NAME t${n} COMMAND ${CMAKE_BINARY_DIR}/t ${n} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\nendforeach()\n";
+                 add_test(NAME t${n} COMMAND ${CMAKE_BINARY_DIR}/t ${n} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\nendforeach()\n\
+                 add_custom_target(more ALL cc ${CMAKE_SOURCE_DIR}/tests/also.c ${CMAKE_SOURCE_DIR}/code.c -o also VERBATIM)\n\
+                 add_test(NAME also COMMAND ${CMAKE_BINARY_DIR}/also)\n";
+    let also = "int f0(int), f1(int), f2(int), f3(int), f4(int), abs(int), failed; int main(void) { return failed; }\n";
     let function = "int f$0(int x) {\n    if (x > $1) return f$2(x) + $3;\n    return x + $3;\n}\n";
     let templates = [
         "#define K $1\nint f$0(int x) { return K; }\n",
         function,
         "if (wanted == $0) return abs(f$1($2) - value) > off;\n",
+        "__attribute__((constructor)) static void test$0(void) { failed |= abs(f$1($2) - $4) > $3; }\n",
     ];
     for seed in seeds() {
         check(
-            &Project::with(&[("tests/main.c", main), ("CMakeLists.txt", build)]),
+            &Project::with(&[("tests/main.c", main), ("tests/also.c", also), ("CMakeLists.txt", build)]),
             seed,
-            16,
+            12,
             templates,
-            ["code.c", "tests/cases.h"],
+            ["code.c", "tests/cases.h", "tests/also.c"],
         );
     }
 }

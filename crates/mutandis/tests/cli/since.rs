@@ -7,12 +7,12 @@ use crate::kit::Project;
 const GIT: &str = "git -c user.name=Test -c user.email=test@example.com";
 const TESTS: &str = "tests/test_sums.py";
 
-fn commit(project: &Project) {
+pub fn commit(project: &Project) {
     project.shell(&format!("git add --all && {GIT} commit --quiet --message change")).exits(0);
 }
 
 /// The project is a subfolder of its repository, on a branch that has left `main`.
-fn branched(mut project: Project) -> Project {
+pub fn branched(mut project: Project) -> Project {
     let repository = project.beside("repository");
     fs::create_dir(&repository).and_then(|()| fs::rename(&project.root, repository.join("my part"))).unwrap();
     project.root = repository.join("my part");
@@ -80,7 +80,7 @@ fn what_a_changed_or_deleted_test_covered_is_judged_with_or_without_a_stored_tra
 #[test]
 fn what_a_test_no_longer_reaches_after_an_insertion_is_judged() {
     let project = branched(Project::sums());
-    let all = ["add caught", "sub uncovered", "mul missed"];
+    let all = ["add caught", "sub uncovered"];
     for (new, expected) in [
         ("import pytest\n@pytest.mark.skip\ndef test_sub():", &all[1..2]),
         ("def test_sub():\n    return", &all[1..2]),

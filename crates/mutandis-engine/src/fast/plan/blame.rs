@@ -56,10 +56,12 @@ impl Facts<'_> {
         let begun = ran.tests.iter().filter_map(|test| self.coverage.index(test));
         let tests: BTreeSet<usize> = begun.chain(request.tests.iter().copied()).collect();
         let writers = self.writers(mutant).unwrap_or_default();
-        let is_extra = |test: &&usize| !self.coverage.is_leaver(**test) && writers.binary_search(test).is_err();
+        let is_extra =
+            |test: &&usize| !self.coverage.is_leaver(**test) && writers.binary_search(test).is_err();
         let unbroken = (0..killer).rev().take_while(|test| tests.contains(test)).last().unwrap_or(killer);
         let first = tests.iter().find(is_extra).map_or(unbroken, |&extra| extra.min(unbroken));
-        let is_from_the_start = request.start == Start::Suite || first == 0 && request.start == Start::Loading;
+        let is_from_the_start =
+            request.start == Start::Suite || first == 0 && request.start == Start::Loading;
         (!is_from_the_start).then_some(first)
     }
 

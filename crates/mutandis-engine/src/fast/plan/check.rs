@@ -187,7 +187,10 @@ impl Check {
             Left::Unknown => false,
         };
         if left.iter().all(is_usual) {
-            let controls = left.iter().filter(|(_, left)| *left != Left::Nothing).filter_map(|&(test, _)| control_of(test));
+            let controls = left
+                .iter()
+                .filter(|(_, left)| *left != Left::Nothing)
+                .filter_map(|&(test, _)| control_of(test));
             for (_, entered) in controls {
                 self.entered = Footprint::joined(self.entered.as_ref(), entered.as_ref());
             }

@@ -136,7 +136,13 @@ impl Case {
         let (mutant, coverage) = (self.mutant, facts.coverage);
         self.is_plain |= facts.placements[mutant] != Placement::Woven;
         if facts.is_uncovered(mutant) {
-            return self.end_unnoticed(Verdict::Uncovered, Tier::Trace, Grounds::Trace, Some(Footprint::default()), facts);
+            return self.end_unnoticed(
+                Verdict::Uncovered,
+                Tier::Trace,
+                Grounds::Trace,
+                Some(Footprint::default()),
+                facts,
+            );
         }
         if self.is_plain {
             return self.enter(Round::Likeliest, facts);
@@ -146,7 +152,13 @@ impl Case {
             return self.prove_in_the_suite();
         }
         if !coverage.changes_a_value(mutant) && !coverage.is_read(mutant) {
-            return self.end_unnoticed(Verdict::Missed, Tier::Trace, Grounds::Trace, Some(Footprint::default()), facts);
+            return self.end_unnoticed(
+                Verdict::Missed,
+                Tier::Trace,
+                Grounds::Trace,
+                Some(Footprint::default()),
+                facts,
+            );
         }
         let may_check = is_at_the_beginning && !coverage.is_read(mutant) && !facts.needs_loading(mutant);
         match may_check.then(|| Check::new(mutant, facts)?.into_search(facts)).flatten() {
@@ -334,7 +346,8 @@ impl Case {
         let tier =
             if request.start == Start::Suite && !self.is_plain { Tier::Fresh } else { self.tier(&ran) };
         let killer = facts.culprits(request, &ran).pop();
-        let is_its_own = |failure: &Failure| failure.key.is_some() && (facts.runtime.is_the_tests_own)(failure);
+        let is_its_own =
+            |failure: &Failure| failure.key.is_some() && (facts.runtime.is_the_tests_own)(failure);
         let grounds = Grounds::Failure {
             killer,
             first: killer.and_then(|killer| facts.start_of_run(self.mutant, killer, request, &ran)),
@@ -369,6 +382,8 @@ impl Case {
             Confirm::Covering if gap.is_some() => (Grounds::Covering, facts.gap_for(self.mutant, false)),
             _ => (grounds, gap),
         };
-        Progress::Ended(gap.map_or(Ending::Judged(Judgement::new(verdict, tier), grounds, entered), Ending::Fallback))
+        Progress::Ended(
+            gap.map_or(Ending::Judged(Judgement::new(verdict, tier), grounds, entered), Ending::Fallback),
+        )
     }
 }

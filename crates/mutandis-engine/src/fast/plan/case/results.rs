@@ -24,7 +24,11 @@ impl Case {
         match (self.work.take().expect("a pending case has work"), answer.reply) {
             (_, Reply::Unviable) => {
                 let grounds = Grounds::Failure { killer: None, first: None, is_the_tests_own: false };
-                Progress::Ended(Ending::Judged(Judgement::new(Verdict::Unviable, Tier::Compiled), grounds, None))
+                Progress::Ended(Ending::Judged(
+                    Judgement::new(Verdict::Unviable, Tier::Compiled),
+                    grounds,
+                    None,
+                ))
             }
             (_, Reply::NeedsBuild) => {
                 Progress::Ended(Ending::Fallback("its change needs a full build".into()))
