@@ -14,7 +14,7 @@ from pathlib import Path
 from queue import Empty, Queue
 from typing import Any
 
-from measuring import executable, timed
+from measuring import descendants, executable, timed
 
 #: How many misses may be explained in the search for one that gets a test.
 MOST_MISSES = 12
@@ -28,9 +28,9 @@ class Watching:
     """`mutandis watch`, and the lines of JSON that it prints."""
 
     def __init__(self, command: list[str], project: Path) -> None:
-        self.process = subprocess.Popen(
-            command, cwd=project, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-        )
+        self.process = subprocess.Popen(command, cwd=project, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        self.is_waiting = False
+        threading.Thread(target=self.follow).start()
         self.events: Queue[Any] = Queue()
         threading.Thread(target=self.read).start()
 
@@ -38,13 +38,13 @@ class Watching:
         for line in self.process.stdout or ():
             self.events.put(json.loads(line))
 
+    def follow(self) -> None:
+        for line in self.process.stderr or ():
+            self.is_waiting = b"waiting for a file" in line
+
     def wait_for(self, is_it: Callable[[Any], bool]) -> None:
         while not is_it(self.events.get(timeout=SLOWEST_RUN)):
             pass
-
-    def children(self) -> int:
-        lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
-        return sum(len(listing.read_text().split()) for listing in lists)
 
     def settle(self) -> str:
         """Waits until it has nothing to do, and says what it then holds."""
@@ -52,12 +52,13 @@ class Watching:
             try:
                 self.events.get(timeout=QUIET)
             except Empty:
-                if not self.children():
+                if self.is_waiting:
                     break
         status = dict(
             line.split(":", 1) for line in Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
         )
-        return f"{status['VmRSS'].strip()} and {status['Threads'].strip()} threads"
+        own = f"{status['VmRSS'].strip()} and {status['Threads'].strip()} threads"
+        return f"{own}, with {len(descendants(str(self.process.pid)))} processes below it"
 
 
 class Loop:
@@ -134,6 +135,7 @@ def main() -> None:
         watching = Watching([loop.program, "watch", *flags, "--format=jsonl"], project)
         try:
             watching.wait_for(lambda event: event["event"] == "summary")
+            watching.settle()
             started = time.monotonic()
             file.write_bytes(with_it)
             watching.wait_for(lambda event: event.get("id") == miss and event.get("verdict") == "caught")

@@ -68,13 +68,21 @@ class PeakMemory(threading.Thread):
             self.mebibytes = max(self.mebibytes, pages_below("self") * os.sysconf("SC_PAGESIZE") >> 20)
 
 
-def pages_below(process: str) -> int:
-    pages = 0
+def descendants(process: str) -> list[str]:
+    found = []
     with suppress(OSError):
         for listing in Path("/proc", process, "task").glob("*/children"):
             with suppress(OSError):
                 for child in listing.read_text().split():
-                    pages += int(Path("/proc", child, "statm").read_text().split()[1]) + pages_below(child)
+                    found += [child, *descendants(child)]
+    return found
+
+
+def pages_below(process: str) -> int:
+    pages = 0
+    for child in descendants(process):
+        with suppress(OSError):
+            pages += int(Path("/proc", child, "statm").read_text().split()[1])
     return pages
 
 

@@ -11,6 +11,7 @@ pub mod footprint;
 pub mod id;
 pub mod idle;
 pub mod ignores;
+pub mod kept;
 pub mod lines;
 pub mod mutant;
 pub mod names;

@@ -15,6 +15,7 @@ pub mod since;
 mod snapshot;
 #[cfg(test)]
 mod testing;
+mod widened;
 pub mod workspace;
 
 use std::path::Path;
@@ -121,12 +122,12 @@ pub fn with_session<T>(
         );
     }
     let had_given_up_views = policy.has_given_up_views();
-    let mut fast = (engine == Engine::Fast).then(|| fast::with_session(job, &mut work));
+    let mut fast = (engine == Engine::Fast).then(|| widened::with_session(job, &mut work));
     // The fast engine's baseline may have failed only because of its view.
     if matches!(&fast, Some(Err(error)) if error.kind == ErrorKind::Unsupported)
         && policy.has_given_up_views() != had_given_up_views
     {
-        fast = Some(fast::with_session(job, &mut work));
+        fast = Some(widened::with_session(job, &mut work));
     }
     let fallback = match fast {
         Some(Err(error)) if error.kind == ErrorKind::Unsupported => {

@@ -110,7 +110,7 @@ mod tests {
         fs::create_dir_all(root.join("data/deep")).unwrap();
         ["a", "data/b", "data/deep/c"].iter().for_each(|name| fs::write(root.join(name), "1").unwrap());
         let workspace =
-            Workspace::open(&folder.path().join("cache"), &root, Default::default(), Vec::new(), &[])
+            Workspace::open(&folder.path().join("cache"), &root, Default::default(), Vec::new(), &[], false)
                 .unwrap();
         for is_watched in [true, false] {
             let copy = workspace.copy_project(|_| false, Default::default()).unwrap();

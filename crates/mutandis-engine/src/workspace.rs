@@ -8,15 +8,17 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mutandis_core::backend::{Backend, Workdir};
+use mutandis_core::kept::shelf;
 use mutandis_core::sandbox::{Access, Method, Places, Policy, Sandbox, ToolFiles, remove_tree};
 use mutandis_core::{Error, IoContext, Result};
-use tempfile::TempDir;
 
 use crate::copying::copy_tree;
 use crate::inventory::Inventory;
 use crate::pool::{Concurrency, RunLock};
 
 const LOCK: &str = "mutandis.lock";
+/// The names of all workspaces have one length.
+const NAME_LENGTH: usize = 8;
 const LEAST_ROOM: u128 = 1 << 20;
 
 pub struct Workspace {
@@ -25,8 +27,10 @@ pub struct Workspace {
     inventory: Arc<Inventory>,
     policy: Arc<Policy>,
     run_lock: RunLock,
-    folder: TempDir,
+    folder: PathBuf,
     copies: AtomicUsize,
+    /// Whether `folder` is the one that every command for this project asks for.
+    is_in_its_usual_place: bool,
     /// See [`Backend::path_in_workspace`]. It must be set before the first copy is made.
     pub path_in_workspace: Option<PathBuf>,
     /// Held for as long as the run lives. An unlocked workspace is an abandoned one.
@@ -34,27 +38,35 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    /// `left_out` are folders of the project that no copy needs. Trials may write to the `allowed` folders.
+    /// `left_out` are folders of the project that no copy needs. Trials may write to the `allowed` folders. A command
+    /// that `keeps_builds` gets the project's usual place, unless another has it.
     pub fn open(
         cache: &Path,
         root: &Path,
         inventory: Arc<Inventory>,
         mut left_out: Vec<PathBuf>,
         allowed: &[PathBuf],
+        keeps_builds: bool,
     ) -> Result<Self> {
         let runs = cache.join("runs");
         fs::create_dir_all(&runs).cannot("create", &runs)?;
         let runs = runs.canonicalize().cannot("open", &runs)?;
         left_out.extend(runs.parent().map(Path::to_owned));
         let _sweeping = sweep(&runs)?;
+        let usual = format!("run-{}", &shelf::name_of(root)[..NAME_LENGTH]);
+        let is_in_its_usual_place = keeps_builds && !runs.join(&usual).exists();
+        let (prefix, random) =
+            if is_in_its_usual_place { (usual.as_str(), 0) } else { ("run-", NAME_LENGTH) };
         let folder = tempfile::Builder::new()
-            .prefix("run-")
+            .prefix(prefix)
+            .rand_bytes(random)
             .permissions(PermissionsExt::from_mode(0o700))
             .tempdir_in(&runs)
             .cannot("create a folder in", &runs)?;
         let lock = locked(&folder.path().join(LOCK))?;
+        let folder = folder.keep();
         let allowed = allowed.iter().flat_map(fs::canonicalize).collect();
-        let places = Places { project: root.to_owned(), copies: folder.path().to_owned(), allowed };
+        let places = Places { project: root.to_owned(), copies: folder.clone(), allowed };
         Ok(Self {
             root: root.to_owned(),
             left_out,
@@ -63,6 +75,7 @@ impl Workspace {
             run_lock: RunLock::default(),
             folder,
             copies: AtomicUsize::new(0),
+            is_in_its_usual_place,
             path_in_workspace: None,
             _lock: lock,
         })
@@ -70,7 +83,7 @@ impl Workspace {
 
     /// A build or a test that fails on a full disk says nothing about a mutant.
     pub fn check_room(&self) -> Result<()> {
-        check_room(self.folder.path())
+        check_room(&self.folder)
     }
 
     pub fn policy(&self) -> &Policy {
@@ -101,21 +114,37 @@ impl Workspace {
         self.copy_project(|folder| backend.is_build_output(folder), backend.tool_files())
     }
 
+    /// The same, where the back end had it in the last command. It is absent if another command has that place.
+    pub(crate) fn usual_copy_for(&self, backend: &dyn Backend) -> Result<Option<Workdir>> {
+        let name = format!("k{}", &blake3::hash(backend.name().as_bytes()).to_hex()[..3]);
+        let leave_out = self.leaving_out(|folder| backend.is_build_output(folder));
+        self.is_in_its_usual_place
+            .then(|| self.copy(&name, &self.root, leave_out, backend.tool_files()))
+            .transpose()
+    }
+
     pub(crate) fn copy_project(
         &self,
         is_output: impl Fn(&Path) -> bool,
         tool_files: ToolFiles,
     ) -> Result<Workdir> {
-        let leave_out = |path: &Path| {
+        self.copy(&self.next_name(), &self.root, self.leaving_out(is_output), tool_files)
+    }
+
+    fn leaving_out(&self, is_output: impl Fn(&Path) -> bool) -> impl Fn(&Path) -> bool {
+        move |path| {
             self.left_out.iter().any(|folder| folder == path)
                 || self.inventory.is_made(&self.root, path, &is_output)
-        };
-        self.copy(&self.root, leave_out, tool_files)
+        }
+    }
+
+    fn next_name(&self) -> String {
+        format!("{:04}", self.copies.fetch_add(1, Ordering::Relaxed))
     }
 
     /// A copy of a copy, with what was built in it.
     pub(crate) fn duplicate(&self, built: &Workdir) -> Result<Workdir> {
-        self.copy(&built.project, |_| false, built.sandbox.tool_files().clone())
+        self.copy(&self.next_name(), &built.project, |_| false, built.sandbox.tool_files().clone())
     }
 
     /// Frees the room of a copy that nothing runs in any more.
@@ -123,8 +152,14 @@ impl Workspace {
         let _ = remove_tree(&workdir.home);
     }
 
-    fn copy(&self, from: &Path, leave_out: impl Fn(&Path) -> bool, tool_files: ToolFiles) -> Result<Workdir> {
-        let home = self.folder.path().join(format!("{:04}", self.copies.fetch_add(1, Ordering::Relaxed)));
+    fn copy(
+        &self,
+        name: &str,
+        from: &Path,
+        leave_out: impl Fn(&Path) -> bool,
+        tool_files: ToolFiles,
+    ) -> Result<Workdir> {
+        let home = self.folder.join(name);
         // Build tools name a project after its folder, so the copy keeps that name.
         let name = self.root.file_name().unwrap_or("project".as_ref());
         let project = home.join("copy").join(self.path_in_workspace.as_deref().unwrap_or(name.as_ref()));
@@ -139,8 +174,15 @@ impl Workspace {
 impl Drop for Workspace {
     fn drop(&mut self) {
         self.policy.undo_real_writes();
-        let _ = remove_tree(self.folder.path());
+        remove(&self.folder);
     }
+}
+
+/// The lock file goes last, so a later sweep finishes a removal that was cut short.
+fn remove(workspace: &Path) {
+    let entries = fs::read_dir(workspace).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_name() != LOCK).for_each(|entry| drop(remove_tree(&entry.path())));
+    let _ = remove_tree(workspace);
 }
 
 pub fn check_room(folder: &Path) -> Result<()> {
@@ -168,7 +210,7 @@ fn sweep(runs: &Path) -> Result<File> {
     for run in fs::read_dir(runs).cannot("list", runs)?.flatten().map(|entry| entry.path()) {
         // A folder without our lock file is not ours.
         if File::open(run.join(LOCK)).is_ok_and(|lock| lock.try_lock().is_ok()) {
-            let _ = remove_tree(&run);
+            remove(&run);
         }
     }
     Ok(sweeping)
@@ -182,6 +224,8 @@ fn locked(path: &Path) -> Result<File> {
 
 #[cfg(test)]
 mod tests {
+    use tempfile::TempDir;
+
     use super::*;
 
     fn project() -> (TempDir, PathBuf, PathBuf) {
@@ -195,20 +239,20 @@ mod tests {
     #[test]
     fn a_copy_keeps_names_and_times_and_leaves_out_build_output() {
         let (_folder, root, cache) = project();
-        let workspace = Workspace::open(&cache, &root, Default::default(), Vec::new(), &[]).unwrap();
+        let workspace = Workspace::open(&cache, &root, Default::default(), Vec::new(), &[], false).unwrap();
         let copy =
             workspace.copy_project(|folder| folder.ends_with("build"), Default::default()).unwrap().project;
         let modified = |folder: &Path| folder.join("A.kt").metadata().unwrap().modified().unwrap();
         assert!(copy.ends_with("shop") && !copy.join("build").exists());
         assert_eq!(modified(&copy), modified(&root));
-        assert_eq!(workspace.folder.path().metadata().unwrap().permissions().mode() & 0o077, 0);
+        assert_eq!(workspace.folder.metadata().unwrap().permissions().mode() & 0o077, 0);
     }
 
     #[test]
     fn writing_through_a_link_in_the_copy_leaves_the_project_alone() {
         let (_folder, root, cache) = project();
         std::os::unix::fs::symlink(root.join("A.kt"), root.join("link")).unwrap();
-        let workspace = Workspace::open(&cache, &root, Default::default(), Vec::new(), &[]).unwrap();
+        let workspace = Workspace::open(&cache, &root, Default::default(), Vec::new(), &[], false).unwrap();
         fs::write(
             workspace.copy_project(|_| false, Default::default()).unwrap().project.join("link"),
             "changed",
@@ -220,14 +264,12 @@ mod tests {
     #[test]
     fn only_abandoned_workspaces_are_removed() {
         let (_folder, root, cache) = project();
-        let live = Workspace::open(&cache, &root, Default::default(), Vec::new(), &[]).unwrap();
+        let live = Workspace::open(&cache, &root, Default::default(), Vec::new(), &[], false).unwrap();
         let abandoned = cache.join("runs/run-killed");
         fs::create_dir_all(&abandoned).unwrap();
         fs::write(abandoned.join(LOCK), "").unwrap();
         fs::create_dir(cache.join("runs/run-of-the-user")).unwrap();
         remove_abandoned(&cache).unwrap();
-        assert!(
-            live.folder.path().exists() && cache.join("runs/run-of-the-user").exists() && !abandoned.exists()
-        );
+        assert!(live.folder.exists() && cache.join("runs/run-of-the-user").exists() && !abandoned.exists());
     }
 }

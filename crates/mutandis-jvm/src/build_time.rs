@@ -33,7 +33,7 @@ impl BuildTime {
         let runtime = copy.home.join(worker::suite::RUNTIME);
         let watch = Watch::install(&copy, job.cache, &build::any_jdk()?, Some(&runtime))?;
         let succeeded = Session::start(build::open(&copy, job.cache, tests)?.as_ref(), &copy, watch)?
-            .builds(&mut Steps::watch(&copy.project, &[]), &Default::default())?;
+            .builds(&mut Steps::watch(&copy.project, Vec::new()), &Default::default())?;
         let (hits, entries) = (switch.hits(job.mutants.len())?, switch.take_entries()?);
         let _ = std::fs::remove_dir_all(&copy.home);
         let entered: Footprint = (0..SLOTS).filter(|&slot| entries[slot] > 0).collect();

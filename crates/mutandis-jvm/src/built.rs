@@ -1,5 +1,6 @@
 //! A copy that its own build has compiled, with all that is needed to compile it again outside.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -8,6 +9,7 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use mutandis_core::backend::{Logs, TestFilter, Workdir};
+use mutandis_core::kept::Keeper;
 use mutandis_core::observer::Observer;
 use mutandis_core::process::gist;
 use mutandis_core::{Error, Result, SourceFile};
@@ -18,10 +20,13 @@ use crate::build::session::Session;
 use crate::build::steps::Steps;
 use crate::build::{self, Describable};
 use crate::compile::Compiler;
+use crate::compile::edited_tests::Recompiled;
 use crate::compile::overlay::Outputs;
 use crate::compile::reach::Sources;
+use crate::compile::weaving::Weaving;
 use crate::language::Language;
 use crate::observation;
+use crate::observation::stand_in::StandIn;
 
 const POLL: Duration = Duration::from_millis(50);
 
@@ -31,6 +36,14 @@ pub struct Built {
     pub compiler: Compiler,
     pub loaded: Loaded,
     pub steps: Steps,
+}
+
+/// What the weaving and the baseline of a built copy go on from.
+pub enum Basis<'k> {
+    /// A build that waits to run its tests, with what is to keep it.
+    Build(Session, Option<&'k Keeper>),
+    /// What an earlier command has made and seen.
+    Kept { weaving: Weaving, recompiled: Recompiled, stand_in: StandIn },
 }
 
 /// A build that runs in the background until it comes to its tests. Dropping this ends it.
@@ -45,9 +58,11 @@ pub struct Building {
 type Ended = (bool, Session, Steps, Compiler);
 
 impl Building {
+    /// With a `keeper`, it also watches for steps that read any other code of the copy.
     pub fn start(
         workdir: &Workdir,
         sources: &[SourceFile],
+        keeper: Option<&Keeper>,
         cache: &Path,
         tests: &TestFilter,
     ) -> Result<Self> {
@@ -55,7 +70,10 @@ impl Building {
             let watch = scope.spawn(|| Watch::install(workdir, cache, &build::any_jdk()?, None));
             (build::open(workdir, cache, tests), watch.join().expect("it does not panic"))
         });
-        let (tool, mut steps) = (tool?, Steps::watch(&workdir.project, sources));
+        let code = keeper.into_iter().flat_map(Keeper::inputs).filter(|path| Language::of(path).is_some());
+        let watched: BTreeSet<&String> = sources.iter().map(|source| &source.path).chain(code).collect();
+        let (tool, mut steps) =
+            (tool?, Steps::watch(&workdir.project, watched.into_iter().cloned().collect()));
         let mut session = Session::start(tool.as_ref(), workdir, watch?)?;
         let (mut compiler, cache) = (Compiler::new(Vec::new(), workdir, cache), cache.to_owned());
         let (has_java, is_abandoned) = (!Language::Java.among(sources).is_empty(), Arc::default());

@@ -7,13 +7,14 @@ use mutandis_core::backend::{Findings, WeaveJob};
 use mutandis_core::source::Skipped;
 use mutandis_core::suppression::Rules;
 use mutandis_core::{Mutant, Result, Selection, SourceFile, Strength};
+use serde::{Deserialize, Serialize};
 
 use crate::java::analyser::Analyser;
 use crate::java::fields::{self, Readers};
 use crate::woven::Plan;
 use crate::{java, kotlin};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Language {
     Java,
     Kotlin,

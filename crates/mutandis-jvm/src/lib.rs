@@ -10,6 +10,7 @@ mod declaration;
 mod encoding;
 mod evidence;
 mod java;
+mod kept;
 mod kotlin;
 mod language;
 mod layout;
@@ -28,36 +29,87 @@ use mutandis_core::backend::{
     Backend, Build, Dependencies, FindJob, Findings, Program, TestFilter, Toolchain, WeaveJob, Workdir,
 };
 use mutandis_core::evidence::lab::{Lab, LabJob};
+use mutandis_core::kept::{Keeper, Kept, shelf};
 use mutandis_core::sandbox::ToolFiles;
 use mutandis_core::source::Skipped;
 use mutandis_core::worker::TestKey;
-use mutandis_core::{Result, SourceFile};
+use mutandis_core::{Mutant, Result, SourceFile};
 
-use crate::built::Building;
+use crate::built::{Basis, Building, Built};
+pub use crate::compile::standby::Standby;
 use crate::java::analyser::Analyser;
 use crate::java::fields::Readers;
 use crate::language::Language;
+
+const NAME: &str = "Java or Kotlin";
+
+/// Gets a compiler ready for a later run, in this process, of the project at `root`.
+pub fn stand_by(cache: PathBuf, root: &Path) -> Option<Standby> {
+    Standby::start(kept::units(&shelf::place(&cache, root, NAME)), cache)
+}
 
 pub struct Jvm {
     analyser: Analyser,
     tests: TestFilter,
     dependencies: OnceLock<Vec<PathBuf>>,
     cache: PathBuf,
-    /// The build that `find` has started for `weave`.
-    building: Mutex<Option<Building>>,
+    start: Mutex<Option<Start>>,
+}
+
+/// What `find` has got ready for `weave`.
+enum Start {
+    Building(Building, Option<Keeper>),
+    Kept(Keeper, Box<Kept<kept::Notes>>),
 }
 
 impl Jvm {
     /// `cache` keeps the helpers that are compiled on first use.
     pub fn new(cache: PathBuf, tests: TestFilter) -> Self {
-        let (dependencies, building) = Default::default();
-        Self { analyser: Analyser::new(cache.clone()), tests, dependencies, cache, building }
+        let (dependencies, start) = Default::default();
+        Self { analyser: Analyser::new(cache.clone()), tests, dependencies, cache, start }
+    }
+
+    fn start(&self, job: FindJob) -> Result<Start> {
+        let (sources, mut keeper) = (job.sources, job.workshop.keeper_for(self)?);
+        if let Some(mut kept) = keeper.as_ref().and_then(|keeper| kept::last(keeper, sources)) {
+            self.analyser.answers.lock().unwrap().append(&mut kept.notes.analyses);
+            return Ok(Start::Kept(keeper.take().expect("it has given a build"), Box::new(kept)));
+        }
+        std::thread::scope(|scope| {
+            scope.spawn(|| self.analyser.trees(&Language::Java.among(sources)));
+            let copy = keeper
+                .as_ref()
+                .map_or_else(|| job.workshop.copy_for(self), |keeper| Ok(keeper.workdir.clone()))?;
+            Ok(Start::Building(
+                Building::start(&copy, sources, keeper.as_ref(), &self.cache, &self.tests)?,
+                keeper,
+            ))
+        })
+    }
+
+    /// Weaves the copy once `build` has built it.
+    fn weave_after<'a, 'k>(
+        &self,
+        job: WeaveJob<'a>,
+        build: impl FnOnce() -> Result<(Built, Basis<'k>)>,
+    ) -> Result<Box<dyn Program + 'a>> {
+        let readers = Readers::find(&self.analyser, job.workdir, job.sources, job.mutants);
+        let (made, readers) = std::thread::scope(|scope| {
+            let readers = scope.spawn(|| readers.analysed(&self.analyser, job.sources));
+            (build(), readers.join().expect("it does not panic"))
+        });
+        self.analyser.rest();
+        let (built, basis) = made?;
+        let units = built.compiler.units.clone();
+        let program = program::JvmProgram::weave(job, self, built, basis, &readers)?;
+        self.dependencies.get_or_init(|| build::surroundings::resolved(&units, &program.suites, job.workdir));
+        Ok(Box::new(program))
     }
 }
 
 impl Backend for Jvm {
     fn name(&self) -> &'static str {
-        "Java or Kotlin"
+        NAME
     }
 
     fn project_root(&self, folder: &Path) -> Option<PathBuf> {
@@ -100,13 +152,8 @@ impl Backend for Jvm {
     fn find(&self, job: FindJob) -> Result<Findings> {
         let FindJob { sources, selection, rules, .. } = job;
         if job.will_weave && job.focus.is_none() && !job.commands.are_given() && self.is_at_home(job.root) {
-            std::thread::scope(|scope| {
-                scope.spawn(|| self.analyser.trees(&Language::Java.among(sources)));
-                let copy = job.workshop.copy_for(self);
-                // `weave` meets any error again.
-                *self.building.lock().unwrap() =
-                    copy.and_then(|copy| Building::start(&copy, sources, &self.cache, &self.tests)).ok();
-            });
+            // `weave` meets any error again.
+            *self.start.lock().unwrap() = self.start(job).ok();
         }
         let findings = language::find(&self.analyser, sources, selection, rules);
         (!job.will_weave).then(|| self.analyser.rest());
@@ -114,7 +161,17 @@ impl Backend for Jvm {
     }
 
     fn built(&self) -> Option<Workdir> {
-        self.building.lock().unwrap().as_ref().map(|building| building.workdir.clone())
+        Some(match self.start.lock().unwrap().as_ref()? {
+            Start::Building(building, _) => building.workdir.clone(),
+            Start::Kept(keeper, _) => keeper.workdir.clone(),
+        })
+    }
+
+    fn kept_mutants(&self) -> Vec<Mutant> {
+        match &*self.start.lock().unwrap() {
+            Some(Start::Kept(_, kept)) => kept.notes.mutants.clone(),
+            _ => Vec::new(),
+        }
     }
 
     fn build(&self, workdir: &Workdir, cache: &Path) -> Result<Box<dyn Build>> {
@@ -170,19 +227,27 @@ impl Backend for Jvm {
     }
 
     fn weave<'a>(&self, job: WeaveJob<'a>) -> Result<Box<dyn Program + 'a>> {
-        let start = || Building::start(job.workdir, job.sources, job.cache, &self.tests);
-        let building = self.building.lock().unwrap().take().map_or_else(start, Ok)?;
-        let readers = Readers::find(&self.analyser, job.workdir, job.sources, job.mutants);
-        let (made, readers) = std::thread::scope(|scope| {
-            let readers = scope.spawn(|| readers.analysed(&self.analyser, job.sources));
-            (building.finish(job.logs, job.observer), readers.join().expect("it does not panic"))
-        });
-        self.analyser.rest();
-        let (built, session) = made?;
-        let units = built.compiler.units.clone();
-        let program = program::JvmProgram::weave(job, self, built, session, &readers)?;
-        self.dependencies.get_or_init(|| build::surroundings::resolved(&units, &program.suites, job.workdir));
-        Ok(Box::new(program))
+        let start = self.start.lock().unwrap().take();
+        let (building, keeper) = match start {
+            None => (None, None),
+            Some(Start::Building(building, keeper)) => (Some(building), keeper),
+            Some(Start::Kept(mut keeper, kept)) => {
+                match self.weave_after(job, || kept::resume(job, &keeper, *kept)) {
+                    Err(error) if !error.is_final() => {
+                        job.observer.step(&format!("leaving the last build aside, since {error}"));
+                        keeper.start_over()?;
+                        (None, Some(keeper))
+                    }
+                    resumed => return resumed,
+                }
+            }
+        };
+        let start = || Building::start(job.workdir, job.sources, keeper.as_ref(), job.cache, &self.tests);
+        let building = building.map_or_else(start, Ok)?;
+        self.weave_after(job, || {
+            let (built, session) = building.finish(job.logs, job.observer)?;
+            Ok((built, Basis::Build(session, keeper.as_ref())))
+        })
     }
 
     fn lab<'a>(&'a self, job: LabJob<'a>) -> Result<Box<dyn Lab + 'a>> {

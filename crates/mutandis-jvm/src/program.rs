@@ -11,23 +11,22 @@ use mutandis_core::outline::Outline;
 use mutandis_core::worker::{Failure, Left, TestKey, Trace, Unreplayed, Worker};
 use mutandis_core::{Error, Result, SourceFile};
 
-use crate::build::session::Session;
 use crate::build_time::BuildTime;
-use crate::built::Built;
+use crate::built::{Basis, Built};
 use crate::compile::alone::Alone;
 use crate::compile::changed::changed_files;
 use crate::compile::overlay::{Outputs, Overlay};
-use crate::compile::weaving::{Blame, Target, weave_all};
+use crate::compile::weaving::{Blame, Target, weave_again, weave_all};
 use crate::evidence::host::package_of;
 use crate::java::fields::Readers;
 use crate::java::lexing::bare_code;
-use crate::observation::{Observation, ObservationJob, observe};
+use crate::observation::{Observation, ObservationJob, Runner, observe};
 use crate::worker::overflows::Handlers;
 use crate::worker::suite::{self, Suite};
 use crate::worker::switch::TracedEntries;
 use crate::worker::{self, JvmWorker, keys};
 use crate::woven::Plan;
-use crate::{Jvm, language};
+use crate::{Jvm, kept, language};
 
 pub struct JvmProgram<'a> {
     pub job: WeaveJob<'a>,
@@ -69,11 +68,10 @@ impl<'a> JvmProgram<'a> {
         job: WeaveJob<'a>,
         backend: &Jvm,
         built: Built,
-        session: Session,
+        basis: Basis,
         readers: &Readers,
     ) -> Result<Self> {
         let Built { outputs, sources, mut compiler, loaded, steps } = built;
-        job.observer.step("compiling the mutants into one program");
         let compiled = |source: &SourceFile| sources.file(&job.workdir.project.join(&source.path));
         let is_production = |source: &SourceFile| compiler.unit_of(&source.path).is_some();
         let is_reader = |source: &SourceFile| {
@@ -107,11 +105,21 @@ impl<'a> JvmProgram<'a> {
             let plan = plans.remove(&source.path).filter(|plan| !plan.sites.is_empty());
             targets.extend(compiled(source).zip(plan).map(|(file, plan)| Target::new(source, file, plan)));
         }
-        let weaving = weave_all(&mut compiler, &sources, targets)?;
+        let (weaving, runner, keeper) = match basis {
+            Basis::Build(session, keeper) => {
+                job.observer.step("compiling the mutants into one program");
+                (weave_all(&mut compiler, &sources, targets)?, Runner::Build(session), keeper)
+            }
+            Basis::Kept { weaving, recompiled, stand_in } => {
+                let weaving = weave_again(&mut compiler, &sources, targets, (weaving, &recompiled))?;
+                let classes = recompiled.0.into_values().flat_map(|part| part.names).collect();
+                (weaving, Runner::StandIn(stand_in, classes), None)
+            }
+        };
 
         let BuildTime { sites, entered } = BuildTime::trace(job, &backend.tests, &loaded, &weaving)?;
         let mut observation = observe(
-            session,
+            runner,
             ObservationJob {
                 built: job.workdir,
                 cache: job.cache,
@@ -125,8 +133,18 @@ impl<'a> JvmProgram<'a> {
                 observer: job.observer,
             },
         )?;
-        mark_readers(job, &mut observation);
         let readers = steps.readers();
+        let is_read = |path: &&str| sources.file(&job.workdir.project.join(path)).is_some();
+        if let Some(keeper) = keeper.filter(|_| !readers.keys().any(is_read) && loaded.is_empty()) {
+            let (units, analyses) =
+                (&compiler.units[..], std::mem::take(&mut *backend.analyser.answers.lock().unwrap()));
+            kept::keep(
+                job,
+                keeper,
+                kept::Made { units, steps: &steps, weaving: &weaving, observation: &observation, analyses },
+            );
+        }
+        mark_readers(job, &mut observation);
         let mut needing_a_build: BTreeMap<usize, String> =
             sites.into_iter().map(|site| (site, "the build runs it".to_owned())).collect();
         for (number, mutant) in job.mutants.iter().enumerate() {

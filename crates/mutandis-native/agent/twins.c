@@ -32,6 +32,11 @@ static const char *twin_of(const char *path, char twin[PATH_MAX])
         snprintf(twin, PATH_MAX, "%s/twins/%lu-%ld-%ld", folder, (unsigned long)file.st_ino,
                  (long)file.st_mtim.tv_sec, (long)file.st_mtim.tv_nsec);
         exists = !access(twin, R_OK);
+        if (exists && getenv("MUTANDIS_UNRECORDED")) {
+            char note[PATH_MAX + 8];
+            snprintf(note, sizeof note, "%s.opened", twin);
+            mkdir(note, 0700);
+        }
     }
     errno = saved;
     return exists ? twin : path;

@@ -45,8 +45,9 @@ use mutandis_core::worker::TestKey;
 use mutandis_core::{Error, IoContext, Result, SourceFile};
 
 use crate::build::detect;
+use crate::build::failure::Failure;
 use crate::build::suite::Suite;
-use crate::build::{Built, Phase, files};
+use crate::build::{Built, Phase, files, kept};
 use crate::wrapper::hook::{Hook, Settings};
 
 /// First arguments that make the executable one of this crate's helpers. `agent/hook.c` passes the first.
@@ -93,13 +94,20 @@ impl Native {
     /// A failure may be ours: a mutant's arm can name an operator that is declared and not linked.
     fn build_a_copy(&self, job: &FindJob) -> Result<Built> {
         let make = |will_weave| {
-            Built::make(&FindJob { will_weave, ..*job }, job.workshop.copy_for(self)?, self.hook()?)
+            Built::make(&FindJob { will_weave, ..*job }, job.workshop.copy_for(self)?, self.hook()?, &[])
         };
-        let mut failure = match make(job.will_weave)? {
+        let check = |failure: &Failure| failure.check_without_the_wrapper(job, &job.workshop.copy_for(self)?);
+        let keeper =
+            if job.will_weave && job.focus.is_none() { job.workshop.keeper_for(self)? } else { None };
+        let made = match keeper {
+            Some(keeper) => kept::build(job, keeper, self.hook()?, check)?,
+            None => make(job.will_weave)?,
+        };
+        let mut failure = match made {
             Ok(built) => return Ok(built),
             Err(failure) => failure,
         };
-        failure.check_without_the_wrapper(job, &job.workshop.copy_for(self)?)?;
+        check(&failure)?;
         let logs = job.workshop.logs()?;
         if job.will_weave {
             failure.log(&logs)?;

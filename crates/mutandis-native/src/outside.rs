@@ -14,7 +14,7 @@ use crate::wrapper::command::CommandLine;
 use crate::wrapper::hook::Reading;
 
 /// In the wrapper's folder: paths, each with a zero byte after it.
-const FILE: &str = "outside";
+pub const FILE: &str = "outside";
 const TOOLS: &[&str] =
     &["cc", "c++", "gcc", "g++", "clang", "clang++", "ld", "make", "cmake", "meson", "ninja"];
 

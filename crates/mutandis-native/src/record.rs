@@ -29,7 +29,7 @@ impl Link {
     /// A path that is not UTF-8 cannot be saved, and no test is known by one.
     pub fn save(&self, folder: &Path) -> Result<()> {
         let name = format!("{}.{LINK_EXTENSION}", switch::key(&[&self.output.to_string_lossy()]));
-        serde_json::to_vec(self).map_or(Ok(()), |bytes| save(folder, &name, &bytes))
+        serde_json::to_vec(self).map_or(Ok(()), |bytes| save(&folder.join(name), &bytes))
     }
 
     pub fn load_all(folder: &Path) -> Result<Vec<Self>> {
@@ -45,6 +45,8 @@ pub struct Record {
     pub output: String,
     /// It includes a test framework, perhaps through another header.
     pub has_a_framework: bool,
+    /// The paths of the project's files that it is made of. Absent if that is not known.
+    pub includes: Option<BTreeSet<String>>,
     /// Why it could not be woven.
     pub trouble: Option<String>,
     /// For each file, the bytes that the unit compiles. Absent if that is not known.
@@ -106,27 +108,38 @@ pub fn key(file: &str, edit: &Range<usize>, replacement: &str) -> u64 {
     switch::key(&[file, &format!("{edit:?}"), replacement])
 }
 
-fn save(folder: &Path, name: &str, bytes: &[u8]) -> Result<()> {
-    let (file, draft) =
-        (folder.join(name), tempfile::NamedTempFile::new_in(folder).cannot("write to", folder)?);
-    fs::write(&draft, bytes).cannot("write", &file)?;
-    draft.persist(&file).map(drop).cannot("write", &file)
+fn save(file: &Path, bytes: &[u8]) -> Result<()> {
+    let draft = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file)).cannot("write", file)?;
+    fs::write(&draft, bytes).cannot("write", file)?;
+    draft.persist(file).map(drop).cannot("write", file)
 }
 
 fn load<T: DeserializeOwned>(file: &Path) -> Result<T> {
     serde_json::from_slice(&fs::read(file).cannot("read", file)?).cannot("read", file)
 }
 
-fn load_all<T: DeserializeOwned>(folder: &Path, extension: &str) -> Result<Vec<T>> {
+fn files(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
     let files = fs::read_dir(folder).cannot("list", folder)?.flatten().map(|entry| entry.path());
-    files
-        .filter(|file| file.extension().is_some_and(|end| end == extension))
-        .map(|file| load(&file))
-        .collect()
+    Ok(files.filter(|file| file.extension().is_some_and(|end| end == extension)).collect())
+}
+
+fn load_all<T: DeserializeOwned>(folder: &Path, extension: &str) -> Result<Vec<T>> {
+    files(folder, extension)?.iter().map(|file| load(file)).collect()
+}
+
+fn file_of_proposals(folder: &Path, name: u64) -> PathBuf {
+    folder.join(format!("{name}.proposals"))
+}
+
+/// The files of `records`, of their proposals, and of all links.
+pub fn files_in_use(folder: &Path, records: &[Record]) -> Result<Vec<PathBuf>> {
+    let names: BTreeSet<u64> = records.iter().flat_map(|record| record.proposals.values().copied()).collect();
+    let proposals = names.into_iter().map(|name| file_of_proposals(folder, name));
+    Ok(files(folder, EXTENSION)?.into_iter().chain(files(folder, LINK_EXTENSION)?).chain(proposals).collect())
 }
 
 pub fn load_proposals(folder: &Path, name: u64) -> Result<Vec<Proposal>> {
-    load(&folder.join(format!("{name}.proposals")))
+    load(&file_of_proposals(folder, name))
 }
 
 impl Record {
@@ -137,6 +150,7 @@ impl Record {
             source,
             output,
             has_a_framework: false,
+            includes: None,
             trouble: None,
             seen: None,
             changes: Vec::new(),
@@ -170,11 +184,7 @@ impl Record {
 
     /// A later compile of the same unit replaces it.
     pub fn save(&self, folder: &Path) -> Result<()> {
-        save(
-            folder,
-            &format!("{}.{EXTENSION}", self.id),
-            &serde_json::to_vec(self).cannot("write to", folder)?,
-        )
+        save(&Self::file(folder, self.id), &serde_json::to_vec(self).cannot("write to", folder)?)
     }
 
     /// Units that read a header alike share its file.
@@ -182,11 +192,15 @@ impl Record {
         let text = serde_json::to_string(proposals).cannot("write to", folder)?;
         let name = switch::key(&[&text]);
         self.proposals.insert(file.to_owned(), name);
-        save(folder, &format!("{name}.proposals"), text.as_bytes())
+        save(&file_of_proposals(folder, name), text.as_bytes())
+    }
+
+    pub fn file(folder: &Path, id: u64) -> PathBuf {
+        folder.join(format!("{id}.{EXTENSION}"))
     }
 
     pub fn load(folder: &Path, id: u64) -> Result<Self> {
-        load(&folder.join(format!("{id}.{EXTENSION}")))
+        load(&Self::file(folder, id))
     }
 
     /// In the order of their sources.

@@ -116,7 +116,9 @@ pub fn states(
         let is_held = |file: &str| record.seen.as_ref().is_none_or(|seen| seen.contains_key(file));
         for &index in by_file.iter().filter(|(file, _)| is_held(file)).flat_map(|(_, indices)| indices) {
             let state = match own.get(&keys[index]) {
-                Some(state) if state.has_a_switch() && built.run_by_the_build.contains(&record.id) => {
+                Some(state)
+                    if state.has_a_switch() && built.history.run_by_the_build.contains(&record.id) =>
+                {
                     State::Alone("the build runs its code".into())
                 }
                 Some(&state) => state.clone(),
@@ -138,7 +140,7 @@ pub fn bodies(source: &SourceFile, built: &Built) -> Vec<Body> {
     let body = |(index, range): (usize, Range<usize>)| {
         let mut holders = records.iter().filter(|record| record.may_hold(&source.path, &range)).peekable();
         let marks = |record: &&Record| {
-            !built.run_by_the_build.contains(&record.id)
+            !built.history.run_by_the_build.contains(&record.id)
                 && record.marked.get(&source.path).is_some_and(|marked| marked.contains(&index))
         };
         let is_marked = holders.peek().is_some() && holders.all(marks) && !built.is_read(&source.path);

@@ -14,6 +14,9 @@ pub struct Arguments {
     /// A server has started this command. It stops once its standard input ends, and waits for its turn to write reports
     #[arg(long, hide = true)]
     pub as_task: bool,
+    /// The task gets ready for the project at this root, and begins once it has read a byte
+    #[arg(long, hide = true)]
+    pub on_cue: Option<PathBuf>,
     #[command(subcommand)]
     pub command: Command,
 }

@@ -7,7 +7,7 @@ use mutandis_core::{Error, Mutant, Result, Selection, SourceFile, Strength};
 use mutandis_engine::discovery::{self, Scope};
 use mutandis_report::human;
 
-use crate::project::Project;
+use crate::project::{Next, Project};
 
 const NEAR_MATCHES: usize = 5;
 
@@ -71,7 +71,7 @@ fn every_mutant(project: &Project, observer: &dyn Observer) -> Result<Vec<Mutant
     let found = project.discover_with(
         &Scope::new(Vec::new(), &[], &[])?,
         &Selection::set(Strength::All),
-        false,
+        Next::NoWeaving,
         &|_| None,
         observer,
     )?;

@@ -40,6 +40,10 @@ fn main() -> ExitCode {
     let arguments: Arguments = status::arguments();
     ctrlc::set_handler(process::interrupt).expect("no other signal handler is set");
 
+    let _standby = arguments.on_cue.as_ref().and_then(|root| mutandis_jvm::stand_by(cache().ok()?, root));
+    if arguments.on_cue.is_some() && !server::task::gets_its_cue() {
+        return ExitCode::SUCCESS;
+    }
     arguments.as_task.then(server::task::stop_when_input_ends);
 
     let result = match arguments.command {

@@ -15,6 +15,7 @@ pub use self::logs::Logs;
 pub use self::program::{Placement, Program, Runtime, WeaveJob};
 pub use self::workdir::Workdir;
 use crate::evidence::lab::{Lab, LabJob};
+use crate::kept::Keeper;
 use crate::lines::Lines;
 use crate::observer::Observer;
 use crate::sandbox::ToolFiles;
@@ -82,6 +83,11 @@ pub trait Backend: Sync {
         None
     }
 
+    /// The mutants that `weave` can take from a kept build, if it is asked for just these.
+    fn kept_mutants(&self) -> Vec<Mutant> {
+        Vec::new()
+    }
+
     /// Whether the fast engine can work with the user's own commands.
     fn weaves_with_commands(&self) -> bool {
         false
@@ -122,6 +128,8 @@ pub struct FindJob<'a> {
     pub commands: &'a Commands,
     /// Whether `weave` comes next.
     pub will_weave: bool,
+    /// Whether only some mutants of the last run are wanted. The build of that run then serves, whatever its operators were.
+    pub is_a_recheck: bool,
     /// Whether any mutant of the file with this path may be wanted.
     pub is_wanted: &'a (dyn Fn(&str) -> bool + Sync),
     /// No mutant on any other line is wanted.
@@ -150,6 +158,9 @@ pub enum Dependencies {
 pub trait Workshop {
     /// It lasts as long as the command.
     fn copy_for(&self, backend: &dyn Backend) -> Result<Workdir>;
+
+    /// The same with the means to keep its build, if this command keeps builds. A back end may ask for one only once.
+    fn keeper_for(&self, backend: &dyn Backend) -> Result<Option<Keeper>>;
 
     fn logs(&self) -> Result<Logs>;
 }

@@ -81,6 +81,11 @@ impl Secrets {
         }
     }
 
+    pub fn are_in(&self, bytes: &[u8]) -> bool {
+        let mut searched = self.stretches.values().flatten().filter(|&&(_, offset)| offset == 0);
+        searched.any(|&(at, _)| memchr::memmem::find(bytes, self.spellings[at].text.as_bytes()).is_some())
+    }
+
     /// Labels that are there already stay as they are.
     pub fn masked(&self, text: &str, style: Style) -> String {
         let passwords = finding::url_passwords(text).into_iter();

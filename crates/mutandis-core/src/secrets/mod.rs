@@ -61,6 +61,17 @@ pub fn revealed(text: &str) -> String {
     KNOWN.read().unwrap().revealed(text)
 }
 
+/// Whether `bytes` have the whole of any secret that is searched for.
+pub fn are_in(bytes: &[u8]) -> bool {
+    KNOWN.read().unwrap().are_in(bytes)
+}
+
+/// Whether an option or a `NAME=VALUE` looks as if it holds a secret, even one that is not known.
+pub fn seems_to_hold_one(text: &str) -> bool {
+    let (name, value) = text.trim_start_matches("-D").split_once('=').unwrap_or(("", text));
+    is_secret_variable(&name.replace(['.', '-'], "_"), value) || !finding::inside(value).is_empty()
+}
+
 pub fn has_a_label(text: &str) -> bool {
     LABEL.is_match(text)
 }
@@ -106,4 +117,17 @@ pub fn variables_with_other_secrets() -> impl Iterator<Item = (String, String)> 
         });
         (changed != value).then_some((name, changed))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_password_that_a_build_passes_on_is_told_from_its_other_options() {
+        let secrets =
+            ["API_TOKEN=k8Qz1Lm4Xw", "-Ddb.password=correcthorse", "db.url=postgres://app:k8Qz1Lm4@db/shop"];
+        assert_eq!(secrets.map(seems_to_hold_one), [true; 3]);
+        assert_eq!(["PWD=/my shop", "-Dfile.encoding=UTF-8", "-ea"].map(seems_to_hold_one), [false; 3]);
+    }
 }

@@ -15,6 +15,7 @@ use std::sync::LazyLock;
 use std::time::SystemTime;
 
 use mutandis_core::backend::{Backend, Commands, Dependencies};
+use mutandis_core::kept::{Keeper, shelf};
 use mutandis_core::report::Confirm;
 use mutandis_core::{Result, pattern};
 use regex::Regex;
@@ -25,6 +26,7 @@ use self::files::Hasher;
 pub use self::grounds::Grounds;
 pub use self::store::{Entry, Store};
 use crate::inventory::{Inventory, ask_git};
+use crate::workspace::Workspace;
 
 /// Editors and other tools write these. They count only if git tracks them.
 static LITTER: LazyLock<Regex> = LazyLock::new(|| {
@@ -133,6 +135,18 @@ impl<'a> Reuse<'a> {
 
     pub fn store(&self) -> &'a Store {
         self.job.store
+    }
+
+    /// A new copy for the back end, with the means to keep its build. A build may use what a verdict overlooks, such as the
+    /// commit or the date, and no trace would show that.
+    pub fn keeper(&self, workspace: &Workspace, backend: &dyn Backend) -> Result<Option<Keeper>> {
+        let Some(surroundings) = self.surroundings(backend, &Dependencies::Pinned(Vec::new()))? else {
+            return Ok(None);
+        };
+        let surroundings = Digest::of(&(surroundings, &self.overlooked));
+        let place = shelf::place(&self.job.cache, self.job.root, backend.name());
+        let files = self.files.iter().map(|(path, digest)| (path, &digest.0));
+        Ok(workspace.usual_copy_for(backend)?.map(|copy| Keeper::new(copy, place, files, &surroundings.0)))
     }
 
     fn is_current(&self) -> Result<bool> {

@@ -265,9 +265,8 @@ fn with_code(lines: &[Range<usize>], text: &[&str], path: &str) -> Vec<Range<usi
     let comment = if path.ends_with(".py") { "#" } else { "//" };
     let has_code = |line: &usize| {
         let code = text[line - 1].trim();
-        !code.is_empty()
-            && !code.starts_with(comment)
-            && !(code.starts_with("/*") && code.find("*/") == Some(code.len() - 2))
+        let is_a_block_comment = code.starts_with("/*") && code.find("*/") == Some(code.len() - 2);
+        !(code.is_empty() || code.starts_with(comment) || is_a_block_comment)
     };
     let lines: Vec<usize> = lines.iter().cloned().flatten().filter(has_code).collect();
     lines.chunk_by(|line, next| line + 1 == *next).map(|run| run[0]..run[run.len() - 1] + 1).collect()

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use mutandis_core::process::{decode_line, encode_line};
 use mutandis_core::{Error, IoContext, Result};
+use serde::{Deserialize, Serialize};
 
 use super::unit::Unit;
 
 /// Keys and values, in order. A key may repeat.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Record(pub Vec<(String, String)>);
 
 /// The compilations that are described in `folder`. They are in build order, so a unit comes after those that it depends on.

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use mutandis_core::opens::Watch;
-use mutandis_core::{IoContext, Result, SourceFile};
+use mutandis_core::{IoContext, Result};
 
 use super::description::Record;
 
@@ -21,6 +21,8 @@ pub struct Steps {
     /// When the last pause ended, by the clock of the file system.
     resumed: SystemTime,
     readers: Vec<Reader>,
+    /// When each step began and ended, by that clock.
+    spans: Vec<[SystemTime; 2]>,
 }
 
 struct Reader {
@@ -31,11 +33,18 @@ struct Reader {
 }
 
 impl Steps {
-    pub fn watch(project: &Path, sources: &[SourceFile]) -> Self {
-        let sources: Vec<String> = sources.iter().map(|source| source.path.clone()).collect();
+    pub fn watch(project: &Path, sources: Vec<String>) -> Self {
         let watch = Watch::of(project, &sources);
         let resumed = SystemTime::now();
-        Self { project: project.to_owned(), sources, watch, pauses: 0, resumed, readers: Vec::new() }
+        Self {
+            project: project.to_owned(),
+            sources,
+            watch,
+            pauses: 0,
+            resumed,
+            readers: Vec::new(),
+            spans: Vec::new(),
+        }
     }
 
     /// Answers the tool if it has paused. Its messages are in `folder`.
@@ -49,9 +58,16 @@ impl Steps {
             let written = record.all("onlyWrites").next().map(|_| Watch::of(&self.project, &self.written()));
             self.readers.push(Reader { name: name.to_owned(), sources, written });
         }
-        self.resumed = message.metadata().and_then(|file| file.modified()).cannot("read", &message)?;
+        let now = message.metadata().and_then(|file| file.modified()).cannot("read", &message)?;
+        self.spans.extend(record.all("ended").map(|_| [self.resumed, now]));
+        self.resumed = now;
         self.pauses += 1;
         Record::default().post(&message.with_extension("seen"))
+    }
+
+    /// Whether a step may have written a file that has this time.
+    pub fn ran_at(&self, time: SystemTime) -> bool {
+        self.spans.iter().any(|&[start, end]| start < time && time <= end)
     }
 
     fn written(&self) -> Vec<String> {

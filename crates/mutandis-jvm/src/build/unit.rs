@@ -5,12 +5,13 @@ use std::env::split_paths;
 use std::path::PathBuf;
 
 use mutandis_core::{Error, Result};
+use serde::{Deserialize, Serialize};
 
 use super::description::Record;
 use crate::language::Language;
 
 /// For one language of one source set of one module.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Unit {
     pub name: String,
     pub language: Language,

@@ -10,7 +10,7 @@ use mutandis_core::{Error, IoContext, Result, SourceFile};
 
 use super::overlay::{self, Overlay};
 use super::server::{Compilation, Request, Server, text};
-use super::{javac, kotlinc};
+use super::{javac, kotlinc, standby};
 use crate::agent;
 use crate::build::unit::Unit;
 use crate::language::Language;
@@ -65,6 +65,8 @@ pub struct Compiled {
     pub classes: PathBuf,
     /// An annotation processor wrote code, which `classes` lacks.
     pub generates: bool,
+    /// The same for other files.
+    pub writes_resources: bool,
 }
 
 impl Compiler {
@@ -103,7 +105,8 @@ impl Compiler {
 
     fn server(&mut self, unit: usize) -> Result<&mut Server> {
         let unit = &self.units[unit];
-        let server = match self.servers.remove(&unit.language).filter(|server| server.serves(unit)) {
+        let running = self.servers.remove(&unit.language).filter(|server| server.serves(unit));
+        let server = match running.or_else(|| standby::take(unit)) {
             Some(server) => server,
             None => {
                 Server::start(unit.language, &unit.java_home, &unit.compiler, &self.cache, &self.built.temp)?
@@ -199,8 +202,9 @@ impl Compiler {
         for (aside, file) in originals {
             fs::rename(aside, &file).cannot("restore", &file)?;
         }
-        let generates = is_java && javac::keep_written_classes(&classes);
-        Ok(Compiled { compilation: compilation?, classes, generates })
+        let (generates, writes_resources) =
+            if is_java { javac::keep_written_classes(&classes) } else { (false, false) };
+        Ok(Compiled { compilation: compilation?, classes, generates, writes_resources })
     }
 
     fn compile(&mut self, unit: usize, request: &Request) -> Result<Compilation> {
@@ -210,6 +214,10 @@ impl Compiler {
     pub fn new_folder(&mut self) -> Result<PathBuf> {
         self.folders += 1;
         let folder = self.built.home.join(format!("classes/{}", self.folders));
+        // A kept build brings some of its own.
+        if folder.exists() {
+            return self.new_folder();
+        }
         fs::create_dir_all(&folder).cannot("create", &folder)?;
         Ok(folder)
     }

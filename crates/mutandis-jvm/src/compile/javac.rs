@@ -52,9 +52,9 @@ pub fn request(task: &Task) -> Request {
 }
 
 /// Removes what annotation processors made, since they saw only part of the program. Returns
-/// whether they made any source.
-pub fn keep_written_classes(classes: &Path) -> bool {
-    let generated = generated(classes);
+/// whether they made any source, and whether they made any resource.
+pub fn keep_written_classes(classes: &Path) -> (bool, bool) {
+    let (generated, mut has_resources) = (generated(classes), false);
     let files = |folder: &Path| {
         let entries = walkdir::WalkDir::new(folder).into_iter().flatten();
         entries.filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect::<Vec<_>>()
@@ -64,9 +64,10 @@ pub fn keep_written_classes(classes: &Path) -> bool {
         let source = name
             .strip_suffix(".class")
             .map(|class| format!("{}.java", class.split('$').next().unwrap_or(class)));
+        has_resources |= source.is_none();
         if source.is_none_or(|source| source == "module-info.java" || generated.join(source).exists()) {
             let _ = fs::remove_file(file);
         }
     }
-    !files(&generated).is_empty()
+    (!files(&generated).is_empty(), has_resources)
 }

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 
 use mutandis_core::backend::Workdir;
 use mutandis_core::{IoContext, Result, SourceFile};
+use serde::{Deserialize, Serialize};
 
 use crate::build::unit::Unit;
 
 /// For some units, a folder of classes that go on top of the build's.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Overlay(pub BTreeMap<usize, PathBuf>);
 
 /// Every class folder and jar of the built copy, with the units whose classes it holds.
@@ -71,6 +72,10 @@ impl Outputs {
             )));
         }
         Ok(Self { built: built.project.clone(), holders })
+    }
+
+    pub fn is_in_a_jar(&self, unit: usize) -> bool {
+        self.holders.iter().any(|(holder, units)| holder.is_file() && units.contains(&unit))
     }
 
     /// Makes `workdir` hold the build's classes with `overlay` on top, wherever it held `replaced`.

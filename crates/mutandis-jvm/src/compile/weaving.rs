@@ -1,16 +1,18 @@
 //! Compiling the woven program, and taking out the mutants that keep it from compiling.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use mutandis_core::process::gist;
 use mutandis_core::{Error, Result, SourceFile, pattern};
 use regex::Regex;
+use serde::{Deserialize, Serialize};
 
 pub use super::blame::Blame;
 use super::blame::{Fault, blame};
 use super::compiler::{Changes, Compiler};
+use super::edited_tests::Recompiled;
 use super::overlay::{self, Overlay};
 use super::reach::{File, Sources};
 use super::server::Compilation;
@@ -32,6 +34,7 @@ pub struct Target<'a> {
     getters: Vec<Constant>,
 }
 
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Weaving {
     pub overlay: Overlay,
     pub runtime: PathBuf,
@@ -39,6 +42,8 @@ pub struct Weaving {
     pub left_out: BTreeMap<usize, (Blame, String)>,
     /// The files whose functions note each entry.
     pub marked: HashSet<String>,
+    /// For each target, a hash of its code before any mutant was taken out.
+    first_texts: BTreeMap<PathBuf, String>,
 }
 
 impl<'a> Target<'a> {
@@ -65,10 +70,10 @@ pub fn weave_all<'a>(
     targets: Vec<Target<'a>>,
 ) -> Result<Weaving> {
     let runtime = compiler.runtime(&targets.iter().map(|target| target.file.unit).collect::<Vec<_>>())?;
-    let weaving =
-        Weaving { overlay: Overlay::default(), runtime, left_out: BTreeMap::new(), marked: HashSet::new() };
-    let mut weaver = Weaver { compiler, sources, targets, weaving };
+    let mut weaver =
+        Weaver { compiler, sources, targets, weaving: Weaving { runtime, ..Weaving::default() } };
     weaver.choose_getters();
+    weaver.weaving.first_texts = weaver.texts();
     let mut result = weaver.compile_units();
     if matches!(&result, Err(error) if error.kind == mutandis_core::ErrorKind::Unsupported)
         && weaver.targets.iter().any(|target| !(target.getters.is_empty() && target.plan.entries.is_empty()))
@@ -82,7 +87,44 @@ pub fn weave_all<'a>(
     result.map(|()| weaver.weaving)
 }
 
+/// Adds some `recompiled` tests to the weaving of an earlier command. It fails if their edits change how anything else is woven.
+pub fn weave_again<'a>(
+    compiler: &mut Compiler,
+    sources: &'a Sources,
+    targets: Vec<Target<'a>>,
+    (weaving, recompiled): (Weaving, &Recompiled),
+) -> Result<Weaving> {
+    let is_recompiled = |path: &PathBuf| recompiled.0.values().any(|part| part.files.contains(path));
+    let others = |texts: &BTreeMap<PathBuf, String>| {
+        Vec::from_iter(texts.clone().into_iter().filter(|(path, _)| !is_recompiled(path)))
+    };
+    let (left_out, changed) =
+        (weaving.left_out.clone(), Error::unsupported("the edited tests change how the mutants are woven"));
+    let mut weaver = Weaver { compiler, sources, targets, weaving };
+    weaver.choose_getters();
+    if others(&weaver.texts()) != others(&weaver.weaving.first_texts) {
+        return Err(changed);
+    }
+    let units = &weaver.compiler.units;
+    weaver.targets.retain(|target| !units[target.file.unit].is_test || is_recompiled(&target.file.path));
+    weaver.leave_out(left_out.clone());
+    weaver.leave_out_unswitchable();
+    for (&unit, part) in &recompiled.0 {
+        weaver.weaving.overlay.0.get(&unit).into_iter().try_for_each(|classes| part.remove_from(classes))?;
+        weaver.compile_unit(unit, Some(&part.files))?;
+    }
+    if weaver.weaving.left_out.len() == left_out.len() { Ok(weaver.weaving) } else { Err(changed) }
+}
+
 impl Weaver<'_, '_> {
+    fn texts(&self) -> BTreeMap<PathBuf, String> {
+        let hashed = |target: &Target| {
+            let woven = with_getters(&target.source.text, target.plan.wraps(), &target.getters);
+            (target.file.path.clone(), blake3::hash(woven.text.as_bytes()).to_string())
+        };
+        self.targets.iter().map(hashed).collect()
+    }
+
     fn choose_getters(&mut self) {
         let in_constant = |target: &Target| {
             let constants = constants::survey(&target.file.text).constants;
@@ -110,21 +152,26 @@ impl Weaver<'_, '_> {
     fn compile_units(&mut self) -> Result<()> {
         self.leave_out_unswitchable();
         (self.weaving.overlay, self.weaving.marked) = Default::default();
-        for unit in 0..self.compiler.units.len() {
-            let classes = self.compile_woven(unit)?;
-            let is_woven = classes.is_some();
-            let classes = if is_woven { classes } else { self.compile_users(unit)? };
-            let is_marked =
-                |target: &&Target| is_woven && target.file.unit == unit && !target.plan.entries.is_empty();
-            self.weaving
-                .marked
-                .extend(self.targets.iter().filter(is_marked).map(|own| own.source.path.clone()));
-            if let Some(classes) = classes {
-                if !Unit::any_is_a_module(&self.compiler.units) {
-                    overlay::copy_into(&self.weaving.runtime, &classes)?;
-                }
-                self.weaving.overlay.0.insert(unit, classes);
-            }
+        (0..self.compiler.units.len()).try_for_each(|unit| self.compile_unit(unit, None))
+    }
+
+    /// Of the files that only use woven code, it needs to compile `only` some, if those are given.
+    fn compile_unit(&mut self, unit: usize, only: Option<&BTreeSet<PathBuf>>) -> Result<()> {
+        let classes = self.compile_woven(unit)?;
+        let is_woven = classes.is_some();
+        let classes = if is_woven { classes } else { self.compile_users(unit, only)? };
+        let is_marked =
+            |target: &&Target| is_woven && target.file.unit == unit && !target.plan.entries.is_empty();
+        self.weaving
+            .marked
+            .extend(self.targets.iter().filter(is_marked).map(|target| target.source.path.clone()));
+        let Some(classes) = classes else { return Ok(()) };
+        if !Unit::any_is_a_module(&self.compiler.units) {
+            overlay::copy_into(&self.weaving.runtime, &classes)?;
+        }
+        match self.weaving.overlay.0.get(&unit) {
+            Some(earlier) => overlay::copy_into(&classes, earlier)?,
+            None => drop(self.weaving.overlay.0.insert(unit, classes)),
         }
         Ok(())
     }
@@ -235,7 +282,7 @@ impl Weaver<'_, '_> {
     }
 
     /// Inline functions and constants are copied into their users, who need the woven ones.
-    fn compile_users(&mut self, unit: usize) -> Result<Option<PathBuf>> {
+    fn compile_users(&mut self, unit: usize, only: Option<&BTreeSet<PathBuf>>) -> Result<Option<PathBuf>> {
         let mut changed = Vec::new();
         let is_marked = |target: &Target| self.weaving.marked.contains(&target.source.path);
         for target in self.targets.iter().filter(|target| target.is_kotlin() && target.file.unit < unit) {
@@ -250,10 +297,16 @@ impl Weaver<'_, '_> {
                 offsets.filter_map(|offset| Some((target.file, target.file.declaration_at(offset)?))),
             );
         }
-        let Some(files) = self.sources.affected(changed, |reach| reach == Reach::Copied).files.remove(&unit)
-        else {
+        let mut files = self
+            .sources
+            .affected(changed, |reach| reach == Reach::Copied)
+            .files
+            .remove(&unit)
+            .unwrap_or_default();
+        files.retain(|file| only.is_none_or(|only| only.contains(file)));
+        if files.is_empty() {
             return Ok(None);
-        };
+        }
         let changes = Changes {
             edits: &[],
             upstream: Some(&self.weaving.overlay),

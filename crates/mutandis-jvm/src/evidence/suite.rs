@@ -18,7 +18,7 @@ use crate::compile::Changes;
 use crate::compile::alone::with_users;
 use crate::compile::overlay::{Installation, Overlay, copy_into};
 use crate::compile::reach::File;
-use crate::observation::{Observation, ObservationJob, observe};
+use crate::observation::{Observation, ObservationJob, Runner, observe};
 use crate::worker::suite::Suite;
 use crate::{Jvm, agent, worker};
 
@@ -50,14 +50,14 @@ impl<'a> Testbed<'a> {
     pub fn open(job: LabJob<'a>, backend: &Jvm) -> Result<Self> {
         let (workshop, observer) = (job.find.workshop, job.find.observer);
         let workdir = workshop.copy_for(backend)?;
-        let (built, session) = Building::start(&workdir, job.find.sources, job.cache, &backend.tests)?
+        let (built, session) = Building::start(&workdir, job.find.sources, None, job.cache, &backend.tests)?
             .finish(&workshop.logs()?, observer)?;
         let unit =
             built.compiler.units.first().ok_or_else(|| Error::unsupported("the build compiles nothing"))?;
         let sources = [agent::SWITCH, agent::PROBE, agent::WIRE, agent::REPLAY].concat();
         let runtime = agent::compiled(job.cache, &unit.java_home, &sources, &[])?;
         let Observation { suites, trace, read_as_copies, picks_methods, .. } = observe(
-            session,
+            Runner::Build(session),
             ObservationJob {
                 built: &workdir,
                 cache: job.cache,

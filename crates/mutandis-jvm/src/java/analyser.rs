@@ -1,9 +1,10 @@
 //! The client of the JVM in which javac parses and types the sources. It needs no build.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use mutandis_core::process::{Channel, Received, gist};
+use mutandis_core::process::{Channel, Received, decode_line, encode_line, gist};
 use mutandis_core::{Error, Result, SourceFile};
 
 use super::jdk;
@@ -19,11 +20,13 @@ pub struct Analyser {
     last: Mutex<(Vec<String>, Trees)>,
     /// The JVM that gave it, which is warm now.
     running: Mutex<Option<Channel>>,
+    /// The lines of every answer, by a hash of its question. Some may come from an earlier command.
+    pub answers: Mutex<BTreeMap<String, String>>,
 }
 
 impl Analyser {
     pub fn new(cache: PathBuf) -> Self {
-        Self { cache, last: Mutex::default(), running: Mutex::default() }
+        Self { cache, last: Mutex::default(), running: Mutex::default(), answers: Mutex::default() }
     }
 
     pub fn trees(&self, sources: &[&SourceFile]) -> Result<Trees> {
@@ -52,8 +55,29 @@ impl Analyser {
         Channel::open(&jvm)
     }
 
-    /// Unlike [`trees`](Self::trees), it does not keep the answer.
+    /// Unlike [`trees`](Self::trees), it reads the answer anew each time.
     pub fn analyse(&self, sources: &[&SourceFile]) -> Result<Trees> {
+        let mut question = blake3::Hasher::new();
+        sources
+            .iter()
+            .for_each(|source| _ = question.update(encode_line([&source.path, &source.text]).as_bytes()));
+        let (question, mut answers) = (question.finalize().to_string(), self.answers.lock().unwrap());
+        if !answers.contains_key(&question) {
+            answers.insert(question.clone(), self.ask(sources)?);
+        }
+        let mut trees: Vec<_> = sources.iter().map(|_| Err(String::new())).collect();
+        for fields in answers[&question].lines().map(decode_line) {
+            let Ok(number) = fields[1].parse::<usize>() else { continue };
+            trees[number] = match fields[0].as_str() {
+                "tree" => Tree::read(&sources[number].text, &fields[2..]),
+                _ => Err(fields[2].lines().next().unwrap_or_default().to_owned()),
+            };
+        }
+        Ok(Arc::new(trees))
+    }
+
+    /// Gives a line for each file.
+    fn ask(&self, sources: &[&SourceFile]) -> Result<String> {
         let running = self.running.lock().unwrap().take();
         let mut channel = running.map_or_else(|| self.start(), Ok)?;
         for source in sources {
@@ -64,16 +88,13 @@ impl Analyser {
         }
         channel.send(["go", ""]);
 
-        let mut trees: Vec<_> = sources.iter().map(|_| Err(String::new())).collect();
+        let mut lines = String::new();
         while let Received::Message(fields) = channel.receive(None)? {
-            let Some(number) = fields.get(1).and_then(|number| number.parse::<usize>().ok()) else {
+            if fields.get(1).is_none_or(|number| number.parse::<usize>().is_err()) {
                 *self.running.lock().unwrap() = Some(channel);
-                return Ok(Arc::new(trees));
-            };
-            trees[number] = match fields[0].as_str() {
-                "tree" => Tree::read(&sources[number].text, &fields[2..]),
-                _ => Err(fields[2].lines().next().unwrap_or_default().to_owned()),
-            };
+                return Ok(lines);
+            }
+            lines += &encode_line(fields);
         }
         Err(Error::internal(format!("javac stopped while reading the sources: {}", gist(&channel.close()))))
     }

@@ -79,7 +79,7 @@ impl<'a> Forks<'a> {
                 answer.add("adapter", [jar.display()]);
             }
             answer.post(&folder.join("answer"))?;
-            self.started.push(Fork { folder, question, adapter });
+            self.started.push(Fork::new(folder, question, adapter));
         }
         if self.last_check.elapsed() > SLOW_CHECK {
             self.last_check = Instant::now();
@@ -107,6 +107,10 @@ impl<'a> Forks<'a> {
 }
 
 impl Fork {
+    pub fn new(folder: PathBuf, question: Record, adapter: Result<PathBuf>) -> Self {
+        Self { folder, question, adapter }
+    }
+
     pub fn run(&self) -> &str {
         self.question.one("run").unwrap_or_default()
     }

@@ -7,6 +7,7 @@ mod audiences;
 mod backup;
 mod fork;
 mod reads;
+pub mod stand_in;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -16,12 +17,13 @@ use mutandis_core::backend::Workdir;
 use mutandis_core::observer::Observer;
 use mutandis_core::process::gist;
 use mutandis_core::worker::{Failure, Trace, Unreplayed};
-use mutandis_core::{Error, Result, SourceFile};
+use mutandis_core::{Error, IoContext, Result, SourceFile};
 
 use self::audiences::Audiences;
 use self::backup::Backup;
 use self::fork::{Fork, Forks};
 use self::reads::ReadWatch;
+use self::stand_in::StandIn;
 use crate::build::description::Record;
 use crate::build::session::Session;
 use crate::build::unit::Unit;
@@ -62,6 +64,8 @@ pub struct Observation {
     pub leavers: String,
     /// Whether a runner might run the tests of a class, and still not run a new one there.
     pub picks_methods: bool,
+    /// Whether a runner may leave out any test of a class that it runs, or the build makes more of a test than its classes.
+    pub needs_the_runner: bool,
     /// The paths of the sources that the tests have opened.
     pub read: BTreeSet<String>,
     /// The same, where they have opened a copy that the build made.
@@ -69,20 +73,54 @@ pub struct Observation {
     audiences: Audiences,
 }
 
-/// Lets the paused build run its tests. Afterwards the built copy is as it was before.
-pub fn observe(session: Session, job: ObservationJob) -> Result<Observation> {
-    let ObservationJob { built, observer, .. } = job;
-    observer.step(&format!("running the tests with {}, to trace what they reach", session.tool_name));
-    let sites = job.sites.unwrap_or(0);
+/// What runs the tests.
+pub enum Runner {
+    /// A build that has paused before them.
+    Build(Session),
+    /// With the names of the classes that have been compiled since it has seen the build's runner.
+    StandIn(StandIn, Vec<String>),
+}
+
+impl Runner {
+    /// Gives the last message of the tool unless it ended without one, the forks, and all that was printed.
+    fn run_tests(self, job: ObservationJob) -> Result<(Option<Record>, Vec<Fork>, String)> {
+        let mut settings = Record::default();
+        settings
+            .add("alone", job.alone.iter().map(|(mutant, files)| format!("{mutant}/{}", files.join("/"))));
+        match self {
+            Self::Build(session) => {
+                job.observer
+                    .step(&format!("running the tests with {}, to trace what they reach", session.tool_name));
+                add_the_agent(job, &session.folder, &mut settings)?;
+                let mut forks = Forks::new(job.cache, job.observer);
+                let (done, output) = session.run_tests(settings, |folder| forks.serve(folder))?;
+                Ok((done, forks.finish(), output))
+            }
+            Self::StandIn(stand_in, classes) => {
+                job.observer.step("running the tests to trace what they reach");
+                let (folder, mut done) = (job.built.home.join("stand-in"), Record::default());
+                std::fs::create_dir(&folder).cannot("create", &folder)?;
+                settings.post(&folder.join("resume"))?;
+                let (forks, output) = stand_in.run(job, &folder, &classes)?;
+                let mut runs = Vec::from_iter(forks.iter().map(Fork::run));
+                runs.dedup();
+                done.add("run", runs);
+                Ok((Some(done), forks, output))
+            }
+        }
+    }
+}
+
+/// Has the tests run. Afterwards the built copy is as it was before.
+pub fn observe(runner: Runner, job: ObservationJob) -> Result<Observation> {
+    let (built, sites) = (job.built, job.sites.unwrap_or(0));
     let switch = worker::furnish(built, job.runtime, sites)?;
     switch.count_all(sites)?;
-    let settings = agent_settings(job, &session.folder)?;
 
-    let backup = Backup::of(built)?;
+    let (backup, is_a_stand_in) = (Backup::of(built)?, matches!(runner, Runner::StandIn(..)));
     job.outputs.install(built, job.woven, &Overlay::default())?.keep();
     let reads = ReadWatch::start(built, job.sources, job.units);
-    let mut forks = Forks::new(job.cache, observer);
-    let (done, output) = session.run_tests(settings, |folder| forks.serve(folder))?;
+    let (done, forks, output) = runner.run_tests(job)?;
     let (read, read_as_copies) = reads.finish();
     backup.restore()?;
 
@@ -95,18 +133,24 @@ pub fn observe(session: Session, job: ObservationJob) -> Result<Observation> {
     (observation.trace.output, observation.trace.outside) = (output, Some(built.sandbox.end()));
     let mut stray: Vec<usize> =
         (0..).zip(switch.hits(sites)?).filter(|hit| hit.1 > 0).map(|hit| hit.0).collect();
-    let forks = forks.finish();
     let Some(done) = done else {
         let cause = gist(&observation.trace.output);
         return Err(Error::unsupported(format!("the build's tests cannot be observed: {cause}")));
     };
     observation.picks_methods = done.all("picksMethods").next().is_some();
+    observation.needs_the_runner = done.all("needsTheRunner").next().is_some();
     for run in done.all("run") {
         let problem = done.all("problem").find_map(|text| text.strip_prefix(run)?.strip_prefix(' '));
         let forks: Vec<&Fork> = forks.iter().filter(|fork| fork.run() == run).collect();
         observation.add_run(job, run, &forks, problem, &mut stray)?;
     }
     observation.add_stray_hits(stray);
+    let Trace { cold, unreplayed, .. } = &observation.trace;
+    let failures = cold.failures.iter().map(|failure| format!("{} fails", failure.name));
+    let mut doubts = failures.chain(unreplayed.iter().map(|tests| tests.reason.clone()));
+    if let Some(doubt) = doubts.next().filter(|_| is_a_stand_in) {
+        return Err(Error::unsupported(doubt));
+    }
     observation.trace.audiences =
         std::mem::take(&mut observation.audiences).finish(forks.len(), &observation.trace.cold);
     if observation.suites.is_empty() && observation.trace.unreplayed.is_empty() {
@@ -125,22 +169,20 @@ pub fn agent_classes(cache: &Path) -> Result<(PathBuf, PathBuf)> {
 }
 
 /// Packs the agent, and says how the tool and the agent are to run the tests.
-fn agent_settings(job: ObservationJob, session: &Path) -> Result<Record> {
+fn add_the_agent(job: ObservationJob, session: &Path, settings: &mut Record) -> Result<()> {
     let (classes, jar) = (session.join("agent"), session.join("mutandis-observer.jar"));
     let (observer, state) = agent_classes(job.cache)?;
     [job.runtime, &observer].into_iter().try_for_each(|folder| overlay::copy_into(folder, &classes))?;
     agent::pack(&classes, &[MANIFEST], &jar)?;
 
-    let mut settings = Record::default();
     settings.add("agent", [jar.display()]);
     settings.add("option", suite::options(job.built));
     settings.add("option", job.sites.map(|_| suite::large_stack_option()));
     settings.add("option", [format!("-javaagent:{}={}/", state.display(), job.built.home.display())]);
     settings.add("replay", job.sites.map(|_| ""));
-    settings.add("alone", job.alone.iter().map(|(mutant, files)| format!("{mutant}/{}", files.join("/"))));
     let runtime: PathBuf = job.built.home.join(suite::RUNTIME);
     settings.add("runtime", Unit::any_is_a_module(job.units).then(|| runtime.display()));
-    Ok(settings)
+    Ok(())
 }
 
 impl Observation {

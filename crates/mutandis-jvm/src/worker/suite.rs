@@ -91,7 +91,7 @@ pub fn adapter(jvm: &Record, cache: &Path) -> Result<PathBuf> {
 
 pub struct Suite {
     /// What was observed of its first JVM.
-    record: Record,
+    pub record: Record,
     adapter: PathBuf,
     /// For each JVM that the build started, what the runner asked of the test framework.
     pub plans: Vec<Record>,

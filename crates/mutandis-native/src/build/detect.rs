@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use mutandis_core::{Error, Result};
 use regex::bytes::Regex;
+use serde::{Deserialize, Serialize};
 
 use super::options;
 
@@ -81,6 +82,7 @@ pub fn is_output(folder: &Path) -> bool {
 }
 
 /// Shell commands, for the root of a copy.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Steps {
     pub configure: String,
     /// For a copy that is configured already.

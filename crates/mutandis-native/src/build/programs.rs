@@ -19,7 +19,7 @@ pub fn main_files<'s>(sources: &'s [SourceFile], built: &Built) -> BTreeSet<&'s 
     let with_main =
         sources.iter().filter(|source| layout::defines_main(source)).map(|source| source.path.as_str());
     let (mut found, others): (BTreeSet<_>, _) =
-        with_main.partition(|path| built.compiled_for_the_tests.contains(*path));
+        with_main.partition(|path| built.history.compiled_for_the_tests.contains(*path));
     if let Some(Suite::Tool { tool, .. }) = built.suite.as_ref().filter(|_| !others.is_empty()) {
         found.extend(run_by(tool, others, built));
     }

@@ -120,6 +120,15 @@ impl CommandLine {
         words.filter(|&word| word == "-" || !word.as_encoded_bytes().starts_with(b"-")).map(Path::new)
     }
 
+    /// Whether it compiles a file that is none of its sources, such as a header or assembly.
+    pub fn compiles_other_code(&self) -> bool {
+        let is_linked = |input: &Path| {
+            let name = input.file_name().unwrap_or_default().to_string_lossy();
+            name.split('.').skip(1).any(|end| is_among("o obj a so", end))
+        };
+        self.has_any("--precompile") || !self.has_any(INERT) && !self.other_inputs().all(is_linked)
+    }
+
     /// The values of the options that start with `option`.
     pub fn values<'s>(&'s self, option: &'s str) -> impl Iterator<Item = PathBuf> + 's {
         self.0.iter().filter_map(move |part| {

@@ -9,12 +9,15 @@ use mutandis_core::{IoContext, Result};
 
 use super::command::CommandLine;
 use super::hook;
+use crate::readers::twins;
 
 pub struct Compiler {
     pub program: OsString,
     pub line: CommandLine,
     /// The library that makes it open the twins of sources, if it is to.
     pub twins: Option<PathBuf>,
+    /// Whether it makes something of code that no record will describe.
+    pub is_unrecorded: bool,
 }
 
 impl Compiler {
@@ -22,6 +25,7 @@ impl Compiler {
         let mut command = Command::new(&self.program);
         command.args(arguments).env_remove(hook::WRAPPER);
         command.envs(self.twins.as_deref().map(hook::preloading));
+        command.envs(self.is_unrecorded.then_some((twins::UNRECORDED, "1")));
         command
     }
 

@@ -31,7 +31,8 @@ pub const IN_A_WORKER: &str = "worker";
 /// Does what `program` would do with `arguments`, and returns the exit status.
 pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
     let folder = PathBuf::from(std::env::var_os(hook::FOLDER).unwrap_or_default());
-    let mut compiler = Compiler { program, line: CommandLine::parse(&arguments), twins: None };
+    let mut compiler =
+        Compiler { program, line: CommandLine::parse(&arguments), twins: None, is_unrecorded: false };
     // A build server can outlive the command that it was started for.
     let Ok(settings) = fs::read(folder.join(hook::SETTINGS)) else { return compiler.run(&arguments) };
     let settings: Settings = serde_json::from_slice(&settings).cannot("read", &folder)?;
@@ -45,6 +46,7 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
         compiler.twins.take_if(|_| folder.join(IN_A_WORKER).exists());
         return compiler.run(&arguments);
     }
+    compiler.is_unrecorded = compiler.line.is_probe(&here) || compiler.line.compiles_other_code();
     if compiler.line.is_probe(&here) {
         return note(PROBED).and_then(|()| compiler.run(&arguments));
     }

@@ -38,6 +38,7 @@ impl Own {
                 Purpose::Run { files, .. } => files.contains_key(name),
                 Purpose::Standalone => !file.is_system && layout::may_be_production(name),
             });
+            record.includes.get_or_insert_default().extend(name.clone());
             own.has_tests |= name.as_deref().is_some_and(layout::is_named_as_a_test);
             let index = name.filter(|_| is_listed).and_then(|name| {
                 *indices.entry(name.clone()).or_insert_with(|| {

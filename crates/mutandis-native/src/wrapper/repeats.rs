@@ -8,7 +8,7 @@ use mutandis_core::{IoContext, Result};
 use super::compiler::Compiler;
 
 /// In the wrapper's folder. Nothing is kept where it is absent.
-const FOLDER: &str = "objects";
+pub const FOLDER: &str = "objects";
 /// With these the compiler reads or writes more than a unit and its object.
 const WITH_OTHER_FILES: &[&str] =
     &["--coverage", "-ftest-coverage", "-fprofile", "-gsplit-dwarf", "-fmodules", "-fplugin"];
@@ -16,6 +16,15 @@ const WITH_OTHER_FILES: &[&str] =
 /// `wrapper` is the wrapper's folder.
 pub fn start_keeping(wrapper: &Path) -> Result<()> {
     fs::create_dir_all(wrapper.join(FOLDER)).cannot("write to", wrapper)
+}
+
+/// Removes the objects of the unit with this id. A comment changes no preprocessed code, but moves the mutants after it.
+pub fn forget(wrapper: &Path, id: u64) -> Result<()> {
+    let folder = wrapper.join(FOLDER);
+    let objects = fs::read_dir(&folder).cannot("list", &folder)?.flatten();
+    let mut its =
+        objects.filter(|object| object.file_name().to_string_lossy().starts_with(&format!("{id}-")));
+    its.try_for_each(|object| fs::remove_file(object.path())).cannot("clear", &folder)
 }
 
 /// Where the object of one unit is kept.
@@ -28,10 +37,9 @@ impl Place {
         let reads_more =
             || [".incbin", ".include"].iter().any(|own| memchr::memmem::find(unit, own.as_bytes()).is_some());
         (folder.is_dir() && !WITH_OTHER_FILES.iter().any(|own| line.has(own)) && !reads_more()).then(|| {
-            let command = format!("{:?}", (&compiler.program, line.compiling(), line.step(), id));
-            Self(folder.join(
-                blake3::Hasher::new().update(command.as_bytes()).update(unit).finalize().to_hex().as_str(),
-            ))
+            let command = format!("{:?}", (&compiler.program, line.compiling(), line.step()));
+            let hash = blake3::Hasher::new().update(command.as_bytes()).update(unit).finalize();
+            Self(folder.join(format!("{id}-{hash}")))
         })
     }
 

@@ -12,7 +12,7 @@ use mutandis_report::{counted, human, json, print_aside, print_line, print_note}
 use crate::arguments::Target;
 use crate::options::Format;
 use crate::output;
-use crate::project::Project;
+use crate::project::{Next, Project};
 use crate::status::Status;
 
 pub fn list(target: Target, writes_files: bool) -> Result<Status> {
@@ -20,7 +20,7 @@ pub fn list(target: Target, writes_files: bool) -> Result<Status> {
     let (mut mutants, mut skipped) = (Vec::new(), Vec::new());
     let changes = project.changes()?;
     let focus = |_: &dyn Backend| changes.as_ref().map(|own| &own.lines);
-    let found = project.discover(false, &focus, &project.progress())?;
+    let found = project.discover(Next::NoWeaving, &focus, &project.progress())?;
     let shard = project.settings.shard()?;
     let folder = writes_files.then(|| output::prepare_mutated_files(&project.settings.output)).transpose()?;
     for (_, mut discovered) in found {

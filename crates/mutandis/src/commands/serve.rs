@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 
 use crate::dask::{Batch, Opening, Reply};
 use crate::options::Settings;
-use crate::project::Project;
+use crate::project::{Next, Project};
 use crate::status::Status;
 
 pub fn serve(root: PathBuf, workers: NonZeroUsize) -> Result<Status> {
@@ -52,7 +52,11 @@ fn judge_batches(root: PathBuf, workers: NonZeroUsize, requests: &Receiver<Strin
     let (project, store) = (Project::new(root, &place, inventory, settings, paths)?, Store::in_memory()?);
     let reuse = (!project.settings.no_cache).then(|| project.survey(&store)).transpose()?;
     let observer = project.progress();
-    let found = project.discover(project.settings.engine == Engine::Fast, &|_| None, &observer)?;
+    let found = project.discover(
+        Next::weaving_if(project.settings.engine == Engine::Fast, None),
+        &|_| None,
+        &observer,
+    )?;
 
     let differs = || {
         Error::input("a worker finds other mutants than this machine does")

@@ -7,13 +7,13 @@ use mutandis_report::idle::render;
 
 use crate::arguments::Target;
 use crate::judging::{require_mutants, to_try};
-use crate::project::Project;
+use crate::project::{Next, Project};
 use crate::status::Status;
 
 pub fn tests(target: Target) -> Result<Status> {
     let project = Project::open(target)?;
     let observer = project.progress();
-    let found = project.discover(true, &|_| None, &observer)?;
+    let found = project.discover(Next::Weaving(None), &|_| None, &observer)?;
     require_mutants(&project, &found, &observer)?;
     let mut listing = IdleTests::default();
     for (backend, discovered) in &found {

@@ -13,7 +13,7 @@ use mutandis_engine::{Job, Judgements, recall_all, with_session};
 
 use super::notes::Notes;
 use super::{Judging, to_try};
-use crate::project::Project;
+use crate::project::{Next, Project};
 
 impl Judging<'_> {
     /// A copy of the project as it was there.
@@ -36,7 +36,7 @@ impl Judging<'_> {
         }
         observer.step("tracing the merge base, for what its tests reached");
         let trace = || {
-            let found = base.discover(true, &|_| None, observer)?;
+            let found = base.discover(Next::Weaving(None), &|_| None, observer)?;
             let found = found.iter().find(|(backend, found)| {
                 backend.name() == job.backend.name() && !found.findings.mutants.is_empty()
             });
@@ -112,7 +112,8 @@ impl Judging<'_> {
         let store = self.reuse.map(|reuse| reuse.store().of_the_merge_base());
         let reuse = store.as_ref().map(|store| base.survey(store)).transpose()?;
         let (observer, engine) = (&Notes::without_verdicts(self.observer), base.engine_for(job.backend));
-        let found = base.discover(engine == Engine::Fast, &|_| Some(&lines), observer)?;
+        let found =
+            base.discover(Next::weaving_if(engine == Engine::Fast, None), &|_| Some(&lines), observer)?;
         let Some((backend, discovered)) =
             found.iter().find(|(backend, _)| backend.name() == job.backend.name())
         else {

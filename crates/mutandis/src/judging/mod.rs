@@ -28,7 +28,7 @@ use self::found::{pass_on_warnings, stale_ignores};
 pub use self::found::{require_mutants, to_try};
 use self::notes::Notes;
 use crate::dask::Cluster;
-use crate::project::Project;
+use crate::project::{Next, Project};
 
 #[derive(Clone, Copy)]
 struct Judging<'a> {
@@ -83,7 +83,10 @@ fn judge_until_stopped(project: &Project, changes: Option<&Changes>, observer: &
 
     let focus = |backend: &dyn Backend| changes?.focus(backend);
     let found = project.discover(
-        settings.engine == Engine::Fast && cluster.is_none() || changes.is_some(),
+        Next::weaving_if(
+            settings.engine == Engine::Fast && cluster.is_none() || changes.is_some(),
+            judging.reuse,
+        ),
         &focus,
         observer,
     )?;

@@ -3,12 +3,13 @@
 mod inputs;
 mod opening;
 pub mod places;
+mod workshop;
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use mutandis_core::backend::{Backend, Commands, FindJob, Logs, Workdir, Workshop};
+use mutandis_core::backend::{Backend, Commands, FindJob, Logs};
 use mutandis_core::ignores::Ignores;
 use mutandis_core::lines::Lines;
 use mutandis_core::observer::Observer;
@@ -16,18 +17,34 @@ use mutandis_core::report::Engine;
 use mutandis_core::suppression::Rules;
 use mutandis_core::{Error, Mutant, Result, Selection, SourceFile, Strength};
 use mutandis_engine::Job;
-use mutandis_engine::discovery::{Discovered, Scope, discover};
+use mutandis_engine::discovery::{Discovered, Narrowing, Scope, discover};
 use mutandis_engine::inventory::Inventory;
+use mutandis_engine::reuse::Reuse;
 use mutandis_engine::since::Changes;
 use mutandis_engine::workspace::Workspace;
 use mutandis_report::progress::{Progress, Stream};
 
+use self::workshop::Copies;
 use crate::config::Origins;
 use crate::options::Settings;
 use crate::{backends, cache, ignores, output};
 
 /// For each back end, the only lines whose mutants are wanted.
 pub type Focus<'f, 'l> = &'f dyn Fn(&dyn Backend) -> Option<&'l Lines>;
+
+/// What follows the search for mutants.
+#[derive(Clone, Copy)]
+pub enum Next<'r> {
+    NoWeaving,
+    /// With what verdicts rest on, if the build is to be kept.
+    Weaving(Option<&'r Reuse<'r>>),
+}
+
+impl<'r> Next<'r> {
+    pub fn weaving_if(will_weave: bool, reuse: Option<&'r Reuse<'r>>) -> Self {
+        if will_weave { Self::Weaving(reuse) } else { Self::NoWeaving }
+    }
+}
 
 pub struct Project {
     pub root: PathBuf,
@@ -97,7 +114,7 @@ impl Project {
         let job = Job {
             backend,
             logs: &self.logs()?,
-            workspace: self.workspace()?,
+            workspace: self.workspace(false)?,
             cache: &cache()?,
             sources,
             mutants,
@@ -119,9 +136,10 @@ impl Project {
                 rules,
                 commands,
                 will_weave: false,
+                is_a_recheck: false,
                 is_wanted: &|_| true,
                 focus: None,
-                workshop: self,
+                workshop: &Copies { project: self, reuse: None },
                 observer,
             },
         )
@@ -130,28 +148,26 @@ impl Project {
     /// What each back end finds with the chosen operators.
     pub fn discover(
         &self,
-        will_weave: bool,
+        next: Next,
         focus: Focus,
         observer: &dyn Observer,
     ) -> Result<Vec<(&dyn Backend, Discovered)>> {
-        self.discover_with(
-            &self.scope,
-            &Selection::parse(&self.settings.operators)?,
-            will_weave,
-            focus,
-            observer,
-        )
+        self.discover_with(&self.scope, &Selection::parse(&self.settings.operators)?, next, focus, observer)
     }
 
     pub fn discover_with(
         &self,
         scope: &Scope,
         selection: &Selection,
-        will_weave: bool,
+        next: Next,
         focus: Focus,
         observer: &dyn Observer,
     ) -> Result<Vec<(&dyn Backend, Discovered)>> {
         let (root, rules, commands) = (&self.root, self.rules()?, &self.commands());
+        let (will_weave, reuse) = match next {
+            Next::NoWeaving => (false, None),
+            Next::Weaving(reuse) => (true, reuse),
+        };
         let job = FindJob {
             root,
             sources: &[],
@@ -159,9 +175,10 @@ impl Project {
             rules,
             commands,
             will_weave,
+            is_a_recheck: !matches!(scope.narrowing, Narrowing::Lines(_)),
             is_wanted: &|_| true,
             focus: None,
-            workshop: self,
+            workshop: &Copies { project: self, reuse },
             observer,
         };
         let mut found = Vec::new();
@@ -213,7 +230,7 @@ impl Project {
     }
 
     /// It is opened on first use.
-    pub fn workspace(&self) -> Result<&Workspace> {
+    fn workspace(&self, keeps_builds: bool) -> Result<&Workspace> {
         let open = || {
             let outputs = [self.settings.output.clone(), self.root.join(output::DEFAULT)];
             let outputs = outputs.into_iter().filter(|folder| output::is_ours(folder));
@@ -224,6 +241,7 @@ impl Project {
                 Arc::clone(&self.inventory),
                 left_out,
                 &self.settings.allow_write,
+                keeps_builds,
             )?;
             workspace.path_in_workspace =
                 self.backends.iter().find_map(|backend| backend.path_in_workspace());
@@ -231,14 +249,8 @@ impl Project {
         };
         self.workspace.get_or_init(open).as_ref().map_err(Error::clone)
     }
-}
 
-impl Workshop for Project {
-    fn copy_for(&self, backend: &dyn Backend) -> Result<Workdir> {
-        self.workspace()?.copy_for(backend)
-    }
-
-    fn logs(&self) -> Result<Logs> {
+    pub fn logs(&self) -> Result<Logs> {
         output::prepare(&self.settings.output)
     }
 }

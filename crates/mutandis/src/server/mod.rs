@@ -33,6 +33,8 @@ pub struct Server<Own> {
     /// The run in progress, and how many there have been.
     run: Option<Task>,
     runs: usize,
+    /// The run after it, which waits for a save.
+    next_run: Option<Task>,
     /// The last report's misses. Each says whether the front has been told since that it is fixed.
     misses: HashMap<MutantId, bool>,
     sender: Sender<Message<Own>>,
@@ -65,7 +67,18 @@ impl<Own: Send + 'static> Server<Own> {
         let touched = sender.clone();
         let files = Files::watch(move || drop(touched.send(Message::Touched)))?;
         let (due, misses) = (Some(Instant::now()), HashMap::new());
-        let mut server = Self { project, launcher, files, due, run: None, runs: 0, misses, sender, messages };
+        let mut server = Self {
+            project,
+            launcher,
+            files,
+            due,
+            run: None,
+            runs: 0,
+            next_run: None,
+            misses,
+            sender,
+            messages,
+        };
         let _ = server.take_report();
         Ok(server)
     }
@@ -91,17 +104,24 @@ impl<Own: Send + 'static> Server<Own> {
                 Ok(Message::Touched) => drop(self.due.get_or_insert(Instant::now() + SETTLING)),
                 Ok(Message::Own(own)) => return Ok(Event::Own(own)),
                 Ok(Message::Output(run, output)) if run == self.runs => return Ok(self.hear(output)),
+                Ok(Message::Output(run, Output::Closed(_))) if run > self.runs => self.next_run = None,
                 Ok(Message::Output(..)) | Err(_) => {}
             }
         }
     }
 
     fn begin(&mut self) -> Result<()> {
-        (self.run, self.runs) = (None, self.runs + 1);
-        let (sender, run) = (self.sender.clone(), self.runs);
-        let hear = move |output| drop(sender.send(Message::Output(run, output)));
-        self.run = Some(self.launcher.start(["run", "jsonl"], &[], hear)?);
+        self.run = None;
+        let run = self.next_run.take().map_or_else(|| self.prepare_the_next_run(), Ok)?;
+        self.runs += 1;
+        self.run.insert(run).cue();
         Ok(())
+    }
+
+    fn prepare_the_next_run(&self) -> Result<Task> {
+        let (sender, run) = (self.sender.clone(), self.runs + 1);
+        self.launcher
+            .prepare_a_run(&self.project.root, move |output| drop(sender.send(Message::Output(run, output))))
     }
 
     fn hear(&mut self, output: Output) -> Event<Own> {
@@ -121,6 +141,7 @@ impl<Own: Send + 'static> Server<Own> {
             }
             Output::Closed(error) => {
                 let outcome = self.run.take().map_or(Ok(()), |run| run.outcome(error));
+                self.next_run = self.prepare_the_next_run().ok();
                 Event::Ended(
                     outcome.and_then(|()| self.take_report().map_err(|error| format!("error: {error}"))),
                 )

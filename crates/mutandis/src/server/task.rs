@@ -1,9 +1,9 @@
 //! The commands that a server runs. Each is a process of its own, which gives all of its memory back when it ends.
 
 use std::ffi::OsString;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use mutandis_core::process::{exit_code, interrupt};
@@ -36,6 +36,11 @@ pub fn stop_when_input_ends() {
     });
 }
 
+/// A task that is started ahead of time waits here. It gets no cue if its server ends first.
+pub fn gets_its_cue() -> bool {
+    std::io::stdin().read_exact(&mut [0]).is_ok()
+}
+
 fn lines(stream: Option<impl Read>) -> impl Iterator<Item = String> {
     stream.into_iter().flat_map(|stream| BufReader::new(stream).lines().map_while(std::io::Result::ok))
 }
@@ -53,6 +58,21 @@ impl Launcher {
     /// Runs `command` with `format`, the server's own arguments, and `more`. `hear` is called from other threads.
     pub fn start(
         &self,
+        command: [&str; 2],
+        more: &[String],
+        hear: impl Fn(Output) + Send + Sync + 'static,
+    ) -> Result<Task> {
+        self.launch(None, command, more, hear)
+    }
+
+    /// Starts a run of the project at `root`, which warms up what it can and then waits for its [cue](Task::cue).
+    pub fn prepare_a_run(&self, root: &Path, hear: impl Fn(Output) + Send + Sync + 'static) -> Result<Task> {
+        self.launch(Some(root), ["run", "jsonl"], &[], hear)
+    }
+
+    fn launch(
+        &self,
+        on_cue: Option<&Path>,
         [command, format]: [&str; 2],
         more: &[String],
         hear: impl Fn(Output) + Send + Sync + 'static,
@@ -61,6 +81,7 @@ impl Launcher {
         let (flags, paths) =
             self.arguments.split_at(self.arguments.iter().take_while(|word| *word != "--").count());
         let mut child = Command::new(&self.program)
+            .args(on_cue.into_iter().flat_map(|root| ["--on-cue".as_ref(), root]))
             .args(["--as-task", command])
             .args(flags)
             .args(["--format", format])
@@ -93,6 +114,11 @@ impl Launcher {
 }
 
 impl Task {
+    /// If the task has ended, its output says so.
+    pub fn cue(&mut self) {
+        self.0.stdin.iter_mut().for_each(|input| drop(input.write_all(b"\n")));
+    }
+
     /// Call this once its output is closed, with the text that came with that. It fails unless the command has done its job.
     pub fn outcome(mut self, error: String) -> std::result::Result<(), String> {
         // `wait` would end the input, which the command would take for a request to stop.

@@ -63,7 +63,11 @@ public final class DeferredTests extends AbstractMavenLifecycleParticipant {
             stopWatchingLoads(resume.one("watch"));
             List<String> problems = new ArrayList<>();
             List<String> pickingMethods = new ArrayList<>();
+            List<String> particular = new ArrayList<>();
             for (Run run : RUNS) {
+                if (TestChoice.isParticular(run.event.getMojo())) {
+                    particular.add(run.name);
+                }
                 if (TestChoice.mayPickMethods(run.event.getMojo())) {
                     pickingMethods.add(run.name);
                 }
@@ -78,6 +82,7 @@ public final class DeferredTests extends AbstractMavenLifecycleParticipant {
                 RUNS.forEach(run -> done.send("run", run.name));
                 done.sendEach("problem", problems);
                 done.sendEach("picksMethods", pickingMethods);
+                done.sendEach("needsTheRunner", particular);
             });
         } catch (IOException | ReflectiveOperationException cause) {
             throw new MavenExecutionException("Mutandis cannot observe the tests", cause);

@@ -50,6 +50,17 @@ final class TestChoice {
         return Members.get(surefire, "groups") != null || Members.get(surefire, "includesFile") != null || patterns.matches("(?s)(.*,)?[^!,]*#.*");
     }
 
+    /** Whether it might leave out any test of a class that it runs, or run classes in another way than one after another. */
+    static boolean isParticular(Object surefire) throws IllegalAccessException {
+        for (String setting : Arrays.asList("excludedGroups", "excludesFile", "test", "parallel")) {
+            if (Members.get(surefire, setting) != null && !Members.get(surefire, setting).toString().isEmpty()) {
+                return true;
+            }
+        }
+        String others = Members.get(surefire, "excludes") + "," + Members.get(surefire, "properties");
+        return mayPickMethods(surefire) || others.matches("(?is).*(#|tags|groups).*");
+    }
+
     private static List<?> own(Object surefire, String field, List<String> usual) throws IllegalAccessException {
         List<?> own = (List<?>) Members.get(surefire, field);
         return own == null || own.isEmpty() ? usual : own;

@@ -22,6 +22,16 @@ interface Framework {
     /** Runs some of the plan's tests. */
     void runKeys(Plan plan, List<String> keys, ClassLoader loader, Events events) throws Exception;
 
+    /** Runs all tests that the classes of an {@code earlier} plan have now, and notes them in the plan as {@link #observe} would. */
+    default void runAnew(Plan earlier, Plan plan, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        throw new UnsupportedOperationException();
+    }
+
+    /** Whether a runner that is given this class might find a test in it. */
+    default boolean mayHoldTests(Class<?> type) {
+        return true;
+    }
+
     /** For a group that this adapter has opened. */
     Grouping grouping(Object group, Plan plan);
 

@@ -1,5 +1,7 @@
 package mutandis.worker;
 
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -14,10 +16,13 @@ import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import mutandis.worker.Plan.Part;
+import org.junit.Test;
 import org.junit.runner.Description;
 import org.junit.runner.Request;
 import org.junit.runner.Result;
+import org.junit.runner.RunWith;
 import org.junit.runner.Runner;
 import org.junit.runner.manipulation.Filter;
 import org.junit.runner.manipulation.NoTestsRemainException;
@@ -141,18 +146,50 @@ final class JUnit4 implements Framework {
         run(plan, keys, UnaryOperator.identity(), loader, events);
     }
 
-    /** {@code form} turns a test's description into the form in which {@code wanted} has it. */
-    private static void run(Plan plan, Collection<String> wanted, UnaryOperator<String> form, ClassLoader loader, Events events)
-            throws ReflectiveOperationException {
+    @Override
+    public void runAnew(Plan earlier, Plan plan, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        Result result = new Result();
+        RunNotifier notifier = start(earlier, loader, result, new Listener(this::rootOf, events));
+        for (String name : Names.byClass(earlier.all(Part.CHOSEN)).keySet()) {
+            Class<?> root = Class.forName(name, false, loader);
+            if (Grouping.isPlainTestCase(root)) {
+                events.beginInstances();
+            }
+            Runner runner = Request.aClass(root).getRunner();
+            events.endInstances(root);
+            classes.put(runner, root);
+            enter(runner, plan, events);
+            runner.run(notifier);
+            roots.clear();
+            events.close(runner);
+        }
+        notifier.fireTestRunFinished(result);
+    }
+
+    @Override
+    public boolean mayHoldTests(Class<?> type) {
+        Stream<Method> methods = Grouping.withSupertypes(type, new ArrayList<>()).stream().flatMap(each -> Arrays.stream(each.getDeclaredMethods()));
+        return !Modifier.isAbstract(type.getModifiers()) && (type.isAnnotationPresent(RunWith.class) || junit.framework.Test.class.isAssignableFrom(type)
+                || methods.anyMatch(method -> method.isAnnotationPresent(Test.class) || method.getName().equals("suite")));
+    }
+
+    private static RunNotifier start(Plan plan, ClassLoader loader, Result result, Listener ours) throws ReflectiveOperationException {
         RunNotifier notifier = new RunNotifier();
         for (String listener : plan.all(Part.LISTENER)) {
             notifier.addListener((RunListener) Runners.make(listener, loader));
         }
-        Result result = new Result();
         notifier.addListener(result.createListener());
-        String[] root = {"the start of the tests"};
-        notifier.addListener(new Listener(test -> root[0], events));
+        notifier.addListener(ours);
         notifier.fireTestRunStarted(Description.createSuiteDescription("classes"));
+        return notifier;
+    }
+
+    /** {@code form} turns a test's description into the form in which {@code wanted} has it. */
+    private static void run(Plan plan, Collection<String> wanted, UnaryOperator<String> form, ClassLoader loader, Events events)
+            throws ReflectiveOperationException {
+        Result result = new Result();
+        String[] root = {"the start of the tests"};
+        RunNotifier notifier = start(plan, loader, result, new Listener(test -> root[0], events));
         for (Map.Entry<String, Set<String>> entry : Names.byClass(wanted).entrySet()) {
             if (events.wantsMore()) {
                 root[0] = entry.getKey();

@@ -187,7 +187,27 @@ final class JUnitPlatform implements Framework {
             }
             return FilterResult.includedIf(isWanted);
         });
-        LauncherFactory.create().execute(request.build(), listeners(plan, loader, events));
+        LauncherFactory.create().execute(request.build(), listeners(plan, loader, new Listener(events)));
+    }
+
+    @Override
+    public void runAnew(Plan earlier, Plan plan, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        observing = new Listener(events);
+        TestExecutionListener skips = new TestExecutionListener() {
+            @Override
+            public void executionSkipped(TestIdentifier node, String reason) {
+                observing.noteSkip(node);
+            }
+        };
+        launcher = LauncherFactory.create();
+        launcher.execute(request(earlier, earlier.all(Part.SELECTOR), loader).build(), listeners(earlier, loader, observing, skips));
+        noteTests(plan);
+    }
+
+    @Override
+    public boolean mayHoldTests(Class<?> type) {
+        TestPlan tests = launcher.discover(LauncherDiscoveryRequestBuilder.request().selectors(DiscoverySelectors.selectClass(type)).build());
+        return tests.getRoots().stream().anyMatch(engine -> !tests.getChildren(engine).isEmpty());
     }
 
     private static boolean isAdded(TestDescriptor test, Plan plan) {
@@ -200,7 +220,7 @@ final class JUnitPlatform implements Framework {
         // Other engines may keep the project's classes from one launch to the next.
         hasOtherEngines = !plan.all(Part.ENGINE).stream().allMatch(engine -> engine.matches(PLAIN_ENGINES));
         openSession(loader);
-        launcher.execute(request(plan, keys, loader).build(), listeners(plan, loader, events));
+        launcher.execute(request(plan, keys, loader).build(), listeners(plan, loader, new Listener(events)));
     }
 
     /** The project may register listeners, which a launcher loads when it is made. */
@@ -247,9 +267,8 @@ final class JUnitPlatform implements Framework {
         return request;
     }
 
-    private static TestExecutionListener[] listeners(Plan plan, ClassLoader loader, Events events) throws ReflectiveOperationException {
-        List<TestExecutionListener> listeners = new ArrayList<>();
-        listeners.add(new Listener(events));
+    private static TestExecutionListener[] listeners(Plan plan, ClassLoader loader, TestExecutionListener... ours) throws ReflectiveOperationException {
+        List<TestExecutionListener> listeners = new ArrayList<>(Arrays.asList(ours));
         for (String name : plan.all(Part.LISTENER)) {
             Object listener = Runners.make(name, loader);
             if (!(listener instanceof TestExecutionListener)) {

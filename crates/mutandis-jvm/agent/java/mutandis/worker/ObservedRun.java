@@ -6,6 +6,7 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.PrintStream;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -79,6 +80,36 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
             throw new UncheckedIOException(cause);
         } catch (ReflectiveOperationException cause) {
             throw new IllegalStateException(cause);
+        }
+    }
+
+    /**
+     * Takes the place of the runner that made an {@code earlier} plan. It ends by telling which of some {@code classes} have run, and
+     * which of the others may hold tests.
+     */
+    void standIn(Plan earlier, List<String> classes) throws IOException, ReflectiveOperationException {
+        for (Part part : new Part[] {Part.SETTING, Part.LISTENER}) {
+            earlier.all(part).forEach(value -> plan.add(part, value));
+        }
+        framework.runAnew(earlier, plan, loader, leavings);
+        long millis = ManagementFactory.getRuntimeMXBean().getUptime();
+        Mailbox.post(new File(folder, "command"), command -> command.send("milliseconds", millis));
+        accept("end", new Object[] {true, millis});
+        // A test may skip itself for lack of something that only the build provides.
+        for (String family : plan.all(Part.CHOSEN)) {
+            if (!cold.hasFailed() && (plan.count(Plan.Count.CASES, family) < earlier.count(Plan.Count.CASES, family)
+                    || plan.count(Plan.Count.ABORTS, family) > earlier.count(Plan.Count.ABORTS, family))) {
+                throw new IllegalStateException(family + " runs less than before");
+            }
+        }
+        Mailbox.post(new File(folder, "classes"), report -> classes.forEach(name -> report.send(standingOf(name), name)));
+    }
+
+    private String standingOf(String className) {
+        try {
+            return plan.has(Part.TEST_CLASS, className) ? "ran" : framework.mayHoldTests(Class.forName(className, false, loader)) ? "passedOver" : "plain";
+        } catch (ClassNotFoundException ofAnotherModule) {
+            return "absent";
         }
     }
 

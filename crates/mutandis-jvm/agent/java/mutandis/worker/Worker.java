@@ -72,6 +72,10 @@ public final class Worker {
             case "trace":
                 trace(planFor(request));
                 break;
+            case "stand-in":
+                new ObservedRun(new File(request.one("folder")), suite.one("framework"), system).standIn(planFor(request), request.all("class"));
+                replies.send("passed");
+                break;
             case "suite":
                 runSuite(request);
                 break;
