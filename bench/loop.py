@@ -23,6 +23,9 @@ SLOWEST_RUN = 1800
 #: Nothing for this long means that the last save has started no run.
 QUIET = 5
 
+#: A miss's id, a test file, and its text without and with a test that catches the miss.
+Fix = tuple[str, Path, bytes, bytes]
+
 
 class Watching:
     """`mutandis watch`, and the lines of JSON that it prints."""
@@ -70,15 +73,20 @@ class Loop:
         seconds, output = timed([self.program, *words, *self.flags, "--format=json"], self.project, (0, 1))
         return seconds, json.loads(output)
 
-    def find_a_test(self) -> tuple[str, Path, bytes, bytes]:
-        """Gives a miss's id, a test file, and its text without and with a test that catches the miss."""
+    def take_a_test(self, miss: str, path: str, edited: str) -> Fix:
+        file = self.project / path
+        without = file.read_bytes()
+        file.write_bytes(Path(edited).read_bytes())
+        return miss, file, without, file.read_bytes()
+
+    def find_a_test(self) -> Fix:
         misses = [mutant["id"] for mutant in self.first["mutants"] if mutant["verdict"] == "missed"]
         texts = {file: file.read_bytes() for file in self.project.rglob("*") if file.is_file()}
         for miss in random.Random(1).sample(misses, min(MOST_MISSES, len(misses))):
             if suggestion := self.call("explain", miss, "--apply")[1]["suggestion"]:
                 file = self.project / suggestion["file"]
                 return miss, file, texts[file], file.read_bytes()
-        raise SystemExit("no miss has got a test")
+        raise SystemExit("no miss has got a test; give one with --test")
 
     def save_at_random(
         self, watching: Watching, count: int, pause: float, test: tuple[Path, bytes, bytes]
@@ -110,6 +118,12 @@ def main() -> None:
     parser.add_argument("--plain", required=True, help="the shell command that builds and tests")
     parser.add_argument("--mutandis", default="mutandis", help="the executable")
     parser.add_argument("--saves", type=int, default=0, help="then save this many seeded edits under watch")
+    parser.add_argument(
+        "--test",
+        nargs=3,
+        metavar=("ID", "FILE", "EDITED"),
+        help="a miss, a test file, and a version of it that catches the miss",
+    )
     options, flags = parser.parse_known_args()
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
@@ -119,7 +133,7 @@ def main() -> None:
                 options.project, copy, symlinks=True, ignore=shutil.ignore_patterns("mutandis-out")
             )
         loop, output = Loop(options, flags, project), project / "mutandis-out"
-        miss, file, without, with_it = loop.find_a_test()
+        miss, file, without, with_it = loop.take_a_test(*options.test) if options.test else loop.find_a_test()
         shutil.copytree(output, saved)
         clean = timed(["sh", "-c", options.plain], plain)[0]
         (plain / file.relative_to(project)).write_bytes(with_it)
@@ -144,7 +158,7 @@ def main() -> None:
             times = f"{clean:.1f} | {own:.1f} | {loop.first['run']['seconds']:.0f} | {seconds:.1f}"
             print(f"| {project.name} | {times} | {share:.0%} | {verified:.1f} | {delay:.1f} |", flush=True)
             if options.saves:
-                loop.save_at_random(watching, options.saves, seconds * 1.5, (file, without, with_it))
+                loop.save_at_random(watching, options.saves, delay * 1.5, (file, without, with_it))
         finally:
             watching.process.terminate()
             watching.process.wait()

@@ -2,9 +2,12 @@
 
 use fastrand::Rng;
 
-use crate::kit::Project;
+use crate::kit::{Project, maven_turn};
 
 const FUNCTIONS: usize = 5;
+
+/// The files of the code, the tests and the extra tests. Each is its path, and its text with `@@` where the model's part goes.
+type Files<'f> = [(&'f str, &'f str); 3];
 
 /// `f(x)` is `g(x) + step` above a limit, and `x + step` otherwise, where `g` is a later function.
 #[derive(Clone)]
@@ -81,7 +84,7 @@ impl Model {
         }
     }
 
-    fn write(&self, project: &Project, [last, function, test, extra]: [&str; 4], files: [&str; 3]) {
+    fn write(&self, project: &Project, [last, function, test, extra]: [&str; 4], files: Files) {
         let filled = |template: &str, numbers: &[i64]| {
             (0..).zip(numbers).fold(template.to_owned(), |text, (at, own)| {
                 text.replace(&format!("${at}"), &own.to_string())
@@ -91,24 +94,22 @@ impl Model {
             filled(function, &[at as i64, self.limits[at], self.callees[at] as i64, self.steps[at]])
         };
         let code: String = (0..FUNCTIONS).rev().map(one).collect();
-        project.write(files[0], filled(last, &[FUNCTIONS as i64, self.constant]) + &code);
+        let write = |at: usize, part: String| project.write(files[at].0, files[at].1.replace("@@", &part));
+        write(0, filled(last, &[FUNCTIONS as i64, self.constant]) + &code);
         let tests =
             (0..).zip(&self.tests).map(|(at, &(function, x))| filled(test, &[at, function as i64, x]));
-        project.write(files[1], tests.collect::<String>());
+        write(1, tests.collect());
         let extras = self.extras.iter().map(|&[name, function, x, off]| {
             filled(extra, &[name, function, x, off, self.value(function as usize, x)])
         });
-        project.write(
-            files[2],
-            project.read(files[2]).lines().next().unwrap().to_owned() + "\n" + &extras.collect::<String>(),
-        );
+        write(2, extras.collect());
         let rows =
             self.expected().into_iter().zip(&self.tolerances).map(|(value, off)| format!("{value} {off}\n"));
         project.write("tests/data.txt", rows.collect::<String>());
     }
 }
 
-fn check(project: &Project, seed: u64, edits: usize, templates: [&str; 4], files: [&str; 3]) {
+fn check(project: &Project, seed: u64, edits: usize, templates: [&str; 4], files: Files) {
     let mut random = Rng::with_seed(seed);
     let (mut model, mut partly_reused) = (Model::new(&mut random), 0);
     let run = |more: &[&str]| {
@@ -146,11 +147,11 @@ fn reuse_equals_a_fresh_run_in_python() {
     let extra = "def test_$0():\n    assert abs(code_.f$1($2) - $4) <= $3\n";
     for seed in seeds() {
         check(
-            &Project::with(&[("tests/test_also.py", "import code_\n")]),
+            &Project::with(&[]),
             seed,
             8,
             ["K = $1\ndef f$0(x):\n    return K\n", function, test, extra],
-            ["code_.py", "tests/test_code.py", "tests/test_also.py"],
+            [("code_.py", "@@"), ("tests/test_code.py", "@@"), ("tests/test_also.py", "import code_\n@@")],
         );
     }
 }
@@ -165,7 +166,7 @@ fn reuse_equals_a_fresh_run_in_c() {
                  add_test(NAME t${n} COMMAND ${CMAKE_BINARY_DIR}/t ${n} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\nendforeach()\n\
                  add_custom_target(more ALL cc ${CMAKE_SOURCE_DIR}/tests/also.c ${CMAKE_SOURCE_DIR}/code.c -o also VERBATIM)\n\
                  add_test(NAME also COMMAND ${CMAKE_BINARY_DIR}/also)\n";
-    let also = "int f0(int), f1(int), f2(int), f3(int), f4(int), abs(int), failed; int main(void) { return failed; }\n";
+    let also = "int f0(int), f1(int), f2(int), f3(int), f4(int), abs(int), failed; int main(void) { return failed; }\n@@";
     let function = "int f$0(int x) {\n    if (x > $1) return f$2(x) + $3;\n    return x + $3;\n}\n";
     let templates = [
         "#define K $1\nint f$0(int x) { return K; }\n",
@@ -175,11 +176,36 @@ fn reuse_equals_a_fresh_run_in_c() {
     ];
     for seed in seeds() {
         check(
-            &Project::with(&[("tests/main.c", main), ("tests/also.c", also), ("CMakeLists.txt", build)]),
+            &Project::with(&[("tests/main.c", main), ("CMakeLists.txt", build)]),
             seed,
             12,
             templates,
-            ["code.c", "tests/cases.h", "tests/also.c"],
+            [("code.c", "@@"), ("tests/cases.h", "@@"), ("tests/also.c", also)],
         );
     }
+}
+
+#[test]
+#[ignore = "slow: each edit takes a clean build with Maven"]
+fn reuse_equals_a_fresh_run_in_java() {
+    let (_turn, pom) = (maven_turn(), Project::copy_of("examples/java").read("pom.xml"));
+    let templates = [
+        "static final int K = $1;\nstatic int f$0(int x) { return K; }\n",
+        "static int f$0(int x) {\n    if (x > $1) return f$2(x) + $3;\n    return x + $3;\n}\n",
+        "@Test void test$0() throws Exception {\n    String[] row = Files.readAllLines(Path.of(\"tests/data.txt\")).get($0).split(\" \");\n\
+         assert Math.abs(A.f$1($2) - Integer.parseInt(row[0])) <= Integer.parseInt(row[1]);\n}\n",
+        "@Test void test$0() { assert Math.abs(A.f$1($2) - $4) <= $3; }\n",
+    ];
+    let files = [
+        ("src/main/java/A.java", "class A {\n@@}\n"),
+        (
+            "src/test/java/CodeTest.java",
+            "import java.nio.file.*;\nimport org.junit.jupiter.api.*;\nclass CodeTest {\n@@}\n",
+        ),
+        (
+            "src/test/java/AlsoTest.java",
+            "import org.junit.jupiter.api.*;\nclass AlsoTest {\n@Test void runs() {}\n@@}\n",
+        ),
+    ];
+    seeds().for_each(|seed| check(&Project::with(&[("pom.xml", &pom)]), seed, 12, templates, files));
 }
