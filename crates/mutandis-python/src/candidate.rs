@@ -5,6 +5,7 @@ use std::ops::Range;
 use mutandis_core::words::is_in_a_word;
 use mutandis_core::{Operator, Strength};
 
+use crate::spans;
 use crate::syntax::{Node, Site};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -13,6 +14,18 @@ pub enum Host {
     Expression(usize, usize),
     /// The start of a simple statement.
     Statement(usize),
+}
+
+impl Host {
+    /// The same, or the nearest code that can stand in brackets. `site` is that of its mutant.
+    pub fn enclosable(&self, site: Site) -> Self {
+        let Self::Expression(start, end) = *self else { return self.clone() };
+        let span = match site.outward().find(|outer| outer.node.byte_range() == (start..end)) {
+            Some(host) => spans::enclosable(host),
+            None => spans::without_stars(site.file, start..end),
+        };
+        Self::Expression(span.start, span.end)
+    }
 }
 
 #[derive(Clone, Debug)]

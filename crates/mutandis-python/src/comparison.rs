@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use crate::spans;
 use crate::syntax::{Node, Site, parts};
 
 const OPERATIONS: &[&str] = &["comparison_operator", "boolean_operator", "not_operator", "binary_operator"];
@@ -24,6 +25,7 @@ pub fn around(site: Site, edit: &Range<usize>) -> Option<Comparison> {
     let is_useful = is_condition || OPERATIONS.contains(&whole.kind());
     (is_useful
         && !has_no_room
+        && spans::enclosable(whole) == (start..end)
         && start <= edit.start
         && edit.end <= end
         && can_read_variables(*site.functions().last()?))

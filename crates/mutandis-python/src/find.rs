@@ -80,7 +80,7 @@ pub fn find_with(
             let (function, declaration) = site.names();
             let place = Place {
                 edit: candidate.edit.clone(),
-                host: candidate.host,
+                host: candidate.host.enclosable(site),
                 snippet: Snippet::around(site, &futures),
                 comparison: comparison::around(site, &candidate.edit),
                 default: defaults::around(site),
@@ -88,7 +88,7 @@ pub fn find_with(
             let proposal = Proposal {
                 operator: candidate.operator,
                 strength: candidate.strength,
-                site: match place.host {
+                site: match candidate.host {
                     Host::Expression(start, end) => start..end,
                     Host::Statement(_) => site.node.byte_range(),
                 },

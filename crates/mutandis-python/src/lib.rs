@@ -19,6 +19,7 @@ pub mod poodle;
 mod program;
 mod settings;
 mod snippet;
+mod spans;
 mod surroundings;
 mod syntax;
 #[cfg(test)]

@@ -9,6 +9,7 @@ use mutandis_core::splice::splice;
 use mutandis_core::{Mutant, SourceFile};
 
 use crate::candidate::Host;
+use crate::spans;
 use crate::syntax::{Node, Site, parse, parts, walk};
 
 const MARKS: &str = "__mutandis_entered__";
@@ -85,7 +86,7 @@ fn mark_before(statement: Node) -> Option<Mark> {
         "with_statement" => {
             let value = parts(*parts(statement).first()?).first()?.child_by_field_name("value")?;
             let manager = if value.kind() == "as_pattern" { value.child(0)? } else { value };
-            (manager.kind() != "tuple").then(|| Mark::Around(manager.byte_range()))
+            (manager.kind() != "tuple").then(|| Mark::Around(manager.start_byte()..spans::end_of(manager)))
         }
         "match_statement" => None,
         kind if kind.ends_with("_definition") => None,

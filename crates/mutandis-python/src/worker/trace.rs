@@ -59,6 +59,12 @@ impl PythonWorker<'_, '_> {
         let failed: HashSet<String> = steady.map(|failure| failure.name.clone()).collect();
         let seen: HashSet<TestKey> = trace.cold.tests.iter().map(|test| test.key.clone()).collect();
         let untraced = || tests.iter().filter(|test| failed.contains(&test.0) || !seen.contains(test));
+        if let Some(TestKey(first)) = untraced().next() {
+            self.program.job.observer.note(&format!(
+                "{} of the tests cannot be traced, and so will meet every mutant; the first is {first}",
+                untraced().count()
+            ));
+        }
         let (mutants, traced) = (0..self.program.entries.len(), &mut *self.program.traced.lock().unwrap());
         let unreached: Vec<usize> =
             mutants.clone().filter(|&mutant| traced.usual_hits(mutant) == 0).collect();

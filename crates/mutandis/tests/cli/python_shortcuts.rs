@@ -162,3 +162,17 @@ fn a_search_is_misled_neither_by_a_module_that_cannot_run_twice_nor_by_a_test_th
     let trials = project.read("mutandis-out/logs/trials.tsv");
     assert!(trials.contains("\tstalled\t") && !trials.contains("\tfailed\t"), "{trials}");
 }
+
+#[test]
+fn code_that_the_grammar_misreads_is_traced_and_keeps_its_meaning_in_a_trial() {
+    let code = "def unpacks(a):\n    return len([*a.values()]) + 1\n\
+        def opens(a):\n    with a if a else None as b:\n        return b.tell() + 1\n\
+        def masks(a, b, c):\n    return a ^ b & c\n";
+    let tests = "import io, a\ndef test_unpacks(): assert a.unpacks({}) == 1\n\
+        def test_opens(): assert a.opens(io.StringIO()) == 1\ndef test_masks(): assert a.masks(2, 0, 0) == 2\n";
+    let project = Project::with(&[SETTINGS, ("a.py", code), ("test_a.py", tests)]);
+    project.run(&["run", "--operators", "arithmetic,bitwise,call-result"]).exits(0);
+    let report = project.report();
+    assert!(report["mutants"].as_array().unwrap().iter().all(|mutant| mutant["covering_tests"] == 1));
+    project.run(&["audit"]).exits(0);
+}
