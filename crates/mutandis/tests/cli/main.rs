@@ -30,6 +30,7 @@ mod native_tools;
 mod outputs;
 mod plugins;
 mod python;
+mod python_resets;
 mod python_shortcuts;
 mod python_state;
 mod python_suites;

@@ -4,6 +4,7 @@
 //! nothing, so a proof would pass over that test, though it undoes the mutant. No comparison of state can see such a write.
 
 mod blocks;
+mod callers;
 mod reflection;
 mod writes;
 
@@ -16,7 +17,7 @@ use mutandis_core::words::words;
 use mutandis_core::{Mutant, SourceFile};
 
 use self::blocks::{Block, Kind, blocks, class_of, without_long_strings};
-use self::writes::{Use, makes_a_container, reflective_writes, use_of, variables};
+use self::writes::{Use, has_only_locals, makes_a_container, reflective_writes, use_of, variables};
 use super::plan::coverage::Coverage;
 use super::plan::facts::Mentions;
 use crate::Job;
@@ -180,11 +181,12 @@ impl<'c> Code<'c> {
         let (mut pending, mut aliases, mut tests) =
             (vec![(name, home)], HashSet::from([name]), BTreeSet::new());
         while let Some((name, home)) = pending.pop() {
-            for (file, block) in self.mentioning(name).map(|at| &self.blocks[at]) {
+            for (at, (file, block)) in self.mentioning(name).map(|at| (at, &self.blocks[at])) {
+                let is_in_scope = *file == home && !has_only_locals(&self.lines[*file][block.lines.clone()]);
                 for (line, text) in block.lines.clone().map(|line| (line, self.lines[*file][line])) {
                     let is_named = text.contains(name) && !is_a_comment(text);
                     let used =
-                        if is_named { use_of(text, name, is_container, *file == home) } else { Use::Reads };
+                        if is_named { use_of(text, name, is_container, is_in_scope) } else { Use::Reads };
                     let known = self.reaching.get(&(*file, line));
                     match (used, block.kind) {
                         (Use::Reads, _) => continue,
@@ -200,6 +202,9 @@ impl<'c> Code<'c> {
                         _ => {}
                     }
                     tests.extend(known.into_iter().flatten());
+                    if used == Use::Writes && block.kind == Kind::Function {
+                        tests.extend(self.callers(at, home)?);
+                    }
                 }
             }
         }

@@ -106,6 +106,15 @@ pub fn variables(lines: &[&str], index: usize) -> Vec<(usize, String)> {
         .collect()
 }
 
+/// Whether these lines are a Python function in which an assignment to a name alone can only make a local variable.
+pub fn has_only_locals(lines: &[&str]) -> bool {
+    let head = lines.iter().map(|line| line.trim_start()).find(|line| !line.starts_with('@'));
+    let declares =
+        |line: &&str| ["global", "nonlocal"].iter().any(|word| occurrences(line, word).next().is_some());
+    head.is_some_and(|head| head.starts_with("def ") || head.starts_with("async def "))
+        && !lines.iter().any(declares)
+}
+
 /// Whether the line makes or fills something that other code can change through a reference.
 pub fn makes_a_container(line: &str) -> bool {
     (CONTAINER.is_match(line) || FILLED.is_match(line)) && !line.contains("frozenset(")
@@ -130,7 +139,7 @@ pub enum Use {
     Writes,
 }
 
-/// The most that a line does with the variable `name`. `is_at_home` says that the line is in the variable's own file.
+/// The most that a line does with the variable `name`. `is_at_home` says that the name alone stands for it there.
 pub fn use_of(line: &str, name: &str, is_container: bool, is_at_home: bool) -> Use {
     if assigned(line).iter().any(|write| write.name == name && (is_at_home || !write.is_bare)) {
         return Use::Writes;
