@@ -1,7 +1,7 @@
 //! The woven program's unmutated runs, which serve as both baseline and trace.
 
 use mutandis_core::backend::{Logs, Program};
-use mutandis_core::worker::{Failure, Trace, Unreplayed};
+use mutandis_core::worker::{Failure, Left, Trace, Unreplayed};
 use mutandis_core::{Error, Result};
 
 use super::plan::coverage::Coverage;
@@ -39,9 +39,9 @@ pub fn establish(
             return Err(Error::unsupported(format!("{} fails in a private view", failure.name)));
         }
     }
-    if !traces[0].cold.failures.is_empty()
-        || traces[0].warm.failures.iter().any(|failure| !cleared.contains(&failure.name))
-    {
+    let may_be_flaky =
+        |failure: &Failure| !cleared.contains(&failure.name) && !has_met_leftovers(failure, &traces[0]);
+    if !traces[0].cold.failures.is_empty() || traces[0].warm.failures.iter().any(may_be_flaky) {
         traces.push(worker.trace()?);
     }
     let mut failed_warm: Vec<Failure> = traces.iter().flat_map(|trace| trace.warm.failures.clone()).collect();
@@ -76,6 +76,13 @@ pub fn establish(
 
     let failed_warm = failed_warm.into_iter().map(|failure| failure.name).collect();
     Ok(Baseline { coverage: Coverage::of(&traces, job.mutants.len()), flaky, unreplayed, failed_warm })
+}
+
+/// Whether a warm failure is most likely due to what other tests have left. It then only makes its test a suspect.
+fn has_met_leftovers(failure: &Failure, trace: &Trace) -> bool {
+    let mut leavers = trace.cold.tests.iter().filter(|test| test.left != Left::Nothing).peekable();
+    leavers.peek().is_some()
+        && failure.key.as_ref().is_some_and(|key| leavers.all(|leaver| leaver.key != *key))
 }
 
 fn log_failure(job: Job, failure: &Failure, trace: &Trace) -> Result<()> {

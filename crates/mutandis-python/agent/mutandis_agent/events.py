@@ -52,6 +52,10 @@ class Runner:
         """
         return ()
 
+    def streams(self) -> Iterable[object]:
+        """The files in which it captures output. Code that keeps one of them keeps no state by that."""
+        return ()
+
     def values(self) -> Iterable[object]:
         """Objects that tests share, and that no module may lead to."""
         return ()

@@ -17,19 +17,20 @@ from typing import Any, NamedTuple
 
 from . import benign, undo
 from .groups import ByItems, ByMemory, ByReferents, ByValues, ByVersions, Group, Watched
-from .libraries import Libraries
+from .libraries import ForeignCalls, Libraries
 from .memory import Memory
 from .origins import Origin, Origins, is_module, is_native, names_of
 from .shapes import (
     LEAF,
     OPAQUE,
+    WITH_FIELDS,
     Shape,
     code_label,
     function_parts,
+    is_text_in_memory,
     items_of,
     namespace_items,
     shape_of_type,
-    with_attributes,
     written_in_c,
 )
 from .views import PLAIN, is_back, is_unchanged
@@ -142,7 +143,7 @@ class Heap:
                 self.enter_instance(value, is_standard)
         for name in self.mentioned.intersection(self.if_mentioned):
             for value, reader in self.if_mentioned.pop(name):
-                self.poll(value, reader, is_comparable=True)
+                self.poll(value, reader)
         for method, members in self.ungrouped.items():
             size = method.size
             if (last := self.last_group(method)) and len(last.members) + len(members) <= size:
@@ -171,11 +172,11 @@ class Heap:
         self.ungrouped[method].append(watched)
         self.add(watched.held, is_standard)
 
-    def poll(self, value: object, reader: Callable[[Any], object], is_comparable: bool) -> None:
+    def poll(self, value: object, reader: Callable[[Any], object], method: type[Group] = ByValues) -> Watched:
         watched = Watched(value, lambda value: [reader(value)], undo.put_back_setting)
-        watched.is_comparable = is_comparable
-        self.ungrouped[ByValues].append(watched)
+        self.ungrouped[method].append(watched)
         self.note(watched.held)
+        return watched
 
     def watch_dictionary(self, watched: Watched, is_standard: bool) -> None:
         self.watch(ByVersions if self.memory.has_versions else ByItems, watched, is_standard)
@@ -254,6 +255,8 @@ class Heap:
     def enter_instance(self, value: Any, is_standard: bool) -> None:
         kind = type(value)
         shape = self.shapes.get(id(kind)) or self.learn_shape(kind, is_standard)
+        if shape.reader and self.memory.words is not None and is_text_in_memory(value):
+            shape = WITH_FIELDS
         if kind.__name__ == "_lru_cache_wrapper":
             if self.origins.of(getattr(value, "__module__", None)) in (Origin.STANDARD, Origin.FRAMEWORK):
                 return
@@ -263,7 +266,10 @@ class Heap:
         if not is_standard and shape.is_opaque(value):
             self.opaque.append(value)
         if shape.reader is not None:
-            self.poll(value, shape.reader, not shape.reads_addresses)
+            self.poll(value, shape.reader)
+        if shape.has_fields:
+            method = ByMemory if self.memory.shows_all_parts(value) else ByValues
+            self.poll(value, self.memory.fields, method).is_comparable = False
         if shape.is_dictionary:
             self.watch_dictionary(Watched(value, items_of, undo.put_back_items), is_standard)
         if is_logger(kind) and self.is_new(vars(value)):
@@ -280,21 +286,23 @@ class Heap:
         is_the_frameworks = self.origins.of(module) is Origin.FRAMEWORK and kind.__name__ not in HOLDERS
         is_benign = is_the_frameworks or kind.__name__ in benign.PACKAGES.get(str(module), ())
         shape = LEAF if is_benign else shape_of_type(kind, self.memory)
-        if shape is OPAQUE and not is_standard and self.is_guarded(written_in_c(kind)):
+        if shape is OPAQUE and not is_standard and self.is_guarded(kind):
             # The interpreter itself can set some of its fields.
-            shape = Shape(with_attributes, is_mutable=True, reader=self.memory.fields, reads_addresses=True)
+            shape = WITH_FIELDS
         # Whether a type's shape is known yet must not show in a description.
         description, self.description = self.description, None
         self.add([kind])
         self.description, self.shapes[id(kind)] = description, shape
         return shape
 
-    def is_guarded(self, base: type) -> bool:
+    def is_guarded(self, kind: type) -> bool:
         """A type that is none of the standard library's has its code in compiled modules, which are all
         watched.
         """
-        origin = self.origins.of(base.__module__)
-        return self.libraries.watch_type(base) if origin is Origin.STANDARD else bool(self.libraries.watched)
+        base = written_in_c(kind)
+        if self.origins.of(base.__module__) is not Origin.STANDARD:
+            return bool(self.libraries.watched)
+        return ForeignCalls.watch(kind, base) or self.libraries.watch_type(base)
 
     def changes(self) -> Changes:
         """The views that differ from what they last showed, with what they show now."""

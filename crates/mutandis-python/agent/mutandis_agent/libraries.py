@@ -1,7 +1,8 @@
 """Telling whether any code of a compiled library has run. Only that code can change the library's own state.
 
 A library's code is mapped from its file. So its pages can be dropped from the process at any time, and the
-system brings back those that run, and shows which are there. Only Linux does the latter.
+system brings back those that run, and shows which are there. Only Linux does the latter. A function of
+``ctypes`` may be in any library, so its calls are watched instead.
 """
 
 from __future__ import annotations
@@ -9,7 +10,7 @@ from __future__ import annotations
 import mmap
 import os
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .memory import WORD, Memory
 from .unpatched import real
@@ -33,6 +34,28 @@ def mapped_code() -> list[Code]:
         lines = [real.fsdecode(line).rstrip("\n").split(maxsplit=5) for line in maps]
     spans = [(span.split("-"), path[0], mode) for span, mode, _, _, _, *path in lines if "x" in mode and path]
     return [Code(int(start, 16), int(end, 16), path, "w" in mode) for (start, end), path, mode in spans]
+
+
+class ForeignCalls:
+    """A class of foreign functions is watched for as long as the process lasts."""
+
+    kinds = 0
+    has_been_one = False
+
+    @classmethod
+    def watch(cls, kind: Any, base: Any) -> bool:
+        """``base`` is the nearest class that is written in C. Returns whether ``kind`` can be watched."""
+        if base.__module__ != "_ctypes" or not base.__name__.endswith("CFuncPtr") or kind is base:
+            return False
+
+        def call(function: object, /, *arguments: object, **named: object) -> object:
+            cls.has_been_one = True
+            return base.__call__(function, *arguments, **named)
+
+        if kind.__call__ is base.__call__:
+            kind.__call__ = call
+            cls.kinds += 1
+        return getattr(kind.__call__, "__code__", None) is call.__code__
 
 
 class Libraries:
@@ -76,11 +99,16 @@ class Libraries:
             self.watched.add(code)
         return True
 
+    def count(self) -> int:
+        """It grows whenever more code comes to be watched."""
+        return len(self.watched) + ForeignCalls.kinds
+
     def have_run(self) -> bool:
         """Whether any has since ``forget`` was last called."""
-        return bool(self.watched and pages_of(*self.watched))
+        return ForeignCalls.has_been_one or bool(self.watched and pages_of(*self.watched))
 
     def forget(self) -> None:
+        ForeignCalls.has_been_one = False
         for code in self.watched:
             self.memory.drop(code.start, code.end)
 

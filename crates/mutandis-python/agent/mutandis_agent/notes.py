@@ -28,7 +28,8 @@ def write(path: str, times: dict[str, tuple[float, float]], left: dict[str, str]
     modules = [
         name
         for name, names in namespaces()
-        if is_standard(names.get("__file__")) and not name.startswith(("test", "__", "this", "antigravity"))
+        if is_standard(names.get("__file__")) or name in sys.builtin_module_names
+        if not name.startswith(("test", "__", "this", "antigravity"))
     ]
     cached = vars(re).get("_cache", ())
     patterns = [(pattern, int(flags)) for kind, pattern, flags in cached if kind in (str, bytes)]

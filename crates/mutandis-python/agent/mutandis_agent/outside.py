@@ -21,6 +21,7 @@ from .unpatched import exists, real
 #: Audit events whose effects cannot be followed.
 ESCAPES = STARTS | {
     "ctypes.dlopen",
+    "ctypes.dlsym",
     "os.fork",
     "os.forkpty",
     "os.kill",
@@ -32,7 +33,7 @@ ESCAPES = STARTS | {
     "sqlite3.load_extension",
 }
 #: Audit events for changes to the process that cannot be compared.
-HIDDEN = {"resource.prlimit", "resource.setrlimit", "sys.addaudithook"}
+HIDDEN = {"ctypes.set_errno", "resource.prlimit", "resource.setrlimit", "sys.addaudithook"}
 #: Audit events that change files. Each has the positions of its paths, and of the folders that they start
 #: from.
 WRITES: dict[str, list[tuple[int, int | None]]] = {
@@ -86,6 +87,10 @@ class Outside:
         self.ours: tuple[str, ...] = (os.devnull,)
         #: How many children are to tell what they have done.
         self.interpreters = 0
+        #: The paths that were touched before the first of those started. What a child does to them shows.
+        self.lent: set[str] = set()
+        #: A write through a link changes a file whose own path is not seen.
+        self.has_made_a_link = False
         self.has_escaped = False
         self.has_hidden_change = self.has_odd_writes = False
         self.descriptors: list[str] = []
@@ -132,6 +137,8 @@ class Outside:
         if arguments[0] != sys.executable:
             self.has_escaped = True
         elif event == "subprocess.Popen":
+            if not self.interpreters:
+                self.lent = {path for path in self.touched if not is_a_link(path)}
             self.interpreters += 1
             with self.paused():
                 real.open(log_of_children(), "ab").close()
@@ -142,7 +149,8 @@ class Outside:
             words = log.read().decode().split("\0")[:-1]
             real.remove(log_of_children())
         # An interpreter may read the file that starts ``child.py`` twice, and so say everything twice.
-        others = [word.partition(" ")[0] for word in set(words) if not self.is_unshared(word)]
+        unseen = set(words) - (set() if self.has_made_a_link else self.lent)
+        others = [word.partition(" ")[0] for word in unseen if not self.is_unshared(word)]
         return sorted(others) == ["end"] * started + ["start"] * started
 
     def is_unshared(self, path: str) -> bool:
@@ -176,6 +184,8 @@ class Outside:
         path, mode, flags = arguments
         if flags & FOR_WRITING and not isinstance(path, int):
             self.touch(path, None, spared=(stat.S_IFCHR, stat.S_IFDIR))
+            is_private = self.is_unshared(real.fsdecode(path))
+            self.has_escaped |= not is_private and (self.has_made_a_link or is_a_link(path))
             # The event for ``os.open`` does not say which folder a relative path starts from.
             self.has_escaped |= mode is None and not real.fsdecode(path).startswith("/")
 
@@ -189,6 +199,7 @@ class Outside:
         for path, folder in WRITES[event]:
             self.touch(arguments[path], None if folder is None else arguments[folder])
         # Two paths may lead to one file only for as long as a link lasts.
+        self.has_made_a_link |= event == "os.symlink"
         if self.originals and event in ("os.link", "os.symlink"):
             self.originals.is_complete = False
         self.has_odd_writes |= event not in (
@@ -248,6 +259,7 @@ class Outside:
                 is_known = False
         is_known &= not (files and self.has_odd_writes)
         self.has_escaped, self.has_odd_writes, self.children, self.private = False, False, children, ()
+        self.has_made_a_link = False
         self.touched.clear()
         return files if is_known and not self.has_live_parts() else None
 
@@ -262,6 +274,13 @@ class Outside:
 
 def log_of_children() -> str:
     return f"{sys.prefix}/child-of-{real.getpid()}"
+
+
+def is_a_link(path: Any) -> bool:
+    """A link to a device, such as ``/dev/stdout``, does not count."""
+    with suppress(OSError, ValueError):
+        return stat.S_ISLNK(real.lstat(path).st_mode) and not real.fsdecode(path).startswith("/dev/")
+    return False
 
 
 def contents_of(path: str) -> object:

@@ -128,6 +128,8 @@ class Items(Runner):
         elif self.has_skipped != bool(known and SKIPS in known):
             driver.doubt(key)
         restore()
+        # It still holds the values of the test's fixtures, and with them any files that they have open.
+        del restore
         if self.doctest_names:
             self.fixtures["doctest_namespace"] = self.doctest_names
         driver.end(key)
@@ -175,6 +177,11 @@ class Items(Runner):
     def collectors(self) -> list[Any]:
         parents = dict.fromkeys(item.parent for item in self.session.items)
         return list(dict.fromkeys(node for parent in parents for node in parent.listchain()))
+
+    def streams(self) -> Iterator[object]:
+        captures = getattr(self.direct.capture, "_global_capturing", None)
+        for name in ("in_", "out", "err"):
+            yield getattr(getattr(getattr(captures, name, None), "tmpfile", None), "buffer", None)
 
     def values(self) -> Iterator[object]:
         yield from self.session.config.pluginmanager.get_plugins()

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
 from gc import get_referents
+from io import BytesIO, TextIOWrapper
 from itertools import chain
 from operator import attrgetter, itemgetter
 from pathlib import PurePath
@@ -30,8 +31,8 @@ class Shape(NamedTuple):
     is_dictionary: bool = False
     #: Gives the state that is in no part, as a plain value.
     reader: Callable[[Any], object] | None = None
-    #: Whether what the reader gives holds addresses, and so means nothing in another process.
-    reads_addresses: bool = False
+    #: Whether the rest of its state is in the fields that it has in C. Those mean nothing in another process.
+    has_fields: bool = False
     #: Tells it from other objects of its type, by what never changes.
     label: Callable[[Any], object] = lambda _: ""
     is_opaque: Callable[[Any], bool] = lambda _: False
@@ -58,6 +59,10 @@ FROZEN_TYPES = (
 )
 CONTAINERS = "list deque cell SimpleNamespace module map filter zip callable_iterator"
 FILES = "FileIO BufferedReader BufferedWriter BufferedRandom TextIOWrapper"
+#: These iterators, like ``_tee``, keep their positions in memory that their fields only point to. But their
+#: last field shows that they are used up, as those are that gave a test its parameters.
+COMBINERS = "product permutations combinations combinations_with_replacement"
+HAS_STOPPED = (1).to_bytes(WORD, "little")
 #: The modules whose types are known by those names.
 KNOWN_MODULES = frozenset(
     "builtins types typing collections _collections functools _functools operator _operator weakref "
@@ -129,6 +134,18 @@ def with_attributes(value: object) -> list[Any]:
     return parts if any(part is names for part in parts) else [*parts, names]
 
 
+#: An object of C code that has all its state in its parts and its fields.
+WITH_FIELDS = Shape(with_attributes, is_mutable=True, has_fields=True)
+
+
+def is_text_in_memory(value: object) -> bool:
+    """Such a stream is no file, though it has a file's type."""
+    kind = type(value)
+    return issubclass(kind, TextIOWrapper) and any(
+        issubclass(type(part), BytesIO) for part in get_referents(value)
+    )
+
+
 def shape_of_base(base: Any, memory: Memory) -> Shape:
     name = base.__name__
     if issubclass(base, BaseException):
@@ -177,16 +194,10 @@ def shape_of_base(base: Any, memory: Memory) -> Shape:
         if name in names.split():
             return shape
     is_iterator = base.__module__ in ("builtins", "itertools") and hasattr(base, "__next__")
-    # The others keep their positions in memory that their fields only point to.
-    keeps_arrays = name in (
-        "product",
-        "permutations",
-        "combinations",
-        "combinations_with_replacement",
-        "_tee",
-    )
-    if is_iterator and not keeps_arrays and memory.words is not None:
-        return CONTAINER._replace(reader=memory.fields, reads_addresses=True)
+    if name in COMBINERS.split() and memory.words is not None:
+        return Shape(is_opaque=lambda iterator: memory.fields(iterator)[-WORD:] != HAS_STOPPED)
+    if (is_iterator and name != "_tee" or name == "IncrementalNewlineDecoder") and memory.words is not None:
+        return CONTAINER._replace(has_fields=True)
     return OPAQUE
 
 
@@ -214,9 +225,10 @@ def read_buffer(value: Any) -> bytes | None:
 
 
 def is_closed(base: Any, file: object) -> bool:
-    with suppress(ValueError):
+    try:
         return bool(base.closed.__get__(file))
-    return True
+    except ValueError:
+        return True
 
 
 def is_a_tests_file(base: Any, file: object) -> bool:

@@ -64,7 +64,7 @@ class SharedState:
     def survey(self) -> None:
         self.switches.find_getters()
         self.switches.read()
-        heap = self.heap = Heap(self.origins, self.memory, [GENERATOR, sys.modules])
+        heap = self.heap = Heap(self.origins, self.memory, [GENERATOR, sys.modules, *self.runner.streams()])
         self.modules = set(sys.modules)
         heap.add_modules(sys.modules.values())
         for names in (
@@ -201,13 +201,13 @@ class SharedState:
         changes = self.heap.changes()
         if not (changes or files):
             return UNKNOWN if is_unknown else NOTHING
-        was_blind, watched = self.is_blind(), len(self.heap.libraries.watched)
+        was_blind, watched = self.is_blind(), self.heap.libraries.count()
         description = self.heap.accept(changes, describes)
         self.modules = set(sys.modules)
         is_unknown |= self.is_blind() or (describes and not all(view.is_comparable for view, _ in changes))
         # The change may tell a later test of this one's folder, whose files are not compared.
         is_unknown |= has_own_folder
-        has_met_a_library = len(self.heap.libraries.watched) > watched
+        has_met_a_library = self.heap.libraries.count() > watched
         is_unknown |= has_met_a_library
         self.is_used |= self.is_blind() or has_met_a_library
         if self.is_blind() and not was_blind:

@@ -18,7 +18,7 @@ from .marks import Marks
 from .overrun import Limit
 from .readers import Readers
 from .sameness import Comparison
-from .shared import IN_FILES, IN_THE_HEAP, SharedState
+from .shared import IN_THE_HEAP, SharedState
 from .supervision import PATIENCE
 from .unpatched import real
 from .wire import Wire
@@ -198,7 +198,7 @@ class Tracer(Driver):
             return
         self.failed.add(key)
         # What a test has left in the heap ends with the process, and so cannot make it flaky.
-        if not (self.reported and self.trips_over_itself(key) and self.left[key] == IN_THE_HEAP):
+        if not (self.reported and self.trips_over_leftovers(key) and self.left[key] == IN_THE_HEAP):
             self.wire.send("failure", key, name, output)
 
     def needs_one_pass(self, key: str) -> bool:
@@ -209,15 +209,13 @@ class Tracer(Driver):
             return False
         return self.left.get(key) == NOTHING or not self.passed_first[key]
 
-    def trips_over_itself(self, key: str) -> bool:
-        """Whether a test fails in the second pass alone, where it meets what it has left in the first.
+    def trips_over_leftovers(self, key: str) -> bool:
+        """Whether a test fails in the second pass alone, where it meets what the first has left.
 
         Its hits are then taken from the first pass, or the sites that it did not
         get to would seem to run once.
         """
-        return (
-            key in self.failed and key in self.passed_first and self.left.get(key) in (IN_THE_HEAP, IN_FILES)
-        )
+        return key in self.failed and key in self.passed_first and self.left.get(key, UNKNOWN) != UNKNOWN
 
     def finish(self) -> None:
         if not self.reported or self.durations:
@@ -250,7 +248,7 @@ class Tracer(Driver):
                 print(*self.read, sep="\n", file=findings)
         else:
             self.durations.update((key, self.first_durations[key]) for key in self.passed_over)
-            for key in {*filter(self.trips_over_itself, self.of_tests), *self.passed_over}:
+            for key in {*filter(self.trips_over_leftovers, self.of_tests), *self.passed_over}:
                 self.totals.update(self.passed_first[key])
                 self.totals.subtract(self.of_tests.get(key, ()))
                 self.of_tests[key] = self.passed_first[key]

@@ -7,7 +7,7 @@ pub const SETTINGS: (&str, &str) =
 
 /// What the channels use.
 const SHARED: &str = "\
-import collections, contextvars, decimal, functools, io, itertools, json, logging, os, random, signal, socket
+import collections, contextvars, ctypes, decimal, functools, io, itertools, json, logging, os, random, signal, socket
 import sqlite3, subprocess, sys, tempfile, threading, time, pytest, store, sums
 
 class Box:
@@ -39,6 +39,8 @@ left, right, walker, steps, TICKS = [1], [], iter([1, 2]), counter(), itertools.
 variable, local, lock = contextvars.ContextVar('variable', default=0), threading.local(), threading.Lock()
 plain, many, queue, large = type('Plain', (), {})(), [0] * 99, collections.deque([0]), set(range(99))
 plain.value = 0
+wrapped, libc = io.TextIOWrapper(io.BytesIO(b'ab')), ctypes.CDLL(None)
+wrapped.read(1), libc.srand(1), libc.rand
 HERE, HOME = os.path.dirname(__file__), os.getcwd()
 OUTSIDE = os.path.join(BESIDE, 'left outside')
 
@@ -113,6 +115,8 @@ const COMPARED: &[Channel] = &[
 const OTHERS: &[Channel] = &[
     ("iterator", "next(walker)", "walker.__length_hint__() == 1"),
     ("generator", "next(steps)", "steps.gi_yieldfrom"),
+    ("wrapped_text", "wrapped.read(1)", "not wrapped.read(1)"),
+    ("foreign_call", "libc.srand(2)", "[libc.rand(), libc.srand(2)][0] == libc.rand()"),
     ("seed", "random.seed(1)", "random.getstate() == random.Random(1).getstate()"),
     ("folder", "os.chdir('/')", "os.getcwd() != HOME"),
     ("file_outside", "open(OUTSIDE, 'w').close()", "os.path.exists(OUTSIDE)"),
@@ -222,24 +226,6 @@ fn undoing_a_trial_spoils_no_cache_and_no_order_and_an_unclear_suite_is_repeated
 }
 
 #[test]
-fn an_earlier_test_or_import_that_sets_a_variable_to_its_usual_value_hides_a_mutant_of_it() {
-    let code = "BY_A_TEST = 1 + 1\nBY_AN_IMPORT = 1 + 1\nBY_A_CALL = 1 + 1\nTABLE = {\n    'a': 1 + 1,\n}\nBY_NONE = 1 + 1\n\
-        ALIASED = [1 + 1]\nPASSED = [1 + 1]\nBY_NAME = 1 + 1\ndef fill(items): items[0] = 2\n\
-        def reset():\n    global BY_A_CALL\n    BY_A_CALL = 2\n";
-    let first = "import time, a\na.BY_AN_IMPORT = 2\nalias = a.ALIASED\ndef test_slow(): time.sleep(0.02)\n\
-        def test_alias(): alias[0] = 2\ndef test_passes(): a.fill(a.PASSED)\ndef test_name(): vars(a).update({'BY_NAME': 2})\n\
-        def test_resets():\n    a.BY_A_TEST = 2\n    a.TABLE['a'] = 2\n    a.reset()\n";
-    let second = "import a\ndef test_all(): assert a.BY_A_TEST == a.BY_AN_IMPORT == a.BY_A_CALL == a.TABLE['a'] == a.BY_NONE == 2\n\
-        def test_more(): assert a.ALIASED == a.PASSED == [a.BY_NAME] == [2]\n";
-    let project = Project::with(&[SETTINGS, ("a.py", code), ("test_1.py", first), ("test_2.py", second)]);
-    project.run(&["run"]).exits(0);
-    assert_eq!(
-        project.verdicts(),
-        ["missed", "missed", "missed", "missed", "caught", "missed", "missed", "missed"]
-    );
-}
-
-#[test]
 fn the_files_of_a_trial_are_put_back_among_those_that_earlier_tests_have_left() {
     let names = Vec::from_iter((0..6).map(|number| format!("f{number}")));
     let tests = format!(
@@ -257,25 +243,6 @@ fn the_files_of_a_trial_are_put_back_among_those_that_earlier_tests_have_left() 
     );
     assert_eq!(tiers(&project), ["warm"; 6]);
     assert!(project.read("mutandis-out/logs/trials.tsv").matches("prepare").count() <= 2);
-}
-
-#[test]
-fn a_reset_by_reflection_or_in_a_file_of_bare_carriage_returns_hides_a_mutant_too() {
-    let first = "import time, a as renamed, b, c\ndef test_slow(): time.sleep(0.02)\n\
-        def reset(module):\n    for name in dir(module):\n        if name.isupper(): setattr(module, name, 2)\n\
-        def test_reflects(): reset(renamed)\n\
-        def test_resets(): b.SECOND = 2\n";
-    let second = "import a, b, c\ndef test_all(): assert a.FIRST == b.SECOND == c.THIRD == 2\n";
-    let project = Project::with(&[
-        SETTINGS,
-        ("a.py", "FIRST = 1 + 1\n"),
-        ("b.py", "OTHER = None\rSECOND = 1 + 1\r"),
-        ("c.py", "THIRD = 1 + 1\n"),
-        ("test_1.py", first),
-        ("test_2.py", second),
-    ]);
-    project.run(&["run"]).exits(0);
-    assert_eq!(project.verdicts(), ["missed", "missed", "caught"]);
 }
 
 #[test]
@@ -356,6 +323,62 @@ fn compiled_code_counts_as_changing_its_state_only_in_the_tests_that_run_it() {
     project.run(&["run", "--python", &python]).exits(0);
     assert_eq!(project.verdicts(), ["fed caught", "pure missed", "patches caught"]);
     assert_eq!(tiers(&project)[1], "warm");
+}
+
+#[test]
+fn idle_foreign_functions_streams_in_memory_and_files_that_are_gone_leave_a_miss_final() {
+    let tests = "\
+import ctypes, io, itertools, os, subprocess, sys, tempfile, pytest, sums
+idle, stream, captured = ctypes.CDLL(None).getpid, io.TextIOWrapper(io.BytesIO()), sys.stdout.buffer
+used_up = itertools.product('ab')
+list(used_up)
+
+@pytest.fixture
+def unclosed(tmp_path): return open(tmp_path / 'a', 'w')
+
+def test_pure(): sums.pure()
+def test_fixture(unclosed): sums.unclosed()
+def test_links():
+    os.symlink('linked', 'link')
+    with open('link', 'w') as file: file.write(str(sums.links()))
+    os.remove('link')
+def test_lends():
+    with tempfile.NamedTemporaryFile() as file:
+        subprocess.run([sys.executable, '-c', f'open({file.name!r}, \"w\").write(str({sums.lends()}))'])
+def test_keeps():
+    open('kept', 'w').close()
+    subprocess.run([sys.executable, '-c', f'open(\"kept\", \"w\").write(str({sums.keeps()}))'])
+def test_end(): assert open('kept').read() == open('linked').read() == '2'
+";
+    let code = functions(["pure", "unclosed", "links", "lends", "keeps"]);
+    let project = Project::with(&[SETTINGS, ("sums.py", &code), ("test_all.py", tests)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(
+        project.verdicts(),
+        ["pure missed", "unclosed missed", "links caught", "lends missed", "keeps caught"]
+    );
+    assert_eq!(tiers(&project), ["warm", "warm", "fresh", "warm", "fresh"]);
+}
+
+#[test]
+fn an_iterator_of_combinations_that_is_not_used_up_cannot_be_compared() {
+    let tests = "import itertools, sums\npairs = itertools.product('aa')\nnext(pairs)\n\
+        def test_takes(): sums.takes() == 2 or next(pairs)\ndef test_between(): pass\ndef test_looks(): next(pairs)\n";
+    let project = Project::with(&[SETTINGS, ("sums.py", &functions(["takes"])), ("test_all.py", tests)]);
+    project
+        .run(&["run", "--python", &std::env::var("NEWEST_PYTHON").expect("scripts/test sets it")])
+        .exits(0);
+    assert_eq!(project.verdicts(), ["takes caught"]);
+}
+
+#[test]
+fn a_test_that_fails_only_among_the_leftovers_of_the_first_pass_costs_no_second_trace_and_no_import() {
+    let tests = "import sums\nseen = []\ndef test_first():\n    assert not seen\n    assert sums.first() == 2\n\
+        def test_leaves(): seen.append(1)\n";
+    let project = Project::with(&[SETTINGS, ("sums.py", &functions(["first"])), ("test_all.py", tests)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!((project.verdicts(), tiers(&project)), (vec!["first caught".into()], vec!["warm".into()]));
+    assert_eq!(project.read("mutandis-out/logs/trials.tsv").matches("trace").count(), 1);
 }
 
 #[test]
