@@ -4,6 +4,11 @@ pub fn is_in_a_word(letter: char) -> bool {
     letter.is_alphanumeric() || letter == '_'
 }
 
+/// The number of bytes of white space that start a line.
+pub fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
+}
+
 /// Those of comments and strings too.
 pub fn words(text: &str) -> impl DoubleEndedIterator<Item = &str> {
     text.split(|letter| !is_in_a_word(letter)).filter(|word| !word.is_empty())

@@ -57,9 +57,14 @@ fn is_test_by_convention(path: &str) -> bool {
         || parts.any(|folder| ["tests", "test"].contains(&folder))
 }
 
+/// A test's key without its `[case]`, which all cases of a parametrized test share.
+pub fn family(key: &str) -> &str {
+    key.split('[').next().unwrap_or_default()
+}
+
 /// A key is pytest's `path::Class::name[case]`, or unittest's `module.Class.name`.
 pub fn declarations(key: &str, file: &SourceFile) -> Option<Vec<usize>> {
-    let key = key.split('[').next()?.trim_end_matches('\'');
+    let key = family(key).trim_end_matches('\'');
     // In a workspace, pytest's path starts above the project's root.
     let is_there = match key.split_once("::") {
         Some((path, _)) => Path::new(&file.path).ends_with(path) || Path::new(path).ends_with(&file.path),

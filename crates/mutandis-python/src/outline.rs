@@ -38,7 +38,7 @@ pub fn outlines<'f>(files: &'f [SourceFile], sources: &[SourceFile], tests: &[&T
         files.iter().filter(is_a_module).filter_map(|file| outline(file, &modules)).collect();
     let finder = Finder {
         clues: |outline| outline.names.iter().map(String::as_str).collect(),
-        family: |key| key.0.split('[').next().unwrap_or_default(),
+        family: |key| layout::family(&key.0),
         declarations: |key, file| layout::declarations(&key.0, file),
     };
     // A key names its file, so the other tests are in files that have no outline.

@@ -191,7 +191,7 @@ impl Program for PythonProgram<'_> {
             rewinds_quickly: true,
             repeats_first_uses: true,
             caches: &["__pycache__"],
-            family: |key| key.0.split('[').next().unwrap_or_default(),
+            family: |key| crate::layout::family(&key.0),
             name: |key| key.0.clone(),
             is_the_tests_own: |failure| failure.key.as_ref().is_some_and(|key| key.0 == failure.name),
         }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use mutandis_core::pattern;
-use mutandis_core::words::is_in_a_word;
+use mutandis_core::words::{indent, is_in_a_word};
 use regex::Regex;
 
 /// A new test usually brings imports, which change no other test.
@@ -24,7 +24,6 @@ fn is_flush(line: &str) -> bool {
 
 /// The lines, from 1, of the declaration whose name is on `line`.
 pub fn extent(text: &[&str], line: usize) -> RangeInclusive<usize> {
-    let indent = |own: &str| own.len() - own.trim_start().len();
     let depth = text.get(line - 1).map_or(0, |own| indent(own));
     let is_inside = |own: &str| {
         own.trim().is_empty()
@@ -63,7 +62,6 @@ pub fn function_started_by(line: &str) -> Option<&str> {
 
 /// The line that starts the outermost function around `line`, which may be that line itself. Both count from 0.
 pub fn function_around(text: &[&str], line: usize) -> Option<usize> {
-    let indent = |line: &str| line.len() - line.trim_start().len();
     let mut depth = usize::MAX;
     let is_code = |&at: &usize| {
         matters(text[at]) && !is_flush(text[at]) && !text[at].trim_start().starts_with(['{', ')', '#'])

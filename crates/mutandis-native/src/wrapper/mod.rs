@@ -46,8 +46,9 @@ pub fn stand_in(program: OsString, arguments: Vec<OsString>) -> Result<u8> {
         compiler.twins.take_if(|_| folder.join(IN_A_WORKER).exists());
         return compiler.run(&arguments);
     }
-    compiler.is_unrecorded = compiler.line.is_probe(&here) || compiler.line.compiles_other_code();
-    if compiler.line.is_probe(&here) {
+    let is_probe = compiler.line.is_probe(&here);
+    compiler.is_unrecorded = is_probe || compiler.line.compiles_other_code();
+    if is_probe {
         return note(PROBED).and_then(|()| compiler.run(&arguments));
     }
     let scratch = tempfile::tempdir_in(&folder).cannot("create a folder in", &folder)?;

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use mutandis_core::pattern;
+use mutandis_core::words::indent;
 use regex::Regex;
 
 use super::writes::assigned;
@@ -41,10 +42,6 @@ pub enum Kind {
     Statement,
     /// It may be a part of a function, as what follows a label or an `#endif` is.
     Unknown,
-}
-
-pub fn indent(line: &str) -> usize {
-    line.len() - line.trim_start().len()
 }
 
 fn captured<'t>(pattern: &Regex, line: &'t str) -> Option<Option<&'t str>> {

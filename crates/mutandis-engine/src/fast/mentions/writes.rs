@@ -3,10 +3,8 @@
 use std::sync::LazyLock;
 
 use mutandis_core::pattern;
-use mutandis_core::words::occurrences;
+use mutandis_core::words::{indent, occurrences};
 use regex::{Captures, Regex};
-
-use super::blocks::indent;
 
 /// All that stands before the sign of an assignment, what of that is a type, and each name that it may assign.
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"([^;=(){}]*[\w\s])=(?:[^=]|$)"));

@@ -136,13 +136,7 @@ impl Case {
         let (mutant, coverage) = (self.mutant, facts.coverage);
         self.is_plain |= facts.placements[mutant] != Placement::Woven;
         if facts.is_uncovered(mutant) {
-            return self.end_unnoticed(
-                Verdict::Uncovered,
-                Tier::Trace,
-                Grounds::Trace,
-                Some(Footprint::default()),
-                facts,
-            );
+            return self.end_by_the_trace(Verdict::Uncovered, facts);
         }
         if self.is_plain {
             return self.enter(Round::Likeliest, facts);
@@ -152,19 +146,18 @@ impl Case {
             return self.prove_in_the_suite();
         }
         if !coverage.changes_a_value(mutant) && !coverage.is_read(mutant) {
-            return self.end_unnoticed(
-                Verdict::Missed,
-                Tier::Trace,
-                Grounds::Trace,
-                Some(Footprint::default()),
-                facts,
-            );
+            return self.end_by_the_trace(Verdict::Missed, facts);
         }
         let may_check = is_at_the_beginning && !coverage.is_read(mutant) && !facts.needs_loading(mutant);
         match may_check.then(|| Check::new(mutant, facts)?.into_search(facts)).flatten() {
             Some(check) => self.go_on(Work::Check(check)),
             None => self.enter(Round::Warm, facts),
         }
+    }
+
+    /// The traced run shows that no test can notice the mutant, so none runs.
+    fn end_by_the_trace(&mut self, verdict: Verdict, facts: &Facts) -> Progress {
+        self.end_unnoticed(verdict, Tier::Trace, Grounds::Trace, Some(Footprint::default()), facts)
     }
 
     pub fn request(&self, facts: &Facts) -> Request {
