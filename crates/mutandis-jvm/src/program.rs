@@ -208,7 +208,7 @@ impl<'a> JvmProgram<'a> {
             usual_iterations,
             is_heavy: job.mutants.len() >= suite::MANY_MUTANTS
                 || each_fork > suite::LONG_SUITE
-                || trace.cold.totals.iter().map(|&(_, hits)| hits).sum::<u64>() > suite::MANY_HITS,
+                || trace.cold.totals.iter().map(|&(_, hits)| hits).sum::<u64>() >= suite::MANY_HITS,
             rewinds_quickly: trace.cold.tests.iter().all(|test| test.left != Left::Unknown),
             entries: Mutex::new(entries),
             observed_time: trace.duration,

@@ -37,8 +37,10 @@ const OPTIONS: &[&str] = &[
     "-XX:Tier4BackEdgeThreshold=200000",
     // Each long trial has the woven code compiled anew.
     "-XX:PerMethodRecompilationCutoff=-1",
-    // A switch costs nothing only if it is inlined, however many a method has. A loop's rare check would bloat the loop.
+    // A switch costs nothing only if it is inlined, however many a method has, and a large method takes in only trivial ones.
+    // A loop's rare check would bloat the loop.
     "-XX:-ClipInlining",
+    "-XX:MaxTrivialSize=35",
     "-XX:CompileCommand=quiet",
     "-XX:CompileCommand=dontinline,__mutandis.Switch::checkLoop",
     "-XX:ReservedCodeCacheSize=240m",

@@ -131,3 +131,45 @@ fn a_site_that_runs_while_a_tests_instance_is_made_counts_for_it_beside_another_
     assert_eq!(project.verdicts(), ["Sizes.twice caught", "Sizes.thrice caught"]);
     project.assert_fast();
 }
+
+#[test]
+fn a_site_that_is_too_hot_to_count_is_still_seen_to_fill_a_cache() {
+    let code = "class Sums {
+            static int early(int n) { return n * 3; }
+            static int late(int n) { return n * 4; }
+            static int bundled(int n) { return n * 5; }
+            static int unchecked(int n) { return n * 6; }
+            static class Early { static final int SUM = early(7); }
+            static class Late { static final int SUM = late(7); }
+        }";
+    let tests = r#"import java.util.*;
+        import org.junit.jupiter.api.*;
+        public class SumsTest {
+            public static class Texts extends ListResourceBundle {
+                protected Object[][] getContents() { return new Object[][] {{"sum", Sums.bundled(7)}}; }
+            }
+            static Object bundled() { return ResourceBundle.getBundle("SumsTest$Texts", Locale.ROOT).getObject("sum"); }
+            static void heat(Runnable work) { for (int i = 0; i < 6_000_000; i++) work.run(); }
+            @Test void a_initialises() throws Exception {
+                Class.forName("Sums$Early");
+                heat(() -> { Sums.early(7); Sums.late(7); Sums.unchecked(7); });
+                // The trace stops counting hot sites meanwhile.
+                Thread.sleep(900);
+                Class.forName("Sums$Late");
+            }
+            @Test void b_loadsABundle() { bundled(); heat(() -> Sums.bundled(7)); }
+            @Test void c_checks() { Assertions.assertEquals(Arrays.asList(21, 28, 35), Arrays.asList(Sums.Early.SUM, Sums.Late.SUM, bundled())); }
+        }"#;
+    let (model, order) =
+        (Project::copy_of("testdata/java/audiences"), "src/test/resources/junit-platform.properties");
+    let project = Project::with(&[
+        ("pom.xml", &model.read("pom.xml")),
+        (order, &model.read(order)),
+        ("src/main/java/Sums.java", code),
+        ("src/test/java/SumsTest.java", tests),
+    ]);
+    project.run(&["run", "--operators", "arithmetic"]).exits(1);
+    let verdicts = ["Sums.early caught", "Sums.late caught", "Sums.bundled caught", "Sums.unchecked missed"];
+    assert_eq!(project.verdicts(), verdicts);
+    assert_eq!(project.report()["mutants"][3]["tier"], "warm");
+}

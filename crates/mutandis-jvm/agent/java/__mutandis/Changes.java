@@ -17,8 +17,11 @@ public final class Changes {
     /** Numbers of different types are rounded before they are compared, but by less than this part of their size. */
     private static final double ROUNDING = 1e-6;
 
-    /** Watching a site for longer in one test costs about as much as a trial of its mutant. Its later hits count as changes. */
-    private static final long MOST_WATCHED_HITS = 5_000_000;
+    /**
+     * A site with more hits in one test is hot. Watching it for longer costs about as much as a trial of its mutant, so it counts
+     * as changing a value, and as having had just this many hits.
+     */
+    public static final long MOST_HITS = 5_000_000;
     private static final Set<Class<?>> SCALARS = new HashSet<>(Arrays.<Class<?>>asList(
         String.class, Boolean.class, Character.class, Byte.class, Short.class, Integer.class, Long.class, Float.class, Double.class));
     private static final Set<String> CONTAINERS = new HashSet<>(Arrays.asList(
@@ -48,17 +51,30 @@ public final class Changes {
     /** Called at a steady pace during a trace. Each change of the gate costs a new compile, so those get rarer as a test goes on. */
     static synchronized void tick() {
         if (++ticks > 1 && Integer.bitCount(ticks) == 1) {
-            boolean[] settled = new boolean[HAS_CHANGED.length];
-            for (int site = 0; site < settled.length; site++) {
-                settled[site] = HAS_CHANGED[site] || Switch.HITS[site] > MOST_WATCHED_HITS;
+            char[] letters = new char[HAS_CHANGED.length];
+            for (int site = 0; site < letters.length; site++) {
+                letters[site] = Switch.HITS[site] > MOST_HITS ? Gate.HOT : HAS_CHANGED[site] ? Gate.COUNTED : Gate.WATCHED;
             }
-            Gate.settle(settled);
+            Gate.settle(letters);
+        }
+    }
+
+    /** Whether the site's hits go uncounted just now. */
+    public static boolean isHot(int site) {
+        return Gate.isHot(site);
+    }
+
+    /** Has the hot sites counted again, for as long as a test's first hits are. */
+    public static synchronized void countAll() {
+        if (Gate.isAnyHot()) {
+            ticks = 0;
+            Gate.unsettle();
         }
     }
 
     /** Whether the site's {@code hits} since the last call were all unchanged. */
     public static boolean takeUnchanged(int site, long hits) {
-        boolean isUnchanged = !HAS_CHANGED[site] && UNCHANGED[site] == hits;
+        boolean isUnchanged = !HAS_CHANGED[site] && UNCHANGED[site] == hits && hits <= MOST_HITS;
         HAS_CHANGED[site] = false;
         UNCHANGED[site] = 0;
         return isUnchanged;

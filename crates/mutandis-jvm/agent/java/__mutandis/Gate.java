@@ -15,6 +15,11 @@ final class Gate {
     /** In place of a site, for a gate that admits none. */
     static final int NO_SITE = -1;
 
+    /** What the trace does at a site for the rest of the running test: it compares values and counts, only counts, or does nothing. */
+    static final char WATCHED = 'w';
+    static final char COUNTED = 'c';
+    static final char HOT = 'h';
+
     private static final MethodHandle OPEN = MethodHandles.constant(int.class, NO_SITE);
     private static final MethodHandle TRACING = MethodHandles.constant(int.class, NO_SITE);
     private static final MutableCallSite STATE = new MutableCallSite(OPEN);
@@ -24,23 +29,27 @@ final class Gate {
 
     private Gate() {}
 
-    /** Whether the site's mutant counts as changing a value in the running test, so that the trace need only count its hits. */
+    /** Whether the site's mutant counts as changing a value in the running test, so that the trace need not compare values. */
     static boolean isSettled(int site) {
-        return SETTLED.getTarget() != NONE_SETTLED && isYes(settled(), site);
+        return SETTLED.getTarget() != NONE_SETTLED && letter(settled(), site) != WATCHED;
+    }
+
+    static boolean isHot(int site) {
+        return SETTLED.getTarget() != NONE_SETTLED && letter(settled(), site) == HOT;
+    }
+
+    static boolean isAnyHot() {
+        return settled().indexOf(HOT) >= 0;
     }
 
     /** Another thread may have emptied the string since its caller looked. */
-    private static boolean isYes(String letters, int site) {
-        return site < letters.length() && letters.charAt(site) == 'y';
+    private static char letter(String letters, int site) {
+        return site < letters.length() ? letters.charAt(site) : WATCHED;
     }
 
-    static void settle(boolean[] sites) {
-        char[] letters = new char[sites.length];
-        for (int site = 0; site < sites.length; site++) {
-            letters[site] = sites[site] ? 'y' : 'n';
-        }
+    static void settle(char[] letters) {
         String text = new String(letters);
-        if (text.indexOf('y') >= 0 && !text.equals(settled())) {
+        if ((text.indexOf(COUNTED) >= 0 || text.indexOf(HOT) >= 0) && !text.equals(settled())) {
             SETTLED.setTarget(MethodHandles.constant(String.class, text));
         }
     }

@@ -167,6 +167,10 @@ public final class Switch {
     }
 
     private static boolean count(int site) {
+        return !Gate.isHot(site) && countNow(site);
+    }
+
+    private static boolean countNow(int site) {
         HITS[site]++;
         Changes.checkThread(site);
         return false;

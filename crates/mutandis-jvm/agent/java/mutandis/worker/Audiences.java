@@ -1,5 +1,6 @@
 package mutandis.worker;
 
+import __mutandis.Changes;
 import __mutandis.Switch;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -112,13 +113,19 @@ final class Audiences implements Initialisers.Listener {
     public synchronized void pause(List<String> running) {
         for (int site = 0; site < pending.length; site++) {
             long hits = Switch.peek(site);
-            if (hits > pending[site] && !running.isEmpty()) {
-                hitsInInitialisers[site] += hits - pending[site];
+            if (!running.isEmpty() && (hits > pending[site] || Changes.isHot(site))) {
+                hitsInInitialisers[site] += Math.max(1, hits - pending[site]);
                 BitSet classes = changed.computeIfAbsent(site, absent -> new BitSet());
                 running.forEach(name -> classes.set(numberOf(name)));
             }
             pending[site] = hits;
         }
+        Changes.countAll();
+    }
+
+    /** Call this after the cold pass. */
+    boolean mayHaveRunInAnInitialiser(int site) {
+        return isBlind || hitsInInitialisers[site] > 0;
     }
 
     @Override
@@ -210,27 +217,32 @@ final class Audiences implements Initialisers.Listener {
         return name -> isBlind || used.get(numberOf(name));
     }
 
-    /** Code that a test has run only the first time has filled a cache which is not undone, so any later test may use its result. */
-    private void findHiddenCaches(Predicate<String> isRepeated) {
+    /**
+     * Code that a test has run only the first time has filled a cache which is not undone, so any later test may use its result. Call this
+     * after the warm pass. It gives the keys of such tests.
+     */
+    Set<String> findHiddenCaches(Predicate<String> isRepeated) {
+        Set<String> fillers = new HashSet<>();
         BitSet again = state.takeUses()[0];
         tests.forEach((key, test) -> {
             for (int use : isRepeated.test(key) ? test.firstUses : new ArrayList<Integer>()) {
                 if (!again.get(use) && !Uses.get(use).isCachedInSight) {
                     addClasses(use, outside.classes);
+                    fillers.add(key);
                 }
             }
         });
+        return fillers;
     }
 
     /**
-     * Call this after the warm pass, with each pass's hits. Each {@code audience} is some mutants, a colon, and the positions of
+     * Call this last, with each pass's hits. Each {@code audience} is some mutants, a colon, and the positions of
      * the tests that use what they change. Those {@code without} one may be noticed by any test.
      */
-    void write(Wire out, Predicate<String> isRepeated, Map<Integer, Long> cold, Map<Integer, Long> warm) {
+    void write(Wire out, Map<Integer, Long> cold, Map<Integer, Long> warm) {
         if (isBlind) {
             return;
         }
-        findHiddenCaches(isRepeated);
         Set<Integer> without = new HashSet<>(cold.keySet());
         without.addAll(warm.keySet());
         without.removeIf(site -> cold.getOrDefault(site, 0L) == warm.getOrDefault(site, 0L) + hitsInInitialisers[site]);

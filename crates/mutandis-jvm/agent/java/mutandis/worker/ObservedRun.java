@@ -197,6 +197,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         Set<String> repeated = repeatedFamilies();
         warm.passOverSitesOutside(cold);
         Worker.runPlan(framework, plan, repeated, loader, warm);
+        warm.passOverDoubtfulHotSites(cold, audiences.findHiddenCaches(key -> repeated.contains(framework.family(key))));
         warm.finish(Collections.emptyMap());
         runners.restore();
         Thread.currentThread().setContextClassLoader(runnersLoader);
@@ -212,7 +213,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         Mailbox.post(new File(folder, "warm-summary"), summary -> {
             summary.send("entered", Switch.takeEntries());
             summary.sendEach("unreplayed", keys);
-            audiences.write(summary, key -> repeated.contains(framework.family(key)), cold.totals(), warm.totals());
+            audiences.write(summary, cold.totals(), warm.totals());
         });
     }
 

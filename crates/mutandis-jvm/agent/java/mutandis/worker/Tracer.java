@@ -241,6 +241,18 @@ final class Tracer implements Events {
         passedOver.addAll(earlier.outside);
     }
 
+    /**
+     * The count of a hot site does not show whether some of its hits came only in the {@code earlier} pass. So it counts as running
+     * once if it may have run in an initialiser, or if its test is one that {@code filledACache} which is not undone.
+     */
+    synchronized void passOverDoubtfulHotSites(Tracer earlier, Set<String> filledACache) {
+        earlier.tests.forEach((key, test) -> test.hits.forEach((site, hits) -> {
+            if (hits >= Changes.MOST_HITS && (filledACache.contains(key) || earlier.audiences.mayHaveRunInAnInitialiser(site))) {
+                passedOver.add(site);
+            }
+        }));
+    }
+
     /** {@code left} has what each test has left in shared state, where that is known. */
     synchronized void finish(Map<String, String> left) {
         watch.cancel();
@@ -274,8 +286,9 @@ final class Tracer implements Events {
         }
         credited.add(whole);
         for (int site = 0, sites = Switch.sites(); site < sites; site++) {
-            long hits = Switch.take(site);
-            boolean hasChanged = hits != 0 && !Changes.takeUnchanged(site, hits);
+            long counted = Switch.take(site);
+            long hits = Math.min(counted, Changes.MOST_HITS);
+            boolean hasChanged = hits != 0 && !Changes.takeUnchanged(site, counted);
             if (hasChanged && isOutside) {
                 outside.add(site);
             }
