@@ -48,6 +48,7 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/readers.py",
     "mutandis_agent/recorder.py",
     "mutandis_agent/replayer.py",
+    "mutandis_agent/rewind.py",
     "mutandis_agent/sameness.py",
     "mutandis_agent/seeds.py",
     "mutandis_agent/server.py",
@@ -70,16 +71,32 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/with_unittest.py",
 ];
 
+const REWIND: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rewind.so"));
+
 /// The folder's name tells tools that this is no code of the project's. Hypothesis would take its constants for inputs.
 pub fn unpacked(cache: &Path) -> Result<PathBuf> {
     const LIBRARY: &str = "site-packages";
-    let made = made_once(cache, &format!("{LIBRARY} {FILES:?}"), |folder| {
+    let made = made_once(cache, &format!("{LIBRARY} {FILES:?} {REWIND:?}"), |folder| {
         let folder = &folder.join(LIBRARY);
         fs::create_dir_all(folder.join("mutandis_agent")).cannot("write to", folder)?;
+        fs::write(folder.join("rewind.so"), REWIND).cannot("write to", folder)?;
         FILES
             .iter()
             .try_for_each(|(path, text)| fs::write(folder.join(path), text))
             .cannot("write to", folder)
     });
     made.map(|folder| folder.join(LIBRARY))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::Command;
+
+    #[test]
+    fn a_rewound_process_is_as_a_new_fork_would_be() {
+        let cache = tempfile::tempdir().unwrap();
+        let agent = super::unpacked(cache.path()).unwrap();
+        let ran = Command::new("python3").arg("tests/rewind.py").env("PYTHONPATH", agent).output().unwrap();
+        assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+    }
 }

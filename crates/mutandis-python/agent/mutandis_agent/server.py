@@ -24,6 +24,7 @@ from .marks import Marks
 from .notes import Notes
 from .outside import open_files
 from .pause import Pause
+from .rewind import Rewinder
 from .shared import SharedState
 from .supervision import supervise
 from .swap import LiveCode
@@ -41,13 +42,22 @@ class Role(IntEnum):
     ADVANCED = 1
     PREPARED = 2
     REUSED = 3
+    #: A fork that starts each trial from the same moment, and takes no other requests.
+    ISOLATED = 4
 
 
 def role_for(request: Request) -> Role:
-    """That of the youngest process which may take the request."""
-    if request["go"] != ["warm"]:
-        return Role.SERVER if request["go"] == ["advance"] else Role.ADVANCED
-    return Role.PREPARED if request["purpose"] == ["prepare"] else Role.REUSED
+    """That of the process which is to carry out the request."""
+    if request["go"] == ["warm"]:
+        return Role.PREPARED if request["purpose"] == ["prepare"] else Role.REUSED
+    return {"advance": Role.SERVER, "rewind": Role.ADVANCED, "fork": Role.ISOLATED}[request["go"][0]]
+
+
+def leads_to(role: Role, wanted: Role) -> bool:
+    """Whether a process with this role is the wanted one, or can fork it."""
+    if Role.ISOLATED in (role, wanted):
+        return role == wanted or role <= min(wanted, Role.ADVANCED)
+    return role <= wanted
 
 
 class Server(Driver):
@@ -70,6 +80,7 @@ class Server(Driver):
             self.marks.load_twins()
         self.trial: Trial | None = None
         self.journal = Journal()
+        self.rewinder = Rewinder()
         self.pause = Pause(self.marks, self.serve)
         if stage == "importing":
             self.pause.at_first_source()
@@ -133,7 +144,7 @@ class Server(Driver):
         while True:
             request = self.journal.take_post() or self.wire.receive()
             role = role_for(request)
-            if role < self.role:
+            if not leads_to(self.role, role):
                 self.journal.post(request)
                 real.exit(0)
             if request["go"] == ["rewind"]:
@@ -145,10 +156,15 @@ class Server(Driver):
                 continue
             self.may_skip_hooks = not request["hooks"]
             self.pause.compile_early(request)
-            must_fork = self.role <= Role.ADVANCED or (role > self.role and self.can_fork)
-            if must_fork and not self.fork(role, request):
-                continue
-            if role == Role.ADVANCED:
+            if self.role <= Role.ADVANCED or (role > self.role and self.can_fork):
+                if not self.fork(role, request):
+                    continue
+                if self.rewinder.keep():
+                    if self.state:
+                        self.state.rewound()
+                    self.wire.send_encoded(self.journal.close())
+                    continue
+            if role == Role.ISOLATED:
                 self.trial = Trial(request, self.equipment)
                 return
             self.run_warm(request)
@@ -174,7 +190,7 @@ class Server(Driver):
             self.notes.warm_up()
         GENERATOR.setstate(seeded)
         self.live = LiveCode(self.root)
-        self.equipment = Equipment(self.journal, self.live, self.marks, self.notes)
+        self.equipment = Equipment(self.journal, self.live, self.marks, self.notes, self.rewinder)
         is_safe = self.is_safe_to_fork()
         linecache.clearcache()
         if self.state and is_safe:
@@ -203,9 +219,12 @@ class Server(Driver):
                 GENERATOR.setstate(seeded)
             self.role = role
             self.marks.forked()
-            if role > Role.ADVANCED and self.state:
+            if role >= Role.REUSED and self.stage not in BEFORE_IMPORTS:
+                self.rewinder.prepare()
+            if role in (Role.PREPARED, Role.REUSED) and self.state:
                 self.files_at_start |= open_files()
-                self.state.forked(role == Role.REUSED and self.spoils_its_process(request))
+                is_for_one_trial = role == Role.REUSED and self.spoils_its_process(request)
+                self.state.forked(is_for_one_trial, self.rewinder.is_prepared)
             return True
         os.close(alive)
         supervise(child, ended, self.journal)
@@ -228,7 +247,7 @@ class Server(Driver):
         is_as_before = self.trial.carry_out(self.keys, can_be_discarded)
         # The parent replies once it has ended all that this process has started.
         if (can_be_discarded and not is_as_before) or process != real.getpid():
-            real.exit(0)
+            self.rewinder.rewind_or_exit()
         if request["purpose"] == ["prepare"]:
             self.runner.keep_fixtures()
             self.live.add_new_objects()

@@ -1,4 +1,4 @@
-"""One run of some tests, in a fork of its own. Its first failure ends it."""
+"""One run of some tests, in a fork that then ends or is rewound. Its first failure ends it."""
 
 from __future__ import annotations
 
@@ -12,8 +12,8 @@ from .events import Runner, family_of
 from .journal import Journal
 from .marks import Marks
 from .notes import Notes
+from .rewind import Rewinder
 from .swap import LiveCode
-from .unpatched import real
 from .wire import Request
 
 LONGEST_FIELD = 2000
@@ -26,6 +26,7 @@ class Equipment(NamedTuple):
     live: LiveCode
     marks: Marks
     notes: Notes
+    rewinder: Rewinder
 
 
 class Trial:
@@ -36,7 +37,7 @@ class Trial:
 
     def __init__(self, request: Request, equipment: Equipment) -> None:
         self.request = request
-        self.journal, self.live, self.marks, self.notes = equipment
+        self.journal, self.live, self.marks, self.notes, self.rewinder = equipment
         self.journal.open(request, self.notes.longest)
         #: None stands for the whole suite.
         self.wanted = request["tests"][0].split("\0") if request["tests"] else None
@@ -146,4 +147,4 @@ class Trial:
         try:
             self.add_findings(needs_marks=not has_passed)
         finally:
-            raise real.exit(0)
+            self.rewinder.rewind_or_exit()
