@@ -48,6 +48,8 @@ pub struct Job<'a> {
     pub commands: &'a Commands,
     pub workers: usize,
     pub confirm: Confirm,
+    /// Whether the reference engine proves its catches, as the fast one always does. A proof takes two more runs of the suite.
+    pub proves_catches: bool,
     pub clock: Clock,
     /// Tests that are already known to be flaky.
     pub flaky_tests: &'a [String],

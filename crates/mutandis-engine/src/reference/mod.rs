@@ -62,7 +62,10 @@ impl<'a> Reference<'a> {
         let (started, judged, workers) = (Instant::now(), AtomicUsize::new(0), rebuilders.len() as f64);
         job.observer.planned(mutants.len(), baseline.cycle.mul_f64(mutants.len() as f64 / workers));
         let try_mutant = |rebuilder: &mut Rebuilder, at: usize| {
-            let judgement = baseline.try_mutant(rebuilder, mutants[at])?;
+            let mut judgement = baseline.try_mutant(rebuilder, mutants[at])?;
+            if job.proves_catches && judgement.verdict.is_noticed() {
+                judgement = baseline.prove(rebuilder, mutants[at], judgement)?;
+            }
             verdict_cache.map_or(Ok(()), |verdict_cache| {
                 verdict_cache.keep(mutants[at], Some(&judgement), Default::default())
             })?;
@@ -92,8 +95,7 @@ impl<'a> Reference<'a> {
             }
             for (number, at) in streak.into_iter().enumerate() {
                 if number == 0 || !baseline.still_passes(rebuilder)? {
-                    *rebuilder = Rebuilder::open(*job)?;
-                    rebuilder.baseline()?;
+                    rebuilder.renew()?;
                 }
                 judgements[at] = try_mutant(rebuilder, at)?;
             }
@@ -116,6 +118,24 @@ impl Baseline {
     fn still_passes(&self, rebuilder: &mut Rebuilder) -> Result<bool> {
         let Attempt { reading, output, .. } = rebuilder.attempt(None, self.clock, Concurrency::Alone)?;
         Ok(judgement(reading, &output, |test| self.flaky.contains(test)).verdict == Verdict::Missed)
+    }
+
+    /// A failure is a catch only if the suite then passes without the mutant, and fails with it again.
+    fn prove(&self, rebuilder: &mut Rebuilder, mutant: &Mutant, first: Judgement) -> Result<Judgement> {
+        // A mutant's tests may have spoiled the copy. The first failure then says nothing, and a new copy gives the verdict.
+        let is_spoiled = !self.still_passes(rebuilder)?;
+        if is_spoiled {
+            rebuilder.renew()?;
+        }
+        if !is_spoiled || self.still_passes(rebuilder)? {
+            let second = self.try_mutant(rebuilder, mutant)?;
+            if is_spoiled || second.verdict != Verdict::Missed {
+                return Ok(second);
+            }
+        }
+        let test = first.caught_by.as_deref().unwrap_or("the suite");
+        Ok(Judgement::new(Verdict::Error, Tier::Reference)
+            .because(format!("{test} fails only some of the time")))
     }
 
     fn try_mutant(&self, rebuilder: &mut Rebuilder, mutant: &Mutant) -> Result<Judgement> {

@@ -52,6 +52,8 @@ pub struct ReuseJob<'a> {
     /// The settings that can change any verdict, each with its name.
     pub settings: Vec<(&'static str, Digest)>,
     pub confirm: Confirm,
+    /// See [`Job::proves_catches`](crate::Job::proves_catches).
+    pub proves_catches: bool,
     pub commands: Commands,
     /// Globs for environment variables that no build or test reads.
     pub unread_variables: &'a [String],

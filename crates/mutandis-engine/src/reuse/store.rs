@@ -148,6 +148,12 @@ impl Store {
         self.with(|store| store.execute("DELETE FROM verdicts WHERE caught_by = ?", [test]).map(drop))
     }
 
+    pub fn forget(&self, id: &MutantId) -> Result<()> {
+        self.with(|store| {
+            store.execute("DELETE FROM verdicts WHERE id = ?", [self.key(id.as_str())]).map(drop)
+        })
+    }
+
     pub fn note<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let text: Option<String> = self.with(|store| {
             store

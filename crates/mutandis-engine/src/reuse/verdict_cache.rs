@@ -10,7 +10,7 @@ use mutandis_core::backend::{Backend, Program};
 use mutandis_core::footprint::{Footprint, SLOTS, slot};
 use mutandis_core::report::Confirm;
 use mutandis_core::worker::TestKey;
-use mutandis_core::{Judgement, Mutant, Result, SourceFile, Verdict};
+use mutandis_core::{Judgement, Mutant, Result, SourceFile, Tier, Verdict};
 use serde::{Deserialize, Serialize};
 
 use super::test_code::TestCode;
@@ -71,8 +71,12 @@ fn findings(backend: &dyn Backend, store: &Store, whole: &Digest) -> Result<Find
         .unwrap_or(Findings { whole: whole.clone(), ..Findings::default() }))
 }
 
-fn is_confirmed(entry: &Entry, confirm: Confirm) -> bool {
-    entry.grounds != Grounds::Covering || confirm == Confirm::Covering
+/// Whether a stored verdict is as certain as the command asks. The store does not say whether the reference engine has proved a catch.
+fn is_confirmed(entry: &Entry, confirm: Confirm, proves_catches: bool) -> bool {
+    let is_unproved =
+        |judgement: &Judgement| judgement.tier == Some(Tier::Reference) && judgement.verdict.is_noticed();
+    (entry.grounds != Grounds::Covering || confirm == Confirm::Covering)
+        && !(proves_catches && entry.judgement.as_ref().is_some_and(is_unproved))
 }
 
 /// Every verdict, if all are stored and nothing at all has changed. Then nothing need be built.
@@ -87,7 +91,7 @@ pub fn recall_all(reuse: &Reuse, backend: &dyn Backend, mutants: &[&Mutant]) -> 
         let holds = |entry: &Entry| {
             entry.whole == whole
                 && entry.overlooked == reuse.overlooked
-                && is_confirmed(entry, reuse.job.confirm)
+                && is_confirmed(entry, reuse.job.confirm, reuse.job.proves_catches)
         };
         let Some(entry) = entry?.filter(holds) else { return Ok(None) };
         of_mutants.push(entry.judgement.map(|own| Judgement { reused: true, ..own }));
@@ -249,7 +253,8 @@ impl<'a> VerdictCache<'a> {
                 .is_some_and(|tests| self.part(entry.entered.as_ref(), tests) == entry.part);
         let has_its_tests =
             entry.overlooked == self.overlooked || context.baseline.as_ref() == Some(&entry.baseline);
-        if !(has_its_code && has_its_tests && is_confirmed(entry, self.job.confirm)) {
+        if !(has_its_code && has_its_tests && is_confirmed(entry, self.job.confirm, self.job.proves_catches))
+        {
             return Ok(None);
         }
         if entry.whole != self.whole || entry.overlooked != self.overlooked {
@@ -260,10 +265,10 @@ impl<'a> VerdictCache<'a> {
         Ok(entry.judgement.clone().map(|judgement| Judgement { reused: true, ..judgement }))
     }
 
-    /// An error is no verdict to keep.
+    /// An error is no verdict to keep, and it casts doubt on the one that is stored.
     pub fn keep(&self, mutant: &Mutant, judgement: Option<&Judgement>, proof: Proof) -> Result<()> {
         if judgement.is_some_and(|judgement| judgement.verdict == Verdict::Error) {
-            return Ok(());
+            return self.store.forget(&mutant.id);
         }
         let Proof { grounds, mut entered, context } = proof;
         entered

@@ -34,6 +34,7 @@ pub fn verify(ids: &[String], options: Options, waits: bool) -> Result<Status> {
     let count = wanted.len();
     last.iter().for_each(|last| project.settings.threshold = last.run.threshold);
     narrow(&mut project, wanted, ids.is_empty())?;
+    project.proves_catches = true;
 
     let observer = project.progress();
     output::prepare(&project.settings.output)?;

@@ -53,6 +53,7 @@ impl Project {
                 ("timeout-allowance", Digest::of(&own.timeout_allowance)),
             ],
             confirm: own.confirm,
+            proves_catches: self.proves_catches,
             commands: self.commands(),
             unread_variables: &own.ignore_env,
         })

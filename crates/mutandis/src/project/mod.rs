@@ -57,6 +57,8 @@ pub struct Project {
     pub paths: Vec<PathBuf>,
     /// The command names a part of the project, so its run updates the last report and does not replace it.
     pub is_narrow: bool,
+    /// See [`Job::proves_catches`].
+    pub proves_catches: bool,
     /// Those of the last run, once it has been recalled.
     pub flaky_tests: Vec<String>,
     rules: OnceCell<Result<Rules>>,
@@ -83,6 +85,7 @@ impl Project {
             backends,
             paths,
             is_narrow: false,
+            proves_catches: false,
             flaky_tests,
             rules,
             workspace,
@@ -121,6 +124,7 @@ impl Project {
             commands,
             workers: self.settings.workers.get(),
             confirm: self.settings.confirm,
+            proves_catches: self.proves_catches,
             clock: self.settings.clock(),
             flaky_tests: &self.flaky_tests,
             reuse: None,

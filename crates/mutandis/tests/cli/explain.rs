@@ -156,17 +156,44 @@ fn a_coroutine_is_run() {
     );
 }
 
+/// No test catches the mutant that this gives, and one fails in just the `failing` runs of the suite. Those count from 1.
+fn with_a_flaky_test(failing: &str) -> (Project, String) {
+    let flaky = format!(
+        "import os\n\ndef test_flaky():\n    with open(os.environ['RUNS'], 'a') as runs:\n        runs.write('.')\n        assert runs.tell() not in [{failing}]\n"
+    );
+    let mut project = Project::with(&[("sums.py", ADD), ("test_flaky.py", &flaky)]);
+    project.write("test_sums.py", ADDS.replace("(2, 2) == 4", "(0, 0) == 0"));
+    let shared = project.beside("shared");
+    std::fs::create_dir(&shared).unwrap();
+    project.write("mutandis.toml", format!("allow-write = [{shared:?}]\n"));
+    project.environment.push(("RUNS", shared.join("runs").display().to_string()));
+    let id = project.id_of("add + becomes -", &[]);
+    (project, id)
+}
+
 #[test]
 fn a_failure_that_does_not_repeat_is_no_catch() {
-    let flaky = "import os\n\ndef test_flaky():\n    with open(os.environ['RUNS'], 'a') as runs:\n        runs.write('.')\n        assert runs.tell() != 1\n";
-    let mut project = Project::with(&[("sums.py", ADD), ("test_sums.py", ADDS), ("test_flaky.py", flaky)]);
-    let shared = tempfile::tempdir().unwrap();
-    project.environment.push(("RUNS", shared.path().join("runs").display().to_string()));
-    let id = project.id_of("add + becomes *", &[]);
-    project
-        .run(&["verify", &id, "--allow-write", shared.path().to_str().unwrap()])
-        .exits(3)
-        .prints("test_flaky fails only some of the time");
+    // The reference engine runs the suite twice before it tries a mutant.
+    for (failing, options, subject) in [
+        ("1", &[][..], "test_flaky"),
+        ("3", &["--engine", "reference"], "test_flaky"),
+        ("3", &["--test-command", "python3 -m pytest"], "the suite"),
+        ("3, 4, 5, 6, 7", &["--test-command", "python3 -m pytest"], "the suite"),
+    ] {
+        let (project, id) = with_a_flaky_test(failing);
+        let ran = project.run(&[&["verify", &id], options].concat());
+        ran.exits(3).prints(&format!("{subject} fails only some of the time"));
+    }
+    let (project, id) = with_a_flaky_test("2");
+    project.run(&["verify", &id]).exits(1);
+}
+
+#[test]
+fn verify_does_not_take_a_stored_catch_that_failed_only_once() {
+    let (project, id) = with_a_flaky_test("3");
+    project.run(&["run", "-w1", "--operators", "arithmetic", "--test-command", "python3 -m pytest"]);
+    assert_eq!(project.verdicts(), ["add caught"]);
+    project.run(&["verify", &id]).exits(1);
 }
 
 #[test]

@@ -157,4 +157,7 @@ fn a_mutant_that_spoils_what_the_build_made_gives_the_later_ones_no_catch() {
         .run(&["run", "--operators", "arithmetic", "-w1", "--build-command", build, "--test-command", &test])
         .exits(1);
     assert_eq!(project.verdicts(), ["Price.total caught", "Price.half missed"]);
+    let ids = project.ids_of(&["Price.total + becomes -", "Price.half / becomes *"], &[]);
+    project.run(&["verify", "-w1", &ids[0], &ids[1]]).exits(1);
+    assert_eq!(project.verdicts(), ["Price.total caught", "Price.half missed"]);
 }

@@ -97,6 +97,12 @@ impl<'a> Rebuilder<'a> {
         })
     }
 
+    /// Goes on in a new copy, in which only the unmutated tests have run.
+    pub fn renew(&mut self) -> Result<()> {
+        *self = Self::open(self.job)?;
+        self.baseline().map(drop)
+    }
+
     /// Puts `files` in place of the project's own.
     fn put(&mut self, files: &[SourceFile]) -> Result<()> {
         if let Some(snapshot) = &mut self.snapshot {
