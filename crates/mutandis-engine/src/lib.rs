@@ -18,6 +18,7 @@ mod testing;
 mod widened;
 pub mod workspace;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use mutandis_core::backend::{Backend, Commands, FindJob, Logs, Workdir};
@@ -61,6 +62,13 @@ impl<'a> Job<'a> {
     pub fn source_of(&self, mutant: &Mutant) -> Result<&'a SourceFile> {
         let source = self.sources.iter().find(|source| source.path == mutant.file);
         source.ok_or_else(|| Error::internal(format!("{} is not among the sources", mutant.file)))
+    }
+
+    /// The paths of the test files that stored verdicts rest on.
+    fn test_files(&self) -> Vec<String> {
+        let sources: HashSet<&String> = self.sources.iter().map(|source| &source.path).collect();
+        let paths = self.reuse.into_iter().flat_map(|reuse| reuse.files.keys());
+        paths.filter(|path| self.backend.is_test(path) && !sources.contains(path)).cloned().collect()
     }
 
     fn lab<'l>(&'l self, find: FindJob<'l>) -> Result<Box<dyn Lab + 'l>> {

@@ -102,6 +102,7 @@ pub const WORKER: &[Source] = java![
     "mutandis/worker/Tracer.java",
     "mutandis/worker/Trial.java",
     "mutandis/worker/Unit.java",
+    "mutandis/worker/UsedCode.java",
     "mutandis/worker/Watchdog.java",
     "mutandis/worker/Worker.java",
 ];

@@ -21,6 +21,7 @@ use crate::evidence::host::package_of;
 use crate::java::fields::Readers;
 use crate::java::lexing::bare_code;
 use crate::observation::{Observation, ObservationJob, Runner, observe};
+use crate::test_files::unnamed::Unnamed;
 use crate::worker::overflows::Handlers;
 use crate::worker::suite::{self, Suite};
 use crate::worker::switch::TracedEntries;
@@ -59,6 +60,7 @@ pub struct JvmProgram<'a> {
     pub left_out: Mutex<Vec<TestKey>>,
     /// The paths of the sources that some test reads.
     pub read: BTreeSet<String>,
+    unnamed: Unnamed,
     /// For each source.
     bodies: Vec<Vec<Body>>,
 }
@@ -130,6 +132,7 @@ impl<'a> JvmProgram<'a> {
                 sites: Some(job.mutants.len()),
                 alone: &changed_files(&sources, job, weaving.left_out.keys().copied()),
                 sources: job.sources,
+                test_files: job.test_files,
                 observer: job.observer,
             },
         )?;
@@ -179,7 +182,8 @@ impl<'a> JvmProgram<'a> {
         let bodies = bodies.collect();
         in_test_classes(job, &observation.test_classes)
             .for_each(|mutant| placements[mutant] = Placement::Outside);
-        let Observation { suites, trace, mut entries, usual_iterations, read, .. } = observation;
+        let Observation { suites, trace, mut entries, usual_iterations, read, mut unnamed, .. } = observation;
+        unnamed.read.extend(readers.keys().map(|&path| path.to_owned()));
         entries.lasting.extend(entered.slots());
         let each_fork = trace.duration / worker::forks(&suites).count().max(1) as u32;
         let descriptors = compiler.units.iter().filter_map(|unit| unit.module.as_ref());
@@ -217,6 +221,7 @@ impl<'a> JvmProgram<'a> {
             left_out: Mutex::new(trace.unreplayed.iter().flat_map(|gap| gap.tests.clone()).collect()),
             observed: Mutex::new(Some(trace)),
             read,
+            unnamed,
             bodies,
         })
     }
@@ -257,7 +262,9 @@ impl Program for JvmProgram<'_> {
     }
 
     fn outlines<'f>(&self, files: &'f [SourceFile], tests: &[&TestKey]) -> Vec<Outline<'f>> {
-        crate::test_files::outlines(files, tests)
+        let mut outlines = crate::test_files::outlines(files, tests);
+        self.unnamed.add_to(&mut outlines, files, self.job.sources, tests);
+        outlines
     }
 
     fn groups(&self, _tests: &[&TestKey]) -> Vec<Vec<TestKey>> {

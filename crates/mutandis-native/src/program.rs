@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
-use mutandis_core::outline::Outline;
+use mutandis_core::outline::{Outline, Use, add_uses};
 use mutandis_core::worker::{Audience, TestKey, Trace, Worker};
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
@@ -26,6 +26,7 @@ pub type FirstChanges = HashMap<usize, Duration>;
 pub struct NativeProgram<'a> {
     pub built: Arc<Built>,
     pub sources: &'a [SourceFile],
+    pub test_files: &'a [String],
     pub mutants: &'a [&'a Mutant],
     pub states: Vec<State>,
     /// For each mutant, its key in the switch.
@@ -47,11 +48,13 @@ pub struct Learnt {
     /// The least time that each test has taken unmutated, since the trace. Watching slows the trace down.
     unmutated_times: HashMap<usize, Duration>,
     pub uses: Uses,
+    /// The tests have read these test files.
+    pub read_tests: Vec<Use>,
 }
 
 impl<'a> NativeProgram<'a> {
     pub fn new(job: WeaveJob<'a>, built: Arc<Built>) -> Result<Self> {
-        let WeaveJob { sources, mutants, .. } = job;
+        let WeaveJob { sources, test_files, mutants, .. } = job;
         let keys = mutants.iter().map(|mutant| survey::key(mutant)).collect();
         let plan = spelled(&Plan::of(&built)?)?;
         let states = survey::states(mutants, sources, &built, &rebuild::sources_that_matter(job, &built)?);
@@ -64,7 +67,7 @@ impl<'a> NativeProgram<'a> {
         job.logs.write(Logs::WEAVE, &mutants.iter().zip(&states).map(line).collect::<String>())?;
         let bodies = sources.iter().map(|source| survey::bodies(source, &built)).collect();
         let learnt = RwLock::new(Learnt { plan, ..Learnt::default() });
-        Ok(Self { built, sources, mutants, states, keys, learnt, bodies })
+        Ok(Self { built, sources, test_files, mutants, states, keys, learnt, bodies })
     }
 
     /// The plan with the paths of a worker's copy, and the number of traces that it knows of.
@@ -158,7 +161,9 @@ impl Program for NativeProgram<'_> {
 
     fn outlines<'f>(&self, files: &'f [SourceFile], tests: &[&TestKey]) -> Vec<Outline<'f>> {
         let outlines = |(plan, _): (Plan, _)| crate::outline::outlines(files, self.sources, tests, &plan);
-        self.plan_for(&self.built.workdir).map(outlines).unwrap_or_default()
+        let mut outlines = self.plan_for(&self.built.workdir).map(outlines).unwrap_or_default();
+        add_uses(&self.learnt.read().unwrap().read_tests, tests, &mut outlines);
+        outlines
     }
 
     /// The cases of one program share its memory.

@@ -62,6 +62,7 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/trial.py",
     "mutandis_agent/undo.py",
     "mutandis_agent/unpatched.py",
+    "mutandis_agent/uses.py",
     "mutandis_agent/values.py",
     "mutandis_agent/views.py",
     "mutandis_agent/warm.py",

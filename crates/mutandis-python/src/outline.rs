@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use mutandis_core::outline::{Finder, Outline, Part, Role};
+use mutandis_core::outline::{Finder, Outline, Part, Role, add_to_all};
 use mutandis_core::worker::TestKey;
 use mutandis_core::{SourceFile, pattern};
 use regex::Regex;
@@ -30,6 +30,15 @@ static HARMLESS_BASE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(object|Exception|(unittest\.)?\w*TestCase)$"));
 /// A runner looks for these names by itself.
 static HOOK: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(set_?up|tear_?down|pytest|load_tests|__)"));
+/// Code that finds the functions of its own module or class by names that it computes.
+static REFLECTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r#"\b(getattr|vars|dir|getmembers)\(\s*(self|cls|type\(self\)|Test\w*|\w+Tests?)(\.__class__)?\s*(\)|,\s*([^\s'"]|['"][^'"]*['"]\s*[+%.]))|"#,
+        r#"\bglobals\(\)|\b(eval|exec)\((f['"]|.*[+%])|(modules\[|import_module\(|__import__\()__name__|\brequest\.(module|cls|instance)\b"#
+    ))
+});
+/// Code that finds other tests without their modules, which the trace cannot see.
+static SEARCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"\bsession\.items\b|TestCase\.__subclasses__"));
 
 pub fn outlines<'f>(files: &'f [SourceFile], sources: &[SourceFile], tests: &[&TestKey]) -> Vec<Outline<'f>> {
     let modules: HashSet<&str> = files.iter().chain(sources).map(|file| module_name(&file.path)).collect();
@@ -43,6 +52,11 @@ pub fn outlines<'f>(files: &'f [SourceFile], sources: &[SourceFile], tests: &[&T
     };
     // A key names its file, so the other tests are in files that have no outline.
     finder.place(tests, &mut outlines);
+    let searching = outlines.iter().filter(|outline| SEARCH.is_match(&outline.file.text));
+    add_to_all(
+        &Vec::from_iter(searching.flat_map(|outline| &outline.tests).map(|&(test, _)| test)),
+        &mut outlines,
+    );
     outlines
 }
 
@@ -53,7 +67,8 @@ fn module_name(path: &str) -> &str {
 
 /// `modules` are the last names of all of the project's.
 fn outline<'f>(file: &'f SourceFile, modules: &HashSet<&str>) -> Option<Outline<'f>> {
-    let (tree, mut outline) = (parse(&file.text), Outline::new(file));
+    let (tree, mut outline) =
+        (parse(&file.text), Outline { reflection: Some(&REFLECTION), ..Outline::new(file) });
     if tree.root_node().has_error() || file.path.ends_with("__init__.py") {
         return None;
     }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use mutandis_core::backend::{Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
-use mutandis_core::outline::Outline;
+use mutandis_core::outline::{Outline, Use, add_to_all, add_uses};
 use mutandis_core::suppression::Rules;
 use mutandis_core::worker::{Compiled, TestKey, Worker};
 use mutandis_core::{Error, Operator, Result, Selection, SourceFile, Strength};
@@ -71,10 +71,13 @@ pub struct Traced {
     pub imitated: HashSet<usize>,
     /// Tests that neither load nor read a source, nor start a program that might. They need no edit on disk.
     pub self_contained: HashSet<TestKey>,
-    /// No test that could not be traced takes longer than this.
+    /// The tests that could not be traced.
+    pub untraced: HashSet<TestKey>,
+    /// None of them takes longer than this.
     pub untraced_time: Duration,
     /// The paths of the sources whose text is read.
     pub read: HashSet<String>,
+    pub uses: Vec<Use>,
     pub hits: HashMap<usize, u64>,
     /// What the trace leaves for the servers.
     pub notes: Vec<u8>,
@@ -174,7 +177,12 @@ impl Program for PythonProgram<'_> {
     }
 
     fn outlines<'f>(&self, files: &'f [SourceFile], tests: &[&TestKey]) -> Vec<Outline<'f>> {
-        crate::outline::outlines(files, self.job.sources, tests)
+        let (mut outlines, traced) =
+            (crate::outline::outlines(files, self.job.sources, tests), self.traced.lock().unwrap());
+        add_uses(&traced.uses, tests, &mut outlines);
+        let untraced = (0..tests.len()).filter(|&test| traced.untraced.contains(tests[test]));
+        add_to_all(&Vec::from_iter(untraced), &mut outlines);
+        outlines
     }
 
     fn worker(&self, workdir: &Workdir) -> Result<Box<dyn Worker + '_>> {

@@ -18,6 +18,8 @@ pub struct WeaveJob<'a> {
     pub cache: &'a Path,
     pub logs: &'a Logs,
     pub sources: &'a [SourceFile],
+    /// The paths of the test files whose [uses](crate::outline::Use) the trace is to note. There are none if no verdict is kept.
+    pub test_files: &'a [String],
     /// Trials and traces name a mutant by its index here.
     pub mutants: &'a [&'a Mutant],
     pub observer: &'a dyn Observer,

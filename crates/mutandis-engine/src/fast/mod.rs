@@ -40,8 +40,17 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
     let new_copy = &|| job.workspace.copy_for(job.backend);
     let built = job.backend.built().map_or_else(new_copy, Ok)?;
     let Job { workspace, cache, logs, sources, mutants, observer, confirm, clock, .. } = job;
-    let program =
-        job.backend.weave(WeaveJob { workdir: &built, new_copy, cache, logs, sources, mutants, observer })?;
+    let test_files = &job.test_files();
+    let program = job.backend.weave(WeaveJob {
+        workdir: &built,
+        new_copy,
+        cache,
+        logs,
+        sources,
+        test_files,
+        mutants,
+        observer,
+    })?;
     let program = program.as_ref();
     built.sandbox.end();
 

@@ -55,6 +55,11 @@ impl TestCode {
                 });
                 code.of_tests[*test] = in_order([code.of_tests[*test], hash]);
             }
+            let text = Digest::of(&(files.wholes[number], &outline.file.text)).number();
+            outline
+                .users
+                .iter()
+                .for_each(|&test| code.of_tests[test] = in_order([code.of_tests[test], text]));
             if outline.parts.iter().any(|part| part.role == Role::Global) {
                 let starts =
                     parts.common.iter().copied().filter(|&part| outline.parts[part].role != Role::Fixture);
@@ -138,6 +143,11 @@ impl<'o> Parts<'o> {
         let is_common =
             |part: &usize| !matches!(outline.parts[*part].role, Role::Named(_)) || !is_used.contains(part);
         parts.common = (0..outline.parts.len()).filter(is_common).collect();
+        for (part, (named, _)) in outline.parts.iter().zip(&mut parts.named) {
+            if outline.reflection.is_some_and(|reflection| reflection.is_match(&part.text)) {
+                *named = (0..outline.parts.len()).collect();
+            }
+        }
         parts
     }
 

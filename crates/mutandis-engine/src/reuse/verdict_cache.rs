@@ -173,9 +173,7 @@ impl<'a> VerdictCache<'a> {
         tests: &[&TestKey],
     ) -> Result<(Vec<u128>, Digest)> {
         let backend = self.job.backend;
-        let is_a_test = |path: &&String| backend.is_test(path) && !self.bodies.contains_key(path.as_str());
-        let paths = self.job.reuse.into_iter().flat_map(|reuse| reuse.files.keys()).filter(is_a_test);
-        let files: Vec<SourceFile> = paths.filter_map(|path| backend.read(copy, path).ok()).collect();
+        let files = Vec::from_iter(self.job.test_files().iter().flat_map(|path| backend.read(copy, path)));
         let code = TestCode::of(&program.outlines(&files, tests), &files, tests.len());
         code.files.iter().for_each(|path| drop(self.inputs.remove(path)));
         self.inputs.extend(code.shared);

@@ -68,6 +68,7 @@ impl<'a> Testbed<'a> {
                 sites: None,
                 alone: &Default::default(),
                 sources: job.find.sources,
+                test_files: &[],
                 observer,
             },
         )?;

@@ -16,7 +16,7 @@ pub struct Audiences {
     forks: usize,
 }
 
-fn numbers(text: &str) -> impl Iterator<Item = usize> {
+pub fn numbers(text: &str) -> impl Iterator<Item = usize> {
     text.split(' ').flat_map(str::parse)
 }
 

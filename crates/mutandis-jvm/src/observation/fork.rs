@@ -11,6 +11,7 @@ use mutandis_core::worker::{Failure, Pass, TestKey, Unreplayed};
 use mutandis_core::{Error, Result};
 
 use super::Observation;
+use super::audiences::numbers;
 use crate::agent;
 use crate::build::description::Record;
 use crate::worker::suite::{self, Suite};
@@ -155,7 +156,8 @@ impl Fork {
             has_warm_trace: warm.is_ok(),
         };
         let (warm, plan) = (warm.unwrap_or_default(), self.record("plan")?);
-        let Observation { suites, trace, entries, test_classes, leavers, audiences, .. } = observation;
+        let Observation { suites, trace, entries, test_classes, leavers, audiences, unnamed, .. } =
+            observation;
         test_classes.extend(plan.all("TEST_CLASS").map(str::to_owned));
         let duration = Duration::from_millis(command.one("milliseconds")?.parse().unwrap_or(0));
         let nanos = |key| cold.one(key).map(|nanos| Duration::from_nanos(nanos.parse().unwrap_or(0)));
@@ -169,7 +171,13 @@ impl Fork {
         let suite = self.join_a_suite(suites, command, adapter, plan);
         suites[suite].allow_heap(cold.one("heap")?.parse().unwrap_or(0));
         audiences.add_fork(&warm, trace.cold.tests.len());
+        let first = trace.cold.tests.len();
         self.add_pass("cold", suite, &mut trace.cold)?;
+        unnamed.is_blind |= cold.all("blind").next().is_some();
+        for (file, positions) in cold.all("users").filter_map(|line| line.rsplit_once(':')) {
+            let tests = numbers(positions).filter_map(|at| trace.cold.tests.get(first + at));
+            unnamed.users.entry(file.to_owned()).or_default().extend(tests.map(|test| test.key.clone()));
+        }
         self.add_pass("warm", suite, &mut trace.warm)?;
 
         let counts =

@@ -29,6 +29,8 @@ use crate::build::session::Session;
 use crate::build::unit::Unit;
 use crate::build::{self, results};
 use crate::compile::overlay::{self, Outputs, Overlay};
+use crate::language::Language;
+use crate::test_files::unnamed::{self, Unnamed};
 use crate::worker::suite::{self, Suite};
 use crate::worker::switch::TracedEntries;
 use crate::{agent, worker};
@@ -49,6 +51,8 @@ pub struct ObservationJob<'a> {
     /// For each mutant that is compiled alone and may have an audience, the names of the files whose classes it changes.
     pub alone: &'a BTreeMap<usize, Vec<String>>,
     pub sources: &'a [SourceFile],
+    /// See [`WeaveJob::test_files`](mutandis_core::backend::WeaveJob::test_files).
+    pub test_files: &'a [String],
     pub observer: &'a dyn Observer,
 }
 
@@ -70,6 +74,7 @@ pub struct Observation {
     pub read: BTreeSet<String>,
     /// The same, where they have opened a copy that the build made.
     pub read_as_copies: BTreeSet<String>,
+    pub unnamed: Unnamed,
     audiences: Audiences,
 }
 
@@ -87,6 +92,7 @@ impl Runner {
         let mut settings = Record::default();
         settings
             .add("alone", job.alone.iter().map(|(mutant, files)| format!("{mutant}/{}", files.join("/"))));
+        settings.add("followed", unnamed::followed(job.test_files, job.sources));
         match self {
             Self::Build(session) => {
                 job.observer
@@ -119,14 +125,20 @@ pub fn observe(runner: Runner, job: ObservationJob) -> Result<Observation> {
 
     let (backup, is_a_stand_in) = (Backup::of(built)?, matches!(runner, Runner::StandIn(..)));
     job.outputs.install(built, job.woven, &Overlay::default())?.keep();
-    let reads = ReadWatch::start(built, job.sources, job.units);
+    let reads = ReadWatch::start(built, job.sources.iter().map(|source| &source.path).collect(), job.units);
+    // A resource is meant to be read, and counts for every test in any case.
+    let test_code = job.test_files.iter().filter(|path| Language::of(path).is_some());
+    let test_reads = ReadWatch::start(built, test_code.collect(), job.units);
     let (done, forks, output) = runner.run_tests(job)?;
     let (read, read_as_copies) = reads.finish();
+    let (mut read_tests, mut copied_tests) = test_reads.finish();
+    read_tests.append(&mut copied_tests);
     backup.restore()?;
 
     let mut observation = Observation {
         read,
         read_as_copies,
+        unnamed: Unnamed { read: read_tests, ..Unnamed::default() },
         usual_iterations: switch.usual_iterations()?,
         ..Observation::default()
     };

@@ -1,28 +1,28 @@
-//! Finding the production sources that the tests read. An edit reaches such a test, and a switch does not.
+//! Finding the sources that the tests read. An edit reaches such a test, and a switch does not.
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use mutandis_core::SourceFile;
 use mutandis_core::backend::Workdir;
 use mutandis_core::opens::Watch;
 
 use crate::build::unit::Unit;
 
 pub struct ReadWatch<'a> {
-    sources: &'a [SourceFile],
+    /// Their paths.
+    sources: Vec<&'a String>,
     /// For each file of the watch that comes after the sources, the source that it may be a copy of.
-    originals: Vec<&'a SourceFile>,
+    originals: Vec<&'a String>,
     watch: Watch,
 }
 
 impl<'a> ReadWatch<'a> {
     /// A build may also copy a source among the resources, perhaps with changes, so any file of its name counts.
-    pub fn start(built: &Workdir, sources: &'a [SourceFile], units: &[Unit]) -> Self {
-        let mut by_name: HashMap<_, Vec<&SourceFile>> = HashMap::new();
+    pub fn start(built: &Workdir, sources: Vec<&'a String>, units: &[Unit]) -> Self {
+        let mut by_name: HashMap<_, Vec<&String>> = HashMap::new();
         sources
             .iter()
-            .for_each(|source| by_name.entry(Path::new(&source.path).file_name()).or_default().push(source));
+            .for_each(|&source| by_name.entry(Path::new(source).file_name()).or_default().push(source));
         let folders: BTreeSet<_> = units.iter().map(|unit| &unit.build_folder).collect();
         let (mut copies, mut originals) = (Vec::new(), Vec::new());
         for file in folders.into_iter().flat_map(walkdir::WalkDir::new).flatten() {
@@ -31,7 +31,7 @@ impl<'a> ReadWatch<'a> {
                 originals.push(source);
             }
         }
-        let watch = Watch::of(&built.project, sources.iter().map(|source| &source.path).chain(&copies));
+        let watch = Watch::of(&built.project, sources.iter().copied().chain(&copies));
         Self { sources, originals, watch }
     }
 
@@ -40,8 +40,8 @@ impl<'a> ReadWatch<'a> {
         let (direct, copied): (Vec<usize>, Vec<usize>) =
             self.watch.take().into_iter().partition(|&index| index < self.sources.len());
         (
-            direct.into_iter().map(|index| self.sources[index].path.clone()).collect(),
-            copied.into_iter().map(|index| self.originals[index - self.sources.len()].path.clone()).collect(),
+            direct.into_iter().map(|index| self.sources[index].clone()).collect(),
+            copied.into_iter().map(|index| self.originals[index - self.sources.len()].clone()).collect(),
         )
     }
 }

@@ -1,7 +1,8 @@
-//! Taking Java and Kotlin test files apart. A class acts only once some code names it, or a framework's scan finds it.
+//! Taking Java and Kotlin test files apart. A class acts only once some code names it, or finds it by reflection or a scan.
 
 mod java;
 mod kotlin;
+pub mod unnamed;
 
 use std::sync::LazyLock;
 
@@ -26,6 +27,7 @@ pub fn outlines<'f>(files: &'f [SourceFile], tests: &[&TestKey]) -> Vec<Outline<
         Language::Kotlin => kotlin::outline(file),
     };
     let mut outlines: Vec<Outline> = files.iter().filter_map(outline).collect();
+    outlines.iter_mut().for_each(|outline| outline.reflection = Some(&unnamed::REFLECTION));
     let finder = Finder {
         clues: |outline| outline.names.iter().map(String::as_str).collect(),
         family: |key| &key.0,

@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use mutandis_core::backend::{Program, Workdir};
 use mutandis_core::footprint::Footprint;
+use mutandis_core::opens::Watch;
+use mutandis_core::outline::Use;
 use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, Trace, Trial, Worker};
 use mutandis_core::{IoContext, Result};
 
@@ -145,7 +147,12 @@ impl<'p> NativeWorker<'p> {
 impl Worker for NativeWorker<'_> {
     fn trace(&mut self) -> Result<Trace> {
         twins::make(&self.workdir, self.program.sources, &[])?;
+        let test_files = self.program.test_files;
+        twins::add(&self.workdir, test_files)?;
+        let reads = Watch::of(&self.workdir.project, test_files);
         let traced = self.run_the_trace();
+        let read = reads.take().into_iter().map(|index| Use::of_text(&test_files[index]));
+        self.program.learnt.write().unwrap().read_tests.extend(read);
         self.recycle();
         let (mut trace, plan, first_changes) = traced?;
         self.program.learn(&mut trace, &plan, first_changes, &self.workdir).map(|()| trace)

@@ -78,8 +78,11 @@ class Readers:
             path = resolved(str(arguments[0]))
             if self.is_source(path):
                 self.opened_here.add(path)
-                if is_read_for_its_text(sys._getframe(1)):
+                if self.is_a_read(sys._getframe(1)):
                     self.read.add(path)
+
+    def is_a_read(self, frame: FrameType) -> bool:
+        return is_read_for_its_text(frame)
 
     def take(self, loaded: set[str]) -> set[str]:
         """The sources that were read since the last call. Another process must open one to load it, too."""

@@ -21,6 +21,7 @@ from .sameness import Comparison
 from .shared import IN_THE_HEAP, SharedState
 from .supervision import PATIENCE
 from .unpatched import real
+from .uses import Uses
 from .wire import Wire
 
 #: In nanoseconds.
@@ -80,6 +81,7 @@ class Tracer(Driver):
         marks = Marks(os.getcwd())
         marks.load_twins()
         self.readers = Readers(marks.is_production, self.sites_of, self.on_defaults_read)
+        self.uses = Uses(os.getcwd(), request["test-file"])
         self.state = SharedState(os.getcwd())
         #: What each test has left in the first pass.
         self.left: dict[str, str] = {}
@@ -148,6 +150,7 @@ class Tracer(Driver):
     def begin(self, key: str) -> None:
         linecache.clearcache()
         self.collect()
+        self.uses.turn_to(key)
         self.current = self.of_tests.setdefault(key, Counter())
         if key in self.passed_first and self.limit is None:
             self.limit = Limit(1 + PATIENCE * (self.first_durations[key] + self.setting_up) / 1e9)
@@ -160,6 +163,7 @@ class Tracer(Driver):
             self.limit = None
         self.durations[key] = real.perf_counter_ns() - self.durations[key]
         self.collect()
+        self.uses.turn_to("")
         self.current = self.between
         if not self.reported:
             started = real.perf_counter_ns()
@@ -182,12 +186,14 @@ class Tracer(Driver):
 
     def open_fixture(self) -> None:
         self.collect()
+        self.uses.credit()
         self.setters.update(list(self.durations)[-1:])
         self.outer.append(self.current)
         self.current = Counter()
 
     def close_fixture(self, users: Callable[[], Sequence[str]]) -> None:
         self.collect()
+        self.uses.credit(users)
         for key in users() if self.current else ():
             self.of_tests.setdefault(key, Counter()).update(self.current)
         self.outer[-1].update(self.current)
@@ -246,6 +252,7 @@ class Tracer(Driver):
                     print(*sites, file=findings)
                 print(self.checking_time, file=findings)
                 print(*self.read, sep="\n", file=findings)
+            self.uses.write(self.findings + ".uses")
         else:
             self.durations.update((key, self.first_durations[key]) for key in self.passed_over)
             for key in {*filter(self.trips_over_leftovers, self.of_tests), *self.passed_over}:

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use mutandis_core::outline::Use;
 use mutandis_core::worker::{Failure, Hits, Left, TestKey, Trace, TracedTest};
 use mutandis_core::{IoContext, Result};
 
@@ -94,6 +95,7 @@ impl PythonWorker<'_, '_> {
         untraced().for_each(|test| _ = traced.self_contained.remove(test));
         traced.imitated.clear();
         trace.imitated.clear();
+        traced.untraced = untraced().cloned().collect();
         traced.untraced_time = suite_time;
         trace.duration += suite_time;
     }
@@ -112,6 +114,10 @@ impl PythonWorker<'_, '_> {
             let all: Vec<String> = all.iter().map(usize::to_string).collect();
             request.push(("file", format!("{} {}", all.join(","), self.path_of(file).display())));
         }
+        let test_files = program.job.test_files.iter().filter(|path| path.ends_with(".py"));
+        request.extend(
+            test_files.map(|path| ("test-file", self.workdir.project.join(path).display().to_string())),
+        );
         request.extend(counters.comparisons.iter().map(|line| ("comparison", line.clone())));
         for counted in &counters.defaults {
             let entry = &program.entries[counted.mutant];
@@ -131,6 +137,7 @@ impl PythonWorker<'_, '_> {
             request.iter().for_each(|(key, value)| agent.say(key, value))
         })?;
 
+        let uses = std::fs::read_to_string(findings.with_extension("uses")).unwrap_or_default();
         let findings = std::fs::read_to_string(findings).unwrap_or_default();
         let mut lines = findings.lines();
         let mut numbers = || lines.next().unwrap_or_default().split(' ').flat_map(str::parse::<usize>);
@@ -150,6 +157,7 @@ impl PythonWorker<'_, '_> {
         traced.elsewhere.extend(counters.mutants(&elsewhere));
         traced.early.extend(counters.mutants(&early));
         traced.run.extend(counters.mutants(&run));
+        traced.uses = parse_uses(&uses, &self.workdir.project);
         traced.patched.clone_from(&counters.patched);
         let is_self_contained =
             |test: &&TracedTest| test.left != Left::Unknown && !counters.has_opened_a_source(&test.hits);
@@ -184,6 +192,16 @@ impl PythonWorker<'_, '_> {
         traced.imitated = imitated;
         Ok(trace)
     }
+}
+
+/// `text` is what the agent's `uses.py` has written.
+fn parse_uses(text: &str, project: &Path) -> Vec<Use> {
+    let parse = |fields: &[&str]| {
+        let path = Path::new(fields[2]).strip_prefix(project).ok()?.to_string_lossy().into_owned();
+        let test = (!fields[0].is_empty()).then(|| TestKey(fields[0].to_owned()));
+        Some(Use { test, path, is_of_text: fields[1] == "text" })
+    };
+    Vec::from_iter(text.split('\0')).chunks_exact(3).filter_map(parse).collect()
 }
 
 /// Turns the counts of the counters into the hits of the mutants. Only the first pass compares values.

@@ -42,6 +42,7 @@ mod reuse;
 mod reuse_edits;
 mod reuse_overlooked;
 mod reuse_tests;
+mod reuse_unnamed;
 mod rules;
 mod sandbox;
 mod secrets;

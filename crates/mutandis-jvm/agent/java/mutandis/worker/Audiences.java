@@ -32,12 +32,20 @@ final class Audiences implements Initialisers.Listener {
     static final class User {
         /** By their numbers. */
         private final BitSet classes = new BitSet();
+        /** The same, without what was used between the classes of tests. */
+        private final BitSet nearClasses = new BitSet();
         /** The numbers of the uses that it was the first to make outside any initialiser. */
         private final List<Integer> firstUses = new ArrayList<>();
 
         void add(User fixture) {
             classes.or(fixture.classes);
+            nearClasses.or(fixture.nearClasses);
             firstUses.addAll(fixture.firstUses);
+        }
+
+        /** For a group that only holds the classes of tests. Each of those is initialised there, for its own tests alone. */
+        void keepAtADistance() {
+            nearClasses.clear();
         }
     }
 
@@ -52,11 +60,14 @@ final class Audiences implements Initialisers.Listener {
     /** For each mutant that is compiled alone, the names of the source files whose classes it changes. */
     private final Map<Integer, List<String>> alone = new HashMap<>();
     private final Map<String, Integer> numbers = new HashMap<>();
+    private final List<String> names = new ArrayList<>();
     /** For each use that has been seen, the numbers of its classes. */
     private final Map<Integer, int[]> classesOfUse = new HashMap<>();
     private final BitSet seenOutsideInitialisers = new BitSet();
     /** For each class, those that a change to it changes too. */
     private final Map<Integer, BitSet> dependants = new HashMap<>();
+    /** For each of the project's classes, those that its initialiser has used. */
+    private final Map<Integer, BitSet> usedByInitialisers = new HashMap<>();
     /** Each site's hits that the tracer had not taken at the last pause. */
     private final long[] pending = new long[Switch.sites()];
     private final long[] hitsInInitialisers = new long[Switch.sites()];
@@ -79,7 +90,10 @@ final class Audiences implements Initialisers.Listener {
     }
 
     private int numberOf(String className) {
-        return numbers.computeIfAbsent(className, absent -> numbers.size());
+        return numbers.computeIfAbsent(className, absent -> {
+            names.add(className);
+            return names.size() - 1;
+        });
     }
 
     private void addClasses(int use, BitSet classes) {
@@ -104,6 +118,7 @@ final class Audiences implements Initialisers.Listener {
         seenOutsideInitialisers.or(uses[1]);
         for (User user : running) {
             user.classes.or(classes);
+            user.nearClasses.or(classes);
             uses[1].stream().forEach(user.firstUses::add);
         }
     }
@@ -124,6 +139,7 @@ final class Audiences implements Initialisers.Listener {
     @Override
     public synchronized void ended(String className, boolean isProjects, BitSet uses) {
         if (isProjects) {
+            usedByInitialisers.put(numberOf(className), classesOf(uses));
             classesOf(uses).stream().forEach(used -> addDependant(used, className));
         } else {
             outside.classes.or(classesOf(uses));
@@ -185,17 +201,24 @@ final class Audiences implements Initialisers.Listener {
     }
 
     private BitSet closureOf(BitSet direct) {
-        return closures.computeIfAbsent(direct, absent -> {
-            BitSet all = (BitSet) direct.clone();
-            Deque<Integer> unfollowed = direct.stream().boxed().collect(Collectors.toCollection(ArrayDeque::new));
-            while (!unfollowed.isEmpty()) {
-                BitSet next = (BitSet) dependants.getOrDefault(unfollowed.poll(), all).clone();
-                next.andNot(all);
-                all.or(next);
-                next.stream().forEach(unfollowed::add);
-            }
-            return all;
-        });
+        return closures.computeIfAbsent(direct, absent -> reached(direct, dependants));
+    }
+
+    private static BitSet reached(BitSet starts, Map<Integer, BitSet> steps) {
+        BitSet all = (BitSet) starts.clone();
+        Deque<Integer> unfollowed = starts.stream().boxed().collect(Collectors.toCollection(ArrayDeque::new));
+        while (!unfollowed.isEmpty()) {
+            BitSet next = (BitSet) steps.getOrDefault(unfollowed.poll(), all).clone();
+            next.andNot(all);
+            all.or(next);
+            next.stream().forEach(unfollowed::add);
+        }
+        return all;
+    }
+
+    /** The names of the classes that a test has used, and of those that their initialisers have. */
+    synchronized Set<String> classesUsedBy(User test) {
+        return reached(test.nearClasses, usedByInitialisers).stream().mapToObj(names::get).collect(Collectors.toSet());
     }
 
     /** Whether the test is in any audience, so that the warm pass must repeat it. */
@@ -253,7 +276,7 @@ final class Audiences implements Initialisers.Listener {
         out.send("without", list(without));
     }
 
-    private static String list(Collection<Integer> numbers) {
+    static String list(Collection<Integer> numbers) {
         return numbers.stream().map(String::valueOf).collect(Collectors.joining(" "));
     }
 }

@@ -19,6 +19,7 @@ import java.util.TimerTask;
 import java.util.function.BiConsumer;
 import mutandis.state.SharedState;
 import mutandis.wire.Mailbox;
+import mutandis.wire.Message;
 import mutandis.wire.Wire;
 import mutandis.worker.Plan.Part;
 
@@ -33,6 +34,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
     private final File folder;
     private final Framework framework;
     private final ClassLoader loader;
+    private final Message settings;
     private final Plan plan = new Plan();
     private final Globals globals = new Globals();
     /** The hits since the last fork ended, which belong to no test that we have seen. */
@@ -50,7 +52,8 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         this.framework = Framework.named(framework);
         this.loader = loader;
         Switch.takeEntries();
-        audiences = new Audiences(state, Mailbox.await(new File(folder.getParentFile(), "resume")).all("alone"));
+        settings = Mailbox.await(new File(folder.getParentFile(), "resume"));
+        audiences = new Audiences(state, settings.all("alone"));
         cold = new Tracer(new Wire(new File(folder, "cold")), audiences);
         state.start(Collections.emptyList());
         start = state.mark(true);
@@ -128,6 +131,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
             summary.send("overhead", state.nanos());
             summary.send("inTests", cold.nanosSinceTheFirstTest());
             summary.send("heap", memory.ampleLimit());
+            new UsedCode(audiences, cold).write(summary, new HashSet<>(settings.all("followed")));
             leavings.descriptions.forEach((key, change) -> summary.send("leaver", key + "\n" + change));
         });
     }
