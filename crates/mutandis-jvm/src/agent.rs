@@ -84,6 +84,7 @@ const STATE: &[Source] = java![
 ];
 pub const WORKER: &[Source] = java![
     "mutandis/worker/Audiences.java",
+    "mutandis/worker/Disguise.java",
     "mutandis/worker/Events.java",
     "mutandis/worker/Framework.java",
     "mutandis/worker/Globals.java",

@@ -68,7 +68,7 @@ pub struct Observation {
     pub leavers: String,
     /// Whether a runner might run the tests of a class, and still not run a new one there.
     pub picks_methods: bool,
-    /// Whether a runner may leave out any test of a class that it runs, or the build makes more of a test than its classes.
+    /// Whether a runner does what no worker can stand in for, such as to leave out some tests of a class, or the build makes more of a test than its classes.
     pub needs_the_runner: bool,
     /// The paths of the sources that the tests have opened.
     pub read: BTreeSet<String>,

@@ -171,3 +171,65 @@ fn a_new_kotlin_test_meets_the_mutants_of_an_inline_function_without_gradle() {
     project.edit(file, "adds() = assertEquals(5, add(2, 3))", "doubles() = assertEquals(6, twice { 3 })");
     assert_run(&project, false, &["twice caught", "add uncovered"]);
 }
+
+const RUNNER_TEST: &str = "src/test/java/ATest.java";
+
+/// Its build is kept, if `build` allows that.
+fn with_a_runner(build: (&str, &str)) -> Project {
+    let code = "class A {\n  static int add(int a) { return a + 3; }\n  static int ask() throws Exception { return System.in.read(); }\n}";
+    let project = Project::with(&[
+        ("mutandis.toml", "operators = ['arithmetic']\n"),
+        build,
+        ("src/main/java/A.java", code),
+        (
+            "src/main/java/Threads.java",
+            "class Threads { static String all() { return Thread.getAllStackTraces().keySet().toString(); } }",
+        ),
+    ]);
+    project.write(RUNNER_TEST, test_that(""));
+    assert_run(&project, true, &["A.add missed"]);
+    project
+}
+
+fn test_that(statement: &str) -> String {
+    format!(
+        "class ATest {{ @org.junit.jupiter.api.Test void runs() throws Exception {{ A.add(2); {statement}; }} }}"
+    )
+}
+
+#[track_caller]
+fn assert_fails_the_build(project: &Project, statement: &str) {
+    project.write(RUNNER_TEST, test_that(statement));
+    project.run(&["run"]).exits(3).says(CLEAN).says("before any mutation");
+}
+
+const GRADLE: &str = "plugins { id 'java' }\nrepositories { mavenCentral() }\ntest { useJUnitPlatform() }\ndependencies {\n\
+                      testImplementation 'org.junit.jupiter:junit-jupiter:5.14.5'\n\
+                      testRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.14.5'\n}\n";
+
+#[test]
+fn a_test_that_could_tell_a_worker_from_surefire_is_left_to_surefire() {
+    let _turn = maven_turn();
+    let project = with_a_runner(("pom.xml", &Project::copy_of("examples/java").read("pom.xml")));
+    project.write(RUNNER_TEST, test_that("System.out.println(); assert A.add(2) == 5"));
+    assert_run(&project, false, &["A.add caught"]);
+    assert_fails_the_build(&project, "assert !Threads.all().contains(\"forkedjvm\")");
+}
+
+#[test]
+fn a_worker_that_stands_in_for_gradle_has_its_thread_and_leaves_the_standard_input_to_it() {
+    let project = with_a_runner(("build.gradle", GRADLE));
+    project.write(RUNNER_TEST, test_that("A.ask()"));
+    assert_run(&project, true, &["A.add missed"]).says("reads the standard input");
+    assert_fails_the_build(&project, "assert Thread.currentThread().getName().equals(\"main\")");
+}
+
+#[test]
+fn a_build_that_listens_to_its_tests_is_not_kept() {
+    let build = format!(
+        "{GRADLE}test.onOutput {{ test, event -> throw new GradleException('Tests must be quiet.') }}\n"
+    );
+    let project = with_a_runner(("build.gradle", &build));
+    assert!(kept(&project).is_empty());
+    assert_fails_the_build(&project, "System.out.println(1)");
+}

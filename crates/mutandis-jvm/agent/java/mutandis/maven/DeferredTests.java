@@ -65,7 +65,9 @@ public final class DeferredTests extends AbstractMavenLifecycleParticipant {
             List<String> pickingMethods = new ArrayList<>();
             List<String> particular = new ArrayList<>();
             for (Run run : RUNS) {
-                if (TestChoice.isParticular(run.event.getMojo())) {
+                // A worker has the tests in the system's class loader.
+                boolean isolatesTests = Boolean.FALSE.equals(Members.get(run.event.getMojo(), "useSystemClassLoader"));
+                if (isolatesTests || TestChoice.isParticular(run.event.getMojo())) {
                     particular.add(run.name);
                 }
                 if (TestChoice.mayPickMethods(run.event.getMojo())) {

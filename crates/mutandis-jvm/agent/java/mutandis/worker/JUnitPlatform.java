@@ -167,11 +167,14 @@ final class JUnitPlatform implements Framework {
 
     private boolean sharesInstancesByDefault(Plan plan) {
         if (sharesInstancesByDefault == null) {
-            Optional<String> lifecycle = withSettings(LauncherDiscoveryRequestBuilder.request(), plan).build()
-                    .getConfigurationParameters().get("junit.jupiter.testinstance.lifecycle.default");
-            sharesInstancesByDefault = lifecycle.orElse("").trim().equalsIgnoreCase("per_class");
+            sharesInstancesByDefault = setting("junit.jupiter.testinstance.lifecycle.default", plan).equalsIgnoreCase("per_class");
         }
         return sharesInstancesByDefault;
+    }
+
+    /** It is empty if nothing sets it. */
+    private static String setting(String name, Plan plan) {
+        return withSettings(LauncherDiscoveryRequestBuilder.request(), plan).build().getConfigurationParameters().get(name).orElse("").trim();
     }
 
     @Override
@@ -192,6 +195,10 @@ final class JUnitPlatform implements Framework {
 
     @Override
     public void runAnew(Plan earlier, Plan plan, ClassLoader loader, Events events) throws ReflectiveOperationException {
+        // The plan has the classes as they were sorted, and no longer in the runner's order, which decides a tie.
+        if (!setting("junit.jupiter.testclass.order.default", earlier).matches("|.*\\$(ClassName|Random)")) {
+            throw new IllegalStateException("an edit may change the order of the classes");
+        }
         observing = new Listener(events);
         TestExecutionListener skips = new TestExecutionListener() {
             @Override

@@ -45,6 +45,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
     private final SharedState state = SharedState.ofThisJvm();
     private final SharedState.Mark start;
     private final Leavings leavings;
+    private volatile boolean hasNotedTheThread;
 
     /** Made by the agent, which cannot name this class. */
     public ObservedRun(File folder, String framework, ClassLoader loader) throws IOException, ReflectiveOperationException {
@@ -63,6 +64,10 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
     /** At the point {@code end}, the values say whether to replay, and how many milliseconds the tests took. */
     @Override
     public void accept(String point, Object[] values) {
+        if (!hasNotedTheThread) {
+            hasNotedTheThread = true;
+            plan.add(Part.THREAD, Thread.currentThread().getName());
+        }
         try {
             if (point.endsWith(" runnerForClass") && Grouping.isPlainTestCase((Class<?>) values[1])) {
                 if (point.startsWith("before")) {
@@ -90,7 +95,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
      * Takes the place of the runner that made an {@code earlier} plan. It ends by telling which of some {@code classes} have run, and
      * which of the others may hold tests.
      */
-    void standIn(Plan earlier, List<String> classes) throws IOException, ReflectiveOperationException {
+    void standIn(Plan earlier, Disguise disguise, List<String> classes) throws IOException, ReflectiveOperationException {
         for (Part part : new Part[] {Part.SETTING, Part.LISTENER}) {
             earlier.all(part).forEach(value -> plan.add(part, value));
         }
@@ -98,6 +103,10 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         long millis = ManagementFactory.getRuntimeMXBean().getUptime();
         Mailbox.post(new File(folder, "command"), command -> command.send("milliseconds", millis));
         accept("end", new Object[] {true, millis});
+        disguise.check(new UsedCode(audiences, cold).around(classes), loader);
+        if (plan.all(Part.CHOSEN).isEmpty() && !earlier.all(Part.CHOSEN).isEmpty()) {
+            throw new IllegalStateException("a runner may fail if it finds no test");
+        }
         // A test may skip itself for lack of something that only the build provides.
         for (String family : plan.all(Part.CHOSEN)) {
             if (!cold.hasFailed() && (plan.count(Plan.Count.CASES, family) < earlier.count(Plan.Count.CASES, family)

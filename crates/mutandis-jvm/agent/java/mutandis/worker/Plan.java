@@ -30,6 +30,8 @@ final class Plan {
         SETTING,
         /** The classes of the listeners that the build adds. */
         LISTENER,
+        /** The name of the runner's thread. */
+        THREAD,
         /** The keys of the tests that ran, in their order. */
         KEY,
         /** Those that left something in shared state. */

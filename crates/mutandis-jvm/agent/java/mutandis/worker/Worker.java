@@ -73,7 +73,8 @@ public final class Worker {
                 trace(planFor(request));
                 break;
             case "stand-in":
-                new ObservedRun(new File(request.one("folder")), suite.one("framework"), system).standIn(planFor(request), request.all("class"));
+                Disguise disguise = new Disguise(planFor(request));
+                new ObservedRun(new File(request.one("folder")), suite.one("framework"), system).standIn(planFor(request), disguise, request.all("class"));
                 replies.send("passed");
                 break;
             case "suite":
