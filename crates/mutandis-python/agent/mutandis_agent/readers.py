@@ -29,6 +29,7 @@ ONLOOKERS = {
 }
 #: The audit events for starting another program.
 STARTS = {"subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn"}
+HEARD = {"exec", "object.__getattr__", "open", *STARTS}
 IN_OPEN = 0x20
 #: An inotify event for a file: its watch, then a mask, a cookie and the length of a name that is not there.
 EVENT = struct.Struct("i12x")
@@ -64,13 +65,12 @@ class Readers:
             }
             self.watches.pop(-1, None)
         self.unwatched.difference_update(self.watches.values())
-        sys.addaudithook(self.audit)
 
-    def audit(self, event: str, arguments: tuple[object, ...]) -> None:
+    def hear(self, event: str, arguments: tuple[object, ...], frame: FrameType) -> None:
         if event == "object.__getattr__":
             function, name = arguments
             if type(function) is FunctionType and name in ("__defaults__", "__kwdefaults__"):
-                if sys._getframe(1).f_globals.get("__package__") != __package__:
+                if frame.f_globals.get("__package__") != __package__:
                     self.on_defaults(function.__code__)
         elif event in STARTS:
             self.read |= self.unwatched
@@ -78,7 +78,7 @@ class Readers:
             path = resolved(str(arguments[0]))
             if self.is_source(path):
                 self.opened_here.add(path)
-                if self.is_a_read(sys._getframe(1)):
+                if self.is_a_read(frame):
                     self.read.add(path)
 
     def is_a_read(self, frame: FrameType) -> bool:
@@ -96,6 +96,17 @@ class Readers:
                 yield from (
                     self.watches[watch] for (watch,) in EVENT.iter_unpack(events) if watch in self.watches
                 )
+
+
+def listen(*listeners: Readers) -> None:
+    """They share one hook, since each hook slows down every call of ``id``."""
+
+    def audit(event: str, arguments: tuple[object, ...]) -> None:
+        if event in HEARD and (frame := sys._getframe().f_back):
+            for listener in listeners:
+                listener.hear(event, arguments, frame)
+
+    sys.addaudithook(audit)
 
 
 def is_read_for_its_text(frame: FrameType | None) -> bool:

@@ -16,7 +16,7 @@ from .counters import MOST_HITS, Counters
 from .events import NOTHING, UNKNOWN, Driver, Runner
 from .marks import Marks
 from .overrun import Limit
-from .readers import Readers
+from .readers import Readers, listen
 from .sameness import Comparison
 from .shared import IN_THE_HEAP, SharedState
 from .supervision import PATIENCE
@@ -82,6 +82,7 @@ class Tracer(Driver):
         marks.load_twins()
         self.readers = Readers(marks.is_production, self.sites_of, self.on_defaults_read)
         self.uses = Uses(os.getcwd(), request["test-file"])
+        listen(self.readers, self.uses)
         self.state = SharedState(os.getcwd())
         #: What each test has left in the first pass.
         self.left: dict[str, str] = {}

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from types import CodeType, FrameType, ModuleType
 
 from .origins import FRAMEWORK, names_of
-from .readers import MESSENGERS, ONLOOKERS, STARTS, Readers
+from .readers import MESSENGERS, ONLOOKERS, Readers
 from .unpatched import real, resolved
 
 #: These also use a file only for their callers.
@@ -31,18 +31,17 @@ class Uses(Readers):
         self.paths = set(paths)
         super().__init__(self.paths.__contains__, paths, lambda _: None)
 
-    def audit(self, event: str, arguments: tuple[object, ...]) -> None:
+    def hear(self, event: str, arguments: tuple[object, ...], frame: FrameType) -> None:
         if event == "exec" and type(code := arguments[0]) is CodeType:
             if code.co_filename.endswith(".py") and (path := resolved(code.co_filename)) in self.paths:
-                self.note_loading(code, path, sys._getframe(1))
-        elif event == "open" or event in STARTS:
-            super().audit(event, arguments)
+                self.note_loading(code, path, frame)
+        else:
+            super().hear(event, arguments, frame)
 
     def is_a_read(self, frame: FrameType) -> bool:
         """``inspect.stack`` only quotes the lines that are running."""
         is_quoting = any(caller.f_code.co_name == "getframeinfo" for caller in callers(frame))
-        # The first frame is that of our own hook.
-        return not is_quoting and is_for_a_test(frame.f_back)
+        return not is_quoting and is_for_a_test(frame)
 
     def note_loading(self, code: CodeType, path: str, frame: FrameType) -> None:
         modules = [module for module in list(sys.modules.values()) if type(module) is ModuleType]
@@ -99,7 +98,7 @@ def callers(frame: FrameType | None) -> Iterator[FrameType]:
         frame = frame.f_back
 
 
-def is_for_a_test(frame: FrameType | None) -> bool:
+def is_for_a_test(frame: FrameType) -> bool:
     packages = (str(caller.f_globals.get("__name__")).partition(".")[0] for caller in callers(frame))
     package = next((package for package in packages if package not in GO_BETWEENS), "__main__")
     return package not in PASSERS_BY and not package.startswith("pytest_")
