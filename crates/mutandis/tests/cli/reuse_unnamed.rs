@@ -177,3 +177,24 @@ fn a_c_test_file_that_a_test_reads_counts_whole() {
     project.edit("tests/two.c", "/* Strict. */", "");
     assert_run(&project, &[(&["add"], "missed")], &[]);
 }
+
+#[test]
+fn a_kotest_spec_does_not_rest_on_the_others_that_its_engine_makes() {
+    let example = Project::copy_of("examples/kotlin");
+    let spec = |name: &str, call: &str| {
+        format!(
+            "class {name} : io.kotest.core.spec.style.FunSpec({{\n  test(\"runs\") {{ check({call}(2) == 5) }}\n}})\n"
+        )
+    };
+    let kotest = "\"io.kotest:kotest-runner-junit5:6.2.4\"";
+    let project = Project::with(&[
+        ("settings.gradle.kts", &example.read("settings.gradle.kts")),
+        ("build.gradle.kts", &example.read("build.gradle.kts").replace("kotlin(\"test\")", kotest)),
+        ("src/main/kotlin/Sums.kt", "fun one(a: Int): Int = a + 3\nfun two(a: Int): Int = a + 3\n"),
+        ("src/test/kotlin/ATest.kt", &spec("ATest", "one")),
+        ("src/test/kotlin/BTest.kt", &spec("BTest", "two")),
+    ]);
+    assert_run(&project, &[(&["one", "two"], "caught")], &[]);
+    project.edit("src/test/kotlin/BTest.kt", "== 5", "!= 0");
+    assert_run(&project, &[(&["one"], "caught"), (&["two"], "missed")], &["one caught"]);
+}

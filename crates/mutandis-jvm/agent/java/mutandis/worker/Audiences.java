@@ -42,11 +42,6 @@ final class Audiences implements Initialisers.Listener {
             nearClasses.or(fixture.nearClasses);
             firstUses.addAll(fixture.firstUses);
         }
-
-        /** For a group that only holds the classes of tests. Each of those is initialised there, for its own tests alone. */
-        void keepAtADistance() {
-            nearClasses.clear();
-        }
     }
 
     /** The JDK caches what these make, so a later test gets it without entering any of their methods. */
@@ -57,6 +52,7 @@ final class Audiences implements Initialisers.Listener {
     final User outside = new User();
 
     private final SharedState state;
+    private final Framework framework;
     /** For each mutant that is compiled alone, the names of the source files whose classes it changes. */
     private final Map<Integer, List<String>> alone = new HashMap<>();
     private final Map<String, Integer> numbers = new HashMap<>();
@@ -80,8 +76,9 @@ final class Audiences implements Initialisers.Listener {
     private boolean isBlind;
 
     /** Each of {@code compiledAlone} is a mutant's number and the names of source files, with slashes between them. */
-    Audiences(SharedState state, List<String> compiledAlone) {
+    Audiences(SharedState state, Framework framework, List<String> compiledAlone) {
         this.state = state;
+        this.framework = framework;
         for (String line : compiledAlone) {
             List<String> fields = Arrays.asList(line.split("/"));
             alone.put(Integer.valueOf(fields.get(0)), fields.subList(1, fields.size()));
@@ -120,6 +117,13 @@ final class Audiences implements Initialisers.Listener {
             user.classes.or(classes);
             user.nearClasses.or(classes);
             uses[1].stream().forEach(user.firstUses::add);
+        }
+    }
+
+    /** An engine initialises each class of tests for that class's own tests alone. */
+    synchronized void endGroup(Object group, User user) {
+        if (framework.isAnEngine(group)) {
+            user.nearClasses.clear();
         }
     }
 

@@ -35,6 +35,11 @@ interface Framework {
     /** For a group that this adapter has opened. */
     Grouping grouping(Object group, Plan plan);
 
+    /** Whether a group that this adapter has opened only holds the classes of tests. */
+    default boolean isAnEngine(Object group) {
+        return false;
+    }
+
     /** Does once what the runner does once in a JVM, before its first test. */
     default void openSession(ClassLoader loader) throws ReflectiveOperationException {}
 

@@ -165,6 +165,11 @@ final class JUnitPlatform implements Framework {
         });
     }
 
+    @Override
+    public boolean isAnEngine(Object group) {
+        return ((TestIdentifier) group).getUniqueId().matches("(?s).*\\[engine:[^]]*]");
+    }
+
     private boolean sharesInstancesByDefault(Plan plan) {
         if (sharesInstancesByDefault == null) {
             sharesInstancesByDefault = setting("junit.jupiter.testinstance.lifecycle.default", plan).equalsIgnoreCase("per_class");

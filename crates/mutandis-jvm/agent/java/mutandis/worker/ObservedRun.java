@@ -54,7 +54,7 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         this.loader = loader;
         Switch.takeEntries();
         settings = Mailbox.await(new File(folder.getParentFile(), "resume"));
-        audiences = new Audiences(state, settings.all("alone"));
+        audiences = new Audiences(state, this.framework, settings.all("alone"));
         cold = new Tracer(new Wire(new File(folder, "cold")), audiences);
         state.start(Collections.emptyList());
         start = state.mark(true);

@@ -27,7 +27,6 @@ final class Tracer implements Events {
         /** For a group that shares an object, the sites that had run when it opened. */
         final Set<Integer> earlier = new HashSet<>();
         final Audiences.User user = new Audiences.User();
-        boolean holdsGroups;
         long nanos;
         long begun;
 
@@ -85,7 +84,6 @@ final class Tracer implements Events {
     public synchronized void open(Object group) {
         isParallel |= !openTests.isEmpty();
         collect();
-        openGroups.values().forEach(outer -> outer.holdsGroups = true);
         openGroups.put(group, new Scope());
     }
 
@@ -106,8 +104,8 @@ final class Tracer implements Events {
             // What it has used may have kept its tests from running.
             audiences.outside.add(closed.user);
         }
-        if (closed.holdsGroups && openGroups.isEmpty()) {
-            closed.user.keepAtADistance();
+        if (audiences != null) {
+            audiences.endGroup(group, closed.user);
         }
         closed.tests.forEach(test -> test.add(closed));
     }
