@@ -18,6 +18,7 @@ mod testing;
 mod widened;
 pub mod workspace;
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use mutandis_core::backend::{Backend, Commands, FindJob, Logs, Workdir};
@@ -48,6 +49,8 @@ pub struct Job<'a> {
     pub commands: &'a Commands,
     pub workers: usize,
     pub confirm: Confirm,
+    /// Whether the reference engine proves its catches, as the fast one always does. A proof takes two more runs of the suite.
+    pub proves_catches: bool,
     pub clock: Clock,
     /// Tests that are already known to be flaky.
     pub flaky_tests: &'a [String],
@@ -59,6 +62,13 @@ impl<'a> Job<'a> {
     pub fn source_of(&self, mutant: &Mutant) -> Result<&'a SourceFile> {
         let source = self.sources.iter().find(|source| source.path == mutant.file);
         source.ok_or_else(|| Error::internal(format!("{} is not among the sources", mutant.file)))
+    }
+
+    /// The paths of the test files that stored verdicts rest on.
+    fn test_files(&self) -> Vec<String> {
+        let sources: HashSet<&String> = self.sources.iter().map(|source| &source.path).collect();
+        let paths = self.reuse.into_iter().flat_map(|reuse| reuse.files.keys());
+        paths.filter(|path| self.backend.is_test(path) && !sources.contains(path)).cloned().collect()
     }
 
     fn lab<'l>(&'l self, find: FindJob<'l>) -> Result<Box<dyn Lab + 'l>> {

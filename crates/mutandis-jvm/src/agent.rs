@@ -84,6 +84,7 @@ const STATE: &[Source] = java![
 ];
 pub const WORKER: &[Source] = java![
     "mutandis/worker/Audiences.java",
+    "mutandis/worker/Disguise.java",
     "mutandis/worker/Events.java",
     "mutandis/worker/Framework.java",
     "mutandis/worker/Globals.java",
@@ -102,6 +103,7 @@ pub const WORKER: &[Source] = java![
     "mutandis/worker/Tracer.java",
     "mutandis/worker/Trial.java",
     "mutandis/worker/Unit.java",
+    "mutandis/worker/UsedCode.java",
     "mutandis/worker/Watchdog.java",
     "mutandis/worker/Worker.java",
 ];

@@ -33,11 +33,14 @@ final class Audiences implements Initialisers.Listener {
     static final class User {
         /** By their numbers. */
         private final BitSet classes = new BitSet();
+        /** The same, without what was used between the classes of tests. */
+        private final BitSet nearClasses = new BitSet();
         /** The numbers of the uses that it was the first to make outside any initialiser. */
         private final List<Integer> firstUses = new ArrayList<>();
 
         void add(User fixture) {
             classes.or(fixture.classes);
+            nearClasses.or(fixture.nearClasses);
             firstUses.addAll(fixture.firstUses);
         }
     }
@@ -50,14 +53,18 @@ final class Audiences implements Initialisers.Listener {
     final User outside = new User();
 
     private final SharedState state;
+    private final Framework framework;
     /** For each mutant that is compiled alone, the names of the source files whose classes it changes. */
     private final Map<Integer, List<String>> alone = new HashMap<>();
     private final Map<String, Integer> numbers = new HashMap<>();
+    private final List<String> names = new ArrayList<>();
     /** For each use that has been seen, the numbers of its classes. */
     private final Map<Integer, int[]> classesOfUse = new HashMap<>();
     private final BitSet seenOutsideInitialisers = new BitSet();
     /** For each class, those that a change to it changes too. */
     private final Map<Integer, BitSet> dependants = new HashMap<>();
+    /** For each of the project's classes, those that its initialiser has used. */
+    private final Map<Integer, BitSet> usedByInitialisers = new HashMap<>();
     /** Each site's hits that the tracer had not taken at the last pause. */
     private final long[] pending = new long[Switch.sites()];
     private final long[] hitsInInitialisers = new long[Switch.sites()];
@@ -70,8 +77,9 @@ final class Audiences implements Initialisers.Listener {
     private boolean isBlind;
 
     /** Each of {@code compiledAlone} is a mutant's number and the names of source files, with slashes between them. */
-    Audiences(SharedState state, List<String> compiledAlone) {
+    Audiences(SharedState state, Framework framework, List<String> compiledAlone) {
         this.state = state;
+        this.framework = framework;
         for (String line : compiledAlone) {
             List<String> fields = Arrays.asList(line.split("/"));
             alone.put(Integer.valueOf(fields.get(0)), fields.subList(1, fields.size()));
@@ -80,7 +88,10 @@ final class Audiences implements Initialisers.Listener {
     }
 
     private int numberOf(String className) {
-        return numbers.computeIfAbsent(className, absent -> numbers.size());
+        return numbers.computeIfAbsent(className, absent -> {
+            names.add(className);
+            return names.size() - 1;
+        });
     }
 
     private void addClasses(int use, BitSet classes) {
@@ -105,7 +116,15 @@ final class Audiences implements Initialisers.Listener {
         seenOutsideInitialisers.or(uses[1]);
         for (User user : running) {
             user.classes.or(classes);
+            user.nearClasses.or(classes);
             uses[1].stream().forEach(user.firstUses::add);
+        }
+    }
+
+    /** An engine initialises each class of tests for that class's own tests alone. */
+    synchronized void endGroup(Object group, User user) {
+        if (framework.isAnEngine(group)) {
+            user.nearClasses.clear();
         }
     }
 
@@ -131,6 +150,7 @@ final class Audiences implements Initialisers.Listener {
     @Override
     public synchronized void ended(String className, boolean isProjects, BitSet uses) {
         if (isProjects) {
+            usedByInitialisers.put(numberOf(className), classesOf(uses));
             classesOf(uses).stream().forEach(used -> addDependant(used, className));
         } else {
             outside.classes.or(classesOf(uses));
@@ -192,17 +212,24 @@ final class Audiences implements Initialisers.Listener {
     }
 
     private BitSet closureOf(BitSet direct) {
-        return closures.computeIfAbsent(direct, absent -> {
-            BitSet all = (BitSet) direct.clone();
-            Deque<Integer> unfollowed = direct.stream().boxed().collect(Collectors.toCollection(ArrayDeque::new));
-            while (!unfollowed.isEmpty()) {
-                BitSet next = (BitSet) dependants.getOrDefault(unfollowed.poll(), all).clone();
-                next.andNot(all);
-                all.or(next);
-                next.stream().forEach(unfollowed::add);
-            }
-            return all;
-        });
+        return closures.computeIfAbsent(direct, absent -> reached(direct, dependants));
+    }
+
+    private static BitSet reached(BitSet starts, Map<Integer, BitSet> steps) {
+        BitSet all = (BitSet) starts.clone();
+        Deque<Integer> unfollowed = starts.stream().boxed().collect(Collectors.toCollection(ArrayDeque::new));
+        while (!unfollowed.isEmpty()) {
+            BitSet next = (BitSet) steps.getOrDefault(unfollowed.poll(), all).clone();
+            next.andNot(all);
+            all.or(next);
+            next.stream().forEach(unfollowed::add);
+        }
+        return all;
+    }
+
+    /** The names of the classes that a test has used, and of those that their initialisers have. */
+    synchronized Set<String> classesUsedBy(User test) {
+        return reached(test.nearClasses, usedByInitialisers).stream().mapToObj(names::get).collect(Collectors.toSet());
     }
 
     /** Whether the test is in any audience, so that the warm pass must repeat it. */
@@ -265,7 +292,7 @@ final class Audiences implements Initialisers.Listener {
         out.send("without", list(without));
     }
 
-    private static String list(Collection<Integer> numbers) {
+    static String list(Collection<Integer> numbers) {
         return numbers.stream().map(String::valueOf).collect(Collectors.joining(" "));
     }
 }

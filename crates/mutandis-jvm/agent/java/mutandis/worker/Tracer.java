@@ -104,6 +104,9 @@ final class Tracer implements Events {
             // What it has used may have kept its tests from running.
             audiences.outside.add(closed.user);
         }
+        if (audiences != null) {
+            audiences.endGroup(group, closed.user);
+        }
         closed.tests.forEach(test -> test.add(closed));
     }
 
