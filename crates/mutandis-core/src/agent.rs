@@ -5,7 +5,7 @@
 //! | To | Replies |
 //! |---|---|
 //! | starting | `ready`, with any fields |
-//! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits [left [unchanged]]`, then `traced iterations hits [unchanged]` |
+//! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits [left [unchanged [slots]]]`, then `traced iterations hits [unchanged]` |
 //! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots`, `unlike key`, `left key left`, `exact`, `compared`, `undone` and `full`, then `passed hits`, `failed key name output`, `looped`, `stalled`, `overran` or `crashed` |
 //!
 //! Hits are `site:count` pairs with spaces between them. What a test has left is empty for nothing, a digest in
@@ -66,6 +66,10 @@ pub fn parse_hits(text: &str) -> Hits {
     text.split(' ').filter_map(pair).filter(|&(_, count)| count > 0).collect()
 }
 
+fn parse_slots(text: &str) -> Footprint {
+    text.split(' ').flat_map(str::parse).collect()
+}
+
 fn parse_left(text: &str) -> Left {
     if text.is_empty() {
         Left::Nothing
@@ -98,6 +102,7 @@ pub fn add_trace_reply(
                 hits: parse_hits(hits),
                 left: more.first().map_or(Left::Unknown, |left| parse_left(left)),
                 unchanged: parse_hits(more.get(1).unwrap_or(&"")),
+                entered: more.get(2).map(|slots| parse_slots(slots)),
             }))
         }
         ["slow", key] => slow(key),
@@ -251,7 +256,7 @@ impl Agent {
                 }
                 // A loop is on its way to its limit, which settles it sooner than the clock of a new process would.
                 ["overtime"] => deadline += trial.clock * 3,
-                ["entered", slots] => self.entered = Some(slots.split(' ').flat_map(str::parse).collect()),
+                ["entered", slots] => self.entered = Some(parse_slots(slots)),
                 ["passed", hits] => return Ok(Outcome::Passed(parse_hits(hits))),
                 ["failed", key, name, output] => return Ok(Outcome::Failed(self.failure(key, name, output))),
                 ["left", key, left] => {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::{Failure, Hits, Left, TestKey};
+use crate::footprint::Footprint;
 use crate::sandbox::OutsideUse;
 
 #[derive(Debug, Default)]
@@ -67,11 +68,13 @@ pub struct TracedTest {
     pub unchanged: Hits,
     /// Only that of the cold pass counts, and only its kind: a digest there is compared with nothing.
     pub left: Left,
+    /// The functions that it entered in the files that have no mutants, if those are known.
+    pub entered: Option<Footprint>,
 }
 
 impl TracedTest {
     /// A test that may have left anything behind, and in which every mutant that it reaches may change a value.
     pub fn new(key: TestKey, duration: Duration, hits: Hits) -> Self {
-        Self { key, duration, hits, unchanged: Hits::new(), left: Left::Unknown }
+        Self { key, duration, hits, unchanged: Hits::new(), left: Left::Unknown, entered: None }
     }
 }

@@ -84,7 +84,7 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
     };
     let widely_felt: Vec<usize> =
         (0..mutants.len()).filter(|&mutant| facts.may_affect_any_test(mutant)).collect();
-    facts.mentions = mentions::find(job, &built.origin, &widely_felt, &coverage, runtime);
+    facts.mentions = mentions::find(job, &built.origin, &widely_felt, &coverage, program);
     flaky.iter().for_each(|test| facts.learnt.trust.saw_flaky(test));
     failed_warm
         .iter()

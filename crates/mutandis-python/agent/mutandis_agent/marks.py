@@ -11,6 +11,7 @@ import builtins
 import os
 import re
 import sys
+from collections.abc import Collection
 from importlib.machinery import SourceFileLoader
 from itertools import islice
 from resource import RUSAGE_CHILDREN, getrusage
@@ -26,8 +27,10 @@ ANY_CHILD = (os.P_ALL, 0, os.WEXITED | os.WNOWAIT | os.WNOHANG)
 
 
 class Marks:
-    def __init__(self, root: str) -> None:
+    def __init__(self, root: str, probed: Collection[str] = ()) -> None:
+        """The ``probed`` sources are those of a trace, and need no marks."""
         self.root = root + os.sep
+        self.probed = probed
         self.folder = os.environ["MUTANDIS_MARKED"]
         self.marks = vars(builtins)["__mutandis_entered__"] = bytearray(SLOTS)
         self.is_complete = not any(self.is_production(names.get("__file__")) for _, names in namespaces())
@@ -64,7 +67,7 @@ class Marks:
     def note_loading(self, loader: SourceFileLoader) -> str | None:
         """Gives the twin that the module is to be compiled from, if it has one."""
         twin = self.twin_of(loader)
-        self.is_complete &= bool(twin) or not self.is_production(resolved(loader.path))
+        self.is_complete &= bool(twin) or loader.path in self.probed or not self.is_production(resolved(loader.path))
         return twin
 
     def keep(self) -> None:

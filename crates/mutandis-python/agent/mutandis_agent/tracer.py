@@ -78,7 +78,7 @@ class Tracer(Driver):
         self.read: set[str] = set()
         self.reported = False
         # Code that cannot bear marks must fail here, and not first in a trial.
-        marks = Marks(os.getcwd())
+        marks = self.marks = Marks(os.getcwd(), self.sites_of)
         marks.load_twins()
         self.readers = Readers(marks.is_production, self.sites_of, self.on_defaults_read)
         self.uses = Uses(os.getcwd(), request["test-file"])
@@ -86,6 +86,8 @@ class Tracer(Driver):
         self.state = SharedState(os.getcwd())
         #: What each test has left in the first pass.
         self.left: dict[str, str] = {}
+        #: The functions without probes that each has entered there, with those that the imports have.
+        self.entered: dict[str, str] = {}
         #: The hits of each test that has passed there.
         self.passed_first: dict[str, Counter[int]] = {}
         #: The tests that set up a shared fixture.
@@ -130,6 +132,8 @@ class Tracer(Driver):
         self.current = self.between
         # The collector would run the code of any compiled library that has made an object.
         gc.freeze()
+        self.marks.check()
+        self.marks.keep()
         self.state.start(runner)
         self.state.outside.ours += (self.counters_file,)
         self.checking_time = real.perf_counter_ns() - self.started - self.start_up
@@ -170,6 +174,10 @@ class Tracer(Driver):
             started = real.perf_counter_ns()
             self.left.setdefault(key, self.state.take_change(describes=False))
             self.state.drop_garbage()
+            self.marks.check()
+            if self.marks.is_complete:
+                self.entered[key] = self.marks.entered()
+            self.marks.forget()
             self.checking_time += real.perf_counter_ns() - started
             # The counts do not show how much of a hot test's time its probes took.
             self.checking_time += (
@@ -264,7 +272,9 @@ class Tracer(Driver):
             for site in self.between:
                 self.totals[site] += 1
         for key, duration in self.durations.items():
-            self.wire.send("test", key, duration, pairs(self.of_tests[key]), self.left.get(key, UNKNOWN))
+            more = ("", self.entered.pop(key)) if key in self.entered else ()
+            left = self.left.get(key, UNKNOWN)
+            self.wire.send("test", key, duration, pairs(self.of_tests[key]), left, *more)
         self.wire.send("traced", 0, pairs(self.totals))
         self.totals, self.of_tests, self.durations, self.reported = Counter(), {}, {}, True
 

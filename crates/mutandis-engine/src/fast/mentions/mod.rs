@@ -5,6 +5,7 @@
 
 mod blocks;
 mod callers;
+mod entries;
 mod reflection;
 mod writes;
 
@@ -12,7 +13,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use mutandis_core::backend::Runtime;
+use mutandis_core::backend::Program;
 use mutandis_core::words::words;
 use mutandis_core::{Mutant, SourceFile};
 
@@ -28,7 +29,7 @@ pub fn find(
     root: &Path,
     mutants: &[usize],
     coverage: &Coverage,
-    runtime: Runtime,
+    program: &dyn Program,
 ) -> HashMap<usize, Mentions> {
     let is_code =
         |path: &str| !mutants.is_empty() && (job.backend.is_source(path) || job.backend.is_test(path));
@@ -38,8 +39,9 @@ pub fn find(
         paths.iter().filter(|path| !known.contains(path)).flat_map(|path| job.backend.read(root, path)),
     );
     let files = job.sources.iter().filter(|_| !mutants.is_empty()).chain(&others);
-    let names = coverage.tests.iter().map(|test| (runtime.name)(&test.key));
-    let code = Code::new(files, job.mutants, coverage, names);
+    let names = coverage.tests.iter().map(|test| (program.runtime().name)(&test.key));
+    let mut code = Code::new(files, job.mutants, coverage, names);
+    code.add_entries(job, coverage, program);
     let (mut users, mut writers) = (HashMap::new(), HashMap::new());
     let mut of_mutant = |mutant: usize| {
         let (file, line) =
@@ -80,6 +82,8 @@ struct Code<'c> {
     by_word: HashMap<&'c str, Vec<usize>>,
     /// The tests that reach a site on each line that has one, by file and line.
     reaching: BTreeMap<(usize, usize), BTreeSet<usize>>,
+    /// For a function that has no sites, by its block, the tests that enter it.
+    entering: HashMap<usize, &'c [usize]>,
     /// The tests, by the name of their function.
     tests: HashMap<String, Vec<usize>>,
 }
@@ -150,10 +154,19 @@ impl<'c> Code<'c> {
 
     /// The tests that seem to run the block.
     fn running(&self, block: usize) -> impl Iterator<Item = &usize> {
-        let (file, block) = &self.blocks[block];
+        let (entering, (file, block)) = (self.entering.get(&block).copied(), &self.blocks[block]);
         let lines = self.reaching.range((*file, block.lines.start)..(*file, block.lines.end));
         let most = lines.map(|(_, tests)| tests).max_by_key(|tests| tests.len());
-        most.into_iter().flatten().chain(self.tests_in(block).into_iter().flatten())
+        let named = self.tests_in(block).into_iter().flatten();
+        most.into_iter().flatten().chain(entering.into_iter().flatten()).chain(named)
+    }
+
+    /// The tests that may run a line of a block, if the trace shows them.
+    fn tests_at(&self, block: usize, line: usize) -> Option<Vec<usize>> {
+        let reaching = self.reaching.get(&(self.blocks[block].0, line));
+        reaching
+            .map(|tests| tests.iter().copied().collect())
+            .or_else(|| Some(self.entering.get(&block)?.to_vec()))
     }
 
     fn mentioning(&self, name: &str) -> impl Iterator<Item = usize> {
@@ -187,7 +200,7 @@ impl<'c> Code<'c> {
                     let is_named = text.contains(name) && !is_a_comment(text);
                     let used =
                         if is_named { use_of(text, name, is_container, is_in_scope) } else { Use::Reads };
-                    let known = self.reaching.get(&(*file, line));
+                    let known = (used != Use::Reads).then(|| self.tests_at(at, line)).flatten();
                     match (used, block.kind) {
                         (Use::Reads, _) => continue,
                         // A proof may not load that file.

@@ -21,7 +21,7 @@ impl Code<'_> {
                 false => callers.filter(|caller| naming.contains(caller)).collect(),
             };
             for (holder, user) in concerned.into_iter().map(|user| &self.blocks[user]) {
-                match self.reaching.get(&(*file, line)) {
+                match self.tests_at(at, line) {
                     // It runs again whenever a proof loads the mutant.
                     _ if user.kind == Kind::Statement && *holder == home => {}
                     Some(known) if user.kind != Kind::Statement => tests.extend(known),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use mutandis_core::footprint::SLOTS;
 use mutandis_core::worker::{Hits, Left, TestKey, Trace};
 
 /// A test is known by its index in `tests`.
@@ -16,6 +17,8 @@ pub struct Coverage {
     indices: HashMap<TestKey, usize>,
     sites: Vec<Site>,
     audiences: Vec<Vec<usize>>,
+    /// By slot, the tests that enter a function of a file without mutants. It is absent if those are not known.
+    pub entering: Option<Vec<Vec<usize>>>,
     pub longest_loop: u64,
     /// The time for the whole suite in new processes.
     pub suite_time: Duration,
@@ -117,8 +120,16 @@ impl Coverage {
             // Only a trial shows that the mutant compiles and loads.
             audiences.push(if members.is_empty() { vec![0] } else { members });
         }
+        let entering = traces.iter().find(is_whole).and_then(|trace| {
+            let mut entering = vec![Vec::new(); SLOTS];
+            for test in &trace.cold.tests {
+                test.entered.as_ref()?.slots().for_each(|slot| entering[slot].push(indices[&test.key]));
+            }
+            Some(entering)
+        });
         Self {
             audiences,
+            entering,
             all: (0..tests.len()).collect(),
             leavers: (0..tests.len()).filter(|&test| tests[test].left != Left::Nothing).collect(),
             tests,

@@ -94,7 +94,7 @@ impl Tracer<'_, '_> {
             {
                 let ((hits, unchanged), left) =
                     (reached.hits(), if number + 1 == parts.len() { left } else { Left::Nothing });
-                tests.push(TracedTest { key, duration: *duration, hits, unchanged, left });
+                tests.push(TracedTest { key, duration: *duration, hits, unchanged, left, entered: None });
             }
         }
         let with_a_key = |(index, failure): (Option<usize>, Failure)| Failure {

@@ -133,6 +133,7 @@ fn trace(program: &Program, sight: Sight) -> Trace {
             pass.unchanged.extend(&unchanged);
             let duration = program.suite_time / program.tests.len() as u32;
             pass.tests.push(TracedTest {
+                entered: None,
                 key: key(test),
                 duration,
                 hits,
