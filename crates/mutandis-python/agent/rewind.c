@@ -63,7 +63,6 @@ typedef struct {
 typedef struct {
     uint64_t limits[RLIM_NLIMITS][2];
     long priority, group, session;
-    struct rusage children;
     char status[4096];
 } Traits;
 
@@ -71,7 +70,7 @@ typedef struct {
 static struct {
     jmp_buf moment[2];
     uintptr_t page_size, frame, program_break;
-    long process, holder;
+    long process, holder, parents_group;
     int is_rewound, rewinds_since_watch;
     int faults, pagemap, maps, status, timers, folder, next_own;
     struct {
@@ -150,7 +149,6 @@ static int read_traits(Traits *traits) {
     traits->priority = CALL(getpriority, PRIO_PROCESS, 0);
     traits->group = CALL(getpgid, 0);
     traits->session = CALL(getsid, 0);
-    CALL(getrusage, RUSAGE_CHILDREN, &traits->children);
     siginfo_t child;
     return CALL(waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL, NULL) < 0;
 }
@@ -202,7 +200,7 @@ int mutandis_prepare(void) {
     return kept->next_own != 0;
 }
 
-/* The holder is a child of the process's parent, so no test meets it. It stays in the process's group, and ends with that. */
+/* The holder is a child of the process's parent, and in that one's group, so no test meets it. */
 __attribute__((noinline, noreturn)) static void hold(void) {
     CALL(prctl, PR_SET_PDEATHSIG, SIGKILL);
     CALL(prctl, PR_SET_PTRACER, kept->process);
@@ -212,8 +210,9 @@ __attribute__((noinline, noreturn)) static void hold(void) {
 
 static void block_signals(uint64_t blocked, uint64_t *before) { CALL(rt_sigprocmask, SIG_SETMASK, &blocked, before, sizeof blocked); }
 
-/* Makes this the moment to go back to. It returns false now, and true after each rewind. */
-int mutandis_keep(void) {
+/* Makes this the moment to go back to. It returns false now, and true after each rewind. The process must lead its group.
+ * Its parent must end the holder, whose id is written to `holder`. */
+int mutandis_keep(pid_t *holder) {
     size_t pages = 0;
     kept->page_size = (uintptr_t)getpagesize();
     kept->store = shared_memory(MOST_PAGES * kept->page_size);
@@ -228,15 +227,25 @@ int mutandis_keep(void) {
     kept->frame = (uintptr_t)&pages;
     kept->program_break = (uintptr_t)CALL(brk, 0);
     kept->process = CALL(getpid, 0);
+    kept->parents_group = CALL(getpgid, CALL(getppid, 0));
     block_signals(~UINT64_C(0), &kept->blocked);
     if (!_setjmp(kept->moment[0])) {
         watch_writes();
-        long holder = CALL(clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0);
-        if (!holder) hold();
-        kept->holder = holder;
+        /* A fork joins the group that its maker is in. */
+        long made = CALL(setpgid, 0, kept->parents_group) ? -1 : CALL(clone, CLONE_PARENT | CLONE_PARENT_SETTID | SIGCHLD, 0, holder, 0, 0);
+        if (!made) hold();
+        kept->holder = made;
+        CALL(setpgid, 0, 0);
     }
     block_signals(kept->blocked, NULL);
     return kept->is_rewound;
+}
+
+/* A child that has ended may have left children of its own. */
+static int end_the_rest_of_the_group(void) {
+    if (CALL(setpgid, 0, kept->parents_group)) return 0;
+    CALL(kill, -kept->process, SIGKILL);
+    return !CALL(setpgid, 0, 0);
 }
 
 static int put_back_settings(void) {
@@ -314,7 +323,7 @@ static int put_back_pages(uintptr_t start, size_t place, size_t count) {
 /* Its frame must lie below `floor`, which is where the stack of the kept moment ends. */
 __attribute__((noinline)) static void go_back(uintptr_t floor) {
     const size_t size = kept->page_size;
-    if (!put_back_settings() || !put_back_mappings()) return;
+    if (!end_the_rest_of_the_group() || !put_back_settings() || !put_back_mappings()) return;
     EACH(old, kept->mappings) {
         for (uintptr_t at = most(old->start, is_on_the_stack(old) ? floor : 0); is_our_memory(old) && at < old->end; at += BATCH * size)
             if (!put_back_pages(at, old->place + (at - old->start) / size, least(BATCH, (old->end - at) / size))) return;

@@ -12,6 +12,7 @@ import resource
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import unittest
@@ -25,7 +26,9 @@ TRIALS = 100
 
 class World:
     def __init__(self):
-        self.buffers = [bytearray([number]) * size for number, size in enumerate([100, 9000, 1 << 20], 1) for _ in "ab"]
+        self.buffers = [
+            bytearray([number]) * size for number, size in enumerate([100, 9000, 1 << 20], 1) for _ in "ab"
+        ]
         self.words = [str(number) for number in range(50_000)]
         self.pages = mmap.mmap(-1, 1 << 20, mmap.MAP_PRIVATE)
         self.pages[:5000] = b"x" * 5000
@@ -62,6 +65,7 @@ class World:
             lambda: signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2]),
             lambda: signal.alarm(100),
             lambda: __import__("decimal"),
+            lambda: subprocess.run(["true"]),
         ]
         for way in chance.sample(ways, 4):
             way()
@@ -92,24 +96,37 @@ def trials_passed(spoil):
             os._exit(0)
     os.waitid(os.P_PID, child, os.WEXITED | os.WNOWAIT)
     os.killpg(child, signal.SIGKILL)
+    rewinder.end_holder()
     return shared[0]
 
 
 def is_allowed():
     release = [int(part) for part in re.findall(r"\d+", platform.release())[:2]]
     userfaultfd, in_user_mode = 323, 1
-    return platform.machine() == "x86_64" and release >= [6, 7] and LIBC.syscall(userfaultfd, in_user_mode) >= 0
+    return (
+        platform.machine() == "x86_64" and release >= [6, 7] and LIBC.syscall(userfaultfd, in_user_mode) >= 0
+    )
 
 
 class RewindTest(unittest.TestCase):
     def test_each_trial_starts_alike_unless_the_system_allows_no_rewind(self):
         self.assertEqual(trials_passed(World.spoil), TRIALS if is_allowed() else 1)
 
+    def test_a_child_of_an_ended_child_does_not_outlast_its_trial(self):
+        with tempfile.NamedTemporaryFile() as lock:
+
+            def leave_one_that_holds_the_lock(*_):
+                file = os.open(lock.name, os.O_RDONLY)
+                signal.alarm(20)
+                fcntl.flock(file, fcntl.LOCK_EX)
+                subprocess.run("sleep 60 &", shell=True, pass_fds=[file])
+
+            self.assertEqual(trials_passed(leave_one_that_holds_the_lock), TRIALS if is_allowed() else 1)
+
     def test_a_process_ends_if_it_has_changed_in_a_way_that_is_not_put_back(self):
         ways = {
             "thread": lambda: threading.Thread(target=time.sleep, args=[9]).start(),
             "child": lambda: subprocess.Popen(["sleep", "9"]),
-            "ended child": lambda: subprocess.run(["true"]),
             "limit": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (1000, 1000)),
             "umask": lambda: os.umask(0o777),
             "priority": lambda: os.nice(1) or None,

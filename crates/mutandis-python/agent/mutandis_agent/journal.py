@@ -23,6 +23,12 @@ class Journal:
         self.conclusion = mmap.mmap(-1, 1 << 20)
         self.mailbox = mmap.mmap(-1, 1 << 27)
         self.status = memoryview(mmap.mmap(-1, 64)).cast("d")
+        self.hits = mmap.mmap(-1, 1 << 20)
+
+    def new_hits(self, count: int) -> memoryview:
+        """Counters for a trial's sites. Forks that its tests make count there too."""
+        self.hits[: 8 * count] = bytes(8 * count)
+        return memoryview(self.hits).cast("Q")[:count]
 
     def open(self, request: Request, usual_seconds: float) -> None:
         """Starts a trial in this process."""

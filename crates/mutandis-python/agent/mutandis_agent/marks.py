@@ -67,7 +67,9 @@ class Marks:
     def note_loading(self, loader: SourceFileLoader) -> str | None:
         """Gives the twin that the module is to be compiled from, if it has one."""
         twin = self.twin_of(loader)
-        self.is_complete &= bool(twin) or loader.path in self.probed or not self.is_production(resolved(loader.path))
+        self.is_complete &= (
+            bool(twin) or loader.path in self.probed or not self.is_production(resolved(loader.path))
+        )
         return twin
 
     def keep(self) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import mmap
 import os
 from contextlib import suppress
+from signal import SIGKILL
 from typing import Any, NoReturn
 
 from .unpatched import real
@@ -20,6 +22,9 @@ class Rewinder:
         with suppress(ImportError, OSError):
             import ctypes
 
+            #: The id of the process that keeps a fork's memory. The fork's parent sees it too.
+            self.holder = ctypes.c_int.from_buffer(mmap.mmap(-1, mmap.PAGESIZE))
+            self.place_of_holder = ctypes.byref(self.holder)
             library = ctypes.PyDLL(LIBRARY)
             self.functions = library.mutandis_prepare, library.mutandis_keep, library.mutandis_rewind
 
@@ -29,9 +34,18 @@ class Rewinder:
 
     def keep(self) -> bool:
         """Returns false at first, and then true after each rewind."""
-        return self.is_prepared and bool(self.functions[1]())
+        return self.is_prepared and bool(self.functions[1](self.place_of_holder))
 
     def rewind_or_exit(self) -> NoReturn:
         if self.is_prepared:
             self.functions[2]()
         raise real.exit(0)
+
+    def end_holder(self) -> None:
+        """Call this in the parent, once the fork has ended."""
+        if self.functions and (holder := self.holder.value):
+            self.holder.value = 0
+            with suppress(ChildProcessError):
+                if not os.waitpid(holder, os.WNOHANG)[0]:
+                    os.kill(holder, SIGKILL)
+                    os.waitpid(holder, 0)

@@ -160,6 +160,7 @@ class Server(Driver):
                 if not self.fork(role, request):
                     continue
                 if self.rewinder.keep():
+                    self.marks.forked()
                     if self.state:
                         self.state.rewound()
                     self.wire.send_encoded(self.journal.close())
@@ -223,12 +224,13 @@ class Server(Driver):
                 self.rewinder.prepare()
             if role in (Role.PREPARED, Role.REUSED) and self.state:
                 self.files_at_start |= open_files()
-                is_for_one_trial = role == Role.REUSED and self.spoils_its_process(request)
-                self.state.forked(is_for_one_trial, self.rewinder.is_prepared)
+                is_discarded = role == Role.REUSED and not self.rewinder.is_prepared
+                self.state.forked(is_discarded and self.spoils_its_process(request))
             return True
         os.close(alive)
         supervise(child, ended, self.journal)
         os.close(ended)
+        self.rewinder.end_holder()
         self.marks.forked()
         if self.state:
             self.state.outside.forked()

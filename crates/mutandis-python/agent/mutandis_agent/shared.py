@@ -23,8 +23,6 @@ from .unpatched import resolved
 
 #: The digests of changes that were not described.
 IN_THE_HEAP, IN_FILES = "1", "2"
-#: With more objects than this, comparing them after a trial takes longer than a rewind does.
-MOST_TO_UNDO = int(os.environ.get("MTU", 50_000))
 
 
 class SharedState:
@@ -94,18 +92,18 @@ class SharedState:
                 self.heap.libraries.watched |= libraries.watched
                 self.heap.libraries.forget()
 
-    def forked(self, is_for_one_trial: bool, can_be_rewound: bool) -> None:
+    def forked(self, is_for_one_trial: bool) -> None:
         """Call this in a fork that is no test's. The standard library renews its locks there."""
         self.usual_files |= open_files()
         self.outside.forked()
-        if is_for_one_trial and not can_be_rewound:
+        if is_for_one_trial:
             self.is_used = True
         else:
             self.keep()
-            self.is_used = can_be_rewound and len(self.heap.kept) > MOST_TO_UNDO
 
     def rewound(self) -> None:
-        """A rewind leaves the pages of code that the last trial has brought in."""
+        """A rewind leaves the pages of code that the last trial has brought in, and the times of its children."""
+        self.outside.forked()
         self.heap.libraries.forget()
 
     def keep(self) -> None:

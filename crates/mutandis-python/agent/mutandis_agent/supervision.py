@@ -38,9 +38,6 @@ def supervise(child: int, ended: int, journal: Journal) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(child, SIGKILL)
     os.waitpid(child, 0)
-    # A child that can be rewound has a sibling in its group.
-    with suppress(ChildProcessError):
-        os.waitpid(-child, 0)
 
 
 def stop(child: int, journal: Journal, step: float, outcome: str) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import builtins
-import mmap
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple, NoReturn
@@ -52,8 +51,7 @@ class Trial:
             apart = {key: float(time or self.seconds.get(key, 0)) for time, key in entries}
             self.seconds = ChainMap(apart, self.notes.own_seconds)
 
-        # Forks that the tests make count here too.
-        self.hits = hits = memoryview(mmap.mmap(-1, 8 * len(request["snippet"]) + 8)).cast("Q")
+        self.hits = hits = self.journal.new_hits(len(request["snippet"]) + 1)
 
         def hit(position: int) -> None:
             hits[position] += 1
