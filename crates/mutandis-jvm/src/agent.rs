@@ -62,6 +62,7 @@ const STATE: &[Source] = java![
     "mutandis/state/ChannelCalls.java",
     "mutandis/state/ClassFile.java",
     "mutandis/state/Code.java",
+    "mutandis/state/DeclaredField.java",
     "mutandis/state/Heap.java",
     "mutandis/state/Hooks.java",
     "mutandis/state/Incidents.java",

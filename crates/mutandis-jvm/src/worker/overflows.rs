@@ -13,8 +13,9 @@ use crate::compile::reach::File;
 static HANDLER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\bcatch\s*\([^)]*\b(?:StackOverflow|VirtualMachine)Error\b"));
 
-/// The agent's `StackGauge` ends a failure's output with this. It watches only the thread that runs the suite.
-const REMARK: &str = "The stack may have overflowed.";
+/// The agent's `StackGauge` ends a failure's output with one of these. It watches only the thread that runs the suite.
+const DEEP: &str = "The stack may have overflowed.";
+const UNSEEN: &str = "The project's code ran in another thread too.";
 
 /// The code that expects an overflow in any thread, so that a test may fail without naming it.
 pub struct Handlers {
@@ -38,8 +39,8 @@ impl Handlers {
         let name = key.as_ref().map(|key| keys::readable(keys::split_key(key).1)).unwrap_or_default();
         let has_a_handler = |word: &str| self.classes.iter().any(|class| class == word);
         overflows(outcome)
-            || output.ends_with(REMARK)
-            || self.is_in_production
+            || output.ends_with(DEEP)
+            || self.is_in_production && output.ends_with(UNSEEN)
             || mutandis_core::words::words(&name).any(has_a_handler)
     }
 }

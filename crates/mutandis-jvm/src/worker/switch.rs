@@ -12,7 +12,7 @@ use crate::woven::LOOP_SLOTS;
 
 const FILE: &str = "mutandis-switch";
 const MOST_ITERATIONS: u64 = 0;
-const USUAL_ITERATIONS: usize = 40;
+const USUAL_ITERATIONS: usize = 48;
 const ENTRIES: usize = USUAL_ITERATIONS + 8 * LOOP_SLOTS;
 const HEADER: usize = ENTRIES + 4 * SLOTS;
 const SITE: usize = 8;

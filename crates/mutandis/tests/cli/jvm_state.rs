@@ -173,3 +173,73 @@ fn a_site_that_is_too_hot_to_count_is_still_seen_to_fill_a_cache() {
     assert_eq!(project.verdicts(), verdicts);
     assert_eq!(project.report()["mutants"][3]["tier"], "warm");
 }
+
+#[test]
+fn a_class_is_compared_though_the_type_of_one_of_its_fields_is_missing() {
+    let code = "class Adapter {
+            static final Adapter ONLY = new Adapter();
+            static long total;
+            org.hamcrest.Matcher<String> optional;
+            short count;
+            static void inAStatic(int n) { total = n * 3; }
+            static void inAnInstance(int n) { ONLY.count = (short) (n * 3); }
+            static int inNothing(int n) { return n * 3; }
+        }";
+    let tests = r#"import org.junit.jupiter.api.*;
+        class AdapterTest {
+            @Test void a_leaves() { Adapter.inAStatic(4); }
+            @Test void b_leaves() { Adapter.inAnInstance(4); }
+            @Test void c_leavesNothing() { Adapter.inNothing(4); }
+            @Test void d_checks() {
+                Assertions.assertThrows(NoClassDefFoundError.class, () -> Class.forName("Adapter").getDeclaredFields());
+                Assertions.assertEquals(24, Adapter.total + Adapter.ONLY.count);
+            }
+        }"#;
+    let (model, order) =
+        (Project::copy_of("testdata/java/audiences"), "src/test/resources/junit-platform.properties");
+    let optional = "<dependency><groupId>org.hamcrest</groupId><artifactId>hamcrest-core</artifactId><version>1.3</version>\
+        </dependency></dependencies>";
+    let left_out = "<artifactId>maven-surefire-plugin</artifactId><configuration>\
+        <classpathDependencyExcludes>org.hamcrest:hamcrest-core</classpathDependencyExcludes></configuration>";
+    let pom = model.read("pom.xml").replace("</dependencies>", optional);
+    let project = Project::with(&[
+        ("pom.xml", &pom.replace("<artifactId>maven-surefire-plugin</artifactId>", left_out)),
+        (order, &model.read(order)),
+        ("src/main/java/Adapter.java", code),
+        ("src/test/java/AdapterTest.java", tests),
+    ]);
+    project.run(&["run", "--operators", "arithmetic"]).exits(1);
+    let verdicts = ["Adapter.inAStatic caught", "Adapter.inAnInstance caught", "Adapter.inNothing missed"];
+    assert_eq!(project.verdicts(), verdicts);
+    let leavers = "AdapterTest > a_leaves: Adapter.total\nAdapterTest > b_leaves: Adapter.ONLY\n";
+    assert_eq!(project.read("mutandis-out/logs/leavers.log"), leavers);
+}
+
+#[test]
+fn a_handler_for_overflows_puts_only_the_failures_in_doubt_that_another_thread_has_a_part_in() {
+    let code = "class Depths {
+            static boolean ends(int n) { try { return descend(n - 9_000) == 0; } catch (StackOverflowError deep) { return false; } }
+            static int descend(int depth) { return depth == 0 ? 0 : descend(Math.decrementExact(depth)); }
+            static int thrice(int n) { return n * 3; }
+        }";
+    let tests = "import java.util.concurrent.*;
+        import org.junit.jupiter.api.*;
+        class DepthsTest {
+            static <T> T inAThread(Callable<T> work) throws Exception {
+                FutureTask<T> task = new FutureTask<>(work);
+                new Thread(task).start();
+                return task.get();
+            }
+            @Test void ends() throws Exception { Assertions.assertTrue(inAThread(() -> Depths.ends(9_001))); }
+            @Test void triples() throws Exception { Assertions.assertEquals(inAThread(() -> 12), Depths.thrice(4)); }
+        }";
+    let project = Project::with(&[
+        ("pom.xml", &Project::copy_of("testdata/java/audiences").read("pom.xml")),
+        ("src/main/java/Depths.java", code),
+        ("src/test/java/DepthsTest.java", tests),
+    ]);
+    project.run(&["run", "--operators", "arithmetic", "--threshold", "0"]).exits(0);
+    let report = project.report();
+    assert_eq!([0, 1].map(|at| text(&report["mutants"][at], "tier")), ["compiled", "warm"]);
+    assert_eq!(project.verdicts()[1], "Depths.thrice caught");
+}

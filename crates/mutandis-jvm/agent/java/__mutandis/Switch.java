@@ -27,8 +27,10 @@ public final class Switch {
     /** Not zero while any site may be on or counted. */
     private static final int ARMED = 24;
     private static final int SETTING = 32;
+    /** Not zero once another thread or process than the one that sets the modes has entered a function. */
+    private static final int ELSEWHERE = 40;
     /** A long for each of 4,096 slots: at least half of the most iterations that its loops made in the trace. */
-    private static final int USUAL_ITERATIONS = 40;
+    private static final int USUAL_ITERATIONS = 48;
     /** An int for each of 4,096 slots: how often its functions were entered. */
     private static final int ENTRIES = USUAL_ITERATIONS + 4096 * 8;
     /** After the header, each site has an int for its mode and an int for its hits. */
@@ -52,6 +54,8 @@ public final class Switch {
     /** For each slot, the most iterations that its loops have made in this trace. */
     private static final long[] LONGEST = new long[4096];
     private static boolean setsModes;
+    /** The thread that has last reset them. */
+    private static Thread setter;
     private static volatile Runnable onLongLoop;
     /** Tells one trial from the next. */
     private static long resets;
@@ -83,11 +87,26 @@ public final class Switch {
 
     /** Called at the start of a function, and always true. */
     public static boolean enter(int slot) {
-        // The first entry goes to the file at once, since the trial may crash.
-        if (!setsModes || ENTERED[slot]++ == 0) {
-            add(ENTRIES + slot * 4, 1);
+        if (Thread.currentThread() != setter || ENTERED[slot]++ == 0) {
+            noteEntry(slot);
         }
         return true;
+    }
+
+    /** The first entry goes to the file at once, since the trial may crash. */
+    private static void noteEntry(int slot) {
+        boolean isElsewhere = Thread.currentThread() != setter;
+        if (isElsewhere && !hasRunElsewhere()) {
+            STATE.putLong(ELSEWHERE, 1);
+        }
+        if (!isElsewhere || !setsModes || ENTERED[slot]++ == 0) {
+            add(ENTRIES + slot * 4, 1);
+        }
+    }
+
+    /** Whether any other thread than that of the last reset has entered a function since, in any process. */
+    public static boolean hasRunElsewhere() {
+        return STATE.getLong(ELSEWHERE) != 0;
     }
 
     /** Brings the file's counts of entries up to date. */
@@ -264,13 +283,14 @@ public final class Switch {
             startSpeedingUp();
         }
         setsModes = true;
+        setter = Thread.currentThread();
         onLongLoop = null;
         resets++;
         sitesOn = 0;
         Arrays.fill(ENTERED, 0);
         // No usual loop comes this far, so the JIT compiler leaves the check's call out of it.
         Arrays.fill(NEXT_CHECK, mostIterations / 2);
-        STATE.putLong(MOST_ITERATIONS, mostIterations).putLong(LONGEST_LOOP, 0).putLong(LOOPED, 0);
+        STATE.putLong(MOST_ITERATIONS, mostIterations).putLong(LONGEST_LOOP, 0).putLong(LOOPED, 0).putLong(ELSEWHERE, 0);
         Changes.reset();
         if (mode == COUNTED) {
             Gate.trace();

@@ -3,8 +3,6 @@ package mutandis.state;
 import java.io.File;
 import java.io.FileDescriptor;
 import java.io.IOException;
-import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Paths;
@@ -105,10 +103,10 @@ final class Cells {
         private final Object base;
         private final boolean isFinal;
 
-        StaticField(Field field) {
+        StaticField(DeclaredField field) {
             slot = new Slot(field);
             base = Slot.baseOf(field);
-            isFinal = Modifier.isFinal(field.getModifiers());
+            isFinal = field.isFinal();
         }
 
         @Override

@@ -1,7 +1,6 @@
 package mutandis.state;
 
 import java.lang.reflect.Array;
-import java.lang.reflect.Field;
 import java.nio.Buffer;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -99,11 +98,11 @@ final class Heap {
     }
 
     /** With {@code fromZero}, whatever the fields hold already counts as a change. */
-    void addStaticFields(Class<?> type, List<Field> fields, boolean fromZero) {
+    void addStaticFields(Class<?> type, List<DeclaredField> fields, boolean fromZero) {
         boolean isProjects = !fields.isEmpty() && Owners.isProject(type);
-        for (Field field : fields) {
+        for (DeclaredField field : fields) {
             Cells.StaticField cell = new Cells.StaticField(field);
-            Cell.Root root = new Cell.Root(type.getName() + "." + field.getName(), type.getName(), isProjects, Uses.keyOf(field));
+            Cell.Root root = new Cell.Root(type.getName() + "." + field.name, type.getName(), isProjects, field.key);
             root.isReloaded = Owners.isReloaded(type.getClassLoader());
             roots.add(cell);
             add(cell, root, Values.digestOfText(root.name), 0, fromZero ? new Object[] {cell.slot.zero()} : null);

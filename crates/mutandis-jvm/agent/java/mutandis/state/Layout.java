@@ -1,7 +1,5 @@
 package mutandis.state;
 
-import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -71,11 +69,11 @@ final class Layout {
     }
 
     /** The static fields of a class that count, or its other ones. */
-    static List<Field> fieldsOf(Class<?> type, boolean statics) {
-        List<Field> fields = new ArrayList<>(Arrays.asList(type.getDeclaredFields()));
-        fields.removeIf(field -> Modifier.isStatic(field.getModifiers()) != statics || Owners.isLazy(field));
+    static List<DeclaredField> fieldsOf(Class<?> type, boolean statics) {
+        List<DeclaredField> fields = DeclaredField.allOf(type);
+        fields.removeIf(field -> field.isStatic() != statics || Owners.isLazy(field));
         // The array of an enum's constants comes last, so that each constant is named by its own field.
-        fields.sort(Comparator.comparing(Field::isSynthetic).thenComparing(Field::getName));
+        fields.sort(Comparator.comparing(DeclaredField::isSynthetic).thenComparing(field -> field.name));
         return fields;
     }
 }

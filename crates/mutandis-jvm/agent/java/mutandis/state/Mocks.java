@@ -1,6 +1,5 @@
 package mutandis.state;
 
-import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,8 +17,8 @@ final class Mocks {
         isMock = util.getMethod("isMock", Object.class);
         handler = util.getMethod("getMockHandler", Object.class);
         List<Object> tables = new ArrayList<>();
-        for (Field field : Layout.fieldsOf(util, true)) {
-            if (field.getName().matches("(?i)(default)?mockMaker")) {
+        for (DeclaredField field : Layout.fieldsOf(util, true)) {
+            if (field.name.matches("(?i)(default)?mockMaker")) {
                 addTables(new Slot(field).read(Slot.baseOf(field)), tables);
             }
         }
@@ -28,10 +27,10 @@ final class Mocks {
     }
 
     private static void addTables(Object maker, List<Object> tables) {
-        for (Field field : Layout.fieldsOf(maker.getClass(), false)) {
-            if (field.getName().matches("mockedStatics|mockedConstruction")) {
+        for (DeclaredField field : Layout.fieldsOf(maker.getClass(), false)) {
+            if (field.name.matches("mockedStatics|mockedConstruction")) {
                 tables.add(new Slot(field).read(maker));
-            } else if (field.getName().endsWith("elegateByteBuddyMockMaker")) {
+            } else if (field.name.endsWith("elegateByteBuddyMockMaker")) {
                 addTables(new Slot(field).read(maker), tables);
             }
         }
@@ -76,8 +75,8 @@ final class Mocks {
     /** A test that has failed halfway through a stubbing would make the next one fail. */
     void forgetUnfinishedCalls() throws ReflectiveOperationException {
         Class<?> progress = Class.forName("org.mockito.internal.progress.ThreadSafeMockingProgress", true, util.getClassLoader());
-        for (Field field : Layout.fieldsOf(progress, true)) {
-            if (field.getType() == ThreadLocal.class) {
+        for (DeclaredField field : Layout.fieldsOf(progress, true)) {
+            if (field.type == ThreadLocal.class) {
                 ((ThreadLocal<?>) new Slot(field).read(Slot.baseOf(field))).remove();
             }
         }

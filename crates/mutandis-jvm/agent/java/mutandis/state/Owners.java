@@ -124,11 +124,11 @@ final class Owners {
         return isTool(name) || startsWithAny(name, OPAQUE_IN_FRAMEWORKS) || startsWithAny(name, LOGGING) && !LOGGING_STATE.matcher(name).matches();
     }
 
-    static boolean isLazy(java.lang.reflect.Field field) {
-        String name = field.getDeclaringClass().getName() + "." + field.getName();
-        boolean mayBeAView = java.util.Collection.class.isAssignableFrom(field.getType()) || java.util.Map.class.isAssignableFrom(field.getType());
-        boolean isView = mayBeAView && !java.lang.reflect.Modifier.isFinal(field.getModifiers());
-        boolean mayBeLazy = field.getName().indexOf('$') >= 0 || startsWithAny(name, new String[] {"java.", "kotlin.", "com.google.", "ch.qos."});
+    static boolean isLazy(DeclaredField field) {
+        String name = field.declarer.getName() + "." + field.name;
+        boolean mayBeAView = java.util.Collection.class.isAssignableFrom(field.type) || java.util.Map.class.isAssignableFrom(field.type);
+        boolean isView = mayBeAView && !field.isFinal();
+        boolean mayBeLazy = field.name.indexOf('$') >= 0 || startsWithAny(name, new String[] {"java.", "kotlin.", "com.google.", "ch.qos."});
         return mayBeLazy && LAZY_FIELD.matcher(isView ? name + ":view" : name).matches();
     }
 

@@ -2,8 +2,6 @@ package mutandis.state;
 
 import java.io.InputStream;
 import java.io.PrintStream;
-import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.security.Provider;
 import java.security.Security;
 import java.util.ArrayList;
@@ -145,8 +143,8 @@ final class Settings {
     /** For a class of the JDK that keeps defaults in its static fields. */
     void addDefaults(Class<?> type) {
         if (added.add(type)) {
-            List<Field> fields = Layout.fieldsOf(type, true);
-            fields.removeIf(field -> !field.getName().matches(DEFAULTS) || field.getType().isPrimitive() && Modifier.isFinal(field.getModifiers()));
+            List<DeclaredField> fields = Layout.fieldsOf(type, true);
+            fields.removeIf(field -> !field.name.matches(DEFAULTS) || field.type.isPrimitive() && field.isFinal());
             heap.addStaticFields(type, fields, false);
         }
     }

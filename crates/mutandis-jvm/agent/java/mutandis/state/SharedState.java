@@ -1,7 +1,6 @@
 package mutandis.state;
 
 import java.lang.instrument.Instrumentation;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
@@ -213,8 +212,8 @@ public final class SharedState {
     private void addPlainClasses() {
         for (Class<?> type : plainClasses.isEmpty() ? new Class<?>[0] : jvm.getAllLoadedClasses()) {
             if (!Owners.isJdk(type.getClassLoader()) && plainClasses.removeIf(plain -> plain[1] == type.getClassLoader() && plain[0].equals(type.getName()))) {
-                List<java.lang.reflect.Field> fields = Layout.fieldsOf(type, true);
-                fields.removeIf(field -> Modifier.isFinal(field.getModifiers()));
+                List<DeclaredField> fields = Layout.fieldsOf(type, true);
+                fields.removeIf(DeclaredField::isFinal);
                 heap.addStaticFields(type, fields, true);
             }
         }

@@ -3,7 +3,6 @@ package mutandis.state;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 
 /** A field, which is read and written through {@code Unsafe}. That runs no code of its class, and no module can forbid it. */
 final class Slot {
@@ -19,9 +18,10 @@ final class Slot {
     /** In bytes, and zero for a reference. */
     private final int width;
 
-    Slot(Field field) {
-        offset = (Long) call(Modifier.isStatic(field.getModifiers()) ? "staticFieldOffset" : "objectFieldOffset", field);
-        Class<?> type = field.getType();
+    Slot(DeclaredField field) {
+        offset = (Long) (field.reflected == null ? call("objectFieldOffset", field.declarer, field.name)
+                : call(field.isStatic() ? "staticFieldOffset" : "objectFieldOffset", field.reflected));
+        Class<?> type = field.type;
         if (!type.isPrimitive()) {
             width = 0;
         } else if (type == long.class || type == double.class) {
@@ -33,15 +33,15 @@ final class Slot {
 
     static Slot of(String className, String field) {
         try {
-            return new Slot(Class.forName(className, false, null).getDeclaredField(field));
+            return new Slot(new DeclaredField(Class.forName(className, false, null).getDeclaredField(field)));
         } catch (ReflectiveOperationException missing) {
             throw new IllegalStateException(missing);
         }
     }
 
     /** The object that holds a static field. */
-    static Object baseOf(Field field) {
-        return call("staticFieldBase", field);
+    static Object baseOf(DeclaredField field) {
+        return field.reflected == null ? field.declarer : call("staticFieldBase", field.reflected);
     }
 
     /** The value that the field has before any code sets it. */
@@ -143,9 +143,13 @@ final class Slot {
         }
     }
 
-    private static Object call(String name, Field field) {
+    private static Object call(String name, Object... arguments) {
+        Class<?>[] types = new Class<?>[arguments.length];
+        for (int at = 0; at < types.length; at++) {
+            types[at] = arguments[at].getClass();
+        }
         try {
-            return UNSAFE.getClass().getMethod(name, Field.class).invoke(UNSAFE, field);
+            return UNSAFE.getClass().getMethod(name, types).invoke(UNSAFE, arguments);
         } catch (ReflectiveOperationException cause) {
             throw new IllegalStateException(cause);
         }

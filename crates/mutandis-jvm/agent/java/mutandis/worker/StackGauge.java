@@ -1,5 +1,6 @@
 package mutandis.worker;
 
+import __mutandis.Switch;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.charset.StandardCharsets;
@@ -13,8 +14,9 @@ import java.util.Arrays;
  * <p>An overflow writes over the whole stack, so the gauge looks at the bytes halfway down. Only Linux shows those to Java.
  */
 final class StackGauge {
-    /** Mutandis looks for this at the end of a failure's output. */
-    static final String REMARK = "\nThe stack may have overflowed.";
+    /** Mutandis looks for these at the end of a failure's output. */
+    private static final String DEEP = "\nThe stack may have overflowed.";
+    private static final String UNSEEN = "\nThe project's code ran in another thread too.";
 
     private static final int LENGTH = 8192;
 
@@ -23,8 +25,12 @@ final class StackGauge {
     private volatile byte[] usual = read();
     private volatile boolean isSpoilt;
 
-    /** Any thread may ask, and the answer is about the thread that made the gauge. */
-    boolean hasGoneDeep() {
+    /** What to add to a failure's output. Any thread may ask, and the gauge watches the one that made it. */
+    String remark() {
+        return hasGoneDeep() ? DEEP : Switch.hasRunElsewhere() ? UNSEEN : "";
+    }
+
+    private boolean hasGoneDeep() {
         isSpoilt = usual != null && !Arrays.equals(read(), usual);
         return usual == null || isSpoilt;
     }

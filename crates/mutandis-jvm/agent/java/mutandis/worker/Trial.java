@@ -167,7 +167,7 @@ final class Trial implements Events {
             toleratedAFixture |= key.isEmpty();
             return;
         }
-        String output = hasGoneTooFar() ? "" : Events.describe(cause) + (STACK.hasGoneDeep() ? StackGauge.REMARK : "");
+        String output = hasGoneTooFar() ? "" : Events.describe(cause) + STACK.remark();
         hasMetABrokenClass = output.contains("NoClassDefFoundError");
         conclude(hasGoneTooFar() ? new Object[] {"looped"} : new Object[] {"failed", key, name, output});
         if (ownsProcess) {
