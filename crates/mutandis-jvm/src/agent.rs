@@ -75,6 +75,7 @@ const STATE: &[Source] = java![
     "mutandis/state/Patcher.java",
     "mutandis/state/Settings.java",
     "mutandis/state/SharedState.java",
+    "mutandis/state/Sleepers.java",
     "mutandis/state/Slot.java",
     "mutandis/state/Sockets.java",
     "mutandis/state/StateAgent.java",

@@ -52,7 +52,7 @@ state.F_UnknownTest > g_timer: the thread cache-cleaner is running
 state.F_UnknownTest > g_timerEnds: the thread cache-cleaner is running
 state.F_UnknownTest > g_wipedMock: a change that cannot be undone in state.D_LeavingTest.MOCK
 state.F_UnknownTest > h_thread: the thread waiter is running
-state.F_UnknownTest > i_directBuffer: state.F_UnknownTest.buffer leads to a java.nio.DirectByteBuffer
+state.F_UnknownTest > i_directBuffer: the thread waiter is running
 ";
 
 #[test]

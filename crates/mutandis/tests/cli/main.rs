@@ -18,6 +18,7 @@ mod java;
 mod java_operators;
 mod jvm_runners;
 mod jvm_state;
+mod jvm_unseen;
 mod kept_builds;
 mod kit;
 mod listing;

@@ -27,6 +27,10 @@ abstract class Cell {
     long label;
     /** The collection that it is an inner part of, or else the cell itself. */
     Cell owner = this;
+    /** For one thread's value of a thread-local variable, the cell of that variable. */
+    Cell variable;
+    /** Whether its object also has contents that cannot be read, such as memory outside the heap. */
+    boolean hidesState;
     /** When it was first reached. That is zero if a class's initialiser made it, and for a root. */
     int epoch;
     /** In how many epochs it has changed, and the last of them. */

@@ -67,6 +67,9 @@ final class ChannelCalls {
                 sockets.expectOne();
                 incidents.note("it opens a socket", Span.FILES);
                 break;
+            case SOCKET_USE:
+                sockets.noteUse();
+                break;
             case OUTSIDE:
                 Uses.noteOtherProcess();
                 incidents.note("it starts a process, or writes where that cannot be seen", Span.FILES);

@@ -54,6 +54,8 @@ final class Heap {
     final List<Entry> journal = new ArrayList<>();
     /** It grows between tests, and so tells the objects that a test has made from those that it found. */
     int epoch = 1;
+    /** Whether any cell has ever hidden state. */
+    boolean hasMetHiddenState;
     /** Gives a further cell that belongs to an object, or null. */
     Function<Object, Cell> hiddenPart = Cells::ofPool;
 
@@ -169,14 +171,13 @@ final class Heap {
         }
         boolean isOutsideTheHeap = object instanceof Buffer && ((Buffer) object).isDirect() && ((Buffer) object).capacity() > 0
                 || object.getClass().getName().startsWith("jdk.internal.foreign.") && object.getClass().getName().matches(".*(Native|Mapped)MemorySegmentImpl");
-        if (isOutsideTheHeap || object instanceof ClassValue && root.isProjects) {
-            throw new Incomparable(root.name + " leads to a " + object.getClass().getName());
-        }
         elements += object.getClass().isArray() ? Array.getLength(object) : 0;
         if (cells.size() > MOST_CELLS || elements > MOST_ELEMENTS) {
             throw new Incomparable("static fields lead to too many objects, among them those of " + root.name);
         }
         Cell cell = Cells.of(object);
+        cell.hidesState = isOutsideTheHeap || object instanceof ClassValue && root.isProjects;
+        hasMetHiddenState |= cell.hidesState;
         byObject.put(object, cell);
         add(cell, root, label, born, null);
         Cell hidden = hiddenPart.apply(object);
@@ -324,13 +325,26 @@ final class Heap {
         return reachedFrom(root -> false, values);
     }
 
+    /**
+     * A cell that hides state, and that code may have got at since this length of the journal, or null. {@code isRead} picks
+     * the roots that it has read. What it has changed may have led elsewhere in the meantime.
+     */
+    Cell hiddenWithinReach(Predicate<Cell.Root> isRead, int length) {
+        Deque<Object[]> changed = new ArrayDeque<>();
+        journal.subList(Math.min(length, journal.size()), journal.size()).forEach(entry -> Collections.addAll(changed, entry.values, entry.cell.values));
+        return reachedFrom(isRead, changed).stream().filter(cell -> cell.hidesState).min(Comparator.comparing(cell -> cell.root.name)).orElse(null);
+    }
+
     /** {@code queue} has further values to start from. */
     private Set<Cell> reachedFrom(Predicate<Cell.Root> isWanted, Deque<Object[]> queue) {
         Set<Cell> inUse = new HashSet<>();
+        List<Cell> locals = new ArrayList<>();
         for (Cell root : roots) {
             if (isWanted.test(root.root)) {
                 inUse.add(root);
                 queue.add(root.values);
+            } else if (root.variable != null) {
+                locals.add(root);
             }
         }
         for (Object[] values = queue.poll(); values != null; values = queue.poll()) {
@@ -338,6 +352,9 @@ final class Heap {
                 for (Cell cell = byObject.get(value); cell != null && inUse.add(cell); cell = hiddenParts.get(cell)) {
                     queue.add(cell.values);
                 }
+            }
+            if (queue.isEmpty()) {
+                locals.stream().filter(local -> inUse.contains(local.variable) && inUse.add(local)).forEach(local -> queue.add(local.values));
             }
         }
         return inUse;

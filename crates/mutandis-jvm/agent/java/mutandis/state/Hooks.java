@@ -60,6 +60,8 @@ public final class Hooks {
             throw new Skipped();
         } else if (watching == null || isHarmless || channel == Channel.NEXT_TEST) {
             return;
+        } else if (channel == Channel.SOCKET_USE && !watching.awaitsASocketsUse()) {
+            return;
         } else if (channel == Channel.READ_SETTING || channel == Channel.READ_PROPERTY || channel == Channel.READ_FILE) {
             watching.noteRead(channel, subject);
         } else if (channel == Channel.REFLECTED_FIELD || channel == Channel.ENUM_CONSTANTS || channel == Channel.FIELD_HANDLE) {

@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.nio.file.Paths;
 import java.util.BitSet;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -39,17 +38,13 @@ final class InitialiserReads {
 
     /** An object counts as read if any static field that was read leads to it. */
     boolean includesAny(Collection<Cell> changed, Heap heap) {
-        Set<String> fields = new HashSet<>();
         Set<String> classes = Uses.exposedClasses();
         classes.addAll(settings.keySet());
-        uses.stream().mapToObj(Uses::get).forEach(use -> {
-            fields.addAll(use.fields);
-            if (use.classes.contains(System.class.getName())) {
-                classes.add(System.class.getName());
-            }
-        });
-        Predicate<Cell.Root> isRead = root ->
-                root.holder.isEmpty() ? classes.contains(root.reader) : fields.contains(root.reader) || classes.contains(root.holder);
+        if (uses.stream().mapToObj(Uses::get).anyMatch(use -> use.classes.contains(System.class.getName()))) {
+            classes.add(System.class.getName());
+        }
+        Predicate<Cell.Root> isAFieldThatIsRead = Uses.readBy(uses);
+        Predicate<Cell.Root> isRead = root -> root.holder.isEmpty() ? classes.contains(root.reader) : isAFieldThatIsRead.test(root);
         if (changed.stream().anyMatch(cell -> isRead.test(cell.root) || isAPropertyOrAFile(cell))) {
             return true;
         }

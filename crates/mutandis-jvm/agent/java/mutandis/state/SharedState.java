@@ -14,6 +14,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import mutandis.state.Incidents.Span;
@@ -41,6 +42,8 @@ public final class SharedState {
         private int droppedJournals;
         /** Why the state could not be compared then, or null. */
         private String obstacle;
+        /** Whether tests had left a busy thread or an open socket. */
+        private boolean hasLiveParts;
 
         private Mark() {}
     }
@@ -55,6 +58,7 @@ public final class SharedState {
     private final Settings settings = new Settings(heap);
     private final WrittenFiles files = new WrittenFiles(heap);
     private final Sockets sockets = new Sockets();
+    private final Sleepers sleepers = new Sleepers();
     private final Incidents incidents = new Incidents();
     private final ChannelCalls calls = new ChannelCalls(settings, files, sockets, incidents);
     private final Initialisers initialisers = new Initialisers(heap, incidents, this::scan, sockets::isAnyOpen);
@@ -64,6 +68,10 @@ public final class SharedState {
     private Mocks mocks;
     private volatile String defeat;
     private Mark base;
+    /** The length of the journal at the last mark. */
+    private int markedJournal;
+    /** What ran to prepare tests. Any of them may have been given what that has read, as a parameter or in its instance. */
+    private final BitSet usesBeforeTests = new BitSet();
     private int droppedJournals;
     private volatile long nanos;
 
@@ -128,6 +136,7 @@ public final class SharedState {
             initialisers.dependent.addAll(dependent);
             if (threads == null) {
                 threads = new Threads(heap);
+                keepUses();
                 settings.addPlainOnes(Thread.currentThread());
             }
             scan(0);
@@ -140,9 +149,20 @@ public final class SharedState {
     public void acceptTheRunnersSettings() {
         guarded(() -> {
             settings.nameStandardStreams();
+            keepUses();
             scan(heap.epoch);
             heap.accept(0, cell -> cell.root.holder.isEmpty() && !WrittenFiles.isFile(cell));
         });
+    }
+
+    /** Call this after making objects that later tests get. */
+    public void endPreparing() {
+        guarded(this::keepUses);
+    }
+
+    private void keepUses() {
+        initialisers.collectUses();
+        usesBeforeTests.or(Uses.takeSinceMark());
     }
 
     public boolean hasGivenUp() {
@@ -244,13 +264,43 @@ public final class SharedState {
             if (isQuiet) {
                 files.settle();
             }
+            noteUnseenChanges(busy);
             heap.collectGarbage();
             mark[0] = now();
-            mark[0].obstacle = !busy.isEmpty() ? "the thread " + busy.get(0).getName() + " is running"
-                    : threads.idle > MOST_IDLE_THREADS ? "too many threads are left" : sockets.isAnyOpen() ? "a socket is open" : null;
+            markedJournal = mark[0].journal;
+            mark[0].obstacle = threads.idle > MOST_IDLE_THREADS ? "too many threads are left" : null;
+            mark[0].hasLiveParts = !busy.isEmpty() || sockets.isAnyOpen();
         });
         mark[0].obstacle = defeat != null ? defeat : mark[0].obstacle;
         return mark[0];
+    }
+
+    /**
+     * State that cannot be compared counts as changed if any code has got at it since the last mark. Call this after a scan, which
+     * has seen whatever a test has put out for a thread that has not yet woken.
+     */
+    private void noteUnseenChanges(List<Thread> busy) {
+        initialisers.collectUses();
+        BitSet uses = Uses.takeSinceMark();
+        if (heap.hasMetHiddenState) {
+            uses.or(usesBeforeTests);
+            Predicate<Cell.Root> isRead = Uses.readBy(uses).or(root -> root.holder.isEmpty() || Uses.isBlind());
+            Cell hidden = heap.hiddenWithinReach(isRead, markedJournal);
+            if (hidden != null) {
+                incidents.note(hidden.root.name + " leads to memory that cannot be compared", Span.JVM);
+            }
+        }
+        if (sockets.takeUse()) {
+            incidents.note("it uses a socket", Span.FILES);
+        }
+        Thread thread = sleepers.oneThatHasRun(busy, threads.live());
+        if (thread != null) {
+            incidents.note("the thread " + thread.getName() + " is running", Span.FILES);
+        }
+    }
+
+    boolean awaitsASocketsUse() {
+        return sockets.awaitsAUse();
     }
 
     /** Call this when no earlier mark is still to be compared. A JVM whose journal has grown too long can no longer rewind. */
@@ -337,7 +387,7 @@ public final class SharedState {
     }
 
     private boolean canReturnToTheStart(Mark latest) {
-        return latest.obstacle == null && !incidents.anySince(base.incidents, Span.JVM) && droppedJournals == 0;
+        return latest.obstacle == null && !latest.hasLiveParts && !incidents.anySince(base.incidents, Span.JVM) && droppedJournals == 0;
     }
 
     /** Takes the JVM back to its start, if it can. The files are for Mutandis to put back. */

@@ -7,10 +7,13 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashSet;
 import java.util.Set;
 
-/** Tells whether a socket that a test has opened is still open. */
+/** Tells whether a socket that a test has opened is still open, and whether it has been used. */
 final class Sockets {
     /** What was open just before a test's first socket. It is null while no test has one. */
-    private Set<String> others;
+    private volatile Set<String> others;
+    /** What was open at the last call of {@link #takeUse}, if a test had a socket then. */
+    private Set<String> earlier;
+    private volatile boolean isUsed;
 
     void expectOne() {
         others = others == null ? open() : others;
@@ -19,6 +22,24 @@ final class Sockets {
     boolean isAnyOpen() {
         others = others == null || others.containsAll(open()) ? null : others;
         return others != null;
+    }
+
+    /** Whether a use would tell anything new. */
+    boolean awaitsAUse() {
+        return others != null && !isUsed;
+    }
+
+    void noteUse() {
+        isUsed = true;
+    }
+
+    /** Whether a socket that was open at the last call has been used or closed since. */
+    boolean takeUse() {
+        Set<String> now = others == null && earlier == null ? null : open();
+        boolean wasUsed = earlier != null && (isUsed || !earlier.equals(now));
+        isUsed = false;
+        earlier = isAnyOpen() ? now : null;
+        return wasUsed;
     }
 
     /** Sockets and pipes. The selectors that the JDK keeps for its own use are neither. */

@@ -45,7 +45,7 @@ final class Threads {
         passedOver.addAll(live());
     }
 
-    private List<Thread> live() {
+    List<Thread> live() {
         ThreadGroup top = Thread.currentThread().getThreadGroup();
         while (top.getParent() != null) {
             top = top.getParent();
@@ -84,7 +84,7 @@ final class Threads {
         }
     }
 
-    /** A thread that has anything to do keeps state on its stack, where it cannot be compared. */
+    /** A thread that has anything to do, now or later, keeps state on its stack, where it cannot be compared. */
     List<Thread> busy() {
         List<Thread> busy = new ArrayList<>();
         idle = 0;
@@ -153,6 +153,7 @@ final class Threads {
                     Cell variable = key == null ? null : heap.cellOf(key);
                     if (variable != null && !locals.computeIfAbsent(thread, absent -> new IdentityHashMap<>()).containsKey(key)) {
                         Cell local = new Local(thread, slot, (ThreadLocal<?>) key);
+                        local.variable = variable;
                         locals.get(thread).put(key, local);
                         heap.addRoot(local, variable.root, Values.mix(variable.label, thread == main ? 1 : 2), new Object[0]);
                         hasFound = true;
@@ -184,21 +185,21 @@ final class Threads {
     private final class Local extends Cell {
         private final Thread thread;
         private final Slot map;
-        private final ThreadLocal<Object> variable;
+        private final ThreadLocal<Object> key;
 
         @SuppressWarnings("unchecked")
-        Local(Thread thread, Slot map, ThreadLocal<?> variable) {
+        Local(Thread thread, Slot map, ThreadLocal<?> key) {
             this.thread = thread;
             this.map = map;
-            this.variable = (ThreadLocal<Object>) variable;
+            this.key = (ThreadLocal<Object>) key;
         }
 
         @Override
         Object[] read() {
             // A variable with no initial value stores null when it is read.
-            boolean startsAsNull = variable.getClass() == ThreadLocal.class || variable.getClass() == InheritableThreadLocal.class;
+            boolean startsAsNull = key.getClass() == ThreadLocal.class || key.getClass() == InheritableThreadLocal.class;
             for (Object entry : thread.isAlive() ? entries(map, thread) : new Object[0]) {
-                if (entry != null && ((java.lang.ref.Reference<?>) entry).get() == variable && !(startsAsNull && VALUE.read(entry) == null)) {
+                if (entry != null && ((java.lang.ref.Reference<?>) entry).get() == key && !(startsAsNull && VALUE.read(entry) == null)) {
                     return new Object[] {VALUE.read(entry)};
                 }
             }
@@ -213,9 +214,9 @@ final class Threads {
         @Override
         void write(Object[] earlier) {
             if (earlier.length == 0) {
-                variable.remove();
+                key.remove();
             } else {
-                variable.set(earlier[0]);
+                key.set(earlier[0]);
             }
         }
     }

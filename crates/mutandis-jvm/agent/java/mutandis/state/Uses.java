@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 
 /**
  * Which classes and static fields the running code uses. Each method that matters has a number, and sets its flag when it is
@@ -26,6 +27,8 @@ public final class Uses {
         public final Set<String> classes = new HashSet<>();
         /** The static fields that it reads, each as its name, a colon and its descriptor. */
         final Set<String> fields = new HashSet<>();
+        /** Whether it may read any static field of its classes. */
+        boolean readsAll;
         /** Whether it is a method of the project. */
         boolean isProjects;
         /** The name of its class, unless a reloaded trial has loaded that. */
@@ -55,6 +58,7 @@ public final class Uses {
     private static final Set<String> EXPOSED = new HashSet<>();
     private static BitSet all = new BitSet();
     private static BitSet outsideInitialisers = new BitSet();
+    private static BitSet sinceMark = new BitSet();
     private static volatile boolean isBlind;
 
     private Uses() {}
@@ -117,6 +121,7 @@ public final class Uses {
             Use use = new Use();
             use.classes.add(className);
             use.fields.addAll(field.isEmpty() ? Collections.<String>emptySet() : Collections.singleton(field));
+            use.readsAll = field.isEmpty();
             use.lastingClass = isReloaded ? null : className;
             number = add(use);
             REFLECTIONS.put(key, number);
@@ -144,6 +149,7 @@ public final class Uses {
             if (FLAGS[number]) {
                 FLAGS[number] = false;
                 all.set(number);
+                sinceMark.set(number);
                 if (initialisers.isEmpty()) {
                     outsideInitialisers.set(number);
                 }
@@ -152,6 +158,24 @@ public final class Uses {
                 }
             }
         }
+    }
+
+    /** The uses that have been collected since the last call, whatever {@link #take} has taken. */
+    static synchronized BitSet takeSinceMark() {
+        BitSet taken = sinceMark;
+        sinceMark = new BitSet();
+        return taken;
+    }
+
+    /** Tells the static fields that these uses may have read. */
+    static Predicate<Cell.Root> readBy(BitSet uses) {
+        Set<String> fields = new HashSet<>();
+        Set<String> classes = exposedClasses();
+        uses.stream().mapToObj(Uses::get).forEach(use -> {
+            fields.addAll(use.fields);
+            classes.addAll(use.readsAll ? use.classes : Collections.emptySet());
+        });
+        return root -> fields.contains(root.reader) || classes.contains(root.holder);
     }
 
     /** The uses that have been collected since the last call: all, and those outside any initialiser. */

@@ -123,6 +123,7 @@ final class Leavings implements Events {
     @Override
     public synchronized void endInstances(Class<?> type) {
         if (beforeInstances != null) {
+            state.endPreparing();
             next.endInstances(state.changeSince(beforeInstances, state.mark(true)).equals(SharedState.NOTHING) ? type : null);
             beforeInstances = null;
         }
