@@ -73,6 +73,7 @@ const STATE: &[Source] = java![
     "mutandis/state/Opcodes.java",
     "mutandis/state/Owners.java",
     "mutandis/state/Patcher.java",
+    "mutandis/state/SealedRoots.java",
     "mutandis/state/Settings.java",
     "mutandis/state/SharedState.java",
     "mutandis/state/Sleepers.java",

@@ -5,7 +5,7 @@ use crate::kit::{Project, text};
 const LEAVERS: &str = "\
 UnseenTest > a_starts: the thread server is running
 UnseenTest > c_writesToABuffer: UnseenTest.buffer leads to memory that cannot be compared
-UnseenTest > d_writesThroughAnAlias: UnseenTest.buffer leads to memory that cannot be compared
+UnseenTest > d_writesThroughAnAlias: UnseenTest.ALIAS leads to memory that cannot be compared
 UnseenTest > e_writesToASocket: it uses a socket
 UnseenTest > f_interrupts: the thread server is running
 UnseenTest > h_finds: the thread server is running

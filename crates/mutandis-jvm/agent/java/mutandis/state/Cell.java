@@ -29,7 +29,7 @@ abstract class Cell {
     Cell owner = this;
     /** For one thread's value of a thread-local variable, the cell of that variable. */
     Cell variable;
-    /** Whether its object also has contents that cannot be read, such as memory outside the heap. */
+    /** Whether its object has contents that cannot be read, such as memory outside the heap, or it is a root that leads to one. */
     boolean hidesState;
     /** When it was first reached. That is zero if a class's initialiser made it, and for a root. */
     int epoch;
@@ -52,6 +52,11 @@ abstract class Cell {
     /** What a program can tell of it. A collection gives its elements, and not its inner parts. */
     Object[] contents(Heap heap) {
         return values;
+    }
+
+    /** Those of its values that the record follows. */
+    final Object[] followed() {
+        return hidesState ? new Object[0] : values;
     }
 
     /** Whether the objects among its contents are shared state too. */

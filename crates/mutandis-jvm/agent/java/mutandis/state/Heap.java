@@ -14,6 +14,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.Predicate;
 
@@ -54,7 +55,7 @@ final class Heap {
     final List<Entry> journal = new ArrayList<>();
     /** It grows between tests, and so tells the objects that a test has made from those that it found. */
     int epoch = 1;
-    /** Whether any cell has ever hidden state. */
+    /** Whether a cell that hides state has been reached since this was last cleared. */
     boolean hasMetHiddenState;
     /** Gives a further cell that belongs to an object, or null. */
     Function<Object, Cell> hiddenPart = Cells::ofPool;
@@ -144,7 +145,7 @@ final class Heap {
     private void follow(int born) {
         for (Cell cell = unfollowed.poll(); cell != null; cell = unfollowed.poll()) {
             long path = Values.mix(cell.label, cell.version);
-            if (cell.owner == cell && cell.leadsOn()) {
+            if (cell.owner == cell && cell.leadsOn() && !cell.hidesState) {
                 for (int at = 0; at < cell.contents.length; at++) {
                     reach(cell.contents[at], cell.root, Values.mix(path, at), born);
                 }
@@ -325,14 +326,23 @@ final class Heap {
         return reachedFrom(root -> false, values);
     }
 
-    /**
-     * A cell that hides state, and that code may have got at since this length of the journal, or null. {@code isRead} picks
-     * the roots that it has read. What it has changed may have led elsewhere in the meantime.
-     */
-    Cell hiddenWithinReach(Predicate<Cell.Root> isRead, int length) {
-        Deque<Object[]> changed = new ArrayDeque<>();
-        journal.subList(Math.min(length, journal.size()), journal.size()).forEach(entry -> Collections.addAll(changed, entry.values, entry.cell.values));
-        return reachedFrom(isRead, changed).stream().filter(cell -> cell.hidesState).min(Comparator.comparing(cell -> cell.root.name)).orElse(null);
+    boolean isRoot(Cell cell) {
+        return roots.contains(cell);
+    }
+
+    /** Gives each cell with each that code can get from it. */
+    void forEachLink(BiConsumer<Cell, Cell> link) {
+        for (Cell cell : cells) {
+            for (Object value : cell.followed()) {
+                if (byObject.containsKey(value)) {
+                    link.accept(cell, byObject.get(value));
+                }
+            }
+            if (cell.variable != null) {
+                link.accept(cell.variable, cell);
+            }
+        }
+        hiddenParts.forEach(link);
     }
 
     /** {@code queue} has further values to start from. */
@@ -342,7 +352,7 @@ final class Heap {
         for (Cell root : roots) {
             if (isWanted.test(root.root)) {
                 inUse.add(root);
-                queue.add(root.values);
+                queue.add(root.followed());
             } else if (root.variable != null) {
                 locals.add(root);
             }
@@ -350,11 +360,11 @@ final class Heap {
         for (Object[] values = queue.poll(); values != null; values = queue.poll()) {
             for (Object value : values) {
                 for (Cell cell = byObject.get(value); cell != null && inUse.add(cell); cell = hiddenParts.get(cell)) {
-                    queue.add(cell.values);
+                    queue.add(cell.followed());
                 }
             }
             if (queue.isEmpty()) {
-                locals.stream().filter(local -> inUse.contains(local.variable) && inUse.add(local)).forEach(local -> queue.add(local.values));
+                locals.stream().filter(local -> inUse.contains(local.variable) && inUse.add(local)).forEach(local -> queue.add(local.followed()));
             }
         }
         return inUse;

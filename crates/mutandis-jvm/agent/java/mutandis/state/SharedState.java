@@ -55,6 +55,7 @@ public final class SharedState {
     private final Instrumentation jvm;
     private final ReentrantLock lock = new ReentrantLock();
     private final Heap heap = new Heap();
+    private final SealedRoots sealedRoots = new SealedRoots(heap);
     private final Settings settings = new Settings(heap);
     private final WrittenFiles files = new WrittenFiles(heap);
     private final Sockets sockets = new Sockets();
@@ -141,6 +142,7 @@ public final class SharedState {
             }
             scan(0);
             heap.accept(0, cell -> true);
+            sealRoots();
             base = now();
         });
     }
@@ -282,12 +284,14 @@ public final class SharedState {
     private void noteUnseenChanges(List<Thread> busy) {
         initialisers.collectUses();
         BitSet uses = Uses.takeSinceMark();
-        if (heap.hasMetHiddenState) {
+        if (heap.hasMetHiddenState || !sealedRoots.isEmpty()) {
+            Set<Cell> written = new HashSet<>(heap.changedSince(Math.min(markedJournal, heap.journal.size()), Integer.MAX_VALUE));
+            boolean hasSealed = sealRoots();
             uses.or(usesBeforeTests);
             Predicate<Cell.Root> isRead = Uses.readBy(uses).or(root -> root.holder.isEmpty() || Uses.isBlind());
-            Cell hidden = heap.hiddenWithinReach(isRead, markedJournal);
-            if (hidden != null) {
-                incidents.note(hidden.root.name + " leads to memory that cannot be compared", Span.JVM);
+            String used = sealedRoots.find(root -> isRead.test(root.root) || written.contains(root));
+            if (used != null || hasSealed || heap.hasMetHiddenState) {
+                incidents.note((used == null ? "a static field" : used) + " leads to memory that cannot be compared", Span.JVM);
             }
         }
         if (sockets.takeUse()) {
@@ -297,6 +301,18 @@ public final class SharedState {
         if (thread != null) {
             incidents.note("the thread " + thread.getName() + " is running", Span.FILES);
         }
+    }
+
+    /** The journal goes too, since it holds on to what those roots lead to. A running initialiser still needs it. */
+    private boolean sealRoots() {
+        if (!heap.hasMetHiddenState || initialisers.isAnyRunning()) {
+            return false;
+        }
+        heap.hasMetHiddenState = false;
+        sealedRoots.sealMore();
+        heap.dropJournal();
+        droppedJournals++;
+        return true;
     }
 
     boolean awaitsASocketsUse() {
@@ -387,7 +403,7 @@ public final class SharedState {
     }
 
     private boolean canReturnToTheStart(Mark latest) {
-        return latest.obstacle == null && !latest.hasLiveParts && !incidents.anySince(base.incidents, Span.JVM) && droppedJournals == 0;
+        return latest.obstacle == null && !latest.hasLiveParts && !incidents.anySince(base.incidents, Span.JVM) && droppedJournals == base.droppedJournals;
     }
 
     /** Takes the JVM back to its start, if it can. The files are for Mutandis to put back. */
