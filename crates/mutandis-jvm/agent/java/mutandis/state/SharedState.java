@@ -271,7 +271,7 @@ public final class SharedState {
             mark[0] = now();
             markedJournal = mark[0].journal;
             mark[0].obstacle = threads.idle > MOST_IDLE_THREADS ? "too many threads are left" : null;
-            mark[0].hasLiveParts = !busy.isEmpty() || sockets.isAnyOpen();
+            mark[0].hasLiveParts = !busy.isEmpty() || sockets.wasAnyOpen();
         });
         mark[0].obstacle = defeat != null ? defeat : mark[0].obstacle;
         return mark[0];

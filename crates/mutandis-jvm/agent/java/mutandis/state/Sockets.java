@@ -38,8 +38,14 @@ final class Sockets {
         Set<String> now = others == null && earlier == null ? null : open();
         boolean wasUsed = earlier != null && (isUsed || !earlier.equals(now));
         isUsed = false;
-        earlier = isAnyOpen() ? now : null;
+        others = others == null || others.containsAll(now) ? null : others;
+        earlier = others == null ? null : now;
         return wasUsed;
+    }
+
+    /** At the last call of {@link #takeUse}. */
+    boolean wasAnyOpen() {
+        return earlier != null;
     }
 
     /** Sockets and pipes. The selectors that the JDK keeps for its own use are neither. */

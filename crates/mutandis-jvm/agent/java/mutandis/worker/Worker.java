@@ -195,8 +195,10 @@ public final class Worker {
         Plan preparedBefore = preparedPlan;
         Mark before = state.mark(true);
         Trial trial = new Trial(replies, request, schedule, false, key -> false);
-        List<Leavings> compared = purpose.equals("prepare") ? null : new ArrayList<>();
-        tell("exact", runKeys(request, system, trial, compared) && !isBroken);
+        // Comparing can take longer than a test, and only a miss rests on it.
+        List<Leavings> compared = purpose.equals("check") && request.all("proof").isEmpty() ? new ArrayList<>() : null;
+        boolean isExact = runKeys(request, system, trial, compared) && !isBroken;
+        tell("exact", isExact && (!purpose.equals("search") || trial.begun().size() == 1));
         tellLeft(compared);
         if (purpose.equals("prepare")) {
             state.tidied(state.mark(true));
