@@ -4,7 +4,7 @@
  * those are copied back. So are the descriptors, the signal handlers and the working folder. A process that has changed in any
  * other way is not taken back.
  *
- * It needs Linux 6.7, and leave to call userfaultfd. It is linked with no C library, and finds a few plain functions in the
+ * It needs Linux 6.7 on x86-64, and leave to call userfaultfd. It is linked with no C library, and finds a few plain functions in the
  * interpreter's. */
 
 #define _GNU_SOURCE
@@ -43,6 +43,8 @@ enum {
     MOST_PAGES = 1 << 20,
     SIGNALS = 64,
     BATCH = 1024,
+    /* A test may measure how far it raises the process's peak of memory, which cannot be put back. In bytes. */
+    MOST_RISE = 16 << 20,
     /* A page that was written to is copied back at each rewind, which spares it further faults. After this many, all start anew. */
     REWINDS_PER_WATCH = 32
 };
@@ -63,6 +65,8 @@ typedef struct {
 typedef struct {
     uint64_t limits[RLIM_NLIMITS][2];
     long priority, group, session;
+    uint32_t vector_modes;
+    uint16_t scalar_modes;
     char status[4096];
 } Traits;
 
@@ -70,7 +74,7 @@ typedef struct {
 static struct {
     jmp_buf moment[2];
     uintptr_t page_size, frame, program_break;
-    long process, holder, parents_group;
+    long process, holder, parents_group, peak, stored_bytes;
     int is_rewound, rewinds_since_watch;
     int faults, pagemap, maps, status, timers, folder, next_own;
     struct {
@@ -149,6 +153,9 @@ static int read_traits(Traits *traits) {
     traits->priority = CALL(getpriority, PRIO_PROCESS, 0);
     traits->group = CALL(getpgid, 0);
     traits->session = CALL(getsid, 0);
+    /* These say how real numbers are rounded. The lowest bits only record what has happened to some. */
+    __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(traits->vector_modes), "=m"(traits->scalar_modes));
+    traits->vector_modes >>= 6;
     siginfo_t child;
     return CALL(waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT | __WALL, NULL) < 0;
 }
@@ -210,18 +217,33 @@ __attribute__((noinline, noreturn)) static void hold(void) {
 
 static void block_signals(uint64_t blocked, uint64_t *before) { CALL(rt_sigprocmask, SIG_SETMASK, &blocked, before, sizeof blocked); }
 
-/* Makes this the moment to go back to. It returns false now, and true after each rewind. The process must lead its group.
- * Its parent must end the holder, whose id is written to `holder`. */
-int mutandis_keep(pid_t *holder) {
+/* Gives each mapping its place in the store, and counts the pages. */
+static size_t list_pages(void) {
     size_t pages = 0;
-    kept->page_size = (uintptr_t)getpagesize();
-    kept->store = shared_memory(MOST_PAGES * kept->page_size);
-    if (!kept->store || !read_mappings(&kept->mappings) || !read_traits(&kept->traits)) return 0;
+    if (!read_mappings(&kept->mappings)) return 0;
     for (Mapping *mapping = kept->mappings.all; mapping < kept->mappings.all + kept->mappings.count; mapping++) {
         mapping->place = pages;
         if (is_our_memory(mapping)) pages += (mapping->end - mapping->start) / kept->page_size;
     }
-    if (pages > MOST_PAGES) return 0;
+    return pages;
+}
+
+/* The most bytes that the process has held, apart from the store's. */
+static long peak(void) {
+    struct rusage usage;
+    CALL(getrusage, RUSAGE_SELF, &usage);
+    return usage.ru_maxrss * 1024 - kept->stored_bytes;
+}
+
+/* Makes this the moment to go back to. It returns false now, and true after each rewind. The process must lead its group.
+ * Its parent must end the holder, whose id is written to `holder`. */
+int mutandis_keep(pid_t *holder) {
+    kept->page_size = (uintptr_t)getpagesize();
+    size_t pages = list_pages();
+    /* The store is a mapping too, and so the list is made again. */
+    if (!pages || pages > MOST_PAGES || !(kept->store = shared_memory(pages * kept->page_size)) || list_pages() != pages) return 0;
+    if (!read_traits(&kept->traits)) return 0;
+    kept->peak = peak();
     for (int at = 0; at < SIGNALS; at++) CALL(rt_sigaction, at + 1, NULL, kept->actions[at], sizeof kept->blocked);
     CALL(sigaltstack, NULL, &kept->signal_stack);
     kept->frame = (uintptr_t)&pages;
@@ -311,6 +333,7 @@ static int put_back_pages(uintptr_t start, size_t place, size_t count) {
     for (size_t at = 0; at < count; at++) {
         if (kept->entries[at] & IS_UNWRITTEN || kept->is_stored[place + at]) continue;
         kept->is_stored[place + at] = 1;
+        kept->stored_bytes += (long)size;
         kept->from[wanted] = (struct iovec){(void *)(start + at * size), size};
         kept->to[wanted++] = (struct iovec){kept->store + (place + at) * size, size};
     }
@@ -336,7 +359,7 @@ __attribute__((noinline)) static void go_back(uintptr_t floor) {
 /* It returns from `mutandis_keep` once more, or else ends the process. */
 void mutandis_rewind(void) {
     block_signals(~UINT64_C(0), NULL);
-    if (kept->holder > 0 && CALL(getpid, 0) == kept->process && read_traits(&kept->traits_now) &&
+    if (kept->holder > 0 && CALL(getpid, 0) == kept->process && peak() - kept->peak < MOST_RISE && read_traits(&kept->traits_now) &&
         !memcmp(&kept->traits, &kept->traits_now, sizeof kept->traits)) {
         const uintptr_t floor = (kept->frame / kept->page_size - 1) * kept->page_size, here = (uintptr_t)&floor;
         volatile char descent[most(here, floor) - floor + kept->page_size];

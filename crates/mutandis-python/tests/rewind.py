@@ -128,6 +128,8 @@ class RewindTest(unittest.TestCase):
             "thread": lambda: threading.Thread(target=time.sleep, args=[9]).start(),
             "child": lambda: subprocess.Popen(["sleep", "9"]),
             "limit": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (1000, 1000)),
+            "rounding": lambda: ctypes.CDLL("libm.so.6").fesetround(0x400),
+            "peak": lambda: b"x" * (64 << 20),
             "umask": lambda: os.umask(0o777),
             "priority": lambda: os.nice(1) or None,
             "signal": lambda: (signal.pthread_sigmask(signal.SIG_BLOCK, [10]), signal.raise_signal(10)),

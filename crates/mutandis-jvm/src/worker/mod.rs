@@ -212,12 +212,12 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         let clock = if running.is_none() && trial.is_impatient { trial.clock * 3 } else { trial.clock };
         let Jvm { mut agent, is_cramped } =
             running.map_or_else(|| self.start(suite, job, trial.mutants), Ok)?;
-        let choose = |agent: &mut Agent, keys: &[&str]| {
+        let choose = |agent: &mut Agent| {
             switch_on(agent, switched);
             keys.iter().for_each(|key| agent.say("test", key));
             is_cramped.then(|| agent.say("cramped", ""));
         };
-        choose(&mut agent, keys);
+        choose(&mut agent);
         let audiences = &self.program.with_an_audience;
         let has_an_audience =
             trial.mutants.first().map_or(!audiences.is_empty(), |one| audiences.contains(one));
@@ -237,11 +237,7 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             || trial.purpose == Purpose::Check && self.program.handlers.may_hide_one(&outcome);
         if !trial.mutants.is_empty() && job != Job::RaceTheClock && is_in_doubt {
             // Our larger frames may be the cause, unless the tests fail in the same way on a stack with room for them.
-            // If the JVM still holds what the earlier tests have left, they need not run again.
-            let failed =
-                outcome.failure().and_then(|failure| failure.key.as_ref()).map(|key| split_key(key).1);
-            let failed = failed.filter(|_| mode == "warm" && !state.is_undone);
-            choose(&mut agent, if failed.is_some() { failed.as_slice() } else { keys });
+            choose(&mut agent);
             agent.say("stack", &self.program.suites[suite].ample_stack().to_string());
             let again = Trial { purpose: Purpose::Search, is_impatient: false, ..*trial };
             let second = agent.try_out(&again, mode, Instant::now() + clock, &mut Vec::new())?;
@@ -297,7 +293,7 @@ pub fn not_replayed(test: &Failure) -> Error {
 pub fn note_slow_test(observer: &dyn Observer, key: &str) {
     let name = keys::readable(key).replace(" > ", ".");
     observer.note(&format!(
-        "{name} has run for a minute; switches make a tight loop many times slower, and `--exclude-test {name}` leaves it out"
+        "{name} has run for a minute; the trace makes a tight loop several times slower, and `--exclude-test {name}` leaves it out"
     ))
 }
 

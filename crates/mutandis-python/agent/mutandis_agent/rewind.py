@@ -1,4 +1,4 @@
-"""Taking a fork back to its start after a trial, so that the next trial needs no new one. ``rewind.c`` does that."""
+"""Taking a fork back to its start after a trial, with ``rewind.c``, so that it can serve the next."""
 
 from __future__ import annotations
 

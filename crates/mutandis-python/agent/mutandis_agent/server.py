@@ -1,8 +1,11 @@
 """A process that stops at one stage of a test run, and serves trials from there.
 
 The server itself never runs a test. Once the tests are collected, it forks a process that keeps what the
-preparing trials leave. That one forks another, which runs trial after trial until one changes it. The
-youngest of them reads the requests, and ends when it gets one that is for an older one.
+preparing trials leave. That one forks another, which runs trial after trial. The youngest of them
+reads the requests, and ends when it gets one that is for an older one.
+
+A fork that a trial has changed is rewound to its start, or else ends. At the earlier stages every trial does
+change it.
 
 A server that has stopped before the project's first source can also fork one that goes on to a later source.
 """

@@ -102,7 +102,7 @@ class SharedState:
             self.keep()
 
     def rewound(self) -> None:
-        """A rewind leaves the pages of code that the last trial has brought in, and the times of its children."""
+        """A rewind leaves the pages of code that the last trial has run, and its children's times."""
         self.outside.forked()
         self.heap.libraries.forget()
 

@@ -7,7 +7,9 @@ UnseenTest > a_starts: the thread server is running
 UnseenTest > c_writesToABuffer: UnseenTest.buffer leads to memory that cannot be compared
 UnseenTest > d_writesThroughAnAlias: UnseenTest.ALIAS leads to memory that cannot be compared
 UnseenTest > e_writesToASocket: it uses a socket
+UnseenTest > e_writesToAnOption: it uses a socket
 UnseenTest > f_interrupts: the thread server is running
+UnseenTest > f_interruptsAWaiter: the thread server is running
 UnseenTest > h_finds: the thread server is running
 ";
 
@@ -25,9 +27,11 @@ fn a_thread_a_socket_or_a_direct_buffer_counts_only_for_the_tests_that_get_at_it
             "Sums.throughAnAlias caught",
             "Sums.inASocket caught",
             "Sums.interrupts caught",
+            "Sums.inAnOption caught",
+            "Sums.interruptsAWaiter caught",
             "Sums.afterThem missed",
         ]
     );
     let report = project.report();
-    assert_eq!([0, 5].map(|miss| text(&report["mutants"][miss], "tier")), ["warm"; 2]);
+    assert_eq!([0, 7].map(|miss| text(&report["mutants"][miss], "tier")), ["warm"; 2]);
 }

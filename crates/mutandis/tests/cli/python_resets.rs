@@ -57,12 +57,13 @@ fn a_write_that_only_the_mutant_leads_to_or_that_an_import_calls_hides_a_mutant_
 #[test]
 fn a_reset_in_a_file_without_mutants_hides_a_mutant_and_costs_no_whole_suite() {
     let others = "import a\ndef fill(items): items[0] = 2\ndef reset():\n    fill(a.RESET)\n\
-        def unused():\n    fill(a.UNUSED)\ndef later():\n    return lambda: fill(a.LATER)\nhook = later()\n";
-    let tests = "import time, a, b\ndef test_slow(): time.sleep(0.02)\ndef test_resets(): b.reset(), b.hook()\n\
-        def test_all(): assert a.RESET == a.UNUSED == a.LATER == [2]\n";
-    let code = "RESET = [1 + 1]\nUNUSED = [1 + 1]\nLATER = [1 + 1]\n";
+        def unused():\n    fill(a.UNUSED)\ndef later():\n    return lambda: fill(a.LATER)\nhook = later()\n\
+        def repair():\n    fill(a.REPAIRED)\ndef start():\n    if not a.REPAIRED[0]: repair()\n";
+    let tests = "import time, a, b\ndef test_slow(): time.sleep(0.02)\ndef test_resets(): b.reset(), b.hook(), b.start()\n\
+        def test_all(): assert a.RESET == a.UNUSED == a.LATER == a.REPAIRED == [2]\n";
+    let code = "RESET = [1 + 1]\nUNUSED = [1 + 1]\nLATER = [1 + 1]\nREPAIRED = [1 + 1]\n";
     let project = Project::with(&[SETTINGS, ("a.py", code), ("b.py", others), ("test_a.py", tests)]);
     project.run(&["run", "a.py"]).exits(0);
-    assert_eq!(project.verdicts(), ["missed", "caught", "missed"]);
+    assert_eq!(project.verdicts(), ["missed", "caught", "missed", "missed"]);
     assert_eq!(tiers(&project)[1], "reloaded");
 }

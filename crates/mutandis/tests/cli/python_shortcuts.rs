@@ -176,3 +176,18 @@ fn code_that_the_grammar_misreads_is_traced_and_keeps_its_meaning_in_a_trial() {
     assert!(report["mutants"].as_array().unwrap().iter().all(|mutant| mutant["covering_tests"] == 1));
     project.run(&["audit"]).exits(0);
 }
+
+#[test]
+fn a_trial_meets_nothing_of_the_last_whether_its_fork_is_rewound_or_new() {
+    let code = "A = 1 + 1\nB = 1 + 1\nC = 1 + 1\ndef d(): return 1 + 1\ndef e(): return 1 + 1\ndef f(): return 1 + 1\n";
+    let tests = "import ctypes, subprocess, a\nlibc = ctypes.CDLL(None)\ndef test_all():\n    \
+        assert not libc.getenv(b'USED')\n    libc.setenv(b'USED', b'1', 1)\n    subprocess.run('true')\n    \
+        assert (a.A, a.C, a.d(), a.f(), a.e())[:4] == (2,) * 4\n";
+    // A rewind needs descriptors with higher numbers than the second limit allows.
+    for limit in [1024, 800] {
+        let project = Project::with(&[SETTINGS, ("a.py", code), ("test_a.py", tests)]);
+        project.shell(&format!("ulimit -n {limit} && mutandis run --workers 1")).exits(0);
+        assert_eq!(project.verdicts(), ["caught", "missed", "caught", "d caught", "e missed", "f caught"]);
+        project.assert_fast();
+    }
+}

@@ -215,7 +215,7 @@ impl<'c> Code<'c> {
                         _ => {}
                     }
                     tests.extend(known.into_iter().flatten());
-                    if used == Use::Writes && block.kind == Kind::Function {
+                    if block.kind == Kind::Function {
                         tests.extend(self.callers(at, home)?);
                     }
                 }

@@ -42,18 +42,23 @@ final class Cells {
     static Cell ofPool(Object object) {
         if (object instanceof ThreadPoolExecutor) {
             ThreadPoolExecutor pool = (ThreadPoolExecutor) object;
-            return new Probe(() -> new Object[] {pool.isShutdown(), pool.getQueue().size(), pool.getCorePoolSize(), pool.getMaximumPoolSize(),
+            return new Probe(() -> new Object[] {pool.isShutdown(), identities(pool.getQueue().toArray()), pool.getCorePoolSize(), pool.getMaximumPoolSize(),
                 pool.getQueue().remainingCapacity(), pool.getKeepAliveTime(TimeUnit.NANOSECONDS)}, null);
         } else if (object instanceof ForkJoinPool) {
             return new Probe(() -> new Object[] {((ForkJoinPool) object).isShutdown(), ((ForkJoinPool) object).getParallelism()}, null);
         } else if (object instanceof Timer) {
             Object queue = Slot.of("java.util.Timer", "queue").read(object);
             Object thread = Slot.of("java.util.Timer", "thread").read(object);
-            Slot size = Slot.of("java.util.TaskQueue", "size");
+            Slot tasks = Slot.of("java.util.TaskQueue", "queue");
             Slot isOpen = Slot.of("java.util.TimerThread", "newTasksMayBeScheduled");
-            return new Probe(() -> new Object[] {size.read(queue), isOpen.read(thread)}, null);
+            return new Probe(() -> new Object[] {identities((Object[]) tasks.read(queue)), isOpen.read(thread)}, null);
         }
         return null;
+    }
+
+    /** Tells the tasks of a queue from others, without leading to them. */
+    private static long identities(Object[] tasks) {
+        return Arrays.stream(tasks).mapToLong(System::identityHashCode).sum();
     }
 
     /** The system knows how far an open file has been read or written. Where it does not say, that may always have changed. */

@@ -21,13 +21,15 @@ enum Channel {
             "java/net/AbstractPlainDatagramSocketImpl", "create", ""),
     /** The JDK keeps some sockets for later, so no static field need lead to the one that is used. */
     SOCKET_USE(
+            "sun/nio/ch/Net", "setSocketOption", "",
             "sun/nio/ch/SocketDispatcher", "readv?|writev?", "",
             "sun/nio/ch/SocketChannelImpl", "shutdown\\w+|sendOutOfBandData", "",
             "sun/nio/ch/NioSocketImpl", "shutdown\\w+|accept|sendUrgentData", "",
             "sun/nio/ch/ServerSocketChannelImpl", "accept|blockingAccept", "",
             "sun/nio/ch/DatagramChannelImpl", "send|receive|read|write|blocking\\w+", "",
             "sun/nio/ch/FileChannelImpl", "transferToDirectlyInternal", "",
-            "java/net/AbstractPlainSocketImpl", "shutdown\\w+|accept|sendUrgentData", "",
+            "java/net/AbstractPlainSocketImpl", "shutdown\\w+|accept|sendUrgentData|setOption", "",
+            "java/net/AbstractPlainDatagramSocketImpl", "setOption", "",
             "java/net/SocketInputStream", "socketRead", "",
             "java/net/SocketOutputStream", "socketWrite", "",
             "java/net/DatagramSocket", "send|receive", ""),

@@ -61,6 +61,8 @@ final class Sleepers {
             }
             lines.stream().filter(line -> line.contains("ctxt_switches")).forEach(counts::append);
         }
+        // An interrupt does not wake a thread that waits for a socket.
+        watched.forEach(thread -> counts.append(thread.isInterrupted()).append(thread.getName()).append(thread.getPriority()));
         return counts.toString();
     }
 

@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.nio.ByteBuffer;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.Test;
 
 // The methods run in the order of their names. Only the last checks what the others have done.
@@ -16,6 +17,7 @@ class UnseenTest {
     private static Socket client;
     private static Socket peer;
     private static Thread server;
+    private static Thread waiter;
 
     @Test void a_starts() throws Exception {
         buffer = ByteBuffer.allocateDirect(2);
@@ -35,6 +37,10 @@ class UnseenTest {
                 }
             }
         }, "server");
+        ServerSocket unused = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        waiter = new Thread(new FutureTask<>(unused::accept), "server");
+        waiter.setDaemon(true);
+        waiter.start();
         server.setDaemon(true);
         server.start();
         Thread.sleep(200);
@@ -56,6 +62,16 @@ class UnseenTest {
         client.getOutputStream().write(Sums.inASocket(4));
     }
 
+    @Test void e_writesToAnOption() throws Exception {
+        client.setSoLinger(true, Sums.inAnOption(4));
+    }
+
+    @Test void f_interruptsAWaiter() {
+        if (Sums.interruptsAWaiter(4)) {
+            waiter.interrupt();
+        }
+    }
+
     @Test void f_interrupts() throws Exception {
         if (Sums.interrupts(4)) {
             server.interrupt();
@@ -71,6 +87,8 @@ class UnseenTest {
         assertEquals(12, buffer.get(0));
         assertEquals(12, buffer.get(1));
         assertEquals(12, peer.getInputStream().read());
+        assertEquals(12, client.getSoLinger());
+        assertTrue(waiter.isInterrupted());
         server.interrupt();
         server.join(1000);
         assertTrue(!server.isAlive());
