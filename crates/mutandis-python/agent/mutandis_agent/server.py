@@ -38,6 +38,8 @@ from .warm import WarmTrial, compares_state
 from .wire import Request, Wire
 
 BEFORE_IMPORTS = ("start", "bare")
+#: Making a fork fit for rewinding, with its first rewind, costs about as much as this many plain forks.
+FORKS_PER_REWINDER = 2
 
 
 class Role(IntEnum):
@@ -90,6 +92,8 @@ class Server(Driver):
         self.state = SharedState(root) if stage == "collected" else None
         self.role = Role.SERVER
         self.can_fork = True
+        #: How many of this process's forks in a row have ended with a trial.
+        self.spent_forks = 0
 
     def before_imports(self) -> None:
         if self.stage in BEFORE_IMPORTS:
@@ -223,7 +227,8 @@ class Server(Driver):
                 GENERATOR.setstate(seeded)
             self.role = role
             self.marks.forked()
-            if role >= Role.REUSED and self.stage not in BEFORE_IMPORTS:
+            is_worth_it, self.spent_forks = self.spent_forks >= FORKS_PER_REWINDER, 0
+            if role >= Role.REUSED and is_worth_it and self.stage not in BEFORE_IMPORTS:
                 self.rewinder.prepare()
             if role in (Role.PREPARED, Role.REUSED) and self.state:
                 self.files_at_start |= open_files()
@@ -237,7 +242,8 @@ class Server(Driver):
         self.marks.forked()
         if self.state:
             self.state.outside.forked()
-        if self.journal.status[PROCESS]:
+        self.spent_forks = self.spent_forks + 1 if self.journal.status[PROCESS] else 0
+        if self.spent_forks:
             self.wire.send_encoded(self.journal.close())
         return False
 
