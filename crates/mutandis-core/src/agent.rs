@@ -6,10 +6,10 @@
 //! |---|---|
 //! | starting | `ready`, with any fields |
 //! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits [left [unchanged [slots]]]`, then `traced iterations hits [unchanged]` |
-//! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots`, `unlike key`, `left key left`, `exact`, `compared`, `undone` and `full`, then `passed hits`, `failed key name output`, `looped`, `stalled`, `overran` or `crashed` |
+//! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots`, `unlike key`, `left key left`, `exact`, `compared`, `undone` and `full`, then `passed hits`, `failed key name output`, `looped`, `stalled`, `overran`, `crashed` or `broken error` |
 //!
 //! Hits are `site:count` pairs with spaces between them. What a test has left is empty for nothing, a digest in
-//! hexadecimal, or `?`. A test has `overran` if its own runner's time limit has stopped it.
+//! hexadecimal, or `?`. A test has `overran` if its own runner's time limit has stopped it. A trial is `broken` if the agent's own code has failed.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -266,6 +266,11 @@ impl Agent {
                 ["compared"] => self.state.is_compared = true,
                 ["full"] => self.state.has_filled_memory = true,
                 ["undone"] => self.state.is_undone = true,
+                ["broken", error] => {
+                    return Err(Error::unsupported(format!(
+                        "Mutandis's own code failed in its trial: {error}"
+                    )));
+                }
                 ["stalled"] => return Ok(Outcome::Stalled),
                 ["overran"] => return Ok(Outcome::OutOfTime { busy: false }),
                 ["looped"] => return Ok(Outcome::Looped),

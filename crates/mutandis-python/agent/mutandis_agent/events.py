@@ -128,5 +128,8 @@ class Driver:
     def fail(self, key: str, name: str, output: str) -> None:
         """The key is empty for a failure outside any test."""
 
+    def stumble(self, error: BaseException) -> None:
+        """An error has come from outside any test, and is about to end the run."""
+
     def finish(self) -> None:
         """The runner has stopped, whether or not it came to the tests."""

@@ -59,7 +59,12 @@ def main(command: str, arguments: list[str]) -> None:
     else:
         from .server import Server
 
-        run_tests(Server(Wire.to_mutandis(), *arguments))
+        server = Server(Wire.to_mutandis(), *arguments)
+        try:
+            run_tests(server)
+        except Exception as error:
+            server.stumble(error)
+            raise
 
 
 def production_files(listing: str) -> dict[str, str]:

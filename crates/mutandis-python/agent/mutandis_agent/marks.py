@@ -87,7 +87,7 @@ class Marks:
     def check(self) -> None:
         """Notes whether code may have run without marks: in a child process, or through another loader."""
         # The newest modules come last. A fork would have to copy the memory of every one that it looked at.
-        newest = islice(reversed(sys.modules.values()), max(0, len(sys.modules) - self.modules_checked))
+        newest = [*islice(reversed(sys.modules.values()), max(0, len(sys.modules) - self.modules_checked))]
         for names in [names_of(module) for module in newest if self.is_complete and is_module(module)]:
             if type(names.get("__loader__")) is not SourceFileLoader:
                 self.is_complete &= not self.is_production(names.get("__file__"))

@@ -18,7 +18,8 @@ from .unpatched import real
 
 def namespaces() -> Iterator[tuple[str, dict[str, Any]]]:
     """Each loaded module's name and globals. A lazy one would load if it were asked for an attribute."""
-    for name, module in list(sys.modules.items()):
+    # Listing the items may start the collector, and a finalizer may then remove a module.
+    for name, module in sys.modules.copy().items():
         if is_module(module):
             yield name, names_of(module)
 

@@ -20,11 +20,13 @@ import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from enum import IntEnum
+from traceback import walk_tb
 
 from .events import Driver, Runner
 from .journal import PROCESS, Journal
 from .marks import Marks
 from .notes import Notes
+from .origins import is_standard
 from .outside import open_files
 from .pause import Pause
 from .rewind import Rewinder
@@ -32,7 +34,7 @@ from .shared import SharedState
 from .supervision import supervise
 from .swap import LiveCode
 from .switches import GENERATOR
-from .trial import Equipment, Trial
+from .trial import LONGEST_FIELD, Equipment, Trial
 from .unpatched import real
 from .warm import WarmTrial, compares_state
 from .wire import Request, Wire
@@ -140,6 +142,14 @@ class Server(Driver):
             # Only the first lines of this are shown, and a traceback's last ones name the cause.
             sys.exit("\n".join([f"error: {name} failed:", *output.splitlines()[-10:]]))
         self.trial.fail(key, name, output)
+
+    def stumble(self, error: BaseException) -> None:
+        """Our own failure is no catch. The runner's may be, since a mutant can break a plugin."""
+        files = [frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)]
+        raiser = next((file for file in reversed(files) if not is_standard(file)), "")
+        if self.trial is not None and os.path.dirname(raiser) == os.path.dirname(__file__):
+            self.journal.conclude("broken", repr(error)[:LONGEST_FIELD])
+            real.exit(0)
 
     def finish(self) -> None:
         if self.trial is not None:

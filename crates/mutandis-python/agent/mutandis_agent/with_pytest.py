@@ -80,6 +80,10 @@ class Plugin:
                 is_unwanted = partial(self.route.is_off_route, root=session.config.rootpath)
                 self.endings.append(savings.skip_unwanted_doctests(is_unwanted))
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_internalerror(self, excinfo: Any) -> None:
+        self.driver.stumble(excinfo.value)
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if report.failed:
             self.fail("", f"the import of {report.nodeid}", report.longreprtext)

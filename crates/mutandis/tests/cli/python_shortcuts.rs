@@ -191,3 +191,14 @@ fn a_trial_meets_nothing_of_the_last_whether_its_fork_is_rewound_or_new() {
         project.assert_fast();
     }
 }
+
+#[test]
+fn an_error_in_our_own_code_is_no_catch_and_one_in_a_plugin_is() {
+    let tests = "import sys, types, a\nclass Odd(str): startswith = None\ndef test_passes():\n    \
+        if a.HARMLESS != 2:\n        sys.modules['odd'] = types.ModuleType('odd')\n        sys.modules['odd'].__file__ = Odd()\n";
+    let hooks = "import a\ndef pytest_runtest_logfinish(): assert a.IN_A_HOOK == 2\n";
+    let code = "HARMLESS = 1 + 1\nIN_A_HOOK = 1 + 1\n";
+    let project = Project::with(&[SETTINGS, ("a.py", code), ("test_a.py", tests), ("conftest.py", hooks)]);
+    project.run(&["run"]).exits(0);
+    assert_eq!(project.verdicts(), ["missed", "caught"]);
+}
