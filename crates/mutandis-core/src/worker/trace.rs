@@ -68,7 +68,7 @@ pub struct TracedTest {
     pub unchanged: Hits,
     /// Only that of the cold pass counts, and only its kind: a digest there is compared with nothing.
     pub left: Left,
-    /// The functions that it entered in the files that have no mutants, if those are known.
+    /// The functions that it entered in its own process, in the files that have no mutants, if those are known.
     pub entered: Option<Footprint>,
 }
 

@@ -86,13 +86,16 @@ class Marks:
 
     def check(self) -> None:
         """Notes whether code may have run without marks: in a child process, or through another loader."""
+        self.check_loaders()
+        self.is_complete &= getrusage(RUSAGE_CHILDREN) == self.children_at_start and not has_children()
+
+    def check_loaders(self) -> None:
         # The newest modules come last. A fork would have to copy the memory of every one that it looked at.
         newest = [*islice(reversed(sys.modules.values()), max(0, len(sys.modules) - self.modules_checked))]
         for names in [names_of(module) for module in newest if self.is_complete and is_module(module)]:
             if type(names.get("__loader__")) is not SourceFileLoader:
                 self.is_complete &= not self.is_production(names.get("__file__"))
         self.modules_checked = len(sys.modules) * self.is_complete
-        self.is_complete &= getrusage(RUSAGE_CHILDREN) == self.children_at_start and not has_children()
 
     def forked(self) -> None:
         self.children_at_start = getrusage(RUSAGE_CHILDREN)

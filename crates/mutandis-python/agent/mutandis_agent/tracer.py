@@ -86,7 +86,7 @@ class Tracer(Driver):
         self.state = SharedState(os.getcwd())
         #: What each test has left in the first pass.
         self.left: dict[str, str] = {}
-        #: The functions without probes that each has entered there, with those that the imports have.
+        #: The functions without probes that each, or the imports, have entered in this process.
         self.entered: dict[str, str] = {}
         #: The hits of each test that has passed there.
         self.passed_first: dict[str, Counter[int]] = {}
@@ -132,7 +132,7 @@ class Tracer(Driver):
         self.current = self.between
         # The collector would run the code of any compiled library that has made an object.
         gc.freeze()
-        self.marks.check()
+        self.marks.check_loaders()
         self.marks.keep()
         self.state.start(runner)
         self.state.outside.ours += (self.counters_file,)
@@ -174,7 +174,7 @@ class Tracer(Driver):
             started = real.perf_counter_ns()
             self.left.setdefault(key, self.state.take_change(describes=False))
             self.state.drop_garbage()
-            self.marks.check()
+            self.marks.check_loaders()
             if self.marks.is_complete:
                 self.entered[key] = self.marks.entered()
             self.marks.forget()
