@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import struct
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from types import CodeType, FrameType, FunctionType
 from typing import Callable
@@ -109,10 +109,18 @@ def listen(*listeners: Readers) -> None:
     sys.addaudithook(audit)
 
 
-def is_read_for_its_text(frame: FrameType | None) -> bool:
+def callers(frame: FrameType | None) -> Iterator[FrameType]:
     while frame is not None:
-        package = str(frame.f_globals.get("__name__")).partition(".")[0]
-        if package not in MESSENGERS:
-            return package not in ONLOOKERS
+        yield frame
         frame = frame.f_back
-    return False
+
+
+def package_behind(frame: FrameType | None, go_betweens: Collection[str]) -> str | None:
+    """That of the nearest caller which is not one of ``go_betweens``."""
+    packages = (str(caller.f_globals.get("__name__")).partition(".")[0] for caller in callers(frame))
+    return next((package for package in packages if package not in go_betweens), None)
+
+
+def is_read_for_its_text(frame: FrameType | None) -> bool:
+    package = package_behind(frame, MESSENGERS)
+    return package is not None and package not in ONLOOKERS

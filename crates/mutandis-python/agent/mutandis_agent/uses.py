@@ -6,11 +6,11 @@ Code gets at a module's contents through the module's attributes, or else runs o
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from types import CodeType, FrameType, ModuleType
 
 from .origins import FRAMEWORK, names_of
-from .readers import MESSENGERS, ONLOOKERS, Readers
+from .readers import MESSENGERS, ONLOOKERS, Readers, callers, package_behind
 from .unpatched import real, resolved
 
 #: These also use a file only for their callers.
@@ -92,13 +92,6 @@ class Uses(Readers):
             file.write("".join(f"{field}\0" for use in self.found for field in use))
 
 
-def callers(frame: FrameType | None) -> Iterator[FrameType]:
-    while frame is not None:
-        yield frame
-        frame = frame.f_back
-
-
 def is_for_a_test(frame: FrameType) -> bool:
-    packages = (str(caller.f_globals.get("__name__")).partition(".")[0] for caller in callers(frame))
-    package = next((package for package in packages if package not in GO_BETWEENS), "__main__")
-    return package not in PASSERS_BY and not package.startswith("pytest_")
+    package = package_behind(frame, GO_BETWEENS)
+    return package is not None and package not in PASSERS_BY and not package.startswith("pytest_")

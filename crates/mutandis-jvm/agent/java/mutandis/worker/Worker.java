@@ -73,8 +73,9 @@ public final class Worker {
                 trace(planFor(request));
                 break;
             case "stand-in":
-                Disguise disguise = new Disguise(planFor(request));
-                new ObservedRun(new File(request.one("folder")), suite.one("framework"), system).standIn(planFor(request), disguise, request.all("class"));
+                Plan earlier = planFor(request);
+                Disguise disguise = new Disguise(earlier);
+                new ObservedRun(new File(request.one("folder")), suite.one("framework"), system).standIn(earlier, disguise, request.all("class"));
                 replies.send("passed");
                 break;
             case "suite":
