@@ -6,7 +6,7 @@
 //! |---|---|
 //! | starting | `ready`, with any fields |
 //! | a trace | `failure key name output`, `slow key` and `test key nanoseconds hits [left [unchanged [slots]]]`, then `traced iterations hits [unchanged]` |
-//! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots`, `unlike key`, `left key left`, `exact`, `compared`, `undone` and `full`, then `passed hits`, `failed key name output`, `looped`, `stalled`, `overran`, `crashed` or `broken error` |
+//! | a trial | `begun key` for each test, perhaps `overtime`, `entered slots`, `unlike key`, `left key left`, `exact`, `compared`, `undone`, `strayed` and `full`, then `passed hits`, `failed key name output`, `looped`, `stalled`, `overran`, `crashed` or `broken error` |
 //!
 //! Hits are `site:count` pairs with spaces between them. What a test has left is empty for nothing, a digest in
 //! hexadecimal, or `?`. A test has `overran` if its own runner's time limit has stopped it. A trial is `broken` if the agent's own code has failed.
@@ -265,6 +265,7 @@ impl Agent {
                 ["exact"] => self.state.is_exact = true,
                 ["compared"] => self.state.is_compared = true,
                 ["full"] => self.state.has_filled_memory = true,
+                ["strayed"] => self.state.has_strayed = true,
                 ["undone"] => self.state.is_undone = true,
                 ["broken", error] => {
                     return Err(Error::unsupported(format!(

@@ -34,6 +34,7 @@ pub mod source;
 pub mod splice;
 pub mod suppression;
 pub mod tree;
+pub mod uses;
 pub mod verdict;
 pub mod watch;
 pub mod words;

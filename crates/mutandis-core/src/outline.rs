@@ -1,6 +1,6 @@
 //! A file of tests, taken apart to tell which tests an edit to it can affect.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use regex::Regex;
@@ -22,6 +22,8 @@ pub struct Outline<'f> {
     pub tests: Vec<(usize, Vec<usize>)>,
     /// The indices of the tests that were seen to use it in another way. All of its text counts for them.
     pub users: BTreeSet<usize>,
+    /// Those that were seen to list its folder. Its path counts for them.
+    pub listers: BTreeSet<usize>,
     /// A part that has a match may use any other part without naming it.
     pub reflection: Option<&'static Regex>,
 }
@@ -46,8 +48,8 @@ pub enum Role {
 
 impl<'f> Outline<'f> {
     pub fn new(file: &'f SourceFile) -> Self {
-        let (parts, names, loads, tests, users) = Default::default();
-        Self { file, parts, names, loads, tests, users, reflection: None }
+        let (parts, names, loads, tests, users, listers) = Default::default();
+        Self { file, parts, names, loads, tests, users, listers, reflection: None }
     }
 
     pub fn add(&mut self, range: Range<usize>, role: Role) {
@@ -97,37 +99,4 @@ pub fn add_to_all(tests: &[usize], outlines: &mut [Outline]) {
     for outline in outlines.iter_mut().filter(|outline| !outline.tests.is_empty()) {
         outline.tests.extend(tests.iter().map(|&test| (test, Vec::new())));
     }
-}
-
-/// The trace has seen a test file being used, which code can do without naming it.
-#[derive(Clone, Debug)]
-pub struct Use {
-    /// It is absent if the use may act on any test.
-    pub test: Option<TestKey>,
-    pub path: String,
-    /// The file was read for its text. Otherwise its code was used.
-    pub is_of_text: bool,
-}
-
-impl Use {
-    /// For a read whose test is not known.
-    pub fn of_text(path: &str) -> Self {
-        Self { test: None, path: path.to_owned(), is_of_text: true }
-    }
-}
-
-/// Adds `uses` to the outlines. A file that may act on any test loses its outline, and so counts whole.
-pub fn add_uses(uses: &[Use], tests: &[&TestKey], outlines: &mut Vec<Outline>) {
-    let indices: HashMap<&TestKey, usize> = tests.iter().copied().zip(0..).collect();
-    let mut by_path: HashMap<&str, Vec<&Use>> = HashMap::new();
-    uses.iter().for_each(|used| by_path.entry(&used.path).or_default().push(used));
-    outlines.retain_mut(|outline| {
-        let declared: HashSet<usize> = outline.tests.iter().map(|&(test, _)| test).collect();
-        for used in by_path.get(outline.file.path.as_str()).into_iter().flatten() {
-            let Some(key) = &used.test else { return false };
-            // Every test runs code of its own file, and the parts tell which.
-            outline.users.extend(indices.get(key).filter(|test| used.is_of_text || !declared.contains(test)));
-        }
-        true
-    });
 }

@@ -8,6 +8,7 @@ use std::time::Duration;
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
 use mutandis_core::outline::Outline;
+use mutandis_core::uses::{Means, Use};
 use mutandis_core::worker::{Failure, Left, TestKey, Trace, Unreplayed, Worker};
 use mutandis_core::{Error, Result, SourceFile};
 
@@ -21,7 +22,7 @@ use crate::evidence::host::package_of;
 use crate::java::fields::Readers;
 use crate::java::lexing::bare_code;
 use crate::observation::{Observation, ObservationJob, Runner, observe};
-use crate::test_files::unnamed::Unnamed;
+use crate::test_files::unnamed::{Seekers, Unnamed};
 use crate::worker::overflows::Handlers;
 use crate::worker::suite::{self, Suite};
 use crate::worker::switch::TracedEntries;
@@ -60,7 +61,8 @@ pub struct JvmProgram<'a> {
     pub left_out: Mutex<Vec<TestKey>>,
     /// The paths of the sources that some test reads.
     pub read: BTreeSet<String>,
-    unnamed: Unnamed,
+    pub unnamed: Unnamed,
+    pub seekers: Seekers,
     /// For each source.
     bodies: Vec<Vec<Body>>,
 }
@@ -179,11 +181,11 @@ impl<'a> JvmProgram<'a> {
                 weaving.marked.contains(&source.path) && !readers.contains_key(source.path.as_str());
             ranges.into_iter().map(|range| Body { range, is_marked }).collect()
         });
-        let bodies = bodies.collect();
+        let bodies: Vec<Vec<Body>> = bodies.collect();
         in_test_classes(job, &observation.test_classes)
             .for_each(|mutant| placements[mutant] = Placement::Outside);
         let Observation { suites, trace, mut entries, usual_iterations, read, mut unnamed, .. } = observation;
-        unnamed.read.extend(readers.keys().map(|&path| path.to_owned()));
+        unnamed.opened.extend(readers.keys().map(|path| Use::by_any_test(path, Means::Text)));
         entries.lasting.extend(entered.slots());
         let each_fork = trace.duration / worker::forks(&suites).count().max(1) as u32;
         let descriptors = compiler.units.iter().filter_map(|unit| unit.module.as_ref());
@@ -222,6 +224,7 @@ impl<'a> JvmProgram<'a> {
             observed: Mutex::new(Some(trace)),
             read,
             unnamed,
+            seekers: Seekers::among(job.sources, &bodies),
             bodies,
         })
     }

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use mutandis_core::backend::{Logs, Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
-use mutandis_core::outline::{Outline, Use, add_uses};
+use mutandis_core::outline::Outline;
+use mutandis_core::uses::{Means, Use, add_uses};
 use mutandis_core::worker::{Audience, TestKey, Trace, Worker};
 use mutandis_core::{Error, Mutant, Result, SourceFile};
 
@@ -15,10 +16,10 @@ use crate::build::files::Relocation;
 use crate::readers::edits::Uses;
 use crate::readers::rebuild;
 use crate::record::State;
-use crate::survey;
 use crate::testing::keys;
 use crate::testing::plan::{Plan, Test};
 use crate::testing::worker::NativeWorker;
+use crate::{layout, survey};
 
 /// How far into a test each mutant would first change a value.
 pub type FirstChanges = HashMap<usize, Duration>;
@@ -104,6 +105,11 @@ impl<'a> NativeProgram<'a> {
         Ok(())
     }
 
+    /// The paths of the test files that may have an outline. Any other counts whole for every test.
+    pub fn test_code(&self) -> Vec<String> {
+        self.test_files.iter().filter(|path| layout::is_unit(path.as_ref())).cloned().collect()
+    }
+
     /// It is zero if the mutant's trials cannot be forks.
     pub fn first_change(&self, mutant: usize) -> Duration {
         self.learnt.read().unwrap().first_changes.get(&mutant).copied().unwrap_or_default()
@@ -162,7 +168,11 @@ impl Program for NativeProgram<'_> {
     fn outlines<'f>(&self, files: &'f [SourceFile], tests: &[&TestKey]) -> Vec<Outline<'f>> {
         let outlines = |(plan, _): (Plan, _)| crate::outline::outlines(files, self.sources, tests, &plan);
         let mut outlines = self.plan_for(&self.built.workdir).map(outlines).unwrap_or_default();
-        add_uses(&self.learnt.read().unwrap().read_tests, tests, &mut outlines);
+        let read_by_the_build = self.built.used_otherwise().map(|path| Use::by_any_test(path, Means::Text));
+        // A build lists folders all the time, and a new file of tests seldom comes without a change to the build.
+        let mut uses = Vec::from_iter(read_by_the_build.chain([Use::by_any_test("", Means::Names)]));
+        uses.extend_from_slice(&self.learnt.read().unwrap().read_tests);
+        add_uses(&uses, tests, &mut outlines);
         outlines
     }
 

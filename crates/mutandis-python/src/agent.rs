@@ -16,6 +16,7 @@ const FILES: &[(&str, &str)] = embedded![
     "probe.py",
     "start.py",
     "mutandis_agent/__init__.py",
+    "mutandis_agent/audits.py",
     "mutandis_agent/benign.py",
     "mutandis_agent/catalogue.py",
     "mutandis_agent/counters.py",

@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use mutandis_core::backend::{Placement, Program, Runtime, WeaveJob, Workdir};
 use mutandis_core::footprint::Body;
-use mutandis_core::outline::{Outline, Use, add_to_all, add_uses};
+use mutandis_core::outline::{Outline, add_to_all};
 use mutandis_core::suppression::Rules;
+use mutandis_core::uses::{Use, add_uses};
 use mutandis_core::worker::{Compiled, TestKey, Worker};
 use mutandis_core::{Error, Operator, Result, Selection, SourceFile, Strength};
 

@@ -108,6 +108,8 @@ pub struct State {
     pub is_undone: bool,
     /// The tests were set aside because they filled all the memory that a warm process may have.
     pub has_filled_memory: bool,
+    /// The tests may have used a test file in a way that the trace did not show, so an edit to any may change their result.
+    pub has_strayed: bool,
 }
 
 /// What one test has changed in shared state.

@@ -56,8 +56,8 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
 
     let runtime = program.runtime();
     let count = limits::workers(job.workers.min(mutants.len()), runtime.worker_memory);
-    let (timings, outside_writers) = (&Timings::open(job)?, &Default::default());
-    let shared = Shared { workspace, built: &built, program, timings, outside_writers };
+    let (timings, outside_writers, strays) = (&Timings::open(job)?, &Default::default(), &Default::default());
+    let shared = Shared { workspace, built: &built, program, timings, outside_writers, strays };
     let mut workers = (0..count).map(|_| Worker::open(shared)).collect::<Result<Vec<_>>>()?;
     let mut verdict_cache = VerdictCache::open(job, Some(program))?;
     let cleared = verdict_cache.as_ref().map(VerdictCache::cleared).transpose()?.unwrap_or_default();

@@ -150,8 +150,10 @@ impl Fast<'_> {
                     }
                     let judgement = with_coverage(mutant, judgement, facts);
                     if let Some(verdict_cache) = verdict_cache {
+                        let mut context = fingerprints.context(mutant, &grounds, has_run, facts);
+                        context.tests.take_if(|_| shared.strays.lock().unwrap().contains(&mutant));
                         let proof = Proof {
-                            context: fingerprints.context(mutant, &grounds, has_run, facts),
+                            context,
                             grounds: grounds
                                 .renamed(|&test| Some(fingerprints.key(test)))
                                 .unwrap_or_default(),

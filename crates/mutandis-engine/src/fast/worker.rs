@@ -1,6 +1,8 @@
 //! A worker with its own copy of the built project. Every trial of the fast engine passes through here.
 
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::Instant;
 
 use mutandis_core::backend::{Program, Runtime, Workdir};
@@ -25,6 +27,8 @@ pub struct Shared<'a> {
     pub program: &'a dyn Program,
     pub timings: &'a Timings<'a>,
     pub outside_writers: &'a OutsideWriters,
+    /// The mutants that have led a test to a test file which it does not use unmutated.
+    pub strays: &'a Mutex<HashSet<usize>>,
 }
 
 pub struct Worker<'a> {
@@ -113,6 +117,9 @@ impl<'a> Worker<'a> {
         let (mut ran, outside) = self.sealed(access, |processes| processes.run(trial));
         self.shared.outside_writers.saw_trial(trial, ran.as_ref().ok(), &outside);
         ran.iter().for_each(|ran| self.shared.timings.trial(started, trial, ran));
+        if ran.as_ref().is_ok_and(|ran| ran.state.has_strayed) {
+            self.shared.strays.lock().unwrap().extend(trial.mutants);
+        }
         if self.processes.take_repeat() && !outside.was_held_back {
             self.has_restarted = true;
             return self.reset_now(Reset::Recycle).and_then(|()| self.run_now(trial, access));

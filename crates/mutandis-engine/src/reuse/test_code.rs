@@ -56,10 +56,9 @@ impl TestCode {
                 code.of_tests[*test] = in_order([code.of_tests[*test], hash]);
             }
             let text = Digest::of(&(files.wholes[number], &outline.file.text)).number();
-            outline
-                .users
-                .iter()
-                .for_each(|&test| code.of_tests[test] = in_order([code.of_tests[test], text]));
+            for (tests, hash) in [(&outline.users, text), (&outline.listers, Digest::of(path).number())] {
+                tests.iter().for_each(|&test| code.of_tests[test] = in_order([code.of_tests[test], hash]));
+            }
             if outline.parts.iter().any(|part| part.role == Role::Global) {
                 let starts =
                     parts.common.iter().copied().filter(|&part| outline.parts[part].role != Role::Fixture);

@@ -16,6 +16,7 @@ use mutandis_core::agent::count_time_in_tests;
 use mutandis_core::backend::Workdir;
 use mutandis_core::observer::Observer;
 use mutandis_core::process::gist;
+use mutandis_core::uses::{Means, TestFileWatch, Use};
 use mutandis_core::worker::{Failure, Trace, Unreplayed};
 use mutandis_core::{Error, IoContext, Result, SourceFile};
 
@@ -29,7 +30,6 @@ use crate::build::session::Session;
 use crate::build::unit::Unit;
 use crate::build::{self, results};
 use crate::compile::overlay::{self, Outputs, Overlay};
-use crate::language::Language;
 use crate::test_files::unnamed::{self, Unnamed};
 use crate::worker::suite::{self, Suite};
 use crate::worker::switch::TracedEntries;
@@ -126,19 +126,18 @@ pub fn observe(runner: Runner, job: ObservationJob) -> Result<Observation> {
     let (backup, is_a_stand_in) = (Backup::of(built)?, matches!(runner, Runner::StandIn(..)));
     job.outputs.install(built, job.woven, &Overlay::default())?.keep();
     let reads = ReadWatch::start(built, job.sources.iter().map(|source| &source.path).collect(), job.units);
-    // A resource is meant to be read, and counts for every test in any case.
-    let test_code = job.test_files.iter().filter(|path| Language::of(path).is_some());
-    let test_reads = ReadWatch::start(built, test_code.collect(), job.units);
+    let test_reads = ReadWatch::start(built, unnamed::code_among(job.test_files).collect(), job.units);
+    let listings = TestFileWatch::start(&built.project, unnamed::possible_uses(job.test_files));
     let (done, forks, output) = runner.run_tests(job)?;
     let (read, read_as_copies) = reads.finish();
-    let (mut read_tests, mut copied_tests) = test_reads.finish();
-    read_tests.append(&mut copied_tests);
+    let copied_tests = test_reads.finish().1.into_iter().map(|path| Use::by_any_test(&path, Means::Text));
+    let opened = copied_tests.chain(listings.take()).collect();
     backup.restore()?;
 
     let mut observation = Observation {
         read,
         read_as_copies,
-        unnamed: Unnamed { read: read_tests, ..Unnamed::default() },
+        unnamed: Unnamed { opened, ..Unnamed::default() },
         usual_iterations: switch.usual_iterations()?,
         ..Observation::default()
     };

@@ -1,13 +1,17 @@
 //! The test files that a test uses without naming them. The trace sees it run their code. It does not see it look at their
 //! classes, so the means to do that are found by their names.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
-use mutandis_core::outline::{Outline, Use, add_to_all, add_uses};
+use mutandis_core::footprint::{Body, Footprint, slot};
+use mutandis_core::outline::{Outline, add_to_all};
+use mutandis_core::uses::{Means, TestFileWatch, Use, add_uses};
 use mutandis_core::worker::TestKey;
 use mutandis_core::{SourceFile, pattern};
 use regex::Regex;
+
+use crate::language::Language;
 
 /// Libraries that list the classes of the class path.
 static SCAN: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,8 +41,48 @@ pub struct Unnamed {
     pub users: HashMap<String, Vec<TestKey>>,
     /// Some JVM could not tell which tests those are.
     pub is_blind: bool,
-    /// The paths of the test files that were read for their text.
-    pub read: BTreeSet<String>,
+    /// The test files that were read for their text, and their folders that were listed.
+    pub opened: Vec<Use>,
+}
+
+/// A resource is meant to be read, and counts for every test in any case.
+pub fn code_among(test_files: &[String]) -> impl Iterator<Item = &String> {
+    test_files.iter().filter(|path| Language::of(path).is_some())
+}
+
+pub fn possible_uses(test_files: &[String]) -> Vec<Use> {
+    TestFileWatch::reads_and_listings(code_among(test_files))
+}
+
+/// The production code that can get a class by a name that it computes. A mutant may lead it to any test class.
+#[derive(Default)]
+pub struct Seekers {
+    functions: Footprint,
+    /// The paths of the sources that have such code, each with whether some of it notes no entry.
+    files: HashMap<String, bool>,
+}
+
+impl Seekers {
+    /// `bodies` are those of each source.
+    pub fn among(sources: &[SourceFile], bodies: &[Vec<Body>]) -> Self {
+        let mut seekers = Self::default();
+        for (source, bodies) in sources.iter().zip(bodies) {
+            for found in LOOK_UP.find_iter(&source.text) {
+                let body =
+                    bodies.iter().position(|body| body.is_marked && body.range.contains(&found.start()));
+                seekers.functions.extend(body.map(|index| slot(&source.path, index)));
+                *seekers.files.entry(source.path.clone()).or_default() |= body.is_none();
+            }
+        }
+        seekers
+    }
+
+    /// `entries` has a trial's count for each slot. Code of the `plain` file notes no entries, and nor does an initialiser.
+    pub fn may_have_run(&self, entries: &[u32], plain: Option<&str>, has_loaded_anew: bool) -> bool {
+        self.functions.slots().any(|slot| entries[slot] > 0)
+            || plain.is_some_and(|path| self.files.contains_key(path))
+            || has_loaded_anew && self.files.values().any(|&is_unmarked| is_unmarked)
+    }
 }
 
 /// A class file knows its source by this alone.
@@ -62,10 +106,13 @@ impl Unnamed {
         tests: &[&TestKey],
     ) {
         let users_of = |file: &SourceFile| self.users.get(name_of(&file.path)).into_iter().flatten();
-        let mut uses = Vec::from_iter(self.read.iter().map(|path| Use::of_text(path)));
+        let mut uses = self.opened.clone();
         for file in files {
-            let used =
-                |test: &TestKey| Use { test: Some(test.clone()), path: file.path.clone(), is_of_text: false };
+            let used = |test: &TestKey| Use {
+                test: Some(test.clone()),
+                path: file.path.clone(),
+                means: Means::Code,
+            };
             uses.extend(users_of(file).map(used));
         }
         add_uses(&uses, tests, outlines);

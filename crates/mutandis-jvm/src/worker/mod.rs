@@ -16,6 +16,7 @@ use mutandis_core::backend::{Placement, Workdir};
 use mutandis_core::footprint::{Footprint, SLOTS};
 use mutandis_core::observer::Observer;
 use mutandis_core::process::Invocation;
+use mutandis_core::uses::TestFileWatch;
 use mutandis_core::worker::{
     Compiled, Failure, Isolation, Outcome, Purpose, Ran, Setting, State, TestKey, Tests, Trace, Trial, Worker,
 };
@@ -27,6 +28,7 @@ use self::switch::Switch;
 use self::warm::{Jvm, WarmJvms};
 use crate::compile::overlay::{self, Installation, Overlay};
 use crate::program::JvmProgram;
+use crate::test_files::unnamed;
 
 const REPLAY_PATIENCE: Duration = Duration::from_secs(30);
 /// A mutant that has looped in one test probably does so in the next. A loop may always make far more iterations than usual.
@@ -45,6 +47,8 @@ pub struct JvmWorker<'p, 'a> {
     is_racing: bool,
     /// The mutants of the last trial that was set aside for a loop.
     looping: Vec<usize>,
+    /// For the uses of test files that the trace has not seen.
+    test_files: TestFileWatch,
 }
 
 /// What a JVM is started for.
@@ -67,7 +71,10 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
             suite.invocation(program.job.workdir, workdir, &workdir.home.join(format!("suite-{index}")))
         };
         let invocations = program.suites.iter().enumerate().map(invocation).collect::<Result<_>>()?;
+        let mut uses = unnamed::possible_uses(program.job.test_files);
+        uses.retain(|used| !program.unnamed.opened.contains(used));
         Ok(Self {
+            test_files: TestFileWatch::start(&workdir.project, uses),
             program,
             workdir: workdir.clone(),
             invocations,
@@ -125,11 +132,11 @@ impl<'p, 'a> JvmWorker<'p, 'a> {
         Ok(Jvm { agent: start(&invocation, suite)?, is_cramped: small_heap.is_some() })
     }
 
-    fn take_footprint(&mut self, has_left_state: bool) -> Result<Footprint> {
-        let (counts, traced) = (self.switch.take_entries()?, self.program.entries.lock().unwrap());
+    fn footprint(&mut self, counts: &[u32], has_left_state: bool) -> Footprint {
+        let traced = self.program.entries.lock().unwrap();
         let entered = || (0..SLOTS).filter(|&slot| counts[slot] > 0);
         self.untraced.extend(entered().filter(|&slot| has_left_state || !traced.entered.holds(slot)));
-        Ok(entered().chain(self.untraced.slots()).chain(traced.lasting.slots()).collect())
+        entered().chain(self.untraced.slots()).chain(traced.lasting.slots()).collect()
     }
 
     fn run_suite(&mut self, trial: &Trial, switched: &[usize], begun: &mut Vec<TestKey>) -> Result<Outcome> {
@@ -372,7 +379,8 @@ impl Worker for JvmWorker<'_, '_> {
         let is_hasty = trial.purpose == Purpose::Search && trial.mutants == self.looping;
         let most_iterations = if is_hasty { Some(ITERATIONS_AFTER_A_LOOP) } else { trial.most_iterations };
         let (trial, mut tests) = (&Trial { most_iterations, ..*trial }, Vec::new());
-        let (outcome, state) = match trial.tests {
+        self.test_files.take();
+        let (outcome, mut state) = match trial.tests {
             Tests::Suite => (self.run_suite(trial, switched, &mut tests)?, State::default()),
             Tests::Listed(listed) => self.run_listed(trial, switched, listed, &mut tests)?,
         };
@@ -382,7 +390,11 @@ impl Worker for JvmWorker<'_, '_> {
         // The engine keeps track of what it has prepared.
         let has_left_state =
             trial.isolation == Isolation::Warm && trial.purpose != Purpose::Prepare && !state.is_undone;
-        let entered = self.take_footprint(has_left_state)?;
+        let counts = self.switch.take_entries()?;
+        let entered = self.footprint(&counts, has_left_state);
+        let plain = installed.as_ref().map(|_| program.job.mutants[trial.mutants[0]].file.as_str());
+        state.has_strayed = !self.test_files.take().is_empty()
+            || program.seekers.may_have_run(&counts, plain, trial.isolation != Isolation::Warm);
         // Code that is compiled alone notes nothing, and a test that reads a source depends on all of its text.
         let entered = (installed.is_none() && program.read.is_empty()).then_some(entered);
         let is_apart = self.is_racing && trial.isolation == Isolation::Reloaded;

@@ -231,6 +231,11 @@ impl Built {
         self.history.read.iter().any(|paths| paths.contains(path))
     }
 
+    /// The paths of the sources and tests of which the build has made more than objects.
+    pub fn used_otherwise(&self) -> impl Iterator<Item = &String> {
+        self.history.used_otherwise.iter()
+    }
+
     /// The command that builds a copy of this one again.
     pub fn building(&self, copy: &Workdir) -> Invocation {
         Invocation::shell(&self.history.steps.build, &copy.project)

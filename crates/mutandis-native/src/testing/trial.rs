@@ -5,6 +5,7 @@
 use std::time::Duration;
 
 use mutandis_core::footprint::Footprint;
+use mutandis_core::uses::Use;
 use mutandis_core::worker::{
     Compiled, Hits, Isolation, Left, Outcome, Purpose, Ran, Setting, State, TestKey, Trial,
 };
@@ -66,7 +67,10 @@ impl NativeWorker<'_> {
             switch.turn(trial.mutants, Mode::On).and_then(|()| switch.forget_entries())
         })?;
         let mut state = State::default();
+        self.test_reads.take();
         let outcome = self.run_batches(&mut attempt, &start, &mut state);
+        let is_new = |read: &Use| !self.program.learnt.read().unwrap().read_tests.contains(read);
+        state.has_strayed = self.test_reads.take().iter().any(is_new);
         let take_hits = |&site: &usize| Ok((site, self.with_switch(|switch| switch.take_hits(site))?));
         let mut hits: Hits = trial.mutants.iter().map(take_hits).collect::<Result<_>>()?;
         hits.retain(|&(_, count)| count > 0);

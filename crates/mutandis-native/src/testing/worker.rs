@@ -8,8 +8,7 @@ use std::sync::Arc;
 
 use mutandis_core::backend::{Program, Workdir};
 use mutandis_core::footprint::Footprint;
-use mutandis_core::opens::Watch;
-use mutandis_core::outline::Use;
+use mutandis_core::uses::{Means, TestFileWatch, Use};
 use mutandis_core::worker::{Compiled, Isolation, Outcome, Ran, Trace, Trial, Worker};
 use mutandis_core::{IoContext, Result};
 
@@ -51,6 +50,7 @@ pub struct NativeWorker<'p> {
     pub(super) plain: PlainBuilds<'p>,
     /// The mutant whose trials run on plain code.
     compiled: Option<usize>,
+    pub(super) test_reads: TestFileWatch,
 }
 
 impl<'p> NativeWorker<'p> {
@@ -79,7 +79,10 @@ impl<'p> NativeWorker<'p> {
             before.restore(&workdir.project, workdir);
         }
         let (path, (plan, traces)) = (workdir.home.join(SWITCH), program.plan_for(workdir)?);
-        Ok(Self {
+        twins::make(workdir, [], &[])?;
+        let reads = program.test_code().into_iter().map(|path| Use::by_any_test(&path, Means::Text));
+        let worker = Self {
+            test_reads: TestFileWatch::start(&workdir.project, reads.collect()),
             program,
             workdir: workdir.clone(),
             runner: None,
@@ -100,7 +103,13 @@ impl<'p> NativeWorker<'p> {
             plain: PlainBuilds::new(program, workdir, &environment)?,
             environment: also_preloading(environment, &built.library_for_tests),
             compiled: None,
-        })
+        };
+        worker.hide_the_compiles_of_tests().map(|()| worker)
+    }
+
+    /// A test command may compile the tests, which is no read of their text.
+    fn hide_the_compiles_of_tests(&self) -> Result<()> {
+        twins::add(&self.workdir, &self.program.test_code())
     }
 
     pub(super) fn with_switch<T>(&self, action: impl FnOnce(&Switch) -> std::io::Result<T>) -> Result<T> {
@@ -147,12 +156,10 @@ impl<'p> NativeWorker<'p> {
 impl Worker for NativeWorker<'_> {
     fn trace(&mut self) -> Result<Trace> {
         twins::make(&self.workdir, self.program.sources, &[])?;
-        let test_files = self.program.test_files;
-        twins::add(&self.workdir, test_files)?;
-        let reads = Watch::of(&self.workdir.project, test_files);
+        self.hide_the_compiles_of_tests()?;
+        self.test_reads.take();
         let traced = self.run_the_trace();
-        let read = reads.take().into_iter().map(|index| Use::of_text(&test_files[index]));
-        self.program.learnt.write().unwrap().read_tests.extend(read);
+        self.program.learnt.write().unwrap().read_tests.extend(self.test_reads.take());
         self.recycle();
         let (mut trace, plan, first_changes) = traced?;
         self.program.learn(&mut trace, &plan, first_changes, &self.workdir).map(|()| trace)
@@ -188,6 +195,9 @@ impl Worker for NativeWorker<'_> {
             program.sources,
             &Vec::from_iter(read.iter().map(|&site| program.mutants[site])),
         )?;
+        if !read.is_empty() {
+            self.hide_the_compiles_of_tests()?;
+        }
         let ran = match plain {
             Some(mutant) => self.try_out_plain(trial, mutant),
             None => self.try_out(trial),

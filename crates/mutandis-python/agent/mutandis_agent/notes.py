@@ -14,6 +14,7 @@ from typing import Any
 from .events import NOTHING, UNKNOWN, Driver, family_of
 from .origins import is_module, is_standard, names_of
 from .unpatched import real
+from .uses import Use, Uses
 
 
 def namespaces() -> Iterator[tuple[str, dict[str, Any]]]:
@@ -24,7 +25,9 @@ def namespaces() -> Iterator[tuple[str, dict[str, Any]]]:
             yield name, names_of(module)
 
 
-def write(path: str, times: dict[str, tuple[float, float]], left: dict[str, str], driver: Driver) -> None:
+def write(
+    path: str, times: dict[str, tuple[float, float]], left: dict[str, str], uses: Uses, driver: Driver
+) -> None:
     """``times`` has each test's own seconds, and those of any setting up that it may need."""
     modules = [
         name
@@ -36,6 +39,7 @@ def write(path: str, times: dict[str, tuple[float, float]], left: dict[str, str]
     patterns = [(pattern, int(flags)) for kind, pattern, flags in cached if kind in (str, bytes)]
     with real.open(path, "wb") as notes:
         marshal.dump((times, left, driver.remembered, driver.plugins_fixtures, modules, patterns), notes)
+        marshal.dump((uses.test_files, uses.written), notes)
 
 
 class Notes:
@@ -44,6 +48,7 @@ class Notes:
             times, left, self.remembered, self.plugins_fixtures, self.modules, self.patterns = marshal.load(
                 notes
             )
+            self.test_files, self.uses = marshal.load(notes)
         #: By test. The empty key has the time until the first test.
         self.own_seconds: dict[str, float] = {key: own for key, (own, _) in times.items()}
         self.seconds: dict[str, float] = {key: own + more for key, (own, more) in times.items()}
@@ -56,6 +61,10 @@ class Notes:
         self.spoilers = {key for key in left if left[key] == UNKNOWN}
         #: A test that has no time of its own is given this one.
         self.longest = max(untraced_seconds, *self.seconds.values())
+
+    def has_seen(self, use: Use) -> bool:
+        """Whether the trace has seen this use of a test file, by the same test or outside all tests."""
+        return use in self.uses or ("", *use[1:]) in self.uses
 
     def has_a_leaver_among(self, family: str) -> bool:
         """Whether any test leaves something, from a function's first case to its last."""

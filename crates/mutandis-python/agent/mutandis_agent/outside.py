@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from resource import RUSAGE_CHILDREN, getrusage
 from typing import Any
 
+from .audits import listen
 from .marks import has_children
 from .originals import Originals
 from .readers import STARTS
@@ -111,11 +112,11 @@ class Outside:
             "subprocess.Popen": self.on_program,
         }
 
-        def audit(event: str, arguments: tuple[object, ...]) -> None:
-            if event in handlers and self.is_on:
+        def hear(event: str, arguments: tuple[object, ...]) -> None:
+            if self.is_on:
                 handlers[event](event, arguments)
 
-        sys.addaudithook(audit)
+        listen(handlers, hear)
 
     def forked(self) -> None:
         self.children = getrusage(RUSAGE_CHILDREN)

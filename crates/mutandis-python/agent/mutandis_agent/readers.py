@@ -4,16 +4,27 @@ from __future__ import annotations
 
 import os
 import struct
-import sys
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from types import CodeType, FrameType, FunctionType
 from typing import Callable
 
+from .audits import audited_frame, listen
 from .unpatched import real, resolved
 
 #: Modules that read a source on someone else's behalf.
-MESSENGERS = {"linecache", "tokenize", "inspect", "pathlib", "codecs", "io", "pkgutil", "shutil"}
+MESSENGERS = {
+    "linecache",
+    "tokenize",
+    "inspect",
+    "pathlib",
+    "codecs",
+    "io",
+    "pkgutil",
+    "shutil",
+    "glob",
+    "os",
+}
 #: Modules that read a source only to load it, to show where something happened, or to get ideas for inputs.
 ONLOOKERS = {
     "importlib",
@@ -29,31 +40,35 @@ ONLOOKERS = {
 }
 #: The audit events for starting another program.
 STARTS = {"subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn"}
-HEARD = {"exec", "object.__getattr__", "open", *STARTS}
-IN_OPEN = 0x20
-#: An inotify event for a file: its watch, then a mask, a cookie and the length of a name that is not there.
-EVENT = struct.Struct("i12x")
+LISTINGS = {"os.listdir", "os.scandir"}
+IN_OPEN, IN_Q_OVERFLOW = 0x20, 0x4000
+#: An inotify event: its watch, a mask, a cookie, and the length of the name that follows it.
+EVENT = struct.Struct("iI4xI")
 
 
 class Readers:
     """An audit hook sees this interpreter's reads. On Linux, inotify sees those of any other program.
 
     A source that cannot be watched counts as read by every test that starts a program. The hook also sees
-    code read a function's default arguments without calling it, as ``inspect.signature`` does.
+    code read a function's default arguments without calling it, as ``inspect.signature`` does. To list a
+    watched folder is to read it.
     """
 
     def __init__(
         self,
         is_source: Callable[[str], bool],
         watched: Iterable[str],
-        on_defaults: Callable[[CodeType], None],
+        on_read: Callable[[str], None],
+        on_defaults: Callable[[CodeType], None] | None = None,
     ) -> None:
+        self.on_read = on_read
         self.on_defaults = on_defaults
         self.is_source = is_source
         self.opened_here: set[str] = set()
-        self.read: set[str] = set()
         self.unwatched = set(watched)
         self.watches: dict[int, str] = {}
+        if not self.unwatched:
+            return
         with suppress(ImportError, AttributeError, OSError):
             import ctypes
 
@@ -65,48 +80,51 @@ class Readers:
             }
             self.watches.pop(-1, None)
         self.unwatched.difference_update(self.watches.values())
+        listen(STARTS, self.on_program)
+        listen(["open", *LISTINGS], self.on_open)
+        if on_defaults:
+            listen(["object.__getattr__"], self.on_attribute)
 
-    def hear(self, event: str, arguments: tuple[object, ...], frame: FrameType) -> None:
-        if event == "object.__getattr__":
-            function, name = arguments
-            if type(function) is FunctionType and name in ("__defaults__", "__kwdefaults__"):
-                if frame.f_globals.get("__package__") != __package__:
-                    self.on_defaults(function.__code__)
-        elif event in STARTS:
-            self.read |= self.unwatched
-        elif event == "open" and type(arguments[0]) is not int and str(arguments[0]).endswith(".py"):
-            path = resolved(str(arguments[0]))
+    def on_attribute(self, event: str, arguments: tuple[object, ...]) -> None:
+        function, name = arguments
+        if type(function) is FunctionType and name in ("__defaults__", "__kwdefaults__"):
+            frame = audited_frame()
+            if self.on_defaults and frame and frame.f_globals.get("__package__") != __package__:
+                self.on_defaults(function.__code__)
+
+    def on_program(self, event: str, arguments: tuple[object, ...]) -> None:
+        for path in self.unwatched:
+            self.on_read(path)
+
+    def on_open(self, event: str, arguments: tuple[object, ...]) -> None:
+        name = "." if arguments[0] is None else str(arguments[0])
+        if type(arguments[0]) is not int and (event in LISTINGS or name.endswith(".py")):
+            path = resolved(name)
             if self.is_source(path):
                 self.opened_here.add(path)
-                if self.is_a_read(frame):
-                    self.read.add(path)
+                if (frame := audited_frame()) and self.is_a_read(frame):
+                    self.on_read(path)
 
     def is_a_read(self, frame: FrameType) -> bool:
         return is_read_for_its_text(frame)
 
-    def take(self, loaded: set[str]) -> set[str]:
-        """The sources that were read since the last call. Another process must open one to load it, too."""
-        read = self.read | (set(self.opened()) - self.opened_here - loaded)
-        self.read, self.opened_here = set(), set()
+    def take_other_reads(self, loaded: Collection[str] = ()) -> set[str]:
+        """What other processes have opened since the last call, apart from the sources that they loaded."""
+        read, self.opened_here = set(self.opened()).difference(self.opened_here, loaded), set()
         return read
 
     def opened(self) -> Iterator[str]:
-        with suppress(OSError, struct.error):
-            while self.watches and (events := real.read(self.events, 4096 * EVENT.size)):
-                yield from (
-                    self.watches[watch] for (watch,) in EVENT.iter_unpack(events) if watch in self.watches
-                )
-
-
-def listen(*listeners: Readers) -> None:
-    """They share one hook, since each hook slows down every call of ``id``."""
-
-    def audit(event: str, arguments: tuple[object, ...]) -> None:
-        if event in HEARD and (frame := sys._getframe().f_back):
-            for listener in listeners:
-                listener.hear(event, arguments, frame)
-
-    sys.addaudithook(audit)
+        with suppress(OSError):
+            while self.watches and (events := real.read(self.events, 1 << 16)):
+                at = 0
+                while at < len(events):
+                    watch, mask, length = EVENT.unpack_from(events, at)
+                    at += EVENT.size + length
+                    if mask & IN_Q_OVERFLOW:
+                        yield from self.watches.values()
+                    # The watch of a folder also tells of the files in it, with their names.
+                    elif watch in self.watches and not length:
+                        yield self.watches[watch]
 
 
 def callers(frame: FrameType | None) -> Iterator[FrameType]:

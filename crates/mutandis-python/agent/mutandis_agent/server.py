@@ -36,6 +36,7 @@ from .swap import LiveCode
 from .switches import GENERATOR
 from .trial import LONGEST_FIELD, Equipment, Trial
 from .unpatched import real
+from .uses import Use, Uses
 from .warm import WarmTrial, compares_state
 from .wire import Request, Wire
 
@@ -78,14 +79,15 @@ class Server(Driver):
         self.root = root + os.sep
         self.notes = Notes(notes, float(untraced_seconds))
         self.remembered, self.plugins_fixtures = self.notes.remembered, self.notes.plugins_fixtures
+        self.is_bare = self.explains = stage == "bare"
+        self.trial: Trial | None = None
+        self.uses = Uses(root, () if self.is_bare else self.notes.test_files, self.on_use)
         self.files_at_start = open_files()
         self.marks = Marks(root)
-        self.is_bare = self.explains = stage == "bare"
         if self.is_bare:
             self.marks.is_complete = False
         else:
             self.marks.load_twins()
-        self.trial: Trial | None = None
         self.journal = Journal()
         self.rewinder = Rewinder()
         self.pause = Pause(self.marks, self.serve)
@@ -121,6 +123,10 @@ class Server(Driver):
     def end(self, key: str) -> None:
         assert self.trial is not None
         self.trial.end(key)
+
+    def on_use(self, use: Use) -> None:
+        if self.trial is not None:
+            self.trial.note_use(use)
 
     def doubt(self, key: str) -> None:
         assert self.trial is not None
@@ -208,7 +214,7 @@ class Server(Driver):
             self.notes.warm_up()
         GENERATOR.setstate(seeded)
         self.live = LiveCode(self.root)
-        self.equipment = Equipment(self.journal, self.live, self.marks, self.notes, self.rewinder)
+        self.equipment = Equipment(self.journal, self.live, self.marks, self.notes, self.rewinder, self.uses)
         is_safe = self.is_safe_to_fork()
         linecache.clearcache()
         if self.state and is_safe:

@@ -16,7 +16,7 @@ from .counters import MOST_HITS, Counters
 from .events import NOTHING, UNKNOWN, Driver, Runner
 from .marks import Marks
 from .overrun import Limit
-from .readers import Readers, listen
+from .readers import Readers
 from .sameness import Comparison
 from .shared import IN_THE_HEAP, SharedState
 from .supervision import PATIENCE
@@ -76,13 +76,13 @@ class Tracer(Driver):
         self.run: set[int] = set()
         #: Sources whose text is read.
         self.read: set[str] = set()
+        self.newly_read: set[str] = set()
         self.reported = False
         # Code that cannot bear marks must fail here, and not first in a trial.
         marks = self.marks = Marks(os.getcwd(), self.sites_of)
         marks.load_twins()
-        self.readers = Readers(marks.is_production, self.sites_of, self.on_defaults_read)
+        self.readers = Readers(marks.is_production, self.sites_of, self.newly_read.add, self.on_defaults_read)
         self.uses = Uses(os.getcwd(), request["test-file"])
-        listen(self.readers, self.uses)
         self.state = SharedState(os.getcwd())
         #: What each test has left in the first pass.
         self.left: dict[str, str] = {}
@@ -119,7 +119,9 @@ class Tracer(Driver):
             if site in self.files:
                 loaded.add(self.files[site])
         # Code that reads a source may depend on any site in it.
-        for path in self.readers.take(loaded):
+        self.newly_read |= self.readers.take_other_reads(loaded)
+        while self.newly_read:
+            path = self.newly_read.pop()
             self.read.add(path)
             for counts in (self.totals, self.current, self.elsewhere):
                 counts.update(self.sites_of.get(path, ()))
@@ -246,7 +248,7 @@ class Tracer(Driver):
             times[key] = duration / 1e9, setting_up / 1e9
             is_saved = key in self.passed_over or again.get(key, 0) < duration / 2 or key in self.setters
             setting_up = max(setting_up, duration) if self.left.get(key) and is_saved else setting_up
-        notes.write(self.notes, times, self.left, self)
+        notes.write(self.notes, times, self.left, self.uses, self)
 
     def report(self) -> None:
         self.collect()
@@ -255,13 +257,13 @@ class Tracer(Driver):
             durations[""] = self.start_up
             self.passed_first = {key: self.of_tests[key] for key in durations if key}
             self.first_durations = durations
+            self.uses.write(self.findings + ".uses")
             self.write_notes({})
             with real.open(self.findings, "w", encoding="utf-8") as findings:
                 for sites in (self.imported, self.elsewhere, self.early, self.run):
                     print(*sites, file=findings)
                 print(self.checking_time, file=findings)
                 print(*self.read, sep="\n", file=findings)
-            self.uses.write(self.findings + ".uses")
         else:
             self.durations.update((key, self.first_durations[key]) for key in self.passed_over)
             for key in {*filter(self.trips_over_leftovers, self.of_tests), *self.passed_over}:

@@ -1,6 +1,7 @@
 """Noticing that a test uses a test file, which it can do without naming that file.
 
-Code gets at a module's contents through the module's attributes, or else runs or reads its file.
+Code gets at a module's contents through the module's attributes, or else runs or reads its file. It
+learns the file's name by listing its folder.
 """
 
 from __future__ import annotations
@@ -9,6 +10,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable
 from types import CodeType, FrameType, ModuleType
 
+from .audits import audited_frame, listen
 from .origins import FRAMEWORK, names_of
 from .readers import MESSENGERS, ONLOOKERS, Readers, callers, package_behind
 from .unpatched import real, resolved
@@ -17,26 +19,42 @@ from .unpatched import real, resolved
 GO_BETWEENS = {*MESSENGERS, "unittest"}
 #: These go through all modules for reasons of their own, as pytest's plugins do.
 PASSERS_BY = {*ONLOOKERS, *FRAMEWORK, "freezegun", "pyfakefs", "time_machine"}
+#: A test's key, then ``code``, ``text`` or ``names``, and a path from the root. A use with no key may act on
+#: any test. The path for ``names`` is that of a folder.
+Use = tuple[str, str, str]
 
 
 class Uses(Readers):
-    def __init__(self, root: str, paths: Collection[str]) -> None:
+    def __init__(
+        self, root: str, test_files: Collection[str], on_use: Callable[[Use], None] = lambda _: None
+    ) -> None:
         self.root = root + "/"
-        #: The paths of the files whose code has been used since the last credit.
-        self.used: set[str] = set()
+        self.on_use = on_use
+        #: The kinds and paths of the uses since the last credit.
+        self.used: set[tuple[str, str]] = set()
         #: The key of a test. It is empty between tests.
         self.running = ""
-        #: Each is a test's key, ``code`` or ``text``, and a path. A use with no key may act on any test.
-        self.found: set[tuple[str, str, str]] = set()
-        self.paths = set(paths)
-        super().__init__(self.paths.__contains__, paths, lambda _: None)
+        self.found: set[Use] = set()
+        #: Those that Mutandis has been told of.
+        self.written: set[Use] = set()
+        self.test_files = list(test_files)
+        self.paths = {self.root + path for path in test_files}
+        watched = self.paths | {path.rpartition("/")[0] for path in self.paths}
+        super().__init__(watched.__contains__, watched, self.note_read)
+        if test_files:
+            listen(["exec"], self.on_exec)
 
-    def hear(self, event: str, arguments: tuple[object, ...], frame: FrameType) -> None:
-        if event == "exec" and type(code := arguments[0]) is CodeType:
-            if code.co_filename.endswith(".py") and (path := resolved(code.co_filename)) in self.paths:
+    def note(self, kind: str, path: str) -> None:
+        self.used.add((kind, path))
+        self.on_use((self.running, kind, path[len(self.root) :]))
+
+    def note_read(self, path: str) -> None:
+        self.note("text" if path in self.paths else "names", path)
+
+    def on_exec(self, event: str, arguments: tuple[object, ...]) -> None:
+        if type(code := arguments[0]) is CodeType and code.co_filename.endswith(".py"):
+            if (path := resolved(code.co_filename)) in self.paths and (frame := audited_frame()):
                 self.note_loading(code, path, frame)
-        else:
-            super().hear(event, arguments, frame)
 
     def is_a_read(self, frame: FrameType) -> bool:
         """``inspect.stack`` only quotes the lines that are running."""
@@ -44,12 +62,15 @@ class Uses(Readers):
         return not is_quoting and is_for_a_test(frame)
 
     def note_loading(self, code: CodeType, path: str, frame: FrameType) -> None:
-        modules = [module for module in list(sys.modules.values()) if type(module) is ModuleType]
-        new = [module for module in modules if names_of(module).get("__file__") == code.co_filename]
-        if self.running or (not new and self.is_unnamed_in_an_import(path, frame)):
-            self.used.add(path)
-        for module in new:
-            module.__class__ = self.watching_type(path)
+        # A module that is about to run is among the newest.
+        modules = (module for module in reversed([*sys.modules.values()]) if type(module) is ModuleType)
+        new = next(
+            (module for module in modules if names_of(module).get("__file__") == code.co_filename), None
+        )
+        if self.running or (new is None and self.is_unnamed_in_an_import(path, frame)):
+            self.note("code", path)
+        if new is not None:
+            new.__class__ = self.watching_type(path)
 
     def watching_type(self, path: str) -> type[ModuleType]:
         note_access = self.note_access
@@ -63,10 +84,10 @@ class Uses(Readers):
         return Watched
 
     def note_access(self, path: str, frame: FrameType) -> None:
-        if path in self.used or not is_for_a_test(frame):
+        if ("code", path) in self.used or not is_for_a_test(frame):
             return
         if self.running or self.is_unnamed_in_an_import(path, frame):
-            self.used.add(path)
+            self.note("code", path)
 
     def is_unnamed_in_an_import(self, path: str, frame: FrameType) -> bool:
         """Whether another module of the project is being imported, and does not name the file's module."""
@@ -82,12 +103,19 @@ class Uses(Readers):
 
     def credit(self, others: Callable[[], Iterable[str]] = tuple) -> None:
         """The new uses count for the running test, and for ``others`` that share its fixture."""
-        uses = [("text", path) for path in self.take(set())] + [("code", path) for path in self.used]
-        self.used = set()
+        for path in self.take_other_reads():
+            self.note_read(path)
+        uses, self.used = [(kind, path[len(self.root) :]) for kind, path in self.used], set()
         self.found.update((key, *use) for key in ([self.running, *others()] if uses else ()) for use in uses)
+
+    def forget(self) -> None:
+        """What has happened so far is no part of the next trial."""
+        self.take_other_reads()
+        self.used, self.running, self.found = set(), "", set()
 
     def write(self, path: str) -> None:
         self.credit()
+        self.written = set(self.found)
         with real.open(path, "w", encoding="utf-8", errors="replace") as file:
             file.write("".join(f"{field}\0" for use in self.found for field in use))
 

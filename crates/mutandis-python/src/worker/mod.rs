@@ -299,6 +299,8 @@ impl PythonWorker<'_, '_> {
                 Setting { isolation: Isolation::Reloaded, variant: file.map_or(1, |file| file + 2) }
             }
         };
+        // Nothing watches what the tests of a bare suite use.
+        server.agent.state.has_strayed |= stage == Stage::Bare;
         let ran = Ran {
             outcome,
             tests,

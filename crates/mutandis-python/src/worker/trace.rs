@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use mutandis_core::outline::Use;
+use mutandis_core::uses::{Means, Use};
 use mutandis_core::worker::{Failure, Hits, Left, TestKey, Trace, TracedTest};
 use mutandis_core::{IoContext, Result};
 
@@ -115,9 +115,7 @@ impl PythonWorker<'_, '_> {
             request.push(("file", format!("{} {}", all.join(","), self.path_of(file).display())));
         }
         let test_files = program.job.test_files.iter().filter(|path| path.ends_with(".py"));
-        request.extend(
-            test_files.map(|path| ("test-file", self.workdir.project.join(path).display().to_string())),
-        );
+        request.extend(test_files.map(|path| ("test-file", path.clone())));
         request.extend(counters.comparisons.iter().map(|line| ("comparison", line.clone())));
         for counted in &counters.defaults {
             let entry = &program.entries[counted.mutant];
@@ -157,7 +155,7 @@ impl PythonWorker<'_, '_> {
         traced.elsewhere.extend(counters.mutants(&elsewhere));
         traced.early.extend(counters.mutants(&early));
         traced.run.extend(counters.mutants(&run));
-        traced.uses = parse_uses(&uses, &self.workdir.project);
+        traced.uses = parse_uses(&uses);
         traced.patched.clone_from(&counters.patched);
         let is_self_contained =
             |test: &&TracedTest| test.left != Left::Unknown && !counters.has_opened_a_source(&test.hits);
@@ -195,13 +193,17 @@ impl PythonWorker<'_, '_> {
 }
 
 /// `text` is what the agent's `uses.py` has written.
-fn parse_uses(text: &str, project: &Path) -> Vec<Use> {
+fn parse_uses(text: &str) -> Vec<Use> {
     let parse = |fields: &[&str]| {
-        let path = Path::new(fields[2]).strip_prefix(project).ok()?.to_string_lossy().into_owned();
+        let means = match fields[1] {
+            "code" => Means::Code,
+            "text" => Means::Text,
+            _ => Means::Names,
+        };
         let test = (!fields[0].is_empty()).then(|| TestKey(fields[0].to_owned()));
-        Some(Use { test, path, is_of_text: fields[1] == "text" })
+        Use { test, path: fields[2].to_owned(), means }
     };
-    Vec::from_iter(text.split('\0')).chunks_exact(3).filter_map(parse).collect()
+    Vec::from_iter(text.split('\0')).chunks_exact(3).map(parse).collect()
 }
 
 /// Turns the counts of the counters into the hits of the mutants. Only the first pass compares values.

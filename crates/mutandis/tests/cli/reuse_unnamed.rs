@@ -45,6 +45,33 @@ fn a_python_test_rests_on_the_test_files_that_it_finds_or_reads() {
 }
 
 #[test]
+fn a_python_verdict_rests_on_a_test_file_that_only_its_mutant_leads_to() {
+    for body in [
+        "got == 5 or sums.load(NAME).check(got)",
+        "assert got == 5 or 'got ==' not in open(NAME + '.py').read()",
+        "assert got == 5 or subprocess.call(['grep', '-q', 'got ==', NAME + '.py'])",
+    ] {
+        let project = python(&format!("def test_add():\n    got = sums.add(2)\n    {body}"));
+        assert_run(&project, &[(&["plain", "add"], "caught")], &[]);
+        project.edit("test_z.py", "assert got == 5", "pass");
+        assert_run(&project, &[(&["plain"], "caught"), (&["add"], "missed")], &["plain caught"]);
+    }
+}
+
+#[test]
+fn a_python_test_that_lists_a_folder_rests_on_the_names_of_its_test_files() {
+    for body in [
+        "len(glob.glob('*y.py')) or sums.add(2) == 5",
+        "not subprocess.call('ls *y.py', shell=True) or sums.add(2) == 5",
+    ] {
+        let project = python(&format!("def test_add():\n    sums.add(2)\n    assert {body}"));
+        assert_run(&project, &[(&["plain", "add"], "caught")], &[]);
+        project.write("test_y.py", "def test_nothing(): pass\n");
+        assert_run(&project, &[(&["plain"], "caught"), (&["add"], "missed")], &["plain caught"]);
+    }
+}
+
+#[test]
 fn a_python_test_rests_on_what_its_fixture_or_its_module_has_found() {
     let fixture = "import pytest\n@pytest.fixture(scope='module')\ndef check(): return sums.load(NAME).check\n\
                    def test_first(check): pass\ndef test_add(check): check(sums.add(2))";
@@ -125,28 +152,20 @@ fn a_java_test_rests_on_the_test_classes_that_it_finds_by_reflection() {
     let project = java(&[
         ("plain", "got == 5 && Class.forName(\"java.lang.String\") != null"),
         ("runs", "((IntPredicate) A.load(NAME)).test(got)"),
+        ("strays", "got == 5 || ((IntPredicate) A.load(NAME)).test(got)"),
+        (
+            "stumbles",
+            "got == 5 || !Files.readString(Path.of(\"src/test/java\", NAME + \".java\")).contains(\"==\")",
+        ),
         (
             "looks",
             "got == 5 || Class.forName(NAME).getMethod(\"test\", int.class).getAnnotations().length == 0",
         ),
     ]);
-    assert_run(&project, &[(&["A.plain", "A.runs", "A.looks"], "caught")], &[]);
+    let users = ["A.runs", "A.strays", "A.stumbles", "A.looks"];
+    assert_run(&project, &[(&["A.plain"], "caught"), (&users, "caught")], &[]);
     loosen_the_rule(&project);
-    assert_run(
-        &project,
-        &[(&["A.plain"], "caught"), (&["A.runs", "A.looks"], "missed")],
-        &["A.plain caught"],
-    );
-    project.edit(
-        "src/test/java/Testplain.java",
-        "count = 0;",
-        "count = 0;\n@org.junit.jupiter.api.Test void more() { }",
-    );
-    assert_run(
-        &project,
-        &[(&["A.plain"], "caught"), (&["A.runs", "A.looks"], "missed")],
-        &["A.plain caught", "A.runs missed"],
-    );
+    assert_run(&project, &[(&["A.plain"], "caught"), (&users, "missed")], &["A.plain caught"]);
 }
 
 #[test]
@@ -162,20 +181,28 @@ fn a_java_test_file_that_a_test_reads_counts_whole() {
 }
 
 #[test]
-fn a_c_test_file_that_a_test_reads_counts_whole() {
+fn a_c_test_file_counts_whole_if_a_test_or_the_build_reads_it() {
     let build = "cmake_minimum_required(VERSION 3.10)\nproject(a C)\nenable_testing()\nadd_executable(one tests/one.c a.c)\nadd_executable(two tests/two.c)\n\
                  add_test(NAME one COMMAND one ${CMAKE_SOURCE_DIR}/tests/two.c)\nadd_test(NAME two COMMAND two)\n";
-    let reader = "#include <stdio.h>\nint add(int);\n\
-                  int main(int count, char **words) { return (fgetc(fopen(words[1], \"r\")) == '/') & (add(2) != 5); }\n";
-    let project = Project::with(&[
-        ("a.c", "int add(int a) { return a + 3; }\n"),
-        ("tests/one.c", reader),
-        ("tests/two.c", "/* Strict. */ int main(void) { return 0; }\n"),
-        ("CMakeLists.txt", build),
-    ]);
-    assert_run(&project, &[(&["add"], "caught")], &[]);
-    project.edit("tests/two.c", "/* Strict. */", "");
-    assert_run(&project, &[(&["add"], "missed")], &[]);
+    let by_the_build = "file(READ tests/two.c FIRST LIMIT 1 HEX)\ntarget_compile_definitions(one PRIVATE FIRST=0x${FIRST})\n";
+    for (fails, more) in [
+        ("(fgetc(fopen(words[1], \"r\")) == '/') & (add(2) != 5)", ""),
+        ("add(2) != 5 && fgetc(fopen(words[1], \"r\")) == '/'", ""),
+        ("(FIRST == '/') & (add(2) != 5)", by_the_build),
+    ] {
+        let reader = format!(
+            "#include <stdio.h>\nint add(int);\nint main(int count, char **words) {{ return {fails}; }}\n"
+        );
+        let project = Project::with(&[
+            ("a.c", "int add(int a) { return a + 3; }\n"),
+            ("tests/one.c", &reader),
+            ("tests/two.c", "/* Strict. */ int main(void) { return 0; }\n"),
+            ("CMakeLists.txt", &format!("{build}{more}")),
+        ]);
+        assert_run(&project, &[(&["add"], "caught")], &[]);
+        project.edit("tests/two.c", "/* Strict. */", "");
+        assert_run(&project, &[(&["add"], "missed")], &[]);
+    }
 }
 
 #[test]
