@@ -1,10 +1,14 @@
 //! How long the trials will still take.
 //!
 //! Each mutant starts with a guess from the baseline. The mutants that have begun show how far off those guesses are, and
-//! how many survive to the whole suite. Mutants that need loading are counted apart, since they cost so much more.
+//! how many survive to the whole suite. Mutants that need loading are counted apart, since they cost so much more. So are the
+//! races against the clock: one function often has many, which say little about the rest of the code.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
+
+use mutandis_core::Mutant;
+use mutandis_core::backend::Placement;
 
 use super::check::TRIAL_OVERHEAD;
 use super::facts::Facts;
@@ -23,6 +27,18 @@ pub struct Estimate {
     /// The time of all shared runs so far, with the searches after those that failed.
     shared_time: Duration,
     shared_passes: u32,
+    races: Races,
+}
+
+#[derive(Default)]
+struct Races {
+    /// The mutants whose next trial is one.
+    pending: HashSet<usize>,
+    /// The file and the name of each function that has had one.
+    functions: HashSet<(String, String)>,
+    mutants: HashSet<usize>,
+    spent: f64,
+    owed: f64,
 }
 
 /// All times are in seconds of one worker.
@@ -59,16 +75,29 @@ impl Estimate {
     pub fn owe(&mut self, mutant: usize, request: &Request, facts: &Facts) -> Duration {
         let expected = match (request.patience, request.start) {
             (_, Start::Suite) => facts.likely_suite_time(),
-            (Patience::Full, _) => facts.order(request.clone()).clock,
+            (Patience::Full, _) if !request.mutants.is_empty() => facts.order(request.clone()).clock,
             _ => facts.coverage.time(&request.tests) + TRIAL_OVERHEAD,
         };
-        self.kind(mutant, facts).owed += expected.as_secs_f64();
+        if request.patience == Patience::Full && facts.placements[mutant] == Placement::Woven {
+            let Mutant { file, function, .. } = facts.mutants[mutant];
+            self.races.functions.insert((file.clone(), function.clone()));
+            self.races.mutants.insert(mutant);
+            self.races.pending.insert(mutant);
+            self.races.owed += expected.as_secs_f64();
+        } else {
+            self.kind(mutant, facts).owed += expected.as_secs_f64();
+        }
         expected
     }
 
     pub fn settle(&mut self, mutant: usize, expected: Duration, spent: Duration, facts: &Facts) {
-        let kind = self.kind(mutant, facts);
-        (kind.owed, kind.spent) = (kind.owed - expected.as_secs_f64(), kind.spent + spent.as_secs_f64());
+        let (owed, total) = if self.races.pending.remove(&mutant) {
+            (&mut self.races.owed, &mut self.races.spent)
+        } else {
+            let kind = self.kind(mutant, facts);
+            (&mut kind.owed, &mut kind.spent)
+        };
+        (*owed, *total) = (*owed - expected.as_secs_f64(), *total + spent.as_secs_f64());
     }
 
     pub fn survive(&mut self, mutant: usize, facts: &Facts) {
@@ -87,7 +116,7 @@ impl Estimate {
 
     /// The work that is left for all workers, apart from shared runs, and the survivors that are still to come.
     pub fn left(&self) -> (Duration, usize) {
-        let (mut seconds, mut survivors) = (0.0, 0.0);
+        let (mut seconds, mut survivors) = (self.races_left(), 0.0);
         for kind in self.kinds.iter().filter(|kind| kind.count > 0.0) {
             let prior = WEIGHT_OF_THE_GUESS * kind.guessed / kind.count + f64::MIN_POSITIVE;
             let scale = (kind.spent + kind.owed + prior) / (kind.guessed_for_begun + prior);
@@ -95,6 +124,13 @@ impl Estimate {
             survivors += (kind.count - kind.begun) * kind.survivors / (kind.begun + WEIGHT_OF_THE_GUESS);
         }
         (Duration::try_from_secs_f64(seconds).unwrap_or_default(), survivors.round() as usize)
+    }
+
+    /// The mutants that are still to come get one race for each function that has had any, in proportion.
+    fn races_left(&self) -> f64 {
+        let (Races { functions, mutants, spent, owed, .. }, [kind, _]) = (&self.races, &self.kinds);
+        let coming = functions.len() as f64 * (kind.count - kind.begun) / (kind.begun + WEIGHT_OF_THE_GUESS);
+        owed + coming * (spent + owed) / mutants.len().max(1) as f64
     }
 }
 
@@ -105,7 +141,7 @@ fn guess(mutant: usize, facts: &Facts) -> f64 {
     };
     let guess = match () {
         () if facts.is_uncovered(mutant) => Duration::ZERO,
-        () if facts.placements[mutant] != mutandis_core::backend::Placement::Woven => loaded() / 2 + COMPILE,
+        () if facts.placements[mutant] != Placement::Woven => loaded() / 2 + COMPILE,
         () if !facts.coverage.changes_a_value(mutant) => Duration::ZERO,
         () if facts.needs_loading(mutant) => loaded() / 4,
         () => facts.coverage.time(facts.coverage.changing(mutant)) / 4 + TRIAL_OVERHEAD * 2,

@@ -62,13 +62,6 @@ struct Worker {
     sweeper: Sweeper,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Timing {
-    Wanted,
-    Running,
-    Done,
-}
-
 pub struct Planner<'p, 'a> {
     pub facts: &'p mut Facts<'a>,
     /// Those after the first `busy_workers` only run tests that wait, which take no processor.
@@ -87,7 +80,10 @@ pub struct Planner<'p, 'a> {
     shared_runs: VecDeque<Vec<usize>>,
     /// The tests that have caught a mutant in a shared run.
     late_killers: BTreeSet<usize>,
-    timing: Timing,
+    /// Whether the suite's time is known well enough for a race.
+    is_timed: bool,
+    /// The cases whose next trial is the unmutated suite, which another worker is running already.
+    awaiting_the_suite: Vec<usize>,
     /// The mutants that each test has caught, by its name.
     catches: HashMap<String, Vec<usize>>,
     estimate: Estimate,
@@ -127,7 +123,8 @@ impl<'p, 'a> Planner<'p, 'a> {
             survivors: Survivors::new(),
             shared_runs: VecDeque::new(),
             late_killers: BTreeSet::new(),
-            timing: if is_timed { Timing::Done } else { Timing::Wanted },
+            is_timed,
+            awaiting_the_suite: Vec::new(),
             catches: HashMap::new(),
             estimate,
             events: Vec::new(),
@@ -165,6 +162,11 @@ impl<'p, 'a> Planner<'p, 'a> {
             return;
         }
         self.note_passes(&request, &answer.reply);
+        if request.is_the_unmutated_suite() && (answer.reply.has_passed() || matches!(task, Task::Timing)) {
+            let time = if answer.reply.has_passed() { answer.duration } else { self.facts.suite_time() };
+            self.facts.learnt.plain_time.get_or_insert(time);
+            self.is_timed = true;
+        }
         if matches!(task, Task::Shared(_)) {
             self.estimate.note_shared_trial(&request, &answer);
         }
@@ -179,10 +181,14 @@ impl<'p, 'a> Planner<'p, 'a> {
                 Some(result) => self.end_shared_run(&run.members, result),
                 None => self.workers[worker].task = Some(Task::Shared(run)),
             },
-            Task::Timing => {
-                self.timing = Timing::Done;
-                self.facts.learnt.plain_time =
-                    Some(if answer.reply.has_passed() { answer.duration } else { self.facts.suite_time() });
+            Task::Timing => {}
+        }
+        if request.is_the_unmutated_suite() {
+            for mutant in std::mem::take(&mut self.awaiting_the_suite) {
+                let (case, expected) = self.cases.get_mut(&mutant).expect("a waiting mutant has a case");
+                self.estimate.settle(mutant, std::mem::take(expected), Duration::ZERO, self.facts);
+                let progress = case.reconsider(self.facts);
+                self.place(mutant, progress, None);
             }
         }
         for test in self.facts.learnt.trust.take_newly_doubted() {
@@ -204,6 +210,7 @@ impl<'p, 'a> Planner<'p, 'a> {
             && [&self.unstarted, &self.ready, &self.racing, &self.waiting]
                 .iter()
                 .all(|queue| queue.is_empty())
+            && self.awaiting_the_suite.is_empty()
             && self.sweep.is_empty()
             && self.survivors.is_empty()
     }
@@ -253,12 +260,19 @@ impl<'p, 'a> Planner<'p, 'a> {
     fn may_race(&self, mutant: usize) -> bool {
         let fills_memory = |mutant: usize| self.cases[&mutant].0.fills_memory;
         let is_filling = |worker: &Worker| matches!(worker.task, Some(Task::Case(other)) if fills_memory(other) && self.cases[&other].0.is_plain());
-        self.timing == Timing::Done && !(fills_memory(mutant) && self.workers.iter().any(is_filling))
+        self.is_timed && !(fills_memory(mutant) && self.workers.iter().any(is_filling))
+    }
+
+    fn runs_the_unmutated_suite(&self) -> bool {
+        self.workers
+            .iter()
+            .flat_map(|worker| &worker.request)
+            .any(|(request, _)| request.is_the_unmutated_suite())
     }
 
     /// Trials that race the clock are long, so they start early and overlap the rest.
     fn find_task(&mut self, worker: usize) -> Option<Task> {
-        let has_the_limit = self.timing == Timing::Done;
+        let has_the_limit = self.is_timed;
         if worker >= self.busy_workers {
             return has_the_limit.then(|| self.waiting.pop_front().map(Task::Case)).flatten();
         }
@@ -266,8 +280,10 @@ impl<'p, 'a> Planner<'p, 'a> {
             if let Some(mutant) = self.workers[worker].sweeper.next(&mut self.sweep) {
                 return Some(Task::Case(mutant));
             }
-            if self.timing == Timing::Wanted && self.racing.len() + self.waiting.len() > 0 {
-                self.timing = Timing::Running;
+            if !self.is_timed
+                && self.racing.len() + self.waiting.len() > 0
+                && !self.runs_the_unmutated_suite()
+            {
                 return Some(Task::Timing);
             }
             let racing = self
@@ -324,6 +340,10 @@ impl<'p, 'a> Planner<'p, 'a> {
         match progress {
             Progress::Pending => {
                 let request = self.expect(mutant);
+                let is_unproved = !self.facts.learnt.trust.suite_has_passed;
+                if request.is_the_unmutated_suite() && is_unproved && self.runs_the_unmutated_suite() {
+                    return self.awaiting_the_suite.push(mutant);
+                }
                 let is_racing = request.patience == Patience::Full && !self.may_race(mutant);
                 let only_waits = self.cases[&mutant].0.only_waits();
                 // A proof's trials follow each other on one worker, and no other trial may disturb a sweep.

@@ -134,6 +134,15 @@ impl Proof {
         is_over.then_some(Finding::Unproven(reason))
     }
 
+    /// Its next trial is a control of the whole suite, which it no longer needs if a worker has since passed that suite.
+    pub fn reconsider(&mut self, facts: &Facts) -> Option<Finding> {
+        let is_settled = facts.learnt.trust.suite_has_passed
+            && self.last.is_some()
+            && self.failed_unmutated.is_none()
+            && self.gaps == facts.gaps();
+        is_settled.then(|| self.conclude(facts)).flatten()
+    }
+
     fn is_whole(&self) -> bool {
         self.request.start == Start::Suite
     }

@@ -72,6 +72,10 @@ impl Request {
         }
     }
 
+    pub fn is_the_unmutated_suite(&self) -> bool {
+        self.mutants.is_empty() && self.start == Start::Suite
+    }
+
     pub fn control(&self) -> Self {
         Self { mutants: Vec::new(), is_plain: false, ..self.clone() }
     }

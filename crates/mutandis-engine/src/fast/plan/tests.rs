@@ -422,3 +422,16 @@ fn a_check_before_a_proof_ends_if_the_worker_runs_the_failed_test_with_an_earlie
     };
     assert_eq!(with(Verdict::Caught, &judge(&program, Setup { fault: &fault, ..Setup::USUAL })), [0]);
 }
+
+#[test]
+fn workers_whose_proofs_need_the_whole_suite_share_one_control() {
+    let controls = Cell::new(0);
+    let fault = |trial: &Trial| {
+        let is_whole = matches!(trial.tests, Tests::Suite);
+        controls.set(controls.get() + usize::from(is_whole && trial.mutants.is_empty()));
+        Ok((is_whole && !trial.mutants.is_empty()).then(|| Outcome::Failed(failure("0"))))
+    };
+    let program = Program { suite_time: Duration::from_secs(1), ..unchecked(4) };
+    let results = judge(&program, Setup { fault: &fault, workers: 4, ..BLIND });
+    assert_eq!((with(Verdict::Caught, &results).len(), controls.get()), (4, 1));
+}

@@ -51,6 +51,15 @@ impl Case {
         }
     }
 
+    /// For a case whose proof has waited for a control of the whole suite, which another trial may now have given.
+    pub fn reconsider(&mut self, facts: &mut Facts) -> Progress {
+        let Some(Work::Prove(mut proof)) = self.work.take() else {
+            unreachable!("only a proof has controls")
+        };
+        let finding = proof.reconsider(facts);
+        self.record_finding(*proof, finding, facts)
+    }
+
     fn record_search(&mut self, request: &Request, mut ran: Ran, facts: &mut Facts) -> Progress {
         let has_no_effect = ran.outcome == Outcome::Passed(Vec::new());
         let is_imitated =
