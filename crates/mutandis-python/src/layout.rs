@@ -39,6 +39,7 @@ pub fn project_root(folder: &Path) -> Option<PathBuf> {
 pub fn is_output(folder: &Path) -> bool {
     CACHES.iter().any(|name| folder.ends_with(name))
         || folder.ends_with("node_modules") && INSTALLERS_MARKS.iter().any(|mark| folder.join(mark).exists())
+        || folder.ends_with("mutants") && folder.join("mutmut-stats.json").is_file()
         || folder.join("pyvenv.cfg").is_file()
         || folder.join("conda-meta").is_dir()
 }
@@ -233,5 +234,15 @@ mod tests {
         ] {
             assert!(!is_production_by_convention(path), "{path}");
         }
+    }
+
+    #[test]
+    fn a_folder_of_mutants_is_left_out_only_if_mutmut_has_made_it() {
+        let root = tempfile::tempdir().unwrap();
+        let folder = root.path().join("mutants");
+        std::fs::create_dir(&folder).unwrap();
+        assert!(!is_output(&folder));
+        std::fs::write(folder.join("mutmut-stats.json"), "{}").unwrap();
+        assert!(is_output(&folder));
     }
 }
