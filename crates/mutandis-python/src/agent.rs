@@ -73,19 +73,19 @@ const FILES: &[(&str, &str)] = embedded![
     "mutandis_agent/with_unittest.py",
 ];
 
-const REWIND: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rewind.so"));
+const COMPILED: [(&str, &[u8]); 2] = [
+    ("compare.so", include_bytes!(concat!(env!("OUT_DIR"), "/compare.so"))),
+    ("rewind.so", include_bytes!(concat!(env!("OUT_DIR"), "/rewind.so"))),
+];
 
 /// The folder's name tells tools that this is no code of the project's. Hypothesis would take its constants for inputs.
 pub fn unpacked(cache: &Path) -> Result<PathBuf> {
     const LIBRARY: &str = "site-packages";
-    let made = made_once(cache, &format!("{LIBRARY} {FILES:?} {REWIND:?}"), |folder| {
+    let made = made_once(cache, &format!("{LIBRARY} {FILES:?} {COMPILED:?}"), |folder| {
         let folder = &folder.join(LIBRARY);
         fs::create_dir_all(folder.join("mutandis_agent")).cannot("write to", folder)?;
-        fs::write(folder.join("rewind.so"), REWIND).cannot("write to", folder)?;
-        FILES
-            .iter()
-            .try_for_each(|(path, text)| fs::write(folder.join(path), text))
-            .cannot("write to", folder)
+        let mut files = FILES.iter().map(|&(path, text)| (path, text.as_bytes())).chain(COMPILED);
+        files.try_for_each(|(path, bytes)| fs::write(folder.join(path), bytes)).cannot("write to", folder)
     });
     made.map(|folder| folder.join(LIBRARY))
 }

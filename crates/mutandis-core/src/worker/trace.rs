@@ -10,7 +10,7 @@ use crate::sandbox::OutsideUse;
 pub struct Trace {
     pub cold: Pass,
     pub warm: Pass,
-    /// The time for the cold pass, with the start of its processes.
+    /// The time for the cold pass, with the start of its processes. Time that no test could use may be left out.
     pub duration: Duration,
     /// How much of that its probes and checks took, if a plain run of the suite does without them.
     pub overhead: Duration,

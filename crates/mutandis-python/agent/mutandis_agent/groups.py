@@ -5,6 +5,7 @@ Each kind of group has its own quick way.
 
 from __future__ import annotations
 
+from _thread import _count as thread_count
 from array import array
 from collections.abc import Callable, Iterable
 from gc import get_referents
@@ -13,7 +14,7 @@ from operator import is_, ne
 from struct import Struct
 from typing import Any
 
-from .memory import Memory, Span
+from .memory import Memory, Span, Spans
 from .undo import PutBack
 
 #: It keeps an item that moves from one object to the next from going unseen.
@@ -72,18 +73,17 @@ class ByVersions(Group):
     size = 256
 
     def __init__(self, members: list[Watched], memory: Memory) -> None:
-        spans = [memory.version_of(member.value) for member in members]
-        self.read = memory.quickened(memory.gatherer(spans), spans)
+        self.spans = Spans(memory, [memory.version_of(member.value) for member in members])
         self.unchanged: dict[Watched, tuple[list[Any], list[Any]]] = {}
         super().__init__(members, memory)
 
     def refresh(self) -> None:
-        self.versions = self.read()
+        self.versions = self.spans.read()
 
     def suspects(self) -> Iterable[Watched]:
-        now = self.read()
-        if now and now == self.versions:
+        if self.spans.hold(self.versions):
             return ()
+        now = self.spans.read()
         differs = (
             map(ne, array("Q", now), array("Q", self.versions)) if now and self.versions else repeat(True)
         )
@@ -134,12 +134,15 @@ class ByMemory(Group):
             if not (self.is_new or self.memory.shows_all_parts(value)):
                 self.outgrown.add(place)
         if has_moved:
-            self.read = self.memory.gatherer(chain.from_iterable(self.spans))
+            self.all_spans = Spans(self.memory, chain.from_iterable(self.spans))
             self.split = Struct("".join(f"{sum(size for _, size in some)}s" for some in self.spans)).unpack
-        self.doubted, self.seen, self.is_new = set(self.outgrown), self.read(), False
+        self.doubted, self.seen, self.is_new = set(self.outgrown), self.all_spans.read(), False
+        # Another thread may have moved a list's items since their span was noted.
+        self.is_consistent = thread_count() == 0
 
     def suspects(self) -> Iterable[Watched]:
-        if (now := self.read()) != self.seen or not now:
+        if not (self.is_consistent and self.all_spans.hold(self.seen)):
+            now = self.all_spans.read()
             differs = map(ne, self.split(now), self.split(self.seen)) if now and self.seen else repeat(True)
             self.doubted.update(compress(range(len(self.members)), differs))
         return [self.members[place] for place in self.doubted]

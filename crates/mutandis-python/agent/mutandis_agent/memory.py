@@ -6,9 +6,10 @@ way.
 
 from __future__ import annotations
 
+import os
 import sys
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from gc import get_referents
 from itertools import chain
 from mmap import MADV_DONTNEED
@@ -27,8 +28,7 @@ MANAGED_DICTIONARY = 1 << 4
 #: With this one, it keeps its attributes after its own fields, and its dictionary does not show them.
 INLINE_VALUES = 1 << 2
 FLAGS, SIZE = (vars(type)[name].__get__ for name in ("__flags__", "__basicsize__"))
-#: In bytes. It is less than a page, so all memory between two spans that are so near is there.
-LONGEST_GAP = 256
+LIBRARY = os.path.join(os.path.dirname(os.path.dirname(__file__)), "compare.so")
 
 #: An address, and a number of bytes.
 Span = tuple[int, int]
@@ -53,63 +53,23 @@ class Memory:
             self.words = words
             # Only Linux has this call, which copies many spans at once and fails safely on one that is gone.
             self.copy = ctypes.PyDLL(None).process_vm_writev
+            self.holds = ctypes.PyDLL(LIBRARY).mutandis_holds
         except (AttributeError, ImportError, OSError, OverflowError, TypeError, ValueError):
             return
         self.copy.argtypes = [ctypes.c_size_t] * 6
-        self.can_gather = self.gatherer(self.spans_of(sample))()[-WORD:] == array("Q", [id(None)]).tobytes()
+        self.holds.argtypes = [ctypes.c_size_t, ctypes.c_size_t, ctypes.c_char_p]
+        self.can_gather = (
+            Spans(self, self.spans_of(sample)).read()[-WORD:] == array("Q", [id(None)]).tobytes()
+        )
         # Since Python 3.13, setting an attribute need not raise the version of its object's dictionary.
         self.has_versions = self.can_gather and sys.version_info < (3, 13) and self.counts_changes()
 
     def counts_changes(self) -> bool:
         sample = {"key": 1}
-        read = self.gatherer([self.version_of(sample)])
-        before = read()
+        version = Spans(self, [self.version_of(sample)])
+        before = version.read()
         sample["key"] = 2
-        return read() != before
-
-    def gatherer(self, spans: Iterable[Span]) -> Callable[[], bytes]:
-        """Gives a function that reads up to 1,024 spans. It gives no bytes if one is no longer there."""
-        sources = array("Q", chain.from_iterable(spans))
-        size, count, copy = sum(sources[1::2]), len(sources) // 2, self.copy
-        buffer = array("B", bytes(size))
-        target = array("Q", [buffer.buffer_info()[0], size])
-
-        last = b""
-
-        def read() -> bytes:
-            nonlocal last
-            copied = copy(real.getpid(), sources.buffer_info()[0], count, target.buffer_info()[0], 1, 0)
-            # Most reads find no change, and a large set's table takes far longer to copy than to compare.
-            if copied != size or not last.startswith(buffer):
-                last = buffer.tobytes() if copied == size else b""
-            return last
-
-        return read
-
-    def quickened(self, read: Callable[[], bytes], spans: list[Span]) -> Callable[[], bytes]:
-        """A gatherer that does nothing while all memory around its spans is as it was.
-
-        That takes less time only if they lie close together. They must be in order, and stay in use.
-        """
-        runs: list[list[int]] = []
-        for address, size in spans:
-            if not runs or address - runs[-1][1] > LONGEST_GAP:
-                runs.append([address, 0])
-            runs[-1][1] = address + size
-        if 4 * len(runs) > len(spans):
-            return read
-        views = [self.words[start // WORD - 1 : end // WORD - 1] for start, end in runs]
-        seen: list[bytes] = []
-        last = b""
-
-        def read_if_touched() -> bytes:
-            nonlocal last
-            if not (last and all(map(bytes.startswith, seen, views))):
-                seen[:] = map(bytes, views)
-                last = read()
-            return last
-
-        return read_if_touched
+        return not version.hold(before)
 
     def drop(self, start: int, end: int) -> None:
         """Takes pages out of the process. Those of a file come back when they are next used."""
@@ -150,3 +110,24 @@ class Memory:
         """The fields of an object that is written in C, without what they point to."""
         start = id(value) // WORD - 1
         return bytes(self.words[start + 2 : start + type(value).__basicsize__ // WORD])
+
+
+class Spans:
+    """Up to 1,024 spans, which are read together."""
+
+    def __init__(self, memory: Memory, spans: Iterable[Span]) -> None:
+        self.memory = memory
+        self.table = array("Q", chain.from_iterable(spans))
+        self.size = sum(self.table[1::2])
+        self.place = self.table.buffer_info()[0], len(self.table) // 2
+
+    def read(self) -> bytes:
+        """It gives no bytes if a span is no longer there."""
+        buffer = array("B", bytes(self.size))
+        target = array("Q", [buffer.buffer_info()[0], self.size])
+        copied = self.memory.copy(real.getpid(), *self.place, target.buffer_info()[0], 1, 0)
+        return buffer.tobytes() if copied == self.size else b""
+
+    def hold(self, seen: bytes) -> bool:
+        """Many times quicker than a read, but safe only if ``seen`` is from when all spans were in use."""
+        return bool(seen and self.memory.holds(*self.place, seen))

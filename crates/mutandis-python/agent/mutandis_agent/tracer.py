@@ -96,7 +96,8 @@ class Tracer(Driver):
         self.passed_over: set[str] = set()
         #: What earlier tests have left may make a test far slower in that pass. It is then left out too.
         self.limit: Limit | None = None
-        self.checking_time = 0
+        #: The nanoseconds that the comparisons have taken, and a guess at those of the probes in hot tests.
+        self.checking_time = self.probing_time = 0
         #: Sites that run between tests. A trial of some tests would not run them, so the two passes must
         #: differ there.
         self.between: Counter[int] = Counter()
@@ -182,9 +183,8 @@ class Tracer(Driver):
             self.marks.forget()
             self.checking_time += real.perf_counter_ns() - started
             # The counts do not show how much of a hot test's time its probes took.
-            self.checking_time += (
-                self.durations[key] // 2 * (max(self.of_tests[key].values(), default=0) >= MOST_HITS)
-            )
+            if max(self.of_tests[key].values(), default=0) >= MOST_HITS:
+                self.probing_time += self.durations[key] // 2
 
     def lose_sight(self, key: str) -> None:
         self.left[key] = UNKNOWN
@@ -262,7 +262,7 @@ class Tracer(Driver):
             with real.open(self.findings, "w", encoding="utf-8") as findings:
                 for sites in (self.imported, self.elsewhere, self.early, self.run):
                     print(*sites, file=findings)
-                print(self.checking_time, file=findings)
+                print(self.checking_time, self.probing_time, file=findings)
                 print(*self.read, sep="\n", file=findings)
         else:
             self.durations.update((key, self.first_durations[key]) for key in self.passed_over)

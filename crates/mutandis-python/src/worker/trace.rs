@@ -141,8 +141,9 @@ impl PythonWorker<'_, '_> {
         let mut numbers = || lines.next().unwrap_or_default().split(' ').flat_map(str::parse::<usize>);
         let [imported, elsewhere, early, run] = [(); 4].map(|()| HashSet::from_iter(numbers()));
         let probed: u64 = trace.cold.totals.iter().map(|(_, count)| count).sum();
-        trace.overhead =
-            SLOWEST_PROBE.mul_f64(probed as f64) + Duration::from_nanos(numbers().next().unwrap_or(0) as u64);
+        let mut times = numbers().map(|nanos| Duration::from_nanos(nanos as u64));
+        trace.duration = trace.duration.saturating_sub(times.next().unwrap_or_default());
+        trace.overhead = SLOWEST_PROBE.mul_f64(probed as f64) + times.next().unwrap_or_default();
         counters.settle_defaults(&trace.cold.totals, &imported, &early);
 
         let traced = &mut *program.traced.lock().unwrap();
