@@ -79,6 +79,7 @@ const STATE: &[Source] = java![
     "mutandis/state/Sleepers.java",
     "mutandis/state/Slot.java",
     "mutandis/state/Sockets.java",
+    "mutandis/state/Stacks.java",
     "mutandis/state/StateAgent.java",
     "mutandis/state/Threads.java",
     "mutandis/state/Uses.java",

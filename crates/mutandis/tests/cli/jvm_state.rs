@@ -24,6 +24,8 @@ const VERDICTS: &[&str] = &[
 /// No other test leaves anything.
 const LEAVERS: &str = "\
 state.D_LeavingTest > array: state.D_LeavingTest.CELL
+state.D_LeavingTest > builderRoom: state.D_LeavingTest.ROOMY
+state.D_LeavingTest > builderText: state.D_LeavingTest.WRITTEN
 state.D_LeavingTest > closure: state.D_LeavingTest.COUNTER
 state.D_LeavingTest > cookies: java.net.CookieHandler.cookieHandler
 state.D_LeavingTest > handler: java.lang.Thread.defaultUncaughtExceptionHandler

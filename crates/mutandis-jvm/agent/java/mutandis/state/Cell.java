@@ -49,6 +49,11 @@ abstract class Cell {
         return Values.areSame(read(), values);
     }
 
+    /** How many elements or characters a scan must compare for it, if that may be many. */
+    int length() {
+        return 0;
+    }
+
     /** What a program can tell of it. A collection gives its elements, and not its inner parts. */
     Object[] contents(Heap heap) {
         return values;

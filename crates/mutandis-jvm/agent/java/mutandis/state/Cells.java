@@ -32,6 +32,8 @@ final class Cells {
             return new References((Object[]) object);
         } else if (object.getClass().isArray()) {
             return new PrimitiveArray(object);
+        } else if (object instanceof StringBuilder) {
+            return new Text((StringBuilder) object);
         } else if (object instanceof FileDescriptor) {
             return new Probe(() -> position((FileDescriptor) object), null);
         }
@@ -202,6 +204,38 @@ final class Cells {
         }
     }
 
+    /** A program can tell a builder's text and its capacity, but not what its buffer still holds beyond the text. */
+    private static final class Text extends Cell {
+        private final StringBuilder builder;
+
+        Text(StringBuilder builder) {
+            this.builder = builder;
+        }
+
+        @Override
+        Object[] read() {
+            return new Object[] {builder.toString(), (long) builder.capacity()};
+        }
+
+        @Override
+        boolean isUnchanged() {
+            return builder.capacity() == (Long) values[1] && ((String) values[0]).contentEquals(builder);
+        }
+
+        @Override
+        int length() {
+            return ((String) values[0]).length();
+        }
+
+        @Override
+        void write(Object[] earlier) {
+            StringBuilder twin = new StringBuilder(((Long) earlier[1]).intValue()).append((String) earlier[0]);
+            for (Slot slot : Layout.of(StringBuilder.class).slots) {
+                slot.write(builder, slot.read(twin));
+            }
+        }
+    }
+
     private static final class References extends Cell {
         private final Object[] array;
 
@@ -212,6 +246,11 @@ final class Cells {
         @Override
         Object[] read() {
             return array.clone();
+        }
+
+        @Override
+        int length() {
+            return array.length;
         }
 
         @Override
@@ -240,6 +279,11 @@ final class Cells {
         @Override
         Object[] read() {
             return new Object[] {new Values.Primitives(array)};
+        }
+
+        @Override
+        int length() {
+            return java.lang.reflect.Array.getLength(array);
         }
 
         @Override

@@ -27,6 +27,7 @@ final class Heap {
     private static final int MOST_CELLS = 250_000;
     private static final long MOST_ELEMENTS = 32_000_000;
     private static final int LEAST_GARBAGE = 2000;
+    private static final int SCANS_PER_COLLECTION = 10;
 
     /** Says why the heap can no longer be compared. */
     static final class Incomparable extends RuntimeException {
@@ -68,6 +69,9 @@ final class Heap {
     private final Deque<Cell> unfollowed = new ArrayDeque<>();
     private long elements;
     private int cellsInUse;
+    /** How long the last collection of garbage took, and the scans since then. */
+    private long collectingNanos;
+    private long scanningNanos;
     /** The latest epoch of an object that an initialiser or a setting has come to hold, and that so outlasts an undo. */
     private int newestKept;
 
@@ -138,6 +142,7 @@ final class Heap {
         cell.values = values == null ? cell.read() : values;
         cell.contents = cell.contents(this);
         cell.original = cell.contents;
+        elements += cell.length();
         cells.add(cell);
         unfollowed.add(cell);
     }
@@ -172,8 +177,7 @@ final class Heap {
         }
         boolean isOutsideTheHeap = object instanceof Buffer && ((Buffer) object).isDirect() && ((Buffer) object).capacity() > 0
                 || object.getClass().getName().startsWith("jdk.internal.foreign.") && object.getClass().getName().matches(".*(Native|Mapped)MemorySegmentImpl");
-        elements += object.getClass().isArray() ? Array.getLength(object) : 0;
-        if (cells.size() > MOST_CELLS || elements > MOST_ELEMENTS) {
+        if (cells.size() > MOST_CELLS || elements + (object.getClass().isArray() ? Array.getLength(object) : 0) > MOST_ELEMENTS) {
             throw new Incomparable("static fields lead to too many objects, among them those of " + root.name);
         }
         Cell cell = Cells.of(object);
@@ -191,6 +195,7 @@ final class Heap {
 
     /** Adds to the journal each cell that has changed since the last scan. New objects count as made in the epoch {@code born}. */
     void scan(int born) {
+        long started = System.nanoTime();
         Set<Cell> changed = null;
         for (int at = 0, count = cells.size(); at < count; at++) {
             Cell cell = cells.get(at);
@@ -200,6 +205,7 @@ final class Heap {
                 changed.add(cell);
             }
         }
+        scanningNanos += System.nanoTime() - started;
         if (changed == null) {
             return;
         }
@@ -207,7 +213,9 @@ final class Heap {
             journal.add(new Entry(cell));
             cell.version += cell.changedIn == epoch ? 0 : 1;
             cell.changedIn = epoch;
+            elements -= cell.length();
             cell.values = cell.read();
+            elements += cell.length();
             cell.contents = cell.contents(this);
             unfollowed.add(cell);
         }
@@ -307,9 +315,13 @@ final class Heap {
         journal.subList(length, journal.size()).removeIf(entry -> isWanted.test(entry.cell));
     }
 
-    /** Once the record has grown much, it drops the cells that neither the roots nor the journal lead to. */
+    /**
+     * Drops the cells that neither the roots nor the journal lead to, once the record has grown much, or once the scans since the
+     * last time have taken many times as long as that does.
+     */
     void collectGarbage() {
-        if (cells.size() > cellsInUse + cellsInUse / 4 + LEAST_GARBAGE || elements > MOST_ELEMENTS / 2) {
+        boolean isDue = scanningNanos > SCANS_PER_COLLECTION * collectingNanos;
+        if (isDue || cells.size() > cellsInUse + cellsInUse / 4 + LEAST_GARBAGE || elements > MOST_ELEMENTS / 2) {
             dropUnreachableCells();
         }
     }
@@ -371,19 +383,33 @@ final class Heap {
     }
 
     private void dropUnreachableCells() {
+        long started = System.nanoTime();
         Deque<Object[]> earlierValues = new ArrayDeque<>();
         journal.forEach(entry -> earlierValues.add(entry.values));
         Set<Cell> inUse = reachedFrom(root -> true, earlierValues);
         cells.removeIf(cell -> !inUse.contains(cell));
         byObject.values().removeIf(cell -> !inUse.contains(cell));
         hiddenParts.keySet().retainAll(inUse);
-        elements = byObject.keySet().stream().filter(object -> object.getClass().isArray()).mapToLong(Array::getLength).sum();
+        elements = cells.stream().mapToLong(Cell::length).sum();
         cellsInUse = cells.size();
+        collectingNanos = System.nanoTime() - started;
+        scanningNanos = 0;
     }
 
     /** Whether old values, which only the journal keeps, may soon fill the record. */
     boolean isCrowded() {
         return !journal.isEmpty() && (cells.size() + journal.size() > MOST_CELLS / 2 || elements > MOST_ELEMENTS / 2);
+    }
+
+    /**
+     * Keeps only the first entry for each cell in a stretch of the journal, and none for objects from the epoch {@code then} on.
+     * What the others lead to is then garbage. Gives the number of entries that have gone.
+     */
+    int shorten(int from, int to, int then) {
+        Set<Cell> seen = new HashSet<>();
+        int before = journal.size();
+        journal.subList(from, to).removeIf(entry -> entry.cell.epoch >= then || !seen.add(entry.cell));
+        return before - journal.size();
     }
 
     void dropJournal() {

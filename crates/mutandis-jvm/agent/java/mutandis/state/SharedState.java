@@ -251,7 +251,7 @@ public final class SharedState {
             ending.addAll(threads.notWaitedFor(busy));
         });
         if (!ending.isEmpty()) {
-            Threads.waitFor(ending);
+            threads.waitFor(ending);
         }
         Mark[] mark = {new Mark()};
         guarded(() -> {
@@ -317,6 +317,20 @@ public final class SharedState {
 
     boolean awaitsASocketsUse() {
         return sockets.awaitsAUse();
+    }
+
+    /** Call this when no mark between {@code first} and {@code recent} is still to be compared. Only {@code latest} comes after those. */
+    public void forgetBetween(Mark first, Mark recent, Mark latest) {
+        guarded(() -> {
+            boolean isInTheJournal = recent.droppedJournals == droppedJournals && latest.journal == heap.journal.size();
+            int from = first.droppedJournals == droppedJournals ? first.journal : 0;
+            if (isInTheJournal && from < recent.journal && recent.journal < latest.journal && !initialisers.isAnyRunning()) {
+                int gone = heap.shorten(from, recent.journal, first.epoch);
+                recent.journal -= gone;
+                latest.journal -= gone;
+                markedJournal = latest.journal;
+            }
+        });
     }
 
     /** Call this when no earlier mark is still to be compared. A JVM whose journal has grown too long can no longer rewind. */

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
@@ -36,6 +37,9 @@ final class Threads {
     /** The threads of the JVM, the runner and the framework. */
     private final Set<Thread> passedOver = Collections.newSetFromMap(new WeakHashMap<>());
     private final Set<Thread> waitedFor = Collections.newSetFromMap(new WeakHashMap<>());
+    /** Where threads have been when their time to end was over, as a server's are while it waits for a client. */
+    private final Set<List<StackTraceElement>> lastingStacks = ConcurrentHashMap.newKeySet();
+    private final Stacks stacks = new Stacks();
     private final Map<Thread, Map<Object, Cell>> locals = new IdentityHashMap<>();
     /** The threads of pools and timers that tests have left with nothing to do. */
     int idle;
@@ -66,15 +70,22 @@ final class Threads {
         return ending;
     }
 
-    /** Call this with no lock held, since the threads may need it. */
-    static void waitFor(List<Thread> threads) {
+    /** Call this with no lock held, since the threads may need it. A thread gets no more time once it is where another has stayed. */
+    void waitFor(List<Thread> threads) {
         long deadline = System.currentTimeMillis() + PATIENCE_MILLIS;
         boolean wasInterrupted = Thread.interrupted();
         try {
             for (Thread thread : threads) {
-                do {
+                boolean isSettled = false;
+                while (!isSettled) {
                     thread.join(2);
-                } while (thread.isAlive() && !isIdle(thread, thread.getStackTrace()) && System.currentTimeMillis() < deadline);
+                    StackTraceElement[] frames = thread.getStackTrace();
+                    isSettled = !thread.isAlive() || isIdle(thread, frames) || lastingStacks.contains(Arrays.asList(frames));
+                    if (!isSettled && System.currentTimeMillis() >= deadline) {
+                        lastingStacks.addAll(frames.length == 0 ? Collections.emptySet() : Collections.singleton(Arrays.asList(frames)));
+                        isSettled = true;
+                    }
+                }
             }
         } catch (InterruptedException interrupted) {
             wasInterrupted = true;
@@ -92,7 +103,7 @@ final class Threads {
             if (passedOver.contains(thread) || thread == Thread.currentThread() || thread.getName().equals(OURS)) {
                 continue;
             }
-            StackTraceElement[] frames = thread.getStackTrace();
+            StackTraceElement[] frames = stacks.of(thread);
             if (Arrays.stream(frames).anyMatch(frame -> Owners.isTool(frame.getClassName())) && !runsSharedCode(frames)) {
                 passedOver.add(thread);
             } else if (!isIdle(thread, frames)) {

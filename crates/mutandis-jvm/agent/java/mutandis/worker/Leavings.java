@@ -29,6 +29,7 @@ final class Leavings implements Events {
     private final Set<String> openTests = new HashSet<>();
     /** Runs before the first event. */
     private Runnable beginning;
+    private final Mark first;
     /** The latest mark, and the one before the test or the unit that is running. */
     private Mark latest;
     private Mark start;
@@ -48,6 +49,7 @@ final class Leavings implements Events {
     Leavings(SharedState state, Mark start, Function<Object, Grouping> groupings, Runnable beginning, Events next) {
         this.state = state;
         this.start = start;
+        first = start;
         this.groupings = groupings;
         this.beginning = beginning;
         this.next = next;
@@ -191,6 +193,7 @@ final class Leavings implements Events {
             }
             ended = isUnderAFixture || isParallel ? null : last;
             endedStart = start;
+            state.forgetBetween(first, start, latest);
             start = state.tidied(latest);
         }
         unit = new Unit();

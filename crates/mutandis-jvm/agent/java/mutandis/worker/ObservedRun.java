@@ -9,6 +9,7 @@ import java.io.UncheckedIOException;
 import java.lang.management.ManagementFactory;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -17,6 +18,7 @@ import java.util.Set;
 import java.util.Timer;
 import java.util.TimerTask;
 import java.util.function.BiConsumer;
+import java.util.function.Predicate;
 import mutandis.state.SharedState;
 import mutandis.wire.Mailbox;
 import mutandis.wire.Message;
@@ -161,10 +163,14 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         state.dependentClasses().forEach(name -> plan.add(Part.DEPENDENT_CLASS, name));
     }
 
-    /** The tests that have reached a site, are in an audience or have left something. */
+    /** The tests that have reached a site or are in an audience, and those that have left something before the last of them. */
     private List<String> testsOfTrials() {
         List<String> keys = new ArrayList<>(cold.times().keySet());
-        keys.removeIf(key -> !cold.hasReachedASite(key) && !audiences.includes(key) && !plan.has(Part.LEAVER, key));
+        Predicate<String> mayNotice = key -> cold.hasReachedASite(key) || audiences.includes(key);
+        while (!keys.isEmpty() && !mayNotice.test(keys.get(keys.size() - 1))) {
+            keys.remove(keys.size() - 1);
+        }
+        keys.removeIf(key -> !mayNotice.test(key) && !plan.has(Part.LEAVER, key));
         return keys;
     }
 
@@ -177,11 +183,13 @@ public final class ObservedRun implements BiConsumer<String, Object[]> {
         times.keySet().stream().filter(key -> key.contains("\t")).forEach(key ->
                 quickestOfRoot.merge(key.split("\t")[0], key, (first, second) -> times.get(first) <= times.get(second) ? first : second));
         needed.addAll(quickestOfRoot.values());
+        // A framework may refuse to run no test at all.
+        times.keySet().stream().min(Comparator.comparing(times::get)).filter(key -> needed.isEmpty()).ifPresent(needed::add);
         Set<String> repeated = new HashSet<>();
         new Schedule(Collections.singletonList(plan), framework::family).widened(needed).forEach(key -> repeated.add(framework.family(key)));
         times.keySet().removeIf(key -> repeated.contains(framework.family(key)));
         Set<String> families = plan.replayed();
-        if (!repeated.isEmpty() && times.values().stream().mapToLong(Long::longValue).sum() > WORTH_SPARING_NANOS) {
+        if (times.values().stream().mapToLong(Long::longValue).sum() > WORTH_SPARING_NANOS) {
             times.keySet().forEach(key -> families.remove(framework.family(key)));
         }
         return families;

@@ -48,6 +48,7 @@ import org.mockito.Mockito;
 class A_HarmlessTest {
     private static final Map<String, String> NAMES = new HashMap<>();
     private static final String TEXT = new String("unhashed");
+    private static final StringBuilder SCRATCH = new StringBuilder(64);
 
     enum Size { SMALL, LARGE }
 
@@ -62,6 +63,10 @@ class A_HarmlessTest {
     @Test void addsAndRemoves() {
         NAMES.put("a", "b");
         NAMES.remove("a");
+    }
+
+    @Test void reusesABuilder() {
+        SCRATCH.append("draft").setLength(0);
     }
 
     @Test void restoresSettings() {
@@ -147,6 +152,8 @@ class C_FixtureTest {
 class D_LeavingTest {
     static final Runnable MOCK = Mockito.mock(Thread.class);
     private static final int[] CELL = new int[1];
+    private static final StringBuilder ROOMY = new StringBuilder();
+    private static final StringBuilder WRITTEN = new StringBuilder("old");
     private static final IntSupplier COUNTER = counter();
     private static final Logger LOGGER = Logger.getLogger("state");
 
@@ -157,6 +164,16 @@ class D_LeavingTest {
 
     @Test void array() {
         CELL[0]++;
+    }
+
+    @Test void builderRoom() {
+        assertEquals(16, ROOMY.capacity());
+        ROOMY.ensureCapacity(100);
+    }
+
+    @Test void builderText() {
+        assertEquals("old", WRITTEN.toString());
+        WRITTEN.replace(0, 3, "n\u20acw");
     }
 
     @Test void closure() {
