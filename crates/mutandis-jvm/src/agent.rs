@@ -82,6 +82,7 @@ const STATE: &[Source] = java![
     "mutandis/state/Stacks.java",
     "mutandis/state/StateAgent.java",
     "mutandis/state/Threads.java",
+    "mutandis/state/UnseenState.java",
     "mutandis/state/Uses.java",
     "mutandis/state/Values.java",
     "mutandis/state/WrittenFiles.java",

@@ -123,6 +123,7 @@ impl Environment {
                     workdir.project.clone(),
                 ])
                 .args(layout.top_level_entries(&workdir.project))
+                .envs([("PYTHONPYCACHEPREFIX".into(), String::new())])
                 .run(None)?;
             if !roots.is_file() {
                 return Err(Error::input(format!("cannot use {}: {}", own.display(), gist(&made.output)))

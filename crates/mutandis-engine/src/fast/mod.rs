@@ -21,7 +21,7 @@ pub use self::session::with_session;
 use self::timings::Timings;
 use self::worker::{Shared, Worker};
 use crate::reuse::verdict_cache::VerdictCache;
-use crate::{Job, limits};
+use crate::{Job, limits, pool};
 
 /// A project that is woven and traced, with the workers that run its trials.
 struct Traced<'a> {
@@ -58,7 +58,7 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
     let count = limits::workers(job.workers.min(mutants.len()), runtime.worker_memory);
     let (timings, outside_writers, strays) = (&Timings::open(job)?, &Default::default(), &Default::default());
     let shared = Shared { workspace, built: &built, program, timings, outside_writers, strays };
-    let mut workers = (0..count).map(|_| Worker::open(shared)).collect::<Result<Vec<_>>>()?;
+    let mut workers = pool::share(&mut vec![(); count], &vec![(); count], |(), ()| Worker::open(shared))?;
     let mut verdict_cache = VerdictCache::open(job, Some(program))?;
     let cleared = verdict_cache.as_ref().map(VerdictCache::cleared).transpose()?.unwrap_or_default();
     let Baseline { coverage, flaky, unreplayed, failed_warm } =
@@ -95,7 +95,7 @@ fn with_trace<T>(job: Job, work: impl FnOnce(Traced) -> Result<T>) -> Result<T> 
     if let Some(verdict_cache) = &mut verdict_cache {
         verdict_cache.find_unmarked(program);
         let keys: Vec<_> = coverage.tests.iter().map(|test| &test.key).collect();
-        (code, epoch) = verdict_cache.take_out_tests(program, &built.project, &keys)?;
+        (code, epoch) = verdict_cache.take_out_tests(program, &built.project, test_files, &keys)?;
         verdict_cache.name_the_change()?;
     }
     let fingerprints = Fingerprints::of(program, &coverage, &code, epoch);

@@ -170,10 +170,11 @@ impl<'a> VerdictCache<'a> {
         &mut self,
         program: &dyn Program,
         copy: &Path,
+        test_files: &[String],
         tests: &[&TestKey],
     ) -> Result<(Vec<u128>, Digest)> {
         let backend = self.job.backend;
-        let files = Vec::from_iter(self.job.test_files().iter().flat_map(|path| backend.read(copy, path)));
+        let files = Vec::from_iter(test_files.iter().flat_map(|path| backend.read(copy, path)));
         let code = TestCode::of(&program.outlines(&files, tests), &files, tests.len());
         code.files.iter().for_each(|path| drop(self.inputs.remove(path)));
         self.inputs.extend(code.shared);

@@ -22,6 +22,7 @@ def create(folder: str, origin: str, copy: str, *entries: str) -> None:
         sys.exit(
             f"error: {sys.executable} is Python {sys.version.split()[0]}, and Mutandis needs 3.9 or later"
         )
+    compile_the_agent()
     home, prefix = Path(folder), Path(sys.prefix)
     packages = Path(sysconfig.get_path("purelib", "posix_prefix", {"base": folder, "platbase": folder}))
     packages.mkdir(parents=True)
@@ -47,6 +48,15 @@ def create(folder: str, origin: str, copy: str, *entries: str) -> None:
     standard = {path.stem for path in Path(sysconfig.get_path("stdlib")).iterdir()}
     harmless = [root for root in first if standard.isdisjoint(path.stem for path in Path(root).glob("[!_]*"))]
     (home / "roots").write_text(os.pathsep.join(harmless), encoding="utf-8")
+
+
+def compile_the_agent() -> None:
+    """The other commands run in a sandbox, where the bytecode that they write does not outlast the run."""
+    for source in map(str, Path(__file__).parent.glob("*.py")):
+        if not os.path.exists(importlib.util.cache_from_source(source)):
+            import py_compile
+
+            py_compile.compile(source)
 
 
 def link_programs(programs: Path, interpreter: Path) -> None:

@@ -5,11 +5,10 @@ Each kind of group has its own quick way.
 
 from __future__ import annotations
 
-from _thread import _count as thread_count
 from array import array
 from collections.abc import Callable, Iterable
 from gc import get_referents
-from itertools import chain, compress, repeat
+from itertools import chain, compress, count, repeat
 from operator import is_, ne
 from struct import Struct
 from typing import Any
@@ -123,10 +122,13 @@ class ByMemory(Group):
         #: Those of the members that have outgrown their spans, and so are always suspects.
         self.outgrown: set[int] = set()
         self.is_new = True
+        self.seen = b""
+        #: Takes the bytes of all spans apart, into those of each member.
+        self.split: Callable[[bytes], tuple[bytes, ...]]
         super().__init__(members, memory)
 
     def refresh(self) -> None:
-        has_moved = False
+        has_moved, earlier = False, self.split(self.seen) if self.seen else ()
         for place in self.doubted:
             value = self.values[place]
             spans, self.parts[place] = self.memory.spans_of(value), get_referents(value)
@@ -136,15 +138,19 @@ class ByMemory(Group):
         if has_moved:
             self.all_spans = Spans(self.memory, chain.from_iterable(self.spans))
             self.split = Struct("".join(f"{sum(size for _, size in some)}s" for some in self.spans)).unpack
-        self.doubted, self.seen, self.is_new = set(self.outgrown), self.all_spans.read(), False
-        # Another thread may have moved a list's items since their span was noted.
-        self.is_consistent = thread_count() == 0
+        self.seen, self.is_new = self.all_spans.read(), False
+        # A finalizer or another thread may have changed a member meanwhile, and freed the items that its
+        # spans lead to.
+        late = set(compress(count(), map(ne, earlier, self.split(self.seen)))) if self.seen else set()
+        late -= self.doubted
+        late.update(at for at in self.doubted if self.memory.spans_of(self.values[at]) != self.spans[at])
+        self.doubted, self.is_consistent = self.outgrown | late, not late
 
     def suspects(self) -> Iterable[Watched]:
         if not (self.is_consistent and self.all_spans.hold(self.seen)):
             now = self.all_spans.read()
             differs = map(ne, self.split(now), self.split(self.seen)) if now and self.seen else repeat(True)
-            self.doubted.update(compress(range(len(self.members)), differs))
+            self.doubted.update(compress(count(), differs))
         return [self.members[place] for place in self.doubted]
 
 

@@ -11,7 +11,7 @@ from .wire import Request, encode
 
 #: The fields of ``Journal.status``. The process is 0 between trials. The step grows with each trial and each
 #: test.
-PROCESS, STEP, USUAL_SECONDS, TRIAL, CLOCK, STOPS_LOOPS, IS_IMPATIENT = range(7)
+PROCESS, STEP, USUAL_SECONDS, TRIAL, CLOCK, STOPS_LOOPS, IS_IMPATIENT, HAS_STRAYED = range(8)
 CRASHED = encode("crashed")
 
 
@@ -39,13 +39,14 @@ class Journal:
         status = self.status
         status[TRIAL], status[CLOCK] = status[STEP], float(request["clock"][0])
         status[STOPS_LOOPS], status[IS_IMPATIENT] = not request["unwatched"], bool(request["impatient"])
-        status[PROCESS] = real.getpid()
+        status[PROCESS], status[HAS_STRAYED] = real.getpid(), False
 
     def close(self) -> bytes:
         """Ends the trial, and gives its replies."""
         self.conclusion.seek(0)
         end = self.progress.find(b"\n\0", 0) + 1 if self.progress[0] else 0
-        replies = self.progress[:end] + self.conclusion.readline()
+        strayed = encode("strayed") if self.status[HAS_STRAYED] else b""
+        replies = self.progress[:end] + strayed + self.conclusion.readline()
         self.status[PROCESS] = 0
         return replies
 

@@ -39,7 +39,7 @@ def write(
     patterns = [(pattern, int(flags)) for kind, pattern, flags in cached if kind in (str, bytes)]
     with real.open(path, "wb") as notes:
         marshal.dump((times, left, driver.remembered, driver.plugins_fixtures, modules, patterns), notes)
-        marshal.dump((uses.test_files, uses.written), notes)
+        marshal.dump((uses.test_files, uses.written, uses.has_seen_a_program), notes)
 
 
 class Notes:
@@ -48,7 +48,7 @@ class Notes:
             times, left, self.remembered, self.plugins_fixtures, self.modules, self.patterns = marshal.load(
                 notes
             )
-            self.test_files, self.uses = marshal.load(notes)
+            self.test_files, self.uses, self.starts_programs = marshal.load(notes)
         #: By test. The empty key has the time until the first test.
         self.own_seconds: dict[str, float] = {key: own for key, (own, _) in times.items()}
         self.seconds: dict[str, float] = {key: own + more for key, (own, more) in times.items()}

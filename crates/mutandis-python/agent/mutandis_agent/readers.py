@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import linecache
 import os
 import struct
 from collections.abc import Collection, Iterable, Iterator
@@ -60,6 +61,7 @@ class Readers:
         watched: Iterable[str],
         on_read: Callable[[str], None],
         on_defaults: Callable[[CodeType], None] | None = None,
+        expects_programs: bool = True,
     ) -> None:
         self.on_read = on_read
         self.on_defaults = on_defaults
@@ -67,8 +69,18 @@ class Readers:
         self.opened_here: set[str] = set()
         self.unwatched = set(watched)
         self.watches: dict[int, str] = {}
+        self.has_seen_a_program = False
         if not self.unwatched:
             return
+        # The system gives each user only a few queues.
+        if expects_programs:
+            self.watch_other_processes()
+        listen(STARTS, self.on_program)
+        listen(["open", *LISTINGS], self.on_open)
+        if on_defaults:
+            listen(["object.__getattr__"], self.on_attribute)
+
+    def watch_other_processes(self) -> None:
         with suppress(ImportError, AttributeError, OSError):
             import ctypes
 
@@ -80,10 +92,6 @@ class Readers:
             }
             self.watches.pop(-1, None)
         self.unwatched.difference_update(self.watches.values())
-        listen(STARTS, self.on_program)
-        listen(["open", *LISTINGS], self.on_open)
-        if on_defaults:
-            listen(["object.__getattr__"], self.on_attribute)
 
     def on_attribute(self, event: str, arguments: tuple[object, ...]) -> None:
         function, name = arguments
@@ -93,6 +101,7 @@ class Readers:
                 self.on_defaults(function.__code__)
 
     def on_program(self, event: str, arguments: tuple[object, ...]) -> None:
+        self.has_seen_a_program = True
         for path in self.unwatched:
             self.on_read(path)
 
@@ -125,6 +134,12 @@ class Readers:
                     # The watch of a folder also tells of the files in it, with their names.
                     elif watch in self.watches and not length:
                         yield self.watches[watch]
+
+
+def forget_cached_files() -> None:
+    """Whoever wants a line of a file must then open it. Generated code has no file, and so stays."""
+    for name in [name for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is not None]:
+        del linecache.cache[name]
 
 
 def callers(frame: FrameType | None) -> Iterator[FrameType]:

@@ -23,7 +23,7 @@ from enum import IntEnum
 from traceback import walk_tb
 
 from .events import Driver, Runner
-from .journal import PROCESS, Journal
+from .journal import HAS_STRAYED, PROCESS, Journal
 from .marks import Marks
 from .notes import Notes
 from .origins import is_standard
@@ -80,15 +80,16 @@ class Server(Driver):
         self.notes = Notes(notes, float(untraced_seconds))
         self.remembered, self.plugins_fixtures = self.notes.remembered, self.notes.plugins_fixtures
         self.is_bare = self.explains = stage == "bare"
-        self.trial: Trial | None = None
-        self.uses = Uses(root, () if self.is_bare else self.notes.test_files, self.on_use)
+        self.journal = Journal()
+        test_files = () if self.is_bare else self.notes.test_files
+        self.uses = Uses(root, test_files, self.on_use, self.notes.starts_programs)
         self.files_at_start = open_files()
         self.marks = Marks(root)
         if self.is_bare:
             self.marks.is_complete = False
         else:
             self.marks.load_twins()
-        self.journal = Journal()
+        self.trial: Trial | None = None
         self.rewinder = Rewinder()
         self.pause = Pause(self.marks, self.serve)
         if stage == "importing":
@@ -109,7 +110,7 @@ class Server(Driver):
     def after_collection(self, keys: Sequence[str], runner: Runner) -> bool:
         if self.is_bare:
             return False
-        collects = self.trial is not None
+        collects, self.uses.are_tests_collected = self.trial is not None, True
         while self.trial is None:
             self.runner, self.keys = runner, set(keys)
             self.serve()
@@ -125,8 +126,9 @@ class Server(Driver):
         self.trial.end(key)
 
     def on_use(self, use: Use) -> None:
-        if self.trial is not None:
-            self.trial.note_use(use)
+        """The trial may never end, or this may be a fork that its test has made."""
+        if not self.notes.has_seen(use):
+            self.journal.status[HAS_STRAYED] = True
 
     def doubt(self, key: str) -> None:
         assert self.trial is not None
@@ -260,6 +262,9 @@ class Server(Driver):
             self.state.outside.forked()
         self.spent_forks = self.spent_forks + 1 if self.journal.status[PROCESS] else 0
         if self.spent_forks:
+            # The fork may have died in a test whose child process had opened a test file.
+            self.uses.opened_here.clear()
+            self.uses.credit()
             self.wire.send_encoded(self.journal.close())
         return False
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import linecache
 import os
 from collections import Counter
 from collections.abc import Sequence
@@ -129,6 +128,7 @@ class Tracer(Driver):
 
     def after_collection(self, keys: Sequence[str], runner: Runner) -> bool:
         self.collect()
+        self.uses.are_tests_collected = True
         self.start_up = real.perf_counter_ns() - self.started
         self.imported.update(self.totals)
         self.early.update(self.elsewhere)
@@ -156,7 +156,6 @@ class Tracer(Driver):
         return True
 
     def begin(self, key: str) -> None:
-        linecache.clearcache()
         self.collect()
         self.uses.turn_to(key)
         self.current = self.of_tests.setdefault(key, Counter())

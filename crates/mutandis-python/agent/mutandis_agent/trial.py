@@ -13,7 +13,7 @@ from .marks import Marks
 from .notes import Notes
 from .rewind import Rewinder
 from .swap import LiveCode
-from .uses import Use, Uses
+from .uses import Uses
 from .wire import Request
 
 LONGEST_FIELD = 2000
@@ -40,7 +40,6 @@ class Trial:
         self.request = request
         self.journal, self.live, self.marks, self.notes, self.rewinder, self.uses = equipment
         self.uses.forget()
-        self.watches_uses = True
         self.journal.open(request, self.notes.longest)
         #: None stands for the whole suite.
         self.wanted = request["tests"][0].split("\0") if request["tests"] else None
@@ -115,20 +114,14 @@ class Trial:
 
     def begin(self, key: str) -> None:
         self.has_begun = True
-        self.uses.running, self.uses.used = self.stands_for.get(key, key), set()
+        self.uses.turn_to(self.stands_for.get(key, key))
         self.journal.add("begun", self.stands_for.get(key, key))
         # A mutant may have renamed a test's case.
         self.journal.step(self.seconds.get(key) or self.notes.longest)
 
     def end(self, key: str) -> None:
-        self.uses.credit()
+        self.uses.turn_to("")
         self.journal.step(self.notes.longest)
-
-    def note_use(self, use: Use) -> None:
-        """It is told at once, since the trial may never end."""
-        if self.watches_uses and not self.notes.has_seen(use):
-            self.watches_uses = False
-            self.journal.add("strayed")
 
     def fail(self, key: str, name: str, output: str) -> None:
         if name in self.request["flaky"]:
@@ -147,7 +140,6 @@ class Trial:
 
     def add_findings(self, needs_marks: bool) -> None:
         self.uses.credit()
-        self.watches_uses = False
         if self.is_exact:
             self.journal.add("exact")
         if needs_marks:

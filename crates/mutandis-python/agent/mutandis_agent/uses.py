@@ -12,7 +12,7 @@ from types import CodeType, FrameType, ModuleType
 
 from .audits import audited_frame, listen
 from .origins import FRAMEWORK, names_of
-from .readers import MESSENGERS, ONLOOKERS, Readers, callers, package_behind
+from .readers import MESSENGERS, ONLOOKERS, Readers, callers, forget_cached_files, package_behind
 from .unpatched import real, resolved
 
 #: These also use a file only for their callers.
@@ -26,7 +26,11 @@ Use = tuple[str, str, str]
 
 class Uses(Readers):
     def __init__(
-        self, root: str, test_files: Collection[str], on_use: Callable[[Use], None] = lambda _: None
+        self,
+        root: str,
+        test_files: Collection[str],
+        on_use: Callable[[Use], None] = lambda _: None,
+        expects_programs: bool = True,
     ) -> None:
         self.root = root + "/"
         self.on_use = on_use
@@ -34,13 +38,14 @@ class Uses(Readers):
         self.used: set[tuple[str, str]] = set()
         #: The key of a test. It is empty between tests.
         self.running = ""
+        self.are_tests_collected = False
         self.found: set[Use] = set()
         #: Those that Mutandis has been told of.
         self.written: set[Use] = set()
         self.test_files = list(test_files)
         self.paths = {self.root + path for path in test_files}
         watched = self.paths | {path.rpartition("/")[0] for path in self.paths}
-        super().__init__(watched.__contains__, watched, self.note_read)
+        super().__init__(watched.__contains__, watched, self.note_read, expects_programs=expects_programs)
         if test_files:
             listen(["exec"], self.on_exec)
 
@@ -67,7 +72,7 @@ class Uses(Readers):
         new = next(
             (module for module in modules if names_of(module).get("__file__") == code.co_filename), None
         )
-        if self.running or (new is None and self.is_unnamed_in_an_import(path, frame)):
+        if self.running or (new is None and self.is_unnamed(path, frame)):
             self.note("code", path)
         if new is not None:
             new.__class__ = self.watching_type(path)
@@ -86,11 +91,15 @@ class Uses(Readers):
     def note_access(self, path: str, frame: FrameType) -> None:
         if ("code", path) in self.used or not is_for_a_test(frame):
             return
-        if self.running or self.is_unnamed_in_an_import(path, frame):
+        if self.running or self.is_unnamed(path, frame):
             self.note("code", path)
 
-    def is_unnamed_in_an_import(self, path: str, frame: FrameType) -> bool:
-        """Whether another module of the project is being imported, and does not name the file's module."""
+    def is_unnamed(self, path: str, frame: FrameType) -> bool:
+        """For a use outside all tests. Another module of the project is being imported and does not name the
+        file's module, or another file's fixture runs, as one of unittest's classes does.
+        """
+        if self.are_tests_collected:
+            return all(caller.f_code.co_filename != path for caller in callers(frame))
         for code in (caller.f_code for caller in callers(frame)):
             if code.co_name == "<module>" and code.co_filename.startswith(self.root):
                 named = {f"{name.rpartition('.')[2]}.py" for name in code.co_names}
@@ -100,6 +109,7 @@ class Uses(Readers):
     def turn_to(self, key: str) -> None:
         self.credit()
         self.running = key
+        forget_cached_files()
 
     def credit(self, others: Callable[[], Iterable[str]] = tuple) -> None:
         """The new uses count for the running test, and for ``others`` that share its fixture."""

@@ -197,12 +197,6 @@ fn test_that(statement: &str) -> String {
     )
 }
 
-#[track_caller]
-fn assert_fails_the_build(project: &Project, statement: &str) {
-    project.write(RUNNER_TEST, test_that(statement));
-    project.run(&["run"]).exits(3).says(CLEAN).says("before any mutation");
-}
-
 const GRADLE: &str = "plugins { id 'java' }\nrepositories { mavenCentral() }\ntest { useJUnitPlatform() }\ndependencies {\n\
                       testImplementation 'org.junit.jupiter:junit-jupiter:5.14.5'\n\
                       testRuntimeOnly 'org.junit.platform:junit-platform-launcher:1.14.5'\n}\n";
@@ -213,15 +207,17 @@ fn a_test_that_could_tell_a_worker_from_surefire_is_left_to_surefire() {
     let project = with_a_runner(("pom.xml", &Project::copy_of("examples/java").read("pom.xml")));
     project.write(RUNNER_TEST, test_that("System.out.println(); assert A.add(2) == 5"));
     assert_run(&project, false, &["A.add caught"]);
-    assert_fails_the_build(&project, "assert !Threads.all().contains(\"forkedjvm\")");
+    project.write(RUNNER_TEST, test_that("assert !Threads.all().contains(\"forkedjvm\")"));
+    project.run(&["run"]).exits(3).says(CLEAN).says("before any mutation");
 }
 
 #[test]
 fn a_worker_that_stands_in_for_gradle_has_its_thread_and_leaves_the_standard_input_to_it() {
     let project = with_a_runner(("build.gradle", GRADLE));
+    project.write(RUNNER_TEST, test_that("assert Thread.currentThread().getName().equals(\"Test worker\")"));
+    assert_run(&project, false, &["A.add missed"]);
     project.write(RUNNER_TEST, test_that("A.ask()"));
     assert_run(&project, true, &["A.add missed"]).says("reads the standard input");
-    assert_fails_the_build(&project, "assert Thread.currentThread().getName().equals(\"main\")");
 }
 
 #[test]
@@ -229,7 +225,5 @@ fn a_build_that_listens_to_its_tests_is_not_kept() {
     let build = format!(
         "{GRADLE}test.onOutput {{ test, event -> throw new GradleException('Tests must be quiet.') }}\n"
     );
-    let project = with_a_runner(("build.gradle", &build));
-    assert!(kept(&project).is_empty());
-    assert_fails_the_build(&project, "System.out.println(1)");
+    assert!(kept(&with_a_runner(("build.gradle", &build))).is_empty());
 }

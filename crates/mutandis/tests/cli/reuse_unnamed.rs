@@ -49,6 +49,10 @@ fn a_python_verdict_rests_on_a_test_file_that_only_its_mutant_leads_to() {
     for body in [
         "got == 5 or sums.load(NAME).check(got)",
         "assert got == 5 or 'got ==' not in open(NAME + '.py').read()",
+        "assert got == 5 or __import__('linecache').getline(NAME + '.py', 2).strip() == 'pass'",
+        "got == 5 or subprocess.call(['grep', '-q', 'got ==', NAME + '.py']) or __import__('os')._exit(3)",
+        "subprocess.call('true'); got == 5 or subprocess.call('grep -q got.== test_z.py', shell=True) or __import__('os')._exit(3)",
+        "import os; assert got == 5 or not os.waitpid(os.fork() or os._exit(sums.load(NAME).check.__code__.co_stacksize > 1), 0)[1]",
         "assert got == 5 or subprocess.call(['grep', '-q', 'got ==', NAME + '.py'])",
     ] {
         let project = python(&format!("def test_add():\n    got = sums.add(2)\n    {body}"));
@@ -83,6 +87,25 @@ fn a_python_test_rests_on_what_its_fixture_or_its_module_has_found() {
         assert_run(&project, &[(&["plain", "add"], "caught")], &[]);
         project.edit("test_z.py", "assert got == 5", "pass");
         assert_run(&project, &[(&["plain"], "caught"), (&["add"], "missed")], reused);
+    }
+}
+
+#[test]
+fn a_class_fixture_of_unittest_makes_only_another_test_file_count_for_all() {
+    let strict = "import unittest\ndef check(got): assert got == 5\nclass Z(unittest.TestCase):\n    def test_z(self): check(5)\n";
+    for (file, verdict, reused) in
+        [("NAME", "missed", &[][..]), ("__name__", "caught", &["plain caught", "add caught"])]
+    {
+        let mut project = python(&format!(
+            "{strict}    @classmethod\n    def setUpClass(cls): cls.checks = [sums.load({file}).check]\n    \
+             def test_add(self): self.checks[0](sums.add(2))\n    def test_plain(self): check(sums.plain(2))"
+        ));
+        project.add_environment();
+        project.write("test_a.py", "");
+        project.write("test_z.py", strict);
+        assert_run(&project, &[(&["plain", "add"], "caught")], &[]);
+        project.edit("test_z.py", "assert got == 5", "pass");
+        assert_run(&project, &[(&["plain"], "caught"), (&["add"], verdict)], reused);
     }
 }
 

@@ -196,6 +196,7 @@ impl<'c> Code<'c> {
         while let Some((name, home)) = pending.pop() {
             for (at, (file, block)) in self.mentioning(name).map(|at| (at, &self.blocks[at])) {
                 let is_in_scope = *file == home && !has_only_locals(&self.lines[*file][block.lines.clone()]);
+                let mut may_write = false;
                 for (line, text) in block.lines.clone().map(|line| (line, self.lines[*file][line])) {
                     let is_named = text.contains(name) && !is_a_comment(text);
                     let used =
@@ -215,9 +216,10 @@ impl<'c> Code<'c> {
                         _ => {}
                     }
                     tests.extend(known.into_iter().flatten());
-                    if block.kind == Kind::Function {
-                        tests.extend(self.callers(at, home)?);
-                    }
+                    may_write = true;
+                }
+                if may_write && block.kind == Kind::Function {
+                    tests.extend(self.callers(at, home)?);
                 }
             }
         }

@@ -54,6 +54,8 @@ final class Heap {
     }
 
     final List<Entry> journal = new ArrayList<>();
+    /** How often the journal has been emptied, after which no earlier length of it means anything. */
+    int droppedJournals;
     /** It grows between tests, and so tells the objects that a test has made from those that it found. */
     int epoch = 1;
     /** Whether a cell that hides state has been reached since this was last cleared. */
@@ -414,6 +416,7 @@ final class Heap {
 
     void dropJournal() {
         journal.clear();
+        droppedJournals++;
         dropUnreachableCells();
     }
 

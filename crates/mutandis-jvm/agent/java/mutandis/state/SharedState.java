@@ -14,7 +14,6 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongSupplier;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import mutandis.state.Incidents.Span;
@@ -55,14 +54,12 @@ public final class SharedState {
     private final Instrumentation jvm;
     private final ReentrantLock lock = new ReentrantLock();
     private final Heap heap = new Heap();
-    private final SealedRoots sealedRoots = new SealedRoots(heap);
     private final Settings settings = new Settings(heap);
     private final WrittenFiles files = new WrittenFiles(heap);
-    private final Sockets sockets = new Sockets();
-    private final Sleepers sleepers = new Sleepers();
     private final Incidents incidents = new Incidents();
-    private final ChannelCalls calls = new ChannelCalls(settings, files, sockets, incidents);
-    private final Initialisers initialisers = new Initialisers(heap, incidents, this::scan, sockets::isAnyOpen);
+    private final UnseenState unseen = new UnseenState(heap, incidents);
+    private final ChannelCalls calls = new ChannelCalls(settings, files, unseen.sockets, incidents);
+    private final Initialisers initialisers = new Initialisers(heap, incidents, this::scan, unseen.sockets::isAnyOpen);
     /** Pairs of a name and a loader, for classes that have static fields and no initialiser. */
     private final Queue<Object[]> plainClasses = new ConcurrentLinkedQueue<>();
     private Threads threads;
@@ -71,9 +68,6 @@ public final class SharedState {
     private Mark base;
     /** The length of the journal at the last mark. */
     private int markedJournal;
-    /** What ran to prepare tests. Any of them may have been given what that has read, as a parameter or in its instance. */
-    private final BitSet usesBeforeTests = new BitSet();
-    private int droppedJournals;
     private volatile long nanos;
 
     SharedState(Instrumentation jvm) {
@@ -142,7 +136,9 @@ public final class SharedState {
             }
             scan(0);
             heap.accept(0, cell -> true);
-            sealRoots();
+            if (!initialisers.isAnyRunning()) {
+                unseen.sealRoots();
+            }
             base = now();
         });
     }
@@ -164,7 +160,7 @@ public final class SharedState {
 
     private void keepUses() {
         initialisers.collectUses();
-        usesBeforeTests.or(Uses.takeSinceMark());
+        unseen.keepUses();
     }
 
     public boolean hasGivenUp() {
@@ -211,7 +207,7 @@ public final class SharedState {
         mark.epoch = ++heap.epoch;
         mark.incidents = incidents.counts();
         mark.idleThreads = threads == null ? 0 : threads.idle;
-        mark.droppedJournals = droppedJournals;
+        mark.droppedJournals = heap.droppedJournals;
         return mark;
     }
 
@@ -266,64 +262,28 @@ public final class SharedState {
             if (isQuiet) {
                 files.settle();
             }
-            noteUnseenChanges(busy);
+            initialisers.collectUses();
+            unseen.noteUseOfMemory(markedJournal, !initialisers.isAnyRunning());
+            unseen.noteUseOfLiveParts(busy, threads.live());
             heap.collectGarbage();
             mark[0] = now();
             markedJournal = mark[0].journal;
             mark[0].obstacle = threads.idle > MOST_IDLE_THREADS ? "too many threads are left" : null;
-            mark[0].hasLiveParts = !busy.isEmpty() || sockets.wasAnyOpen();
+            mark[0].hasLiveParts = !busy.isEmpty() || unseen.sockets.wasAnyOpen();
         });
         mark[0].obstacle = defeat != null ? defeat : mark[0].obstacle;
         return mark[0];
     }
 
-    /**
-     * State that cannot be compared counts as changed if any code has got at it since the last mark. Call this after a scan, which
-     * has seen whatever a test has put out for a thread that has not yet woken.
-     */
-    private void noteUnseenChanges(List<Thread> busy) {
-        initialisers.collectUses();
-        BitSet uses = Uses.takeSinceMark();
-        if (heap.hasMetHiddenState || !sealedRoots.isEmpty()) {
-            Set<Cell> written = new HashSet<>(heap.changedSince(Math.min(markedJournal, heap.journal.size()), Integer.MAX_VALUE));
-            boolean hasSealed = sealRoots();
-            uses.or(usesBeforeTests);
-            Predicate<Cell.Root> isRead = Uses.readBy(uses).or(root -> root.holder.isEmpty() || Uses.isBlind());
-            String used = sealedRoots.find(root -> isRead.test(root.root) || written.contains(root));
-            if (used != null || hasSealed || heap.hasMetHiddenState) {
-                incidents.note((used == null ? "a static field" : used) + " leads to memory that cannot be compared", Span.JVM);
-            }
-        }
-        if (sockets.takeUse()) {
-            incidents.note("it uses a socket", Span.FILES);
-        }
-        Thread thread = sleepers.oneThatHasRun(busy, threads.live());
-        if (thread != null) {
-            incidents.note("the thread " + thread.getName() + " is running", Span.FILES);
-        }
-    }
-
-    /** The journal goes too, since it holds on to what those roots lead to. A running initialiser still needs it. */
-    private boolean sealRoots() {
-        if (!heap.hasMetHiddenState || initialisers.isAnyRunning()) {
-            return false;
-        }
-        heap.hasMetHiddenState = false;
-        sealedRoots.sealMore();
-        heap.dropJournal();
-        droppedJournals++;
-        return true;
-    }
-
     boolean awaitsASocketsUse() {
-        return sockets.awaitsAUse();
+        return unseen.sockets.awaitsAUse();
     }
 
     /** Call this when no mark between {@code first} and {@code recent} is still to be compared. Only {@code latest} comes after those. */
     public void forgetBetween(Mark first, Mark recent, Mark latest) {
         guarded(() -> {
-            boolean isInTheJournal = recent.droppedJournals == droppedJournals && latest.journal == heap.journal.size();
-            int from = first.droppedJournals == droppedJournals ? first.journal : 0;
+            boolean isInTheJournal = recent.droppedJournals == heap.droppedJournals && latest.journal == heap.journal.size();
+            int from = first.droppedJournals == heap.droppedJournals ? first.journal : 0;
             if (isInTheJournal && from < recent.journal && recent.journal < latest.journal && !initialisers.isAnyRunning()) {
                 int gone = heap.shorten(from, recent.journal, first.epoch);
                 recent.journal -= gone;
@@ -339,7 +299,7 @@ public final class SharedState {
             if (heap.isCrowded()) {
                 heap.dropJournal();
                 latest.journal = 0;
-                latest.droppedJournals = ++droppedJournals;
+                latest.droppedJournals = heap.droppedJournals;
             }
         });
         return latest;
@@ -352,7 +312,7 @@ public final class SharedState {
         } else if (incidents.anySince(before.incidents, span)) {
             return incidents.last;
         }
-        return before.droppedJournals == droppedJournals && heap.canPutBack(before.journal, before.epoch) ? null : IRREVERSIBLE;
+        return before.droppedJournals == heap.droppedJournals && heap.canPutBack(before.journal, before.epoch) ? null : IRREVERSIBLE;
     }
 
     /** {@code latest} must be the last mark. */
@@ -372,7 +332,7 @@ public final class SharedState {
     public String describeChange(Mark before, Mark latest) {
         String[] text = {defeat};
         guarded(() -> {
-            String names = before.droppedJournals != droppedJournals ? "" : heap.changedSince(before.journal, before.epoch).stream()
+            String names = before.droppedJournals != heap.droppedJournals ? "" : heap.changedSince(before.journal, before.epoch).stream()
                     .map(cell -> cell.root.name).distinct().limit(5).collect(Collectors.joining(", "));
             String doubt = doubt(before, latest, Span.TRIAL);
             text[0] = doubt == null ? names.isEmpty() ? "idle threads" : names : doubt.equals(IRREVERSIBLE) ? doubt + " in " + names : doubt;
@@ -409,7 +369,7 @@ public final class SharedState {
             if (doubt(before, latest, Span.FILES) == null) {
                 heap.undo(before.journal, before.epoch);
                 isUndone[0] = true;
-            } else if (before.droppedJournals == droppedJournals) {
+            } else if (before.droppedJournals == heap.droppedJournals) {
                 heap.putBack(before.journal, cell -> cell.root.holder.isEmpty() && !WrittenFiles.isFile(cell));
             }
         });
@@ -417,7 +377,7 @@ public final class SharedState {
     }
 
     private boolean canReturnToTheStart(Mark latest) {
-        return latest.obstacle == null && !latest.hasLiveParts && !incidents.anySince(base.incidents, Span.JVM) && droppedJournals == base.droppedJournals;
+        return latest.obstacle == null && !latest.hasLiveParts && !incidents.anySince(base.incidents, Span.JVM) && heap.droppedJournals == base.droppedJournals;
     }
 
     /** Takes the JVM back to its start, if it can. The files are for Mutandis to put back. */
