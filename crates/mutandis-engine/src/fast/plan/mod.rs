@@ -28,6 +28,8 @@ mod trust;
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::time::Duration;
 
+use mutandis_core::backend::Placement;
+
 pub use self::case::Ending;
 use self::case::{Case, Progress};
 use self::estimate::Estimate;
@@ -256,11 +258,22 @@ impl<'p, 'a> Planner<'p, 'a> {
         }
     }
 
-    /// A race needs the time limit. Two that fill the memory would add up their peaks, so they take turns.
+    /// A race needs the time limit. Two that fill the memory would add up their peaks, so they take turns. Races take at most
+    /// half of the workers while any mutant is still to begin, since those give their verdicts far sooner.
     fn may_race(&self, mutant: usize) -> bool {
+        let was_set_aside = |mutant: usize| self.facts.placements[mutant] == Placement::Woven;
+        let plain = self.workers.iter().enumerate().filter_map(|(number, worker)| match worker.task {
+            Some(Task::Case(other)) if self.cases[&other].0.is_plain() => Some((number, other)),
+            _ => None,
+        });
+        let races =
+            plain.clone().filter(|&(worker, other)| worker < self.busy_workers && was_set_aside(other));
+        let has_room =
+            self.unstarted.is_empty() || !was_set_aside(mutant) || 2 * races.count() < self.busy_workers;
         let fills_memory = |mutant: usize| self.cases[&mutant].0.fills_memory;
-        let is_filling = |worker: &Worker| matches!(worker.task, Some(Task::Case(other)) if fills_memory(other) && self.cases[&other].0.is_plain());
-        self.is_timed && !(fills_memory(mutant) && self.workers.iter().any(is_filling))
+        self.is_timed
+            && has_room
+            && !(fills_memory(mutant) && { plain }.any(|(_, other)| fills_memory(other)))
     }
 
     fn runs_the_unmutated_suite(&self) -> bool {

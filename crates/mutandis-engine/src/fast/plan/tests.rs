@@ -435,3 +435,18 @@ fn workers_whose_proofs_need_the_whole_suite_share_one_control() {
     let results = judge(&program, Setup { fault: &fault, workers: 4, ..BLIND });
     assert_eq!((with(Verdict::Caught, &results).len(), controls.get()), (4, 1));
 }
+
+#[test]
+fn tests_that_never_end_leave_half_of_the_workers_to_the_other_mutants() {
+    let mut program = program(24, &[]);
+    program.tests.extend((0..24).map(|site| vec![Checked(site)]));
+    // The simulator's own loops fill the memory, and such races take turns in any case.
+    let fault =
+        |trial: &Trial| Ok(matches!(trial.mutants, [0..12]).then_some(Outcome::OutOfTime { busy: true }));
+    let early_races = |seed| {
+        let results = judge(&program, Setup { fault: &fault, seed, workers: 4, ..Setup::USUAL });
+        assert_eq!(with(Verdict::Timeout, &results).len(), 12);
+        results.early_races
+    };
+    assert_eq!((0..50).map(early_races).max(), Some(2));
+}

@@ -67,6 +67,8 @@ pub struct Results {
     pub flaky: Vec<String>,
     pub trials: usize,
     pub suites: usize,
+    /// The most races against the clock that have run at once while some mutant was still to begin.
+    pub early_races: usize,
     pub tests_run: usize,
     /// After each trial: the simulated time so far, and the planner's estimate of what is left.
     pub estimates: Vec<(Duration, Duration)>,
@@ -266,8 +268,15 @@ pub fn judge(program: &Program, setup: Setup) -> Results {
         }
         let busy = Vec::from_iter((0..workers.len()).filter(|&number| workers[number].2.is_some()));
         let orders = workers.iter().filter_map(|(.., order)| Some(&order.as_ref()?.request));
-        let races = orders.filter(|request| request.is_plain && filling.contains(&request.mutants[0]));
-        assert!(races.count() <= 1, "two races fill the memory at once");
+        let races =
+            Vec::from_iter(orders.filter(|request| request.is_plain).map(|request| request.mutants[0]));
+        assert!(
+            races.iter().filter(|race| filling.contains(race)).count() <= 1,
+            "two races fill the memory at once"
+        );
+        if !planner.unstarted.is_empty() {
+            results.early_races = results.early_races.max(races.len());
+        }
         let Some(number) = random.choice(busy) else { break };
         let (process, position, order) = &mut workers[number];
         let (order, before) = (order.take().unwrap(), process.tests_run);

@@ -7,7 +7,6 @@ import java.util.Collection;
 import java.util.Scanner;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import mutandis.worker.Plan.Part;
 
 /** Makes a worker look like the build's runner, and finds the code that could still tell the two apart. */
 final class Disguise {
@@ -22,9 +21,8 @@ final class Disguise {
 
     private volatile boolean hasReadInput;
 
-    /** Call this in the thread that is to run the tests, before any state is noted. */
-    Disguise(Plan ofTheRunner) {
-        ofTheRunner.all(Part.THREAD).forEach(Thread.currentThread()::setName);
+    /** Call this before any state is noted. */
+    Disguise() {
         // Each runner has a subclass of its own.
         System.setOut(new PrintStream(System.out, true) {});
         System.setErr(new PrintStream(System.err, true) {});

@@ -50,6 +50,7 @@ public final class Worker {
             plans.add(new Plan(written));
         }
         schedule = new Schedule(plans, framework::family);
+        inAnyPlan(Part.THREAD).forEach(Thread.currentThread()::setName);
     }
 
     public static void main(String[] arguments) {
@@ -74,7 +75,7 @@ public final class Worker {
                 break;
             case "stand-in":
                 Plan earlier = planFor(request);
-                Disguise disguise = new Disguise(earlier);
+                Disguise disguise = new Disguise();
                 new ObservedRun(new File(request.one("folder")), suite.one("framework"), system).standIn(earlier, disguise, request.all("class"));
                 replies.send("passed");
                 break;
