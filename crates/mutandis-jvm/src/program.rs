@@ -1,7 +1,7 @@
 //! The woven program: the built copy, the woven classes, and the suites that test them.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -191,11 +191,9 @@ impl<'a> JvmProgram<'a> {
         let descriptors = compiler.units.iter().filter_map(|unit| unit.module.as_ref());
         let mut descriptors = descriptors.map(|(file, _)| std::fs::read_to_string(file).unwrap_or_default());
         let provides_services = descriptors.any(|text| bare_code(&text).contains("provides"));
-        let is_mutated =
-            |path: &Path| job.sources.iter().any(|source| job.workdir.project.join(&source.path) == path);
         Ok(Self {
             job,
-            handlers: Handlers::among(&sources.files, |file| is_mutated(&file.path)),
+            handlers: Handlers::among(&sources.files, job.sources, &bodies),
             provides_services,
             placements,
             suites,

@@ -379,6 +379,8 @@ impl Worker for JvmWorker<'_, '_> {
         let is_hasty = trial.purpose == Purpose::Search && trial.mutants == self.looping;
         let most_iterations = if is_hasty { Some(ITERATIONS_AFTER_A_LOOP) } else { trial.most_iterations };
         let (trial, mut tests) = (&Trial { most_iterations, ..*trial }, Vec::new());
+        let plain = installed.as_ref().map(|_| program.job.mutants[trial.mutants[0]].file.as_str());
+        self.switch.set_handlers(&program.handlers.slots(plain))?;
         self.test_files.take();
         let (outcome, mut state) = match trial.tests {
             Tests::Suite => (self.run_suite(trial, switched, &mut tests)?, State::default()),
@@ -392,7 +394,6 @@ impl Worker for JvmWorker<'_, '_> {
             trial.isolation == Isolation::Warm && trial.purpose != Purpose::Prepare && !state.is_undone;
         let counts = self.switch.take_entries()?;
         let entered = self.footprint(&counts, has_left_state);
-        let plain = installed.as_ref().map(|_| program.job.mutants[trial.mutants[0]].file.as_str());
         state.has_strayed = !self.test_files.take().is_empty()
             || program.seekers.may_have_run(&counts, plain, trial.isolation != Isolation::Warm);
         // Code that is compiled alone notes nothing, and a test that reads a source depends on all of its text.

@@ -14,7 +14,8 @@ const FILE: &str = "mutandis-switch";
 const MOST_ITERATIONS: u64 = 0;
 const USUAL_ITERATIONS: usize = 48;
 const ENTRIES: usize = USUAL_ITERATIONS + 8 * LOOP_SLOTS;
-const HEADER: usize = ENTRIES + 4 * SLOTS;
+const HANDLERS: usize = ENTRIES + 4 * SLOTS;
+const HEADER: usize = HANDLERS + SLOTS;
 const SITE: usize = 8;
 const COUNTED: u32 = 1;
 
@@ -63,10 +64,15 @@ impl Switch {
         self.file.write_all_at(iterations, USUAL_ITERATIONS as u64).cannot("write", &self.path)
     }
 
+    /// `flags` say of each slot whether its entry may lead to a handler for a stack overflow.
+    pub fn set_handlers(&self, flags: &[u8; SLOTS]) -> Result<()> {
+        self.file.write_all_at(flags, HANDLERS as u64).cannot("write", &self.path)
+    }
+
     /// For each slot, the entries into its functions since the last call.
     pub fn take_entries(&self) -> Result<Vec<u32>> {
-        let bytes = self.read(ENTRIES, HEADER)?;
-        self.file.write_all_at(&[0; HEADER - ENTRIES], ENTRIES as u64).cannot("write", &self.path)?;
+        let bytes = self.read(ENTRIES, HANDLERS)?;
+        self.file.write_all_at(&[0; HANDLERS - ENTRIES], ENTRIES as u64).cannot("write", &self.path)?;
         Ok(bytes.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect())
     }
 }

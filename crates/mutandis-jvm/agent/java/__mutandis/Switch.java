@@ -27,14 +27,16 @@ public final class Switch {
     /** Not zero while any site may be on or counted. */
     private static final int ARMED = 24;
     private static final int SETTING = 32;
-    /** Not zero once another thread or process than the one that sets the modes has entered a function. */
+    /** Not zero once another thread or process than the one that sets the modes has entered one of the handlers. */
     private static final int ELSEWHERE = 40;
     /** A long for each of 4,096 slots: at least half of the most iterations that its loops made in the trace. */
     private static final int USUAL_ITERATIONS = 48;
     /** An int for each of 4,096 slots: how often its functions were entered. */
     private static final int ENTRIES = USUAL_ITERATIONS + 4096 * 8;
+    /** A byte for each of those slots, which is not zero if its entry may lead to a handler for a stack overflow. */
+    private static final int HANDLERS = ENTRIES + 4096 * 4;
     /** After the header, each site has an int for its mode and an int for its hits. */
-    private static final int HEADER = ENTRIES + 4096 * 4;
+    private static final int HEADER = HANDLERS + 4096;
     private static final int SITE = 8;
     private static final long FIRST_CHECK = 1024;
     private static final long TIMES_USUAL = 32;
@@ -56,6 +58,8 @@ public final class Switch {
     private static boolean setsModes;
     /** The thread that has last reset them. */
     private static Thread setter;
+    /** A thread may stay in a handler's function from one trial to the next, as that of an event loop does. Then any entry counts. */
+    private static boolean mayBeInAHandler;
     private static volatile Runnable onLongLoop;
     /** Tells one trial from the next. */
     private static long resets;
@@ -96,7 +100,8 @@ public final class Switch {
     /** The first entry goes to the file at once, since the trial may crash. */
     private static void noteEntry(int slot) {
         boolean isElsewhere = Thread.currentThread() != setter;
-        if (isElsewhere && !hasRunElsewhere()) {
+        if (isElsewhere && (mayBeInAHandler || STATE.get(HANDLERS + slot) != 0)) {
+            mayBeInAHandler = true;
             STATE.putLong(ELSEWHERE, 1);
         }
         if (!isElsewhere || !setsModes || ENTERED[slot]++ == 0) {
@@ -104,8 +109,8 @@ public final class Switch {
         }
     }
 
-    /** Whether any other thread than that of the last reset has entered a function since, in any process. */
-    public static boolean hasRunElsewhere() {
+    /** Whether any other thread than that of the last reset has entered one of the handlers since, in any process. */
+    public static boolean hasRunAHandlerElsewhere() {
         return STATE.getLong(ELSEWHERE) != 0;
     }
 

@@ -16,7 +16,7 @@ import java.util.Arrays;
 final class StackGauge {
     /** Mutandis looks for these at the end of a failure's output. */
     private static final String DEEP = "\nThe stack may have overflowed.";
-    private static final String UNSEEN = "\nThe project's code ran in another thread too.";
+    private static final String UNSEEN = "\nAnother thread may have caught an overflow.";
 
     private static final int LENGTH = 8192;
 
@@ -27,7 +27,7 @@ final class StackGauge {
 
     /** What to add to a failure's output. Any thread may ask, and the gauge watches the one that made it. */
     String remark() {
-        return hasGoneDeep() ? DEEP : Switch.hasRunElsewhere() ? UNSEEN : "";
+        return hasGoneDeep() ? DEEP : Switch.hasRunAHandlerElsewhere() ? UNSEEN : "";
     }
 
     private boolean hasGoneDeep() {
