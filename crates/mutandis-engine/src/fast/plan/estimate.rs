@@ -13,6 +13,7 @@ use mutandis_core::backend::Placement;
 use super::check::TRIAL_OVERHEAD;
 use super::facts::Facts;
 use super::request::{Answer, Patience, Request, Start};
+use super::search::SEARCH_SHARE;
 
 /// The guesses count for as much as this many mutants that have been measured.
 const WEIGHT_OF_THE_GUESS: f64 = 3.0;
@@ -73,12 +74,13 @@ impl Estimate {
 
     /// Gives the time that it expects for the request, for `settle`.
     pub fn owe(&mut self, mutant: usize, request: &Request, facts: &Facts) -> Duration {
-        let expected = match (request.patience, request.start) {
-            (_, Start::Suite) => facts.likely_suite_time(),
-            (Patience::Full, _) if !request.mutants.is_empty() => facts.order(request.clone()).clock,
+        let is_a_race = request.patience == Patience::Full && facts.placements[mutant] == Placement::Woven;
+        let expected = match request.start {
+            _ if is_a_race && !request.mutants.is_empty() => facts.order(request.clone()).clock,
+            Start::Suite => facts.likely_suite_time(),
             _ => facts.coverage.time(&request.tests) + TRIAL_OVERHEAD,
         };
-        if request.patience == Patience::Full && facts.placements[mutant] == Placement::Woven {
+        if is_a_race {
             let Mutant { file, function, .. } = facts.mutants[mutant];
             self.races.functions.insert((file.clone(), function.clone()));
             self.races.mutants.insert(mutant);
@@ -143,7 +145,8 @@ fn guess(mutant: usize, facts: &Facts) -> f64 {
         () if facts.is_uncovered(mutant) => Duration::ZERO,
         () if facts.placements[mutant] != Placement::Woven => loaded() / 2 + COMPILE,
         () if !facts.coverage.changes_a_value(mutant) => Duration::ZERO,
-        () if facts.needs_loading(mutant) => loaded() / 4,
+        // A search gets a part of that time, and most searches end early.
+        () if facts.needs_loading(mutant) => loaded() / SEARCH_SHARE / 4,
         () => facts.coverage.time(facts.coverage.changing(mutant)) / 4 + TRIAL_OVERHEAD * 2,
     };
     guess.as_secs_f64()
